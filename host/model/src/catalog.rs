@@ -1,0 +1,176 @@
+//! The built-in environments, and what an environment means once its images are looked up.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Archive, BuildCommand, Digest, Environment, EnvironmentSpec, Error, Image, Key, Manifest, Name, Resources, Result,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Builtin {
+    pub manifest: Manifest,
+    pub digest: Digest,
+}
+
+impl Builtin {
+    fn program(&self) -> Program {
+        Program::Builtin { name: self.manifest.name.clone(), digest: self.digest }
+    }
+
+    /// How the built-in appears in a namespace that does not shadow it.
+    pub fn environment(&self, namespace: &Name) -> Environment {
+        let runtime = Image { image: self.manifest.name.to_string(), ..Image::default() };
+        let builder = Image { command: Some(BuildCommand::default()), ..runtime.clone() };
+        let spec = EnvironmentSpec {
+            version: Some(3),
+            runtime,
+            builder: self.manifest.builder.is_some().then_some(builder),
+            file_extensions: self.manifest.file_extensions.clone(),
+            ..EnvironmentSpec::default()
+        };
+        Environment::new(Key::new(namespace, &self.manifest.name), spec)
+    }
+}
+
+/// A loader or builder, pinned by digest.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Program {
+    Builtin { name: Name, digest: Digest },
+    Uploaded(Archive),
+}
+
+impl Program {
+    pub fn digest(&self) -> Result<Digest> {
+        match self {
+            Self::Builtin { digest, .. } => Ok(*digest),
+            Self::Uploaded(archive) => Ok(archive.content()?.digest()),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Builder {
+    pub program: Program,
+    pub command: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ResolvedEnvironment {
+    pub name: Name,
+    pub version: u8,
+    /// The built-in whose runtime this is.
+    pub language: Option<Name>,
+    /// With none, each package is its own module.
+    pub runtime: Option<Program>,
+    pub builder: Option<Builder>,
+    /// In lower case, with no dot.
+    pub file_extensions: Vec<String>,
+    pub resources: Resources,
+    pub poolsize: Option<u16>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Catalog(pub Vec<Builtin>);
+
+impl Catalog {
+    pub fn named(&self, name: &Name) -> Option<&Builtin> {
+        self.0.iter().find(|builtin| builtin.manifest.name == *name)
+    }
+
+    pub fn for_image(&self, image: &str) -> Result<&Builtin> {
+        self.0.iter().find(|builtin| builtin.manifest.answers_to(image)).ok_or_else(|| {
+            Error::invalid(format_args!(
+                "{image:?} is neither a built-in environment ({}) nor a .wasm file or bundle; container images cannot run here",
+                self.names()
+            ))
+        })
+    }
+
+    fn names(&self) -> String {
+        self.0.iter().map(|builtin| &*builtin.manifest.name).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Resolves a name, given the namespace's own environment of that name if it has one.
+    pub fn lookup(&self, key: &Key, own: Option<&Environment>) -> Result<ResolvedEnvironment> {
+        match (own, self.named(&key.name)) {
+            (Some(environment), _) => self.resolve(environment),
+            (None, Some(builtin)) => self.resolve(&builtin.environment(&key.namespace)),
+            (None, None) => Err(Error::not_found(format_args!(
+                "there is no environment \"{}\" in namespace {}; create it, or use a built-in one ({})",
+                key.name,
+                key.namespace,
+                self.names()
+            ))),
+        }
+    }
+
+    pub fn resolve(&self, environment: &Environment) -> Result<ResolvedEnvironment> {
+        environment.validate()?;
+        let spec = &environment.spec;
+        let (builtin, runtime) = match &spec.runtime.archive {
+            Some(archive) => (None, Some(Program::Uploaded(archive.clone()))),
+            None => {
+                let builtin = self.for_image(&spec.runtime.image)?;
+                (Some(builtin), builtin.manifest.runtime.as_ref().map(|_| builtin.program()))
+            }
+        };
+        let builder = match &spec.builder {
+            Some(image) => Some(self.builder(image)?),
+            None if spec.version == Some(1) => None,
+            None => builtin
+                .filter(|builtin| builtin.manifest.builder.is_some())
+                .map(|builtin| Builder { program: builtin.program(), command: BuildCommand::default().arguments() }),
+        };
+        let extensions = match builtin {
+            Some(builtin) if spec.file_extensions.is_empty() => &builtin.manifest.file_extensions,
+            _ => &spec.file_extensions,
+        };
+        Ok(ResolvedEnvironment {
+            name: environment.name().clone(),
+            version: spec.version.unwrap_or(if builder.is_some() { 2 } else { 1 }),
+            language: builtin.map(|builtin| builtin.manifest.name.clone()),
+            runtime,
+            builder,
+            file_extensions: extensions.iter().map(|e| e.trim_start_matches('.').to_lowercase()).collect(),
+            resources: spec.resources.clone(),
+            poolsize: spec.poolsize,
+        })
+    }
+
+    fn builder(&self, image: &Image) -> Result<Builder> {
+        let program = match &image.archive {
+            Some(archive) => Program::Uploaded(archive.clone()),
+            None => match self.for_image(&image.image)? {
+                builtin if builtin.manifest.builder.is_some() => builtin.program(),
+                builtin => {
+                    let name = &builtin.manifest.name;
+                    return Err(Error::invalid(format_args!("the built-in environment {name} has no builder")));
+                }
+            },
+        };
+        Ok(Builder { program, command: image.command.clone().unwrap_or_default().arguments() })
+    }
+}
+
+impl ResolvedEnvironment {
+    /// The builder, or the refusal that source gets without one.
+    pub fn require_builder(&self) -> Result<&Builder> {
+        self.builder.as_ref().ok_or_else(|| {
+            let fix = if self.version == 1 {
+                "it is version 1, so give it one file with --code"
+            } else {
+                "give it one with `env update --builder`, or upload built files with --deployment-package"
+            };
+            Error::invalid(format_args!("environment {} has no builder for source: {fix}", self.name))
+        })
+    }
+
+    /// The name of a lone file whose archive gives none.
+    pub fn default_filename(&self) -> String {
+        match self.file_extensions.first() {
+            Some(extension) => format!("function.{extension}"),
+            None => "function".into(),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Environments: the loader and builder of a language.
+
+use std::{borrow::Cow, fmt};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+use crate::{Archive, Error, Name, Object, Readiness, Resources, Result, Spec};
+
+pub type Environment = Object<EnvironmentSpec>;
+
+/// A language: how its source is built, and how the result is served.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EnvironmentSpec {
+    /// 1 serves one file with no build; 2 and 3 have builds and packages. A builder implies 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 3))]
+    pub version: Option<u8>,
+    pub runtime: Image,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub builder: Option<Image>,
+    /// Files with these extensions choose this environment.
+    #[serde(default, alias = "fileExtentions", skip_serializing_if = "Vec::is_empty")]
+    pub file_extensions: Vec<String>,
+    /// Limits for functions that set none.
+    #[serde(default, skip_serializing_if = "Resources::is_empty")]
+    pub resources: Resources,
+    /// Worker pods kept warm on Kubernetes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub poolsize: Option<u16>,
+}
+
+/// A runtime or a builder.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Image {
+    /// A built-in name or one of Fission's image names. With `archive`, only a label.
+    pub image: String,
+    /// A `.wasm` file or a bundle.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub archive: Option<Archive>,
+    /// A builder's arguments.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<BuildCommand>,
+}
+
+impl Image {
+    fn validate(&self, field: &str) -> Result<()> {
+        match &self.archive {
+            Some(archive) => archive.validate(&format!("{field}.archive")),
+            None if self.image.is_empty() => Err(Error::invalid(format_args!(
+                "{field}.image is required: a built-in name, or a .wasm file or bundle"
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A builder's arguments: a list, or a string to split on white space. No shell reads them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a command: a string, or a list of strings")]
+pub enum BuildCommand {
+    Line(String),
+    Arguments(Vec<String>),
+}
+
+impl BuildCommand {
+    pub fn arguments(&self) -> Vec<String> {
+        match self {
+            Self::Line(line) => line.split_whitespace().map(Into::into).collect(),
+            Self::Arguments(arguments) => arguments.clone(),
+        }
+    }
+}
+
+impl Default for BuildCommand {
+    fn default() -> Self {
+        Self::Line("build".into())
+    }
+}
+
+impl fmt::Display for BuildCommand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.arguments().join(" "))
+    }
+}
+
+impl JsonSchema for BuildCommand {
+    fn schema_name() -> Cow<'static, str> {
+        "BuildCommand".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        // A structural schema cannot say "a string or a list".
+        json_schema!({ "x-kubernetes-preserve-unknown-fields": true })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct EnvironmentStatus {
+    #[serde(flatten)]
+    pub readiness: Readiness,
+}
+
+impl EnvironmentSpec {
+    pub fn archives(&self) -> impl Iterator<Item = &Archive> {
+        [Some(&self.runtime), self.builder.as_ref()].into_iter().filter_map(|image| image?.archive.as_ref())
+    }
+}
+
+impl Spec for EnvironmentSpec {
+    type Status = EnvironmentStatus;
+
+    const KIND: &str = "Environment";
+    const PLURAL: &str = "environments";
+    const NOUN: &str = "environment";
+
+    fn validate(&self, _: &Name) -> Result<()> {
+        if let Some(version) = self.version.filter(|version| !(1..=3).contains(version)) {
+            return Err(Error::invalid(format_args!("version must be 1, 2 or 3, not {version}")));
+        }
+        self.runtime.validate("runtime")?;
+        if self.runtime.command.is_some() {
+            return Err(Error::invalid("a runtime takes no command; move it to builder.command"));
+        }
+        if let Some(builder) = &self.builder {
+            builder.validate("builder")?;
+            if self.version == Some(1) {
+                return Err(Error::invalid("a version 1 environment has no builder; use version 2"));
+            }
+            if builder.command.as_ref().is_none_or(|command| command.arguments().is_empty()) {
+                return Err(Error::invalid("a builder needs a build command; `build` is the usual one"));
+            }
+        }
+        let is_extension = |text: &str| {
+            let text = text.strip_prefix('.').unwrap_or(text);
+            !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-+".contains(c))
+        };
+        if let Some(bad) = self.file_extensions.iter().find(|text| !is_extension(text)) {
+            return Err(Error::invalid(format_args!(
+                "{bad:?} is not a file extension; list each on its own, such as [js, mjs]"
+            )));
+        }
+        self.resources.validate()
+    }
+}

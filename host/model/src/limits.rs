@@ -1,0 +1,66 @@
+//! The limits that guests and archives are held to. The defaults are the operator's to change.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub const MIB: u64 = 1024 * 1024;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FunctionLimits {
+    /// Over all of one instance's memories and tables.
+    pub memory_bytes: u64,
+    pub timeout_seconds: u32,
+    pub idle_seconds: u32,
+    pub concurrency: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub millicores: Option<u32>,
+}
+
+impl FunctionLimits {
+    pub const DEFAULT: Self =
+        Self { memory_bytes: 128 * MIB, timeout_seconds: 60, idle_seconds: 120, concurrency: 500, millicores: None };
+
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.into())
+    }
+
+    pub fn idle_timeout(&self) -> Duration {
+        Duration::from_secs(self.idle_seconds.into())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BuildLimits {
+    pub timeout_seconds: u32,
+    pub memory_bytes: u64,
+    pub log_bytes: u64,
+}
+
+impl BuildLimits {
+    pub const DEFAULT: Self = Self { timeout_seconds: 600, memory_bytes: 1024 * MIB, log_bytes: MIB };
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ArchiveLimits {
+    pub zipped_bytes: u64,
+    pub unzipped_bytes: u64,
+    pub entries: u64,
+}
+
+impl ArchiveLimits {
+    pub const DEFAULT: Self = Self { zipped_bytes: 256 * MIB, unzipped_bytes: 1024 * MIB, entries: 100_000 };
+
+    pub fn check_zipped(&self, bytes: u64) -> crate::Result<()> {
+        if bytes <= self.zipped_bytes {
+            return Ok(());
+        }
+        Err(crate::Error::over_limit(format_args!(
+            "the archive is larger than {} MiB; the operator sets this with --max-archive-mib",
+            self.zipped_bytes / MIB
+        )))
+    }
+}

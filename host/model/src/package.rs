@@ -1,0 +1,140 @@
+//! Packages: source, what was built from it, or something already built.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Archive, Diagnostic, Digest, EnvironmentSpec, Error, Name, Object, Readiness, Reference, Result, Spec};
+
+pub type Package = Object<PackageSpec>;
+
+pub const MAX_STATUS_LOG_BYTES: usize = 32 * 1024;
+/// Marks a package that no user named, which garbage collection may therefore remove.
+/// Its value is the function that it was made for, or empty.
+pub const GENERATED_ANNOTATION: &str = "scission.io/generated-for";
+
+/// Code for one or more functions. With a deployment archive, nothing is built.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PackageSpec {
+    pub environment: Reference,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Archive>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployment: Option<Archive>,
+    /// Replaces the environment's build command.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub buildcmd: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum BuildStatus {
+    #[default]
+    Pending,
+    Running,
+    Succeeded,
+    Failed,
+    None,
+}
+
+impl BuildStatus {
+    pub fn is_finished(self) -> bool {
+        !matches!(self, Self::Pending | Self::Running)
+    }
+}
+
+impl fmt::Display for BuildStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PackageStatus {
+    #[serde(flatten)]
+    pub readiness: Readiness,
+    pub buildstatus: BuildStatus,
+    /// At most 32 KiB of the build's output.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub buildlog: String,
+    /// The stored archive that holds the output, when it is longer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub full_log: Option<Digest>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub diagnostics: Vec<Diagnostic>,
+    /// A digest of the source, builder and command that this status is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_hash: Option<Digest>,
+    /// What the build made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deployment: Option<Archive>,
+    /// When the latest build began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub build_started: Option<Timestamp>,
+}
+
+impl Package {
+    /// The build status of the present spec.
+    pub fn build_status(&self) -> BuildStatus {
+        match self.status.readiness.current(&self.metadata) {
+            Some(_) => self.status.buildstatus,
+            None => BuildStatus::Pending,
+        }
+    }
+
+    /// What functions run, once there is something.
+    pub fn deployment(&self) -> Option<&Archive> {
+        match self.build_status() {
+            BuildStatus::Succeeded => self.status.deployment.as_ref(),
+            BuildStatus::None => self.spec.deployment.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Everything in storage that the package needs.
+    pub fn stored_archives(&self) -> impl Iterator<Item = Digest> {
+        [&self.spec.source, &self.spec.deployment, &self.status.deployment]
+            .into_iter()
+            .filter_map(|archive| archive.as_ref()?.stored())
+            .chain(self.status.full_log)
+    }
+
+    /// Identifies the present spec of this very object.
+    pub fn spec_identity(&self) -> String {
+        format!("{}/{}", self.metadata.uid, self.metadata.generation)
+    }
+
+    /// The term under which successful builds of the same inputs are indexed.
+    pub fn built_term(namespace: &Name, content_hash: Digest) -> String {
+        format!("built:{namespace}/{content_hash}")
+    }
+}
+
+impl Spec for PackageSpec {
+    type Status = PackageStatus;
+
+    const KIND: &str = "Package";
+    const PLURAL: &str = "packages";
+    const NOUN: &str = "package";
+
+    fn validate(&self, namespace: &Name) -> Result<()> {
+        self.environment.validate("environment", namespace)?;
+        if self.source.is_none() && self.deployment.is_none() {
+            return Err(Error::invalid("a package needs a source archive or a deployment archive"));
+        }
+        self.source.iter().try_for_each(|archive| archive.validate("source"))?;
+        self.deployment.iter().try_for_each(|archive| archive.validate("deployment"))
+    }
+
+    fn index_terms(package: &Package) -> Vec<String> {
+        let mut terms = vec![EnvironmentSpec::term(&package.key().sibling(&package.spec.environment.name))];
+        if let (BuildStatus::Succeeded, Some(hash)) = (package.status.buildstatus, package.status.content_hash) {
+            terms.push(Package::built_term(package.namespace(), hash));
+        }
+        terms
+    }
+}

@@ -1,0 +1,193 @@
+//! Routes (HTTPTriggers), and the part of the URL space that each one claims.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, FunctionSpec, Name, Object, PathPattern, Readiness, Result, Spec};
+
+pub type Route = Object<RouteSpec>;
+
+const METHODS: [&str; 9] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "CONNECT", "OPTIONS", "TRACE"];
+const MAX_HOST_LENGTH: usize = 253;
+
+/// Maps URLs to a function.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RouteSpec {
+    /// A path, which may hold `{var}` and `{var:regexp}`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub relativeurl: String,
+    /// A path and everything below it. It overrides `relativeurl`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub prefix: String,
+    /// Shows the function the whole path, not only what follows the prefix.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keep_prefix: bool,
+    /// GET when none is given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub methods: Vec<String>,
+    /// One more method, as older Fission objects give it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub method: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub host: String,
+    pub functionref: FunctionReference,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FunctionReference {
+    #[serde(rename = "type", default)]
+    kind: ReferenceType,
+    pub name: Name,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ReferenceType {
+    #[default]
+    Name,
+}
+
+impl FunctionReference {
+    pub fn to(name: &Name) -> Self {
+        Self { kind: ReferenceType::Name, name: name.clone() }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RouteStatus {
+    #[serde(flatten)]
+    pub readiness: Readiness,
+    /// What routers serve: the last spec that conflicted with nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub admitted: Option<RouteSpec>,
+}
+
+/// A part of the URL space that belongs to one namespace.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Claim {
+    Host(String),
+    /// A literal first path segment on the shared host.
+    Segment(String),
+    /// The paths on the shared host that nobody else has.
+    CatchAll,
+}
+
+impl Claim {
+    pub fn needs_grant(&self) -> bool {
+        !matches!(self, Self::Segment(_))
+    }
+
+    /// The term under which the routes of a namespace that hold this claim are indexed.
+    pub fn term(&self) -> String {
+        format!("claim:{self}")
+    }
+}
+
+impl fmt::Display for Claim {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host(host) => write!(f, "the host {host}"),
+            Self::Segment(segment) => write!(f, "the path /{segment}"),
+            Self::CatchAll => f.write_str("the catch-all path"),
+        }
+    }
+}
+
+impl RouteSpec {
+    pub fn to(function: &Name) -> Self {
+        Self {
+            relativeurl: String::new(),
+            prefix: String::new(),
+            keep_prefix: false,
+            methods: Vec::new(),
+            method: String::new(),
+            host: String::new(),
+            functionref: FunctionReference::to(function),
+        }
+    }
+
+    /// The URL or prefix, as it was written.
+    pub fn path(&self) -> &str {
+        if self.prefix.is_empty() { &self.relativeurl } else { &self.prefix }
+    }
+
+    pub fn pattern(&self) -> Result<PathPattern> {
+        if self.prefix.is_empty() { PathPattern::url(&self.relativeurl) } else { PathPattern::prefix(&self.prefix) }
+    }
+
+    /// The methods served, in upper case, without repeats.
+    pub fn all_methods(&self) -> Vec<String> {
+        let given = self.methods.iter().chain([&self.method]).filter(|method| !method.is_empty());
+        let mut methods: Vec<_> = given.map(|method| method.to_ascii_uppercase()).collect();
+        methods.sort();
+        methods.dedup();
+        if methods.is_empty() {
+            methods.push("GET".into());
+        }
+        methods
+    }
+
+    pub fn claim(&self) -> Result<Claim> {
+        if !self.host.is_empty() {
+            return Ok(Claim::Host(self.host.to_ascii_lowercase()));
+        }
+        let first = self.pattern()?.literal_segments().first().cloned();
+        Ok(first.map_or(Claim::CatchAll, Claim::Segment))
+    }
+
+    /// The term under which routes that match the very same URLs are indexed.
+    pub fn urls_term(&self) -> Result<String> {
+        Ok(format!("urls:{} {}", self.host.to_ascii_lowercase(), self.pattern()?.shape()))
+    }
+}
+
+impl Spec for RouteSpec {
+    type Status = RouteStatus;
+
+    const KIND: &str = "HTTPTrigger";
+    const PLURAL: &str = "httptriggers";
+    const NOUN: &str = "route";
+
+    fn validate(&self, _: &Name) -> Result<()> {
+        if self.path().is_empty() {
+            return Err(Error::invalid("a route needs relativeurl (--url) or prefix (--prefix)"));
+        }
+        self.pattern()?;
+        if let Some(method) = self.all_methods().iter().find(|method| !METHODS.contains(&method.as_str())) {
+            return Err(Error::invalid(format_args!(
+                "{method:?} is not an HTTP method; use one of {}",
+                METHODS.join(", ")
+            )));
+        }
+        let host = self.host.to_ascii_lowercase();
+        let is_host = host.len() <= MAX_HOST_LENGTH && host.split('.').all(|label| label.parse::<Name>().is_ok());
+        if !host.is_empty() && !is_host {
+            return Err(Error::invalid(format_args!(
+                "{:?} is not a host name; give one such as api.example.com, with no scheme, port or wildcard",
+                self.host
+            )));
+        }
+        Ok(())
+    }
+
+    fn index_terms(route: &Route) -> Vec<String> {
+        let mut terms = vec![FunctionSpec::term(&route.key().sibling(&route.spec.functionref.name))];
+        if let Some(admitted) = &route.status.admitted {
+            terms.extend(admitted.claim().map(|claim| claim.term()));
+            terms.extend(admitted.urls_term());
+        }
+        if route.status.admitted.as_ref() != Some(&route.spec) {
+            terms.push(Route::WAITING_TERM.into());
+        }
+        terms
+    }
+}
+
+impl Route {
+    /// The term under which routes whose spec is not admitted are indexed.
+    pub const WAITING_TERM: &str = "waiting";
+}

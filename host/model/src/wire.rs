@@ -1,0 +1,70 @@
+//! The bodies that services and the CLI exchange, other than resources.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Archive, ArchiveLimits, Builder, Catalog, Diagnostic, Digest, Key, Name};
+
+/// Carries the function's own `Authorization` header through the API, which needs that name itself.
+pub const FUNCTION_AUTHORIZATION_HEADER: &str = "x-scission-function-authorization";
+/// Marks an answer that came from the function or the router, and not from the API before them.
+pub const INVOKED_HEADER: &str = "x-scission-invoked";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PlatformInfo {
+    pub version: String,
+    pub router_url: String,
+    pub storage: bool,
+    pub archive_limits: ArchiveLimits,
+    pub builtins: Catalog,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct List<T> {
+    pub items: Vec<T>,
+}
+
+/// One line of a watch.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "type", content = "object", rename_all = "UPPERCASE")]
+pub enum WatchEvent<T> {
+    Added(T),
+    Modified(T),
+    Deleted(T),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Uploaded {
+    pub id: Digest,
+    pub size: u64,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Collected {
+    pub packages: Vec<Key>,
+    pub archives: u64,
+    pub bytes: u64,
+    /// Unused, but uploaded within the grace period.
+    pub spared_archives: u64,
+}
+
+/// Everything that a builder needs for one build.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct BuildRequest {
+    pub namespace: Name,
+    pub environment: Name,
+    pub builder: Builder,
+    pub source: Archive,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BuildOutcome {
+    /// The deployment archive, or why there is none.
+    pub result: Result<Archive, String>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// As much of the log as a status holds.
+    pub log: String,
+    pub full_log: Option<Digest>,
+}
