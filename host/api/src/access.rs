@@ -1,0 +1,101 @@
+//! Who may act. A handler gets a `Caller`, and must ask before it does anything.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use axum::{
+    extract::FromRequestParts,
+    http::{header, request::Parts},
+};
+use ring::rand::{SecureRandom, SystemRandom};
+use scission_model::{Digest, Error, ErrorKind, Name, Result};
+
+use crate::{ApiError, ApiResult};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Verb {
+    Get,
+    List,
+    Watch,
+    Create,
+    Update,
+    Delete,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Action {
+    pub verb: Verb,
+    /// A plural name, perhaps with a subresource after a slash.
+    pub resource: &'static str,
+    /// With none, all of them.
+    pub namespace: Option<Name>,
+}
+
+/// The seam between tokens of our own and a cluster's RBAC. Services find it as an
+/// `Extension<Arc<dyn Access>>`.
+#[async_trait]
+pub trait Access: Send + Sync {
+    async fn authenticate(&self, token: &str) -> Result<()>;
+
+    /// Called only with a token that was authenticated.
+    async fn authorize(&self, token: &str, action: Action) -> Result<()>;
+}
+
+/// One token that may do everything.
+pub struct AdminToken(Digest);
+
+impl AdminToken {
+    pub fn new(token: &str) -> Self {
+        Self(Digest::of(token))
+    }
+}
+
+#[async_trait]
+impl Access for AdminToken {
+    async fn authenticate(&self, token: &str) -> Result<()> {
+        // Comparing digests tells a timer nothing about the token.
+        if Digest::of(token) == self.0 {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Unauthorized, "the token is not valid for this server"))
+    }
+
+    async fn authorize(&self, _: &str, _: Action) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub fn random_token() -> Result<String> {
+    let mut bytes = [0; 32];
+    SystemRandom::new().fill(&mut bytes).map_err(|_| Error::internal("the system gives no random numbers"))?;
+    Ok(hex::encode(bytes))
+}
+
+/// Someone with a valid token.
+pub struct Caller {
+    access: Arc<dyn Access>,
+    token: String,
+}
+
+impl Caller {
+    pub async fn may(&self, verb: Verb, resource: &'static str, namespace: Option<&Name>) -> Result<()> {
+        self.access.authorize(&self.token, Action { verb, resource, namespace: namespace.cloned() }).await
+    }
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
+        let access = parts.extensions.get::<Arc<dyn Access>>().cloned();
+        let access = access.ok_or_else(|| Error::internal("this service has no access control"))?;
+        let credentials = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let token = credentials
+            .and_then(|text| text.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, token)| token.trim().to_owned())
+            .ok_or_else(|| Error::new(ErrorKind::Unauthorized, "send a token: Authorization: Bearer TOKEN"))?;
+        access.authenticate(&token).await?;
+        Ok(Self { access, token })
+    }
+}

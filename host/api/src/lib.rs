@@ -1,0 +1,32 @@
+//! What Scission's HTTP services and their callers share: who may act, how an error travels,
+//! the client, and the traits through which one service reaches another.
+
+mod access;
+mod client;
+mod extract;
+mod seams;
+mod status;
+
+use std::io;
+
+pub use access::{Access, Action, AdminToken, Caller, Verb, random_token};
+use axum::serve::ListenerExt;
+pub use client::{Client, http_client, json_lines, transport_error};
+pub use extract::{JsonBody, Path, Query};
+pub use seams::{Backend, Backends, Builders, Routers, Watched, Workers};
+pub use status::{ApiError, ApiResult, json_lines_response};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+/// Serves until `shutdown`, then lets requests in flight finish.
+pub async fn serve(listener: TcpListener, app: axum::Router, shutdown: CancellationToken) -> io::Result<()> {
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    axum::serve(listener, app).with_graceful_shutdown(shutdown.cancelled_owned()).await
+}
+
+/// Chooses the cryptography that every TLS client in the process uses.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but aws-lc adds minutes to every build")]
+pub fn install_tls_provider() {
+    // An error means that it is installed already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}

@@ -1,0 +1,64 @@
+//! How one service reaches another. In one process these are direct calls, and on Kubernetes
+//! they are requests to pods; the services cannot tell which.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use axum::{
+    body::Body,
+    http::{Request, Response},
+};
+use futures::future::BoxFuture;
+use scission_model::{
+    Failure, Fault, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision,
+    wire::{BuildOutcome, BuildRequest},
+};
+use tokio::sync::watch;
+
+#[async_trait]
+pub trait Builders: Send + Sync {
+    /// `progress` gets the start of the log as it grows. An error is the platform's, and worth
+    /// another try. Dropping the call stops the build.
+    async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome>;
+}
+
+#[async_trait]
+pub trait Workers: Send + Sync {
+    /// Fails unless the environment's runtime and builder compile and keep their contracts.
+    async fn check_environment(&self, namespace: &Name, environment: &ResolvedEnvironment) -> Result<()>;
+
+    /// Has a worker load the revision once. The outer error is the platform's, and worth another try.
+    async fn check(&self, revision: &Arc<Revision>) -> Result<Result<(), Failure>>;
+
+    /// No router sends requests to this revision any longer.
+    async fn retire(&self, revision: &Key);
+
+    /// Oldest first.
+    async fn logs(&self, function: &Function) -> Result<Vec<LogLine>>;
+}
+
+/// What a router watches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Watched {
+    Functions,
+    Routes,
+}
+
+#[async_trait]
+pub trait Routers: Send + Sync {
+    /// Returns once every ready router has applied the write that made this resource version.
+    async fn confirm(&self, watched: Watched, version: u64) -> Result<()>;
+
+    /// Calls a function as a route would, with the request's own path.
+    async fn invoke(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>>;
+}
+
+/// Where a router sends one revision's requests.
+pub trait Backend: Send + Sync {
+    fn call(self: Arc<Self>, request: Request<Body>) -> BoxFuture<'static, Result<Response<Body>, Fault>>;
+}
+
+pub trait Backends: Send + Sync {
+    /// Called when a function's serving revision changes, never for a request. It must not block.
+    fn backend(&self, function: &Function) -> Option<Arc<dyn Backend>>;
+}

@@ -1,0 +1,22 @@
+//! Zip packing and unpacking. Every file is reached through a `cap_std` directory, so nothing
+//! that an archive or a guest names can lead outside it.
+
+mod entry_name;
+mod format;
+mod pack;
+mod unpack;
+
+use std::{io, path::Path};
+
+pub use cap_std::fs::Dir;
+pub use format::Format;
+pub use pack::Packer;
+pub use unpack::{list, unpack};
+
+/// The comment of zips that we wrote, before their format version. Their layout is taken as it is.
+const STAMP: &str = "scission-archive ";
+const FORMAT_VERSION: u32 = 1;
+
+pub fn open_dir(path: &Path) -> io::Result<Dir> {
+    Dir::open_ambient_dir(path, cap_std::ambient_authority())
+}

@@ -1,0 +1,240 @@
+//! Reading zips as people make them, within limits that are counted as the data inflates.
+
+use std::{
+    io::{self, ErrorKind, Read, Seek, Write},
+    path::Path,
+};
+
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+use scission_model::{ArchiveLimits, Error, MIB, Result};
+use zip::{ZipArchive, result::ZipError};
+
+use crate::{FORMAT_VERSION, STAMP, entry_name};
+
+const MAX_LINK_BYTES: u64 = 4096;
+
+/// What is left of an archive's limits.
+pub(crate) struct Allowance {
+    limits: ArchiveLimits,
+    bytes: u64,
+    entries: u64,
+}
+
+impl Allowance {
+    pub fn new(limits: ArchiveLimits) -> Self {
+        Self { limits, bytes: limits.unzipped_bytes, entries: limits.entries }
+    }
+
+    pub fn take_entries(&mut self, count: u64) -> Result<()> {
+        self.entries = self.entries.checked_sub(count).ok_or_else(|| {
+            Error::over_limit(format_args!(
+                "the archive has more than {} entries; the operator sets this with --max-archive-entries",
+                self.limits.entries
+            ))
+        })?;
+        Ok(())
+    }
+
+    pub fn copy(&mut self, from: impl Read, to: &mut impl Write) -> Result<()> {
+        let copied = io::copy(&mut from.take(self.bytes.saturating_add(1)), to)?;
+        self.bytes = self.bytes.checked_sub(copied).ok_or_else(|| {
+            Error::over_limit(format_args!(
+                "the archive holds more than {} MiB unzipped; the operator sets this with --max-unzipped-mib",
+                self.limits.unzipped_bytes / MIB
+            ))
+        })?;
+        Ok(())
+    }
+}
+
+#[derive(PartialEq)]
+enum Kind {
+    Directory,
+    File { executable: bool },
+    Link,
+}
+
+struct Entry {
+    index: usize,
+    segments: Vec<String>,
+    kind: Kind,
+}
+
+/// The paths of the files that unpacking would make.
+pub fn list(reader: impl Read + Seek) -> Result<Vec<String>> {
+    let entries = plan(&mut open(reader)?)?;
+    let files = entries.into_iter().filter(|entry| entry.kind != Kind::Directory);
+    Ok(files.map(|entry| entry.segments.join("/")).collect())
+}
+
+pub fn unpack(reader: impl Read + Seek, into: &Dir, limits: ArchiveLimits) -> Result<()> {
+    let mut zip = open(reader)?;
+    let mut allowance = Allowance::new(limits);
+    allowance.take_entries(zip.len() as u64)?;
+    let entries = plan(&mut zip)?;
+
+    // Directories come first, so no entry's path runs through a link.
+    let mut made: &[String] = &[];
+    for entry in &entries {
+        let directory = &entry.segments[..entry.segments.len() - usize::from(entry.kind != Kind::Directory)];
+        if directory != made && !directory.is_empty() {
+            into.create_dir_all(directory.join("/"))?;
+            made = directory;
+        }
+    }
+    for entry in entries.iter().filter(|entry| entry.kind != Kind::Directory) {
+        let name = entry.segments.join("/");
+        let content = Damage { name: &name, inner: zip.by_index(entry.index).map_err(unreadable)? };
+        let collision = |error: io::Error| match error.kind() {
+            ErrorKind::AlreadyExists => appears_twice(&name),
+            _ => error.into(),
+        };
+        if let Kind::File { executable } = entry.kind {
+            let mut options = OpenOptions::new();
+            options.write(true).create_new(true).mode(if executable { 0o755 } else { 0o644 });
+            allowance.copy(content, &mut into.open_with(&name, &options).map_err(collision)?)?;
+        } else {
+            let mut target = Vec::new();
+            allowance.copy(content.take(MAX_LINK_BYTES), &mut target)?;
+            let target = String::from_utf8_lossy(&target);
+            entry_name::check_link(&name, &target)?;
+            into.symlink(Path::new(&*target), &name).map_err(collision)?;
+        }
+    }
+    Ok(())
+}
+
+fn open<R: Read + Seek>(reader: R) -> Result<ZipArchive<R>> {
+    let zip = ZipArchive::new(reader).map_err(unreadable)?;
+    if zip.has_duplicate_names() {
+        return Err(Error::invalid("the zip holds two entries of the same name; make it again from scratch"));
+    }
+    Ok(zip)
+}
+
+fn plan(zip: &mut ZipArchive<impl Read + Seek>) -> Result<Vec<Entry>> {
+    let is_ours = is_ours(zip.comment())?;
+    let mut entries = Vec::new();
+    for index in 0..zip.len() {
+        let entry = zip.by_index_data(index).map_err(unreadable)?;
+        // Many tools write UTF-8 without saying so; CP437 text is almost never valid UTF-8.
+        let name = match std::str::from_utf8(entry.name_raw()) {
+            Ok(name) => name.into(),
+            Err(_) => entry.name().map_err(unreadable)?,
+        };
+        if entry.encrypted() {
+            return Err(Error::invalid("the zip is encrypted; make it again without a password"));
+        }
+        let kind = match entry.unix_mode() {
+            _ if name.ends_with(['/', '\\']) => Kind::Directory,
+            _ if entry.is_symlink() => Kind::Link,
+            mode => Kind::File { executable: mode.is_some_and(|mode| mode & 0o100 != 0) },
+        };
+        let segments = entry_name::segments(&name)?;
+        if !segments.is_empty() && !entry_name::is_litter(&segments) {
+            entries.push(Entry { index, segments, kind });
+        }
+    }
+    if !is_ours {
+        // Nested too: zipping `work/app` keeps both names.
+        while has_wrapping_folder(&entries) {
+            entries.iter_mut().for_each(|entry| drop(entry.segments.remove(0)));
+            entries.retain(|entry| !entry.segments.is_empty());
+        }
+    }
+    Ok(entries)
+}
+
+fn is_ours(comment: &[u8]) -> Result<bool> {
+    let version = std::str::from_utf8(comment).ok().and_then(|text| text.strip_prefix(STAMP)?.parse::<u32>().ok());
+    match version {
+        Some(newer) if newer > FORMAT_VERSION => Err(Error::invalid(format_args!(
+            "the archive has format version {newer}, and this release reads up to {FORMAT_VERSION}; upgrade Scission"
+        ))),
+        version => Ok(version.is_some()),
+    }
+}
+
+fn has_wrapping_folder(entries: &[Entry]) -> bool {
+    entries.first().is_some_and(|first| {
+        entries.iter().all(|entry| {
+            entry.segments[0] == first.segments[0] && (entry.segments.len() > 1 || entry.kind == Kind::Directory)
+        })
+    })
+}
+
+fn appears_twice(name: &str) -> Error {
+    Error::invalid(format_args!("the zip holds {name:?} twice; make it again from scratch"))
+}
+
+fn unreadable(error: ZipError) -> Error {
+    match error {
+        ZipError::CompressionMethodNotSupported(_) | ZipError::UnsupportedArchive(_) => Error::invalid(format_args!(
+            "the zip cannot be read ({error}); make it again with ordinary deflate compression"
+        )),
+        _ => Error::invalid(format_args!("the zip is truncated or damaged ({error}); make it again")),
+    }
+}
+
+/// Blames the zip, and not the platform, for an entry that cannot be read.
+struct Damage<'a, R> {
+    name: &'a str,
+    inner: R,
+}
+
+impl<R: Read> Read for Damage<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner.read(buffer).map_err(|error| {
+            let name = self.name;
+            io::Error::other(Error::invalid(format_args!("the zip is damaged at {name:?} ({error}); make it again")))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+
+    use scission_model::ErrorKind;
+
+    use super::*;
+    use crate::{Packer, open_dir};
+
+    fn packed(files: &[(&str, &[u8])]) -> Cursor<Vec<u8>> {
+        let mut packer = Packer::new(Cursor::new(Vec::new()), ArchiveLimits::DEFAULT);
+        files.iter().for_each(|(name, content)| packer.add_file(name, *content, false).unwrap());
+        packer.finish().unwrap()
+    }
+
+    fn try_unpack(zip: Cursor<Vec<u8>>, limits: ArchiveLimits) -> Result<()> {
+        let dir = tempfile::tempdir().unwrap();
+        unpack(zip, &open_dir(dir.path()).unwrap(), limits)
+    }
+
+    #[test]
+    fn our_own_zips_keep_a_lone_folder() {
+        assert_eq!(list(packed(&[("lib/a", b"")])).unwrap(), ["lib/a"]);
+    }
+
+    #[test]
+    fn limits_are_counted_as_data_inflates() {
+        let zip = packed(&[("a", &[0; 600]), ("b", &[0; 600])]);
+        for limits in [
+            ArchiveLimits { unzipped_bytes: 1000, ..ArchiveLimits::DEFAULT },
+            ArchiveLimits { entries: 1, ..ArchiveLimits::DEFAULT },
+        ] {
+            assert_eq!(try_unpack(zip.clone(), limits).unwrap_err().kind, ErrorKind::OverLimit);
+        }
+    }
+
+    #[test]
+    fn a_file_and_a_directory_cannot_share_a_name() {
+        let error = try_unpack(packed(&[("a", b""), ("a/b", b"")]), ArchiveLimits::DEFAULT).unwrap_err();
+        assert!(error.message.contains("twice"), "{error}");
+    }
+
+    #[test]
+    fn a_newer_format_is_refused() {
+        assert!(is_ours(b"scission-archive 2").unwrap_err().message.contains("upgrade"));
+    }
+}

@@ -1,0 +1,51 @@
+//! Storage over HTTP. Digests are computed at this end too, so nothing in between is trusted.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures::{StreamExt, TryStreamExt};
+use parking_lot::Mutex;
+use reqwest::{Body, Method, RequestBuilder, StatusCode};
+use scission_api::{Client, transport_error};
+use scission_model::{Digest, Error, Hasher, Name, Result, wire::Uploaded};
+
+use crate::{Archives, ByteStream, missing, verify::verified};
+
+pub struct StorageClient(pub Client);
+
+impl StorageClient {
+    fn request(&self, method: Method, namespace: &Name, digest: Digest) -> RequestBuilder {
+        self.0.request(method, &format!("/v1/archive?namespace={namespace}&id={digest}"))
+    }
+}
+
+#[async_trait]
+impl Archives for StorageClient {
+    async fn upload(&self, namespace: &Name, content: ByteStream) -> Result<Digest> {
+        let hasher = Arc::new(Mutex::new(Hasher::default()));
+        let sent = hasher.clone();
+        let body = Body::wrap_stream(content.inspect_ok(move |chunk| sent.lock().update(chunk)));
+        let request = self.0.request(Method::POST, &format!("/v1/archive?namespace={namespace}")).body(body);
+        let Uploaded { id, .. } = self.0.json(request).await?;
+        if std::mem::take(&mut *hasher.lock()).finish() != id {
+            return Err(Error::unavailable("the upload was damaged on its way; try again"));
+        }
+        Ok(id)
+    }
+
+    async fn download(&self, namespace: &Name, digest: Digest) -> Result<ByteStream> {
+        let response = self.0.send(self.request(Method::GET, namespace, digest)).await?;
+        let content = response.bytes_stream().map_err(move |error| {
+            transport_error(error).about(format_args!("archive {digest} is corrupt, or its download was interrupted"))
+        });
+        Ok(verified(content.boxed(), digest))
+    }
+
+    async fn renew(&self, namespace: &Name, digest: Digest) -> Result<()> {
+        let response = self.0.exchange(self.request(Method::HEAD, namespace, digest)).await?;
+        if response.status() == StatusCode::NOT_FOUND {
+            return Err(missing(namespace, digest));
+        }
+        Client::successful(response).await.map(drop)
+    }
+}

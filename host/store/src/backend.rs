@@ -1,0 +1,55 @@
+//! The seam between the redb file and Kubernetes. Objects cross it as JSON.
+
+use async_trait::async_trait;
+use futures::stream::BoxStream;
+use scission_model::{Key, Result, Spec};
+use serde_json::Value;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Kind {
+    pub name: &'static str,
+    pub plural: &'static str,
+    pub noun: &'static str,
+}
+
+impl Kind {
+    pub const fn of<S: Spec>() -> Self {
+        Self { name: S::KIND, plural: S::PLURAL, noun: S::NOUN }
+    }
+}
+
+/// What a write changes. Users own one part and reconcilers the other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    /// With labels and annotations.
+    Spec,
+    Status,
+}
+
+#[derive(Debug, Clone)]
+pub enum Event {
+    /// Everything there is. A watch starts with one, and sends another after any gap.
+    Listed(Vec<Value>),
+    Applied(Value),
+    Deleted(Value),
+}
+
+/// Errors need only the right kind; `Table` words them.
+#[async_trait]
+pub trait Backend: Send + Sync {
+    async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>>;
+
+    async fn list(&self, kind: Kind) -> Result<Vec<Value>>;
+
+    /// Sets the uid, generation, version and creation time. Any status is dropped.
+    async fn create(&self, kind: Kind, key: &Key, object: Value) -> Result<Value>;
+
+    /// Fails as `Stale` unless the object's resource version is the stored one.
+    async fn replace(&self, kind: Kind, key: &Key, part: Part, object: Value) -> Result<Value>;
+
+    /// With a version, fails as `Stale` unless it is the stored one.
+    async fn delete(&self, kind: Kind, key: &Key, version: Option<&str>) -> Result<()>;
+
+    /// Never ends, and recovers by itself.
+    async fn watch(&self, kind: Kind) -> Result<BoxStream<'static, Event>>;
+}

@@ -1,0 +1,229 @@
+//! Resources in a redb file. A write is on disk before it is acknowledged or announced, and
+//! watchers hear of writes in the order that they were made.
+
+use std::{path::Path, sync::Arc};
+
+use async_trait::async_trait;
+use futures::{StreamExt, channel::mpsc, stream::BoxStream};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use redb::{Database, DatabaseError, ReadableDatabase, ReadableTable, TableDefinition};
+use scission_model::{Error, ErrorKind, Key, Result};
+use serde_json::{Value, json};
+
+use crate::{Backend, Event, Kind, Part};
+
+const FORMAT_VERSION: u64 = 1;
+const META: TableDefinition<&str, u64> = TableDefinition::new("meta");
+/// From `plural/namespace/name` to JSON.
+const OBJECTS: TableDefinition<&str, &[u8]> = TableDefinition::new("objects");
+/// Mirrors answer almost every read, so redb needs little cache of its own.
+const CACHE_BYTES: usize = 16 << 20;
+
+pub struct Embedded(Arc<File>);
+
+struct File {
+    database: Database,
+    /// Held across each write.
+    watchers: Mutex<Vec<(Kind, mpsc::UnboundedSender<Event>)>>,
+}
+
+fn fault(error: impl Into<redb::Error>) -> Error {
+    Error::internal(format_args!("the resource database failed: {}", error.into()))
+}
+
+impl Embedded {
+    pub fn open(path: &Path) -> Result<Self> {
+        let about = |error: Error| error.about(path.display());
+        let database = Database::builder().set_cache_size(CACHE_BYTES).create(path).map_err(|error| match error {
+            DatabaseError::DatabaseAlreadyOpen => about(Error::conflict("another server has it open")),
+            other => about(fault(other)),
+        })?;
+        stamp(&database).map_err(about)?;
+        Ok(Self(Arc::new(File { database, watchers: Mutex::default() })))
+    }
+
+    async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&File) -> Result<T> + Send + 'static) -> Result<T> {
+        let file = self.0.clone();
+        tokio::task::spawn_blocking(move || work(&file)).await.map_err(Error::internal)?
+    }
+
+    async fn write(
+        &self,
+        kind: Kind,
+        key: &Key,
+        change: impl FnOnce(Option<Value>) -> Result<Write> + Send + 'static,
+    ) -> Result<Value> {
+        let path = path(kind, key);
+        self.blocking(move |file| file.write(kind, &path, change)).await
+    }
+}
+
+fn stamp(database: &Database) -> Result<()> {
+    let transaction = database.begin_write().map_err(fault)?;
+    {
+        let mut meta = transaction.open_table(META).map_err(fault)?;
+        let found = meta.get("format").map_err(fault)?.map(|version| version.value());
+        if let Some(newer) = found.filter(|found| *found > FORMAT_VERSION) {
+            return Err(Error::invalid(format_args!(
+                "it has format version {newer}, and this release reads up to {FORMAT_VERSION}; upgrade Scission"
+            )));
+        }
+        meta.insert("format", FORMAT_VERSION).map_err(fault)?;
+        transaction.open_table(OBJECTS).map_err(fault)?;
+    }
+    transaction.commit().map_err(fault)
+}
+
+fn path(kind: Kind, key: &Key) -> String {
+    format!("{}/{key}", kind.plural)
+}
+
+enum Write {
+    Put(Value),
+    Remove(Value),
+    Unchanged(Value),
+}
+
+impl File {
+    fn get(&self, path: &str) -> Result<Option<Value>> {
+        let objects = self.database.begin_read().map_err(fault)?.open_table(OBJECTS).map_err(fault)?;
+        let found = objects.get(path).map_err(fault)?;
+        Ok(found.map(|json| serde_json::from_slice(json.value())).transpose()?)
+    }
+
+    fn list(&self, kind: Kind) -> Result<Vec<Value>> {
+        let objects = self.database.begin_read().map_err(fault)?.open_table(OBJECTS).map_err(fault)?;
+        // `0` is the character after `/`.
+        let (start, end) = (format!("{}/", kind.plural), format!("{}0", kind.plural));
+        let range = objects.range(start.as_str()..end.as_str()).map_err(fault)?;
+        range.map(|entry| Ok(serde_json::from_slice(entry.map_err(fault)?.1.value())?)).collect()
+    }
+
+    fn write(&self, kind: Kind, path: &str, change: impl FnOnce(Option<Value>) -> Result<Write>) -> Result<Value> {
+        let mut watchers = self.watchers.lock();
+        let (mut object, keep) = match change(self.get(path)?)? {
+            Write::Put(object) => (object, true),
+            Write::Remove(object) => (object, false),
+            Write::Unchanged(object) => return Ok(object),
+        };
+        let transaction = self.database.begin_write().map_err(fault)?;
+        {
+            let mut meta = transaction.open_table(META).map_err(fault)?;
+            let version = meta.get("version").map_err(fault)?.map_or(0, |last| last.value()) + 1;
+            meta.insert("version", version).map_err(fault)?;
+            object["metadata"]["resourceVersion"] = version.to_string().into();
+            let mut objects = transaction.open_table(OBJECTS).map_err(fault)?;
+            if keep {
+                objects.insert(path, serde_json::to_vec(&object)?.as_slice()).map_err(fault)?;
+            } else {
+                objects.remove(path).map_err(fault)?;
+            }
+        }
+        transaction.commit().map_err(fault)?;
+        let event = if keep { Event::Applied } else { Event::Deleted };
+        watchers.retain(|(watched, sender)| *watched != kind || sender.unbounded_send(event(object.clone())).is_ok());
+        Ok(object)
+    }
+}
+
+fn existing(stored: Option<Value>, version: Option<&Value>) -> Result<Value> {
+    let stored = stored.ok_or_else(|| Error::not_found("not found"))?;
+    if version.is_some_and(|version| *version != stored["metadata"]["resourceVersion"]) {
+        return Err(Error::new(ErrorKind::Stale, "changed since it was read"));
+    }
+    Ok(stored)
+}
+
+fn random_uuid() -> String {
+    let hex = format!("{:032x}", fastrand::u128(..));
+    format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
+}
+
+fn copy_field(from: &Value, to: &mut Value, field: &str) {
+    match (from.get(field), to.as_object_mut()) {
+        (Some(value), Some(to)) => drop(to.insert(field.into(), value.clone())),
+        (None, Some(to)) => drop(to.remove(field)),
+        _ => {}
+    }
+}
+
+#[async_trait]
+impl Backend for Embedded {
+    async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>> {
+        let path = path(kind, key);
+        self.blocking(move |file| file.get(&path)).await
+    }
+
+    async fn list(&self, kind: Kind) -> Result<Vec<Value>> {
+        self.blocking(move |file| file.list(kind)).await
+    }
+
+    async fn create(&self, kind: Kind, key: &Key, mut object: Value) -> Result<Value> {
+        object["metadata"]["uid"] = random_uuid().into();
+        object["metadata"]["generation"] = 1.into();
+        object["metadata"]["creationTimestamp"] = format!("{:.3}", Timestamp::now()).into();
+        object["status"] = json!({});
+        self.write(kind, key, |stored| match stored {
+            Some(_) => Err(Error::new(ErrorKind::AlreadyExists, "exists")),
+            None => Ok(Write::Put(object)),
+        })
+        .await
+    }
+
+    async fn replace(&self, kind: Kind, key: &Key, part: Part, object: Value) -> Result<Value> {
+        self.write(kind, key, move |stored| {
+            let stored = existing(stored, Some(&object["metadata"]["resourceVersion"]))?;
+            let mut next = stored.clone();
+            if part == Part::Status {
+                copy_field(&object, &mut next, "status");
+            } else {
+                copy_field(&object, &mut next, "spec");
+                copy_field(&object["metadata"], &mut next["metadata"], "labels");
+                copy_field(&object["metadata"], &mut next["metadata"], "annotations");
+            }
+            if next["spec"] != stored["spec"] {
+                next["metadata"]["generation"] = (stored["metadata"]["generation"].as_u64().unwrap_or(0) + 1).into();
+            }
+            Ok(if next == stored { Write::Unchanged(stored) } else { Write::Put(next) })
+        })
+        .await
+    }
+
+    async fn delete(&self, kind: Kind, key: &Key, version: Option<&str>) -> Result<()> {
+        let version = version.map(Value::from);
+        self.write(kind, key, move |stored| existing(stored, version.as_ref()).map(Write::Remove)).await.map(drop)
+    }
+
+    async fn watch(&self, kind: Kind) -> Result<BoxStream<'static, Event>> {
+        self.blocking(move |file| {
+            let (sender, receiver) = mpsc::unbounded();
+            let mut watchers = file.watchers.lock();
+            sender.unbounded_send(Event::Listed(file.list(kind)?)).map_err(Error::internal)?;
+            watchers.push((kind, sender));
+            Ok(receiver.boxed())
+        })
+        .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_format_is_refused_and_left_alone() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("db");
+        let database = Database::create(&path).unwrap();
+        let transaction = database.begin_write().unwrap();
+        transaction.open_table(META).unwrap().insert("format", FORMAT_VERSION + 1).unwrap();
+        transaction.commit().unwrap();
+        drop(database);
+
+        for _ in 0..2 {
+            let error = Embedded::open(&path).err().unwrap();
+            assert!(error.message.contains("format version 2"), "{error}");
+        }
+    }
+}
