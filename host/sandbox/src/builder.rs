@@ -1,0 +1,58 @@
+//! Running a WASI command to its end, as builders and CGI programs run.
+
+use std::{sync::Arc, time::Duration};
+
+use scission_model::{Diagnostic, Error, Result};
+use wasmtime::{
+    Store,
+    component::{ComponentExportIndex, InstancePre},
+};
+
+use crate::{Code, GuestError, Sandbox, Setup, guest::Guest, wit};
+
+#[derive(Clone)]
+pub(crate) struct Command {
+    pub pre: InstancePre<Guest>,
+    pub run: ComponentExportIndex,
+}
+
+impl Command {
+    pub async fn run(&self, store: &mut Store<Guest>) -> Result<(), GuestError> {
+        let instance = self.pre.instantiate_async(&mut *store).await?;
+        let run = instance.get_typed_func::<(), (Result<(), ()>,)>(&mut *store, &self.run)?;
+        match run.call_async(store, ()).await.map_err(GuestError::from) {
+            Ok((Ok(()),)) | Err(GuestError::Exit(0)) => Ok(()),
+            Ok((Err(()),)) => Err(GuestError::Exit(1)),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct BuilderProgram {
+    sandbox: Arc<Sandbox>,
+    command: Command,
+}
+
+impl BuilderProgram {
+    pub fn new(sandbox: &Arc<Sandbox>, code: &Code) -> Result<Self> {
+        let run = wit::find_export(code, wit::COMMAND)
+            .ok_or_else(|| Error::invalid("it is not a WASI command: it exports neither _start nor wasi:cli/run"))?;
+        Ok(Self { sandbox: sandbox.clone(), command: Command { pre: sandbox.link(code)?, run } })
+    }
+
+    /// The diagnostics are those reported so far, however it ended.
+    pub async fn run(&self, setup: &Setup, deadline: Duration) -> (Result<(), GuestError>, Vec<Diagnostic>) {
+        let mut store = match setup.wasi() {
+            Ok(wasi) => self.sandbox.store(setup, wasi),
+            Err(error) => return (Err(error), Vec::new()),
+        };
+        let result = tokio::time::timeout(deadline, self.command.run(&mut store)).await.unwrap_or_else(|_| {
+            Err(GuestError::OverLimit(format!(
+                "it passed its time limit of {} s; the operator sets this with --build-timeout",
+                deadline.as_secs()
+            )))
+        });
+        (result, std::mem::take(&mut store.data_mut().diagnostics))
+    }
+}

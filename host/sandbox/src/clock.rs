@@ -1,0 +1,100 @@
+//! Sharing the CPU: running guests yield at every tick, and throttled ones then wait their turn.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    thread::{self, Thread},
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use scission_model::Result;
+use tokio::time::Instant;
+use wasmtime::{Engine, UpdateDeadline};
+
+/// The longest that a busy guest delays its neighbours on a thread.
+const TICK: Duration = Duration::from_millis(2);
+/// The clock stops after this many ticks with no guest at work. A guest that wakes later has
+/// passed its deadline by then, so it starts the clock again at once.
+const IDLE_TICKS: u32 = 25;
+/// CPU time that a throttled function may save up, as Linux's scheduler period allows.
+const BURST: Duration = Duration::from_millis(100);
+
+pub(crate) struct Clock {
+    wanted: Arc<AtomicBool>,
+    thread: Thread,
+}
+
+impl Clock {
+    pub fn start(engine: &Engine) -> Result<Arc<Self>> {
+        let (engine, wanted) = (engine.weak(), Arc::new(AtomicBool::new(false)));
+        let asked = wanted.clone();
+        let ticking = thread::Builder::new().name("epoch".into()).spawn(move || {
+            let mut idle = IDLE_TICKS;
+            while let Some(()) = engine.upgrade().map(|engine| engine.increment_epoch()) {
+                idle = if asked.swap(false, SeqCst) { 0 } else { idle + 1 };
+                if idle > IDLE_TICKS {
+                    thread::park();
+                    idle = 0;
+                }
+                thread::sleep(TICK);
+            }
+        })?;
+        Ok(Arc::new(Self { wanted, thread: ticking.thread().clone() }))
+    }
+
+    /// Call whenever a guest is given a deadline.
+    pub fn keep_ticking(&self) {
+        if !self.wanted.load(SeqCst) {
+            self.wanted.store(true, SeqCst);
+            self.thread.unpark();
+        }
+    }
+
+    pub fn on_tick(self: &Arc<Self>, share: Option<&CpuShare>) -> UpdateDeadline {
+        let (clock, resume) = (self.clone(), share.map(CpuShare::charge_tick));
+        let pause = async move {
+            match resume.filter(|resume| *resume > Instant::now()) {
+                Some(resume) => tokio::time::sleep_until(resume).await,
+                None => tokio::task::yield_now().await,
+            }
+            clock.keep_ticking();
+        };
+        UpdateDeadline::YieldCustom(1, Box::pin(pause))
+    }
+}
+
+/// The CPU that all instances of one function have between them.
+pub struct CpuShare {
+    /// The wall time that one tick of work uses up.
+    cost: Duration,
+    paid_until: Mutex<Instant>,
+}
+
+impl CpuShare {
+    pub fn new(millicores: u32) -> Self {
+        Self { cost: TICK * 1000 / millicores.max(1), paid_until: Mutex::new(Instant::now()) }
+    }
+
+    /// Returns when the guest may go on.
+    fn charge_tick(&self) -> Instant {
+        let mut paid_until = self.paid_until.lock();
+        *paid_until = Instant::now().checked_sub(BURST).map_or(*paid_until, |floor| floor.max(*paid_until)) + self.cost;
+        *paid_until
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quarter_of_a_core_waits_four_ticks_for_each() {
+        let share = CpuShare::new(250);
+        *share.paid_until.lock() += Duration::from_secs(3600);
+        let first = share.charge_tick();
+        assert_eq!(share.charge_tick() - first, TICK * 4);
+    }
+}

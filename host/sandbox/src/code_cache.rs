@@ -1,0 +1,164 @@
+//! Compiled code on disk. Loading it runs native code, so a file is loaded only if the compile
+//! step signed it, for this module, namespace and engine. Files are replaced, never rewritten.
+
+use std::{
+    collections::HashMap,
+    fs::{self, File},
+    path::{Path, PathBuf},
+    sync::{Arc, Weak},
+    time::SystemTime,
+};
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
+use scission_model::{Digest, Error, Hasher, MIB, Name, Result};
+use wasmtime::{Engine, component::Component};
+
+use crate::{Sandbox, engine::code_fingerprint};
+
+/// Past this, the code that was loaded longest ago is deleted.
+const MAX_CACHE_BYTES: u64 = 4096 * MIB;
+const CODE: &str = "cwasm";
+const SIGNATURE: &str = "sig";
+
+/// Native code, mapped from its file.
+#[derive(Clone)]
+pub struct Code(pub(crate) Component);
+
+/// A module or component to compile.
+#[derive(Debug, Clone)]
+pub struct Source {
+    /// With none, it is built in and shared.
+    pub namespace: Option<Name>,
+    pub path: PathBuf,
+    pub digest: Digest,
+}
+
+/// The seam between compiling in a child process and asking a pod where no guest runs.
+#[async_trait]
+pub trait Compiler: Send + Sync {
+    /// Writes native code, and returns the signature over it and `identity`.
+    async fn compile(&self, source: &Source, identity: Digest, portable: bool, output: &Path) -> Result<Vec<u8>>;
+}
+
+pub struct SigningKey(Ed25519KeyPair);
+
+#[derive(Clone)]
+pub struct VerifyingKey(pub Vec<u8>);
+
+fn signed_message(identity: Digest, code: Digest) -> Vec<u8> {
+    [identity.as_bytes(), code.as_bytes()].concat()
+}
+
+impl SigningKey {
+    pub fn from_secret(secret: &str) -> Result<Self> {
+        Ed25519KeyPair::from_seed_unchecked(Digest::of(secret).as_bytes()).map(Self).map_err(Error::internal)
+    }
+
+    pub fn verifying_key(&self) -> VerifyingKey {
+        VerifyingKey(self.0.public_key().as_ref().into())
+    }
+
+    pub(crate) fn sign(&self, identity: Digest, code: Digest) -> Vec<u8> {
+        self.0.sign(&signed_message(identity, code)).as_ref().into()
+    }
+}
+
+pub struct CodeCache {
+    engine: Engine,
+    directory: PathBuf,
+    compiler: Arc<dyn Compiler>,
+    key: VerifyingKey,
+    portable: bool,
+    fingerprint: Digest,
+    /// So that one module is not compiled twice at once.
+    turns: Mutex<HashMap<Digest, Weak<tokio::sync::Mutex<()>>>>,
+}
+
+impl CodeCache {
+    /// With `portable`, the code runs on any CPU of this architecture.
+    pub fn new(
+        sandbox: &Sandbox,
+        directory: PathBuf,
+        compiler: Arc<dyn Compiler>,
+        key: VerifyingKey,
+        portable: bool,
+    ) -> Result<Arc<Self>> {
+        fs::create_dir_all(&directory)?;
+        let (engine, fingerprint) = (sandbox.engine.clone(), code_fingerprint(portable)?);
+        Ok(Arc::new(Self { engine, directory, compiler, key, portable, fingerprint, turns: Mutex::default() }))
+    }
+
+    /// Compiles the source, unless sound code for it is on disk.
+    pub async fn load(self: &Arc<Self>, source: &Source) -> Result<Code> {
+        let identity = Digest::of_value(&(self.fingerprint, &source.namespace, source.digest))?;
+        let turn = self.turn(identity);
+        let _turn = turn.lock().await;
+        if let Ok(code) = self.blocking(move |cache| cache.open(identity)).await {
+            return Ok(code);
+        }
+        let fresh = tempfile::NamedTempFile::new_in(&self.directory)?;
+        let signature = self.compiler.compile(source, identity, self.portable, fresh.path()).await?;
+        self.blocking(move |cache| {
+            cache.make_room()?;
+            fresh.persist(cache.path(identity, CODE)).map_err(|failed| failed.error)?;
+            fs::write(cache.path(identity, SIGNATURE), signature)?;
+            cache.open(identity)
+        })
+        .await
+    }
+
+    fn turn(&self, identity: Digest) -> Arc<tokio::sync::Mutex<()>> {
+        let mut turns = self.turns.lock();
+        turns.retain(|_, turn| turn.strong_count() > 0);
+        let turn = turns.get(&identity).and_then(Weak::upgrade).unwrap_or_default();
+        turns.insert(identity, Arc::downgrade(&turn));
+        turn
+    }
+
+    async fn blocking(self: &Arc<Self>, work: impl FnOnce(&Self) -> Result<Code> + Send + 'static) -> Result<Code> {
+        let cache = self.clone();
+        tokio::task::spawn_blocking(move || work(&cache)).await.map_err(Error::internal)?
+    }
+
+    fn path(&self, identity: Digest, extension: &str) -> PathBuf {
+        self.directory.join(format!("{identity}.{extension}"))
+    }
+
+    #[allow(unsafe_code, reason = "this is where compiled code is mapped")]
+    fn open(&self, identity: Digest) -> Result<Code> {
+        let path = self.path(identity, CODE);
+        let (file, signature) = (File::open(&path)?, fs::read(self.path(identity, SIGNATURE))?);
+        let message = signed_message(identity, Hasher::read_all(&file)?);
+        if UnparsedPublicKey::new(&ED25519, &self.key.0).verify(&message, &signature).is_err() {
+            tracing::warn!("{} is damaged, or was not signed by this platform", path.display());
+            return Err(Error::internal("the compiled code's signature is wrong"));
+        }
+        let _ = file.set_modified(SystemTime::now());
+        // SAFETY: the signature shows that our compile step made these bytes for this engine. No
+        // guest can reach the directory, and we never write to a file after it has its name.
+        let component = unsafe { Component::deserialize_file(&self.engine, &path) };
+        component.map(Code).map_err(|error| Error::invalid(format_args!("it cannot be loaded: {error:#}")))
+    }
+
+    fn make_room(&self) -> Result<()> {
+        let mut files = Vec::new();
+        for entry in fs::read_dir(&self.directory)?.flatten() {
+            if let (true, Ok(metadata)) = (entry.path().extension() == Some(CODE.as_ref()), entry.metadata()) {
+                files.push((metadata.modified()?, metadata.len(), entry.path()));
+            }
+        }
+        files.sort();
+        let mut total: u64 = files.iter().map(|(_, size, _)| size).sum();
+        for (_, size, path) in files {
+            if total <= MAX_CACHE_BYTES {
+                break;
+            }
+            let _ = fs::remove_file(path.with_extension(SIGNATURE));
+            let _ = fs::remove_file(path);
+            total -= size;
+        }
+        Ok(())
+    }
+}

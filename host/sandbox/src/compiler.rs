@@ -1,0 +1,103 @@
+//! Turning WebAssembly into native code. Cranelift cannot be interrupted, so it runs in a child
+//! process with limits.
+
+use std::{
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use scission_model::{Digest, Error, Hasher, MIB, Result, text::truncate};
+use tokio::{process::Command, sync::Semaphore};
+use wasi_preview1_component_adapter_provider::{
+    WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER, WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
+};
+use wasmparser::{Parser, Payload};
+
+use crate::{Compiler, SigningKey, Source, engine, system};
+
+const TIME_LIMIT: Duration = Duration::from_secs(300);
+const MEMORY_LIMIT_BYTES: u64 = 4096 * MIB;
+/// Each compile uses every core; a second lets a small module pass a large one.
+const AT_ONCE: usize = 2;
+const MAX_MESSAGE_BYTES: usize = 1000;
+
+/// Runs a command that calls [`compile_in_this_process`] with the arguments that follow it:
+/// input, output, and `--portable` if so.
+pub struct ChildCompiler {
+    program: PathBuf,
+    arguments: &'static [&'static str],
+    key: SigningKey,
+    turns: Semaphore,
+}
+
+impl ChildCompiler {
+    pub fn new(program: PathBuf, arguments: &'static [&'static str], key: SigningKey) -> Self {
+        Self { program, arguments, key, turns: Semaphore::new(AT_ONCE) }
+    }
+}
+
+#[async_trait]
+impl Compiler for ChildCompiler {
+    async fn compile(&self, source: &Source, identity: Digest, portable: bool, output: &Path) -> Result<Vec<u8>> {
+        let _turn = self.turns.acquire().await.map_err(Error::internal)?;
+        let mut command = Command::new(&self.program);
+        command.args(self.arguments).arg(&source.path).arg(output).args(portable.then_some("--portable"));
+        command.env_clear().stdin(Stdio::null()).kill_on_drop(true);
+        let too_costly = |limit: String| {
+            Error::over_limit(format_args!("compiling it takes more than {limit}; make the module smaller"))
+        };
+        let finished = tokio::time::timeout(TIME_LIMIT, command.output()).await;
+        let finished = finished.map_err(|_| too_costly(format!("{} s", TIME_LIMIT.as_secs())))??;
+
+        let mut message = String::from_utf8_lossy(&finished.stderr).trim().to_owned();
+        truncate(&mut message, MAX_MESSAGE_BYTES);
+        match finished.status.code() {
+            Some(0) => {}
+            Some(_) => return Err(Error::invalid(message.trim_start_matches("error: "))),
+            None if message.contains("memory allocation") => {
+                return Err(too_costly(format!("{} MiB of memory", MEMORY_LIMIT_BYTES / MIB)));
+            }
+            None => return Err(Error::unavailable(format_args!("the compiler was stopped ({})", finished.status))),
+        }
+        let code = std::fs::File::open(output)?;
+        let digest = tokio::task::spawn_blocking(move || code.sync_all().and_then(|()| Hasher::read_all(code)));
+        Ok(self.key.sign(identity, digest.await.map_err(Error::internal)??))
+    }
+}
+
+/// With `portable`, the code runs on any CPU of this architecture.
+pub fn compile_in_this_process(input: &Path, output: &Path, portable: bool) -> Result<()> {
+    system::lower_priority();
+    system::limit_own_memory(MEMORY_LIMIT_BYTES)?;
+    let mut wasm = std::fs::read(input)?;
+    if Parser::is_core_wasm(&wasm) {
+        wasm = adapt(&wasm)?;
+    } else if !Parser::is_component(&wasm) {
+        return Err(Error::invalid("it is not WebAssembly; compile it for WASI"));
+    }
+    let engine = wasmtime::Engine::new(&engine::code_config(portable)?).map_err(Error::internal)?;
+    let code = engine.precompile_component(&wasm).map_err(unusable)?;
+    Ok(std::fs::write(output, code)?)
+}
+
+fn adapt(module: &[u8]) -> Result<Vec<u8>> {
+    let mut is_command = false;
+    for payload in Parser::new(0).parse_all(module) {
+        if let Payload::ExportSection(exports) = payload.map_err(unusable)? {
+            is_command = exports.into_iter().flatten().any(|export| export.name == "_start");
+        }
+    }
+    let adapter =
+        if is_command { WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER } else { WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER };
+    wit_component::ComponentEncoder::default()
+        .module(module)
+        .and_then(|encoder| encoder.adapter(WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, adapter))
+        .and_then(|mut encoder| encoder.encode())
+        .map_err(unusable)
+}
+
+fn unusable(error: impl std::fmt::Display) -> Error {
+    Error::invalid(format_args!("it is not a valid module for WASI preview 1 or 0.2: {error:#}"))
+}

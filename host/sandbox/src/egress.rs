@@ -1,0 +1,130 @@
+//! Outgoing HTTP. The host resolves the name, filters the addresses, and connects to one that
+//! passed, so a name cannot change its meaning in between.
+
+use std::{
+    net::SocketAddr,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use http::{HeaderName, Request, Response, Uri, uri::Scheme};
+use http_body_util::BodyExt;
+use hyper_util::rt::TokioIo;
+use rustls::{ClientConfig, pki_types::ServerName};
+use rustls_platform_verifier::ConfigVerifierExt;
+use scission_model::{AllowedHost, Grant, LogStream};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpStream, lookup_host},
+    time::timeout,
+};
+use tokio_rustls::TlsConnector;
+use wasmtime_wasi_http::{
+    DEFAULT_FORBIDDEN_HEADERS, Error, ForbiddenHeaderFilter, RequestOptions, WasiBody, WasiHttpHooks,
+};
+
+use crate::{Output, Setup};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+
+static TLS: LazyLock<Result<TlsConnector, rustls::Error>> =
+    LazyLock::new(|| ClientConfig::with_platform_verifier().map(|config| Arc::new(config).into()));
+
+type Completion = Box<dyn Future<Output = Result<(), Error>> + Send>;
+type Exchange = (Response<WasiBody>, Completion);
+
+#[derive(Clone)]
+pub(crate) struct Egress {
+    allowed: Arc<[AllowedHost]>,
+    output: Output,
+    forbidden: ForbiddenHeaderFilter,
+}
+
+fn is_forbidden(name: &HeaderName) -> bool {
+    static FORBIDDEN: [HeaderName; 9] = DEFAULT_FORBIDDEN_HEADERS;
+    FORBIDDEN.contains(name)
+}
+
+impl Egress {
+    pub fn new(setup: &Setup) -> Self {
+        Self { allowed: setup.allowed_hosts.clone(), output: setup.output.clone(), forbidden: Arc::new(is_forbidden) }
+    }
+
+    /// A `wasi:http` error code has no room for the reason, so that goes to the log.
+    fn refuse(&self, why: String, error: Error) -> Error {
+        (self.output)(LogStream::Platform, format!("{why}\n").as_bytes());
+        error
+    }
+
+    async fn connect(&self, host: &str, port: u16) -> Result<TcpStream, Error> {
+        let grant = Grant::find(&self.allowed, host, port);
+        let fix = format!("grant it with --allow-host {host}:{port}");
+        if grant == Grant::Nothing {
+            return Err(self.refuse(format!("a request to {host} was refused; {fix}"), Error::HttpRequestDenied));
+        }
+        let found = lookup_host((host.trim_matches(['[', ']']), port)).await;
+        let found = found.map_err(|error| Error::DnsError { rcode: Some(error.to_string()), info_code: None })?;
+        let permitted: Vec<SocketAddr> = found.filter(|address| grant.permits(address.ip())).collect();
+        if permitted.is_empty() {
+            let why = format!("a request to {host} was refused, as wildcards match public addresses only; {fix}");
+            return Err(self.refuse(why, Error::DestinationIpProhibited));
+        }
+        let stream = TcpStream::connect(&*permitted).await.map_err(|_| Error::ConnectionRefused)?;
+        let _ = stream.set_nodelay(true);
+        Ok(stream)
+    }
+
+    async fn send(self, mut request: Request<WasiBody>, options: RequestOptions) -> Result<Exchange, Error> {
+        let uri = request.uri().clone();
+        let secure = uri.scheme() == Some(&Scheme::HTTPS);
+        let host = uri.host().ok_or(Error::HttpRequestUriInvalid)?;
+        let connecting = self.connect(host, uri.port_u16().unwrap_or(if secure { 443 } else { 80 }));
+        let patience = options.connect_timeout.unwrap_or(CONNECT_TIMEOUT);
+        let stream = timeout(patience, connecting).await.map_err(|_| Error::ConnectionTimeout)??;
+
+        *request.uri_mut() = uri.path_and_query().cloned().map_or_else(|| Uri::from_static("/"), Uri::from);
+        let answering = async {
+            if !secure {
+                return exchange(stream, request).await;
+            }
+            let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned());
+            let connector = TLS.as_ref().map_err(|_| Error::ConfigurationError)?;
+            let stream = connector.connect(name.map_err(|_| Error::HttpRequestUriInvalid)?, stream).await;
+            let failed = |error| self.refuse(format!("TLS with {host} failed: {error}"), Error::TlsProtocolError);
+            exchange(stream.map_err(failed)?, request).await
+        };
+        match options.first_byte_timeout {
+            Some(patience) => timeout(patience, answering).await.map_err(|_| Error::ConnectionReadTimeout)?,
+            None => answering.await,
+        }
+    }
+}
+
+async fn exchange(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    request: Request<WasiBody>,
+) -> Result<Exchange, Error> {
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
+    let connection = wasmtime_wasi::runtime::spawn(connection);
+    let response = sender.send_request(request).await?;
+    Ok((response.map(|body| body.map_err(Error::from).boxed_unsync()), Box::new(async { Ok(connection.await?) })))
+}
+
+impl WasiHttpHooks for Egress {
+    fn is_forbidden_header(&mut self, name: &HeaderName) -> bool {
+        is_forbidden(name)
+    }
+
+    fn forbidden_header_filter(&mut self) -> ForbiddenHeaderFilter {
+        self.forbidden.clone()
+    }
+
+    fn send_request(
+        &mut self,
+        request: Request<WasiBody>,
+        options: Option<RequestOptions>,
+        _: Completion,
+    ) -> Box<dyn Future<Output = Result<Exchange, Error>> + Send> {
+        Box::new(self.clone().send(request, options.unwrap_or_default()))
+    }
+}

@@ -1,0 +1,115 @@
+//! The engine's settings, and the imports that guests may have.
+
+use std::{
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
+
+use scission_model::{Digest, Error, Result};
+use wasmtime::{
+    Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig,
+    component::{InstancePre, Linker},
+};
+
+use crate::{Code, clock::Clock, guest::Guest, wit};
+
+/// Interpreters recurse on this stack, and should reach their own limit first.
+const WASM_STACK_BYTES: usize = 4 << 20;
+/// The guest's stack, plus room for host calls made at its deepest.
+const FIBER_STACK_BYTES: usize = 5 << 20;
+/// Above the function count of the largest toolchains.
+pub(crate) const MAX_TABLE_ELEMENTS: usize = 500_000;
+/// Resetting this much of a slot by hand is cheaper than faulting it back in.
+const KEEP_RESIDENT_BYTES: usize = 2 << 20;
+/// Bounds the memory that slots keep while unused.
+const WARM_SLOTS: u32 = 32;
+
+pub struct Sandbox {
+    pub(crate) engine: Engine,
+    pub(crate) clock: Arc<Clock>,
+    linker: Linker<Guest>,
+}
+
+/// All that affects compiled code, and so must be the same where it is made and where it runs.
+pub(crate) fn code_config(portable: bool) -> Result<Config> {
+    let mut config = Config::new();
+    config.epoch_interruption(true).max_wasm_stack(WASM_STACK_BYTES).async_stack_size(FIBER_STACK_BYTES);
+    // Registering unwind tables is a large part of loading code, and only native debuggers use them.
+    config.native_unwind_info(false);
+    if portable {
+        // Naming a target stops the detection of this CPU's features.
+        config.target(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH)).map_err(Error::internal)?;
+    }
+    Ok(config)
+}
+
+/// Differs between any two builds or machines whose compiled code may not be exchanged.
+pub(crate) fn code_fingerprint(portable: bool) -> Result<Digest> {
+    struct Collect(Vec<u8>);
+
+    impl Hasher for Collect {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0.extend(bytes);
+        }
+
+        fn finish(&self) -> u64 {
+            self.0.len() as u64
+        }
+    }
+
+    let mut settings = Collect(Vec::new());
+    Engine::new(&code_config(portable)?).map_err(Error::internal)?.precompile_compatibility_hash().hash(&mut settings);
+    Ok(Digest::of(settings.0))
+}
+
+fn pool(instances: u32) -> PoolingAllocationConfig {
+    let mut pool = PoolingAllocationConfig::new();
+    // An adapted module is four core instances with two tables and one memory; linked libraries add more.
+    pool.total_component_instances(instances)
+        .total_stacks(instances)
+        .total_memories(instances)
+        .total_tables(instances.saturating_mul(4))
+        .total_core_instances(instances.saturating_mul(32))
+        .max_core_instances_per_component(128)
+        .max_memories_per_component(8)
+        .max_memories_per_module(8)
+        .max_tables_per_component(32)
+        .max_tables_per_module(8)
+        .max_core_instance_size(16 << 20)
+        .max_component_instance_size(64 << 20)
+        .table_elements(MAX_TABLE_ELEMENTS)
+        .max_unused_warm_slots(WARM_SLOTS)
+        .linear_memory_keep_resident(KEEP_RESIDENT_BYTES)
+        .table_keep_resident(KEEP_RESIDENT_BYTES)
+        .pagemap_scan(Enabled::Auto);
+    pool
+}
+
+impl Sandbox {
+    /// `instances` is how many guests may exist at once.
+    pub fn new(instances: u32) -> Result<Arc<Self>> {
+        let mut pooled = code_config(false)?;
+        pooled.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(instances)));
+        let engine = match Engine::new(&pooled) {
+            Ok(engine) => engine,
+            Err(error) => {
+                tracing::warn!(
+                    "cannot reserve address space for {instances} instances, so they start more slowly: {error:#}"
+                );
+                Engine::new(&code_config(false)?).map_err(Error::internal)?
+            }
+        };
+        let mut linker = Linker::new(&engine);
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)
+            .and_then(|()| wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker))
+            .and_then(|()| wit::add_builder_imports(&mut linker))
+            .map_err(Error::internal)?;
+        Ok(Arc::new(Self { clock: Clock::start(&engine)?, engine, linker }))
+    }
+
+    pub(crate) fn link(&self, code: &Code) -> Result<InstancePre<Guest>> {
+        self.linker.instantiate_pre(&code.0).map_err(|error| {
+            Error::invalid(format_args!("it needs something that is not in WASI 0.2 or wasi:http: {error:#}"))
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! What one guest can see and use. It gets nothing that its `Setup` does not name.
+
+use std::{path::PathBuf, sync::Arc};
+
+use scission_model::{AllowedHost, Diagnostic, Error, LogStream};
+use wasmtime::{Store, component::ResourceTable};
+use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
+use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
+
+use crate::{
+    CpuShare, GuestError, MemoryBudget, MemoryLimit, Output, Sandbox, egress::Egress, memory::Limiter, output::Sink,
+};
+
+/// Open files, streams and HTTP messages, which cost host memory and descriptors.
+const MAX_HANDLES: usize = 2048;
+const MAX_RANDOM_BYTES: u64 = 1 << 20;
+
+#[derive(Debug, Clone)]
+pub struct Mount {
+    pub host: PathBuf,
+    pub guest: &'static str,
+    pub writable: bool,
+}
+
+impl Mount {
+    pub fn read_only(host: impl Into<PathBuf>, guest: &'static str) -> Self {
+        Self { host: host.into(), guest, writable: false }
+    }
+
+    pub fn writable(host: impl Into<PathBuf>, guest: &'static str) -> Self {
+        Self { host: host.into(), guest, writable: true }
+    }
+}
+
+#[derive(Clone)]
+pub struct Setup {
+    pub arguments: Vec<String>,
+    pub variables: Vec<(String, String)>,
+    pub mounts: Vec<Mount>,
+    pub working_directory: &'static str,
+    pub memory: MemoryLimit,
+    pub budget: Arc<MemoryBudget>,
+    pub cpu: Option<Arc<CpuShare>>,
+    pub allowed_hosts: Arc<[AllowedHost]>,
+    pub output: Output,
+}
+
+pub(crate) struct Guest {
+    wasi: WasiCtx,
+    http: WasiHttpCtx,
+    table: ResourceTable,
+    egress: Egress,
+    limiter: Limiter,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Setup {
+    pub(crate) fn wasi(&self) -> Result<WasiCtxBuilder, GuestError> {
+        let mut wasi = WasiCtxBuilder::new();
+        wasi.args(&self.arguments)
+            .envs(&self.variables)
+            .initial_cwd(self.working_directory)
+            .stdout(Sink(self.output.clone(), LogStream::Stdout))
+            .stderr(Sink(self.output.clone(), LogStream::Stderr))
+            .max_random_size(MAX_RANDOM_BYTES)
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            // Files are local and mostly cached; a hop to another thread costs more than the call.
+            .allow_blocking_current_thread(true);
+        for Mount { host, guest, writable } in &self.mounts {
+            wasi.preopened_dir(host, guest, if *writable { FsPerms::ReadWrite } else { FsPerms::ReadOnly })
+                .map_err(|error| Error::internal(format_args!("cannot open {}: {error}", host.display())))?;
+        }
+        Ok(wasi)
+    }
+}
+
+impl Sandbox {
+    pub(crate) fn store(&self, setup: &Setup, mut wasi: WasiCtxBuilder) -> Store<Guest> {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        let guest = Guest {
+            wasi: wasi.build(),
+            http: WasiHttpCtx::new(),
+            table,
+            egress: Egress::new(setup),
+            limiter: Limiter::new(setup.memory, setup.budget.clone()),
+            diagnostics: Vec::new(),
+        };
+        let mut store = Store::new(&self.engine, guest);
+        store.limiter(|guest| &mut guest.limiter);
+        let (clock, share) = (self.clock.clone(), setup.cpu.clone());
+        store.epoch_deadline_callback(move |_| Ok(clock.on_tick(share.as_deref())));
+        self.start_slice(&mut store);
+        store
+    }
+
+    /// Call before entering a guest.
+    pub(crate) fn start_slice(&self, store: &mut Store<Guest>) {
+        store.set_epoch_deadline(1);
+        self.clock.keep_ticking();
+    }
+}
+
+impl WasiView for Guest {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl WasiHttpView for Guest {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        WasiHttpCtxView { hooks: &mut self.egress, table: &mut self.table, ctx: &mut self.http }
+    }
+}

@@ -1,0 +1,29 @@
+//! Compiling and running guests. This is the only crate that knows wasmtime.
+//!
+//! Every guest runs as a component: a preview 1 module is adapted when it is compiled.
+
+mod builder;
+mod cgi;
+mod clock;
+mod code_cache;
+mod compiler;
+mod egress;
+mod engine;
+mod error;
+mod guest;
+mod memory;
+mod output;
+mod server;
+pub mod system;
+mod wit;
+
+pub use builder::BuilderProgram;
+pub use clock::CpuShare;
+pub use code_cache::{Code, CodeCache, Compiler, SigningKey, Source, VerifyingKey};
+pub use compiler::{ChildCompiler, compile_in_this_process};
+pub use engine::Sandbox;
+pub use error::GuestError;
+pub use guest::{Mount, Setup};
+pub use memory::{MemoryBudget, MemoryLimit};
+pub use output::Output;
+pub use server::{Instance, Reply, ServerProgram};

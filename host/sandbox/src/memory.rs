@@ -1,0 +1,92 @@
+//! Memory limits: one for an instance, over all its memories and tables, and one budget for
+//! all instances together.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
+
+use scission_model::MIB;
+use wasmtime::ResourceLimiter;
+
+use crate::{GuestError, engine::MAX_TABLE_ELEMENTS};
+
+#[derive(Debug, Clone, Copy)]
+pub struct MemoryLimit {
+    pub bytes: u64,
+    /// The flag that changes it, for messages.
+    pub setting: &'static str,
+}
+
+pub struct MemoryBudget {
+    capacity: u64,
+    used: AtomicU64,
+}
+
+impl MemoryBudget {
+    pub fn new(capacity: u64) -> Arc<Self> {
+        Arc::new(Self { capacity, used: AtomicU64::new(0) })
+    }
+
+    pub fn used(&self) -> u64 {
+        self.used.load(Relaxed)
+    }
+
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    /// The last quarter is kept for running instances to grow into.
+    pub fn has_room_to_start(&self) -> bool {
+        self.used() < self.capacity / 4 * 3
+    }
+}
+
+pub(crate) struct Limiter {
+    limit: MemoryLimit,
+    budget: Arc<MemoryBudget>,
+    used: u64,
+}
+
+impl Limiter {
+    pub fn new(limit: MemoryLimit, budget: Arc<MemoryBudget>) -> Self {
+        Self { limit, budget, used: 0 }
+    }
+
+    /// Traps instead of failing the growth, so that the message can name the limit.
+    fn charge(&mut self, bytes: usize) -> wasmtime::Result<bool> {
+        let bytes = bytes as u64;
+        if self.used.saturating_add(bytes) > self.limit.bytes {
+            let MemoryLimit { bytes, setting } = self.limit;
+            let message = format!("it passed its memory limit of {} MiB; raise it with {setting}", bytes / MIB);
+            return Err(GuestError::OverLimit(message).into());
+        }
+        let within = |used: u64| used.checked_add(bytes).filter(|total| *total <= self.budget.capacity);
+        if self.budget.used.fetch_update(Relaxed, Relaxed, within).is_err() {
+            return Err(GuestError::NoRoom.into());
+        }
+        self.used += bytes;
+        Ok(true)
+    }
+}
+
+impl Drop for Limiter {
+    fn drop(&mut self) {
+        self.budget.used.fetch_sub(self.used, Relaxed);
+    }
+}
+
+impl ResourceLimiter for Limiter {
+    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        self.charge(desired.saturating_sub(current))
+    }
+
+    fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        if desired > MAX_TABLE_ELEMENTS {
+            return Err(
+                GuestError::OverLimit(format!("a table passed the limit of {MAX_TABLE_ELEMENTS} elements")).into()
+            );
+        }
+        self.charge(desired.saturating_sub(current) * size_of::<usize>())
+    }
+}

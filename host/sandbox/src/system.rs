@@ -1,0 +1,47 @@
+//! The calls that differ between operating systems.
+
+use std::io;
+
+use rustix::process::{Resource, Rlimit, getrlimit, nice, setrlimit};
+
+/// Builds and compiles get the CPU that requests leave over.
+const BACKGROUND_NICENESS: i32 = 10;
+
+/// On Linux this affects the calling thread, and those that it starts.
+pub fn lower_priority() {
+    if cfg!(target_os = "linux") {
+        let _ = nice(BACKGROUND_NICENESS);
+    }
+}
+
+/// Each instance holds its preopened directories open, and the usual soft limit is 1,024.
+pub fn raise_open_file_limit() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+}
+
+pub fn open_file_limit() -> u64 {
+    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
+}
+
+pub(crate) fn limit_own_memory(bytes: u64) -> io::Result<()> {
+    let bytes = getrlimit(Resource::Data).maximum.map_or(bytes, |maximum| maximum.min(bytes));
+    setrlimit(Resource::Data, Rlimit { current: Some(bytes), maximum: Some(bytes) })?;
+    Ok(setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?)
+}
+
+/// The memory of the machine, or of the container if that is less.
+pub fn memory_bytes() -> Option<u64> {
+    let read = |path| std::fs::read_to_string(path).ok();
+    let machine = read("/proc/meminfo").and_then(|text| text.split_whitespace().nth(1)?.parse::<u64>().ok());
+    let container = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+        .into_iter()
+        .filter_map(|path| read(path)?.trim().parse().ok());
+    container.chain(machine.map(|kib| kib * 1024)).min()
+}
+
+/// On Linux this stays the running program even when an upgrade replaces its file.
+pub fn own_executable() -> io::Result<std::path::PathBuf> {
+    let running = std::path::Path::new("/proc/self/exe");
+    if running.exists() { Ok(running.into()) } else { std::env::current_exe() }
+}

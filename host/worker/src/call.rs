@@ -1,0 +1,182 @@
+//! One request to a hosted function. The guest runs on the caller's own task, and gets a task of
+//! its own only if it outlasts the start of its response, or its caller.
+
+use std::{
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed, Ordering::SeqCst},
+    },
+    task::{Context, Poll, ready},
+};
+
+use axum::body::{Body, HttpBody};
+use bytes::Bytes;
+use futures::{FutureExt, future::BoxFuture};
+use http::{HeaderValue, Request, Response};
+use http_body::Frame;
+use scission_api::Backend;
+use scission_model::{Fault, FaultKind, LogStream, REQUEST_ID_HEADER, text::truncate};
+use scission_sandbox::{GuestError, Reply};
+use tokio::{
+    sync::{OwnedSemaphorePermit, oneshot},
+    time::timeout,
+};
+
+use crate::{HostedFunction, host::QUEUE_PATIENCE};
+
+const MAX_CAUSE_BYTES: usize = 4096;
+
+/// The guest's work on a request. If dropped unfinished, it goes on by itself.
+struct Work(Option<BoxFuture<'static, Result<(), Fault>>>);
+
+impl Work {
+    fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Fault>> {
+        let result = ready!(self.0.as_mut().map_or(Poll::Pending, |work| work.poll_unpin(context)));
+        self.0 = None;
+        Poll::Ready(result)
+    }
+}
+
+impl Drop for Work {
+    fn drop(&mut self) {
+        if let (Some(work), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(work);
+        }
+    }
+}
+
+impl Backend for HostedFunction {
+    fn call(self: Arc<Self>, request: Request<Body>) -> BoxFuture<'static, Result<Response<Body>, Fault>> {
+        Box::pin(self.respond(request))
+    }
+}
+
+impl HostedFunction {
+    /// Every fault is also written to the function's log, under the request's id.
+    async fn respond(self: Arc<Self>, request: Request<Body>) -> Result<Response<Body>, Fault> {
+        let id = request.headers().get(REQUEST_ID_HEADER).cloned().unwrap_or(HeaderValue::from_static("-"));
+        let turn = self.take_turn().await.map_err(|fault| self.logged(fault, &id))?;
+        let (sender, mut reply) = oneshot::channel();
+        let broken = Arc::new(AtomicBool::new(false));
+        let mut work = Work(Some(Box::pin(self.clone().serve(request, id.clone(), sender, turn, broken.clone()))));
+
+        let mut unanswered = false;
+        let (reply, finished) = std::future::poll_fn(|context| {
+            if let Poll::Ready(result) = work.poll(context) {
+                return Poll::Ready(result.map(|()| (reply.try_recv().ok(), true)));
+            }
+            if !unanswered && let Poll::Ready(received) = reply.poll_unpin(context) {
+                match received {
+                    Ok(reply) => return Poll::Ready(Ok((Some(reply), false))),
+                    // The reason comes when the guest ends.
+                    Err(_) => unanswered = true,
+                }
+            }
+            Poll::Pending
+        })
+        .await?;
+
+        let failed = |cause: &str| self.logged(Fault::new(FaultKind::FunctionFailed, cause), &id);
+        match reply {
+            Some(Ok(response)) if response.status().is_informational() => Err(failed("it answered with a 1xx status")),
+            Some(Ok(response)) if finished => Ok(response),
+            Some(Ok(response)) => Ok(response.map(|body| Body::new(Streaming { body, broken }))),
+            Some(Err(reason)) => Err(failed(&reason)),
+            None => Err(failed("it returned without a response")),
+        }
+    }
+
+    async fn take_turn(&self) -> Result<OwnedSemaphorePermit, Fault> {
+        struct Queued<'a>(&'a HostedFunction);
+
+        impl Drop for Queued<'_> {
+            fn drop(&mut self) {
+                self.0.queued.fetch_sub(1, Relaxed);
+            }
+        }
+
+        if let Ok(turn) = self.turns.clone().try_acquire_owned() {
+            return Ok(turn);
+        }
+        let concurrency = self.revision.spec.limits.concurrency;
+        let (ahead, _queued) = (self.queued.fetch_add(1, Relaxed), Queued(self));
+        // Enough for a burst, even where only one request runs at a time.
+        if ahead < concurrency.max(64)
+            && let Ok(Ok(turn)) = timeout(QUEUE_PATIENCE, self.turns.clone().acquire_owned()).await
+        {
+            return Ok(turn);
+        }
+        let cause = format_args!("it is at its limit of {concurrency} requests at once; raise it with --concurrency");
+        Err(Fault::new(FaultKind::Busy, cause))
+    }
+
+    async fn serve(
+        self: Arc<Self>,
+        request: Request<Body>,
+        id: HeaderValue,
+        reply: oneshot::Sender<Reply>,
+        _turn: OwnedSemaphorePermit,
+        broken: Arc<AtomicBool>,
+    ) -> Result<(), Fault> {
+        let limit = self.revision.spec.limits.timeout();
+        let mut live = self.take_idle();
+        let served = timeout(limit, async {
+            let live = match &mut live {
+                Some(live) => live,
+                // Boxed, so that a warm request's future stays small.
+                None => live.insert(Box::pin(self.start(&id)).await?),
+            };
+            live.log.begin(&id);
+            live.instance.handle(request, reply).await
+        });
+        let fault = match served.await {
+            Ok(Ok(())) => {
+                live.filter(|_| !self.revision.spec.function_spec.once_only)
+                    .into_iter()
+                    .for_each(|live| self.put_idle(live));
+                return Ok(());
+            }
+            Ok(Err(error @ GuestError::NoRoom)) => Fault::new(FaultKind::Busy, error),
+            Ok(Err(error)) => Fault::new(FaultKind::FunctionFailed, error),
+            Err(_) => {
+                let cause =
+                    format_args!("it passed its time limit of {} s; raise it with --fntimeout", limit.as_secs());
+                Fault::new(FaultKind::Timeout, cause)
+            }
+        };
+        // Before the instance goes, since that ends the body as if all were well.
+        broken.store(true, SeqCst);
+        drop(live);
+        Err(self.logged(fault, &id))
+    }
+
+    fn logged(&self, mut fault: Fault, id: &HeaderValue) -> Fault {
+        truncate(&mut fault.cause, MAX_CAUSE_BYTES);
+        for line in format!("the request failed: {}", fault.cause).lines() {
+            self.log.push(LogStream::Platform, id, line.as_bytes());
+        }
+        fault
+    }
+}
+
+/// A body that the guest is still writing. If the guest fails, the caller sees it cut short.
+struct Streaming {
+    body: Body,
+    broken: Arc<AtomicBool>,
+}
+
+impl HttpBody for Streaming {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        Poll::Ready(match ready!(Pin::new(&mut self.body).poll_frame(context)) {
+            None if self.broken.load(SeqCst) => Some(Err(axum::Error::new("the function failed while answering"))),
+            frame => frame,
+        })
+    }
+}

@@ -1,0 +1,231 @@
+//! One revision on this worker: its package on disk, and its instances. An instance is either
+//! idle here or owned by one request, so eviction never touches a request in flight.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+    },
+};
+
+use http::HeaderValue;
+use parking_lot::Mutex;
+use scission_archive::Format;
+use scission_model::{Error, Failure, LogStream, Result, Revision, text::head_and_tail};
+use scission_sandbox::{CpuShare, GuestError, Instance, MemoryLimit, Mount, ServerProgram, Setup};
+use tempfile::TempDir;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::{Instant, timeout},
+};
+
+use crate::{
+    FunctionHost, blocking,
+    logs::{FunctionLog, InstanceLog},
+    programs::Held,
+    quote::quote_sources,
+    scratch::install,
+};
+
+const PACKAGE_PATH: &str = "/userfunc/deployarchive";
+const MAX_LOAD_LOG_BYTES: usize = 8 * 1024;
+
+pub struct HostedFunction {
+    host: Arc<FunctionHost>,
+    pub(crate) revision: Arc<Revision>,
+    package: PathBuf,
+    pub(crate) log: Arc<FunctionLog>,
+    cpu: Option<Arc<CpuShare>>,
+    /// One permit for each request that may run at once.
+    pub(crate) turns: Arc<Semaphore>,
+    pub(crate) queued: AtomicU32,
+    program: tokio::sync::Mutex<Option<Arc<Held<ServerProgram>>>>,
+    /// The most recently used is last, and is used next, so that the others can expire.
+    idle: Mutex<Vec<(Instant, Box<Live>)>>,
+    retired: AtomicBool,
+}
+
+/// An instance with all that it holds.
+pub(crate) struct Live {
+    pub instance: Instance,
+    pub log: Arc<InstanceLog>,
+    _tmp: TempDir,
+    _program: Arc<Held<ServerProgram>>,
+    _slot: OwnedSemaphorePermit,
+}
+
+impl HostedFunction {
+    pub(crate) fn new(
+        host: Arc<FunctionHost>,
+        revision: Arc<Revision>,
+        package: PathBuf,
+        log: Arc<FunctionLog>,
+    ) -> Self {
+        let limits = revision.spec.limits;
+        Self {
+            host,
+            revision,
+            package,
+            log,
+            cpu: limits.millicores.map(|millicores| Arc::new(CpuShare::new(millicores))),
+            turns: Arc::new(Semaphore::new(limits.concurrency as usize)),
+            queued: AtomicU32::new(0),
+            program: tokio::sync::Mutex::default(),
+            idle: Mutex::default(),
+            retired: AtomicBool::new(false),
+        }
+    }
+
+    pub(crate) async fn check(&self) -> Result<Result<(), Failure>> {
+        let began = jiff::Timestamp::now();
+        let limit = self.revision.spec.limits.timeout();
+        let started = async {
+            // Compiling has a limit of its own.
+            let _program = self.program().await?;
+            timeout(limit, self.start(&HeaderValue::from_static(""))).await.unwrap_or_else(|_| {
+                let seconds = limit.as_secs();
+                Err(GuestError::OverLimit(format!("it took more than {seconds} s; raise the limit with --fntimeout")))
+            })
+        };
+        let mut failure = match started.await {
+            Ok(live) => {
+                self.put_idle(live);
+                return Ok(Ok(()));
+            }
+            Err(GuestError::Platform(error)) if error.is_transient() => return Err(error),
+            Err(error @ GuestError::NoRoom) => return Err(Error::unavailable(error)),
+            Err(GuestError::Platform(error)) => Failure::new(error),
+            Err(GuestError::Rejected(mut diagnostics)) if !diagnostics.is_empty() => {
+                quote_sources(&mut diagnostics, &[(&self.package, PACKAGE_PATH)]);
+                Failure { message: diagnostics[0].headline(), diagnostics, log: String::new() }
+            }
+            Err(error) => Failure::new(format_args!("loading failed: {error}")),
+        };
+        let printed = self.log.lines().into_iter().filter(|line| line.time >= began && line.request_id.is_empty());
+        failure.log =
+            head_and_tail(&printed.map(|line| line.text + "\n").collect::<String>(), MAX_LOAD_LOG_BYTES).into();
+        Ok(Err(failure))
+    }
+
+    pub(crate) async fn start(&self, request_id: &HeaderValue) -> Result<Box<Live>, GuestError> {
+        let program = self.program().await?;
+        let slot = self.host.reserve().await?;
+        let (spec, loaded) = (&self.revision.spec.function_spec, program.get()?);
+        let tmp = self.host.programs.fetcher.scratch.directory().map_err(Error::from)?;
+        let mut mounts = vec![Mount::read_only(&self.package, PACKAGE_PATH), Mount::writable(tmp.path(), "/tmp")];
+        mounts.extend(loaded.files.iter().map(|files| Mount::read_only(files, "/env")));
+        let log = InstanceLog::new(self.log.clone(), request_id.clone());
+        let written = log.clone();
+        let entry_point = &spec.package.function_name;
+        let setup = Setup {
+            arguments: vec![self.revision.spec.function.to_string()],
+            variables: spec.env.iter().map(|variable| (variable.name.clone(), variable.value.clone())).collect(),
+            mounts,
+            working_directory: PACKAGE_PATH,
+            memory: MemoryLimit { bytes: self.revision.spec.limits.memory_bytes, setting: "--maxmemory" },
+            budget: self.host.memory.clone(),
+            cpu: self.cpu.clone(),
+            allowed_hosts: spec.parsed_allowed_hosts()?.into(),
+            output: Arc::new(move |stream: LogStream, bytes: &[u8]| written.write(stream, bytes)),
+        };
+        self.host.starts.inc();
+        let instance = loaded.program.start(setup, entry_point).await?;
+        Ok(Box::new(Live { instance, log, _tmp: tmp, _program: program, _slot: slot }))
+    }
+
+    async fn program(&self) -> Result<Arc<Held<ServerProgram>>> {
+        let mut held = self.program.lock().await;
+        if let Some(program) = &*held {
+            return Ok(program.clone());
+        }
+        let (namespace, spec, programs) = (self.revision.namespace(), &self.revision.spec, &self.host.programs);
+        if !self.package.is_dir() {
+            self.fetch().await?;
+        }
+        let program = match &spec.runtime {
+            Some(runtime) => programs.runtime(namespace, runtime).await?,
+            None => {
+                let module = choose_module(&self.package, &spec.function_spec.package.function_name)?;
+                programs.module(namespace, &self.package, &module).await?
+            }
+        };
+        Ok(held.insert(Arc::new(program)).clone())
+    }
+
+    async fn fetch(&self) -> Result<()> {
+        let fetcher = &self.host.programs.fetcher;
+        let fetched = fetcher.fetch(self.revision.namespace(), &self.revision.spec.deployment).await?;
+        if self.revision.spec.single_file && fetched.format == Format::Zip {
+            return Err(Error::invalid(format_args!(
+                "environment {} is version 1, which takes one file and no zip; use one of version 2",
+                self.revision.spec.function_spec.environment.name
+            )));
+        }
+        let (unpacked, package) = (fetcher.scratch.directory()?, self.package.clone());
+        fetched.unpack(unpacked.path().into()).await?;
+        blocking(move || Ok(install(unpacked, &package)?)).await
+    }
+
+    pub(crate) fn take_idle(&self) -> Option<Box<Live>> {
+        self.idle.lock().pop().map(|(_, live)| live)
+    }
+
+    pub(crate) fn put_idle(&self, live: Box<Live>) {
+        live.log.flush();
+        self.idle.lock().push((Instant::now(), live));
+    }
+
+    pub(crate) fn idle_since(&self) -> Option<Instant> {
+        self.idle.lock().first().map(|(since, _)| *since)
+    }
+
+    /// Drops the instances that have been idle since then or longer.
+    pub(crate) fn evict_idle(&self, since: Instant) {
+        let mut idle = self.idle.lock();
+        let count = idle.partition_point(|(idle_since, _)| *idle_since <= since);
+        let evicted: Vec<_> = idle.drain(..count).collect();
+        drop(idle);
+        drop(evicted);
+    }
+
+    pub(crate) fn sweep(&self) {
+        let patience = if self.is_retired() { Default::default() } else { self.revision.spec.limits.idle_timeout() };
+        if let Some(since) = Instant::now().checked_sub(patience) {
+            self.evict_idle(since);
+        }
+        // With no instance left, the compiled code goes too.
+        if let Ok(mut program) = self.program.try_lock() {
+            program.take_if(|program| Arc::strong_count(program) == 1);
+        }
+    }
+
+    pub(crate) fn set_retired(&self, retired: bool) {
+        self.retired.store(retired, Relaxed);
+    }
+
+    pub(crate) fn is_retired(&self) -> bool {
+        self.retired.load(Relaxed)
+    }
+}
+
+/// The module that the entry point names, or else the package's only one.
+fn choose_module(package: &Path, entry_point: &str) -> Result<String> {
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(package)? {
+        files.push(entry?.file_name().to_string_lossy().into_owned());
+    }
+    files.sort();
+    let modules: Vec<_> = files.iter().filter(|name| name.ends_with(".wasm")).cloned().collect();
+    let with_extension = format!("{entry_point}.wasm");
+    match (&files[..], &modules[..]) {
+        ([only], _) if package.join(only).is_file() => Ok(only.clone()),
+        (_, [only]) if entry_point.is_empty() => Ok(only.clone()),
+        _ if entry_point.is_empty() => Err(Error::invalid(format_args!(
+            "the package has {} .wasm files at its top level; name the one to run with --entrypoint",
+            modules.len()
+        ))),
+        _ if modules.contains(&with_extension) => Ok(with_extension),
+        _ => Ok(entry_point.into()),
+    }
+}

@@ -1,0 +1,25 @@
+//! What runs next to guests: the fetcher, the build runner and the function host. None of it
+//! reads the store; each is told all that it needs.
+
+mod build;
+mod build_log;
+mod call;
+mod fetcher;
+mod function;
+mod host;
+mod logs;
+mod programs;
+mod quote;
+mod scratch;
+
+pub use build::BuildRunner;
+pub use fetcher::Fetcher;
+pub use function::HostedFunction;
+pub use host::{Capacity, FunctionHost};
+pub use programs::{BuiltinBundle, Programs};
+use scission_model::{Error, Result};
+pub use scratch::Scratch;
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+}

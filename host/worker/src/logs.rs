@@ -1,0 +1,107 @@
+//! What functions print. A function's log outlives its instances, and is bounded.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use http::HeaderValue;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use scission_model::{LogLine, LogStream};
+
+/// For each function; the oldest lines make room.
+const MAX_LOG_BYTES: usize = 256 * 1024;
+/// A longer line is split.
+const MAX_LINE_BYTES: usize = 16 * 1024;
+const STREAMS: [LogStream; 3] = [LogStream::Stdout, LogStream::Stderr, LogStream::Platform];
+
+#[derive(Default)]
+pub(crate) struct FunctionLog(Mutex<Lines>);
+
+#[derive(Default)]
+struct Lines {
+    lines: VecDeque<LogLine>,
+    bytes: usize,
+}
+
+fn weight(line: &LogLine) -> usize {
+    size_of::<LogLine>() + line.text.len() + line.request_id.len()
+}
+
+impl FunctionLog {
+    pub fn push(&self, stream: LogStream, request_id: &HeaderValue, text: &[u8]) {
+        let text = String::from_utf8_lossy(text.strip_suffix(b"\r").unwrap_or(text)).into_owned();
+        let request_id = String::from_utf8_lossy(request_id.as_bytes()).into_owned();
+        let mut log = self.0.lock();
+        // Times only rise, so that a reader can go on from the last one that it saw.
+        let next = log.lines.back().and_then(|last| last.time.checked_add(jiff::SignedDuration::from_nanos(1)).ok());
+        let line = LogLine { time: Timestamp::now().max(next.unwrap_or(Timestamp::MIN)), stream, request_id, text };
+        log.bytes += weight(&line);
+        log.lines.push_back(line);
+        while log.bytes > MAX_LOG_BYTES {
+            log.bytes -= log.lines.pop_front().as_ref().map_or(log.bytes, weight);
+        }
+    }
+
+    pub fn lines(&self) -> Vec<LogLine> {
+        self.0.lock().lines.iter().cloned().collect()
+    }
+}
+
+/// Gathers one instance's writes into lines, and marks them with the request that it is serving.
+pub(crate) struct InstanceLog {
+    log: Arc<FunctionLog>,
+    state: Mutex<(HeaderValue, [Vec<u8>; STREAMS.len()])>,
+}
+
+impl InstanceLog {
+    pub fn new(log: Arc<FunctionLog>, request_id: HeaderValue) -> Arc<Self> {
+        Arc::new(Self { log, state: Mutex::new((request_id, Default::default())) })
+    }
+
+    pub fn begin(&self, request_id: &HeaderValue) {
+        self.state.lock().0 = request_id.clone();
+    }
+
+    pub fn write(&self, stream: LogStream, bytes: &[u8]) {
+        let (request_id, partial) = &mut *self.state.lock();
+        let partial = &mut partial[stream as usize];
+        for piece in bytes.split_inclusive(|byte| *byte == b'\n').flat_map(|line| line.chunks(MAX_LINE_BYTES)) {
+            partial.extend(piece);
+            if partial.pop_if(|last| *last == b'\n').is_some() || partial.len() >= MAX_LINE_BYTES {
+                self.log.push(stream, request_id, &std::mem::take(partial));
+            }
+        }
+    }
+
+    /// Logs lines that were left unfinished.
+    pub fn flush(&self) {
+        let (request_id, partials) = &mut *self.state.lock();
+        for (stream, partial) in STREAMS.into_iter().zip(partials).filter(|(_, partial)| !partial.is_empty()) {
+            self.log.push(stream, request_id, &std::mem::take(partial));
+        }
+    }
+}
+
+impl Drop for InstanceLog {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_keeps_the_newest_lines_within_bounds() {
+        let log = Arc::new(FunctionLog::default());
+        let instance = InstanceLog::new(log.clone(), HeaderValue::from_static("r"));
+        instance.write(LogStream::Stdout, &vec![b'x'; 10 * MAX_LOG_BYTES]);
+        instance.write(LogStream::Stdout, b"\nla");
+        instance.write(LogStream::Stdout, b"st");
+        drop(instance);
+
+        let lines = log.lines();
+        assert_eq!(lines.last().unwrap().text, "last");
+        assert!(lines.iter().map(weight).sum::<usize>() <= MAX_LOG_BYTES);
+    }
+}

@@ -1,0 +1,62 @@
+//! Temporary files and directories. They share a file system with the caches, so that finished
+//! work gets its place by a rename, and a crash leaves nothing half-written in use.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use tempfile::TempDir;
+
+#[derive(Clone)]
+pub struct Scratch(Arc<Path>);
+
+impl Scratch {
+    /// Clears what an earlier process left there.
+    pub fn reset(path: PathBuf) -> io::Result<Self> {
+        if path.exists() {
+            fs::remove_dir_all(&path)?;
+        }
+        fs::create_dir_all(&path)?;
+        Ok(Self(path.into()))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn directory(&self) -> io::Result<TempDir> {
+        tempfile::tempdir_in(&self.0)
+    }
+
+    pub fn file(&self) -> io::Result<fs::File> {
+        tempfile::tempfile_in(&self.0)
+    }
+
+    /// Takes a directory out of its place at once. It is deleted when the result is dropped.
+    pub fn take(&self, path: &Path) -> Option<TempDir> {
+        let bin = self.directory().ok()?;
+        fs::rename(path, bin.path().join("taken")).ok().map(|()| bin)
+    }
+}
+
+/// Gives a finished directory its name. Another task may have finished the same work first.
+pub(crate) fn install(finished: TempDir, path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    sync_tree(finished.path())?;
+    fs::rename(finished.path(), path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
+}
+
+/// Without this, a power cut could leave the name in place and the files empty.
+fn sync_tree(path: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        match entry.file_type()? {
+            kind if kind.is_dir() => sync_tree(&entry.path())?,
+            kind if kind.is_file() => fs::File::open(entry.path())?.sync_data()?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
