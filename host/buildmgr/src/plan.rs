@@ -1,0 +1,34 @@
+//! What a package needs, given its environment as it is now.
+
+use scission_model::{BuildCommand, Digest, Package, Result, wire::BuildRequest};
+use scission_store::Store;
+
+pub(crate) enum Plan {
+    Prebuilt,
+    /// The hash covers all that can change the result.
+    Build {
+        hash: Digest,
+        request: Box<BuildRequest>,
+    },
+}
+
+impl Plan {
+    pub fn of(store: &Store, package: &Package) -> Result<Self> {
+        package.validate()?;
+        let (Some(source), None) = (&package.spec.source, &package.spec.deployment) else {
+            return Ok(Self::Prebuilt);
+        };
+        let environment = store.environment(&package.key().sibling(&package.spec.environment.name))?;
+        let mut builder = environment.require_builder()?.clone();
+        let own_command = BuildCommand::Line(package.spec.buildcmd.clone()).arguments();
+        if !own_command.is_empty() {
+            builder.command = own_command;
+        }
+        let mut source = source.clone();
+        source.filename.get_or_insert_with(|| environment.default_filename());
+        let hash = Digest::of_value(&(source.identity()?, builder.program.digest()?, &builder.command))?;
+        let request =
+            BuildRequest { namespace: package.namespace().clone(), environment: environment.name, builder, source };
+        Ok(Self::Build { hash, request: request.into() })
+    }
+}

@@ -1,0 +1,75 @@
+//! Checks that need other objects. They give a quick refusal; the reconcilers make the same
+//! checks again, since objects also change, and arrive, by other ways.
+
+use scission_model::{
+    Archive, Environment, EnvironmentSpec, Error, Function, FunctionSpec, Key, Name, Object, Package, PackageSpec,
+    Result, Route, RouteSpec,
+};
+use scission_storage::switched_off;
+use scission_store::{Store, Stored};
+
+use crate::Controller;
+
+pub(crate) trait Admit: Stored {
+    fn admit(
+        controller: &Controller,
+        new: &Object<Self>,
+        old: Option<&Object<Self>>,
+    ) -> impl Future<Output = Result<()>> + Send;
+
+    /// The functions that would break if the object were deleted.
+    fn users(store: &Store, key: &Key) -> Vec<String> {
+        store.functions.find(&Self::term(key)).iter().map(|function| function.name().to_string()).collect()
+    }
+}
+
+/// Also keeps garbage collection off them until the object is stored.
+async fn require_archives(controller: &Controller, namespace: &Name, archives: Vec<&Archive>) -> Result<()> {
+    for archive in archives {
+        if let Some(digest) = archive.stored() {
+            controller.storage.as_ref().ok_or_else(switched_off)?.renew(namespace, digest).await?;
+        }
+    }
+    Ok(())
+}
+
+impl Admit for EnvironmentSpec {
+    async fn admit(controller: &Controller, new: &Environment, old: Option<&Environment>) -> Result<()> {
+        controller.store.catalog.resolve(new)?;
+        if let (Some(was), Some(now)) = (old.and_then(|old| old.spec.version), new.spec.version)
+            && was != now
+        {
+            return Err(Error::invalid(format_args!(
+                "the version is {was}, and cannot change; create another environment"
+            )));
+        }
+        require_archives(controller, new.namespace(), new.spec.archives().collect()).await
+    }
+}
+
+impl Admit for PackageSpec {
+    async fn admit(controller: &Controller, new: &Package, _: Option<&Package>) -> Result<()> {
+        let environment = controller.store.environment(&new.key().sibling(&new.spec.environment.name))?;
+        if new.spec.deployment.is_none() {
+            environment.require_builder()?;
+        }
+        require_archives(controller, new.namespace(), new.spec.source.iter().chain(&new.spec.deployment).collect())
+            .await
+    }
+}
+
+impl Admit for FunctionSpec {
+    async fn admit(controller: &Controller, new: &Function, _: Option<&Function>) -> Result<()> {
+        controller.store.environment(&new.environment_key())?;
+        match controller.store.packages.get(&new.package_key()) {
+            Some(package) if !new.awaits_change_of(&package) => new.spec.check_package(&package),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Admit for RouteSpec {
+    async fn admit(controller: &Controller, new: &Route, _: Option<&Route>) -> Result<()> {
+        controller.claims.check(&controller.store.routes, new)
+    }
+}

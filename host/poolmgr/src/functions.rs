@@ -1,0 +1,147 @@
+//! The life of a function. It serves its last good revision until a newer one has passed its load
+//! check, and is Ready only once every router has that one.
+
+use std::sync::Arc;
+
+use scission_api::{Routers, Watched, Workers};
+use scission_model::{
+    ErrorKind, Failure, Function, FunctionLimits, FunctionSpec, FunctionStatus, KEPT_REVISIONS, Key, Result, Revision,
+    Spec, Truth,
+};
+use scission_store::{Reconcile, Store};
+
+use crate::desired::{self, Obstacle};
+
+pub(crate) struct Functions {
+    pub store: Store,
+    pub workers: Arc<dyn Workers>,
+    pub routers: Arc<dyn Routers>,
+    pub defaults: FunctionLimits,
+}
+
+impl Reconcile for Functions {
+    async fn reconcile(&self, key: &Key) -> Result<()> {
+        if let Some(function) = self.store.functions.get(key) {
+            self.advance(&function).await?;
+        }
+        self.prune(key).await
+    }
+}
+
+/// A status that keeps what is being served, and nothing of the last attempt.
+fn restated(function: &Function, package_version: u64, ready: Truth, reason: &str, message: &str) -> FunctionStatus {
+    let FunctionStatus { mut readiness, serving, revisions, .. } = function.status.clone();
+    readiness.set(function.metadata.generation, ready, reason, message);
+    FunctionStatus { readiness, serving, revisions, package_version, ..FunctionStatus::default() }
+}
+
+fn failed(function: &Function, package_version: u64, reason: &str, failure: Failure) -> FunctionStatus {
+    let status = restated(function, package_version, Truth::False, reason, &failure.message);
+    FunctionStatus { diagnostics: failure.diagnostics, load_log: failure.log, ..status }
+}
+
+impl Functions {
+    /// The revision to aim for, and the version of the package that it came from.
+    fn desired(&self, function: &Function) -> (Result<Revision, Obstacle>, u64) {
+        let package = self.store.packages.get(&function.package_key());
+        let version = package.as_ref().map_or(0, |package| package.metadata.version());
+        (desired::revision(&self.store, function, package.as_deref(), self.defaults), version)
+    }
+
+    async fn advance(&self, function: &Function) -> Result<()> {
+        let (desired, package_version) = self.desired(function);
+        let status = match desired {
+            Err(Obstacle::Waiting(reason, message)) => {
+                restated(function, function.status.package_version, Truth::Unknown, reason, message)
+            }
+            Err(Obstacle::Failed(reason, failure)) => failed(function, package_version, reason, failure),
+            Ok(revision) => return self.roll_out(function, revision.into(), package_version).await,
+        };
+        self.store.functions.set_status(function, status).await.map(drop)
+    }
+
+    async fn roll_out(&self, function: &Function, revision: Arc<Revision>, package_version: u64) -> Result<()> {
+        let (status, name) = (&function.status, revision.name());
+        if status.serving.as_ref() == Some(name) {
+            return self.confirm(function, package_version).await;
+        }
+        let was_settled = status.readiness.settled(&function.metadata).is_some();
+        if was_settled && status.rejected.as_ref() == Some(name) && status.package_version == package_version {
+            return Ok(());
+        }
+        let checked = tokio::select! {
+            checked = self.workers.check(&revision) => checked.map(Some),
+            () = self.outdated(function, package_version) => Ok(None),
+        };
+        let published = match checked {
+            Ok(Some(Ok(()))) if self.desired(function).0.is_ok_and(|still| still.name() == name) => {
+                self.publish(function, &revision, package_version).await.map(Some)
+            }
+            Ok(Some(Err(failure))) => {
+                let status = FunctionStatus {
+                    rejected: Some(name.clone()),
+                    ..failed(function, package_version, "LoadFailed", failure)
+                };
+                self.store.functions.set_status(function, status).await.map(|_| None)
+            }
+            other => other.map(|_| None),
+        };
+        match published {
+            Ok(Some(function)) => self.confirm(&function, package_version).await,
+            unpublished => {
+                self.workers.retire(&revision.key()).await;
+                unpublished.map(drop)
+            }
+        }
+    }
+
+    /// A load check may run for as long as a request, and must not hold up a newer change.
+    async fn outdated(&self, function: &Function, package_version: u64) {
+        let Store { functions, packages, .. } = &self.store;
+        let function_changed =
+            || functions.get(&function.key()).is_none_or(|now| now.metadata.version() != function.metadata.version());
+        let package_changed =
+            || packages.get(&function.package_key()).is_none_or(|now| now.metadata.version() != package_version);
+        tokio::select! {
+            () = functions.until(function_changed) => {}
+            () = packages.until(package_changed) => {}
+        }
+    }
+
+    async fn publish(&self, function: &Function, revision: &Revision, package_version: u64) -> Result<Function> {
+        match self.store.revisions.create(revision).await {
+            Err(error) if error.kind != ErrorKind::AlreadyExists => return Err(error),
+            _ => {}
+        }
+        let mut status = restated(function, package_version, Truth::Unknown, "Publishing", "routers are taking it up");
+        status.serving = Some(revision.name().clone());
+        status.revisions.retain(|kept| kept != revision.name());
+        status.revisions.insert(0, revision.name().clone());
+        status.revisions.truncate(KEPT_REVISIONS);
+        self.store.functions.set_status(function, status).await
+    }
+
+    async fn confirm(&self, function: &Function, package_version: u64) -> Result<()> {
+        let status = restated(function, package_version, Truth::True, "Serving", "");
+        if status != function.status {
+            self.routers.confirm(Watched::Functions, function.metadata.version()).await?;
+            self.store.functions.set_status(function, status).await?;
+        }
+        Ok(())
+    }
+
+    /// Retires the revisions that are not served, and deletes those that are not kept.
+    async fn prune(&self, key: &Key) -> Result<()> {
+        let function = self.store.functions.get(key);
+        let status = function.as_ref().map(|function| &function.status);
+        for revision in self.store.revisions.find(&FunctionSpec::term(key)) {
+            if status.is_none_or(|status| status.serving.as_ref() != Some(revision.name())) {
+                self.workers.retire(&revision.key()).await;
+            }
+            if status.is_none_or(|status| !status.revisions.contains(revision.name())) {
+                self.store.revisions.delete(&revision).await?;
+            }
+        }
+        Ok(())
+    }
+}

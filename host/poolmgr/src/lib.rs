@@ -1,0 +1,30 @@
+//! Turns each function into a revision that a worker has loaded, and has routers serve it.
+
+mod desired;
+mod environments;
+mod functions;
+
+use std::sync::Arc;
+
+use scission_api::{Routers, Workers};
+use scission_model::{EnvironmentSpec, FunctionLimits, PackageSpec, Spec};
+use scission_store::{Queue, Store};
+
+pub fn start(store: Store, workers: Arc<dyn Workers>, routers: Arc<dyn Routers>, defaults: FunctionLimits) {
+    let environments = Queue::new(environments::Environments { store: store.clone(), workers: workers.clone() });
+    let functions = Queue::new(functions::Functions { store: store.clone(), workers, routers, defaults });
+
+    let push_users = {
+        let (table, queue) = (store.functions.clone(), functions.clone());
+        move |term: String| table.find(&term).iter().for_each(|function| queue.push(function.key()))
+    };
+    let push_package_users = push_users.clone();
+    store.packages.listen(move |change| push_package_users(PackageSpec::term(change.key)));
+    store.environments.listen(move |change| {
+        environments.push(change.key.clone());
+        push_users(EnvironmentSpec::term(change.key));
+    });
+    // Finds revisions whose function went while no poolmgr ran.
+    store.revisions.list(None).iter().for_each(|revision| functions.push(revision.function_key()));
+    store.functions.listen(move |change| functions.push(change.key.clone()));
+}

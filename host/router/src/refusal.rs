@@ -1,0 +1,73 @@
+//! The answers that the platform gives in a function's place. The request id in each finds the
+//! cause in the log.
+
+use axum::{Json, body::Body, response::IntoResponse};
+use http::{HeaderValue, Method, Response, StatusCode, header};
+use scission_model::{Fault, FaultKind, Key};
+use serde_json::json;
+
+pub(crate) struct Refusal {
+    fault: Fault,
+    function: Option<Key>,
+    allowed: Vec<Method>,
+}
+
+impl From<Fault> for Refusal {
+    fn from(fault: Fault) -> Self {
+        Self { fault, function: None, allowed: Vec::new() }
+    }
+}
+
+impl Refusal {
+    /// No route matched, though some would have with one of these methods.
+    pub fn unrouted(allowed: Vec<Method>) -> Self {
+        let fault = match allowed.is_empty() {
+            true => Fault::new(FaultKind::NoRoute, "no route matches this URL"),
+            false => Fault::new(FaultKind::MethodNotAllowed, "no route for this URL has this method"),
+        };
+        Self { fault, function: None, allowed }
+    }
+
+    pub fn in_function(self, function: Key) -> Self {
+        Self { function: Some(function), ..self }
+    }
+
+    pub fn into_response(self, request_id: &HeaderValue) -> Response<Body> {
+        let (Fault { kind, cause }, request_id) = (self.fault, request_id.to_str().unwrap_or_default());
+        let (status, component) = match kind {
+            FaultKind::BadRequest => (StatusCode::BAD_REQUEST, "router"),
+            FaultKind::NoRoute => (StatusCode::NOT_FOUND, "router"),
+            FaultKind::MethodNotAllowed => (StatusCode::METHOD_NOT_ALLOWED, "router"),
+            FaultKind::BodyTooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "router"),
+            FaultKind::Busy => (StatusCode::TOO_MANY_REQUESTS, "worker"),
+            FaultKind::NotReady => (StatusCode::INTERNAL_SERVER_ERROR, "router"),
+            FaultKind::FunctionFailed => (StatusCode::INTERNAL_SERVER_ERROR, "function"),
+            FaultKind::Timeout => (StatusCode::GATEWAY_TIMEOUT, "function"),
+        };
+        match &self.function {
+            Some(function) => {
+                tracing::warn!(request_id, %function, status = status.as_u16(), cause, "a request failed")
+            }
+            None => tracing::debug!(request_id, status = status.as_u16(), cause, "a request was refused"),
+        }
+        // These causes may quote the function's own words.
+        let message = match kind {
+            FaultKind::FunctionFailed | FaultKind::NotReady => {
+                "the function failed; the request id finds the cause in the log"
+            }
+            _ => &cause,
+        };
+        let body = json!({ "component": component, "reason": kind, "message": message, "requestId": request_id });
+        let mut response = (status, [("x-fission-component", component)], Json(body)).into_response();
+        if kind == FaultKind::Busy {
+            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+        }
+        let mut allowed: Vec<_> = self.allowed.iter().map(Method::as_str).collect();
+        allowed.sort_unstable();
+        allowed.dedup();
+        if let (false, Ok(allowed)) = (allowed.is_empty(), allowed.join(", ").try_into()) {
+            response.headers_mut().insert(header::ALLOW, allowed);
+        }
+        response
+    }
+}

@@ -1,0 +1,66 @@
+//! Keeps the router's view current. Each change is in place before the mirror announces its
+//! version, which is what makes a router's confirmation true.
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use http::{HeaderName, HeaderValue};
+use scission_api::{Backend, Backends};
+use scission_model::{FunctionSpec, Key, Route, RouteSpec};
+use scission_store::Mirror;
+
+use crate::{
+    headers,
+    table::{Entry, RouteTable},
+};
+
+pub(crate) struct Serving {
+    revision: Option<Key>,
+    pub backend: Arc<dyn Backend>,
+    pub headers: Vec<(HeaderName, HeaderValue)>,
+}
+
+/// Each map has one writer: its mirror's listener.
+#[derive(Default)]
+pub(crate) struct Routing {
+    pub routes: ArcSwap<RouteTable>,
+    pub functions: ArcSwap<imbl::HashMap<Key, Arc<Serving>>>,
+}
+
+impl Routing {
+    pub fn follow(
+        functions: &Mirror<FunctionSpec>,
+        routes: &Mirror<RouteSpec>,
+        backends: Arc<dyn Backends>,
+    ) -> Arc<Self> {
+        let routing = Arc::new(Self::default());
+
+        let view = routing.clone();
+        functions.listen(move |change| {
+            let mut serving = imbl::HashMap::clone(&view.functions.load());
+            let before = serving.remove(change.key);
+            if let Some(function) = change.new {
+                let revision = function.serving_key();
+                let unchanged =
+                    before.filter(|before| before.revision == revision).map(|before| before.backend.clone());
+                if let Some(backend) = unchanged.or_else(|| backends.backend(function)) {
+                    serving.insert(
+                        function.key(),
+                        Arc::new(Serving { revision, backend, headers: headers::identity(function) }),
+                    );
+                }
+            }
+            view.functions.store(serving.into());
+        });
+
+        let view = routing.clone();
+        routes.listen(move |change| {
+            let admitted = |route: Option<&Arc<Route>>| Entry::new(route?, route?.status.admitted.as_ref()?).ok();
+            let mut table = RouteTable::clone(&view.routes.load());
+            admitted(change.old).iter().for_each(|entry| table.remove(entry));
+            admitted(change.new).into_iter().for_each(|entry| table.insert(entry));
+            view.routes.store(table.into());
+        });
+        routing
+    }
+}

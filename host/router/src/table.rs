@@ -1,0 +1,221 @@
+//! Matching a request to a route. Routes hang in a tree under their literal leading segments, so
+//! the cost of a match or a change does not grow with their number.
+//!
+//! The order is: host-specific, exact, template, longest prefix; then the oldest.
+
+use std::{borrow::Cow, sync::Arc};
+
+use http::Method;
+use percent_encoding::percent_decode_str;
+use scission_model::{Key, Name, PathPattern, Result, Route, RouteSpec};
+
+pub(crate) struct Entry {
+    key: Key,
+    /// Breaks ties.
+    created: i128,
+    host: String,
+    methods: Vec<Method>,
+    pub pattern: PathPattern,
+    pub keep_prefix: bool,
+    pub function: Key,
+}
+
+impl Entry {
+    pub fn new(route: &Route, spec: &RouteSpec) -> Result<Self> {
+        Ok(Self {
+            key: route.key(),
+            created: route.metadata.creation_timestamp.map_or(0, |created| created.as_nanosecond()),
+            host: spec.host.to_ascii_lowercase(),
+            methods: spec.all_methods().iter().filter_map(|method| method.parse().ok()).collect(),
+            pattern: spec.pattern()?,
+            keep_prefix: spec.keep_prefix,
+            function: route.key().sibling(&spec.functionref.name),
+        })
+    }
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    children: imbl::HashMap<String, Node>,
+    entries: Vec<Arc<Entry>>,
+}
+
+impl Node {
+    fn change(&mut self, segments: &[String], change: impl FnOnce(&mut Vec<Arc<Entry>>)) {
+        let Some((first, rest)) = segments.split_first() else { return change(&mut self.entries) };
+        let child = self.children.entry(first.clone()).or_default();
+        child.change(rest, change);
+        if child.entries.is_empty() && child.children.is_empty() {
+            self.children.remove(first);
+        }
+    }
+
+    /// Offers the entries that lie along a path to `visit`, deepest first, with what follows them.
+    fn descend<'t, 'p, T>(
+        &'t self,
+        rest: &'p str,
+        visit: &mut impl FnMut(&'t Entry, &'p str) -> Option<T>,
+    ) -> Option<T> {
+        let deeper = rest.strip_prefix('/').and_then(|rest| {
+            let (segment, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+            self.children.get(&*percent_decode_str(segment).decode_utf8_lossy())?.descend(rest, visit)
+        });
+        deeper.or_else(|| self.entries.iter().find_map(|entry| visit(entry, rest)))
+    }
+
+    fn any_entry(&self) -> Option<&Entry> {
+        self.entries.first().map(|entry| &**entry).or_else(|| self.children.values().next()?.any_entry())
+    }
+}
+
+/// Cloning is cheap, and shares all that is not then changed.
+#[derive(Clone, Default)]
+pub(crate) struct RouteTable {
+    shared: Node,
+    /// Its children are hosts.
+    hosts: Node,
+}
+
+pub(crate) struct Match<'t, 'p> {
+    pub entry: &'t Entry,
+    /// What follows a prefix, still encoded.
+    pub rest: &'p str,
+    /// A template's variables, decoded.
+    pub values: Vec<String>,
+}
+
+impl RouteTable {
+    pub fn insert(&mut self, entry: Entry) {
+        let entry = Arc::new(entry);
+        self.change(&entry, |entries| {
+            entries.push(entry.clone());
+            entries.sort_by_key(|entry| {
+                (!matches!(entry.pattern, PathPattern::Exact(_)), entry.created, entry.key.clone())
+            });
+        });
+    }
+
+    pub fn remove(&mut self, entry: &Entry) {
+        self.change(entry, |entries| entries.retain(|other| other.key != entry.key));
+    }
+
+    fn change(&mut self, entry: &Entry, change: impl FnOnce(&mut Vec<Arc<Entry>>)) {
+        let segments = entry.pattern.literal_segments();
+        if entry.host.is_empty() {
+            self.shared.change(segments, change);
+        } else {
+            self.hosts.change(&[std::slice::from_ref(&entry.host), segments].concat(), change);
+        }
+    }
+
+    /// The error lists the methods that would have matched.
+    pub fn find<'t, 'p>(&'t self, host: &str, method: &Method, path: &'p str) -> Result<Match<'t, 'p>, Vec<Method>> {
+        let mut allowed = Vec::new();
+        let host = (!self.hosts.children.is_empty()).then(|| host.trim_end_matches('.').to_ascii_lowercase());
+        let own = host.and_then(|host| self.hosts.children.get(&host));
+        // A host's owner shares it with no other namespace.
+        let owner = own.and_then(Node::any_entry).map(|entry| &entry.key.namespace);
+        let found =
+            own.into_iter().chain([&self.shared]).find_map(|root| find_under(root, owner, method, path, &mut allowed));
+        found.ok_or(allowed)
+    }
+}
+
+fn find_under<'t, 'p>(
+    root: &'t Node,
+    owner: Option<&Name>,
+    method: &Method,
+    path: &'p str,
+    allowed: &mut Vec<Method>,
+) -> Option<Match<'t, 'p>> {
+    let decoded = decode_keeping_slashes(path);
+    [false, true].into_iter().find_map(|prefixes| {
+        root.descend(path, &mut |entry: &'t Entry, rest: &'p str| {
+            let values = match &entry.pattern {
+                _ if owner.is_some_and(|owner| *owner != entry.key.namespace) => return None,
+                PathPattern::Exact(_) if !prefixes && rest.is_empty() => Vec::new(),
+                PathPattern::Template(template) if !prefixes => template.capture(&decoded)?,
+                PathPattern::Prefix(_) if prefixes => Vec::new(),
+                _ => return None,
+            };
+            if !entry.methods.contains(method) {
+                allowed.extend(entry.methods.iter().cloned());
+                return None;
+            }
+            let values = values.into_iter().map(|value| percent_decode_str(value).decode_utf8_lossy().into()).collect();
+            Some(Match { entry, rest, values })
+        })
+    })
+}
+
+/// An encoded slash is part of a segment, so it stays encoded, and with it the percent sign.
+fn decode_keeping_slashes(path: &str) -> Cow<'_, str> {
+    if !path.contains('%') {
+        return path.into();
+    }
+    let decode = |segment| percent_decode_str(segment).decode_utf8_lossy().replace('%', "%25").replace('/', "%2F");
+    path.split('/').map(decode).collect::<Vec<_>>().join("/").into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `NAMESPACE METHOD HOST PATH`, where `-` is no host and a final `*` makes a prefix.
+    fn entry(index: usize, description: &str) -> Entry {
+        let [namespace, method, host, path] = description.split(' ').collect::<Vec<_>>()[..] else { panic!() };
+        let name = format!("r{index}").parse().unwrap();
+        let mut spec = RouteSpec { method: method.into(), host: host.replace('-', ""), ..RouteSpec::to(&name) };
+        match path.strip_suffix('*') {
+            Some(prefix) => spec.prefix = prefix.into(),
+            None => spec.relativeurl = path.into(),
+        }
+        Entry::new(&Route::new(Key::new(&namespace.parse().unwrap(), &name), spec.clone()), &spec).unwrap()
+    }
+
+    fn table(routes: &[&str]) -> RouteTable {
+        let mut table = RouteTable::default();
+        routes.iter().enumerate().for_each(|(index, route)| table.insert(entry(index, route)));
+        table
+    }
+
+    fn winner(table: &RouteTable, host: &str, path: &str) -> String {
+        table.find(host, &Method::GET, path).map_or("none".into(), |found| found.entry.key.name.to_string())
+    }
+
+    #[test]
+    fn hosts_beat_exact_paths_which_beat_templates_which_beat_prefixes() {
+        let table = table(&["a GET - /*", "a GET - /x/y*", "a GET - /x/{v}", "a GET - /x/z", "a GET h.test /x*"]);
+        for (host, path, expected) in [
+            ("any", "/other", "r0"),
+            ("any", "/x/y/deep", "r1"),
+            ("any", "/x/yy/deep", "r0"),
+            ("any", "/x/y", "r2"),
+            ("any", "/x/%7A", "r3"),
+            ("H.test", "/x/z", "r4"),
+            ("h.test", "/other", "r0"),
+        ] {
+            assert_eq!(winner(&table, host, path), expected, "{host} {path}");
+        }
+    }
+
+    #[test]
+    fn another_namespace_is_not_served_on_an_owned_host() {
+        let table = table(&["a GET h.test /x", "b GET - /y"]);
+        assert_eq!((winner(&table, "h.test", "/y"), winner(&table, "other", "/y")), ("none".into(), "r1".into()));
+    }
+
+    #[test]
+    fn an_encoded_slash_stays_within_its_variable() {
+        let table = table(&["a GET - /f/{name}"]);
+        assert_eq!(table.find("", &Method::GET, "/f/a%2Fb%2541%20").ok().unwrap().values, ["a/b%41 "]);
+    }
+
+    #[test]
+    fn removing_every_route_leaves_nothing() {
+        let routes = ["a GET - /x/y/z", "a POST - /x/y/z", "a GET h.test /x/{v}"];
+        let mut table = table(&routes);
+        routes.iter().enumerate().for_each(|(index, route)| table.remove(&entry(index, route)));
+        assert!(table.shared.children.is_empty() && table.hosts.children.is_empty());
+    }
+}
