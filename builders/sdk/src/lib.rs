@@ -1,0 +1,35 @@
+//! Write a Scission builder in Rust. A builder is an ordinary program for `wasm32-wasip1` or
+//! `wasm32-wasip2`: it reads `$SRC_PKG`, writes `$DEPLOY_PKG`, and exits with 0 on success.
+
+use std::{env, io, path::PathBuf};
+
+#[allow(unsafe_code, reason = "generated bindings")]
+mod bindings {
+    wit_bindgen::generate!({ world: "builder" });
+}
+
+pub use bindings::scission::builder::diagnostics::{Diagnostic, Severity, report};
+
+/// What the platform asks of one build.
+#[non_exhaustive]
+pub struct Build {
+    /// A scratch copy of the source package.
+    pub source: PathBuf,
+    /// Empty at first; becomes the deployment package.
+    pub deploy: PathBuf,
+    /// The environment's or the package's build command.
+    pub command: Vec<String>,
+}
+
+impl Build {
+    pub fn from_env() -> io::Result<Self> {
+        let path =
+            |name| env::var_os(name).map(PathBuf::from).ok_or_else(|| io::Error::other(format!("{name} is not set")));
+        Ok(Self { source: path("SRC_PKG")?, deploy: path("DEPLOY_PKG")?, command: env::args().collect() })
+    }
+
+    /// Whether the command asks for the builder's ordinary build.
+    pub fn is_default(&self) -> bool {
+        matches!(&self.command[..], [only] if ["build", "/build", "/build.sh"].contains(&only.as_str()))
+    }
+}

@@ -1,0 +1,56 @@
+//! Compiles the guests for WASI, and zips each embedded bundle.
+
+use std::{
+    env, fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, ensure};
+use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
+
+fn main() -> Result<()> {
+    for input in ["../builders", "../runtimes", "../Cargo.toml", "../Cargo.lock", "."] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let guests = build_guests(&out)?;
+    write_bundle(
+        &out.join("nodejs.zip"),
+        &[
+            ("bundle.json", fs::read("nodejs.json")?),
+            ("runtime.wasm", fs::read(guests.join("scission_js_runtime.wasm"))?),
+            ("builder.wasm", fs::read(guests.join("scission-js-builder.wasm"))?),
+        ],
+    )?;
+    write_bundle(&out.join("wasm.zip"), &[("bundle.json", fs::read("wasm.json")?)])
+}
+
+/// Returns the directory that holds the modules.
+fn build_guests(out: &Path) -> Result<PathBuf> {
+    // Beside the profiles' directories, so that every profile shares one build of the guests.
+    let target = out.ancestors().nth(4).context("OUT_DIR is not in a target directory")?.join("guests");
+    let mut cargo = Command::new("bash");
+    cargo.arg("with-wasi.sh").arg(env::var("CARGO")?);
+    cargo.args(["build", "--locked", "--profile=guest", "--target=wasm32-wasip1", "--target-dir"]).arg(&target);
+    cargo.args(["--package=scission-js-builder", "--package=scission-js-runtime"]);
+    // Clippy puts itself here.
+    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
+    let status = cargo.stdout(io::stderr()).status().context("cannot run bash")?;
+    ensure!(status.success(), "the guests did not build; the cause is above");
+    Ok(target.join("wasm32-wasip1/guest"))
+}
+
+fn write_bundle(path: &Path, files: &[(&str, Vec<u8>)]) -> Result<()> {
+    let mut zip = ZipWriter::new(fs::File::create(path)?);
+    for (name, content) in files {
+        zip.start_file(
+            name,
+            SimpleFileOptions::default().compression_level(Some(1)).last_modified_time(DateTime::default()),
+        )?;
+        zip.write_all(content)?;
+    }
+    zip.finish()?;
+    Ok(())
+}

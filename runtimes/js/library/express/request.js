@@ -1,0 +1,159 @@
+// The part of Express's request that functions use. It is also a readable stream of the body.
+"use strict";
+
+const native = require("../internal/native.js");
+
+const { readToEnd } = native.group("io");
+
+/** Node keeps the first of these when one is sent twice. */
+const SINGLE_HEADERS = new Set(["authorization", "content-length", "content-type", "host", "referer", "user-agent"]);
+
+/** @typedef {{ id: number, method: string, url: string, headers: string }} Head */
+
+class Request {
+  #head;
+  /** @type {Record<string, any> | undefined} */
+  #headers;
+  /** @type {Record<string, any> | undefined} */
+  #query;
+  /** @type {Uint8Array<ArrayBuffer> | undefined} */
+  #bytes;
+  /** @type {any} */
+  body;
+
+  /** @param {Head} head */
+  constructor(head) {
+    this.#head = head;
+    this.method = head.method;
+    this.url = this.originalUrl = head.url;
+    this.params = {};
+  }
+
+  /**
+   * One header, without the cost of parsing them all.
+   * @param {Request} request
+   * @param {string} name
+   */
+  static header(request, name) {
+    const lines = request.rawHeaders;
+    for (let index = 0; index < lines.length; index += 2) if (lines[index] === name) return lines[index + 1];
+    return undefined;
+  }
+
+  /** @param {Request} request */
+  static bytes(request) {
+    return (request.#bytes ??= readToEnd(native.body(request.#head.id)));
+  }
+
+  /** @param {Request} request */
+  static async nextChunk(request) {
+    if (!request.#bytes) return require("../internal/chunks.js").nextChunk(native.body(request.#head.id));
+    return undefined;
+  }
+
+  get rawHeaders() {
+    return this.#head.headers.split("\n");
+  }
+
+  get headers() {
+    if (this.#headers) return this.#headers;
+    /** @type {Record<string, any>} */
+    const headers = {};
+    const lines = this.rawHeaders;
+    for (let index = 0; index < lines.length; index += 2) {
+      const [name, value] = [lines[index], lines[index + 1]];
+      if (name === "set-cookie") (headers[name] ??= []).push(value);
+      else if (!Object.hasOwn(headers, name)) headers[name] = value;
+      else if (!SINGLE_HEADERS.has(name)) headers[name] += (name === "cookie" ? "; " : ", ") + value;
+    }
+    return (this.#headers = headers);
+  }
+
+  set headers(headers) {
+    this.#headers = headers;
+  }
+
+  get query() {
+    const start = this.url.indexOf("?");
+    return (this.#query ??= start < 0 ? Object.create(null) : require("./body.js").parseForm(this.url.slice(start + 1), Object.create(null)));
+  }
+
+  set query(query) {
+    this.#query = query;
+  }
+
+  /** The exact bytes of the body. */
+  get rawBody() {
+    return Buffer.from(Request.bytes(this).buffer);
+  }
+
+  get path() {
+    return this.url.split("?", 1)[0];
+  }
+
+  get host() {
+    return this.headers.host;
+  }
+
+  get hostname() {
+    return this.host.replace(/:\d+$/, "");
+  }
+
+  /** The router adds the address that it saw last. */
+  get ip() {
+    return this.headers["x-forwarded-for"]?.split(", ").at(-1);
+  }
+
+  get socket() {
+    return { remoteAddress: this.ip };
+  }
+
+  get xhr() {
+    return this.get("x-requested-with")?.toLowerCase() === "xmlhttprequest";
+  }
+
+  /** @param {string} name */
+  get(name) {
+    const lower = name.toLowerCase();
+    const key = lower === "referrer" ? "referer" : lower;
+    return Object.hasOwn(this.headers, key) ? this.headers[key] : undefined;
+  }
+
+  /** @param {string} name */
+  header(name) {
+    return this.get(name);
+  }
+
+  /** @param {...(string | string[])} types */
+  is(...types) {
+    return require("./media.js").is(this.headers, types.flat());
+  }
+
+  /** @param {...(string | string[])} types */
+  accepts(...types) {
+    return require("./media.js").accepts(this.headers, types.flat());
+  }
+}
+
+Object.assign(Request.prototype, { baseUrl: "", protocol: "http", secure: false, httpVersion: "1.1" });
+
+require("../internal/lazy-base.js")(
+  Request,
+  () => require("../node/stream.js").Readable,
+  ["on", "once", "addListener", "off", "removeListener", "emit", "pipe", "unpipe", "read", "resume", "pause", "setEncoding", "destroy", "readable"],
+  (request, Readable) =>
+    Readable.call(request, {
+      read() {
+        Request.nextChunk(request).then(
+          (chunk) => {
+            // The body has been read already, for parsing or for `rawBody`.
+            if (chunk === undefined) request.push(request.rawBody);
+            request.push(chunk ?? null);
+          },
+          (error) => request.destroy(error),
+        );
+      },
+    }),
+);
+
+module.exports = Request;

@@ -1,0 +1,266 @@
+// The part of Express's response that functions use. Streams can be piped into it.
+"use strict";
+
+const native = require("../internal/native.js");
+
+/** @param {any} chunk @param {any} encoding */
+function toBytes(chunk, encoding) {
+  if (typeof chunk === "string") return typeof encoding === "string" ? Buffer.from(chunk, /** @type {any} */ (encoding)) : chunk;
+  if (ArrayBuffer.isView(chunk)) return new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.byteLength);
+  throw new TypeError("A response's chunk must be a string, a Buffer or a Uint8Array");
+}
+
+class Response {
+  #id;
+  #context;
+  /** @type {Map<string, string | string[]>} */
+  #headers = new Map();
+  statusCode = 200;
+  headersSent = false;
+  writableEnded = false;
+  writable = true;
+  /** @type {Record<string, unknown>} */
+  locals = {};
+
+  /**
+   * @param {number} id
+   * @param {{ request: import("./request.js") }} context
+   */
+  constructor(id, context) {
+    this.#id = id;
+    this.#context = context;
+  }
+
+  get req() {
+    return this.#context.request;
+  }
+
+  get finished() {
+    return this.writableEnded;
+  }
+
+  /** @param {string} name @param {any} value */
+  setHeader(name, value) {
+    if (this.headersSent) throw Object.assign(new Error("Cannot set headers after they are sent to the client"), { code: "ERR_HTTP_HEADERS_SENT" });
+    this.#headers.set(name.toLowerCase(), Array.isArray(value) ? value.map(String) : String(value));
+    return this;
+  }
+
+  /** @param {string} name */
+  getHeader(name) {
+    return this.#headers.get(name.toLowerCase());
+  }
+
+  getHeaders() {
+    return Object.fromEntries(this.#headers);
+  }
+
+  /** @param {string} name */
+  hasHeader(name) {
+    return this.#headers.has(name.toLowerCase());
+  }
+
+  /** @param {string} name */
+  removeHeader(name) {
+    this.#headers.delete(name.toLowerCase());
+  }
+
+  /** @param {number} status @param {any} [reason] @param {Record<string, any>} [headers] */
+  writeHead(status, reason, headers = typeof reason === "object" ? reason : {}) {
+    for (const name of Object.keys(headers)) this.setHeader(name, headers[name]);
+    return this.status(status);
+  }
+
+  /** @param {string | Uint8Array} [whole] */
+  #start(whole) {
+    const headers = [];
+    for (const [name, values] of this.#headers) {
+      if (typeof values === "string") headers.push(name, values);
+      else for (const value of values) headers.push(name, value);
+    }
+    if (whole === undefined) native.respond(this.#id, this.statusCode, headers);
+    else native.respond(this.#id, this.statusCode, headers, whole);
+    this.headersSent = true;
+  }
+
+  flushHeaders() {
+    if (!this.headersSent) this.#start();
+  }
+
+  /** @param {any} chunk @param {any} [encoding] @param {any} [callback] */
+  write(chunk, encoding, callback = encoding) {
+    const bytes = toBytes(chunk, encoding);
+    this.flushHeaders();
+    if (!native.write(this.#id, bytes) && this.writable) this.#close(["close"]);
+    if (typeof callback === "function") queueMicrotask(callback);
+    return this.writable;
+  }
+
+  /** @param {any} [chunk] @param {any} [encoding] @param {any} [callback] */
+  end(chunk, encoding, callback) {
+    if (this.writableEnded) return this;
+    const bytes = typeof chunk === "function" ? "" : toBytes(chunk ?? "", encoding);
+    if (this.headersSent) {
+      native.write(this.#id, bytes);
+      native.finish(this.#id);
+    } else {
+      this.#start(bytes);
+    }
+    this.writableEnded = true;
+    this.#close(["finish", "close"]);
+    const done = [chunk, encoding, callback].find((argument) => typeof argument === "function");
+    if (done) queueMicrotask(done);
+    return this;
+  }
+
+  /** @param {unknown} [error] */
+  destroy(error) {
+    if (!this.writableEnded) require("../internal/contract.js").fail(this.#id, error ?? new Error("The response was destroyed"));
+    this.#close(["close"]);
+    return this;
+  }
+
+  /** @param {string[]} events */
+  #close(events) {
+    this.writable = false;
+    const emitter = /** @type {any} */ (this);
+    // It is an emitter only once somebody has listened.
+    if (emitter._events) queueMicrotask(() => events.forEach((event) => emitter.emit(event)));
+  }
+
+  /** @param {number | string} status */
+  status(status) {
+    if (!Number.isInteger(Number(status))) throw new TypeError(`Invalid status code: ${JSON.stringify(status)}. It must be an integer.`);
+    this.statusCode = Number(status);
+    return this;
+  }
+
+  /** @param {string | Record<string, any>} name @param {any} [value] */
+  set(name, value) {
+    if (typeof name !== "string") {
+      for (const key of Object.keys(name)) this.set(key, name[key]);
+      return this;
+    }
+    if (name.toLowerCase() !== "content-type") return this.setHeader(name, value);
+    const type = value.includes("/") ? value : require("./media.js").lookup(value);
+    const isText = type.startsWith("text/") || type === "application/json" || type === "application/javascript";
+    return this.setHeader(name, isText && !type.includes("charset") ? `${type}; charset=utf-8` : type);
+  }
+
+  /** @param {string | Record<string, any>} name @param {any} [value] */
+  header(name, value) {
+    return this.set(name, value);
+  }
+
+  /** @param {string} name */
+  get(name) {
+    return this.getHeader(name);
+  }
+
+  /** @param {string} name @param {string | string[]} value */
+  append(name, value) {
+    const before = this.getHeader(name);
+    return this.set(name, before === undefined ? value : [before, value].flat());
+  }
+
+  /** @param {string} type */
+  type(type) {
+    return this.set("content-type", type);
+  }
+
+  /** @param {string} type */
+  contentType(type) {
+    return this.type(type);
+  }
+
+  /** @param {string} field */
+  vary(field) {
+    return this.set("vary", [this.getHeader("vary") ?? [], field].flat().join(", "));
+  }
+
+  /** @param {string} [filename] */
+  attachment(filename) {
+    if (filename === undefined) return this.set("content-disposition", "attachment");
+    const name = filename.slice(filename.lastIndexOf("/") + 1);
+    const quoted = `filename="${name.replace(/[^ -~]/g, "?").replace(/["\\]/g, "\\$&")}"`;
+    const encoded = /[^ -~]/.test(name) ? `; filename*=UTF-8''${encodeURIComponent(name)}` : "";
+    return this.type(name).set("content-disposition", `attachment; ${quoted}${encoded}`);
+  }
+
+  /** @param {string} name @param {unknown} value @param {import("./cookie.js").Options} [options] */
+  cookie(name, value, options = {}) {
+    return this.append("set-cookie", require("./cookie.js")(name, value, options));
+  }
+
+  /** @param {string} name @param {import("./cookie.js").Options} [options] */
+  clearCookie(name, options) {
+    return this.cookie(name, "", { ...options, maxAge: undefined, expires: new Date(1) });
+  }
+
+  /** @param {string} url */
+  location(url) {
+    return this.set("location", String(url).replace(/[^!#-;=?-_a-z|~]+/g, encodeURI));
+  }
+
+  /** @param {number | string} status @param {string} [url] */
+  redirect(status, url) {
+    this.status(url === undefined ? 302 : status).location(url ?? String(status));
+    return this.type("text/plain").send(`${this.#statusText()}. Redirecting to ${this.get("location")}`);
+  }
+
+  /** @param {number} status */
+  sendStatus(status) {
+    return this.status(status).type("text/plain").send(this.#statusText());
+  }
+
+  #statusText() {
+    return require("../internal/status-codes.js")[this.statusCode] ?? String(this.statusCode);
+  }
+
+  /** @param {unknown} value */
+  json(value) {
+    return this.#typed("application/json").#sendText(JSON.stringify(value));
+  }
+
+  /** @param {any} [body] */
+  send(body) {
+    if (body === undefined || body === null) return this.end();
+    if (typeof body === "string") return this.#typed("text/html").#sendText(body);
+    if (ArrayBuffer.isView(body)) return this.#typed("application/octet-stream").end(body);
+    if (typeof body.pipe === "function") {
+      body.on("error", (/** @type {unknown} */ error) => this.destroy(error)).pipe(this);
+    } else if (typeof body[Symbol.asyncIterator] === "function") {
+      this.#pour(body).catch((error) => this.destroy(error));
+    } else {
+      this.json(body);
+    }
+    return this;
+  }
+
+  /** @param {AsyncIterable<unknown>} chunks */
+  async #pour(chunks) {
+    for await (const chunk of chunks) if (!this.write(chunk)) return;
+    this.end();
+  }
+
+  /** @param {string} type */
+  #typed(type) {
+    return this.#headers.has("content-type") ? this : this.setHeader("content-type", type);
+  }
+
+  /** @param {string | undefined} text */
+  #sendText(text) {
+    const [type, ...parameters] = String(this.getHeader("content-type")).split(";");
+    const others = parameters.filter((parameter) => !parameter.toLowerCase().includes("charset"));
+    return this.setHeader("content-type", [type, " charset=utf-8", ...others].join(";")).end(text);
+  }
+}
+
+require("../internal/lazy-base.js")(
+  Response,
+  () => require("../node/events.js"),
+  ["on", "once", "addListener", "prependListener", "off", "removeListener", "emit", "listenerCount", "listeners"],
+  (response, EventEmitter) => EventEmitter.call(response),
+);
+
+module.exports = Response;

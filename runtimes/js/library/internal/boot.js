@@ -1,0 +1,91 @@
+// The first code of every instance: `require`, stack traces, and the hooks that Rust calls.
+// Hello world pays for all that is here, so everything else loads when it is first used.
+"use strict";
+
+const ROOT = "/userfunc/deployarchive";
+
+/** @typedef {{ id: string, exports: any, filename?: string, loaded?: boolean, require?: any }} Module */
+
+/** @param {typeof import("./native.js")} native */
+module.exports = (native) => {
+  /** @type {Record<string, Module>} */
+  const library = { "internal:native": { id: "internal:native", exports: native } };
+  /** @type {Record<string, Module>} */
+  const cache = Object.create(null);
+
+  /** @param {string} id */
+  function loadLibrary(id) {
+    if (library[id]) return library[id].exports;
+    const wrapper = native.library(id);
+    const module = (library[id] = { id, exports: {} });
+    try {
+      wrapper(module.exports, loadLibrary, module);
+    } catch (error) {
+      delete library[id];
+      throw error;
+    }
+    return module.exports;
+  }
+
+  /** @param {string} id */
+  function load(id) {
+    if (id.startsWith("node:")) return loadLibrary(id);
+    const filename = `${ROOT}/${id}`;
+    if (cache[filename]) return cache[filename].exports;
+    const wrapper = native.wrapper(id);
+    const directory = filename.slice(0, filename.lastIndexOf("/"));
+    const require = native.requireFor(id);
+    const module = { id: filename, filename, path: directory, exports: {}, loaded: false, children: [], paths: [], require };
+    cache[filename] = module;
+    try {
+      wrapper.call(module.exports, module.exports, require, module, filename, directory);
+    } catch (error) {
+      delete cache[filename];
+      throw error;
+    }
+    module.loaded = true;
+    return module.exports;
+  }
+
+  native.requireFor = (importer) => {
+    /** @type {any} */
+    const require = (/** @type {string} */ specifier) => load(native.resolve(importer, specifier));
+    require.resolve = (/** @type {string} */ specifier) => {
+      const id = native.resolve(importer, specifier);
+      return id.startsWith("node:") ? specifier : `${ROOT}/${id}`;
+    };
+    require.cache = cache;
+    return require;
+  };
+
+  // As V8 writes it, with places in the user's source. The library's own frames have no file.
+  Error.prepareStackTrace = (error, frames) => {
+    let trace = Error.prototype.toString.call(error);
+    for (const frame of frames) {
+      const [file, line, name] = [frame.getFileName(), frame.getLineNumber() ?? 0, frame.getFunctionName()];
+      if (!file || line < 1) continue;
+      const place = `${file}:${native.sourcePlace(file, line, Math.max(frame.getColumnNumber() ?? 1, 1)).join(":")}`;
+      trace += name ? `\n    at ${name} (${place})` : `\n    at ${place}`;
+    }
+    return trace;
+  };
+
+  // A group's functions are made once, however often it is asked for.
+  /** @type {Record<string, any>} */
+  const groups = {};
+  const makeGroup = native.group;
+  native.group = (name) => (groups[name] ??= makeGroup(name));
+
+  loadLibrary("internal:globals");
+  /** @type {typeof import("./contract.js")} */
+  const contract = loadLibrary("internal:contract");
+
+  return {
+    require: load,
+    /** The wrapper of a module that is already a value: JSON, or an ES module's namespace. */
+    wrapValue: (/** @type {any} */ value) => (/** @type {any} */ _, /** @type {any} */ __, /** @type {Module} */ module) => {
+      module.exports = value;
+    },
+    ...contract,
+  };
+};

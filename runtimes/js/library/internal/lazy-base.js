@@ -1,0 +1,34 @@
+// Lets a class stand on a heavy base, such as a stream, that is loaded only if it is used.
+"use strict";
+
+/**
+ * Each of the base's methods and properties named here first turns the instance into one of the base.
+ * @param {Function} derived
+ * @param {() => Function} loadBase
+ * @param {string[]} members
+ * @param {(instance: any, base: any) => void} initialize
+ */
+module.exports = function inheritLazily(derived, loadBase, members, initialize) {
+  const initialized = new WeakSet();
+  /** @param {any} instance */
+  const baseOf = (instance) => {
+    const base = loadBase();
+    if (Object.getPrototypeOf(derived.prototype) !== base.prototype) Object.setPrototypeOf(derived.prototype, base.prototype);
+    if (!initialized.has(instance)) {
+      initialized.add(instance);
+      initialize(instance, base);
+    }
+    return base.prototype;
+  };
+  for (const member of [...members, Symbol.asyncIterator]) {
+    Object.defineProperty(derived.prototype, member, {
+      configurable: true,
+      get() {
+        return Reflect.get(baseOf(this), member, this);
+      },
+      set(value) {
+        Object.defineProperty(this, member, { value, writable: true, configurable: true });
+      },
+    });
+  }
+};

@@ -1,0 +1,68 @@
+// The console. Node's formatter is large, so plain strings and numbers go without it.
+"use strict";
+
+const { print } = require("../internal/native.js");
+
+/** @param {any[]} values */
+function format(values) {
+  const isPlain = values.every((value) => typeof value === "string" || typeof value === "boolean" || (typeof value === "number" && !Object.is(value, -0)));
+  return isPlain && !(values.length > 1 && String(values[0]).includes("%")) ? values.join(" ") : require("./util.js").format(...values);
+}
+
+let indent = "";
+/** @type {Map<string, number>} */
+const counts = new Map();
+/** @type {Map<string, number>} */
+const timers = new Map();
+
+/** @type {(descriptor: 1 | 2) => (...values: any[]) => void} */
+const printer = (descriptor) => (...values) => print(descriptor, `${indent}${format(values).replaceAll("\n", `\n${indent}`)}\n`);
+const [log, error] = [printer(1), printer(2)];
+
+/** @param {...any} label */
+function group(...label) {
+  if (label.length > 0) log(...label);
+  indent += "  ";
+}
+
+/** @param {string} label @param {...any} values */
+function timeLog(label = "default", ...values) {
+  const started = timers.get(label);
+  if (started !== undefined) log(`${label}: ${(performance.now() - started).toFixed(3)}ms`, ...values);
+}
+
+module.exports = {
+  log,
+  info: log,
+  debug: log,
+  table: log,
+  error,
+  warn: error,
+  group,
+  groupCollapsed: group,
+  timeLog,
+  /** @param {unknown} value @param {object} [options] */
+  dir: (value, options) => log(require("./util.js").inspect(value, options)),
+  /** @param {...any} values */
+  trace: (...values) => error(String(new Error(format(values)).stack).replace("Error", "Trace")),
+  /** @param {unknown} condition @param {...any} values */
+  assert(condition, ...values) {
+    if (!condition) error(values.length > 0 ? `Assertion failed: ${format(values)}` : "Assertion failed");
+  },
+  groupEnd() {
+    indent = indent.slice(2);
+  },
+  count(label = "default") {
+    log(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`);
+  },
+  countReset(label = "default") {
+    counts.delete(label);
+  },
+  time(label = "default") {
+    timers.set(label, performance.now());
+  },
+  timeEnd(label = "default") {
+    timeLog(label);
+    timers.delete(label);
+  },
+};

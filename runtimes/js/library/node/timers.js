@@ -1,0 +1,88 @@
+// Node's timers, over the event loop's one-shot ones.
+"use strict";
+
+const timers = require("../internal/native.js").group("timers");
+
+const LONGEST_DELAY = 2 ** 31 - 1;
+
+/** Those whose number has been taken, so that `clearTimeout` can be given it. @type {Map<number, Timeout>} */
+const numbered = new Map();
+let lastNumber = 0;
+
+class Timeout {
+  #run;
+  #delay;
+  #id = 0;
+  #number = 0;
+  #held = true;
+
+  /**
+   * @param {Function} callback
+   * @param {number} delay
+   * @param {unknown[]} values
+   * @param {boolean} repeats
+   */
+  constructor(callback, delay, values, repeats) {
+    if (typeof callback !== "function") throw Object.assign(new TypeError('The "callback" argument must be a function'), { code: "ERR_INVALID_ARG_TYPE" });
+    this.#delay = delay;
+    this.#run = () => {
+      if (repeats) this.refresh();
+      else numbered.delete(this.#number);
+      callback.apply(this, values);
+    };
+    this.refresh();
+  }
+
+  refresh() {
+    timers.cancel(this.#id);
+    this.#id = timers.start(this.#run, this.#delay);
+    return this.#hold(this.#held);
+  }
+
+  close() {
+    timers.cancel(this.#id);
+    numbered.delete(this.#number);
+    return this;
+  }
+
+  ref() {
+    return this.#hold(true);
+  }
+
+  unref() {
+    return this.#hold(false);
+  }
+
+  hasRef() {
+    return this.#held;
+  }
+
+  /** @param {boolean} held */
+  #hold(held) {
+    timers.hold(this.#id, (this.#held = held));
+    return this;
+  }
+
+  [Symbol.toPrimitive]() {
+    numbered.set((this.#number ||= ++lastNumber), this);
+    return this.#number;
+  }
+}
+
+/** @param {any} delay */
+const clamped = (delay) => (delay >= 1 && delay <= LONGEST_DELAY ? Number(delay) : 1);
+
+/** @param {unknown} timer */
+const clear = (timer) => void (timer instanceof Timeout ? timer : numbered.get(Number(timer)))?.close();
+
+module.exports = {
+  /** @type {(callback: Function, delay?: number, ...values: unknown[]) => Timeout} */
+  setTimeout: (callback, delay, ...values) => new Timeout(callback, clamped(delay), values, false),
+  /** @type {(callback: Function, delay?: number, ...values: unknown[]) => Timeout} */
+  setInterval: (callback, delay, ...values) => new Timeout(callback, clamped(delay), values, true),
+  /** @type {(callback: Function, ...values: unknown[]) => Timeout} */
+  setImmediate: (callback, ...values) => new Timeout(callback, 0, values, false),
+  clearTimeout: clear,
+  clearInterval: clear,
+  clearImmediate: clear,
+};

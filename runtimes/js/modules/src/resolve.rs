@@ -1,0 +1,102 @@
+//! Node's module resolution, with the package as the whole world.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric};
+
+use crate::{BUILTIN, ImportKind, SCRIPT_EXTENSIONS};
+
+/// Where the loader sees the package, and so where absolute paths in users' code point.
+const RUNTIME_ROOT: &str = "/userfunc/deployarchive/";
+
+pub struct Resolver {
+    import: ResolverGeneric<Rooted>,
+    require: ResolverGeneric<Rooted>,
+}
+
+impl Resolver {
+    pub fn new(package: &Path) -> Self {
+        let strings = |items: &[&str]| items.iter().map(|item| item.to_string()).collect::<Vec<_>>();
+        let options = |condition| ResolveOptions {
+            condition_names: strings(&["node", condition]),
+            extensions: strings(&[&[".js", ".json"], &SCRIPT_EXTENSIONS[1..], &[".node"]].concat()),
+            // TypeScript imports a file by the name that it would have once compiled.
+            extension_alias: [(".js", ".ts"), (".mjs", ".mts"), (".cjs", ".cts")]
+                .map(|(written, source)| (written.into(), strings(&[written, source])))
+                .into(),
+            builtin_modules: true,
+            ..ResolveOptions::default()
+        };
+        let import = ResolverGeneric::new_with_file_system(Rooted(package.into()), options("import"));
+        Self { require: import.clone_with_options(options("require")), import }
+    }
+
+    /// The id of the module that `importer` means, or a message that says why there is none.
+    pub fn resolve(&self, importer: &str, specifier: &str, kind: ImportKind) -> Result<String, String> {
+        let resolver = if kind == ImportKind::Require { &self.require } else { &self.import };
+        let importer = Path::new("/").join(importer);
+        let path = specifier.strip_prefix("file://").unwrap_or(specifier);
+        let path = path.strip_prefix(RUNTIME_ROOT).map_or(path.into(), |inside| format!("/{inside}"));
+        match resolver.resolve(importer.parent().unwrap_or(&importer), &path) {
+            Ok(found) => Ok(found.path().to_string_lossy().trim_start_matches('/').into()),
+            Err(ResolveError::Builtin { resolved, .. }) => Ok(resolved),
+            Err(_) if specifier.starts_with(BUILTIN) => {
+                Err(format!("Cannot find module '{specifier}': Node has none of that name"))
+            }
+            Err(ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..)) if path.starts_with(['.', '/']) => {
+                Err(format!("Cannot find module '{specifier}': there is no such file in the package; upload it too"))
+            }
+            Err(ResolveError::NotFound(_)) => {
+                Err(format!("Cannot find module '{specifier}': it is not in the package's node_modules"))
+            }
+            Err(other) => Err(format!("Cannot find module '{specifier}': {other}")),
+        }
+    }
+}
+
+/// Shows the package as `/`. WASI has nothing above it for the resolver to climb through.
+struct Rooted(PathBuf);
+
+impl Rooted {
+    fn real(&self, path: &Path) -> PathBuf {
+        self.0.join(path.strip_prefix("/").unwrap_or(path))
+    }
+}
+
+fn describe(metadata: fs::Metadata) -> FileMetadata {
+    FileMetadata::new(metadata.is_file(), metadata.is_dir(), metadata.is_symlink())
+}
+
+impl FileSystem for Rooted {
+    fn new() -> Self {
+        Self("/".into())
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        fs::read(self.real(path))
+    }
+
+    fn read_to_string(&self, path: &Path) -> io::Result<String> {
+        fs::read_to_string(self.real(path))
+    }
+
+    fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
+        fs::metadata(self.real(path)).map(describe)
+    }
+
+    fn symlink_metadata(&self, path: &Path) -> io::Result<FileMetadata> {
+        fs::symlink_metadata(self.real(path)).map(describe)
+    }
+
+    fn read_link(&self, path: &Path) -> Result<PathBuf, ResolveError> {
+        Ok(fs::read_link(self.real(path))?)
+    }
+
+    /// The resolver follows links itself, and asks this only as a last resort.
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::metadata(self.real(path)).map(|_| path.into())
+    }
+}

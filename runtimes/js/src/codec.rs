@@ -1,0 +1,47 @@
+//! Strings to bytes and back, in Node's encodings. In interpreted JavaScript these loops are slow.
+
+use base64::{
+    Engine, alphabet,
+    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
+    prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD},
+};
+
+use crate::values::{Bytes, Text};
+
+const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_allow_trailing_bits(true)
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+/// Like Node, it takes what it can from malformed text.
+pub fn encode(Text(text): Text, encoding: String) -> Bytes {
+    Bytes(match encoding.as_str() {
+        "hex" => text.as_bytes().chunks_exact(2).map_while(|pair| hex::decode(pair).ok()?.pop()).collect(),
+        "base64" | "base64url" => {
+            let digits = text.bytes().take_while(|byte| *byte != b'=').filter_map(|byte| match byte {
+                b'-' | b'+' => Some(b'+'),
+                b'_' | b'/' => Some(b'/'),
+                other => other.is_ascii_alphanumeric().then_some(other),
+            });
+            let mut digits: Vec<_> = digits.collect();
+            digits.truncate(digits.len() - usize::from(digits.len() % 4 == 1));
+            LENIENT_BASE64.decode(digits).unwrap_or_default()
+        }
+        "latin1" => text.encode_utf16().map(|unit| unit as u8).collect(),
+        _ => text.into(),
+    })
+}
+
+pub fn decode(Bytes(bytes): Bytes, encoding: String) -> String {
+    match encoding.as_str() {
+        "hex" => hex::encode(bytes),
+        "base64" => BASE64_STANDARD.encode(bytes),
+        "base64url" => BASE64_URL_SAFE_NO_PAD.encode(bytes),
+        "latin1" => bytes.into_iter().map(char::from).collect(),
+        _ => {
+            String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned())
+        }
+    }
+}

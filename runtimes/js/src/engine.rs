@@ -1,0 +1,89 @@
+//! The instance's one QuickJS context, and the two things that it does: load, and serve.
+
+use std::cell::OnceCell;
+
+use rquickjs::{Context, Ctx, Function, Module, Object, Persistent, Promise, Runtime, Value, promise::PromiseState};
+use scission_js_modules::stack;
+use scission_runtime_sdk::Diagnostic;
+use wasip2::http::types::{IncomingRequest, ResponseOutparam};
+
+use crate::{entry, event_loop, exchange, load_error, modules, native, package};
+
+thread_local! {
+    static CONTEXT: OnceCell<Context> = const { OnceCell::new() };
+    /// What `library/internal/boot.js` exports.
+    static HOOKS: OnceCell<Persistent<Object<'static>>> = const { OnceCell::new() };
+}
+
+/// One of the library's functions, which `library/internal/boot.js` describes.
+pub fn hook<'js>(ctx: &Ctx<'js>, name: &str) -> rquickjs::Result<Function<'js>> {
+    HOOKS.with(|hooks| hooks.get().cloned()).ok_or(rquickjs::Error::Unknown)?.restore(ctx)?.get(name)
+}
+
+fn start() -> rquickjs::Result<Context> {
+    let runtime = Runtime::new()?;
+    runtime.set_max_stack_size(stack::MAX_BYTES);
+    runtime.set_loader(modules::EsModules, modules::EsModules);
+    runtime.set_host_promise_rejection_tracker(Some(Box::new(event_loop::track_rejection)));
+    let context = Context::full(&runtime)?;
+    Ok(CONTEXT.with(|cell| cell.get_or_init(|| context).clone()))
+}
+
+fn boot(ctx: &Ctx<'_>) -> rquickjs::Result<()> {
+    let module = Object::new(ctx.clone())?;
+    modules::library_module(ctx, "internal:boot")?.call::<_, ()>((
+        rquickjs::Undefined,
+        rquickjs::Undefined,
+        module.clone(),
+    ))?;
+    let hooks: Object = module.get::<_, Function>("exports")?.call((native::core(ctx)?,))?;
+    HOOKS.with(|cell| drop(cell.set(Persistent::save(ctx, hooks))));
+    Ok(())
+}
+
+pub fn load(entry_point: &str) -> Result<(), Diagnostic> {
+    let package = package::open().map_err(load_error::general)?;
+    let entry = entry::choose(package, entry_point).map_err(load_error::general)?;
+    if let Some(unresolved) = package.first_unresolved_import(&entry.id) {
+        return Err(unresolved);
+    }
+    start().map_err(load_error::general)?.with(|ctx| {
+        let thrown = |error| load_error::thrown(&ctx, error, &entry.id);
+        boot(&ctx).map_err(thrown)?;
+        let exports = evaluate(&ctx, &entry.id).map_err(thrown)?.ok_or_else(|| {
+            load_error::in_file(&entry.id, "a top-level await waits for something that can never happen")
+        })?;
+        let adopt = hook(&ctx, "adopt").map_err(thrown)?;
+        match adopt.call::<_, Option<String>>((exports, entry.exports.clone())).map_err(thrown)? {
+            Some(refusal) => Err(load_error::at_exports(&entry.id, &refusal)),
+            None => Ok(()),
+        }
+    })
+}
+
+/// Returns the module's exports, unless it never finishes.
+fn evaluate<'js>(ctx: &Ctx<'js>, id: &str) -> rquickjs::Result<Option<Value<'js>>> {
+    if !modules::is_es_module(ctx, id)? {
+        let exports = hook(ctx, "require")?.call((id,))?;
+        event_loop::run_until(ctx, || true);
+        return Ok(Some(exports));
+    }
+    let importing: Promise = Module::import(ctx, modules::resolved(id))?;
+    event_loop::expect_rejections(|| event_loop::run_until(ctx, || importing.state() != PromiseState::Pending));
+    importing.result().transpose()
+}
+
+pub fn serve(request: IncomingRequest, response: ResponseOutparam) {
+    let head = exchange::begin(request, response);
+    let id = head.id;
+    if let Some(context) = CONTEXT.with(|context| context.get().cloned()) {
+        context.with(|ctx| {
+            let dispatch = hook(&ctx, "dispatch");
+            let called =
+                dispatch.and_then(|dispatch| dispatch.call((id, head.method, head.url, head.headers, head.has_body)));
+            event_loop::report(&ctx, id, called);
+            event_loop::run_until(&ctx, exchange::is_answered);
+        });
+    }
+    exchange::end();
+}

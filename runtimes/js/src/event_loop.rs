@@ -1,0 +1,150 @@
+//! The event loop. It turns only while the function loads or has a request to answer; timers and
+//! I/O that are left over go on during the next request.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+};
+
+use rquickjs::{Ctx, Error, Function, Persistent, Result, Value};
+use wasip2::{clocks::monotonic_clock, io::poll::poll};
+
+use crate::{engine::hook, exchange, io};
+
+struct Task {
+    callback: Persistent<Function<'static>>,
+    /// The request that it was started for, which an exception in it fails.
+    exchange: u32,
+}
+
+#[derive(Default)]
+struct Pending {
+    last_id: u32,
+    /// By deadline and id, each with whether it counts as something to wait for.
+    timers: BTreeMap<(u64, u32), (Task, bool)>,
+    deadlines: BTreeMap<u32, u64>,
+    /// By the handle that each waits on.
+    waits: Vec<(u32, Task)>,
+    /// Promises with their reasons.
+    rejections: Vec<[Persistent<Value<'static>>; 2]>,
+}
+
+thread_local! {
+    static PENDING: RefCell<Pending> = RefCell::default();
+    static REJECTIONS_EXPECTED: Cell<bool> = const { Cell::new(false) };
+}
+
+fn task(callback: Function<'_>) -> Task {
+    Task { callback: Persistent::save(&callback.ctx().clone(), callback), exchange: exchange::current_id() }
+}
+
+pub fn start_timer(callback: Function<'_>, milliseconds: f64) -> u32 {
+    let deadline = monotonic_clock::now().saturating_add((milliseconds * 1e6) as u64);
+    PENDING.with_borrow_mut(|pending| {
+        pending.last_id = pending.last_id.wrapping_add(1);
+        pending.timers.insert((deadline, pending.last_id), (task(callback), true));
+        pending.deadlines.insert(pending.last_id, deadline);
+        pending.last_id
+    })
+}
+
+pub fn cancel_timer(id: u32) {
+    take_timer(id);
+}
+
+fn take_timer(id: u32) -> Option<Task> {
+    PENDING
+        .with_borrow_mut(|pending| pending.timers.remove(&(pending.deadlines.remove(&id)?, id)))
+        .map(|(task, _)| task)
+}
+
+pub fn hold_timer(id: u32, held: bool) {
+    PENDING.with_borrow_mut(|pending| {
+        if let Some(timer) = pending.deadlines.get(&id).and_then(|deadline| pending.timers.get_mut(&(*deadline, id))) {
+            timer.1 = held;
+        }
+    });
+}
+
+/// Calls back once, when the handle is ready or closed.
+pub fn wait(handle: u32, callback: Function<'_>) {
+    PENDING.with_borrow_mut(|pending| pending.waits.push((handle, task(callback))));
+}
+
+pub fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: Value<'js>, is_handled: bool) {
+    let promise = Persistent::save(&ctx, promise);
+    PENDING.with_borrow_mut(|pending| match is_handled {
+        true => pending.rejections.retain(|[rejected, _]| *rejected != promise),
+        false if REJECTIONS_EXPECTED.get() => {}
+        false => pending.rejections.push([promise, Persistent::save(&ctx, reason)]),
+    });
+}
+
+/// For work whose failure the caller reports itself.
+pub fn expect_rejections<T>(work: impl FnOnce() -> T) -> T {
+    let before = REJECTIONS_EXPECTED.replace(true);
+    let result = work();
+    REJECTIONS_EXPECTED.set(before);
+    result
+}
+
+/// Logs an exception that nothing caught, and fails the request that it belongs to.
+pub fn report(ctx: &Ctx<'_>, exchange: u32, result: Result<()>) {
+    let Err(error) = result else { return };
+    let thrown = match error {
+        Error::Exception => Ok(ctx.catch()),
+        other => rquickjs::IntoJs::into_js(other.to_string(), ctx),
+    };
+    if thrown.and_then(|thrown| hook(ctx, "fail")?.call::<_, ()>((exchange, thrown))).is_err() {
+        ctx.catch();
+    }
+}
+
+fn run_microtasks(ctx: &Ctx<'_>) {
+    loop {
+        while ctx.drain_jobs().is_err() {
+            report(ctx, exchange::current_id(), Err(Error::Exception));
+        }
+        let rejections = PENDING.with_borrow_mut(|pending| std::mem::take(&mut pending.rejections));
+        if rejections.is_empty() {
+            return;
+        }
+        for [_, reason] in rejections {
+            let logged = reason.restore(ctx).and_then(|reason| hook(ctx, "unhandledRejection")?.call((reason,)));
+            report(ctx, 0, logged);
+        }
+    }
+}
+
+/// Returns early if nothing is left that could make the condition true.
+pub fn run_until(ctx: &Ctx<'_>, is_done: impl Fn() -> bool) {
+    run_microtasks(ctx);
+    while !is_done() {
+        let Some((timers, waits)) = next_ready() else { return };
+        // A timer may cancel a later one of the same turn.
+        for Task { callback, exchange } in timers.into_iter().filter_map(take_timer).chain(waits) {
+            report(ctx, exchange, callback.restore(ctx).and_then(|callback| callback.call(())));
+            run_microtasks(ctx);
+        }
+    }
+}
+
+/// Blocks until some timers are due, or some handles are ready.
+fn next_ready() -> Option<(Vec<u32>, Vec<Task>)> {
+    PENDING.with_borrow_mut(|Pending { timers, waits, .. }| {
+        if waits.is_empty() && !timers.values().any(|(_, held)| *held) {
+            return None;
+        }
+        let now = || monotonic_clock::subscribe_duration(0);
+        let mut pollables: Vec<_> =
+            waits.iter().map(|(handle, _)| io::subscribe(*handle).unwrap_or_else(now)).collect();
+        pollables.extend(timers.keys().next().map(|(deadline, _)| monotonic_clock::subscribe_instant(*deadline)));
+        let ready = poll(&pollables.iter().collect::<Vec<_>>());
+        drop(pollables);
+
+        let mut index = 0..;
+        let woken = waits.extract_if(.., |_| index.next().is_some_and(|index| ready.contains(&index)));
+        let woken = woken.map(|(_, task)| task).collect();
+        Some((timers.range(..=(monotonic_clock::now(), u32::MAX)).map(|((_, id), _)| *id).collect(), woken))
+    })
+}

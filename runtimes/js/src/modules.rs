@@ -1,0 +1,203 @@
+//! Loading modules, and letting each kind import the other. `require` itself is in the library.
+
+use std::{
+    cell::RefCell,
+    collections::{HashMap, HashSet},
+};
+
+use rquickjs::{
+    Ctx, Error, Exception, Function, Module, Object, Result, Value,
+    loader::{ImportAttributes, Loader, Resolver},
+    module::{Declarations, Exports, ModuleDef},
+};
+use scission_js_modules::{
+    BUILTIN, Format, ImportKind,
+    bytecode::{Script, WRAPPER_LINES, read_module},
+};
+use scission_runtime_sdk::PACKAGE;
+
+use crate::{engine::hook, event_loop, package, values::throw};
+
+/// Sorted by id.
+static LIBRARY: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
+/// Marks a specifier that is already an id.
+const RESOLVED: &str = "resolved:";
+
+thread_local! {
+    /// The formats that had to be found by trying.
+    static FORMATS: RefCell<HashMap<String, Format>> = RefCell::default();
+    /// The ES modules whose CommonJS imports have been run.
+    static PREPARED: RefCell<HashSet<String>> = RefCell::default();
+}
+
+pub fn resolved(id: &str) -> String {
+    format!("{RESOLVED}{id}")
+}
+
+fn find_in_library(id: &str) -> Option<&'static [u8]> {
+    LIBRARY.binary_search_by_key(&id, |(id, _)| id).ok().map(|index| LIBRARY[index].1)
+}
+
+pub fn library_module<'js>(ctx: &Ctx<'js>, id: &str) -> Result<Function<'js>> {
+    let missing = || {
+        throw(
+            ctx,
+            "ERR_UNKNOWN_BUILTIN_MODULE",
+            format!("Scission's nodejs environment does not have the module '{id}'"),
+        )
+    };
+    Script::read(ctx, find_in_library(id).ok_or_else(missing)?)?.into_function()
+}
+
+pub fn resolve(ctx: &Ctx<'_>, importer: &str, specifier: &str, kind: ImportKind) -> Result<String> {
+    let code = if kind == ImportKind::Require { "MODULE_NOT_FOUND" } else { "ERR_MODULE_NOT_FOUND" };
+    package::open()?.resolve(importer, specifier, kind).map_err(|why| throw(ctx, code, why))
+}
+
+fn known_format(id: &str) -> Option<Format> {
+    match id.rsplit('.').next() {
+        _ if id.starts_with(BUILTIN) => Some(Format::CommonJs),
+        Some("json") => Some(Format::Json),
+        Some("mjs") => Some(Format::Module),
+        Some("cjs") => Some(Format::CommonJs),
+        _ => package::open()
+            .ok()?
+            .record(id)
+            .map(|record| record.format)
+            .or_else(|| FORMATS.with_borrow(|formats| formats.get(id).copied())),
+    }
+}
+
+fn javascript(ctx: &Ctx<'_>, id: &str) -> Result<String> {
+    package::open()?
+        .javascript(id)
+        .map_err(|error| Exception::throw_message(ctx, &format!("cannot load {id}: {error}")))
+}
+
+/// As Node decides: a file that does not compile as CommonJS may be an ES module.
+pub fn is_es_module(ctx: &Ctx<'_>, id: &str) -> Result<bool> {
+    if let Some(format) = known_format(id) {
+        return Ok(format == Format::Module);
+    }
+    let is_module = Script::compile(ctx, id, &javascript(ctx, id)?).map_err(|_| ctx.catch()).is_err();
+    FORMATS.with_borrow_mut(|formats| {
+        formats.insert(id.into(), if is_module { Format::Module } else { Format::CommonJs })
+    });
+    Ok(is_module)
+}
+
+/// The function that runs a module, as `require` calls it.
+pub fn wrapper<'js>(ctx: Ctx<'js>, id: String) -> Result<Function<'js>> {
+    let package = package::open()?;
+    let exports: Value = if is_es_module(&ctx, &id)? {
+        require_es_module(&ctx, &id)?
+    } else if known_format(&id) == Some(Format::Json) {
+        ctx.json_parse(package.source(&id)?)?
+    } else {
+        return match package.bytecode(&id)? {
+            Some(bytecode) => Script::read(&ctx, &bytecode)?,
+            None => Script::compile(&ctx, &id, &javascript(&ctx, &id)?)?,
+        }
+        .into_function();
+    };
+    hook(&ctx, "wrapValue")?.call((exports,))
+}
+
+fn require_es_module<'js>(ctx: &Ctx<'js>, id: &str) -> Result<Value<'js>> {
+    let importer = Module::declare(ctx.clone(), "<require>", format!("export * as all from {:?};", resolved(id)))?;
+    let (importer, finished) = event_loop::expect_rejections(|| importer.eval())?;
+    match finished.result::<()>() {
+        Some(result) => result.and_then(|()| importer.get("all")),
+        None => {
+            Err(throw(ctx, "ERR_REQUIRE_ASYNC_MODULE", format!("{id} uses top-level await; load it with import()")))
+        }
+    }
+}
+
+/// Where a place that QuickJS reports is in the user's source.
+pub fn source_place(id: &str, line: u32, column: u32) -> (u32, u32) {
+    let added = if known_format(id) == Some(Format::CommonJs) { WRAPPER_LINES } else { 0 };
+    let place = (line.saturating_sub(added).max(1), column);
+    package::open().map_or(place, |package| package.source_place(id, place))
+}
+
+/// Runs the CommonJS modules that an ES module imports, since their exports' names are known only
+/// then. It is done first because QuickJS cannot safely run code in the middle of linking.
+fn prepare(ctx: &Ctx<'_>, id: &str) -> Result<()> {
+    if !is_es_module(ctx, id)? {
+        return hook(ctx, "require")?.call::<_, Value>((id,)).map(drop);
+    }
+    if !PREPARED.with_borrow_mut(|prepared| prepared.insert(id.into())) {
+        return Ok(());
+    }
+    let imports = package::open()?.record(id).into_iter().flat_map(|record| &record.imports);
+    let prepared =
+        imports.filter(|import| import.kind == ImportKind::Static).try_for_each(|import| match &import.target {
+            Ok(target) => prepare(ctx, target),
+            Err(why) => Err(throw(ctx, "ERR_MODULE_NOT_FOUND", format!("{why} (imported by {id})"))),
+        });
+    prepared.inspect_err(|_| _ = PREPARED.with_borrow_mut(|prepared| prepared.remove(id)))
+}
+
+pub struct EsModules;
+
+impl Resolver for EsModules {
+    fn resolve<'js>(
+        &mut self,
+        ctx: &Ctx<'js>,
+        importer: &str,
+        specifier: &str,
+        _: Option<ImportAttributes<'js>>,
+    ) -> Result<String> {
+        let id = specifier
+            .strip_prefix(RESOLVED)
+            .map_or_else(|| resolve(ctx, importer, specifier, ImportKind::Static), |id| Ok(id.into()))?;
+        prepare(ctx, &id).map(|()| id)
+    }
+}
+
+impl Loader for EsModules {
+    fn load<'js>(&mut self, ctx: &Ctx<'js>, id: &str, _: Option<ImportAttributes<'js>>) -> Result<Module<'js>> {
+        if !is_es_module(ctx, id)? {
+            return Module::declare_def::<CommonJsFacade, _>(ctx.clone(), id);
+        }
+        let module = match package::open()?.bytecode(id)? {
+            Some(bytecode) => read_module(ctx, &bytecode)?,
+            None => Module::declare(ctx.clone(), id, javascript(ctx, id)?)?,
+        };
+        let (meta, path) = (module.meta()?, format!("{PACKAGE}/{id}"));
+        meta.set("url", format!("file://{path}"))?;
+        meta.set("dirname", path.rsplit_once('/').map(|(directory, _)| directory))?;
+        meta.set("filename", path)?;
+        Ok(module)
+    }
+}
+
+/// A CommonJS module as an ES module: its exports as the default, and each of their properties by name.
+struct CommonJsFacade;
+
+fn exports_and_names<'js>(module: &Module<'js>) -> Result<(Value<'js>, Vec<String>)> {
+    let exports: Value = hook(module.ctx(), "require")?.call((module.name::<String>()?,))?;
+    let names = exports.as_object().into_iter().flat_map(Object::keys::<String>);
+    let names = names.filter(|name| !matches!(name.as_deref(), Ok("default"))).collect::<Result<_>>()?;
+    Ok((exports, names))
+}
+
+impl ModuleDef for CommonJsFacade {
+    fn declare(declarations: &Declarations<'_>) -> Result<()> {
+        let (_, names) = exports_and_names(declarations.module())?;
+        names.into_iter().chain(["default".into()]).try_for_each(|name| declarations.declare(name).map(drop))
+    }
+
+    fn evaluate<'js>(ctx: &Ctx<'js>, facade: &Exports<'js>) -> Result<()> {
+        let (exports, names) = exports_and_names(facade.module())?;
+        for name in names {
+            let value = exports.as_object().ok_or(Error::Unknown)?.get::<_, Value>(&name);
+            // A getter may throw, and a property may have appeared since the names were declared.
+            if value.and_then(|value| facade.export(name, value)).is_err() {
+                ctx.catch();
+            }
+        }
+        facade.export("default", exports).map(drop)
+    }
+}

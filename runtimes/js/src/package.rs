@@ -1,0 +1,110 @@
+//! The deployment package. What the builder prepared is used where there is any; the rest, and
+//! a package that was never built, is resolved and compiled here.
+
+use std::{
+    cell::{LazyCell, OnceCell},
+    collections::HashSet,
+    fs, io,
+    path::Path,
+};
+
+use scission_js_modules::{ImportKind, ModuleRecord, Pack, Resolver, decode_source, is_dependency, source_place};
+use scission_runtime_sdk::{Diagnostic, PACKAGE};
+
+use crate::load_error;
+
+pub struct Package {
+    pack: Option<Pack>,
+    resolver: LazyCell<Resolver>,
+}
+
+thread_local! {
+    static OPENED: OnceCell<&'static Package> = const { OnceCell::new() };
+}
+
+pub fn open() -> io::Result<&'static Package> {
+    OPENED.with(|opened| match opened.get() {
+        Some(package) => Ok(*package),
+        None => {
+            let package = Package {
+                pack: Pack::open(Path::new(PACKAGE))?,
+                resolver: LazyCell::new(|| Resolver::new(Path::new(PACKAGE))),
+            };
+            Ok(*opened.get_or_init(|| Box::leak(Box::new(package))))
+        }
+    })
+}
+
+impl Package {
+    pub fn record(&self, id: &str) -> Option<&ModuleRecord> {
+        self.pack.as_ref()?.module(id)
+    }
+
+    pub fn is_file(&self, id: &str) -> bool {
+        self.record(id).is_some() || Path::new(PACKAGE).join(id).is_file()
+    }
+
+    pub fn source(&self, id: &str) -> io::Result<String> {
+        Ok(decode_source(&fs::read(Path::new(PACKAGE).join(id))?))
+    }
+
+    pub fn bytecode(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
+        let pack = self.pack.as_ref().filter(|pack| pack.is_current);
+        pack.and_then(|pack| Some(pack.read(pack.module(id)?.bytecode))).transpose()
+    }
+
+    pub fn javascript(&self, id: &str) -> io::Result<String> {
+        match (&self.pack, self.record(id).and_then(|record| record.generated)) {
+            (Some(pack), Some((javascript, _))) => Ok(decode_source(&pack.read(javascript)?)),
+            _ if scission_js_modules::is_typescript(id) => Err(io::Error::other(
+                "TypeScript must be built; upload it as source, in an environment that has a builder",
+            )),
+            _ => self.source(id),
+        }
+    }
+
+    /// Where a place in the module's JavaScript is in its source.
+    pub fn source_place(&self, id: &str, place: (u32, u32)) -> (u32, u32) {
+        let mappings = self.record(id).and_then(|record| self.pack.as_ref()?.mappings(record.generated?.1).ok());
+        mappings.map_or(place, |mappings| source_place(&mappings, place))
+    }
+
+    pub fn resolve(&self, importer: &str, specifier: &str, kind: ImportKind) -> Result<String, String> {
+        let is_require = |kind| kind == ImportKind::Require;
+        let mut imports = self.record(importer).into_iter().flat_map(|record| &record.imports);
+        match imports.find(|import| import.specifier == specifier && is_require(import.kind) == is_require(kind)) {
+            Some(import) => import.target.clone(),
+            None => self.resolver.resolve(importer, specifier, kind),
+        }
+    }
+
+    /// An import that the entry point reaches and that is bound to fail, even if only when a
+    /// request gets to it. Dependencies often name optional modules, so only their static imports count.
+    pub fn first_unresolved_import(&self, entry: &str) -> Option<Diagnostic> {
+        let (mut seen, mut pending) = (HashSet::from([entry]), vec![entry]);
+        while let Some(id) = pending.pop() {
+            let imports = self.record(id).into_iter().flat_map(|record| &record.imports);
+            for import in
+                imports.filter(|import| !import.guarded && (import.kind == ImportKind::Static || !is_dependency(id)))
+            {
+                match &import.target {
+                    Ok(target) => pending.extend(seen.insert(target).then_some(target.as_str())),
+                    Err(why) => return Some(load_error::at(id, (import.line, import.column), why)),
+                }
+            }
+        }
+        None
+    }
+
+    /// A static import of a module, in the user's own code if there is one.
+    pub fn importer_of(&self, target: &str) -> Option<(&str, (u32, u32))> {
+        let importers = self.pack.as_ref()?.modules().filter_map(|(id, record)| {
+            let import = record
+                .imports
+                .iter()
+                .find(|import| import.kind == ImportKind::Static && import.target.as_deref() == Ok(target))?;
+            Some((id.as_str(), (import.line, import.column)))
+        });
+        importers.min_by_key(|(id, _)| is_dependency(id))
+    }
+}
