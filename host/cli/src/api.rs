@@ -1,0 +1,166 @@
+//! The CLI's view of a server: typed calls in one namespace.
+
+use std::{env, time::Duration};
+
+use anyhow::{Context, Result, bail};
+use futures::TryStreamExt;
+use reqwest::Method;
+use scission_api::{Client, json_lines};
+use scission_model::{
+    EnvironmentSpec, Error, ErrorKind, Key, Name, Object, ResolvedEnvironment, Spec,
+    wire::{List, PlatformInfo, WatchEvent},
+};
+use scission_storage::StorageClient;
+
+use crate::{
+    Global,
+    data_dir::{Contact, DataDir},
+};
+
+/// How long a watch goes on trying to reach a server that is restarting.
+const RECONNECTS: u32 = 40;
+const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
+
+#[derive(Clone)]
+pub struct Api {
+    pub client: Client,
+    pub namespace: Name,
+    /// Whether the user named the namespace.
+    pub namespace_given: bool,
+    pub platform: PlatformInfo,
+}
+
+impl Api {
+    pub async fn connect(global: &Global) -> Result<Self> {
+        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        match variable("SCISSION_SERVER") {
+            Some(server) => {
+                let token =
+                    variable("SCISSION_TOKEN").context("SCISSION_SERVER is set, so SCISSION_TOKEN must be too")?;
+                Self::new(global, Client::new(&server, token.trim().into())?).await
+            }
+            None => Self::at(global, DataDir::find(global)?.contact()?).await,
+        }
+    }
+
+    pub async fn at(global: &Global, contact: Contact) -> Result<Self> {
+        Self::new(global, Client::new(&contact.server, contact.token)?).await
+    }
+
+    async fn new(global: &Global, client: Client) -> Result<Self> {
+        let fissions = env::var("FISSION_DEFAULT_NAMESPACE").ok().filter(|name| !name.is_empty());
+        let named = global.namespace.clone().map(Ok).or(fissions.map(|name| name.parse())).transpose()?;
+        let platform = client.get("/v2/platform").await.map_err(|error: Error| match error.kind {
+            ErrorKind::Unavailable => anyhow::anyhow!("{error}; is the server running?"),
+            _ => error.into(),
+        })?;
+        Ok(Self {
+            client,
+            namespace_given: named.is_some(),
+            namespace: named.unwrap_or_else(Name::default_namespace),
+            platform,
+        })
+    }
+
+    pub fn in_namespace(&self, namespace: Name) -> Self {
+        Self { namespace, ..self.clone() }
+    }
+
+    pub fn key(&self, name: &Name) -> Key {
+        Key::new(&self.namespace, name)
+    }
+
+    pub fn storage(&self) -> StorageClient {
+        StorageClient(self.client.clone())
+    }
+
+    fn collection<S: Spec>(&self) -> String {
+        format!("/v2/namespaces/{}/{}", self.namespace, S::PLURAL)
+    }
+
+    pub fn path<S: Spec>(&self, name: &Name) -> String {
+        format!("{}/{name}", self.collection::<S>())
+    }
+
+    pub async fn get<S: Spec>(&self, name: &Name) -> Result<Object<S>, Error> {
+        self.client.get(&self.path::<S>(name)).await
+    }
+
+    pub async fn find<S: Spec>(&self, name: &Name) -> Result<Option<Object<S>>, Error> {
+        match self.get(name).await {
+            Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    pub async fn list<S: Spec>(&self, all_namespaces: bool) -> Result<Vec<Object<S>>, Error> {
+        let path = if all_namespaces { format!("/v2/{}", S::PLURAL) } else { self.collection::<S>() };
+        Ok(self.client.get::<List<_>>(&path).await?.items)
+    }
+
+    pub async fn create<S: Spec>(&self, object: &Object<S>) -> Result<Object<S>, Error> {
+        self.client.json(self.client.request(Method::POST, &self.collection::<S>()).json(object)).await
+    }
+
+    /// Reads, changes and writes, again if someone else wrote in between.
+    pub async fn modify<S: Spec>(&self, name: &Name, change: impl Fn(&mut Object<S>)) -> Result<Object<S>> {
+        loop {
+            let mut object = self.get(name).await?;
+            change(&mut object);
+            object.status = S::Status::default();
+            match self.client.json(self.client.request(Method::PUT, &self.path::<S>(name)).json(&object)).await {
+                Err(error) if error.kind == ErrorKind::Stale => {}
+                written => return Ok(written?),
+            }
+        }
+    }
+
+    pub async fn delete<S: Spec>(&self, name: &Name, force: bool) -> Result<(), Error> {
+        let request = self.client.request(Method::DELETE, &self.path::<S>(name)).query(&[("force", force)]);
+        self.client.send(request).await.map(drop)
+    }
+
+    /// Returns the first state of the object, from `since` on, that satisfies the condition.
+    pub async fn watch<S: Spec>(
+        &self,
+        since: &Object<S>,
+        mut is_done: impl FnMut(&Object<S>) -> bool,
+    ) -> Result<Object<S>> {
+        let (name, mut failures) = (since.name(), 0);
+        loop {
+            let request = self.client.request(Method::GET, &self.path::<S>(name)).query(&[("watch", true)]);
+            match self.client.send(request).await {
+                Ok(response) => {
+                    let mut events = json_lines::<WatchEvent<Object<S>>>(response);
+                    while let Ok(Some(event)) = events.try_next().await {
+                        let (WatchEvent::Added(object) | WatchEvent::Modified(object)) = event else {
+                            bail!("{} \"{name}\" was deleted meanwhile", S::NOUN);
+                        };
+                        if object.metadata.version() >= since.metadata.version() && is_done(&object) {
+                            return Ok(object);
+                        }
+                    }
+                    failures = 0;
+                }
+                Err(error) if error.is_transient() && failures < RECONNECTS => failures += 1,
+                Err(error) => return Err(error.into()),
+            }
+            tokio::time::sleep(RECONNECT_PAUSE).await;
+        }
+    }
+
+    pub async fn environment(&self, name: &Name) -> Result<ResolvedEnvironment, Error> {
+        self.platform.builtins.lookup(&self.key(name), self.find::<EnvironmentSpec>(name).await?.as_ref())
+    }
+
+    /// The namespace's own, and the built-in ones that they do not shadow.
+    pub async fn environments(&self, all_namespaces: bool) -> Result<Vec<Object<EnvironmentSpec>>, Error> {
+        let mut environments = self.list::<EnvironmentSpec>(all_namespaces).await?;
+        for builtin in self.platform.builtins.0.iter().map(|builtin| builtin.environment(&self.namespace)) {
+            if !environments.iter().any(|own| own.key() == builtin.key()) {
+                environments.push(builtin);
+            }
+        }
+        Ok(environments)
+    }
+}

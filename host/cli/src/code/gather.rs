@@ -1,0 +1,151 @@
+//! Finding the files that a flag names. One file travels untouched; anything more is zipped.
+
+use std::{
+    collections::BTreeSet,
+    fs::{self, File},
+    io::{BufReader, BufWriter, Seek, Write},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use futures::TryStreamExt;
+use percent_encoding::percent_decode_str;
+use scission_api::transport_error;
+use scission_archive::{Format, Packer, open_dir};
+use scission_model::{ArchiveLimits, Digest, Hasher};
+
+use crate::output;
+
+/// The server has the limits.
+const UNLIMITED: ArchiveLimits = ArchiveLimits { zipped_bytes: u64::MAX, unzipped_bytes: u64::MAX, entries: u64::MAX };
+const NEVER_PACKED: &[&str] = &[".git", ".DS_Store"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// Paths are kept, from the deepest directory that holds them all.
+    Nested,
+    /// Each match goes to the top under its own name, as in Fission.
+    Flat,
+}
+
+pub struct Gathered {
+    pub(super) file: File,
+    pub format: Format,
+    /// For a file that is not a zip.
+    pub filename: Option<String>,
+    pub stem: String,
+    pub files: Vec<String>,
+}
+
+fn is_url(value: &str) -> bool {
+    value.starts_with("http://") || value.starts_with("https://")
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// What a path or glob matches, as absolute paths.
+pub fn expand(value: &str) -> Result<Vec<PathBuf>> {
+    let matches: Vec<_> = match Path::new(value).exists() {
+        true => vec![value.into()],
+        false => glob::glob(value).into_iter().flatten().collect::<Result<_, _>>()?,
+    };
+    ensure!(!matches.is_empty(), "there is no file that matches {value}");
+    // A link keeps its own name and place.
+    let absolute = |path: PathBuf| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => Ok(Path::new(".").join(parent).canonicalize()?.join(name)),
+        _ => Ok(path.canonicalize()?),
+    };
+    matches.into_iter().map(absolute).collect()
+}
+
+impl Gathered {
+    pub async fn from(values: &[String], layout: Layout) -> Result<Self> {
+        let downloads = tempfile::tempdir()?;
+        let (mut local, mut fetched) = (BTreeSet::new(), Vec::new());
+        for value in values {
+            match is_url(value) {
+                true => fetched
+                    .push(download(value, downloads.path()).await.with_context(|| format!("cannot fetch {value}"))?),
+                false => local.extend(expand(value)?),
+            }
+        }
+        // A directory brings what is inside it.
+        let local: Vec<_> =
+            local.iter().filter(|path| !path.ancestors().skip(1).any(|above| local.contains(above))).cloned().collect();
+        match (&local[..], &fetched[..]) {
+            ([only], []) | ([], [only]) if !only.is_dir() => Self::lone(only).with_context(|| name_of(only)),
+            _ => Self::zipped(&local, &fetched, layout),
+        }
+    }
+
+    fn lone(path: &Path) -> Result<Self> {
+        ensure!(path.is_file(), "it is not a regular file");
+        let (mut file, name) = (File::open(path)?, name_of(path));
+        let format = Format::detect(&mut file)?.supported()?;
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        if format == Format::Zip {
+            let files = scission_archive::list(BufReader::new(&file))?;
+            ensure!(!files.is_empty(), "the zip holds no file");
+            return Ok(Self { file, format, filename: None, stem, files });
+        }
+        if name.to_lowercase().ends_with(".zip") {
+            bail!("it is named as a zip, but is empty or something else; make it again");
+        }
+        Ok(Self { file, format, filename: Some(name.clone()), stem, files: vec![name] })
+    }
+
+    fn zipped(local: &[PathBuf], fetched: &[PathBuf], layout: Layout) -> Result<Self> {
+        let holds_all = |directory: &&Path| directory.is_dir() && local.iter().all(|path| path.starts_with(directory));
+        let root = local.first().and_then(|first| first.ancestors().find(holds_all)).unwrap_or(Path::new(""));
+        let mut packer = Packer::new(BufWriter::new(tempfile::tempfile()?), UNLIMITED).skipping(NEVER_PACKED);
+        let mut names = BTreeSet::new();
+        for path in local.iter().chain(fetched).filter(|path| !NEVER_PACKED.contains(&&*name_of(path))) {
+            let name = match path.strip_prefix(root) {
+                Ok(inside) if inside.is_relative() && (layout == Layout::Nested || path == root) => {
+                    inside.to_string_lossy().into()
+                }
+                _ => name_of(path),
+            };
+            ensure!(
+                names.insert(name.clone()),
+                "two files would both be {name} in the package; --source-files keeps their directories"
+            );
+            let mut add = || {
+                let metadata = fs::metadata(path)?;
+                match metadata.is_dir() {
+                    true => packer.add_tree(&name, &open_dir(path)?),
+                    false => packer.add_file(&name, File::open(path)?, metadata.permissions().mode() & 0o100 != 0),
+                }
+            };
+            add().with_context(|| path.display().to_string())?;
+        }
+        ensure!(packer.file_count() > 0, "{} holds no file", root.display());
+        let file = packer.finish()?.into_inner()?;
+        let files = scission_archive::list(BufReader::new(&file))?;
+        Ok(Self { file, format: Format::Zip, filename: None, stem: name_of(root), files })
+    }
+
+    pub fn digest(&mut self) -> Result<Digest> {
+        self.file.rewind()?;
+        Ok(Hasher::read_all(&self.file)?)
+    }
+}
+
+async fn download(url: &str, directory: &Path) -> Result<PathBuf> {
+    let parsed = reqwest::Url::parse(url)?;
+    let last =
+        percent_decode_str(parsed.path().rsplit('/').next().unwrap_or_default()).decode_utf8_lossy().into_owned();
+    let path = directory.join(Path::new(&last).file_name().unwrap_or("function".as_ref()));
+    let response = reqwest::get(parsed).await.map_err(transport_error)?;
+    ensure!(response.status().is_success(), "the server answered {}", response.status());
+    let bar = response.content_length().map(|length| output::transfer("Fetching", length));
+    let (mut file, mut chunks) = (File::create_new(&path)?, response.bytes_stream());
+    while let Some(chunk) = chunks.try_next().await.map_err(transport_error)? {
+        file.write_all(&chunk)?;
+        bar.iter().for_each(|bar| bar.inc(chunk.len() as u64));
+    }
+    Ok(path)
+}

@@ -1,0 +1,34 @@
+//! Getting gathered files to the server: as a literal when they fit, else through storage.
+
+use std::io::{Read, Seek};
+
+use anyhow::Result;
+use futures::{StreamExt, TryStreamExt};
+use scission_model::{Archive, Content, MAX_LITERAL_BYTES};
+use scission_storage::{Archives, stream_of, switched_off};
+
+use super::Gathered;
+use crate::{api::Api, output};
+
+impl Gathered {
+    pub async fn upload(mut self, api: &Api) -> Result<Archive> {
+        let size = self.file.metadata()?.len();
+        self.file.rewind()?;
+        if size <= MAX_LITERAL_BYTES as u64 {
+            let mut bytes = Vec::new();
+            self.file.read_to_end(&mut bytes)?;
+            return Ok(Archive::new(Content::Literal(bytes.into()), self.filename));
+        }
+        let too_large =
+            |error: scission_model::Error| error.about(format_args!("{} is {} KiB", self.stem, size / 1024));
+        if !api.platform.storage {
+            return Err(too_large(switched_off()).into());
+        }
+        // The server would cut the upload short, and its reason could be lost with the connection.
+        api.platform.archive_limits.check_zipped(size).map_err(too_large)?;
+        let bar = output::transfer("Uploading", size);
+        let content =
+            stream_of(tokio::fs::File::from_std(self.file)).inspect_ok(move |chunk| bar.inc(chunk.len() as u64));
+        Ok(Archive::new(Content::Stored(api.storage().upload(&api.namespace, content.boxed()).await?), self.filename))
+    }
+}

@@ -1,0 +1,142 @@
+//! Flags and verbs that are the same for every kind.
+
+use anyhow::Result;
+use clap::Args;
+use scission_model::{ErrorKind, Metadata, Name, Object, Quantity, Resources, Spec, wire::List};
+
+use crate::{
+    api::Api,
+    output::{self, Format, FormatFlag},
+};
+
+/// How a kind is shown to people.
+pub trait Shown: Spec {
+    /// How many of the fields a table has without `-o wide`.
+    const NARROW: usize;
+    const HEADINGS: &[&str];
+
+    fn fields(object: &Object<Self>) -> Vec<String>;
+}
+
+#[derive(Args)]
+pub struct Get {
+    #[arg(long)]
+    pub name: Name,
+    #[command(flatten)]
+    pub format: FormatFlag,
+}
+
+impl Get {
+    /// Returns whether it printed the form for people, to which more can be added.
+    pub fn print<S: Shown>(&self, object: &Object<S>) -> Result<bool> {
+        if self.format.print(object)? {
+            return Ok(false);
+        }
+        let fields = S::HEADINGS.iter().zip(S::fields(object)).filter(|(_, value)| !value.is_empty());
+        let rows = [(&"Name", object.name().to_string())].into_iter().chain(fields);
+        output::table(&rows.map(|(heading, value)| vec![format!("{heading}:"), value]).collect::<Vec<_>>())
+            .map(|()| true)
+    }
+}
+
+#[derive(Args)]
+pub struct Listing {
+    /// List those of every namespace
+    #[arg(long, short = 'A')]
+    pub all_namespaces: bool,
+    #[command(flatten)]
+    format: FormatFlag,
+}
+
+impl Listing {
+    pub fn print<S: Shown>(&self, items: &[Object<S>]) -> Result<()> {
+        if self.format.print(&List { items: items.iter().collect() })? {
+            return Ok(());
+        }
+        let columns = if self.format.output == Some(Format::Wide) { S::HEADINGS.len() } else { S::NARROW };
+        let row = |namespace: &str, name: &str, fields: Vec<String>| {
+            let start = self.all_namespaces.then(|| namespace.to_owned()).into_iter().chain([name.to_owned()]);
+            start.chain(fields.into_iter().take(columns)).collect()
+        };
+        let headings = row("NAMESPACE", "NAME", S::HEADINGS.iter().map(|heading| heading.to_uppercase()).collect());
+        let rows = items.iter().map(|item| row(item.namespace(), item.name(), S::fields(item)));
+        output::table(&[headings].into_iter().chain(rows).collect::<Vec<_>>())
+    }
+}
+
+#[derive(Args)]
+pub struct Deleting {
+    /// Succeed even if there is nothing to delete
+    #[arg(long)]
+    ignorenotfound: bool,
+}
+
+impl Deleting {
+    pub async fn delete<S: Spec>(&self, api: &Api, name: &Name, force: bool) -> Result<()> {
+        match api.delete::<S>(name, force).await {
+            Ok(()) => announce::<S>(name, "deleted"),
+            Err(error) if error.kind == ErrorKind::NotFound && self.ignorenotfound => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+pub fn announce<S: Spec>(name: &Name, outcome: &str) -> Result<()> {
+    output::line(format_args!("{} '{name}' {outcome}", S::NOUN))
+}
+
+pub fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .filter(|(key, _)| !key.is_empty())
+        .map(|(key, value)| (key.into(), value.into()))
+        .ok_or("write KEY=VALUE")
+}
+
+#[derive(Args, Default)]
+pub struct Marks {
+    /// Labels to set, separated by commas
+    #[arg(long, value_delimiter = ',', value_parser = key_and_value, value_name = "KEY=VALUE")]
+    labels: Vec<(String, String)>,
+    /// An annotation to set
+    #[arg(long, value_parser = key_and_value, value_name = "KEY=VALUE")]
+    pub annotation: Vec<(String, String)>,
+}
+
+impl Marks {
+    pub fn apply(&self, metadata: &mut Metadata) {
+        metadata.labels.extend(self.labels.iter().cloned());
+        metadata.annotations.extend(self.annotation.iter().cloned());
+    }
+}
+
+#[derive(Args, Default)]
+pub struct ResourceFlags {
+    /// Memory for each instance [default: 128]
+    #[arg(long, value_name = "MIB")]
+    maxmemory: Option<u64>,
+    /// CPU for all instances together; 0 lifts the limit [default: no limit]
+    #[arg(long, value_name = "MILLICORES")]
+    maxcpu: Option<u64>,
+}
+
+impl ResourceFlags {
+    pub fn apply(&self, resources: &mut Resources) {
+        if let Some(mebibytes) = self.maxmemory {
+            resources.limits.memory = Some(Quantity::mebibytes(mebibytes));
+        }
+        if let Some(millicores) = self.maxcpu {
+            resources.limits.cpu = (millicores > 0).then(|| Quantity::millicores(millicores));
+        }
+    }
+}
+
+pub fn describe_resources(resources: &Resources) -> String {
+    let memory = resources.memory_bytes().ok().flatten().map(|bytes| format!("{} MiB", bytes / scission_model::MIB));
+    let cpu = resources.millicores().ok().flatten().map(|millicores| format!("{millicores} millicores"));
+    memory.into_iter().chain(cpu).collect::<Vec<_>>().join(", ")
+}
+
+/// The message of a Ready condition.
+pub fn problem(readiness: &scission_model::Readiness) -> String {
+    readiness.conditions.first().map(|ready| ready.message.clone()).unwrap_or_default()
+}

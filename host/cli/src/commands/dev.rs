@@ -1,0 +1,129 @@
+//! `scission dev`: serve, create, route, and update on every save.
+
+use std::{
+    path::PathBuf,
+    time::{Duration, SystemTime},
+};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use scission_model::{FunctionSpec, Name, RouteSpec};
+use walkdir::WalkDir;
+
+use super::{
+    function_call::Log,
+    function_write::{Definition, Settings},
+    route,
+};
+use crate::{
+    Global,
+    api::Api,
+    code::{CodeFlags, expand},
+    data_dir::DataDir,
+    output,
+    serve::{self, Addresses, Serve},
+};
+
+/// Marks the functions that `dev` may overwrite.
+const DEV_ANNOTATION: &str = "scission.io/dev";
+const POLL_INTERVAL: Duration = Duration::from_millis(150);
+const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
+
+#[derive(Args)]
+pub struct Dev {
+    /// The function's files, directories or quoted globs
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<String>,
+    /// [default: the file's stem, or the files' directory]
+    #[arg(long)]
+    name: Option<Name>,
+    /// The environment [default: chosen by the files' extensions]
+    #[arg(long, value_name = "NAME")]
+    env: Option<Name>,
+    #[command(flatten)]
+    addresses: Addresses,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Dev {
+    pub async fn run(mut self, global: &Global) -> Result<()> {
+        self.settings.marks.annotation.push((DEV_ANNOTATION.into(), "true".into()));
+        let code = CodeFlags::of_files(self.paths, self.env);
+        let definition = Definition { name: self.name, code, settings: self.settings, ..Definition::default() };
+        let name = definition.name(definition.code.gather().await?.as_ref())?;
+
+        let data_dir = DataDir::find(global)?;
+        if let Ok(contact) = data_dir.contact()
+            && let Ok(api) = Api::at(global, contact).await
+        {
+            output::note(format_args!("Using the server that is running at {}", api.client.base()));
+            return develop(&api, &definition, name).await;
+        }
+        serve::start_logging("warn,scission_router=error");
+        let mut server = Serve::for_development(self.addresses).start(&data_dir).await?;
+        let api = Api::at(global, data_dir.contact()?).await?;
+        let result = tokio::select! {
+            result = develop(&api, &definition, name) => result,
+            () = server.interrupted() => Ok(()),
+        };
+        server.stop(&data_dir).await;
+        result
+    }
+}
+
+async fn develop(api: &Api, definition: &Definition, name: Name) -> Result<()> {
+    let existing = api.find::<FunctionSpec>(&name).await?;
+    let is_ours = existing.is_none_or(|function| function.metadata.annotations.contains_key(DEV_ANNOTATION));
+    ensure!(is_ours, "function \"{name}\" exists, and was not made by `scission dev`; choose another --name");
+
+    let mut seen = snapshot(&definition.code.code);
+    let first = deploy(api, definition, &name).await?;
+    let spec =
+        RouteSpec { prefix: format!("/{name}"), methods: METHODS.map(Into::into).into(), ..RouteSpec::to(&name) };
+    let url = format!("{}{}", api.platform.router_url, spec.prefix);
+    if !route::list(api, false, Some(&name)).await?.iter().any(|route| route.spec == spec) {
+        crate::wait::ready(api, &route::store(api, None, spec).await?, |status| &status.readiness).await?;
+    }
+    first.unwrap_or_else(|error| output::error(&error));
+    output::line(&url)?;
+    output::note("Watching for changes; Ctrl-C stops.");
+
+    let update_on_save = async {
+        loop {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            let now = snapshot(&definition.code.code);
+            if std::mem::replace(&mut seen, now) != seen {
+                match deploy(api, definition, &name).await.flatten() {
+                    Ok(()) => output::note(format_args!("Updated {url}")),
+                    Err(error) => output::error(&error),
+                }
+            }
+        }
+    };
+    tokio::select! {
+        result = Log::following(name.clone()).run(api) => result,
+        never = update_on_save => never,
+    }
+}
+
+/// The inner error is the code's own, which the next save may mend.
+async fn deploy(api: &Api, definition: &Definition, name: &Name) -> Result<Result<()>> {
+    let code = definition.code.gather().await?;
+    let (function, package) = match api.find::<FunctionSpec>(name).await? {
+        Some(_) => definition.update(api, name, code, false).await.map(|(function, package, _)| (function, package))?,
+        None => definition.create(api, name, code).await?,
+    };
+    let loaded = definition.wait(api, &function, package).await;
+    // Saving is how it is mended here, so the advice on the second line is left out.
+    Ok(loaded.map(drop).map_err(|error| anyhow::anyhow!("{}", error.to_string().lines().next().unwrap_or_default())))
+}
+
+/// Polled, since editors that save by renaming, and mounted file systems, defeat notifications.
+fn snapshot(paths: &[String]) -> Vec<(PathBuf, Option<(SystemTime, u64)>)> {
+    let roots = paths.iter().flat_map(|path| expand(path).unwrap_or_default());
+    let entries =
+        roots.flat_map(|root| WalkDir::new(root).into_iter().filter_entry(|entry| entry.file_name() != ".git"));
+    let stamp = |path: &PathBuf| path.metadata().and_then(|metadata| Ok((metadata.modified()?, metadata.len()))).ok();
+    entries.flatten().map(|entry| entry.into_path()).map(|path| (path.clone(), stamp(&path))).collect()
+}

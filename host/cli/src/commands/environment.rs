@@ -1,0 +1,232 @@
+//! `scission environment`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, Subcommand};
+use scission_archive::Format;
+use scission_model::{BuildCommand, Environment, EnvironmentSpec, Image, Name};
+
+use super::{
+    common::{Deleting, Get, Listing, Marks, ResourceFlags, Shown, announce, describe_resources, problem},
+    environment_file,
+};
+use crate::{
+    api::Api,
+    code::{Gathered, Layout},
+    output::{self, Usage},
+    wait,
+};
+
+/// What Fission's CLI gives an environment.
+const DEFAULT_VERSION: u8 = 3;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Add a language, or another name for a built-in one
+    Create(Definition),
+    /// Change an environment; its functions are rebuilt and reloaded
+    Update(Definition),
+    /// Show one environment
+    Get(Get),
+    /// List environments, the built-in ones too
+    List(Listing),
+    /// Delete an environment
+    Delete {
+        #[arg(long)]
+        name: Name,
+        /// Delete it even though functions use it
+        #[arg(long, short)]
+        force: bool,
+        #[command(flatten)]
+        deleting: Deleting,
+    },
+}
+
+#[derive(Args)]
+pub struct Definition {
+    /// A YAML or JSON file that defines it, or - for stdin; other flags override it
+    #[arg(long, short)]
+    file: Option<PathBuf>,
+    #[arg(long, required_unless_present = "file")]
+    name: Option<Name>,
+    /// The loader: a .wasm file, a bundle, a built-in name, or one of Fission's images
+    #[arg(long, visible_alias = "image")]
+    runtime: Option<String>,
+    /// The builder, in the same forms
+    #[arg(long)]
+    builder: Option<String>,
+    /// The builder's arguments [default: build]
+    #[arg(long, value_name = "COMMAND")]
+    buildcmd: Option<String>,
+    /// 1 serves one file with no build; 2 and 3 have builds and packages [default: 3]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..=3))]
+    version: Option<u8>,
+    /// The file extensions that choose it, separated by commas
+    #[arg(long, value_delimiter = ',', value_name = "EXTENSIONS")]
+    file_extensions: Vec<String>,
+    /// Worker pods kept warm on Kubernetes
+    #[arg(long, value_name = "PODS")]
+    poolsize: Option<u16>,
+    #[command(flatten)]
+    resources: ResourceFlags,
+    #[command(flatten)]
+    marks: Marks,
+    /// Return without waiting for its modules to be checked
+    #[arg(long)]
+    no_wait: bool,
+}
+
+impl Command {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        match self {
+            Self::Create(definition) => definition.write(api, false).await,
+            Self::Update(definition) => definition.write(api, true).await,
+            Self::Get(get) => {
+                let builtin = api.platform.builtins.named(&get.name).map(|builtin| builtin.environment(&api.namespace));
+                get.print(&api.get(&get.name).await.or_else(|error| builtin.ok_or(error))?).map(drop)
+            }
+            Self::List(listing) => listing.print(&api.environments(listing.all_namespaces).await?),
+            Self::Delete { name, force, deleting } => {
+                refuse_builtin(api, &name).await?;
+                deleting.delete::<EnvironmentSpec>(api, &name, force).await
+            }
+        }
+    }
+}
+
+async fn refuse_builtin(api: &Api, name: &Name) -> Result<()> {
+    if api.platform.builtins.named(name).is_some() && api.find::<EnvironmentSpec>(name).await?.is_none() {
+        bail!(
+            "environment {name} is built in, and cannot be changed; `env create --name {name}` makes one that shadows it"
+        );
+    }
+    Ok(())
+}
+
+impl Definition {
+    async fn write(&self, api: &Api, is_update: bool) -> Result<()> {
+        let Some(file) = &self.file else {
+            let name = self.name.as_ref().ok_or(Usage("name the environment with --name"))?;
+            if is_update {
+                refuse_builtin(api, name).await?;
+                return self.store(api, api.get(name).await?, is_update).await;
+            }
+            ensure!(self.runtime.is_some(), Usage("an environment needs a runtime; give it with --runtime or --image"));
+            let spec = EnvironmentSpec { version: Some(DEFAULT_VERSION), ..EnvironmentSpec::default() };
+            return self.store(api, Environment::new(api.key(name), spec), is_update).await;
+        };
+        let environments = environment_file::read(file, &api.namespace).with_context(|| file.display().to_string())?;
+        for mut environment in environments {
+            let namespace = environment.namespace().clone();
+            if api.namespace_given && namespace != api.namespace {
+                bail!(
+                    "{} names namespace {namespace}, but the command names {}; remove one of them",
+                    file.display(),
+                    api.namespace
+                );
+            }
+            let api = &api.in_namespace(namespace);
+            let EnvironmentSpec { runtime, builder, .. } = &mut environment.spec;
+            for image in [Some(runtime), builder.as_mut()].into_iter().flatten().filter(|image| image.archive.is_none())
+            {
+                locate(api, image, file.parent().unwrap_or(file)).await?;
+            }
+            environment.metadata.name = self.name.clone().unwrap_or(environment.metadata.name);
+            self.store(api, environment, is_update).await?;
+        }
+        Ok(())
+    }
+
+    async fn store(&self, api: &Api, mut environment: Environment, is_update: bool) -> Result<()> {
+        self.apply(api, &mut environment).await?;
+        let resolved = api.platform.builtins.resolve(&environment)?;
+        if let Some(language) = resolved.language.filter(|language| **language != environment.spec.runtime.image) {
+            let builder = if resolved.builder.is_some()
+                && environment.spec.builder.as_ref().is_none_or(|own| own.archive.is_none())
+            {
+                ", with its builder"
+            } else {
+                ""
+            };
+            output::note(format_args!(
+                "{} means the built-in {language} environment{builder}",
+                environment.spec.runtime.image
+            ));
+        }
+        let replace = |stored: &mut Environment| {
+            stored.spec = environment.spec.clone();
+            stored.metadata.labels.extend(environment.metadata.labels.clone());
+            stored.metadata.annotations.extend(environment.metadata.annotations.clone());
+        };
+        let stored =
+            if is_update { api.modify(environment.name(), replace).await? } else { api.create(&environment).await? };
+        if !self.no_wait {
+            wait::ready(api, &stored, |status| &status.readiness).await?;
+        }
+        announce::<EnvironmentSpec>(stored.name(), if is_update { "updated" } else { "created" })
+    }
+
+    async fn apply(&self, api: &Api, Environment { metadata, spec, .. }: &mut Environment) -> Result<()> {
+        let located = async |name: &String, command| {
+            let mut image = Image { image: name.clone(), archive: None, command };
+            locate(api, &mut image, Path::new("")).await.map(|()| image)
+        };
+        if let Some(runtime) = &self.runtime {
+            spec.runtime = located(runtime, None).await?;
+        }
+        if let Some(builder) = &self.builder {
+            let command = spec.builder.take().and_then(|old| old.command).unwrap_or_default();
+            spec.builder = Some(located(builder, Some(command)).await?);
+        }
+        if let Some(command) = &self.buildcmd {
+            // A built-in runtime's image brings its builder.
+            let implied = spec.runtime.archive.is_none().then(|| spec.runtime.clone());
+            let builder = spec.builder.take().or(implied).ok_or(Usage("--buildcmd needs a --builder"))?;
+            spec.builder = Some(Image { command: Some(BuildCommand::Line(command.clone())), ..builder });
+        }
+        if !self.file_extensions.is_empty() {
+            spec.file_extensions.clone_from(&self.file_extensions);
+        }
+        spec.version = self.version.or(spec.version);
+        spec.poolsize = self.poolsize.or(spec.poolsize);
+        self.resources.apply(&mut spec.resources);
+        self.marks.apply(metadata);
+        Ok(())
+    }
+}
+
+/// Uploads the file that an image names, if it names one.
+async fn locate(api: &Api, image: &mut Image, directory: &Path) -> Result<()> {
+    let name = &image.image;
+    let is_url = name.starts_with("http://") || name.starts_with("https://");
+    let is_path = name.starts_with(['.', '/']) || name.ends_with(".wasm") || name.ends_with(".zip");
+    if !is_url && !is_path && (api.platform.builtins.for_image(name).is_ok() || !directory.join(name).is_file()) {
+        return Ok(());
+    }
+    let value = if is_url { name.clone() } else { directory.join(name).to_string_lossy().into_owned() };
+    let gathered = Gathered::from(&[value], Layout::Nested).await?;
+    ensure!(gathered.format != Format::Plain, "{name} is neither WebAssembly nor a bundle's zip");
+    image.image = gathered.filename.clone().unwrap_or_else(|| gathered.stem.clone());
+    image.archive = Some(gathered.upload(api).await?);
+    Ok(())
+}
+
+impl Shown for EnvironmentSpec {
+    const NARROW: usize = 5;
+    const HEADINGS: &[&str] = &["Runtime", "Builder", "Version", "Extensions", "State", "Command", "Limits", "Problem"];
+
+    fn fields(Environment { metadata, spec, status, .. }: &Environment) -> Vec<String> {
+        let builder = spec.builder.as_ref();
+        vec![
+            spec.runtime.image.clone(),
+            builder.map_or("-".into(), |builder| builder.image.clone()),
+            spec.version.map_or("-".into(), |version| version.to_string()),
+            spec.file_extensions.join(","),
+            if metadata.uid.is_empty() { "Built-in".into() } else { output::state(&status.readiness, metadata) },
+            builder.and_then(|builder| builder.command.as_ref()).map(ToString::to_string).unwrap_or_default(),
+            describe_resources(&spec.resources),
+            problem(&status.readiness),
+        ]
+    }
+}

@@ -1,0 +1,82 @@
+//! `scission function`
+
+use anyhow::Result;
+use clap::Subcommand;
+use scission_model::{Function, FunctionSpec, Name};
+
+use super::{
+    common::{Deleting, Get, Listing, Shown, describe_resources, problem},
+    function_call::{Log, Test},
+    function_write::{Create, Update},
+};
+use crate::{api::Api, output};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Upload code, build it, and wait until it is ready to serve
+    Create(Box<Create>),
+    /// Change a function's code or settings; the old code serves until the new is ready
+    Update(Box<Update>),
+    /// Call a function, and print the body of its answer
+    Test(Test),
+    /// Print what a function has logged
+    #[command(visible_alias = "logs")]
+    Log(Log),
+    /// Show one function
+    #[command(visible_alias = "getmeta")]
+    Get(Get),
+    /// List functions
+    List(Listing),
+    /// Delete a function; `storage gc` then removes its package
+    Delete {
+        #[arg(long)]
+        name: Name,
+        #[command(flatten)]
+        deleting: Deleting,
+    },
+}
+
+impl Command {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        match self {
+            Self::Create(create) => create.run(api).await,
+            Self::Update(update) => update.run(api).await,
+            Self::Test(test) => test.run(api).await,
+            Self::Log(log) => log.run(api).await,
+            Self::Get(get) => {
+                let function = api.get::<FunctionSpec>(&get.name).await?;
+                if get.print(&function)? {
+                    function.status.diagnostics.iter().try_for_each(output::line)?;
+                }
+                Ok(())
+            }
+            Self::List(listing) => listing.print(&api.list::<FunctionSpec>(listing.all_namespaces).await?),
+            Self::Delete { name, deleting } => deleting.delete::<FunctionSpec>(api, &name, false).await,
+        }
+    }
+}
+
+impl Shown for FunctionSpec {
+    const NARROW: usize = 4;
+    const HEADINGS: &[&str] = &["Env", "State", "Serving", "Package", "Entrypoint", "Limits", "Hosts", "Problem"];
+
+    fn fields(Function { metadata, spec, status, .. }: &Function) -> Vec<String> {
+        let limits = [
+            Some(describe_resources(&spec.resources)).filter(|text| !text.is_empty()),
+            spec.function_timeout.map(|seconds| format!("timeout {seconds} s")),
+            spec.idletimeout.map(|seconds| format!("idle {seconds} s")),
+            spec.concurrency.map(|requests| format!("{requests} at once")),
+            spec.once_only.then(|| "once only".into()),
+        ];
+        vec![
+            spec.environment.name.to_string(),
+            output::state(&status.readiness, metadata),
+            status.serving.as_deref().unwrap_or("-").into(),
+            spec.package.packageref.name.to_string(),
+            spec.package.function_name.clone(),
+            limits.into_iter().flatten().collect::<Vec<_>>().join(", "),
+            spec.allowed_hosts.join(", "),
+            problem(&status.readiness),
+        ]
+    }
+}

@@ -1,0 +1,171 @@
+//! `scission function test` and `log`.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use futures::TryStreamExt;
+use jiff::{SignedDuration, Timestamp};
+use reqwest::{
+    Method,
+    header::{AUTHORIZATION, HeaderName, HeaderValue},
+};
+use scission_api::{Client, transport_error};
+use scission_model::{
+    FunctionSpec, LogLine, Name, REQUEST_ID_HEADER,
+    wire::{FUNCTION_AUTHORIZATION_HEADER, INVOKED_HEADER, List},
+};
+
+use super::common::key_and_value;
+use crate::{api::Api, output};
+
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().map(Duration::from_secs);
+    let parsed = seconds.or_else(|| text.parse::<SignedDuration>().ok()?.try_into().ok());
+    parsed.ok_or_else(|| "write a duration such as 30s, 10m or 1h".into())
+}
+
+fn header(text: &str) -> Result<(HeaderName, HeaderValue), &'static str> {
+    let parse = |(name, value): (&str, &str)| {
+        Some((name.trim().parse().ok()?, HeaderValue::from_bytes(value.trim().as_bytes()).ok()?))
+    };
+    text.split_once(':').and_then(parse).ok_or("write 'Name: value'")
+}
+
+#[derive(Args)]
+pub struct Test {
+    #[arg(long)]
+    name: Name,
+    /// [default: GET, or POST with a body]
+    #[arg(long, value_parser = |text: &str| text.to_uppercase().parse::<Method>())]
+    method: Option<Method>,
+    /// The request's body
+    #[arg(long, short, allow_hyphen_values = true)]
+    body: Option<String>,
+    /// A header to send
+    #[arg(long, short = 'H', value_parser = header, value_name = "NAME: VALUE")]
+    header: Vec<(HeaderName, HeaderValue)>,
+    /// A query parameter to send
+    #[arg(long, short, value_parser = key_and_value, value_name = "KEY=VALUE")]
+    query: Vec<(String, String)>,
+    /// The path that the function sees
+    #[arg(long, default_value = "/")]
+    subpath: String,
+    /// How long to wait; 0 is for as long as the function may run
+    #[arg(long, short, default_value = "0", value_parser = duration, value_name = "DURATION")]
+    timeout: Duration,
+}
+
+impl Test {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        match self.timeout {
+            Duration::ZERO => self.call(api).await,
+            limit => tokio::time::timeout(limit, self.call(api))
+                .await
+                .ok()
+                .context("there was no answer within --timeout")?,
+        }
+    }
+
+    async fn call(self, api: &Api) -> Result<()> {
+        let method = self.method.unwrap_or(if self.body.is_some() { Method::POST } else { Method::GET });
+        // Resolved on its own, so that `..` cannot lead to another part of the API.
+        let url = reqwest::Url::parse(&format!("http://function/{}", self.subpath.trim_start_matches('/')))?;
+        let path = format!(
+            "{}/invoke{}",
+            api.path::<FunctionSpec>(&self.name),
+            url.as_str().trim_start_matches("http://function")
+        );
+        let mut request = api.client.request(method, &path).query(&self.query).body(self.body.unwrap_or_default());
+        for (name, value) in self.header {
+            request = match name {
+                AUTHORIZATION => request.header(FUNCTION_AUTHORIZATION_HEADER, value),
+                name => request.header(name, value),
+            };
+        }
+        let mut response = api.client.exchange(request).await?;
+        if !response.headers().contains_key(INVOKED_HEADER) {
+            response = Client::successful(response).await?;
+        }
+        let status = response.status();
+        let id =
+            response.headers().get(REQUEST_ID_HEADER).and_then(|id| id.to_str().ok()).unwrap_or_default().to_owned();
+        let mut chunks =
+            response.bytes_stream().map_err(|error| transport_error(error).about("the answer was cut short"));
+        let mut ends_in_newline = true;
+        while let Some(chunk) = chunks.try_next().await? {
+            ends_in_newline = chunk.ends_with(b"\n");
+            output::bytes(&chunk)?;
+        }
+        if !ends_in_newline && std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+            output::line("")?;
+        }
+        if status.as_u16() < 400 {
+            return Ok(());
+        }
+        read_log(api, &self.name, &[("requestId", id.clone())])
+            .await?
+            .iter()
+            .for_each(|line| output::to_stderr(&line.text));
+        bail!("function \"{}\" answered {status} (request {id})", self.name)
+    }
+}
+
+async fn read_log(api: &Api, name: &Name, filter: &[(&str, String)]) -> Result<Vec<LogLine>> {
+    let request = api.client.request(Method::GET, &format!("{}/log", api.path::<FunctionSpec>(name))).query(filter);
+    Ok(api.client.json::<List<LogLine>>(request).await?.items)
+}
+
+#[derive(Args)]
+pub struct Log {
+    #[arg(long)]
+    name: Name,
+    /// Go on printing new lines
+    #[arg(long, short)]
+    follow: bool,
+    /// Show each line's stream too
+    #[arg(long, short)]
+    detail: bool,
+    /// Newest first
+    #[arg(long, short, conflicts_with = "follow")]
+    reverse: bool,
+    /// How many of the newest lines to show; 0 is all that are kept
+    #[arg(long, default_value_t = 20, value_name = "LINES")]
+    recordcount: usize,
+    /// Only the lines of this request
+    #[arg(long, value_name = "ID")]
+    request_id: Option<String>,
+}
+
+impl Log {
+    pub fn following(name: Name) -> Self {
+        Self { name, follow: true, detail: false, reverse: false, recordcount: 0, request_id: None }
+    }
+
+    pub async fn run(self, api: &Api) -> Result<()> {
+        let mut after: Option<Timestamp> = None;
+        loop {
+            let filter = [
+                after.map(|time| ("after", time.to_string())),
+                (after.is_none() && self.recordcount > 0).then(|| ("limit", self.recordcount.to_string())),
+                self.request_id.clone().map(|id| ("requestId", id)),
+            ];
+            let mut lines = read_log(api, &self.name, &filter.into_iter().flatten().collect::<Vec<_>>()).await?;
+            after = lines.last().map(|line| line.time).or(after).or(Some(Timestamp::UNIX_EPOCH));
+            if self.reverse {
+                lines.reverse();
+            }
+            for LogLine { time, stream, request_id, text } in lines {
+                let request = if request_id.is_empty() { "loading" } else { &request_id };
+                let stream = if self.detail { format!(" {stream:?}").to_lowercase() } else { String::new() };
+                output::line(format_args!("{time:.3} [{request}]{stream} {text}"))?;
+            }
+            if !self.follow {
+                return Ok(());
+            }
+            tokio::time::sleep(FOLLOW_INTERVAL).await;
+        }
+    }
+}

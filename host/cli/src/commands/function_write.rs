@@ -1,0 +1,269 @@
+//! `scission function create` and `update`. A function is written before its package, so that
+//! garbage collection never sees a new package without a user.
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use scission_model::{
+    AWAITED_PACKAGE_ANNOTATION, Function, FunctionSpec, GENERATED_ANNOTATION, Name, Package, PackageSpec, Reference,
+    Variable,
+};
+
+use super::{
+    common::{Marks, ResourceFlags, announce, key_and_value},
+    package::{changed_spec, require_force_for_others, unique_name},
+    route::{self, PathFlags},
+};
+use crate::{
+    api::Api,
+    code::{Code, CodeFlags},
+    output::{self, Usage},
+    wait,
+};
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Settings")]
+pub struct Settings {
+    /// What to call, such as FILE.EXPORT in JavaScript
+    #[arg(long, visible_alias = "entry")]
+    entrypoint: Option<String>,
+    /// An environment variable to set
+    #[arg(long, short, value_parser = key_and_value, value_name = "KEY=VALUE")]
+    env_var: Vec<(String, String)>,
+    /// An environment variable to remove
+    #[arg(long, value_name = "KEY")]
+    unset_env_var: Vec<String>,
+    /// Where the function may connect; replaces the list, and '' empties it
+    #[arg(long, value_delimiter = ',', value_name = "HOST[:PORT]")]
+    allow_host: Vec<String>,
+    #[command(flatten)]
+    resources: ResourceFlags,
+    /// How long a request may take [default: 60]
+    #[arg(long, visible_alias = "ft", value_name = "SECONDS")]
+    fntimeout: Option<u32>,
+    /// How long an unused instance is kept [default: 120]
+    #[arg(long, value_name = "SECONDS")]
+    idletimeout: Option<u32>,
+    /// Requests served at once [default: 500]
+    #[arg(long, visible_alias = "con", value_name = "REQUESTS")]
+    concurrency: Option<u32>,
+    /// Give every request a fresh instance; --onceonly=false undoes it
+    #[arg(long, visible_alias = "yolo", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    onceonly: Option<bool>,
+    #[command(flatten)]
+    pub marks: Marks,
+}
+
+impl Settings {
+    fn apply(&self, Function { metadata, spec, .. }: &mut Function) {
+        if let Some(entry_point) = &self.entrypoint {
+            spec.package.function_name.clone_from(entry_point);
+        }
+        for (name, value) in self.env_var.iter().cloned() {
+            match spec.env.iter_mut().find(|variable| variable.name == name) {
+                Some(variable) => variable.value = value,
+                None => spec.env.push(Variable { name, value }),
+            }
+        }
+        spec.env.retain(|variable| !self.unset_env_var.contains(&variable.name));
+        if !self.allow_host.is_empty() {
+            spec.allowed_hosts = self.allow_host.iter().filter(|host| !host.is_empty()).cloned().collect();
+        }
+        self.resources.apply(&mut spec.resources);
+        spec.function_timeout = self.fntimeout.or(spec.function_timeout);
+        spec.idletimeout = self.idletimeout.or(spec.idletimeout);
+        spec.concurrency = self.concurrency.or(spec.concurrency);
+        spec.once_only = self.onceonly.unwrap_or(spec.once_only);
+        self.marks.apply(metadata);
+    }
+}
+
+#[derive(Args, Default)]
+pub struct Definition {
+    /// [default: the file's stem, or the files' directory]
+    #[arg(long)]
+    pub name: Option<Name>,
+    /// An existing package to run
+    #[arg(long, visible_alias = "pkgname", value_name = "NAME")]
+    pub pkg: Option<Name>,
+    /// Return without waiting for the build
+    #[arg(long)]
+    pub no_wait: bool,
+    #[command(flatten)]
+    pub code: CodeFlags,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+impl Definition {
+    pub fn name(&self, code: Option<&Code>) -> Result<Name> {
+        match (&self.name, code) {
+            (Some(name), _) => Ok(name.clone()),
+            (None, Some(code)) => code.name(),
+            (None, None) => {
+                Err(Usage("name the function with --name, or give its code with --code or --source-files").into())
+            }
+        }
+    }
+
+    /// Refuses an --env that the package given with --pkg would override.
+    fn check_environment_of(&self, package: &Package) -> Result<()> {
+        let of_package = |environment| FunctionSpec::new(environment, package.name()).check_package(package);
+        Ok(self.code.env.iter().try_for_each(of_package)?)
+    }
+
+    pub async fn create(&self, api: &Api, name: &Name, code: Option<Code>) -> Result<(Function, Package)> {
+        if api.find::<FunctionSpec>(name).await?.is_some() {
+            bail!(
+                "function \"{name}\" already exists in namespace {}; change it with `scission function update`, or choose another --name",
+                api.namespace
+            );
+        }
+        let function_for = |package: &Package| {
+            let mut function =
+                Function::new(api.key(name), FunctionSpec::new(&package.spec.environment.name, package.name()));
+            self.settings.apply(&mut function);
+            function
+        };
+        let Some(code) = code else {
+            let missing = Usage(
+                "give the function's code with --code, --source-files, --source-package, --deployment-package or --pkg",
+            );
+            let package = api.get(self.pkg.as_ref().ok_or(missing)?).await?;
+            self.check_environment_of(&package)?;
+            return Ok((api.create(&function_for(&package)).await?, package));
+        };
+        if let Some(taken) = &self.pkg
+            && api.find::<PackageSpec>(taken).await?.is_some()
+        {
+            bail!(
+                "package \"{taken}\" already has code; leave the files out to use it, or change it with `scission package update`"
+            );
+        }
+        let environment = code.environment(api, self.code.env.as_ref()).await?;
+        let spec = PackageSpec {
+            buildcmd: self.code.buildcmd.clone().unwrap_or_default(),
+            ..code.upload(api, &environment).await?
+        };
+        let package = self.new_package(api, name, self.pkg.clone().unwrap_or_else(|| unique_name(name)), spec);
+        let function = api.create(&function_for(&package)).await?;
+        match api.create(&package).await {
+            Ok(package) => Ok((function, package)),
+            Err(error) => api.delete::<FunctionSpec>(name, false).await.and(Err(error)).map_err(Into::into),
+        }
+    }
+
+    fn new_package(&self, api: &Api, function: &Name, name: Name, spec: PackageSpec) -> Package {
+        let mut package = Package::new(api.key(&name), spec);
+        if self.pkg.is_none() {
+            package.metadata.annotations.insert(GENERATED_ANNOTATION.into(), function.to_string());
+        }
+        package
+    }
+
+    /// Also returns the other functions that got the new code.
+    pub async fn update(
+        &self,
+        api: &Api,
+        name: &Name,
+        code: Option<Code>,
+        force: bool,
+    ) -> Result<(Function, Package, Vec<Function>)> {
+        let function = api.get::<FunctionSpec>(name).await?;
+        let package_name = self.pkg.as_ref().unwrap_or(&function.spec.package.packageref.name);
+        let old = api.find::<PackageSpec>(package_name).await?;
+        if let (Some(_), Some(package), None) = (&self.pkg, &old, &code) {
+            self.check_environment_of(package)?;
+        }
+        let spec =
+            changed_spec(api, old.as_ref().map(|old| &old.spec), &function.spec.environment.name, &self.code, code)
+                .await?;
+        let spec = spec.with_context(|| {
+            format!("there is no package \"{package_name}\"; give the function code, or another --pkg")
+        })?;
+        let replaced = old.as_ref().filter(|old| old.spec != spec);
+        let others = match replaced {
+            Some(package) => require_force_for_others(api, package, Some(name), force).await?,
+            None => Vec::new(),
+        };
+
+        let change = |function: &mut Function| {
+            let before = function.spec.clone();
+            self.settings.apply(function);
+            function.spec.environment = spec.environment.clone();
+            function.spec.package.packageref = Reference::to(package_name);
+            function.metadata.annotations.remove(AWAITED_PACKAGE_ANNOTATION);
+            if let Some(package) = replaced.filter(|_| function.spec != before) {
+                function.metadata.annotations.insert(AWAITED_PACKAGE_ANNOTATION.into(), package.spec_identity());
+            }
+        };
+        let function = api.modify(name, change).await?;
+        let set_spec = |package: &mut Package| package.spec = spec.clone();
+        let package = match &old {
+            Some(_) => api.modify(package_name, set_spec).await?,
+            None => api.create(&self.new_package(api, name, package_name.clone(), spec.clone())).await?,
+        };
+        Ok((function, package, others))
+    }
+
+    /// Returns the package as its build left it.
+    pub async fn wait(&self, api: &Api, function: &Function, package: Package) -> Result<Package> {
+        if self.no_wait {
+            return Ok(package);
+        }
+        let package = wait::built(api, &package).await?;
+        wait::function(api, function, &package).await.map(|()| package)
+    }
+}
+
+#[derive(Args)]
+pub struct Create {
+    #[command(flatten)]
+    definition: Definition,
+    #[command(flatten, next_help_heading = "A route to create with it")]
+    route: PathFlags,
+}
+
+impl Create {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        let definition = &self.definition;
+        let code = definition.code.gather().await?;
+        let name = definition.name(code.as_ref())?;
+        let route = self.route.spec_for(&name)?;
+        let (function, package) = definition.create(api, &name, code).await?;
+        let ready =
+            definition.wait(api, &function, package).await.and_then(|_| announce::<FunctionSpec>(&name, "created"));
+        // Even for a function that failed, so that mending it is all that is left to do.
+        let routed = match route {
+            Some(spec) => route::create(api, None, spec, definition.no_wait).await,
+            None => Ok(()),
+        };
+        ready.and(routed)
+    }
+}
+
+#[derive(Args)]
+pub struct Update {
+    /// Change the code even though other functions share it
+    #[arg(long, short)]
+    force: bool,
+    #[command(flatten)]
+    definition: Definition,
+}
+
+impl Update {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        let definition = &self.definition;
+        let code = definition.code.gather().await?;
+        let name = definition.name(code.as_ref())?;
+        let (function, package, others) = definition.update(api, &name, code, self.force).await?;
+        let package = definition.wait(api, &function, package).await?;
+        announce::<FunctionSpec>(&name, "updated")?;
+        for other in others.iter().filter(|_| !definition.no_wait) {
+            match wait::function(api, other, &package).await {
+                Ok(()) => announce::<FunctionSpec>(other.name(), "updated")?,
+                Err(error) => output::to_stderr(format_args!("warning: {error}")),
+            }
+        }
+        Ok(())
+    }
+}

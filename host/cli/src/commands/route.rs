@@ -1,0 +1,202 @@
+//! `scission route`
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use scission_model::{FunctionReference, FunctionSpec, Name, Route, RouteSpec, Spec};
+
+use super::{
+    common::{Deleting, Get, Listing, Shown, announce, problem},
+    package::unique_name,
+};
+use crate::{
+    api::Api,
+    output::{self, Usage},
+    wait,
+};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Map a URL to a function, and wait until it is served
+    Create {
+        /// [default: the function's]
+        #[arg(long)]
+        name: Option<Name>,
+        /// The function that answers
+        #[arg(long, value_name = "NAME")]
+        function: Name,
+        #[command(flatten)]
+        change: Change,
+    },
+    /// Change a route
+    Update {
+        #[arg(long)]
+        name: Name,
+        /// The function that answers
+        #[arg(long, value_name = "NAME")]
+        function: Option<Name>,
+        #[command(flatten)]
+        change: Change,
+    },
+    /// Show one route
+    Get(Get),
+    /// List routes
+    List {
+        /// Only those to this function
+        #[arg(long, value_name = "NAME")]
+        function: Option<Name>,
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// Delete a route
+    Delete {
+        #[arg(long, required_unless_present = "function")]
+        name: Option<Name>,
+        /// Delete all routes to this function
+        #[arg(long, conflicts_with = "name", value_name = "NAME")]
+        function: Option<Name>,
+        #[command(flatten)]
+        deleting: Deleting,
+    },
+}
+
+#[derive(Args)]
+pub struct Change {
+    #[command(flatten)]
+    path: PathFlags,
+    /// Return without waiting for the routers
+    #[arg(long)]
+    no_wait: bool,
+}
+
+#[derive(Args)]
+pub struct PathFlags {
+    /// The path, which may hold {var} and {var:regexp}
+    #[arg(long, value_name = "PATH")]
+    url: Option<String>,
+    /// A path and everything below it; overrides --url
+    #[arg(long, value_name = "PATH")]
+    prefix: Option<String>,
+    /// Show the function the whole path, not only what follows the prefix
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    keepprefix: Option<bool>,
+    /// A method to serve [default: GET]
+    #[arg(long, value_delimiter = ',')]
+    method: Vec<String>,
+    /// Serve only requests for this host
+    #[arg(long)]
+    host: Option<String>,
+}
+
+impl PathFlags {
+    /// Returns nothing if no path was given.
+    pub fn spec_for(&self, function: &Name) -> Result<Option<RouteSpec>> {
+        if self.url.is_none() && self.prefix.is_none() {
+            let is_stray = !self.method.is_empty() || self.host.is_some();
+            return if is_stray { Err(Usage("a route needs --url or --prefix").into()) } else { Ok(None) };
+        }
+        let mut spec = RouteSpec::to(function);
+        self.apply(&mut spec);
+        spec.validate(&Name::default_namespace())?;
+        Ok(Some(spec))
+    }
+
+    fn apply(&self, spec: &mut RouteSpec) {
+        if self.url.is_some() || self.prefix.is_some() {
+            let rooted = |path: &String| {
+                if path.starts_with('/') || path.contains("://") { path.clone() } else { format!("/{path}") }
+            };
+            spec.relativeurl = self.url.as_ref().map(rooted).unwrap_or_default();
+            spec.prefix = self.prefix.as_ref().map(rooted).unwrap_or_default();
+        }
+        spec.keep_prefix = self.keepprefix.unwrap_or(spec.keep_prefix);
+        if !self.method.is_empty() {
+            spec.methods.clone_from(&self.method);
+            spec.method.clear();
+        }
+        (spec.methods, spec.method) = (spec.all_methods(), String::new());
+        if let Some(host) = &self.host {
+            spec.host.clone_from(host);
+        }
+    }
+}
+
+impl Command {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        match self {
+            Self::Create { name, function, change } => {
+                let spec = change.path.spec_for(&function)?.ok_or(Usage("a route needs --url or --prefix"))?;
+                api.get::<FunctionSpec>(&function).await?;
+                create(api, name, spec, change.no_wait).await
+            }
+            Self::Update { name, function, change } => {
+                if let Some(function) = &function {
+                    api.get::<FunctionSpec>(function).await?;
+                }
+                let apply = |route: &mut Route| {
+                    change.path.apply(&mut route.spec);
+                    function.iter().for_each(|function| route.spec.functionref = FunctionReference::to(function));
+                };
+                conclude(api, &api.modify(&name, apply).await?, change.no_wait, "updated").await
+            }
+            Self::Get(get) => get.print(&api.get::<RouteSpec>(&get.name).await?).map(drop),
+            Self::List { function, listing } => {
+                listing.print(&list(api, listing.all_namespaces, function.as_ref()).await?)
+            }
+            Self::Delete { name: Some(name), deleting, .. } => deleting.delete::<RouteSpec>(api, &name, false).await,
+            Self::Delete { name: None, function, deleting } => {
+                for route in list(api, false, function.as_ref()).await? {
+                    deleting.delete::<RouteSpec>(api, route.name(), false).await?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+pub async fn list(api: &Api, all_namespaces: bool, function: Option<&Name>) -> Result<Vec<Route>> {
+    let mut routes = api.list::<RouteSpec>(all_namespaces).await?;
+    routes.retain(|route| function.is_none_or(|only| route.spec.functionref.name == *only));
+    Ok(routes)
+}
+
+pub async fn create(api: &Api, name: Option<Name>, spec: RouteSpec, no_wait: bool) -> Result<()> {
+    conclude(api, &store(api, name, spec).await?, no_wait, "created").await
+}
+
+/// With no name, it takes its function's, or else one like it.
+pub async fn store(api: &Api, name: Option<Name>, spec: RouteSpec) -> Result<Route> {
+    let function = spec.functionref.name.clone();
+    let mut route = Route::new(api.key(name.as_ref().unwrap_or(&function)), spec);
+    if name.is_none() && api.find::<RouteSpec>(&function).await?.is_some() {
+        route.metadata.name = unique_name(&function);
+    }
+    Ok(api.create(&route).await?)
+}
+
+async fn conclude(api: &Api, route: &Route, no_wait: bool, outcome: &str) -> Result<()> {
+    if !no_wait {
+        wait::ready(api, route, |status| &status.readiness).await?;
+    }
+    announce::<RouteSpec>(route.name(), &format!("{outcome}: {}", describe(api, &route.spec)))
+}
+
+fn describe(api: &Api, spec: &RouteSpec) -> String {
+    let host = if spec.host.is_empty() { String::new() } else { format!(" (Host: {})", spec.host) };
+    format!("{} {}{}{host}", spec.all_methods().join(","), api.platform.router_url, spec.path())
+}
+
+impl Shown for RouteSpec {
+    const NARROW: usize = 5;
+    const HEADINGS: &[&str] = &["Methods", "URL", "Function", "State", "Host", "Problem"];
+
+    fn fields(Route { metadata, spec, status, .. }: &Route) -> Vec<String> {
+        vec![
+            spec.all_methods().join(","),
+            if spec.prefix.is_empty() { spec.relativeurl.clone() } else { format!("{} (prefix)", spec.prefix) },
+            spec.functionref.name.to_string(),
+            output::state(&status.readiness, metadata),
+            spec.host.clone(),
+            problem(&status.readiness),
+        ]
+    }
+}

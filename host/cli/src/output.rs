@@ -1,0 +1,162 @@
+//! All that the CLI prints. Data goes to stdout, progress and errors to stderr, and no text of a
+//! user's reaches a terminal with its control characters intact.
+
+use std::{
+    fmt::Display,
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+    sync::atomic::{AtomicU8, Ordering::Relaxed},
+    time::Duration,
+};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+use scission_model::{Diagnostic, Metadata, Readiness, Truth, text::printable};
+use serde::Serialize;
+
+static VERBOSITY: AtomicU8 = AtomicU8::new(1);
+
+pub fn set_verbosity(level: u8) {
+    VERBOSITY.store(level, Relaxed);
+}
+
+pub fn verbosity() -> u8 {
+    VERBOSITY.load(Relaxed)
+}
+
+/// A mistake in the command line that clap could not see. It exits with 2.
+#[derive(Debug)]
+pub struct Usage(pub &'static str);
+
+impl Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+/// The one place where errors become messages and exit codes.
+pub fn report(error: &anyhow::Error) -> ExitCode {
+    // The reader of our output, such as `head`, has seen enough.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    self::error(error);
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}
+
+pub fn error(error: &anyhow::Error) {
+    to_stderr(format_args!("error: {error:#}"));
+}
+
+pub fn to_stderr(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", printable(text.to_string().trim_end_matches('\n')));
+}
+
+pub fn note(text: impl Display) {
+    if verbosity() > 0 {
+        to_stderr(text);
+    }
+}
+
+pub fn diagnostics(diagnostics: &[Diagnostic]) {
+    diagnostics.iter().for_each(to_stderr);
+}
+
+pub fn line(text: impl Display) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{}", printable(&text.to_string()))?)
+}
+
+/// Exact, unless a terminal would read it.
+pub fn bytes(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout();
+    match stdout.is_terminal() {
+        true => stdout.write_all(printable(&String::from_utf8_lossy(bytes)).as_bytes())?,
+        false => stdout.write_all(bytes)?,
+    }
+    Ok(stdout.flush()?)
+}
+
+pub fn table(rows: &[Vec<String>]) -> Result<()> {
+    let cell = |text: &String| printable(text).replace(['\n', '\t'], " ");
+    let rows: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(cell).collect()).collect();
+    let width = |column| {
+        rows.iter().filter_map(|row| row.get(column)).map(|text: &String| text.chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    rows.iter().try_for_each(|row| {
+        let padded: Vec<_> = row.iter().zip(&widths).map(|(text, width)| format!("{text:width$}")).collect();
+        line(padded.join("  ").trim_end())
+    })
+}
+
+/// One word for a table.
+pub fn state(readiness: &Readiness, metadata: &Metadata) -> String {
+    match readiness.current(metadata) {
+        Some(ready) if ready.status == Truth::True => "Ready".into(),
+        Some(ready) => ready.reason.clone(),
+        None => "Pending".into(),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Wide,
+    Json,
+    Yaml,
+}
+
+#[derive(Args)]
+pub struct FormatFlag {
+    /// Print whole objects, or a table with more columns
+    #[arg(long, short, value_name = "FORMAT")]
+    pub output: Option<Format>,
+}
+
+impl FormatFlag {
+    /// Returns false if the caller is to print its own form.
+    pub fn print(&self, value: &impl Serialize) -> Result<bool> {
+        let text = match self.output {
+            Some(Format::Json) => serde_json::to_string_pretty(value)? + "\n",
+            Some(Format::Yaml) => serde_saphyr::to_string(value)?,
+            _ => return Ok(false),
+        };
+        bytes(text.as_bytes()).map(|()| true)
+    }
+}
+
+fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
+    match ProgressStyle::with_template(template) {
+        Ok(style) if verbosity() > 0 => bar.with_style(style).with_finish(indicatif::ProgressFinish::AndClear),
+        _ => ProgressBar::hidden(),
+    }
+}
+
+/// A bar on a terminal, and one line anywhere else.
+pub fn transfer(verb: &'static str, bytes: u64) -> ProgressBar {
+    if !io::stderr().is_terminal() {
+        note(format_args!("{verb} {}", HumanBytes(bytes)));
+    }
+    styled(ProgressBar::new(bytes), "{msg} {wide_bar} {bytes}/{total_bytes} {bytes_per_sec}").with_message(verb)
+}
+
+/// Shows that work goes on, if it takes long enough to wonder. The bar is for printing around it.
+pub async fn while_working<T>(activity: String, work: impl AsyncFnOnce(&ProgressBar) -> T) -> T {
+    let spinner = styled(ProgressBar::new_spinner(), "{spinner} {msg} {elapsed}").with_message(activity.clone());
+    let show = async {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        match io::stderr().is_terminal() {
+            true => spinner.enable_steady_tick(Duration::from_millis(100)),
+            false => note(activity),
+        }
+        std::future::pending().await
+    };
+    let result = tokio::select! {
+        result = work(&spinner) => result,
+        never = show => never,
+    };
+    spinner.finish_and_clear();
+    result
+}

@@ -1,0 +1,179 @@
+//! `scission serve`: every service in this process, joined by direct calls.
+
+mod local;
+mod process;
+mod settings;
+
+use std::{net::SocketAddr, sync::Arc};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use local::{LocalWorker, Machinery};
+pub use process::start_logging;
+use process::{Running, operational_routes};
+use prometheus_client::registry::Registry;
+use scission_api::{Access, AdminToken};
+use scission_controller::{Claims, Controller};
+use scission_model::ErrorKind;
+use scission_router::Router;
+use scission_sandbox::SigningKey;
+use scission_storage::{Archives, Collector, Location, Storage};
+use scission_store::{Backend, Embedded, Store};
+use scission_worker::Scratch;
+use settings::Settings;
+use tokio::net::TcpListener;
+
+use crate::{
+    data_dir::{Contact, DataDir},
+    output,
+};
+
+const DEFAULT_API: &str = "127.0.0.1:8880";
+const DEFAULT_ROUTER: &str = "127.0.0.1:8888";
+
+#[derive(Args)]
+pub struct Addresses {
+    /// Where the API listens [default: 127.0.0.1:8880]
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    api_addr: Option<String>,
+    /// Where routes are served [default: 127.0.0.1:8888]
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    router_addr: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    addresses: Addresses,
+    /// Where archives are kept: a directory, or s3://BUCKET[/PREFIX] with the usual AWS_ variables [default: in the data directory]
+    #[arg(long, env = "SCISSION_STORAGE", hide_env_values = true, value_name = "LOCATION")]
+    storage: Option<Location>,
+    /// Run without storage; every archive must then fit in 512 KiB
+    #[arg(long, conflicts_with = "storage")]
+    no_storage: bool,
+    #[command(flatten)]
+    settings: Settings,
+    /// Whether a default port that is taken gives way to any free one.
+    #[arg(skip)]
+    any_port: bool,
+}
+
+pub struct Server(Running);
+
+impl Server {
+    pub async fn interrupted(&mut self) {
+        self.0.interrupted().await;
+    }
+
+    pub async fn stop(self, data_dir: &DataDir) {
+        data_dir.remove_contact();
+        self.0.drain().await;
+    }
+}
+
+impl Serve {
+    pub fn for_development(addresses: Addresses) -> Self {
+        Self { addresses, storage: None, no_storage: false, settings: Settings::default(), any_port: true }
+    }
+
+    pub async fn run(self, data_dir: &DataDir) -> Result<()> {
+        start_logging("info");
+        let mut server = self.start(data_dir).await?;
+        let contact = data_dir.contact()?;
+        output::note(format_args!(
+            "Routes are served at {}, and the API at {}. Data is in {}.",
+            contact.router,
+            contact.server,
+            data_dir.path().display()
+        ));
+        server.interrupted().await;
+        server.stop(data_dir).await;
+        Ok(())
+    }
+
+    pub async fn start(self, data_dir: &DataDir) -> Result<Server> {
+        data_dir.create()?;
+        // First, since its lock is what keeps a second server out of the directory.
+        let backend: Arc<dyn Backend> =
+            Arc::new(Embedded::open(&data_dir.database()).map_err(|error| match error.kind {
+                ErrorKind::Conflict => anyhow::anyhow!(
+                    "another server is using {}; stop it, or choose another --data-dir",
+                    data_dir.path().display()
+                ),
+                _ => error.into(),
+            })?);
+        data_dir.remove_contact();
+        let api_listener = self.listen(&self.addresses.api_addr, DEFAULT_API, "--api-addr").await?;
+        let router_listener = self.listen(&self.addresses.router_addr, DEFAULT_ROUTER, "--router-addr").await?;
+        let token = data_dir.secret("admin-token")?;
+        let contact = Contact::new(url_of(api_listener.local_addr()?), url_of(router_listener.local_addr()?), token);
+
+        let (settings, mut metrics) = (&self.settings, Registry::with_prefix("scission"));
+        let scratch = Scratch::reset(data_dir.cache().join("scratch"))?;
+        let storage = self.open_storage(data_dir, &scratch).await?;
+        let archives = storage.clone().map(|storage| storage as Arc<dyn Archives>);
+        let key = SigningKey::from_secret(&data_dir.secret("signing-key")?)?;
+        let machinery = Machinery::new(settings, &data_dir.cache(), scratch, archives.clone(), key, &mut metrics)?;
+        let store = Store::open(&backend, machinery.programs.catalog().clone()).await?;
+        let worker = LocalWorker::start(&machinery, store.clone()).await?;
+        let router = Router::new(
+            store.functions.clone(),
+            store.routes.clone(),
+            worker.clone(),
+            settings.max_body_bytes(),
+            &mut metrics,
+        );
+
+        let claims = Claims { granted: settings.granted_namespaces() };
+        scission_buildmgr::prepare(store.clone(), machinery.builder, &mut metrics)();
+        scission_poolmgr::start(store.clone(), worker.clone(), router.clone(), settings.function_limits());
+        scission_controller::start_admitting_routes(store.clone(), claims.clone(), router.clone());
+
+        let mut running = Running::new()?;
+        let controller = Controller {
+            store: store.clone(),
+            storage: archives,
+            archive_limits: settings.archive_limits(),
+            claims,
+            routers: router.clone(),
+            workers: worker,
+            router_url: contact.router.clone(),
+            shutdown: running.shutdown(),
+        };
+        let api = controller
+            .into_routes()
+            .merge(scission_storage::routes(Arc::new(Collector { store, storage })))
+            .merge(operational_routes(metrics))
+            .layer(axum::Extension::<Arc<dyn Access>>(Arc::new(AdminToken::new(&contact.token))));
+        running.serve(api_listener, api);
+        running.spawn(router.serve(router_listener, running.shutdown()));
+        data_dir.leave_contact(&contact)?;
+        Ok(Server(running))
+    }
+
+    async fn listen(&self, given: &Option<String>, default: &str, flag: &str) -> Result<TcpListener> {
+        let address = given.as_deref().unwrap_or(default);
+        let listener = match process::listen(address).await {
+            Err(_) if self.any_port && given.is_none() => process::listen("127.0.0.1:0").await,
+            listener => listener,
+        };
+        listener.with_context(|| format!("cannot listen on {address}; choose another address with {flag}"))
+    }
+
+    async fn open_storage(&self, data_dir: &DataDir, scratch: &Scratch) -> Result<Option<Arc<Storage>>> {
+        if self.no_storage {
+            return Ok(None);
+        }
+        let location = self.storage.clone().unwrap_or_else(|| Location::Directory(data_dir.archives()));
+        let storage = Storage::open(&location, scratch.path().into(), self.settings.archive_limits()).await;
+        Ok(Some(Arc::new(storage.context("cannot open storage; check --storage")?)))
+    }
+}
+
+/// How this machine reaches a listener.
+fn url_of(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { [127, 0, 0, 1].into() } else { std::net::Ipv6Addr::LOCALHOST.into() });
+    }
+    format!("http://{address}")
+}

@@ -1,0 +1,106 @@
+//! Waiting for things to become Ready, and showing why they did not.
+
+use anyhow::{Result, bail};
+use futures::TryStreamExt;
+use scission_model::{BuildStatus, Function, Object, Package, Readiness, Severity, Spec, Truth};
+use scission_storage::Archives;
+
+use crate::{api::Api, output};
+
+/// The whole of a build's output.
+pub async fn build_log(api: &Api, package: &Package) -> Result<String> {
+    let Some(digest) = package.status.full_log else { return Ok(package.status.buildlog.clone()) };
+    let chunks: Vec<_> = api.storage().download(package.namespace(), digest).await?.try_collect().await?;
+    Ok(String::from_utf8_lossy(&chunks.concat()).into_owned())
+}
+
+/// Shows the build as it goes, and returns the package once it has finished, well or not.
+pub async fn built(api: &Api, package: &Package) -> Result<Package> {
+    let mut shown = String::new();
+    let finished = output::while_working(format!("Building {}", package.name()), async |spinner| {
+        let show = |package: &Package| {
+            let fresh = package.status.buildlog.strip_prefix(&shown).filter(|fresh| !fresh.is_empty());
+            if let (BuildStatus::Running, Some(fresh)) = (package.build_status(), fresh) {
+                spinner.suspend(|| output::note(fresh));
+                shown.clone_from(&package.status.buildlog);
+            }
+            package.build_status().is_finished()
+        };
+        api.watch(package, show).await
+    });
+    let finished = finished.await?;
+
+    let failed = finished.build_status() == BuildStatus::Failed;
+    // What succeeded before this command has been seen before.
+    if failed || !package.build_status().is_finished() {
+        let log = build_log(api, &finished).await?;
+        let rest = log.strip_prefix(&shown).unwrap_or(&log);
+        if !rest.is_empty() && (failed || output::verbosity() > 0) {
+            output::to_stderr(rest);
+        }
+        output::diagnostics(&finished.status.diagnostics);
+    }
+    Ok(finished)
+}
+
+/// Why it failed, unless a diagnostic has said so.
+fn cause(message: &str, diagnostics: &[scission_model::Diagnostic]) -> String {
+    let is_shown = diagnostics.iter().any(|shown| shown.severity == Severity::Error && shown.headline() == message);
+    if is_shown { String::new() } else { format!(": {message}") }
+}
+
+pub async fn package(api: &Api, package: &Package) -> Result<Package> {
+    let finished = built(api, package).await?;
+    match finished.status.readiness.settled(&finished.metadata) {
+        Some(ready) if ready.status == Truth::False => {
+            bail!("package \"{}\" did not build{}", package.name(), cause(&ready.message, &finished.status.diagnostics))
+        }
+        _ => Ok(finished),
+    }
+}
+
+/// `package` is the function's, once its build has finished.
+pub async fn function(api: &Api, function: &Function, package: &Package) -> Result<()> {
+    let has_settled = |function: &Function| {
+        function.status.readiness.settled(&function.metadata).is_some()
+            && (function.status.package_version >= package.metadata.version()
+                || function.package_key() != package.key())
+    };
+    let name = function.name();
+    let function =
+        output::while_working(format!("Loading {name}"), async |_| api.watch(function, has_settled).await).await?;
+    let status = &function.status;
+    let Some(ready) = status.readiness.settled(&function.metadata).filter(|ready| ready.status == Truth::False) else {
+        return Ok(());
+    };
+    if !status.load_log.is_empty() {
+        output::to_stderr(&status.load_log);
+    }
+    output::diagnostics(&status.diagnostics);
+    let (stage, diagnostics) = match package.build_status() {
+        BuildStatus::Failed => ("build", &package.status.diagnostics),
+        _ => ("load", &status.diagnostics),
+    };
+    let meanwhile = if status.serving.is_some() {
+        "Its last good revision is still serving"
+    } else {
+        "It exists, but serves nothing"
+    };
+    bail!(
+        "function \"{name}\" did not {stage}{}\n{meanwhile}; mend it with `scission function update --name {name}`.",
+        cause(&ready.message, diagnostics)
+    )
+}
+
+/// For the kinds whose status is no more than a condition.
+pub async fn ready<S: Spec>(api: &Api, object: &Object<S>, readiness: fn(&S::Status) -> &Readiness) -> Result<()> {
+    let verdict = |object: &Object<S>| readiness(&object.status).settled(&object.metadata).cloned();
+    let watching = async |_: &_| api.watch(object, |object| verdict(object).is_some()).await;
+    let object = output::while_working(format!("Checking {}", object.name()), watching).await?;
+    match verdict(&object) {
+        Some(ready) if ready.status == Truth::False => {
+            bail!("{} \"{}\" is not ready: {}", S::NOUN, object.name(), ready.message)
+        }
+        _ => Ok(()),
+    }
+}
