@@ -68,9 +68,11 @@ fn evaluate<'js>(ctx: &Ctx<'js>, id: &str) -> rquickjs::Result<Option<Value<'js>
         event_loop::run_until(ctx, || true);
         return Ok(Some(exports));
     }
-    let importing: Promise = Module::import(ctx, modules::resolved(id))?;
-    event_loop::expect_rejections(|| event_loop::run_until(ctx, || importing.state() != PromiseState::Pending));
-    importing.result().transpose()
+    event_loop::expect_rejections(|| {
+        let importing: Promise = Module::import(ctx, modules::resolved(id))?;
+        event_loop::run_until(ctx, || importing.state() != PromiseState::Pending);
+        importing.result().transpose()
+    })
 }
 
 pub fn serve(request: IncomingRequest, response: ResponseOutparam) {

@@ -140,7 +140,11 @@ pub fn respond(ctx: Ctx<'_>, id: u32, status: i32, headers: Vec<Text>, Opt(whole
         status.ok_or_else(|| Exception::throw_range(&ctx, "Invalid status code: it must be from 200 to 999"))?;
     let has_content = !matches!(status, 204 | 304);
     let length = whole.as_ref().filter(|_| has_content).map(|Bytes(bytes)| bytes.len());
-    let response = OutgoingResponse::new(to_fields(&ctx, headers, length)?);
+    let fields = to_fields(&ctx, headers, length)?;
+    if !has_content {
+        let _ = fields.delete("content-type");
+    }
+    let response = OutgoingResponse::new(fields);
     let _ = response.set_status_code(status);
     with(id, |exchange| {
         if matches!(exchange.answer, Answer::Owed(_))

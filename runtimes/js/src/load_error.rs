@@ -47,7 +47,7 @@ pub fn thrown(ctx: &Ctx<'_>, error: Error, entry: &str) -> Diagnostic {
         let (file, place) = importer.unwrap_or((entry, (0, 0)));
         return at(file, place, description);
     };
-    let place = (line, column_in_characters(file, line, column));
+    let place = (line, column_to_show(file, line, column));
     // A single frame says no more than the place does.
     match description.split_once("\n    at ").filter(|_| frames.len() == 1) {
         Some((message, _)) => at(file, place, message),
@@ -55,11 +55,16 @@ pub fn thrown(ctx: &Ctx<'_>, error: Error, entry: &str) -> Diagnostic {
     }
 }
 
-/// QuickJS counts bytes. TypeScript's places come from mappings, which count characters.
-fn column_in_characters(file: &str, line: u32, column: u32) -> u32 {
+/// QuickJS counts bytes, though TypeScript's mappings count characters. It also places an error
+/// that is being constructed at its last argument, where people expect the `new`.
+fn column_to_show(file: &str, line: u32, column: u32) -> u32 {
     let source = source(file);
-    match source.lines().nth(line.saturating_sub(1) as usize).filter(|_| !scission_js_modules::is_typescript(file)) {
-        Some(text) => text[..text.floor_char_boundary(column.saturating_sub(1) as usize)].chars().count() as u32 + 1,
-        None => column,
-    }
+    let Some(text) = source.lines().nth(line.saturating_sub(1) as usize) else { return column };
+    let offset = column.saturating_sub(1) as usize;
+    let offset = match scission_js_modules::is_typescript(file) {
+        true => text.char_indices().nth(offset).map_or(text.len(), |(offset, _)| offset),
+        false => text.floor_char_boundary(offset),
+    };
+    let construction = text[..offset].rfind("throw new ").filter(|start| !text[*start..offset].contains(';'));
+    text[..construction.map_or(offset, |start| start + "throw ".len())].chars().count() as u32 + 1
 }

@@ -113,7 +113,7 @@ function adopt(exports, names) {
 
 /** @param {any} thrown */
 function describe(thrown) {
-  if (!(thrown instanceof Error)) return `Uncaught ${require("../node/util.js").inspect(thrown)}`;
+  if (!(thrown instanceof Error)) return `Uncaught ${require("./inspect.js").inspect(thrown)}`;
   const frames = String(thrown.stack).match(/\n {4}at .*/g) ?? [];
   return Error.prototype.toString.call(thrown) + frames.join("");
 }

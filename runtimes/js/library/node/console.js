@@ -6,7 +6,7 @@ const { print } = require("../internal/native.js");
 /** @param {any[]} values */
 function format(values) {
   const isPlain = values.every((value) => typeof value === "string" || typeof value === "boolean" || (typeof value === "number" && !Object.is(value, -0)));
-  return isPlain && !(values.length > 1 && String(values[0]).includes("%")) ? values.join(" ") : require("./util.js").format(...values);
+  return isPlain && !(values.length > 1 && String(values[0]).includes("%")) ? values.join(" ") : require("../internal/inspect.js").format(...values);
 }
 
 let indent = "";
@@ -42,7 +42,7 @@ module.exports = {
   groupCollapsed: group,
   timeLog,
   /** @param {unknown} value @param {object} [options] */
-  dir: (value, options) => log(require("./util.js").inspect(value, options)),
+  dir: (value, options) => log(require("../internal/inspect.js").inspect(value, options)),
   /** @param {...any} values */
   trace: (...values) => error(String(new Error(format(values)).stack).replace("Error", "Trace")),
   /** @param {unknown} condition @param {...any} values */

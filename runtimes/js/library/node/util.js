@@ -1,5 +1,5 @@
 "use strict";
 
-const { format, formatWithOptions, inspect } = require("node-inspect-extracted");
+const { format, formatWithOptions, inspect } = require("../internal/inspect.js");
 
 module.exports = { format, formatWithOptions, inspect };

@@ -1,0 +1,236 @@
+use serde_json::json;
+
+use crate::support::{Tenant, assert_contains, noise};
+
+/// A function whose paths are the given handlers.
+fn deploy_cases(t: &Tenant, cases: &str) {
+    t.deploy(
+        "f",
+        &format!(
+            "const cases = {{ {cases} }};\nmodule.exports = (context) => cases[context.request.path.slice(1)](context);"
+        ),
+        "",
+    );
+}
+
+#[test]
+fn the_signature_follows_the_parameter_count() {
+    let t = Tenant::new();
+    t.deploy("none", "module.exports = () => ({ status: 200, body: 'none' })", "");
+    t.deploy("one", "export default async ({ request }) => ({ status: 200, body: request.method })", "");
+    t.deploy(
+        "two",
+        "module.exports = (context, callback) => { setTimeout(callback, 5, 202, 'two', { 'X-A': 'b' }) }",
+        "",
+    );
+    assert_eq!((t.get("/none").ok(), t.get("/one").ok()), ("none".into(), "GET".into()));
+    let two = t.get("/two");
+    assert_eq!((two.status, &*two.text, two.header("x-a")), (202, "two", "b"));
+}
+
+#[test]
+fn results_are_sent_as_express_sends_them() {
+    let t = Tenant::new();
+    deploy_cases(
+        &t,
+        r#"
+        text: () => ({ status: 200, body: 'é\ud800' }),
+        object: () => ({ status: 201, body: { a: [1] } }),
+        number: () => ({ status: 200, body: 7 }),
+        buffer: () => ({ status: 200, body: Buffer.from('6869', 'hex') }),
+        typed: () => ({ status: 200, body: 'a,b', headers: { 'Content-Type': 'text/csv', 'Connection': 'close' } }),
+        empty: () => ({ status: 204, body: 'dropped' }),
+        stream: () => ({ status: 200, body: require('stream').Readable.from(['a', 'b', 'c']) }),
+        direct: ({ response }) => { response.status(202).type('json').cookie('a', 'b c', { httpOnly: true }).send('{}'); return {}; },
+        later: ({ response }) => { response.write('x'); setTimeout(() => response.end('y'), 5); return {}; },
+        moved: ({ response }) => response.redirect('/else where'),
+    "#,
+    );
+    for (path, status, content_type, body) in [
+        ("text", 200, "text/html; charset=utf-8", "é\u{fffd}"),
+        ("object", 201, "application/json; charset=utf-8", r#"{"a":[1]}"#),
+        ("number", 200, "application/json; charset=utf-8", "7"),
+        ("buffer", 200, "application/octet-stream", "hi"),
+        ("typed", 200, "text/csv; charset=utf-8", "a,b"),
+        ("empty", 204, "", ""),
+        ("stream", 200, "", "abc"),
+        ("direct", 202, "application/json; charset=utf-8", "{}"),
+        ("later", 200, "", "xy"),
+        ("moved", 302, "text/plain; charset=utf-8", "Found. Redirecting to /else%20where"),
+    ] {
+        let answer = t.get(&format!("/f/{path}"));
+        assert_eq!(
+            (answer.status, answer.header("content-type"), &*answer.text),
+            (status, content_type, body),
+            "{path}"
+        );
+    }
+    assert_eq!(t.get("/f/direct").header("set-cookie"), "a=b%20c; Path=/; HttpOnly");
+    let head = t.send("HEAD", "/f/object", &[], ());
+    assert_eq!((head.header("content-length"), &*head.text), ("9", ""));
+}
+
+#[test]
+fn mistakes_give_500_and_the_log_says_why() {
+    let t = Tenant::new();
+    deploy_cases(
+        &t,
+        r#"
+        rejects: async () => { throw new Error('private detail') },
+        nothing: () => undefined,
+        unsent: () => ({ body: 'no status' }),
+        timer: () => new Promise(() => setTimeout(() => null.x)),
+        header: () => ({ status: 200, headers: { 'x-a': 'b\r\nx-evil: 1' } }),
+        recursion: function again() { again(); },
+        exit: () => process.exit(3),
+        fine: () => { Promise.reject(new Error('stray')); return { status: 200 }; },
+    "#,
+    );
+    for (path, cause) in [
+        ("rejects", "Error: private detail"),
+        ("nothing", "it returned undefined"),
+        ("unsent", "without finishing its response"),
+        ("timer", "TypeError"),
+        ("header", "Invalid character in header"),
+        ("recursion", "RangeError"),
+        ("exit", "exited with code"),
+    ] {
+        let answer = t.get(&format!("/f/{path}"));
+        assert_eq!((answer.status, answer.header("x-fission-component")), (500, "function"), "{path}");
+        assert!(!answer.text.contains(cause));
+        assert_contains(
+            &t.run(&format!("fn log --name f --request-id {}", answer.json()["requestId"].as_str().unwrap())),
+            cause,
+        );
+    }
+    assert_eq!(t.get("/f/fine").status, 200);
+    assert_contains(&t.run("fn log --name f"), "Unhandled rejection: Error: stray");
+}
+
+#[test]
+fn bodies_are_parsed_by_type_and_raw_body_is_exact() {
+    let t = Tenant::new();
+    let source = "module.exports = ({ request: { body, rawBody } }) =>
+        ({ status: 200, body: { body: Buffer.isBuffer(body) ? 'a buffer' : body, raw: rawBody.toString('base64url') } })";
+    t.deploy("f", source, "-e BODY_PARSER_LIMIT=1kb");
+    for (content_type, sent, expected) in [
+        (
+            "application/json; charset=UTF-8",
+            &b"{ \"a\":  1 }"[..],
+            json!({ "body": { "a": 1 }, "raw": "eyAiYSI6ICAxIH0" }),
+        ),
+        (
+            "application/x-www-form-urlencoded",
+            b"a[b]=c+d&e=1&e=2",
+            json!({ "body": { "a[b]": "c d", "e": ["1", "2"] }, "raw": "YVtiXT1jK2QmZT0xJmU9Mg" }),
+        ),
+        ("text/plain", "é".as_bytes(), json!({ "body": "é", "raw": "w6k" })),
+        ("application/octet-stream", b"\xff\x00", json!({ "body": "a buffer", "raw": "_wA" })),
+        ("image/png", b"\xff\x00", json!({ "raw": "_wA" })),
+    ] {
+        assert_eq!(t.post("/f", content_type, sent).json(), expected, "{content_type}");
+    }
+    assert_eq!(t.get("/f").json(), json!({ "raw": "" }));
+    assert_eq!(t.post("/f", "application/json", "{").status, 400);
+    assert_eq!(t.post("/f", "text/plain", "x".repeat(2000)).status, 413);
+}
+
+#[test]
+fn a_request_can_be_piped_to_the_response() {
+    let t = Tenant::new();
+    t.deploy("f", "module.exports = ({ request, response }, _) => { request.pipe(response) }", "");
+    let sent = noise(3 << 20, 2);
+    assert!(t.post("/f", "image/png", &sent[..1000]).bytes == sent[..1000]);
+    assert!(t.post("/f", "application/octet-stream", &sent[..]).bytes == sent);
+}
+
+#[test]
+fn entry_points_follow_fissions_rules() {
+    let t = Tenant::new();
+    let module = |name: &str| {
+        format!(
+            "const as = (body) => () => ({{ status: 200, body }}); module.exports = as('{name}'); module.exports.named = as('{name}.named');"
+        )
+    };
+    for name in ["a", "index", "main", "lib/deep"] {
+        t.write(&format!("app/{name}.js"), module(name));
+    }
+    t.run("fn create --source-files app");
+    assert_eq!(t.run("fn test --name app"), "index");
+    for (entry_point, expected) in [
+        ("a", "a"),
+        ("a.named", "a.named"),
+        ("a.named.ignored", "a.named"),
+        ("main.js", "main"),
+        ("lib/deep.named", "lib/deep.named"),
+    ] {
+        t.run(&format!("fn update --name app --entrypoint {entry_point}"));
+        assert_eq!(t.run("fn test --name app"), expected);
+    }
+    t.write("app/package.json", r#"{ "main": "main.js" }"#).run("fn update --source-files app --entrypoint ''");
+    assert_eq!(t.run("fn test --name app"), "main");
+    t.run("fn create --code app/a.js --entrypoint whatever.named");
+    assert_eq!(t.run("fn test --name a"), "a.named");
+}
+
+#[test]
+fn module_kinds_mix_whether_built_or_not() {
+    let t = Tenant::new();
+    t.write("app/package.json", r#"{ "type": "module" }"#)
+        .write("app/index.js", "import common, { named } from './common.js'; import data from './data.json' with { type: 'json' }; import { ping } from './ping.mjs';
+            const late = await import('./late' + '.js');
+            export default () => ({ status: 200, body: [common.fromEsm, named, data.n, ping(2), late.default, import.meta.url].join() });")
+        .write("app/common.js", "#!/usr/bin/env node\nsloppy = exports.named = __filename; exports.fromEsm = require('./esm.js').value; return;")
+        .write("app/esm.js", "export const value = 'esm';")
+        .write("app/ping.mjs", "import { pong } from './pong.mjs'; export const ping = (n) => n ? pong(n - 1) : 'done';")
+        .write("app/pong.mjs", "import { ping } from './ping.mjs'; export const pong = (n) => ping(n);")
+        .write("app/late.js", "module.exports = 'late';")
+        .write("app/data.json", "\u{feff}{ \"n\": 1 }");
+    for (name, flag) in [("built", "--source-files"), ("plain", "--deployment-package")] {
+        t.publish(name, &format!("{flag} app"));
+        assert_eq!(
+            t.get(&format!("/{name}")).ok(),
+            "esm,/userfunc/deployarchive/common.js,1,done,late,file:///userfunc/deployarchive/index.js"
+        );
+    }
+}
+
+#[test]
+fn an_exception_logs_a_stack_in_the_users_own_typescript() {
+    let t = Tenant::new();
+    t.write("app/index.ts", "import type { Shape } from './types';\nimport { area, Kind } from './lib/area.js';\n\nexport default function handle(): object {\n  const shape: Shape = { kind: Kind.Round };\n  return { status: 200, body: area(shape) };\n}\n")
+        .write("app/types.d.ts", "export interface Shape { kind: number }")
+        .write("app/lib/area.ts", "interface Unused {\n  a: 1;\n}\nexport enum Kind { Round }\nexport function area(shape: { kind: Kind }): never {\n  throw new RangeError(`no area for ${Kind[shape.kind]}`);\n}\n");
+    t.run("fn create --source-files app");
+    let stderr = t.fail("fn test --name app", "RangeError: no area for Round\n    at area (lib/area.ts:6:");
+    assert_contains(&stderr, "    at handle (index.ts:6:");
+}
+
+#[test]
+fn the_usual_globals_work() {
+    let t = Tenant::new();
+    let source = r#"module.exports = async () => {
+        const order = [];
+        const cancelled = setTimeout(() => order.push('never'), 1);
+        clearTimeout(cancelled);
+        process.nextTick(() => order.push('tick'));
+        setImmediate(() => order.push('immediate'));
+        await new Promise((done) => { const timer = setInterval(() => order.push('interval') > 3 && done(clearInterval(timer)), 2); });
+        const url = new URL('../b?x=1#h', 'https://Üser.example:443/a/c');
+        url.searchParams.append('y', 'a b&');
+        console.error('%s has %d', 'format', 2, new Map([[1, { a: 2n }]]));
+        return { status: 200, body: [order.join(), url.href, Buffer.concat([Buffer.from('aGk', 'base64'), Buffer.from('é')]).toString('hex'), process.env.A, process.env.HOME] };
+    }"#;
+    t.deploy("f", source, "-e A=b=c");
+    assert_eq!(
+        t.get("/f").json(),
+        json!([
+            "tick,immediate,interval,interval",
+            "https://xn--ser-goa.example/b?x=1&y=a+b%26#h",
+            "6869c3a9",
+            "b=c",
+            null
+        ])
+    );
+    assert_contains(&t.run("fn log --name f -d"), "stderr format has 2 Map(1) { 1 => { a: 2n } }");
+}

@@ -1,0 +1,152 @@
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+};
+
+use serde_json::json;
+
+use crate::support::{HELLO, Tenant, answering, assert_contains, eventually, guest, request};
+
+const ECHO: &str = "module.exports = ({ request: { url, headers } }) => ({ status: 200, body: { url, ...headers } })";
+
+#[test]
+fn a_function_sees_the_path_and_headers_that_fission_gives_it() {
+    let t = Tenant::new();
+    t.write("echo.js", ECHO).run("fn create --code echo.js --url /@/users/{id:[0-9]+}/{Name}");
+    let forged =
+        [("x-fission-params-admin", "yes"), ("x-fission-function-name", "other"), ("x-fission-request-id", "mine-1")];
+    let answer = t.send("GET", "/users/42/Zo%C3%AB%0D%0Ax?a=b", &forged, ());
+    let (seen, authority) = (answer.json(), t.router().replace("http://", ""));
+    for (name, value) in [
+        ("url", json!("/?a=b")),
+        ("x-fission-params-id", json!("42")),
+        ("x-fission-params-name", json!("Zoë%0D%0Ax")),
+        ("x-fission-params-admin", json!(null)),
+        ("x-fission-full-url", json!(format!("/{}/users/42/Zo%C3%AB%0D%0Ax?a=b", t.namespace))),
+        ("x-fission-function-name", json!("echo")),
+        ("x-fission-function-namespace", json!(t.namespace)),
+        ("x-fission-function-uid", t.json("fn get --name echo")["metadata"]["uid"].clone()),
+        ("x-fission-request-id", json!("mine-1")),
+        ("x-forwarded-host", json!(authority)),
+        ("forwarded", json!(format!("host=\"{authority}\""))),
+        ("host", json!(authority)),
+    ] {
+        assert_eq!(seen[name], value, "{name}");
+    }
+    assert!(seen["x-fission-function-resourceversion"].is_string());
+    assert_eq!(answer.header("x-fission-request-id"), "mine-1");
+    assert_eq!(t.get("/users/x/y").status, 404);
+}
+
+#[test]
+fn a_prefix_matches_whole_segments_and_is_cut_off_unless_kept() {
+    let t = Tenant::new();
+    t.write("echo.js", ECHO).run("fn create --code echo.js --prefix /@/api");
+    t.run("route create --function echo --prefix /@/api/kept/ --keepprefix");
+    assert_eq!(t.get("/api").json()["url"], "/");
+    assert_eq!(t.get("/api/a%2Fb/c?d").json()["url"], "/a%2Fb/c?d");
+    assert_eq!(t.get("/api/kept/x").json()["url"], format!("/{}/api/kept/x", t.namespace));
+    assert_eq!((t.get("/apix").status, t.get("/api/%2e%2e/x").status), (404, 400));
+}
+
+#[test]
+fn refusals_say_what_would_have_worked() {
+    let t = Tenant::new();
+    t.write("f.js", HELLO).run("fn create --code f.js --url /@/f --method get --method POST");
+    let wrong = t.send("DELETE", "/f", &[], ());
+    assert_eq!((wrong.status, wrong.header("allow")), (405, "GET, POST"));
+    let missing = t.get("/nothing");
+    assert_eq!((missing.status, &missing.json()["reason"]), (404, &json!("NoRoute")));
+    assert_eq!(missing.json()["requestId"], missing.header("x-fission-request-id"));
+    for path in ["/healthz".into(), "/v2/platform".into(), format!("/fission-function/{}/f", t.namespace)] {
+        assert_eq!(request("GET", &format!("{}{path}", t.router()), &[], ()).unwrap().status, 404, "{path}");
+    }
+}
+
+#[test]
+fn a_changed_route_is_served_by_the_very_next_request() {
+    let t = Tenant::new();
+    for name in ["a", "b"] {
+        t.write(&format!("{name}.js"), answering(name)).run(&format!("fn create --code {name}.js"));
+    }
+    t.fail("route create --function nobody --url /@/x", "there is no function \"nobody\"");
+    t.fail("route create --function a --url /@/{x", "never closed");
+    t.run("route create --name r --function a --url /@/0");
+    for (turn, function) in (1..10).zip(["b", "a"].iter().cycle()) {
+        t.run(&format!("route update --name r --function {function} --url /@/{turn}"));
+        assert_eq!((&*t.get(&format!("/{turn}")).ok(), t.get(&format!("/{}", turn - 1)).status), (*function, 404));
+    }
+    t.run("fn delete --name b");
+    eventually("the route says why it fails", || {
+        t.run("route list").contains("FunctionNotFound") && t.get("/9").status == 500
+    });
+    t.run("route delete --function b");
+    eventually("the route is gone", || t.get("/9").status == 404);
+}
+
+#[test]
+fn a_url_belongs_to_whoever_claimed_it_first() {
+    let t = Tenant::new();
+    let rival = t.neighbour();
+    t.write("f.js", HELLO).run("fn create --code f.js --url /@/{a}");
+    rival.write("f.js", HELLO).run("fn create --code f.js");
+    t.fail("route create --function f --url /@/{other}", "route \"f\" already serves GET");
+    t.run("route create --function f --url /@/{other} --method POST");
+    let claim = format!("route create --function f --url /{}/mine", t.namespace);
+    rival.fail(&claim, "belongs to another namespace");
+    for flags in ["--url /{x}", "--prefix /", "--url /@ --host a.example"] {
+        rival.fail(&format!("route create --function f {flags}"), "--grant-hosts");
+    }
+    t.run("route delete --function f");
+    rival.run(&claim);
+}
+
+/// Sends a request's head, and returns the connection.
+fn begin_post(t: &Tenant, path: &str, header: &str) -> TcpStream {
+    let mut stream = TcpStream::connect(t.router().replace("http://", "")).unwrap();
+    write!(stream, "POST /{}{path} HTTP/1.1\r\nHost: test\r\n{header}\r\n\r\n", t.namespace).unwrap();
+    stream
+}
+
+fn read_until(stream: &mut TcpStream, wanted: &str) -> String {
+    let (mut text, mut buffer) = (String::new(), [0; 4096]);
+    while !text.contains(wanted) {
+        let count = stream.read(&mut buffer).unwrap();
+        assert!(count > 0, "it ended before {wanted:?}: {text}");
+        text += &String::from_utf8_lossy(&buffer[..count]);
+    }
+    text
+}
+
+#[test]
+fn bodies_stream_both_ways() {
+    let t = Tenant::new();
+    t.publish("component", &format!("--code {}", guest("component")));
+    t.deploy("js", "module.exports = ({ request }) => ({ status: 200, body: request })", "");
+    for path in ["/component?echo", "/js"] {
+        let mut stream = begin_post(&t, path, "Transfer-Encoding: chunked");
+        for word in ["first", "other"] {
+            write!(stream, "5\r\n{word}\r\n").unwrap();
+            read_until(&mut stream, word);
+        }
+        write!(stream, "0\r\n\r\n").unwrap();
+        read_until(&mut stream, "0\r\n\r\n");
+    }
+}
+
+#[test]
+fn a_body_past_the_limit_gets_413() {
+    let t = Tenant::new();
+    t.deploy(
+        "f",
+        "module.exports = ({ request }) => ({ status: 200, body: String(request.rawBody.length) })",
+        "--maxmemory 512",
+    );
+    assert_eq!(t.post("/f", "image/png", &vec![0; 32 << 20][..]).ok(), (32 << 20).to_string());
+
+    let mut declared = begin_post(&t, "/f", &format!("Content-Length: {}", (32 << 20) + 1));
+    assert_contains(&read_until(&mut declared, "--max-body-mib"), "413");
+    let mut chunked = begin_post(&t, "/f", "Transfer-Encoding: chunked");
+    write!(chunked, "{:x}\r\n{}", (32 << 20) + 1, "x".repeat((32 << 20) + 1)).unwrap();
+    assert_contains(&read_until(&mut chunked, "--max-body-mib"), "413");
+}

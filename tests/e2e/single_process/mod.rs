@@ -1,0 +1,6 @@
+//! What needs a server to itself: its flags, its files, or its restarts.
+
+mod dev;
+mod restart;
+mod s3;
+mod settings;

@@ -1,0 +1,147 @@
+use std::{
+    fs,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use crate::support::{HELLO, Outcome, Server, Tenant, answering, assert_contains, at_once, eventually, guest, noise};
+
+fn files_under(directory: &Path) -> Vec<PathBuf> {
+    walkdir::WalkDir::new(directory)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+        .map(|entry| entry.into_path())
+        .collect()
+}
+
+/// By replacing the file, which may be a link to one that other tests use.
+fn corrupt(path: &Path) {
+    let mut bytes = fs::read(path).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 0xff;
+    fs::remove_file(path).unwrap();
+    fs::write(path, bytes).unwrap();
+}
+
+#[test]
+fn fault_22_every_function_answers_after_a_restart_and_a_corrupt_archive_is_named() {
+    let t = Tenant::on(Server::start(""));
+    t.add_toy_environment("");
+    t.deploy("js", HELLO, "");
+    t.write("a.toy", "toy").publish("toy", "--code a.toy");
+    t.publish("wasm", &format!("--code {}", guest("component")));
+    let assert_all_answer = || {
+        assert_eq!(["/js", "/toy", "/wasm"].map(|path| t.get(path).ok()), ["hello", "TOY", "hello from a component"])
+    };
+
+    t.server_mut().restart(|_| {});
+    assert_all_answer();
+    assert_eq!(t.server().metric("scission_builds_total"), 0);
+
+    let package = t.package_of("js");
+    let id = t.json(&format!("pkg info --name {package}"))["status"]["deployment"]["checksum"]["sum"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    t.server_mut().restart(|data| {
+        fs::remove_dir_all(data.join("cache/packages")).unwrap();
+        corrupt(files_under(&data.join("storage")).iter().find(|path| path.ends_with(&id)).unwrap());
+    });
+    assert_eq!(t.get("/js").status, 500);
+    assert_contains(&t.run("fn log --name js"), &format!("archive {id} is corrupt"));
+    t.fail(&format!("pkg getdeploy --name {package}"), &format!("archive {id} is corrupt"));
+    t.run(&format!("pkg rebuild --name {package}"));
+    assert_all_answer();
+}
+
+#[test]
+fn compiled_code_is_reused_and_made_again_if_it_was_tampered_with() {
+    let t = Tenant::on(Server::start(""));
+    let code = || files_under(&t.server().data_dir().join("cache/code"));
+    let before = code();
+    t.publish("f", &format!("--code {}", guest("component")));
+    let compiled =
+        code().into_iter().find(|path| !before.contains(path) && path.extension().unwrap() == "cwasm").unwrap();
+    let inode = || std::os::unix::fs::MetadataExt::ino(&compiled.metadata().unwrap());
+    let (first, sound) = (inode(), fs::read(&compiled).unwrap());
+
+    t.server_mut().restart(|_| {});
+    assert_eq!((t.get("/f").status, inode()), (200, first));
+    t.server_mut().restart(|_| corrupt(&compiled));
+    assert_eq!(t.get("/f").status, 200);
+    assert!(fs::read(&compiled).unwrap() == sound);
+}
+
+#[test]
+fn fault_8_a_looping_builder_fails_at_its_deadline_and_a_restart_leaves_nothing_running() {
+    let t = Tenant::on(Server::start("--build-timeout 3"));
+    t.add_toy_environment("");
+    t.write("a.toy", "a").fail("pkg create --name looping --code a.toy --buildcmd spin", "time limit of 3 s");
+    assert_contains(&t.run("pkg info --name looping"), "run 1 of spin");
+
+    t.run("fn create --code a.toy --buildcmd 'slow 2' --no-wait");
+    eventually("it is running", || t.run("pkg list").contains("running"));
+    t.server_mut().restart(|_| {});
+    eventually("it is ready", || t.run("fn list").contains("Ready"));
+    assert_eq!(t.run("pkg list --status running").lines().count(), 1);
+    assert_eq!(t.run("fn test --name a"), "A");
+}
+
+#[test]
+fn fault_20_disk_use_returns_to_its_baseline_after_a_hundred_updates() {
+    let t = Tenant::on(Server::start(""));
+    let update = |verb: &str, version: u64| {
+        t.write("app/index.js", answering(&version.to_string())).write("app/data.bin", noise(600_000, version));
+        t.run(&format!("fn {verb} --source-files app"));
+    };
+    let disk_use = || {
+        t.run("storage gc --grace 0");
+        files_under(&t.server().data_dir()).iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum::<u64>()
+    };
+    update("create", 0);
+    let baseline = disk_use();
+    (1..=100).for_each(|version| update("update", version));
+    // Two more revisions are kept.
+    eventually("disk use is near its baseline", || disk_use() < baseline + 2_000_000);
+    assert_eq!(t.run("fn test --name app"), "100");
+}
+
+#[test]
+fn one_server_has_the_data_directory_and_its_secrets_are_private() {
+    let t = Tenant::on(Server::start(""));
+    Outcome::of(&mut t.server().serve_command()).failed_with("another server is using");
+    for file in ["server.json", "admin-token", "signing-key"] {
+        assert_eq!(t.server().data_dir().join(file).metadata().unwrap().permissions().mode() & 0o777, 0o600, "{file}");
+    }
+    let (api, token) = (t.api_url(""), t.server().token.clone());
+    let elsewhere = |token: &str| {
+        Outcome::of(
+            t.command("fn list")
+                .env("SCISSION_DATA_DIR", t.path("none"))
+                .env("SCISSION_SERVER", &api)
+                .env("SCISSION_TOKEN", token),
+        )
+    };
+    elsewhere(&token).succeeded();
+    elsewhere("wrong").failed_with("token is not valid");
+    t.fail("fn list --data-dir none", "no server is running");
+}
+
+#[test]
+fn termination_lets_a_request_in_flight_finish() {
+    let t = Tenant::on(Server::start(""));
+    t.deploy(
+        "f",
+        "module.exports = (_, callback) => { console.log('begun'); setTimeout(callback, 3000, 200, 'finished'); }",
+        "",
+    );
+    at_once(2, |role| {
+        if role == 0 {
+            return assert_eq!(t.get("/f").ok(), "finished");
+        }
+        eventually("it has begun", || t.run("fn log --name f").contains("begun"));
+        t.server().process.terminate();
+    });
+    assert!(t.server_mut().process.child.wait().unwrap().success());
+}

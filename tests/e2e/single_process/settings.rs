@@ -1,0 +1,109 @@
+use std::{fs, io::Write, net::TcpStream};
+
+use crate::support::{
+    FileServer, HELLO, Server, Tenant, answering, assert_contains, eventually, guest, noise, request, zips,
+};
+
+#[test]
+fn without_storage_small_functions_run_and_large_ones_name_storage() {
+    let t = Tenant::on(Server::start("--no-storage"));
+    t.deploy("f", HELLO, "");
+    t.server_mut().restart(|data| fs::remove_dir_all(data.join("cache/packages")).unwrap());
+    assert_eq!(t.get("/f").ok(), "hello");
+
+    t.write("large.js", format!("//{}", "x".repeat(600_000))).fail("fn create --code large.js", "needs storage");
+    // Its output holds it twice: as source, and within the bytecode.
+    let digits: String = noise(400_000, 6).iter().map(|byte| char::from(b'0' + byte % 43)).collect();
+    t.write("grows.js", format!("module.exports = () => '{digits}'"))
+        .fail("fn create --code grows.js", "the build's output: it needs storage");
+    t.run("fn delete --name grows");
+    assert_contains(&t.run("storage gc"), "removed 1 packages");
+}
+
+#[test]
+fn hosts_and_catch_alls_are_for_granted_namespaces() {
+    let t = Tenant::on(Server::start("--grant-hosts trusted"));
+    for (name, namespace, route) in
+        [("rest", "default", "--prefix /"), ("host", "trusted", "--url /x --host API.example.com")]
+    {
+        t.write("f.js", answering(name)).run(&format!("fn create -n {namespace} --code f.js {route}"));
+    }
+    let get = |host: &str, path: &str| request("GET", &format!("{}{path}", t.router()), &[("host", host)], ()).unwrap();
+    assert_eq!((get("api.example.com:8888", "/x").ok(), get("other", "/x").ok()), ("host".into(), "rest".into()));
+    assert_eq!(get("api.example.com", "/y").status, 404);
+    t.fail("route create -n default --function f --url /y --host api.example.com", "belongs to another namespace");
+    assert_eq!(t.run("route list -A").lines().count(), 3);
+}
+
+#[test]
+fn the_operators_limits_are_named_when_they_are_passed() {
+    let t = Tenant::on(Server::start(
+        "--max-archive-mib 1 --max-unzipped-mib 2 --max-archive-entries 3 --build-memory-mib 64 --default-maxmemory 1",
+    ));
+    t.write("large.js", noise(2 << 20, 7)).fail("fn create --code large.js", "--max-archive-mib");
+    t.write("bomb.zip", zips::plain(&[("a.js", &vec![b' '; 3 << 20])]))
+        .fail("fn create --code bomb.zip", "--max-unzipped-mib");
+    t.write("many.zip", zips::plain(&["a.js", "b", "c", "d"].map(|name| (name, &b""[..]))))
+        .fail("fn create --code many.zip", "--max-archive-entries");
+    t.write("a.js", HELLO).fail("fn create --code a.js", "memory limit of 1 MiB");
+    t.add_toy_environment("--buildcmd hog");
+    t.write("b.toy", "").fail("fn create --code b.toy", "--build-memory-mib");
+}
+
+#[test]
+fn a_full_worker_evicts_idle_instances_and_then_refuses() {
+    let t = Tenant::on(Server::start("--max-instances 2"));
+    let names = ["a", "b", "c", "d"];
+    names.iter().for_each(|name| t.deploy(name, &answering(name), ""));
+    assert_eq!(names.map(|name| t.get(&format!("/{name}")).ok()), names);
+
+    t.deploy("slow", "module.exports = (_, callback) => setTimeout(callback, 4000, 200)", "");
+    let mut statuses = crate::support::at_once(3, |_| t.get("/slow").status);
+    statuses.sort();
+    assert_eq!(statuses, [200, 200, 429]);
+}
+
+#[test]
+fn fault_26_a_function_that_timed_out_no_longer_runs_and_the_servers_log_has_the_cause() {
+    let t = Tenant::on(Server::start(""));
+    t.deploy("f", "module.exports = () => { for (;;); }", "--fntimeout 1");
+    let answer = t.get("/f");
+    eventually("its instance is gone", || t.server().metric("scission_instances ") == 0);
+    let log = t.server().process.output();
+    assert_contains(
+        log.lines().find(|line| line.contains(answer.header("x-fission-request-id"))).unwrap(),
+        "time limit of 1 s",
+    );
+}
+
+#[test]
+fn a_function_reaches_only_the_hosts_that_it_was_granted() {
+    let t = Tenant::on(Server::start(""));
+    let authority = FileServer::start(Vec::new()).authority;
+    t.publish("f", &format!("--code {}", guest("component")));
+    for (allowed, expected) in [
+        ("''", "HttpRequestDenied"),
+        ("127.0.0.1:1", "HttpRequestDenied"),
+        ("*", "DestinationIpProhibited"),
+        (&authority, "status 200"),
+    ] {
+        t.run(&format!("fn update --name f --allow-host {allowed}"));
+        assert_contains(&t.get(&format!("/f?get={authority}")).ok(), expected);
+    }
+    assert_contains(&t.run("fn log --name f"), &format!("grant it with --allow-host {authority}"));
+}
+
+#[test]
+fn fault_19_collection_spares_an_upload_in_progress() {
+    let t = Tenant::on(Server::start(""));
+    let mut upload = TcpStream::connect(t.api_url("").replace("http://", "")).unwrap();
+    let head = format!(
+        "POST /v1/archive?namespace={} HTTP/1.1\r\nHost: t\r\nAuthorization: {}\r\nContent-Length: 10",
+        t.namespace,
+        t.authorization()
+    );
+    write!(upload, "{head}\r\n\r\nfirst").unwrap();
+    t.run("storage gc --grace 0");
+    write!(upload, "other").unwrap();
+    eventually("it arrives whole", || t.archives() == [scission_model::Digest::of("firstother").to_string()]);
+}

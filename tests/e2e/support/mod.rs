@@ -1,0 +1,75 @@
+//! What the tests share.
+
+mod command;
+mod http;
+mod minio;
+mod server;
+mod tenant;
+pub mod zips;
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
+
+pub use command::{Outcome, Running};
+pub use http::{Answer, FileServer, request};
+pub use minio::Minio;
+pub use server::Server;
+pub use tenant::Tenant;
+
+pub const HELLO: &str = "module.exports = async () => ({ status: 200, body: 'hello' });";
+/// Long enough for a loaded machine. No test is about how long something takes.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub fn answering(text: &str) -> String {
+    format!("module.exports = async () => ({{ status: 200, body: {text:?} }});")
+}
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// The path of one of tests/guests.
+pub fn guest(name: &str) -> String {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+        let built = Command::new("bash").arg(repository().join("tests/guests/build.sh")).arg(target).output().unwrap();
+        assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+        String::from_utf8(built.stdout).unwrap().trim().into()
+    });
+    let paths = [format!("{name}.wasm"), format!("examples/{name}.wasm")].map(|file| BUILT.join(file));
+    paths.iter().find(|path| path.exists()).unwrap().to_str().unwrap().into()
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !condition() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}
+
+/// Runs the work on several threads at once.
+pub fn at_once<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let work = &work;
+        let threads: Vec<_> = (0..count).map(|index| scope.spawn(move || work(index))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+/// Bytes that do not compress.
+pub fn noise(length: usize, seed: u64) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    bytes
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}

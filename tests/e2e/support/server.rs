@@ -1,0 +1,127 @@
+//! A `scission serve` of the test's own.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::LazyLock,
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{
+    HELLO, Outcome, Running,
+    command::{scission, words},
+    eventually, guest, request,
+};
+
+pub struct Server {
+    pub process: Running,
+    pub api: String,
+    pub router: String,
+    pub token: String,
+    launch: Box<dyn Fn() -> Command + Send + Sync>,
+    directory: TempDir,
+}
+
+/// A data directory in which the built-in environments and the test guests are already compiled.
+static WARM: LazyLock<PathBuf> = LazyLock::new(|| {
+    let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
+    let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    copy_compiled(&kept, &directory.path().join("data"));
+    let server = Server::launch(directory, "", Vec::new());
+    fs::write(server.directory.path().join("hello.js"), HELLO).unwrap();
+    Outcome::of(server.command().args(words("function create --code hello.js")).current_dir(&server.directory))
+        .succeeded();
+    guest("cgi");
+    copy_compiled(&server.data_dir(), &kept);
+    kept
+});
+
+fn copy_compiled(from: &Path, to: &Path) {
+    fs::create_dir_all(to.join("cache/code")).unwrap();
+    let code = fs::read_dir(from.join("cache/code"))
+        .into_iter()
+        .flatten()
+        .map(|file| Path::new("cache/code").join(file.unwrap().file_name()));
+    for file in code.chain(["signing-key".into()]) {
+        let _ = fs::hard_link(from.join(&file), to.join(&file));
+    }
+}
+
+impl Server {
+    pub fn start(flags: &str) -> Self {
+        Self::start_with(flags, Vec::new())
+    }
+
+    pub fn start_with(flags: &str, variables: Vec<(&'static str, String)>) -> Self {
+        Self::launch(Self::warm_directory(), flags, variables)
+    }
+
+    /// It holds a data directory named `data`.
+    pub fn warm_directory() -> TempDir {
+        let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        copy_compiled(&WARM, &directory.path().join("data"));
+        directory
+    }
+
+    fn launch(directory: TempDir, flags: &str, variables: Vec<(&'static str, String)>) -> Self {
+        let (data, flags) = (directory.path().join("data"), flags.to_owned());
+        let launch = Box::new(move || {
+            let mut command = scission();
+            command.args(words("serve --api-addr 127.0.0.1:0 --router-addr 127.0.0.1:0 --data-dir")).arg(&data);
+            command.args(words(&flags)).envs(variables.clone());
+            command
+        });
+        let process = Running::start(&mut launch(), &directory.path().join("server.log"));
+        let mut server =
+            Self { process, api: String::new(), router: String::new(), token: String::new(), launch, directory };
+        server.await_contact();
+        server
+    }
+
+    fn await_contact(&mut self) {
+        let path = self.data_dir().join("server.json");
+        eventually("the server listens", || {
+            self.process.assert_alive();
+            path.exists()
+        });
+        let contact: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        [self.api, self.router, self.token] =
+            ["server", "router", "token"].map(|field| contact[field].as_str().unwrap().into());
+    }
+
+    /// Kills the server with no warning, does something to its data, and starts it again.
+    pub fn restart(&mut self, meanwhile: impl FnOnce(&Path)) {
+        self.process.kill();
+        let _ = fs::remove_file(self.data_dir().join("server.json"));
+        meanwhile(&self.data_dir());
+        self.process = Running::start(&mut self.serve_command(), &self.directory.path().join("server.log"));
+        self.await_contact();
+    }
+
+    pub fn serve_command(&self) -> Command {
+        (self.launch)()
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.directory.path().join("data")
+    }
+
+    /// The CLI, pointed at this server.
+    pub fn command(&self) -> Command {
+        let mut command = scission();
+        command.env("SCISSION_DATA_DIR", self.data_dir());
+        command
+    }
+
+    pub fn metric(&self, name: &str) -> u64 {
+        let metrics = request("GET", &format!("{}/metrics", self.api), &[], ()).unwrap().ok();
+        metrics
+            .lines()
+            .filter(|line| line.starts_with(name))
+            .map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap())
+            .sum()
+    }
+}

@@ -1,0 +1,165 @@
+//! A user with a namespace and a working directory of their own.
+
+use std::{
+    fs,
+    path::PathBuf,
+    process::Command,
+    sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use ureq::AsSendBody;
+
+use super::{Answer, Outcome, Server, command::words, guest, request};
+
+pub struct Tenant {
+    pub namespace: String,
+    directory: TempDir,
+    server: Arc<RwLock<Server>>,
+}
+
+impl Tenant {
+    /// On whichever platform is being tested.
+    pub fn new() -> Self {
+        Self::on(Server::start(""))
+    }
+
+    pub fn on(server: Server) -> Self {
+        Self::join(Arc::new(RwLock::new(server)))
+    }
+
+    /// Another tenant of the same platform.
+    pub fn neighbour(&self) -> Self {
+        Self::join(self.server.clone())
+    }
+
+    fn join(server: Arc<RwLock<Server>>) -> Self {
+        Self { namespace: format!("t{:08x}", fastrand::u32(..)), directory: tempfile::tempdir().unwrap(), server }
+    }
+
+    pub fn server(&self) -> RwLockReadGuard<'_, Server> {
+        self.server.read().unwrap()
+    }
+
+    pub fn server_mut(&self) -> RwLockWriteGuard<'_, Server> {
+        self.server.write().unwrap()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    /// In the line, `@` stands for the first segment of this tenant's URLs.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = self.server().command();
+        command.env("SCISSION_NAMESPACE", &self.namespace).current_dir(&self.directory);
+        command.args(words(&line.replace("/@", &format!("/{}", self.namespace))));
+        command
+    }
+
+    pub fn attempt(&self, line: &str) -> Outcome {
+        Outcome::of(&mut self.command(line))
+    }
+
+    /// Returns stdout.
+    #[track_caller]
+    pub fn run(&self, line: &str) -> String {
+        self.attempt(line).succeeded().stdout
+    }
+
+    /// Returns stderr.
+    #[track_caller]
+    pub fn fail(&self, line: &str, part: &str) -> String {
+        self.attempt(line).failed_with(part).stderr
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("{line} -o json"))).unwrap()
+    }
+
+    #[track_caller]
+    pub fn names(&self, noun: &str) -> Vec<String> {
+        let list = self.json(&format!("{noun} list"));
+        list["items"].as_array().unwrap().iter().map(|item| item["metadata"]["name"].as_str().unwrap().into()).collect()
+    }
+
+    #[track_caller]
+    pub fn package_of(&self, function: &str) -> String {
+        self.json(&format!("fn get --name {function}"))["spec"]["package"]["packageref"]["name"]
+            .as_str()
+            .unwrap()
+            .into()
+    }
+
+    /// Creates a function that answers every usual method at `/@/NAME` and below.
+    #[track_caller]
+    pub fn publish(&self, name: &str, flags: &str) {
+        self.run(&format!("fn create --name {name} --prefix /@/{name} --method GET,HEAD,POST,PUT {flags}"));
+    }
+
+    /// As `publish`, for one JavaScript file named after the function.
+    #[track_caller]
+    pub fn deploy(&self, name: &str, source: &str, flags: &str) {
+        self.write(&format!("{name}.js"), source).publish(name, &format!("--code {name}.js {flags}"));
+    }
+
+    /// Creates the environment `toy`, from tests/guests.
+    #[track_caller]
+    pub fn add_toy_environment(&self, flags: &str) {
+        self.run(&format!(
+            "env create --name toy --runtime {} --builder {} --file-extensions toy {flags}",
+            guest("loader"),
+            guest("builder")
+        ));
+    }
+
+    pub fn router(&self) -> String {
+        self.server().router.clone()
+    }
+
+    /// The path is below this tenant's first segment.
+    pub fn url(&self, path: &str) -> String {
+        format!("{}/{}{path}", self.router(), self.namespace)
+    }
+
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Answer {
+        self.send("GET", path, &[], ())
+    }
+
+    #[track_caller]
+    pub fn post(&self, path: &str, content_type: &str, body: impl AsSendBody) -> Answer {
+        self.send("POST", path, &[("content-type", content_type)], body)
+    }
+
+    #[track_caller]
+    pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsSendBody) -> Answer {
+        request(method, &self.url(path), headers, body).unwrap()
+    }
+
+    /// In the path, `@` stands for the namespace.
+    pub fn api_url(&self, path: &str) -> String {
+        format!("{}{}", self.server().api, path.replace('@', &self.namespace))
+    }
+
+    pub fn authorization(&self) -> String {
+        format!("Bearer {}", self.server().token)
+    }
+
+    #[track_caller]
+    pub fn api(&self, method: &str, path: &str, body: impl AsSendBody) -> Answer {
+        request(method, &self.api_url(path), &[("authorization", &self.authorization())], body).unwrap()
+    }
+
+    pub fn archives(&self) -> Vec<String> {
+        serde_json::from_value(self.api("GET", "/v1/archive?namespace=@", ()).json()).unwrap()
+    }
+}

@@ -1,0 +1,80 @@
+//! Timing requests. A figure counts only if every answer was right.
+
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+    time::Instant,
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::shell::{Run, command};
+
+const CONNECTIONS: u32 = 32;
+
+/// One request on a new connection. Returns the body of a successful answer.
+pub fn request(address: &str, method: &str, path: &str, body: &str) -> Result<String> {
+    let mut stream = TcpStream::connect(address)?;
+    let head = format!(
+        "Host: {address}\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: {}",
+        body.len()
+    );
+    stream.write_all(format!("{method} {path} HTTP/1.1\r\n{head}\r\n\r\n{body}").as_bytes())?;
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer)?;
+    ensure!(answer.starts_with("HTTP/1.1 2"), "{method} {path} was answered with {answer}");
+    Ok(answer.split_once("\r\n\r\n").context("the answer has no body")?.1.into())
+}
+
+pub fn expect(address: &str, path: &str, expected: &str) -> Result<()> {
+    let body = request(address, "GET", path, "")?;
+    ensure!(body == expected, "{path} answered {body:?}, not {expected:?}");
+    Ok(())
+}
+
+pub fn milliseconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    work().map(|()| start.elapsed().as_secs_f64() * 1000.0)
+}
+
+pub fn median(runs: usize, mut sample: impl FnMut() -> Result<f64>) -> Result<f64> {
+    let mut samples = (0..runs).map(|_| sample()).collect::<Result<Vec<_>>>()?;
+    samples.sort_by(f64::total_cmp);
+    Ok(samples[runs / 2])
+}
+
+pub struct Load {
+    pub per_second: f64,
+    pub p99_ms: f64,
+}
+
+/// After a run that warms up JIT compilers.
+pub fn under_load(address: &str, path: &str) -> Result<Load> {
+    let wrk = |seconds| {
+        command(&format!(
+            "wrk --threads 1 --connections {CONNECTIONS} --latency --duration {seconds}s http://{address}{path}"
+        ))
+        .read()
+    };
+    let report = wrk(3).and_then(|_| wrk(10))?;
+    ensure!(!report.contains("Non-2xx") && !report.contains("Socket errors"), "some requests failed:\n{report}");
+    let field = |label| {
+        report
+            .lines()
+            .find_map(|line| line.trim().strip_prefix(label))
+            .map(str::trim)
+            .context("wrk's report is incomplete")
+    };
+    let p99 = field("99%")?;
+    let digits = p99.trim_end_matches(char::is_alphabetic);
+    let scale = match &p99[digits.len()..] {
+        "us" => 0.001,
+        "ms" => 1.0,
+        _ => 1000.0,
+    };
+    Ok(Load { per_second: field("Requests/sec:")?.parse()?, p99_ms: digits.parse::<f64>()? * scale })
+}
+
+pub fn print_ratio(what: &str, ratio: f64, target: &str, is_met: bool) {
+    println!("{what}: {ratio:.2}× (target: {target}; {})", if is_met { "met" } else { "MISSED" });
+}

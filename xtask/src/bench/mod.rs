@@ -1,0 +1,42 @@
+//! `cargo xtask bench`: Scission beside its peers, in one run, over HTTP. Each server has one core
+//! and the load has another. docs/performance.md describes the method.
+
+mod measure;
+mod peers;
+mod process;
+mod scission;
+mod serving;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::{
+    shell::{Run, command, target},
+    tools,
+};
+
+pub struct Bench {
+    binary: PathBuf,
+    /// A copy of tests/bench, with its packages installed.
+    project: PathBuf,
+}
+
+type Part = (&'static str, fn(&Bench) -> Result<()>);
+
+const PARTS: [Part; 1] = [("serving", serving::run)];
+
+pub fn run(only: Option<&str>) -> Result<()> {
+    let names = PARTS.map(|(name, _)| name);
+    ensure!(only.is_none_or(|only| names.contains(&only)), "the parts are: {}", names.join(", "));
+    ensure!(std::thread::available_parallelism()?.get() >= 2, "the benchmark needs two cores");
+    command("cargo build --locked --release").run()?;
+    let bench = Bench { binary: target()?.join("release/scission"), project: tools::npm_project("tests/bench")? };
+    command(&format!("taskset --all-tasks --cpu-list --pid {} {}", process::LOAD_CORE, std::process::id())).read()?;
+
+    let cpu = std::fs::read_to_string("/proc/cpuinfo")?;
+    let model =
+        cpu.lines().find_map(|line| line.strip_prefix("model name")?.split(": ").nth(1)).unwrap_or("unknown CPU");
+    println!("{model}; Node {}", command("node --version").read()?);
+    PARTS.iter().filter(|(name, _)| only.is_none_or(|only| only == *name)).try_for_each(|(_, run)| run(&bench))
+}

@@ -1,0 +1,61 @@
+//! A server under measurement.
+
+use std::{
+    ffi::OsStr,
+    fs,
+    net::{TcpListener, TcpStream},
+    process::{Child, Command, Stdio},
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+
+pub const LOAD_CORE: u32 = 1;
+const SERVER_CORE: &str = "0";
+/// Lets start-up work end, so that the server is idle when it is first asked.
+const SETTLING: Duration = Duration::from_millis(400);
+
+pub struct Process {
+    child: Child,
+    pub address: String,
+}
+
+pub fn free_address() -> Result<String> {
+    Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.to_string())
+}
+
+pub fn on_server_core(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new("taskset");
+    command.args(["--cpu-list", SERVER_CORE]).arg(program).stdout(Stdio::null());
+    command
+}
+
+impl Process {
+    /// Returns once it accepts connections and `is_ready` holds.
+    pub fn start(command: &mut Command, address: String, is_ready: impl Fn() -> bool) -> Result<Self> {
+        let mut process = Self { child: command.spawn()?, address };
+        let deadline = Instant::now() + Duration::from_secs(120);
+        while TcpStream::connect(&process.address).is_err() || !is_ready() {
+            ensure!(process.child.try_wait()?.is_none() && Instant::now() < deadline, "{command:?} did not start");
+            sleep(Duration::from_millis(5));
+        }
+        sleep(SETTLING);
+        Ok(process)
+    }
+
+    /// Proportional set size: shared pages count once among those who share them.
+    pub fn memory_mib(&self) -> Result<f64> {
+        let rollup = fs::read_to_string(format!("/proc/{}/smaps_rollup", self.child.id()))?;
+        let kib =
+            rollup.lines().find_map(|line| line.strip_prefix("Pss:")?.split_whitespace().next()?.parse::<f64>().ok());
+        Ok(kib.context("there is no Pss")? / 1024.0)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

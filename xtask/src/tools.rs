@@ -1,0 +1,58 @@
+//! Programs and packages that only the chores need. They are kept outside the checkout.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+
+use crate::shell::{Run, command, target};
+
+pub const MINIO: (&str, &str) = ("minio", "minio-server");
+pub const SHELLCHECK: (&str, &str) = ("shellcheck", "shellcheck");
+
+pub fn cache() -> Result<PathBuf> {
+    let base = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    Ok(base.context("there is no home directory; set XDG_CACHE_HOME")?.join("scission"))
+}
+
+/// A PATH that has these programs. Each that is not installed comes from its conda-forge package.
+pub fn path_with(programs: &[(&str, &str)]) -> Result<OsString> {
+    let mut path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    for (program, package) in programs {
+        if path.iter().any(|directory| directory.join(program).is_file()) {
+            continue;
+        }
+        let prefix = cache()?.join("tools").join(package);
+        if !prefix.join("bin").join(program).is_file() {
+            eprintln!("Installing {package} in {}", prefix.display());
+            let installed = command("micromamba create --yes --quiet --channel conda-forge --prefix")
+                .arg(&prefix)
+                .arg(package)
+                .run();
+            installed.with_context(|| format!("put {program} on the PATH, or install micromamba"))?;
+        }
+        path.push(prefix.join("bin"));
+    }
+    Ok(env::join_paths(path)?)
+}
+
+/// Copies an npm project into the target directory, and installs its packages there.
+pub fn npm_project(source: &str) -> Result<PathBuf> {
+    let copy = target()?.join("npm").join(source.replace('/', "-"));
+    let lockfile = |directory: &Path| fs::read(directory.join("package-lock.json")).ok();
+    let is_installed =
+        copy.join("node_modules/.package-lock.json").exists() && lockfile(&copy) == lockfile(source.as_ref());
+    fs::create_dir_all(&copy)?;
+    for entry in fs::read_dir(&copy)?.flatten().filter(|entry| !is_installed || entry.file_name() != "node_modules") {
+        command("rm -rf").arg(entry.path()).run()?;
+    }
+    command("cp -R").arg(format!("{source}/.")).arg(&copy).run()?;
+    if !is_installed {
+        command("npm ci --ignore-scripts --no-audit --loglevel=error").current_dir(&copy).run()?;
+    }
+    Ok(copy)
+}
