@@ -6,6 +6,7 @@ use std::{
 };
 
 use scission_model::{Digest, Error, Result};
+use tokio::sync::Semaphore;
 use wasmtime::{
     Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig,
     component::{InstancePre, Linker},
@@ -23,10 +24,14 @@ pub(crate) const MAX_TABLE_ELEMENTS: usize = 500_000;
 const KEEP_RESIDENT_BYTES: usize = 2 << 20;
 /// Bounds the memory that slots keep while unused.
 const WARM_SLOTS: u32 = 32;
+/// One for each loader in use, up to this many.
+const SPARE_SLOTS: u32 = 16;
 
 pub struct Sandbox {
     pub(crate) engine: Engine,
     pub(crate) clock: Arc<Clock>,
+    /// Slots for instances that wait for a function.
+    pub(crate) spare_slots: Arc<Semaphore>,
     linker: Linker<Guest>,
 }
 
@@ -89,7 +94,7 @@ impl Sandbox {
     /// `instances` is how many guests may exist at once.
     pub fn new(instances: u32) -> Result<Arc<Self>> {
         let mut pooled = code_config(false)?;
-        pooled.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(instances)));
+        pooled.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(instances + SPARE_SLOTS)));
         let engine = match Engine::new(&pooled) {
             Ok(engine) => engine,
             Err(error) => {
@@ -104,7 +109,12 @@ impl Sandbox {
             .and_then(|()| wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker))
             .and_then(|()| wit::add_builder_imports(&mut linker))
             .map_err(Error::internal)?;
-        Ok(Arc::new(Self { clock: Clock::start(&engine)?, engine, linker }))
+        Ok(Arc::new(Self {
+            clock: Clock::start(&engine)?,
+            engine,
+            spare_slots: Semaphore::new(SPARE_SLOTS as usize).into(),
+            linker,
+        }))
     }
 
     pub(crate) fn link(&self, code: &Code) -> Result<InstancePre<Guest>> {

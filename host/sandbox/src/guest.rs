@@ -90,10 +90,24 @@ impl Sandbox {
         };
         let mut store = Store::new(&self.engine, guest);
         store.limiter(|guest| &mut guest.limiter);
+        self.schedule(&mut store, setup);
+        store
+    }
+
+    /// Gives an instance that has had nothing of its own all that `setup` names.
+    pub(crate) fn adopt(&self, store: &mut Store<Guest>, setup: &Setup) -> Result<(), GuestError> {
+        let mut limiter = Limiter::new(setup.memory, setup.budget.clone());
+        let guest = store.data_mut();
+        limiter.inherit(&guest.limiter)?;
+        (guest.wasi, guest.egress, guest.limiter) = (setup.wasi()?.build(), Egress::new(setup), limiter);
+        self.schedule(store, setup);
+        Ok(())
+    }
+
+    fn schedule(&self, store: &mut Store<Guest>, setup: &Setup) {
         let (clock, share) = (self.clock.clone(), setup.cpu.clone());
         store.epoch_deadline_callback(move |_| Ok(clock.on_tick(share.as_deref())));
-        self.start_slice(&mut store);
-        store
+        self.start_slice(store);
     }
 
     /// Call before entering a guest.

@@ -14,6 +14,7 @@ mod guest;
 mod memory;
 mod output;
 mod server;
+mod spare;
 pub mod system;
 mod wit;
 

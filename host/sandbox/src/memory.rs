@@ -53,6 +53,11 @@ impl Limiter {
         Self { limit, budget, used: 0 }
     }
 
+    /// Takes on the memory that an instance has had under another limiter.
+    pub fn inherit(&mut self, earlier: &Self) -> wasmtime::Result<()> {
+        self.charge(earlier.used as usize).map(drop)
+    }
+
     /// Traps instead of failing the growth, so that the message can name the limit.
     fn charge(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         let bytes = bytes as u64;

@@ -24,6 +24,7 @@ use crate::{
     builder::Command,
     cgi,
     guest::Guest,
+    spare::Spare,
     wit::{self, WitDiagnostic},
 };
 
@@ -35,6 +36,7 @@ type Handle = TypedFunc<(Resource<HostIncomingRequest>, Resource<HostResponseOut
 pub struct ServerProgram {
     sandbox: Arc<Sandbox>,
     shape: Shape,
+    spare: Option<Arc<Spare>>,
 }
 
 enum Shape {
@@ -56,7 +58,11 @@ impl ServerProgram {
             }
         };
         code.0.initialize_copy_on_write_image().map_err(Error::internal)?;
-        Ok(Self { sandbox: sandbox.clone(), shape })
+        let spare = match (&shape, wit::find_export(code, wit::SPARE)) {
+            (Shape::Http { pre, .. }, Some(warm_up)) => Some(Spare::start(sandbox, pre, warm_up)),
+            _ => None,
+        };
+        Ok(Self { sandbox: sandbox.clone(), shape, spare })
     }
 
     /// Starts an instance, and has it load the entry point if it is a loader.
@@ -66,8 +72,13 @@ impl ServerProgram {
             Shape::Http { pre, handle, specialize } => (pre, handle, specialize),
             Shape::Cgi(command) => return Ok(Instance { sandbox, state: State::Cgi(command.clone(), setup.into()) }),
         };
-        let mut store = sandbox.store(&setup, setup.wasi()?);
-        let instance = pre.instantiate_async(&mut store).await?;
+        let (mut store, instance) = match self.spare.as_ref().and_then(Spare::take) {
+            Some((mut store, instance)) => sandbox.adopt(&mut store, &setup).map(|()| (store, instance))?,
+            None => {
+                let mut store = sandbox.store(&setup, setup.wasi()?);
+                pre.instantiate_async(&mut store).await.map(|instance| (store, instance))?
+            }
+        };
         if let Some(specialize) = specialize {
             let specialize = instance.get_typed_func::<_, (Result<(), Vec<WitDiagnostic>>,)>(&mut store, specialize)?;
             if let (Err(reported),) = specialize.call_async(&mut store, (entry_point,)).await? {

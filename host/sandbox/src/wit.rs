@@ -9,6 +9,7 @@ use wasmtime::{
 use crate::{Code, guest::Guest};
 
 pub const LOADER: (&str, &str) = ("scission:runtime/loader@1.0.0", "specialize");
+pub const SPARE: (&str, &str) = ("scission:runtime/spare@1.0.0", "warm-up");
 pub const HTTP_HANDLER: (&str, &str) = ("wasi:http/incoming-handler@0.2.0", "handle");
 pub const COMMAND: (&str, &str) = ("wasi:cli/run@0.2.0", "run");
 

@@ -20,12 +20,17 @@ pub fn hook<'js>(ctx: &Ctx<'js>, name: &str) -> rquickjs::Result<Function<'js>> 
     HOOKS.with(|hooks| hooks.get().cloned()).ok_or(rquickjs::Error::Unknown)?.restore(ctx)?.get(name)
 }
 
-fn start() -> rquickjs::Result<Context> {
+/// Starts the engine, the first time.
+pub fn context() -> rquickjs::Result<Context> {
+    if let Some(context) = CONTEXT.with(|context| context.get().cloned()) {
+        return Ok(context);
+    }
     let runtime = Runtime::new()?;
     runtime.set_max_stack_size(stack::MAX_BYTES);
     runtime.set_loader(modules::EsModules, modules::EsModules);
     runtime.set_host_promise_rejection_tracker(Some(Box::new(event_loop::track_rejection)));
     let context = Context::full(&runtime)?;
+    context.with(|ctx| boot(&ctx))?;
     Ok(CONTEXT.with(|cell| cell.get_or_init(|| context).clone()))
 }
 
@@ -47,9 +52,8 @@ pub fn load(entry_point: &str) -> Result<(), Diagnostic> {
     if let Some(unresolved) = package.first_unresolved_import(&entry.id) {
         return Err(unresolved);
     }
-    start().map_err(load_error::general)?.with(|ctx| {
+    context().map_err(load_error::general)?.with(|ctx| {
         let thrown = |error| load_error::thrown(&ctx, error, &entry.id);
-        boot(&ctx).map_err(thrown)?;
         let exports = evaluate(&ctx, &entry.id).map_err(thrown)?.ok_or_else(|| {
             load_error::in_file(&entry.id, "a top-level await waits for something that can never happen")
         })?;
@@ -78,7 +82,7 @@ fn evaluate<'js>(ctx: &Ctx<'js>, id: &str) -> rquickjs::Result<Option<Value<'js>
 pub fn serve(request: IncomingRequest, response: ResponseOutparam) {
     let head = exchange::begin(request, response);
     let id = head.id;
-    if let Some(context) = CONTEXT.with(|context| context.get().cloned()) {
+    if let Ok(context) = context() {
         context.with(|ctx| {
             let dispatch = hook(&ctx, "dispatch");
             let called =

@@ -20,6 +20,10 @@ use wasip2::http::types::{IncomingRequest, ResponseOutparam};
 struct JavaScript;
 
 impl Loader for JavaScript {
+    fn warm_up() -> bool {
+        engine::context().is_ok()
+    }
+
     fn specialize(entry_point: &str) -> Result<(), Vec<Diagnostic>> {
         engine::load(entry_point).map_err(|diagnostic| vec![diagnostic])
     }

@@ -16,6 +16,12 @@ pub const PACKAGE: &str = "/userfunc/deployarchive";
 
 /// An instance serves one function, one request at a time.
 pub trait Loader {
+    /// May be called before `specialize`, while the instance has no function yet, and so no files,
+    /// variables or output. Return true if it did work that shortens a cold start.
+    fn warm_up() -> bool {
+        false
+    }
+
     /// Called once, before any request. The entry point is empty when the user gave none.
     fn specialize(entry_point: &str) -> Result<(), Vec<Diagnostic>>;
 
@@ -35,6 +41,12 @@ macro_rules! export_loader {
             impl $crate::bindings::exports::scission::runtime::loader::Guest for Exports {
                 fn specialize(entry_point: String) -> Result<(), Vec<$crate::Diagnostic>> {
                     <$loader as $crate::Loader>::specialize(&entry_point)
+                }
+            }
+
+            impl $crate::bindings::exports::scission::runtime::spare::Guest for Exports {
+                fn warm_up() -> bool {
+                    <$loader as $crate::Loader>::warm_up()
                 }
             }
 

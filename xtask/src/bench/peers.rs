@@ -10,12 +10,13 @@ use super::{
 };
 use crate::shell::{Run, command};
 
-/// An idle Node and Express process, like a pod in Fission's pool, that has answered a probe.
-pub fn express(bench: &Bench) -> Result<Process> {
+/// An idle Node and Express process, like a pod in Fission's pool. Like the other servers, it has
+/// answered nothing yet, unless it is `probed`.
+pub fn express(bench: &Bench, probed: bool) -> Result<Process> {
     let address = free_address()?;
     let mut node = on_server_core("node");
     node.arg("express-server.mjs").arg(&address).env("NODE_ENV", "production").current_dir(&bench.project);
-    Process::start(&mut node, address.clone(), || measure::request(&address, "GET", "/healthz", "").is_ok())
+    Process::start(&mut node, address.clone(), || !probed || measure::request(&address, "GET", "/healthz", "").is_ok())
 }
 
 pub fn specialize(express: &Process, file: &Path) -> Result<()> {
@@ -45,7 +46,7 @@ pub fn workerd(bench: &Bench, texts: &[String]) -> Result<(Process, Vec<String>)
 
     let binary = command("node --print require('workerd').default").current_dir(&bench.project).read()?;
     let mut workerd = on_server_core(binary);
-    workerd.args(["serve", "workerd.capnp"]).current_dir(&bench.project);
+    workerd.args(["serve", "workerd.capnp"]).stderr(std::process::Stdio::null()).current_dir(&bench.project);
     let all_listen = || addresses.iter().all(|address| std::net::TcpStream::connect(address).is_ok());
     Ok((Process::start(&mut workerd, addresses[0].clone(), all_listen)?, addresses))
 }

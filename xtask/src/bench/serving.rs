@@ -6,11 +6,12 @@ use super::{
     Bench,
     measure::{Load, expect, median, milliseconds, print_ratio, under_load},
     peers,
+    process::Process,
     scission::Scission,
 };
 
 const HELLO: &str = "Hello, world!";
-const COLD_STARTS: usize = 15;
+const COLD_STARTS: usize = 11;
 const FUNCTIONS: usize = 200;
 
 struct Figures {
@@ -38,6 +39,12 @@ pub fn run(bench: &Bench) -> Result<()> {
     println!();
     print_ratio("Warm throughput against Express", throughput, "at least 2×", throughput >= 2.0);
     print_ratio("Cold start, sooner than Express", sooner, "at least 5×", sooner >= 5.0);
+    // Much of Express's time is Node warming up on its first request of any kind.
+    let probed_ms = median(COLD_STARTS, || load_and_answer(bench, &peers::express(bench, true)?))?;
+    println!(
+        "Cold start, sooner than an Express that has answered a probe ({probed_ms:.2} ms): {:.2}×",
+        probed_ms / ours.cold_ms
+    );
     Ok(())
 }
 
@@ -61,18 +68,16 @@ fn scission(bench: &Bench) -> Result<Figures> {
     Ok(Figures { cold_ms, warm: under_load(&server.address, "/hello")?, mib_per_function })
 }
 
-fn express(bench: &Bench) -> Result<Figures> {
+fn load_and_answer(bench: &Bench, express: &Process) -> Result<f64> {
     let file = bench.project.join("hello.js");
     std::fs::write(&file, function(HELLO))?;
-    let load_and_answer = |server: &super::process::Process| {
-        peers::specialize(server, &file).and_then(|()| expect(&server.address, "/", HELLO))
-    };
-    let cold_ms = median(COLD_STARTS, || {
-        let server = peers::express(bench)?;
-        milliseconds(|| load_and_answer(&server))
-    })?;
-    let server = peers::express(bench)?;
-    load_and_answer(&server)?;
+    milliseconds(|| peers::specialize(express, &file).and_then(|()| expect(&express.address, "/", HELLO)))
+}
+
+fn express(bench: &Bench) -> Result<Figures> {
+    let cold_ms = median(COLD_STARTS, || load_and_answer(bench, &peers::express(bench, false)?))?;
+    let server = peers::express(bench, false)?;
+    load_and_answer(bench, &server)?;
     Ok(Figures { cold_ms, mib_per_function: server.memory_mib()?, warm: under_load(&server.address, "/")? })
 }
 

@@ -31,7 +31,7 @@ Buffer.byteLength = (value, encoding) => {
 Buffer.isEncoding = (encoding) => String(encoding).toLowerCase() === "base64url" || isEncoding(encoding);
 
 /** @type {(this: Uint8Array, encoding?: string, start?: number, end?: number) => string} */
-Buffer.prototype.toString = function (encoding, start = 0, end = this.length) {
+Buffer.prototype.toString = function (encoding, start = 0, end = Infinity) {
   const name = nativeName(encoding);
   return name ? decode(this.subarray(Math.max(start, 0), Math.max(end, 0)), name) : toString.call(this, encoding, start, end);
 };

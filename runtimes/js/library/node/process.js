@@ -36,6 +36,7 @@ class Process {
   arch = "wasm32";
   pid = 1;
   argv = ["node"];
+  /** @type {string[]} */
   execArgv = [];
   execPath = "/usr/bin/node";
   features = {};
