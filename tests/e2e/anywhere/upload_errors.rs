@@ -86,11 +86,7 @@ fn a_missing_entry_file() {
 #[test]
 fn a_throw_while_loading() {
     let config = "function read(name) {\n  if ('é') throw new Error(`${name} is not set`);\n}\nmodule.exports = read('TOKEN');\n";
-    assert_refused(
-        "throw",
-        "--code",
-        &[("index.js", "import config from './config.cjs';\n"), ("config.cjs", config)],
-    );
+    assert_refused("throw", "--code", &[("index.js", "import config from './config.cjs';\n"), ("config.cjs", config)]);
 }
 
 #[test]
