@@ -71,12 +71,18 @@ impl Router {
             }
         };
         head.uri = seen_uri(path, uri.query())?;
-        let serving = self.routing.functions.load().get(function).cloned().ok_or_else(|| {
-            Refusal::from(Fault::new(FaultKind::NotReady, "it is missing, or none of its revisions has loaded"))
-                .in_function(function.clone())
-        })?;
+        let serving = self.routing.functions.load().get(function).cloned().ok_or_else(|| self.not_ready(function))?;
         head.headers.extend(serving.headers.iter().cloned());
         Ok((function.clone(), serving))
+    }
+
+    fn not_ready(&self, key: &Key) -> Refusal {
+        let function = self.functions.get(key);
+        let cause = match function.as_ref().map(|function| function.status.readiness.conditions.first()) {
+            None => "the function does not exist".into(),
+            Some(ready) => format!("it has nothing to serve: {}", ready.map_or("it is new", |ready| &ready.message)),
+        };
+        Refusal::from(Fault::new(FaultKind::NotReady, cause)).in_function(key.clone())
     }
 
     async fn call(&self, serving: Arc<Serving>, mut request: Request<Body>) -> Result<Response<Body>, Fault> {

@@ -52,9 +52,10 @@ impl Refusal {
         }
         // These causes may quote the function's own words.
         let message = match kind {
-            FaultKind::FunctionFailed | FaultKind::NotReady => {
-                "the function failed; the request id finds the cause in the log"
+            FaultKind::NotReady => {
+                "the function is missing or not ready; the request id finds the cause in the server's log"
             }
+            FaultKind::FunctionFailed => "the function failed; the request id finds the cause in the log",
             _ => &cause,
         };
         let body = json!({ "component": component, "reason": kind, "message": message, "requestId": request_id });

@@ -90,7 +90,7 @@ fn method_name(method: Method) -> String {
 
 pub fn end() {
     if !is_answered() {
-        fail(current_id(), Text("it ended without finishing its response; return { status, body }, call the callback, or end context.response".into()));
+        fail(current_id(), Text("it ended without finishing its response; return { status, body }, or call the callback if it takes two parameters, or end context.response".into()));
     }
     CURRENT.take().and_then(|exchange| exchange.body).into_iter().for_each(io::close);
 }

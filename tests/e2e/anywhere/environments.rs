@@ -45,6 +45,8 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("fission/node-env", "acme/ruby", "\"acme/ruby\" is neither a built-in"),
         ("  name: js", "  name: js\n  name: again", "line 4"),
         ("spec:", "spec:\n  version: 1", "version 1 environment has no builder"),
+        ("name: js", "name:", "missing field `name`"),
+        ("metadata:", "metadata:\u{a0}", "non-breaking space"),
         (FLAT, "", "defines no environment"),
     ] {
         t.write("bad.yaml", FLAT.replace(from, to)).fail("env create -f bad.yaml", part);

@@ -40,9 +40,17 @@ pub fn read(path: &Path, namespace: &Name) -> Result<Vec<Environment>> {
     ensure!(!is_malformed && !text.contains('\0'), "it is not UTF-8 text; save it as UTF-8");
     let options = serde_saphyr::options! { strict_booleans: true };
     let documents: Vec<Value> =
-        serde_saphyr::from_multiple_with_options(&text, options).map_err(|error| anyhow::anyhow!("{error}"))?;
+        serde_saphyr::from_multiple_with_options(&text, options).map_err(|error| not_yaml(&error, &text))?;
     ensure!(!documents.is_empty(), "it defines no environment");
     documents.into_iter().map(|document| parse(document, namespace)).collect()
+}
+
+fn not_yaml(error: &serde_saphyr::Error, text: &str) -> anyhow::Error {
+    let message = error.to_string().replace("<input>:", "");
+    let pasted = text.lines().zip(1..).find(|(line, _)| line.contains('\u{a0}'));
+    let hint =
+        pasted.map(|(_, number)| format!("\nLine {number} has a non-breaking space; type a plain one in its place."));
+    anyhow::anyhow!("{}{}", message.trim_start_matches("error: "), hint.unwrap_or_default())
 }
 
 fn parse(mut document: Value, namespace: &Name) -> Result<Environment> {
@@ -70,7 +78,7 @@ fn parse(mut document: Value, namespace: &Name) -> Result<Environment> {
     }
     fields.extend([("apiVersion".into(), API_VERSION.into()), ("kind".into(), EnvironmentSpec::KIND.into())]);
     fields.remove("status");
-    if let Some(Value::Object(metadata)) = fields.get_mut("metadata") {
+    if let Value::Object(metadata) = fields.entry("metadata").or_insert(json!({})) {
         metadata.entry("namespace").or_insert(namespace.to_string().into());
     }
     if let Some(Value::Object(spec)) = fields.get_mut("spec") {

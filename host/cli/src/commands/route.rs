@@ -174,6 +174,9 @@ pub async fn store(api: &Api, name: Option<Name>, spec: RouteSpec) -> Result<Rou
 }
 
 async fn conclude(api: &Api, route: &Route, no_wait: bool, outcome: &str) -> Result<()> {
+    if let Some(variable) = route.spec.relativeurl.split('/').find_map(|segment| segment.strip_prefix(':')) {
+        output::note(format_args!("warning: :{variable} matches only itself; a variable is written {{{variable}}}"));
+    }
     if !no_wait {
         wait::ready(api, route, |status| &status.readiness).await?;
     }

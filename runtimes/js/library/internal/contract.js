@@ -107,7 +107,7 @@ function adopt(exports, names) {
   const wanted = names[0] === "default" ? "its default export is not a function" : `it exports no function named ${names[0]}`;
   const fix = functions.length
     ? `choose one with --entrypoint FILE.EXPORT, from: ${functions.join(", ")}`
-    : "write `export default function …` or `module.exports = function …`";
+    : "write `export default function …` or `module.exports = function …`, or name another file with --entrypoint";
   return `the entry point is missing: ${wanted}; ${fix}`;
 }
 
