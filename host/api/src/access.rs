@@ -48,6 +48,10 @@ impl AdminToken {
     pub fn new(token: &str) -> Self {
         Self(Digest::of(token))
     }
+
+    pub fn of_digest(digest: Digest) -> Self {
+        Self(digest)
+    }
 }
 
 #[async_trait]
@@ -90,10 +94,16 @@ impl<S: Send + Sync> FromRequestParts<S> for Caller {
         let access = parts.extensions.get::<Arc<dyn Access>>().cloned();
         let access = access.ok_or_else(|| Error::internal("this service has no access control"))?;
         let credentials = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let token = credentials
+        let bearer = credentials
             .and_then(|text| text.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, token)| token.trim().to_owned())
+            .map(|(_, token)| token);
+        let token = parts
+            .headers
+            .get(crate::TOKEN_HEADER)
+            .and_then(|token| token.to_str().ok())
+            .or(bearer)
+            .map(|token| token.trim().to_owned())
             .ok_or_else(|| Error::new(ErrorKind::Unauthorized, "send a token: Authorization: Bearer TOKEN"))?;
         access.authenticate(&token).await?;
         Ok(Self { access, token })

@@ -1,9 +1,10 @@
 //! Calling a Scission service. Its errors arrive with their kind and message intact.
 
-use std::{error::Error as _, io, time::Duration};
+use std::{error::Error as _, io, path::PathBuf, sync::Arc, time::Duration};
 
+use axum::http;
 use futures::{Stream, StreamExt, TryStreamExt};
-use reqwest::{Method, RequestBuilder, Response};
+use reqwest::{Body, Method, RequestBuilder, Response};
 use scission_model::{Error, Result};
 use serde::de::DeserializeOwned;
 use tokio_util::{
@@ -19,11 +20,25 @@ const MAX_LINE_BYTES: usize = 4 << 20;
 pub struct Client {
     http: reqwest::Client,
     base: String,
-    token: String,
+    credential: Credential,
+}
+
+#[derive(Clone)]
+enum Credential {
+    Token(String),
+    /// Read for each request, since Kubernetes replaces it.
+    File(PathBuf),
+    Transport(Arc<dyn Transport>),
+}
+
+/// Another way to a service, which adds its own credentials.
+#[async_trait::async_trait]
+pub trait Transport: Send + Sync {
+    async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>>;
 }
 
 /// A client that follows no redirect, and uses no proxy for this machine.
-pub fn http_client(base: &str) -> Result<reqwest::Client> {
+fn http_client(base: &str) -> Result<reqwest::Client> {
     let url = reqwest::Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or_else(|| Error::invalid(format_args!("{base:?} is not a URL such as http://127.0.0.1:8880")))?;
     let mut builder =
@@ -37,7 +52,24 @@ pub fn http_client(base: &str) -> Result<reqwest::Client> {
 
 impl Client {
     pub fn new(base: &str, token: String) -> Result<Self> {
-        Ok(Self { http: http_client(base)?, base: base.trim_end_matches('/').into(), token })
+        Self::with(base, Credential::Token(token))
+    }
+
+    pub fn with_token_file(base: &str, path: PathBuf) -> Result<Self> {
+        Self::with(base, Credential::File(path))
+    }
+
+    pub fn through(transport: Arc<dyn Transport>) -> Result<Self> {
+        Self::with("http://kubernetes", Credential::Transport(transport))
+    }
+
+    fn with(base: &str, credential: Credential) -> Result<Self> {
+        Ok(Self { http: http_client(base)?, base: base.trim_end_matches('/').into(), credential })
+    }
+
+    /// A client of another service, which shares this one's connections.
+    pub fn redirected(&self, base: String, token: String) -> Self {
+        Self { http: self.http.clone(), base, credential: Credential::Token(token) }
     }
 
     pub fn base(&self) -> &str {
@@ -45,11 +77,19 @@ impl Client {
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("{}{path}", self.base)).bearer_auth(&self.token)
+        self.http.request(method, format!("{}{path}", self.base))
     }
 
     /// Sends a request, whatever status comes back.
     pub async fn exchange(&self, request: RequestBuilder) -> Result<Response> {
+        let request = match &self.credential {
+            Credential::Token(token) => request.bearer_auth(token),
+            Credential::File(path) => request.bearer_auth(std::fs::read_to_string(path)?.trim()),
+            Credential::Transport(transport) => {
+                let request = request.build().and_then(TryInto::try_into).map_err(Error::invalid)?;
+                return Ok(transport.send(request).await?.into());
+            }
+        };
         request.send().await.map_err(|error| transport_error(error).about(format_args!("cannot reach {}", self.base)))
     }
 
@@ -62,10 +102,12 @@ impl Client {
         if status.is_success() {
             return Ok(response);
         }
-        let url = response.url().clone();
-        let error = response.json().await;
-        Err(error
-            .unwrap_or_else(|_| Error::unavailable(format_args!("{url} answered {status}; is it Scission's API?"))))
+        let body = response.bytes().await.unwrap_or_default();
+        Err(serde_json::from_slice(&body).unwrap_or_else(|_| {
+            let mut text = String::from_utf8_lossy(&body).split_whitespace().collect::<Vec<_>>().join(" ");
+            scission_model::text::truncate(&mut text, 300);
+            Error::unavailable(format_args!("something other than Scission's API answered {status}: {text}"))
+        }))
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
@@ -89,5 +131,18 @@ pub fn transport_error(error: reqwest::Error) -> Error {
     match std::iter::successors(error.source(), |cause| (*cause).source()).last() {
         Some(cause) => Error::unavailable(cause),
         None => Error::unavailable(error),
+    }
+}
+
+/// Tries again after transient errors, for as long as a service may take to restart.
+pub async fn retrying<T, F: Future<Output = Result<T>>>(patience: Duration, attempt: impl Fn() -> F) -> Result<T> {
+    let deadline = tokio::time::Instant::now() + patience;
+    loop {
+        match attempt().await {
+            Err(error) if error.is_transient() && tokio::time::Instant::now() < deadline => {
+                tokio::time::sleep(Duration::from_millis(200)).await;
+            }
+            result => return result,
+        }
     }
 }

@@ -4,6 +4,7 @@
 mod access;
 mod client;
 mod extract;
+mod relay;
 mod seams;
 mod status;
 
@@ -11,9 +12,10 @@ use std::io;
 
 pub use access::{Access, Action, AdminToken, Caller, Verb, random_token};
 use axum::serve::ListenerExt;
-pub use client::{Client, http_client, json_lines, transport_error};
+pub use client::{Client, Transport, json_lines, retrying, transport_error};
 pub use extract::{JsonBody, Path, Query};
-pub use seams::{Backend, Backends, Builders, Routers, Watched, Workers};
+pub use relay::{Relay, TOKEN_HEADER, Undone, receiving_relayed};
+pub use seams::{Backend, Backends, Builders, Logs, Routers, Watched, Workers};
 pub use status::{ApiError, ApiResult, json_lines_response};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;

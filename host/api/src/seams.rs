@@ -32,7 +32,10 @@ pub trait Workers: Send + Sync {
 
     /// No router sends requests to this revision any longer.
     async fn retire(&self, revision: &Key);
+}
 
+#[async_trait]
+pub trait Logs: Send + Sync {
     /// Oldest first.
     async fn logs(&self, function: &Function) -> Result<Vec<LogLine>>;
 }

@@ -11,7 +11,7 @@ use std::{io, path::Path};
 pub use cap_std::fs::Dir;
 pub use format::Format;
 pub use pack::Packer;
-pub use unpack::{list, unpack};
+pub use unpack::{list, read_file, unpack};
 
 /// The comment of zips that we wrote, before their format version. Their layout is taken as it is.
 const STAMP: &str = "scission-archive ";

@@ -67,6 +67,11 @@ pub fn list(reader: impl Read + Seek) -> Result<Vec<String>> {
     Ok(files.map(|entry| entry.segments.join("/")).collect())
 }
 
+/// One file of a zip that is trusted.
+pub fn read_file(reader: impl Read + Seek, name: &str) -> Result<String> {
+    Ok(io::read_to_string(open(reader)?.by_name(name).map_err(unreadable)?)?)
+}
+
 pub fn unpack(reader: impl Read + Seek, into: &Dir, limits: ArchiveLimits) -> Result<()> {
     let mut zip = open(reader)?;
     let mut allowance = Allowance::new(limits);

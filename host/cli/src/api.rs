@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use futures::TryStreamExt;
 use reqwest::Method;
 use scission_api::{Client, json_lines};
+use scission_cluster::Kubeconfig;
 use scission_model::{
     EnvironmentSpec, Error, ErrorKind, Key, Name, Object, ResolvedEnvironment, Spec,
     wire::{List, PlatformInfo, WatchEvent},
@@ -30,36 +31,51 @@ pub struct Api {
     pub platform: PlatformInfo,
 }
 
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn named_namespace(global: &Global) -> Result<Option<Name>, Error> {
+    global
+        .namespace
+        .clone()
+        .map(Ok)
+        .or_else(|| variable("FISSION_DEFAULT_NAMESPACE").map(|name| name.parse()))
+        .transpose()
+}
+
 impl Api {
+    /// A named context comes first, then a named server, then one running here, then the kubeconfig.
     pub async fn connect(global: &Global) -> Result<Self> {
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-        match variable("SCISSION_SERVER") {
-            Some(server) => {
+        if global.kube_context.is_none() {
+            if let Some(server) = variable("SCISSION_SERVER") {
                 let token =
                     variable("SCISSION_TOKEN").context("SCISSION_SERVER is set, so SCISSION_TOKEN must be too")?;
-                Self::new(global, Client::new(&server, token.trim().into())?).await
+                return Self::new(global, Client::new(&server, token.trim().into())?, Name::default_namespace()).await;
             }
-            None => Self::at(global, DataDir::find(global)?.contact()?).await,
+            // A data directory that is named or has been used is meant, even while its server is stopped.
+            let data_dir = DataDir::find(global);
+            let is_meant =
+                global.data_dir.is_some() || data_dir.as_ref().is_ok_and(|data_dir| data_dir.database().exists());
+            if is_meant || !Kubeconfig::exists() {
+                return Self::at(global, data_dir?.contact()?).await;
+            }
         }
+        let (client, namespace) = Kubeconfig::connect(global.kube_context.clone(), named_namespace(global)?).await?;
+        Self::new(global, client, namespace).await
     }
 
     pub async fn at(global: &Global, contact: Contact) -> Result<Self> {
-        Self::new(global, Client::new(&contact.server, contact.token)?).await
+        Self::new(global, Client::new(&contact.server, contact.token)?, Name::default_namespace()).await
     }
 
-    async fn new(global: &Global, client: Client) -> Result<Self> {
-        let fissions = env::var("FISSION_DEFAULT_NAMESPACE").ok().filter(|name| !name.is_empty());
-        let named = global.namespace.clone().map(Ok).or(fissions.map(|name| name.parse())).transpose()?;
+    async fn new(global: &Global, client: Client, usual_namespace: Name) -> Result<Self> {
+        let named = named_namespace(global)?;
         let platform = client.get("/v2/platform").await.map_err(|error: Error| match error.kind {
             ErrorKind::Unavailable => anyhow::anyhow!("{error}; is the server running?"),
             _ => error.into(),
         })?;
-        Ok(Self {
-            client,
-            namespace_given: named.is_some(),
-            namespace: named.unwrap_or_else(Name::default_namespace),
-            platform,
-        })
+        Ok(Self { client, namespace_given: named.is_some(), namespace: named.unwrap_or(usual_namespace), platform })
     }
 
     pub fn in_namespace(&self, namespace: Name) -> Self {

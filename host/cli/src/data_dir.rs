@@ -87,7 +87,7 @@ impl DataDir {
         let path = self.0.join(CONTACT_FILE);
         let json = fs::read(&path).map_err(|error| match error.kind() {
             ErrorKind::NotFound => anyhow::anyhow!(
-                "no server is running in {}; start one with `scission serve`, or point to one with SCISSION_DATA_DIR, or SCISSION_SERVER and SCISSION_TOKEN",
+                "no server is running in {}; start one with `scission serve`, or point to one with --kube-context, SCISSION_DATA_DIR, or SCISSION_SERVER and SCISSION_TOKEN",
                 self.0.display()
             ),
             _ => anyhow::anyhow!("cannot read {}: {error}", path.display()),

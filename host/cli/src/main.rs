@@ -12,7 +12,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
-use commands::{dev, environment, function, package, route, storage};
+use commands::{dev, environment, function, internal, package, route, storage};
 use scission_model::Name;
 
 use crate::{api::Api, data_dir::DataDir};
@@ -33,12 +33,15 @@ struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
-    /// The namespace to act in [default: FISSION_DEFAULT_NAMESPACE, or default]
+    /// The namespace to act in [default: FISSION_DEFAULT_NAMESPACE, or the kube context's, or default]
     #[arg(long, short, global = true, env = "SCISSION_NAMESPACE", hide_env_values = true)]
     namespace: Option<Name>,
     /// The server's data, and where commands find the server [default: the user's data directory]
     #[arg(long, global = true, env = "SCISSION_DATA_DIR", hide_env_values = true, value_name = "DIR")]
     data_dir: Option<PathBuf>,
+    /// Use Scission in this context of your kubeconfig [default: the current one, if no server is running here]
+    #[arg(long, global = true, value_name = "CONTEXT")]
+    kube_context: Option<String>,
     /// 0 shows errors only, 1 progress too, 2 everything
     #[arg(long, short, global = true, default_value_t = 1, value_name = "LEVEL")]
     verbosity: u8,
@@ -65,14 +68,8 @@ enum Command {
     /// Manage stored archives
     #[command(subcommand)]
     Storage(storage::Command),
-    /// The child process in which the server compiles WebAssembly
-    #[command(hide = true)]
-    InternalCompile {
-        input: PathBuf,
-        output: PathBuf,
-        #[arg(long)]
-        portable: bool,
-    },
+    #[command(subcommand, hide = true)]
+    Internal(internal::Command),
 }
 
 fn main() -> ExitCode {
@@ -86,10 +83,9 @@ fn main() -> ExitCode {
 
 fn run(global: &Global, command: Command) -> Result<()> {
     let mut runtime = match command {
-        Command::InternalCompile { input, output, portable } => {
-            return Ok(scission_sandbox::compile_in_this_process(&input, &output, portable)?);
+        Command::Serve(_) | Command::Dev(_) | Command::Internal(internal::Command::Pod(_)) => {
+            tokio::runtime::Builder::new_multi_thread()
         }
-        Command::Serve(_) | Command::Dev(_) => tokio::runtime::Builder::new_multi_thread(),
         _ => tokio::runtime::Builder::new_current_thread(),
     };
     scission_api::install_tls_provider();
@@ -109,6 +105,6 @@ async fn dispatch(global: &Global, command: Command) -> Result<()> {
         Command::Package(command) => command.run(&Api::connect(global).await?).await,
         Command::Environment(command) => command.run(&Api::connect(global).await?).await,
         Command::Storage(command) => command.run(&Api::connect(global).await?).await,
-        Command::InternalCompile { .. } => Ok(()),
+        Command::Internal(command) => command.run().await,
     }
 }

@@ -76,7 +76,7 @@ pub(crate) async fn log(
     Query(filter): Query<LogFilter>,
 ) -> ApiResult<Json<List<LogLine>>> {
     caller.may(Verb::Get, "functions/log", Some(&key.namespace)).await?;
-    let mut items = controller.workers.logs(&controller.store.functions.fetch(&key).await?).await?;
+    let mut items = controller.logs.logs(&controller.store.functions.fetch(&key).await?).await?;
     items.retain(|line| {
         filter.after.is_none_or(|after| line.time > after)
             && filter.request_id.as_ref().is_none_or(|id| line.request_id == *id)
@@ -100,6 +100,7 @@ pub(crate) async fn invoke(
     // The function must never see the caller's token.
     let headers = request.headers_mut();
     headers.remove(header::AUTHORIZATION);
+    let is_proxied = headers.remove(scission_api::TOKEN_HEADER).is_some();
     if let Some(own) = headers.remove(FUNCTION_AUTHORIZATION_HEADER) {
         headers.insert(header::AUTHORIZATION, own);
     }
@@ -108,6 +109,10 @@ pub(crate) async fn invoke(
     *request.uri_mut() = format!("/{subpath}{query}").parse().map_err(Error::invalid)?;
 
     let mut response = controller.routers.invoke(&key, request).await?;
+    if is_proxied {
+        // Kubernetes' proxy would rewrite the links in HTML, and the CLI shows only the body.
+        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/octet-stream"));
+    }
     response.headers_mut().insert(INVOKED_HEADER, HeaderValue::from_static("true"));
     Ok(response)
 }

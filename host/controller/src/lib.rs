@@ -15,7 +15,7 @@ use axum::{
 };
 pub use claims::Claims;
 pub use routes::start_admitting_routes;
-use scission_api::{ApiError, Caller, Routers, Workers};
+use scission_api::{ApiError, Caller, Logs, Routers};
 use scission_model::{
     ArchiveLimits, EnvironmentSpec, Error, FunctionSpec, PackageSpec, RevisionSpec, RouteSpec, wire::PlatformInfo,
 };
@@ -29,7 +29,7 @@ pub struct Controller {
     pub archive_limits: ArchiveLimits,
     pub claims: Claims,
     pub routers: Arc<dyn Routers>,
-    pub workers: Arc<dyn Workers>,
+    pub logs: Arc<dyn Logs>,
     /// Where users reach their routes.
     pub router_url: String,
     /// Ends watches, which would otherwise hold up a shutdown.

@@ -55,7 +55,7 @@ pub struct Builder {
     pub command: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ResolvedEnvironment {
     pub name: Name,
     pub version: u8,

@@ -59,10 +59,12 @@ impl Image {
 
 /// A builder's arguments: a list, or a string to split on white space. No shell reads them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "expected a command: a string, or a list of strings")]
+#[serde(untagged)]
 pub enum BuildCommand {
     Line(String),
     Arguments(Vec<String>),
+    /// No schema keeps this out of Kubernetes, so validation must be able to see it.
+    Malformed(serde_json::Value),
 }
 
 impl BuildCommand {
@@ -70,6 +72,7 @@ impl BuildCommand {
         match self {
             Self::Line(line) => line.split_whitespace().map(Into::into).collect(),
             Self::Arguments(arguments) => arguments.clone(),
+            Self::Malformed(_) => Vec::new(),
         }
     }
 }
@@ -130,7 +133,9 @@ impl Spec for EnvironmentSpec {
                 return Err(Error::invalid("a version 1 environment has no builder; use version 2"));
             }
             if builder.command.as_ref().is_none_or(|command| command.arguments().is_empty()) {
-                return Err(Error::invalid("a builder needs a build command; `build` is the usual one"));
+                return Err(Error::invalid(
+                    "a builder needs a build command, as a string or a list of strings; `build` is the usual one",
+                ));
             }
         }
         let is_extension = |text: &str| {

@@ -119,6 +119,15 @@ impl Key {
     }
 }
 
+impl FromStr for Key {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (namespace, name) = text.split_once('/').unwrap_or((text, ""));
+        Ok(Self { namespace: namespace.parse()?, name: name.parse()? })
+    }
+}
+
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.namespace, self.name)

@@ -33,6 +33,10 @@ impl Revision {
         self.key().sibling(&self.spec.function)
     }
 
+    pub fn environment_key(&self) -> Key {
+        self.key().sibling(&self.spec.function_spec.environment.name)
+    }
+
     /// Everything in storage that the revision needs.
     pub fn stored_archives(&self) -> impl Iterator<Item = Digest> {
         let runtime = match &self.spec.runtime {

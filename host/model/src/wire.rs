@@ -1,5 +1,7 @@
 //! The bodies that services and the CLI exchange, other than resources.
 
+use std::{collections::BTreeMap, time::Duration};
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Archive, ArchiveLimits, Builder, Catalog, Diagnostic, Digest, Key, Name};
@@ -67,4 +69,29 @@ pub struct BuildOutcome {
     /// As much of the log as a status holds.
     pub log: String,
     pub full_log: Option<Digest>,
+}
+
+/// One line of a builder pod's answer.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum BuildEvent {
+    Alive,
+    /// The start of the log.
+    Progress(String),
+    Finished(crate::Result<Box<BuildOutcome>>),
+}
+
+impl BuildEvent {
+    /// The longest that a builder pod is silent.
+    pub const HEARTBEAT: Duration = Duration::from_secs(3);
+}
+
+/// What a worker reports. The times are totals since it started.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    /// The larger of its shares of memory and of instance slots, from 0 to 1.
+    pub fullness: f64,
+    pub cpu_seconds_per_core: f64,
+    /// Time spent on each function's requests.
+    pub busy_micros: BTreeMap<Name, u64>,
 }

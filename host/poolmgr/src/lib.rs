@@ -3,6 +3,7 @@
 mod desired;
 mod environments;
 mod functions;
+pub mod placement;
 
 use std::sync::Arc;
 

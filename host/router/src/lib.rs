@@ -2,6 +2,7 @@
 
 mod forward;
 mod headers;
+mod internal;
 mod listen;
 mod refusal;
 mod sync;

@@ -13,7 +13,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use scission_model::{Digest, Error, Hasher, MIB, Name, Result};
-use wasmtime::{Engine, component::Component};
+use wasmtime::component::Component;
 
 use crate::{Sandbox, engine::code_fingerprint};
 
@@ -21,6 +21,7 @@ use crate::{Sandbox, engine::code_fingerprint};
 const MAX_CACHE_BYTES: u64 = 4096 * MIB;
 const CODE: &str = "cwasm";
 const SIGNATURE: &str = "sig";
+const KEY_FILE: &str = "key";
 
 /// Native code, mapped from its file.
 #[derive(Clone)]
@@ -45,7 +46,21 @@ pub trait Compiler: Send + Sync {
 pub struct SigningKey(Ed25519KeyPair);
 
 #[derive(Clone)]
-pub struct VerifyingKey(pub Vec<u8>);
+pub struct VerifyingKey(Vec<u8>);
+
+impl std::str::FromStr for VerifyingKey {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        hex::decode(text).map(Self).map_err(Error::internal)
+    }
+}
+
+impl std::fmt::Display for VerifyingKey {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&hex::encode(&self.0))
+    }
+}
 
 fn signed_message(identity: Digest, code: Digest) -> Vec<u8> {
     [identity.as_bytes(), code.as_bytes()].concat()
@@ -66,8 +81,9 @@ impl SigningKey {
 }
 
 pub struct CodeCache {
-    engine: Engine,
     directory: PathBuf,
+    /// Code that came with the image, and the key that it was signed with there.
+    precompiled: Option<(PathBuf, VerifyingKey)>,
     compiler: Arc<dyn Compiler>,
     key: VerifyingKey,
     portable: bool,
@@ -78,33 +94,55 @@ pub struct CodeCache {
 
 impl CodeCache {
     /// With `portable`, the code runs on any CPU of this architecture.
-    pub fn new(
-        sandbox: &Sandbox,
-        directory: PathBuf,
-        compiler: Arc<dyn Compiler>,
-        key: VerifyingKey,
-        portable: bool,
-    ) -> Result<Arc<Self>> {
+    pub fn new(directory: PathBuf, compiler: Arc<dyn Compiler>, key: VerifyingKey, portable: bool) -> Result<Self> {
         fs::create_dir_all(&directory)?;
-        let (engine, fingerprint) = (sandbox.engine.clone(), code_fingerprint(portable)?);
-        Ok(Arc::new(Self { engine, directory, compiler, key, portable, fingerprint, turns: Mutex::default() }))
+        let fingerprint = code_fingerprint(portable)?;
+        Ok(Self { directory, precompiled: None, compiler, key, portable, fingerprint, turns: Mutex::default() })
     }
 
-    /// Compiles the source, unless sound code for it is on disk.
-    pub async fn load(self: &Arc<Self>, source: &Source) -> Result<Code> {
+    /// Also looks in a read-only directory that another cache filled and left its key in.
+    pub fn with_precompiled(self, directory: PathBuf) -> Result<Self> {
+        let key = fs::read_to_string(directory.join(KEY_FILE))?.parse()?;
+        Ok(Self { precompiled: Some((directory, key)), ..self })
+    }
+
+    pub fn write_key(&self) -> Result<()> {
+        Ok(fs::write(self.directory.join(KEY_FILE), self.key.to_string())?)
+    }
+
+    pub fn key(&self) -> &VerifyingKey {
+        &self.key
+    }
+
+    #[allow(unsafe_code, reason = "this is where compiled code is mapped")]
+    pub async fn load(self: &Arc<Self>, sandbox: &Sandbox, source: &Source) -> Result<Code> {
+        let (path, _) = self.signed(source).await?;
+        // SAFETY: its signature shows that our compile step made this file for this engine. No guest
+        // can reach the directory, and we never write to a file after it has its name.
+        let component = unsafe { Component::deserialize_file(&sandbox.engine, path) };
+        component.map(Code).map_err(|error| Error::invalid(format_args!("it cannot be loaded: {error:#}")))
+    }
+
+    /// The file of the source's code, and its verified signature. It is compiled unless it is on disk and sound.
+    pub async fn signed(self: &Arc<Self>, source: &Source) -> Result<(PathBuf, Vec<u8>)> {
         let identity = Digest::of_value(&(self.fingerprint, &source.namespace, source.digest))?;
         let turn = self.turn(identity);
         let _turn = turn.lock().await;
-        if let Ok(code) = self.blocking(move |cache| cache.open(identity)).await {
-            return Ok(code);
+        let find = move |cache: &Self| {
+            let precompiled =
+                cache.precompiled.as_ref().and_then(|(directory, key)| verified(directory, key, identity).ok());
+            precompiled.map_or_else(|| verified(&cache.directory, &cache.key, identity), Ok)
+        };
+        if let Ok(found) = self.blocking(find).await {
+            return Ok(found);
         }
         let fresh = tempfile::NamedTempFile::new_in(&self.directory)?;
         let signature = self.compiler.compile(source, identity, self.portable, fresh.path()).await?;
         self.blocking(move |cache| {
             cache.make_room()?;
-            fresh.persist(cache.path(identity, CODE)).map_err(|failed| failed.error)?;
-            fs::write(cache.path(identity, SIGNATURE), signature)?;
-            cache.open(identity)
+            fresh.persist(path_of(&cache.directory, identity, CODE)).map_err(|failed| failed.error)?;
+            fs::write(path_of(&cache.directory, identity, SIGNATURE), signature)?;
+            find(cache)
         })
         .await
     }
@@ -117,29 +155,12 @@ impl CodeCache {
         turn
     }
 
-    async fn blocking(self: &Arc<Self>, work: impl FnOnce(&Self) -> Result<Code> + Send + 'static) -> Result<Code> {
+    async fn blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let cache = self.clone();
         tokio::task::spawn_blocking(move || work(&cache)).await.map_err(Error::internal)?
-    }
-
-    fn path(&self, identity: Digest, extension: &str) -> PathBuf {
-        self.directory.join(format!("{identity}.{extension}"))
-    }
-
-    #[allow(unsafe_code, reason = "this is where compiled code is mapped")]
-    fn open(&self, identity: Digest) -> Result<Code> {
-        let path = self.path(identity, CODE);
-        let (file, signature) = (File::open(&path)?, fs::read(self.path(identity, SIGNATURE))?);
-        let message = signed_message(identity, Hasher::read_all(&file)?);
-        if UnparsedPublicKey::new(&ED25519, &self.key.0).verify(&message, &signature).is_err() {
-            tracing::warn!("{} is damaged, or was not signed by this platform", path.display());
-            return Err(Error::internal("the compiled code's signature is wrong"));
-        }
-        let _ = file.set_modified(SystemTime::now());
-        // SAFETY: the signature shows that our compile step made these bytes for this engine. No
-        // guest can reach the directory, and we never write to a file after it has its name.
-        let component = unsafe { Component::deserialize_file(&self.engine, &path) };
-        component.map(Code).map_err(|error| Error::invalid(format_args!("it cannot be loaded: {error:#}")))
     }
 
     fn make_room(&self) -> Result<()> {
@@ -161,4 +182,20 @@ impl CodeCache {
         }
         Ok(())
     }
+}
+
+fn path_of(directory: &Path, identity: Digest, extension: &str) -> PathBuf {
+    directory.join(format!("{identity}.{extension}"))
+}
+
+fn verified(directory: &Path, key: &VerifyingKey, identity: Digest) -> Result<(PathBuf, Vec<u8>)> {
+    let path = path_of(directory, identity, CODE);
+    let (file, signature) = (File::open(&path)?, fs::read(path_of(directory, identity, SIGNATURE))?);
+    let message = signed_message(identity, Hasher::read_all(&file)?);
+    if UnparsedPublicKey::new(&ED25519, &key.0).verify(&message, &signature).is_err() {
+        tracing::warn!("{} is damaged, or was not signed by this platform", path.display());
+        return Err(Error::internal("the compiled code's signature is wrong"));
+    }
+    let _ = file.set_modified(SystemTime::now());
+    Ok((path, signature))
 }

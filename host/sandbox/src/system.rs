@@ -45,3 +45,16 @@ pub fn own_executable() -> io::Result<std::path::PathBuf> {
     let running = std::path::Path::new("/proc/self/exe");
     if running.exists() { Ok(running.into()) } else { std::env::current_exe() }
 }
+
+/// The CPU time that this process has used, over the cores that it may use.
+pub fn cpu_seconds_per_core() -> f64 {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
+    let read = |name: &str| std::fs::read_to_string(format!("/sys/fs/cgroup/{name}")).ok();
+    let quota = read("cpu.max").or_else(|| Some(read("cpu/cpu.cfs_quota_us")? + &read("cpu/cpu.cfs_period_us")?));
+    let share = quota.and_then(|text| {
+        let mut numbers = text.split_whitespace().map(|number| number.parse::<u32>().ok().map(f64::from));
+        Some(numbers.next()?? / numbers.next()??)
+    });
+    let cores = share.unwrap_or_else(|| std::thread::available_parallelism().map_or(1.0, |cores| cores.get() as f64));
+    (time.tv_sec as f64 + time.tv_nsec as f64 / 1e9) / cores
+}

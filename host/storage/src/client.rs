@@ -6,10 +6,13 @@ use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt};
 use parking_lot::Mutex;
 use reqwest::{Body, Method, RequestBuilder, StatusCode};
-use scission_api::{Client, transport_error};
+use scission_api::{Client, retrying, transport_error};
 use scission_model::{Digest, Error, Hasher, Name, Result, wire::Uploaded};
 
 use crate::{Archives, ByteStream, missing, verify::verified};
+
+/// Storage has one pod, so an upgrade takes it away for a moment.
+const RESTART_PATIENCE: std::time::Duration = std::time::Duration::from_secs(45);
 
 pub struct StorageClient(pub Client);
 
@@ -34,7 +37,7 @@ impl Archives for StorageClient {
     }
 
     async fn download(&self, namespace: &Name, digest: Digest) -> Result<ByteStream> {
-        let response = self.0.send(self.request(Method::GET, namespace, digest)).await?;
+        let response = retrying(RESTART_PATIENCE, || self.0.send(self.request(Method::GET, namespace, digest))).await?;
         let content = response.bytes_stream().map_err(move |error| {
             transport_error(error).about(format_args!("archive {digest} is corrupt, or its download was interrupted"))
         });

@@ -9,12 +9,11 @@ use serde_json::Value;
 pub struct Kind {
     pub name: &'static str,
     pub plural: &'static str,
-    pub noun: &'static str,
 }
 
 impl Kind {
     pub const fn of<S: Spec>() -> Self {
-        Self { name: S::KIND, plural: S::PLURAL, noun: S::NOUN }
+        Self { name: S::KIND, plural: S::PLURAL }
     }
 }
 
@@ -27,11 +26,11 @@ pub enum Part {
 }
 
 #[derive(Debug, Clone)]
-pub enum Event {
+pub enum Event<T = Value> {
     /// Everything there is. A watch starts with one, and sends another after any gap.
-    Listed(Vec<Value>),
-    Applied(Value),
-    Deleted(Value),
+    Listed(Vec<T>),
+    Applied(T),
+    Deleted(T),
 }
 
 /// Errors need only the right kind; `Table` words them.

@@ -1,7 +1,9 @@
 //! Resources with versions and watches, and the loop that reconcilers run on.
 
 mod backend;
+mod definitions;
 mod embedded;
+mod kubernetes;
 mod mirror;
 mod queue;
 mod table;
@@ -9,7 +11,9 @@ mod table;
 use std::sync::Arc;
 
 pub use backend::{Backend, Event, Kind, Part};
+pub use definitions::definitions;
 pub use embedded::Embedded;
+pub use kubernetes::{CustomResources, follow, from_kube};
 pub use mirror::{Change, Mirror};
 pub use queue::{Queue, Reconcile};
 use scission_model::{

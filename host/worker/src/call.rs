@@ -130,7 +130,10 @@ impl HostedFunction {
             live.log.begin(&id);
             live.instance.handle(request, reply).await
         });
-        let fault = match served.await {
+        let began = std::time::Instant::now();
+        let served = served.await;
+        self.busy_micros.fetch_add(began.elapsed().as_micros() as u64, Relaxed);
+        let fault = match served {
             Ok(Ok(())) => {
                 live.filter(|_| !self.revision.spec.function_spec.once_only)
                     .into_iter()

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
     },
 };
 
@@ -40,6 +40,7 @@ pub struct HostedFunction {
     /// One permit for each request that may run at once.
     pub(crate) turns: Arc<Semaphore>,
     pub(crate) queued: AtomicU32,
+    pub(crate) busy_micros: AtomicU64,
     program: tokio::sync::Mutex<Option<Arc<Held<ServerProgram>>>>,
     /// The most recently used is last, and is used next, so that the others can expire.
     idle: Mutex<Vec<(Instant, Box<Live>)>>,
@@ -71,6 +72,7 @@ impl HostedFunction {
             cpu: limits.millicores.map(|millicores| Arc::new(CpuShare::new(millicores))),
             turns: Arc::new(Semaphore::new(limits.concurrency as usize)),
             queued: AtomicU32::new(0),
+            busy_micros: AtomicU64::new(0),
             program: tokio::sync::Mutex::default(),
             idle: Mutex::default(),
             retired: AtomicBool::new(false),

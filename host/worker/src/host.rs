@@ -14,7 +14,7 @@ use prometheus_client::{
     metrics::{counter::Counter, gauge::Gauge},
     registry::Registry,
 };
-use scission_model::{Failure, Key, LogLine, Result, Revision};
+use scission_model::{Failure, Key, LogLine, Result, Revision, wire::Usage};
 use scission_sandbox::{GuestError, MemoryBudget};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
@@ -97,6 +97,24 @@ impl FunctionHost {
     pub fn retire(&self, revision: &Key) {
         if let Some(function) = self.functions.lock().get(revision) {
             function.set_retired(true);
+        }
+    }
+
+    pub(crate) fn find(&self, revision: &Key) -> Option<Arc<HostedFunction>> {
+        self.functions.lock().get(revision).cloned()
+    }
+
+    pub(crate) fn usage(&self) -> Usage {
+        let slots = 1.0 - self.slots.available_permits() as f64 / f64::from(self.capacity.instances);
+        let mut busy_micros = std::collections::BTreeMap::new();
+        for function in self.snapshot() {
+            *busy_micros.entry(function.revision.spec.function.clone()).or_default() +=
+                function.busy_micros.load(std::sync::atomic::Ordering::Relaxed);
+        }
+        Usage {
+            fullness: slots.max(self.memory.used() as f64 / self.memory.capacity() as f64),
+            cpu_seconds_per_core: scission_sandbox::system::cpu_seconds_per_core(),
+            busy_micros,
         }
     }
 

@@ -11,14 +11,16 @@ mod logs;
 mod programs;
 mod quote;
 mod scratch;
+mod service;
 
 pub use build::BuildRunner;
 pub use fetcher::Fetcher;
 pub use function::HostedFunction;
 pub use host::{Capacity, FunctionHost};
-pub use programs::{BuiltinBundle, Programs};
+pub use programs::{Programs, catalog_of};
 use scission_model::{Error, Result};
 pub use scratch::Scratch;
+pub use service::{RemoteCompiler, builder_routes, compiler_routes, worker_routes};
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(Error::internal)?

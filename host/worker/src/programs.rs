@@ -26,9 +26,14 @@ const BUILTIN_SCOPE: &str = "_builtin";
 const LONE_MODULE: &str = "module.wasm";
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
-/// A bundle that comes with the platform, as a zip.
-#[derive(Clone, Copy)]
-pub struct BuiltinBundle(pub &'static [u8]);
+/// Describes the bundles that come with the platform, each a zip.
+pub fn catalog_of(bundles: &[&[u8]]) -> Result<Catalog> {
+    let describe = |zip: &&[u8]| {
+        let manifest = Manifest::parse(scission_archive::read_file(Cursor::new(zip), MANIFEST_FILE)?.as_bytes())?;
+        Ok(Builtin { manifest, digest: Digest::of(zip) })
+    };
+    bundles.iter().map(describe).collect::<Result<_>>().map(Catalog)
+}
 
 /// A program, and the files that it sees at `/env`.
 pub(crate) struct Loaded<P> {
@@ -87,23 +92,21 @@ impl Programs {
         code: Arc<CodeCache>,
         fetcher: Fetcher,
         directory: PathBuf,
-        bundles: &[BuiltinBundle],
+        bundles: &[&[u8]],
     ) -> Result<Arc<Self>> {
-        let mut builtins = Vec::new();
-        for BuiltinBundle(zip) in bundles {
-            let digest = Digest::of(zip);
+        let catalog = catalog_of(bundles)?;
+        for (zip, Builtin { digest, .. }) in bundles.iter().zip(&catalog.0) {
             let path = directory.join(BUILTIN_SCOPE).join(digest.to_string());
             if !path.is_dir() {
                 let unpacked = fetcher.scratch.directory()?;
                 unpack(Cursor::new(zip), &open_dir(unpacked.path())?, ArchiveLimits::DEFAULT)?;
                 install(unpacked, &path)?;
             }
-            builtins.push(Builtin { manifest: read_manifest(&path)?, digest });
         }
-        let current: HashSet<_> = builtins.iter().map(|builtin| builtin.digest.to_string()).collect();
+        let current: HashSet<_> = catalog.0.iter().map(|builtin| builtin.digest.to_string()).collect();
         crate::host::remove_unless(&directory, |scope, name| scope == BUILTIN_SCOPE && current.contains(name))?;
         let (runtimes, builders) = (Shelf::new(), Shelf::new());
-        Ok(Arc::new(Self { sandbox, code, fetcher, directory, catalog: Catalog(builtins), runtimes, builders }))
+        Ok(Arc::new(Self { sandbox, code, fetcher, directory, catalog, runtimes, builders }))
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -192,7 +195,7 @@ impl Programs {
             Ok((directory.join(name), digest))
         })
         .await?;
-        self.code.load(&Source { namespace: namespace.cloned(), path, digest }).await
+        self.code.load(&self.sandbox, &Source { namespace: namespace.cloned(), path, digest }).await
     }
 }
 

@@ -7,6 +7,7 @@ mod environment_file;
 pub mod function;
 mod function_call;
 mod function_write;
+pub mod internal;
 pub mod package;
 pub mod route;
 pub mod storage;

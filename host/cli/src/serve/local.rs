@@ -1,57 +1,14 @@
-//! The build runner and the function host, in the same process as the services that use them.
+//! The function host, in the same process as the services that use it.
 
-use std::{collections::HashSet, path::Path, sync::Arc};
+use std::{collections::HashSet, sync::Arc};
 
 use async_trait::async_trait;
-use prometheus_client::registry::Registry;
-use scission_api::{Backend, Backends, Workers};
+use scission_api::{Backend, Backends, Logs, Workers};
 use scission_model::{Failure, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision};
-use scission_sandbox::{ChildCompiler, CodeCache, Sandbox, SigningKey, system};
-use scission_storage::Archives;
 use scission_store::Store;
-use scission_worker::{BuildRunner, BuiltinBundle, Fetcher, FunctionHost, Programs, Scratch};
+use scission_worker::{FunctionHost, Programs};
 
-use super::Settings;
-
-pub struct Machinery {
-    pub programs: Arc<Programs>,
-    pub builder: Arc<BuildRunner>,
-    host: Arc<FunctionHost>,
-}
-
-impl Machinery {
-    pub fn new(
-        settings: &Settings,
-        cache: &Path,
-        scratch: Scratch,
-        storage: Option<Arc<dyn Archives>>,
-        key: SigningKey,
-        metrics: &mut Registry,
-    ) -> Result<Self> {
-        system::raise_open_file_limit();
-        let capacity = settings.capacity();
-        let sandbox = Sandbox::new(capacity.instances + u32::from(settings.max_builds))?;
-        let verifying = key.verifying_key();
-        let compiler = Arc::new(ChildCompiler::new(system::own_executable()?, &["internal-compile"], key));
-        let code = CodeCache::new(&sandbox, cache.join("code"), compiler, verifying, false)?;
-        let fetcher = Fetcher { storage, scratch, limits: settings.archive_limits() };
-        let programs = Programs::new(
-            sandbox,
-            code,
-            fetcher,
-            cache.join("programs"),
-            &scission_bundles::EMBEDDED.map(BuiltinBundle),
-        )?;
-        let builder = BuildRunner::new(
-            programs.clone(),
-            cache.join("builds"),
-            settings.build_limits(),
-            settings.max_builds.into(),
-        );
-        let host = FunctionHost::start(programs.clone(), cache.join("packages"), capacity, metrics);
-        Ok(Self { programs, builder: builder.into(), host })
-    }
-}
+use super::machinery::Machinery;
 
 pub struct LocalWorker {
     programs: Arc<Programs>,
@@ -68,8 +25,7 @@ impl LocalWorker {
         let revisions: Vec<_> = serving.iter().filter_map(|key| store.revisions.get(key)).collect();
 
         let namespace = Name::default_namespace();
-        for builtin in &store.catalog.0 {
-            let environment = store.catalog.resolve(&builtin.environment(&namespace))?;
+        for environment in machinery.builtin_environments()? {
             if revisions.iter().any(|revision| revision.spec.runtime == environment.runtime) {
                 machinery.programs.prepare_runtime(&namespace, environment.runtime.as_ref()).await?;
             }
@@ -103,7 +59,10 @@ impl Workers for LocalWorker {
     async fn retire(&self, revision: &Key) {
         self.host.retire(revision);
     }
+}
 
+#[async_trait]
+impl Logs for LocalWorker {
     async fn logs(&self, function: &Function) -> Result<Vec<LogLine>> {
         Ok(self.host.logs(&function.metadata.uid))
     }

@@ -1,6 +1,9 @@
 //! `scission serve`: every service in this process, joined by direct calls.
 
+mod guest_pod;
 mod local;
+mod machinery;
+mod pod;
 mod process;
 mod settings;
 
@@ -8,7 +11,10 @@ use std::{net::SocketAddr, sync::Arc};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use local::{LocalWorker, Machinery};
+pub use guest_pod::precompile;
+use local::LocalWorker;
+use machinery::{Machinery, compiling_here};
+pub use pod::Pod;
 pub use process::start_logging;
 use process::{Running, operational_routes};
 use prometheus_client::registry::Registry;
@@ -113,7 +119,8 @@ impl Serve {
         let storage = self.open_storage(data_dir, &scratch).await?;
         let archives = storage.clone().map(|storage| storage as Arc<dyn Archives>);
         let key = SigningKey::from_secret(&data_dir.secret("signing-key")?)?;
-        let machinery = Machinery::new(settings, &data_dir.cache(), scratch, archives.clone(), key, &mut metrics)?;
+        let code = compiling_here(data_dir.cache().join("code"), key, false)?;
+        let machinery = Machinery::new(settings, &data_dir.cache(), scratch, archives.clone(), code, &mut metrics)?;
         let store = Store::open(&backend, machinery.programs.catalog().clone()).await?;
         let worker = LocalWorker::start(&machinery, store.clone()).await?;
         let router = Router::new(
@@ -136,7 +143,7 @@ impl Serve {
             archive_limits: settings.archive_limits(),
             claims,
             routers: router.clone(),
-            workers: worker,
+            logs: worker,
             router_url: contact.router.clone(),
             shutdown: running.shutdown(),
         };

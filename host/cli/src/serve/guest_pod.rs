@@ -1,0 +1,76 @@
+//! The pods that handle guests' code: workers and builders, which have no access to Kubernetes,
+//! and the compiler, which alone has the signing key.
+
+use std::{path::Path, sync::Arc};
+
+use anyhow::Result;
+use axum::{Extension, Router};
+use prometheus_client::registry::Registry;
+use scission_api::{Access, AdminToken, Client};
+use scission_cluster::PORT;
+use scission_model::Name;
+use scission_sandbox::{CodeCache, SigningKey, VerifyingKey};
+use scission_storage::{Archives, StorageClient};
+use scission_worker::{RemoteCompiler, Scratch};
+
+use super::{
+    Settings,
+    machinery::{Machinery, compiling_here},
+    pod::{Pod, PodRole, variable},
+};
+
+/// Where the image has the built-in environments' compiled code.
+const PRECOMPILED: &str = "/usr/share/scission/code";
+/// A projected token that is good only for Scission, in this namespace.
+const TOKEN_FILE: &str = "/var/run/scission/token";
+
+pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
+    let platform = variable("SCISSION_PLATFORM_NAMESPACE")?;
+    let service =
+        |name| Client::with_token_file(&format!("http://scission-{name}.{platform}.svc:{PORT}"), TOKEN_FILE.into());
+    let storage = pod.storage.is_some().then(|| service("storage")).transpose()?;
+    let storage = storage.map(|client| Arc::new(StorageClient(client)) as Arc<dyn Archives>);
+    let key: VerifyingKey = variable("SCISSION_CODE_KEY")?.parse()?;
+    let code = CodeCache::new(pod.work_dir.join("code"), Arc::new(RemoteCompiler(service("compiler")?)), key, true)?;
+    let scratch = Scratch::reset(pod.work_dir.join("scratch"))?;
+    let machinery = Machinery::new(
+        &pod.settings,
+        &pod.work_dir,
+        scratch,
+        storage,
+        code.with_precompiled(PRECOMPILED.into())?,
+        &mut metrics,
+    )?;
+    let probes = super::process::operational_routes(metrics);
+
+    let access: Arc<dyn Access> = Arc::new(AdminToken::of_digest(variable("SCISSION_CALLER_DIGEST")?.parse()?));
+    let routes = match pod.role {
+        PodRole::Worker => {
+            for environment in machinery.builtin_environments()? {
+                machinery.programs.prepare_runtime(&Name::default_namespace(), environment.runtime.as_ref()).await?;
+            }
+            scission_worker::worker_routes(machinery.host, access.clone(), probes)
+        }
+        _ => scission_worker::builder_routes(machinery.builder).merge(probes),
+    };
+    Ok(routes.layer(Extension(access)))
+}
+
+pub fn compiler_routes(pod: &Pod) -> Result<Router> {
+    let code =
+        compiling_here(pod.work_dir.join("code"), SigningKey::from_secret(&variable("SCISSION_SIGNING_KEY")?)?, true)?;
+    Ok(scission_worker::compiler_routes(code.into(), Scratch::reset(pod.work_dir.join("scratch"))?))
+}
+
+/// Compiles the built-in environments for any CPU of this architecture, under a key that is then thrown away.
+pub async fn precompile(directory: &Path) -> Result<()> {
+    let work = tempfile::tempdir()?;
+    let code = compiling_here(directory.into(), SigningKey::from_secret(&scission_api::random_token()?)?, true)?;
+    code.write_key()?;
+    let scratch = Scratch::reset(work.path().join("scratch"))?;
+    let machinery = Machinery::new(&Settings::default(), work.path(), scratch, None, code, &mut Registry::default())?;
+    for environment in machinery.builtin_environments()? {
+        machinery.programs.prepare_environment(&Name::default_namespace(), &environment).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! What runs guests, put together the same way in one process and in pods.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use prometheus_client::registry::Registry;
+use scission_model::{Name, ResolvedEnvironment, Result};
+use scission_sandbox::{ChildCompiler, CodeCache, Sandbox, SigningKey, system};
+use scission_storage::Archives;
+use scission_worker::{BuildRunner, Fetcher, FunctionHost, Programs, Scratch};
+
+use super::Settings;
+
+pub use scission_bundles::EMBEDDED as BUNDLES;
+
+pub struct Machinery {
+    pub programs: Arc<Programs>,
+    pub builder: Arc<BuildRunner>,
+    pub host: Arc<FunctionHost>,
+}
+
+/// With `portable`, the code runs on any CPU of this architecture.
+pub fn compiling_here(directory: PathBuf, key: SigningKey, portable: bool) -> Result<CodeCache> {
+    let verifying = key.verifying_key();
+    CodeCache::new(
+        directory,
+        Arc::new(ChildCompiler::new(system::own_executable()?, &["internal", "compile"], key)),
+        verifying,
+        portable,
+    )
+}
+
+impl Machinery {
+    pub fn new(
+        settings: &Settings,
+        cache: &Path,
+        scratch: Scratch,
+        storage: Option<Arc<dyn Archives>>,
+        code: CodeCache,
+        metrics: &mut Registry,
+    ) -> Result<Self> {
+        system::raise_open_file_limit();
+        let capacity = settings.capacity();
+        let sandbox = Sandbox::new(capacity.instances + u32::from(settings.max_builds))?;
+        let fetcher = Fetcher { storage, scratch, limits: settings.archive_limits() };
+        let programs = Programs::new(sandbox, code.into(), fetcher, cache.join("programs"), &BUNDLES)?;
+        let builder = BuildRunner::new(
+            programs.clone(),
+            cache.join("builds"),
+            settings.build_limits(),
+            settings.max_builds.into(),
+        );
+        let host = FunctionHost::start(programs.clone(), cache.join("packages"), capacity, metrics);
+        Ok(Self { programs, builder: builder.into(), host })
+    }
+
+    pub fn builtin_environments(&self) -> Result<Vec<ResolvedEnvironment>> {
+        let catalog = self.programs.catalog();
+        catalog.0.iter().map(|builtin| catalog.resolve(&builtin.environment(&Name::default_namespace()))).collect()
+    }
+}

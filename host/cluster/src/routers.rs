@@ -1,0 +1,67 @@
+//! Calls to router pods.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use axum::body::Body;
+use futures::future::try_join_all;
+use http::{HeaderValue, Method, Request, Response};
+use scission_api::{Relay, Routers, Undone, Watched};
+use scission_model::{Error, Key, Result};
+use tokio::time::timeout;
+
+use crate::{Cluster, Pods, Role, pods::Pod};
+
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct RouterPods {
+    cluster: Cluster,
+    pods: Arc<Pods>,
+    group: Key,
+    relay: Relay,
+}
+
+impl RouterPods {
+    pub async fn watch(cluster: &Cluster) -> Result<Arc<Self>> {
+        let group = Key::new(&cluster.namespace, &Role::Router.name().parse()?);
+        Ok(Arc::new(Self {
+            cluster: cluster.clone(),
+            pods: Pods::watch(cluster, Role::Router).await,
+            group,
+            relay: Relay::default(),
+        }))
+    }
+
+    /// Routers that are starting or stopping may be serving too, so they are asked, but need not answer.
+    async fn confirm_one(&self, pod: &Pod, path: &str) -> Result<()> {
+        let router = self.cluster.at(&pod.authority, None);
+        match timeout(PATIENCE, router.send(router.request(Method::GET, path))).await {
+            Ok(Ok(_)) => Ok(()),
+            _ if !self.pods.ready(&self.group).iter().any(|ready| ready.name == pod.name) => Ok(()),
+            _ => Err(Error::unavailable(format_args!("router {} has not confirmed the change", pod.name))),
+        }
+    }
+}
+
+#[async_trait]
+impl Routers for RouterPods {
+    async fn confirm(&self, watched: Watched, version: u64) -> Result<()> {
+        let (routers, path) = (self.pods.of(&self.group), format!("/confirmations/{watched:?}/{version}"));
+        try_join_all(routers.iter().filter(|pod| !pod.authority.is_empty()).map(|pod| self.confirm_one(pod, &path)))
+            .await
+            .map(drop)
+    }
+
+    async fn invoke(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>> {
+        let router =
+            fastrand::choice(self.pods.ready(&self.group)).ok_or_else(|| Error::unavailable("no router is ready"))?;
+        let header = |text: &str| HeaderValue::from_str(text).map_err(Error::internal);
+        let sent = self
+            .relay
+            .send(&router.authority, &header(&self.cluster.token)?, &header(&function.to_string())?, request)
+            .await;
+        sent.map_err(|(Undone::Undelivered(cause) | Undone::Fault(scission_model::Fault { cause, .. }))| {
+            Error::unavailable(cause)
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Calls to worker pods, other than functions' own requests.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use futures::future::join_all;
+use http::Method;
+use scission_api::{Client, Logs, Workers};
+use scission_model::{Failure, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision};
+use tokio::time::timeout;
+
+use crate::{Cluster, Pods, Pools};
+
+/// For calls that a worker answers at once, if it is there at all.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// The worker pods of every namespace.
+pub struct WorkerPods {
+    pub cluster: Cluster,
+    pub pods: Arc<Pods>,
+}
+
+impl WorkerPods {
+    /// Asks each of a namespace's workers, and returns the answers that come.
+    async fn ask_all(&self, namespace: &Name, method: Method, path: &str) -> Vec<reqwest::Response> {
+        let workers: Vec<_> =
+            self.pods.ready_in(namespace).iter().map(|pod| self.cluster.at(&pod.authority, Some(namespace))).collect();
+        let asked = workers.iter().map(|worker| timeout(PATIENCE, worker.send(worker.request(method.clone(), path))));
+        join_all(asked).await.into_iter().flatten().flatten().collect()
+    }
+
+    pub fn with_pools(self, pools: Arc<Pools>) -> Arc<dyn Workers> {
+        Arc::new(Managed { workers: self, pools })
+    }
+}
+
+#[async_trait]
+impl Logs for WorkerPods {
+    async fn logs(&self, function: &Function) -> Result<Vec<LogLine>> {
+        let answers =
+            self.ask_all(function.namespace(), Method::GET, &format!("/logs/{}", function.metadata.uid)).await;
+        let logs = join_all(answers.into_iter().map(reqwest::Response::json::<Vec<LogLine>>)).await;
+        let mut lines: Vec<_> = logs.into_iter().flatten().flatten().collect();
+        lines.sort_by_key(|line| line.time);
+        Ok(lines)
+    }
+}
+
+struct Managed {
+    workers: WorkerPods,
+    pools: Arc<Pools>,
+}
+
+impl Managed {
+    async fn worker(&self, environment: &Key, function: Option<&Name>) -> Result<Client> {
+        let pod = self.pools.worker_for(environment, function).await?;
+        Ok(self.workers.cluster.at(&pod.authority, Some(&environment.namespace)))
+    }
+}
+
+pub(crate) async fn prepare(worker: &Client, namespace: &Name, environment: &ResolvedEnvironment) -> Result<()> {
+    worker.send(worker.request(Method::POST, &format!("/environments/{namespace}")).json(environment)).await.map(drop)
+}
+
+#[async_trait]
+impl Workers for Managed {
+    async fn check_environment(&self, namespace: &Name, environment: &ResolvedEnvironment) -> Result<()> {
+        prepare(&self.worker(&Key::new(namespace, &environment.name), None).await?, namespace, environment).await
+    }
+
+    async fn check(&self, revision: &Arc<Revision>) -> Result<Result<(), Failure>> {
+        let worker = self.worker(&revision.environment_key(), Some(&revision.spec.function)).await?;
+        worker.json(worker.request(Method::POST, "/checks").json(revision)).await
+    }
+
+    async fn retire(&self, revision: &Key) {
+        self.workers.ask_all(&revision.namespace, Method::DELETE, &format!("/revisions/{revision}")).await;
+    }
+}
