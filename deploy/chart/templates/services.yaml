@@ -1,0 +1,111 @@
+{{- $templates := dict }}
+{{- range list "worker" "builder" }}
+{{- $_ := set $templates (printf "%s.json" .) (include "scission.tenantPod" (list $ .) | fromYaml | toJson) }}
+{{- end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: scission-pod-templates
+data: {{ toJson $templates }}
+{{- range $role := list "controller" "storage" "buildmgr" "poolmgr" "router" "compiler" }}
+{{- $replicas := 1 }}
+{{- if ne $role "storage" }}{{ $replicas = int (index $.Values $role).replicas }}{{ end }}
+{{- $tenant := get (dict "poolmgr" "worker" "buildmgr" "builder") $role }}
+{{- $hasVolume := and (eq $role "storage") (eq $.Values.storage.type "volume") }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: scission-{{ $role }}
+  labels: {{- include "scission.labels" $role | nindent 4 }}
+spec:
+  replicas: {{ $replicas }}
+  selector:
+    matchLabels: {{- include "scission.labels" $role | nindent 6 }}
+  {{- if eq $role "storage" }}
+  # One at a time: it may have a volume, and it alone knows which archives were lately renewed.
+  strategy: { type: Recreate }
+  {{- else }}
+  strategy: { rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } }
+  {{- end }}
+  template:
+    metadata:
+      labels:
+        {{- include "scission.labels" $role | nindent 8 }}
+        scission.io/role: {{ $role }}
+      {{- if $tenant }}
+      annotations:
+        checksum/template: {{ get $templates (printf "%s.json" $tenant) | sha256sum }}
+      {{- end }}
+    spec:
+      {{- include "scission.pod" $ | nindent 6 }}
+      serviceAccountName: scission-{{ $role }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector: { matchLabels: { scission.io/role: {{ $role }} } }
+      containers:
+        - env:
+            - name: SCISSION_PLATFORM_TOKEN
+              valueFrom: { secretKeyRef: { name: scission-keys, key: platform-token } }
+            {{- if eq $role "compiler" }}
+            - name: SCISSION_SIGNING_KEY
+              valueFrom: { secretKeyRef: { name: scission-keys, key: signing-key } }
+            {{- end }}
+          {{- if and (eq $role "storage") (eq $.Values.storage.type "s3") $.Values.storage.s3.secretName }}
+          envFrom:
+            - secretRef: { name: {{ quote $.Values.storage.s3.secretName }} }
+          {{- end }}
+          volumeMounts:
+            - { name: work, mountPath: /var/lib/scission }
+            {{- if $tenant }}
+            - { name: templates, mountPath: /etc/scission, readOnly: true }
+            {{- else if $hasVolume }}
+            - { name: archives, mountPath: /archives }
+            {{- end }}
+          {{- include "scission.container" (list $ $role) | nindent 10 }}
+            {{- if $tenant }}
+            - --pod-template=/etc/scission/{{ $tenant }}.json
+            - --max-pods={{ int (index $.Values $tenant).maxPods }}
+            - --scale-down-after={{ int (index $.Values $tenant).scaleDownAfterSeconds }}
+            - --poolsize={{ int $.Values.worker.poolsize }}
+            {{- else if eq $role "controller" }}
+            - {{ printf "--router-url=%s" ($.Values.router.url | default (printf "http://scission-router.%s" $.Release.Namespace)) | quote }}
+            {{- end }}
+      volumes:
+        - { name: work, emptyDir: {} }
+        {{- if $tenant }}
+        - { name: templates, configMap: { name: scission-pod-templates } }
+        {{- else if $hasVolume }}
+        - name: archives
+          persistentVolumeClaim: { claimName: {{ $.Values.storage.volume.existingClaim | default "scission-archives" | quote }} }
+        {{- end }}
+{{- if ne $role "buildmgr" }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: scission-{{ $role }}
+  labels: {{- include "scission.labels" $role | nindent 4 }}
+spec:
+  selector: {{- include "scission.labels" $role | nindent 4 }}
+  {{- if eq $role "router" }}
+  type: {{ $.Values.router.serviceType }}
+  ports: [{ name: routes, port: 80, targetPort: routes }]
+  {{- else }}
+  ports: [{ port: 8880, targetPort: api }]
+  {{- end }}
+{{- end }}
+{{- if gt $replicas 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: scission-{{ $role }}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {{- include "scission.labels" $role | nindent 6 }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,87 @@
+image:
+  # Build it with `cargo xtask image` or deploy/Dockerfile, and push it where your nodes can pull it.
+  repository: localhost/scission
+  # Defaults to the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # These must also exist in every namespace that has functions.
+  pullSecrets: []
+
+storage:
+  # volume, s3 or none. With none, source and build output must each fit in 512 KiB.
+  type: volume
+  volume:
+    size: 10Gi
+    storageClassName: ""
+    existingClaim: ""
+  s3:
+    # s3://BUCKET or s3://BUCKET/PREFIX
+    url: ""
+    # A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and, as needed, AWS_REGION and AWS_ENDPOINT.
+    secretName: ""
+  resources: &small
+    requests: { cpu: 20m, memory: 32Mi }
+    limits: { memory: 512Mi }
+
+# Flags of `scission serve` that set limits, without their dashes, such as `build-timeout: 300`.
+limits: {}
+# The namespaces that may claim hosts and catch-all paths, besides default.
+grantHosts: []
+
+router:
+  replicas: 2
+  serviceType: ClusterIP
+  # The URL at which users reach routes; the CLI prints it. Defaults to the Service's own.
+  url: ""
+  resources:
+    requests: { cpu: 100m, memory: 32Mi }
+    limits: { memory: 512Mi }
+
+# In each of these three, one replica leads and the others stand by.
+controller: { replicas: 1, resources: *small }
+buildmgr: { replicas: 1, resources: *small }
+poolmgr: { replicas: 1, resources: *small }
+
+compiler:
+  replicas: 1
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { memory: 4Gi }
+
+# One pool for each environment that a namespace has or uses.
+worker:
+  # For environments that set no --poolsize.
+  poolsize: 1
+  maxPods: 10
+  scaleDownAfterSeconds: 120
+  # Half of the memory limit is for instances. CPU use is measured against the CPU limit.
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { cpu: 1, memory: 1Gi }
+  disk: 10Gi
+  nodeSelector: {}
+  tolerations: []
+
+# One Deployment for each environment that a namespace builds with.
+builder:
+  maxPods: 4
+  scaleDownAfterSeconds: 300
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { memory: 4Gi }
+  disk: 10Gi
+  nodeSelector: {}
+  tolerations: []
+
+ingress:
+  enabled: false
+  className: ""
+  annotations: {}
+  # With none, every host reaches the router.
+  hosts: []
+  tls: []
+
+networkPolicy:
+  enabled: true
+  # Who may scrape /metrics on the pods that otherwise only the platform reaches, as NetworkPolicy peers.
+  monitoring: []

@@ -1,0 +1,91 @@
+//! The container image: the binary, its C libraries, the trusted roots, and the built-in
+//! environments' compiled code. It is written as an OCI archive that Docker can load too.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use crate::shell::{Run, command, target};
+
+pub const DEFAULT_NAME: &str = concat!("localhost/scission:", env!("CARGO_PKG_VERSION"));
+const ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
+/// So that the same files give the same image.
+const TAR: &str = "tar --create --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=a+rX,go-w";
+
+pub fn build_binary() -> Result<PathBuf> {
+    command("cargo build --locked --release").run()?;
+    Ok(target()?.join("release/scission"))
+}
+
+pub fn write_rootfs(binary: &Path, root: &Path) -> Result<()> {
+    let install = |from: &Path, to: &str| {
+        let to = root.join(to.trim_start_matches('/'));
+        fs::create_dir_all(to.parent().unwrap_or(root))?;
+        fs::copy(from, to).with_context(|| format!("cannot copy {}", from.display()))
+    };
+    install(binary, "/usr/bin/scission")?;
+    install(ROOTS.as_ref(), ROOTS)?;
+    for library in command("ldd").arg(binary).read()?.split_whitespace().filter(|word| word.starts_with('/')) {
+        install(library.as_ref(), library)?;
+    }
+    std::process::Command::new(binary).args(["internal", "precompile"]).arg(root.join("usr/share/scission/code")).run()
+}
+
+/// Returns the archive's path. The one image has all the names.
+pub fn write_archive(binary: &Path, names: &[&str]) -> Result<PathBuf> {
+    let work = tempfile::tempdir_in(target()?)?;
+    let (root, layout, draft) = (work.path().join("root"), work.path().join("layout"), work.path().join("draft"));
+    fs::create_dir_all(layout.join("blobs/sha256"))?;
+    let store_draft = |media_type: &str| -> Result<Value> {
+        let (size, sum) = (draft.metadata()?.len(), command("sha256sum").arg(&draft).read()?);
+        let sum = sum.split(' ').next().unwrap_or_default();
+        fs::rename(&draft, layout.join("blobs/sha256").join(sum))?;
+        Ok(
+            json!({ "mediaType": format!("application/vnd.oci.image.{media_type}"), "digest": format!("sha256:{sum}"), "size": size }),
+        )
+    };
+    let store_json = |media_type: &str, value: Value| {
+        fs::write(&draft, value.to_string()).map_err(Into::into).and_then(|()| store_draft(media_type))
+    };
+
+    write_rootfs(binary, &root)?;
+    command(TAR).arg("--file").arg(&draft).arg("--directory").arg(&root).arg(".").run()?;
+    let layer = store_draft("layer.v1.tar")?;
+    let config = json!({
+        "architecture": std::env::consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64"),
+        "os": "linux",
+        "config": { "User": "65532:65532", "Entrypoint": ["/usr/bin/scission"] },
+        "rootfs": { "type": "layers", "diff_ids": [layer["digest"]] },
+    });
+    let config = store_json("config.v1+json", config)?;
+    let manifest = json!({ "schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json", "config": config, "layers": [layer] });
+    let manifest = store_json("manifest.v1+json", manifest)?;
+
+    let named = |name: &&str| {
+        let mut named = manifest.clone();
+        named["annotations"] =
+            json!({ "io.containerd.image.name": name, "org.opencontainers.image.ref.name": name.rsplit(':').next() });
+        named
+    };
+    let path_of = |blob: &Value| format!("blobs/{}", blob["digest"].as_str().unwrap_or_default().replace(':', "/"));
+    for (file, content) in [
+        ("oci-layout", json!({ "imageLayoutVersion": "1.0.0" })),
+        ("index.json", json!({ "schemaVersion": 2, "manifests": names.iter().map(named).collect::<Vec<_>>() })),
+        ("manifest.json", json!([{ "Config": path_of(&config), "RepoTags": names, "Layers": [path_of(&layer)] }])),
+    ] {
+        fs::write(layout.join(file), content.to_string())?;
+    }
+    let archive = target()?.join("scission-image.tar");
+    command(TAR)
+        .arg("--file")
+        .arg(&archive)
+        .arg("--directory")
+        .arg(&layout)
+        .args(["oci-layout", "index.json", "manifest.json", "blobs"])
+        .run()?;
+    Ok(archive)
+}
