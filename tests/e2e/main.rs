@@ -3,5 +3,6 @@
 #![allow(clippy::unwrap_used, reason = "tests")]
 
 mod anywhere;
+mod kubernetes;
 mod single_process;
 mod support;

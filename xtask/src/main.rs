@@ -1,6 +1,8 @@
-//! The project's chores: `cargo xtask test | lint | bench`.
+//! The project's chores: `cargo xtask test | lint | bench | image`.
 
 mod bench;
+mod cluster;
+mod image;
 mod lint;
 mod shell;
 mod test;
@@ -9,19 +11,33 @@ mod tools;
 use anyhow::{Result, bail};
 
 const USAGE: &str = "usage: cargo xtask COMMAND
-  test [FILTER]    run the tests, or those whose names hold FILTER
-  lint             run the formatters, linters and type checkers
-  bench [PART]     measure Scission beside its peers";
+  test                       run all the tests
+  test FILTER                run those in one process whose names hold FILTER
+  test kubernetes [FILTER]   run those on a cluster
+  lint                       run the formatters, linters and type checkers
+  bench [PART]               measure Scission beside its peers
+  image [NAME:TAG]           assemble the container image
+  rootfs DIRECTORY           write the image's files";
 
 fn main() -> Result<()> {
     std::env::set_current_dir(shell::repository())?;
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["test"] => test::run(None),
-        ["test", filter] => test::run(Some(filter)),
+        ["test"] => test::everything(),
+        ["test", "kubernetes"] => test::on_kubernetes(None),
+        ["test", "kubernetes", filter] => test::on_kubernetes(Some(filter)),
+        ["test", filter] => test::in_one_process(Some(filter)),
+        ["image"] => write_image(image::DEFAULT_NAME),
+        ["image", name] => write_image(name),
+        ["rootfs", directory] => image::write_rootfs(&image::build_binary()?, directory.as_ref()),
+        ["bench-in-cluster", binary] => bench::kubernetes::measure(binary),
         ["lint"] => lint::run(),
         ["bench"] => bench::run(None),
         ["bench", part] => bench::run(Some(part)),
         _ => bail!(USAGE),
     }
+}
+
+fn write_image(name: &str) -> Result<()> {
+    image::write_archive(&image::build_binary()?, &[name]).map(|archive| println!("{}", archive.display()))
 }

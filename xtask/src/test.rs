@@ -1,16 +1,57 @@
 //! `cargo xtask test`
 
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
 
 use crate::{
-    shell::{Run, cargo_on_host},
+    cluster::{self, Cluster},
+    shell::{Run, cargo_on_host, target},
     tools,
 };
 
 /// Most tests wait more than they compute.
 const TEST_THREADS: &str = "--test-threads=4";
+const TARGETS: [&str; 2] = ["--lib", "--test=e2e"];
 
-pub fn run(filter: Option<&str>) -> Result<()> {
+pub fn everything() -> Result<()> {
+    in_one_process(None)?;
+    match cluster::obstacle() {
+        Some(why) if std::env::var_os("CI").is_none() => eprintln!("The Kubernetes tests were NOT run: {why}."),
+        _ => on_kubernetes(None)?,
+    }
+    Ok(())
+}
+
+pub fn in_one_process(filter: Option<&str>) -> Result<()> {
     let path = tools::path_with(&[tools::MINIO])?;
-    cargo_on_host("test").args(["--lib", "--test=e2e", "--", TEST_THREADS]).args(filter).env("PATH", path).run()
+    cargo_on_host("test").args(TARGETS).args(["--", TEST_THREADS]).args(filter).env("PATH", path).run()
+}
+
+pub fn on_kubernetes(filter: Option<&str>) -> Result<()> {
+    if let Some(why) = cluster::obstacle() {
+        bail!(why);
+    }
+    // All is built first, since no registry can be reached from the cluster's network.
+    let tests = build_tests()?;
+    crate::shell::command("bash tests/guests/build.sh").arg(target()?).read()?;
+    let cluster = Cluster::start(&target()?.join("release/scission"))?;
+    let run =
+        |arguments: &[&str]| cluster.command(&tests)?.args(arguments).env("SCISSION_TEST_ON_KUBERNETES", "1").run();
+    match filter {
+        Some(filter) => run(&[filter, "--include-ignored", "--test-threads=1", "--skip=single_process::"]),
+        // The second lot disturb the whole platform.
+        None => {
+            run(&["anywhere::", TEST_THREADS]).and_then(|()| run(&["kubernetes::", "--ignored", "--test-threads=1"]))
+        }
+    }
+}
+
+fn build_tests() -> Result<PathBuf> {
+    let messages =
+        cargo_on_host("test").args(TARGETS).args(["--no-run", "--message-format=json-render-diagnostics"]).read()?;
+    let mut messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let tests = messages.find(|message| message["target"]["name"] == "e2e" && message["executable"].is_string());
+    Ok(tests.as_ref().and_then(|tests| tests["executable"].as_str()).context("cargo built no e2e tests")?.into())
 }

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::shell::{Run, command, target};
 
+pub const HELM: (&str, &str) = ("helm", "kubernetes-helm");
 pub const MINIO: (&str, &str) = ("minio", "minio-server");
 pub const SHELLCHECK: (&str, &str) = ("shellcheck", "shellcheck");
 

@@ -98,7 +98,7 @@ fn a_url_belongs_to_whoever_claimed_it_first() {
         rival.fail(&format!("route create --function f {flags}"), "--grant-hosts");
     }
     t.run("route delete --function f");
-    rival.run(&claim);
+    eventually("the claim is free", || rival.attempt(&claim).code == Some(0));
 }
 
 /// Sends a request's head, and returns the connection.

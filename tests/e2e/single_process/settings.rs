@@ -77,6 +77,18 @@ fn fault_26_a_function_that_timed_out_no_longer_runs_and_the_servers_log_has_the
 }
 
 #[test]
+fn the_servers_log_says_why_a_function_has_nothing_to_serve() {
+    let t = Tenant::on(Server::start(""));
+    t.write("f.js", "throw new Error('at load')").fail("fn create --code f.js --url /@/f", "at load");
+    let (answer, log) = (t.get("/f"), t.server().process.output());
+    assert_eq!((answer.status, answer.text.contains("at load")), (500, false));
+    assert_contains(
+        log.lines().find(|line| line.contains(answer.header("x-fission-request-id"))).unwrap(),
+        "f.js:1:7: Error: at load",
+    );
+}
+
+#[test]
 fn a_function_reaches_only_the_hosts_that_it_was_granted() {
     let t = Tenant::on(Server::start(""));
     let authority = FileServer::start(Vec::new()).authority;
@@ -106,4 +118,15 @@ fn fault_19_collection_spares_an_upload_in_progress() {
     t.run("storage gc --grace 0");
     write!(upload, "other").unwrap();
     eventually("it arrives whole", || t.archives() == [scission_model::Digest::of("firstother").to_string()]);
+}
+
+#[test]
+fn the_charts_definitions_are_those_of_the_types() {
+    let generated = crate::support::Outcome::of(
+        std::process::Command::new(env!("CARGO_BIN_EXE_scission")).args(["internal", "crds"]),
+    )
+    .succeeded()
+    .stdout;
+    let committed = fs::read_to_string(crate::support::repository().join("deploy/chart/crds/scission.yaml")).unwrap();
+    assert!(generated == committed, "run `scission internal crds > deploy/chart/crds/scission.yaml`");
 }

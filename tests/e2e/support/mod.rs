@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod cluster;
 mod command;
 mod http;
 mod minio;

@@ -11,22 +11,36 @@ use serde_json::Value;
 use tempfile::TempDir;
 use ureq::AsSendBody;
 
-use super::{Answer, Outcome, Server, command::words, guest, request};
+use super::{
+    Answer, Outcome, Server,
+    cluster::{self, CLUSTER},
+    command::{scission, words},
+    guest, request,
+};
 
 pub struct Tenant {
     pub namespace: String,
     directory: TempDir,
-    server: Arc<RwLock<Server>>,
+    /// With none, it is on the cluster.
+    server: Option<Arc<RwLock<Server>>>,
+}
+
+impl Drop for Tenant {
+    fn drop(&mut self) {
+        if self.server.is_none() {
+            cluster::delete_namespace(&self.namespace);
+        }
+    }
 }
 
 impl Tenant {
     /// On whichever platform is being tested.
     pub fn new() -> Self {
-        Self::on(Server::start(""))
+        if CLUSTER.is_some() { Self::join(None) } else { Self::on(Server::start("")) }
     }
 
     pub fn on(server: Server) -> Self {
-        Self::join(Arc::new(RwLock::new(server)))
+        Self::join(Some(Arc::new(RwLock::new(server))))
     }
 
     /// Another tenant of the same platform.
@@ -34,16 +48,20 @@ impl Tenant {
         Self::join(self.server.clone())
     }
 
-    fn join(server: Arc<RwLock<Server>>) -> Self {
-        Self { namespace: format!("t{:08x}", fastrand::u32(..)), directory: tempfile::tempdir().unwrap(), server }
+    fn join(server: Option<Arc<RwLock<Server>>>) -> Self {
+        let namespace = format!("t{:08x}", fastrand::u32(..));
+        if server.is_none() {
+            cluster::create_namespace(&namespace);
+        }
+        Self { namespace, directory: tempfile::tempdir().unwrap(), server }
     }
 
     pub fn server(&self) -> RwLockReadGuard<'_, Server> {
-        self.server.read().unwrap()
+        self.server.as_ref().unwrap().read().unwrap()
     }
 
     pub fn server_mut(&self) -> RwLockWriteGuard<'_, Server> {
-        self.server.write().unwrap()
+        self.server.as_ref().unwrap().write().unwrap()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -58,7 +76,8 @@ impl Tenant {
 
     /// In the line, `@` stands for the first segment of this tenant's URLs.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = self.server().command();
+        let mut command = if self.server.is_some() { self.server().command() } else { scission() };
+        command.env("XDG_DATA_HOME", self.path(".data"));
         command.env("SCISSION_NAMESPACE", &self.namespace).current_dir(&self.directory);
         command.args(words(&line.replace("/@", &format!("/{}", self.namespace))));
         command
@@ -122,7 +141,7 @@ impl Tenant {
     }
 
     pub fn router(&self) -> String {
-        self.server().router.clone()
+        CLUSTER.as_ref().map_or_else(|| self.server().router.clone(), |cluster| cluster.router.clone())
     }
 
     /// The path is below this tenant's first segment.
@@ -147,11 +166,23 @@ impl Tenant {
 
     /// In the path, `@` stands for the namespace.
     pub fn api_url(&self, path: &str) -> String {
-        format!("{}{}", self.server().api, path.replace('@', &self.namespace))
+        let service = CLUSTER
+            .as_ref()
+            .map(|cluster| if path.starts_with("/v1/") { &cluster.storage } else { &cluster.controller });
+        format!(
+            "{}{}",
+            service.cloned().unwrap_or_else(|| self.server().api.clone()),
+            path.replace('@', &self.namespace)
+        )
     }
 
     pub fn authorization(&self) -> String {
-        format!("Bearer {}", self.server().token)
+        let token = if self.server.is_some() {
+            self.server().token.clone()
+        } else {
+            cluster::token(&self.namespace, "scission-editor")
+        };
+        format!("Bearer {token}")
     }
 
     #[track_caller]

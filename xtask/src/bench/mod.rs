@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: Scission beside its peers, in one run, over HTTP. Each server has one core
 //! and the load has another. docs/performance.md describes the method.
 
+pub mod kubernetes;
 mod measure;
 mod peers;
 mod process;
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::{
-    shell::{Run, command, target},
+    shell::{Run, command},
     tools,
 };
 
@@ -24,15 +25,13 @@ pub struct Bench {
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const PARTS: [Part; 1] = [("serving", serving::run)];
+const PARTS: [Part; 2] = [("serving", serving::run), ("kubernetes", kubernetes::run)];
 
 pub fn run(only: Option<&str>) -> Result<()> {
     let names = PARTS.map(|(name, _)| name);
     ensure!(only.is_none_or(|only| names.contains(&only)), "the parts are: {}", names.join(", "));
     ensure!(std::thread::available_parallelism()?.get() >= 2, "the benchmark needs two cores");
-    command("cargo build --locked --release").run()?;
-    let bench = Bench { binary: target()?.join("release/scission"), project: tools::npm_project("tests/bench")? };
-    command(&format!("taskset --all-tasks --cpu-list --pid {} {}", process::LOAD_CORE, std::process::id())).read()?;
+    let bench = Bench { binary: crate::image::build_binary()?, project: tools::npm_project("tests/bench")? };
 
     let cpu = std::fs::read_to_string("/proc/cpuinfo")?;
     let model =

@@ -11,7 +11,9 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-pub const LOAD_CORE: u32 = 1;
+use crate::shell::{Run, command};
+
+const LOAD_CORE: &str = "1";
 const SERVER_CORE: &str = "0";
 /// Lets start-up work end, so that the server is idle when it is first asked.
 const SETTLING: Duration = Duration::from_millis(400);
@@ -57,5 +59,25 @@ impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
+    }
+}
+
+/// Keeps this process, and what it starts, off the servers' core until dropped.
+pub struct OnLoadCore(String);
+
+impl OnLoadCore {
+    pub fn enter() -> Result<Self> {
+        let before = Self::taskset("")?.rsplit(' ').next().unwrap_or_default().into();
+        Self::taskset(LOAD_CORE).map(|_| Self(before))
+    }
+
+    fn taskset(cores: &str) -> Result<String> {
+        command(&format!("taskset --cpu-list --pid {cores} {}", std::process::id())).read()
+    }
+}
+
+impl Drop for OnLoadCore {
+    fn drop(&mut self) {
+        let _ = Self::taskset(&self.0);
     }
 }

@@ -29,6 +29,7 @@ fn distinct_texts() -> Vec<String> {
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
+    let _pinned = super::process::OnLoadCore::enter()?;
     let all = [("Scission", scission(bench)?), ("Node and Express", express(bench)?), ("workerd", workerd(bench)?)];
     println!("\n| | Cold start (ms) | Warm requests/s | p99 (ms) | MiB per function |\n|---|--:|--:|--:|--:|");
     for (name, Figures { cold_ms, warm: Load { per_second, p99_ms }, mib_per_function }) in &all {

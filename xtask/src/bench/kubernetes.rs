@@ -1,0 +1,63 @@
+//! Cold start and warm latency through a cluster's router, beside the start of a bare pod.
+
+use std::{thread::sleep, time::Duration};
+
+use anyhow::Result;
+
+use super::{
+    Bench,
+    measure::{expect, median, milliseconds, print_ratio},
+    serving::function,
+};
+use crate::{
+    cluster::{self, Cluster},
+    shell::{Run, command},
+};
+
+const HELLO: &str = "Hello, world!";
+/// Longer than the function's idle timeout and the sweep that enforces it.
+const EVICTION: Duration = Duration::from_millis(2200);
+
+pub fn run(bench: &Bench) -> Result<()> {
+    if let Some(why) = cluster::obstacle() {
+        println!("\nKubernetes was NOT measured: {why}.");
+        return Ok(());
+    }
+    let cluster = Cluster::start(&bench.binary)?;
+    cluster.command(std::env::current_exe()?)?.arg("bench-in-cluster").arg(&bench.binary).run()
+}
+
+/// Runs where the cluster can be reached.
+pub fn measure(binary: &str) -> Result<()> {
+    let directory = tempfile::tempdir()?;
+    std::fs::write(directory.path().join("hello.js"), function(HELLO))?;
+    command("kubectl create namespace bench").read()?;
+    let mut create = std::process::Command::new(binary);
+    create.args("-v0 -n bench function create --code hello.js --url /hello --idletimeout 1".split(' '));
+    create.env("XDG_DATA_HOME", directory.path()).current_dir(&directory).read()?;
+    let node = command("kubectl get nodes -o jsonpath={.items[0].status.addresses[0].address}").read()?;
+    let port =
+        command("kubectl get service scission-router -n scission -o jsonpath={.spec.ports[0].nodePort}").read()?;
+    let call = || milliseconds(|| expect(&format!("{node}:{port}"), "/hello", HELLO));
+
+    let cold_ms = median(15, || {
+        sleep(EVICTION);
+        call()
+    })?;
+    let warm_ms = median(1001, call)?;
+    // A pod that only sleeps, from an image that the node has. kubectl's own start is taken off.
+    let kubectl_ms = median(5, || milliseconds(|| command("kubectl get namespace bench").read().map(drop)))?;
+    let mut count = 0;
+    let pod_ms = median(7, || {
+        count += 1;
+        let run = format!("kubectl run bare-{count} -n bench --image=localhost/busybox:dev --image-pull-policy=Never");
+        let wait = format!("kubectl wait pod/bare-{count} -n bench --for=condition=Ready");
+        Ok(milliseconds(|| command(&run).read().and_then(|_| command(&wait).read()).map(drop))? - kubectl_ms)
+    })?;
+    command("kubectl delete namespace bench --wait=false").read()?;
+
+    println!("\n| On Kubernetes | Median (ms) |\n|---|--:|");
+    println!("| Cold start | {cold_ms:.2} |\n| Warm request | {warm_ms:.2} |\n| Starting a bare pod | {pod_ms:.0} |\n");
+    print_ratio("Cold start, sooner than a bare pod", pod_ms / cold_ms, "at least 50×", pod_ms / cold_ms >= 50.0);
+    Ok(())
+}
