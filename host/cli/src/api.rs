@@ -58,7 +58,7 @@ impl Api {
             let is_meant =
                 global.data_dir.is_some() || data_dir.as_ref().is_ok_and(|data_dir| data_dir.database().exists());
             if is_meant || !Kubeconfig::exists() {
-                return Self::at(global, data_dir?.contact()?).await;
+                return Self::at(global, data_dir?.await_contact().await?).await;
             }
         }
         let (client, namespace) = Kubeconfig::connect(global.kube_context.clone(), named_namespace(global)?).await?;

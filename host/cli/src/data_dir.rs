@@ -5,6 +5,7 @@ use std::{
     io::{ErrorKind, Write},
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +15,7 @@ use crate::Global;
 
 const CONTACT_FILE: &str = "server.json";
 const CONTACT_VERSION: u32 = 1;
+const START_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct DataDir(PathBuf);
 
@@ -81,6 +83,17 @@ impl DataDir {
 
     pub fn remove_contact(&self) {
         let _ = fs::remove_file(self.0.join(CONTACT_FILE));
+    }
+
+    /// Allows for a server that a script has only just started.
+    pub async fn await_contact(&self) -> Result<Contact> {
+        let appeared = async {
+            while !self.0.join(CONTACT_FILE).exists() {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+        };
+        let _ = tokio::time::timeout(START_PATIENCE, appeared).await;
+        self.contact()
     }
 
     pub fn contact(&self) -> Result<Contact> {
