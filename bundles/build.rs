@@ -10,8 +10,21 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
+const INPUTS: [&str; 10] = [
+    "../builders/downloads",
+    "../builders/js",
+    "../builders/sdk",
+    "../runtimes/js",
+    "../runtimes/sdk",
+    "../Cargo.toml",
+    "../Cargo.lock",
+    "nodejs.json",
+    "wasm.json",
+    "with-wasi.sh",
+];
+
 fn main() -> Result<()> {
-    for input in ["../builders", "../runtimes", "../Cargo.toml", "../Cargo.lock", "."] {
+    for input in INPUTS {
         println!("cargo::rerun-if-changed={input}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -19,12 +32,26 @@ fn main() -> Result<()> {
     write_bundle(
         &out.join("nodejs.zip"),
         &[
-            ("bundle.json", fs::read("nodejs.json")?),
+            ("bundle.json", nodejs_manifest(&out)?),
             ("runtime.wasm", fs::read(guests.join("scission_js_runtime.wasm"))?),
             ("builder.wasm", fs::read(guests.join("scission-js-builder.wasm"))?),
         ],
     )?;
     write_bundle(&out.join("wasm.zip"), &[("bundle.json", fs::read("wasm.json")?)])
+}
+
+/// With npm's own default registry, and not one that this machine is set to use.
+fn nodejs_manifest(out: &Path) -> Result<Vec<u8>> {
+    let mut npm = Command::new("npm");
+    npm.args(["config", "get", "registry", "--global", "--userconfig=no-user-npmrc", "--globalconfig=no-global-npmrc"]);
+    for (name, _) in env::vars().filter(|(name, _)| name.to_lowercase().starts_with("npm_config_")) {
+        npm.env_remove(name);
+    }
+    let url = String::from_utf8(npm.current_dir(out).output().context("cannot run npm")?.stdout)?;
+    ensure!(url.starts_with("https://"), "npm does not name its default registry");
+    let mut manifest: serde_json::Value = serde_json::from_slice(&fs::read("nodejs.json")?)?;
+    manifest["registries"]["npm"]["defaultUrl"] = url.trim().into();
+    Ok(serde_json::to_vec_pretty(&manifest)?)
 }
 
 /// Returns the directory that holds the modules.

@@ -28,6 +28,13 @@ limits: {}
 # The namespaces that may claim hosts and catch-all paths, besides default.
 grantHosts: []
 
+# Where builders get packages. With neither setting, from each ecosystem's own registry.
+registries:
+  # By kind, such as `npm: https://npm.example`.
+  urls: {}
+  # A Secret whose key registries.yaml holds the file that `scission serve --registries` takes.
+  secretName: ""
+
 router:
   replicas: 2
   serviceType: ClusterIP

@@ -2,12 +2,13 @@
 // Each file of the library becomes one CommonJS module that holds its npm dependencies. Library
 // files stay apart, and require each other by id, so that each is loaded only when it is needed.
 
-import { readdirSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
 import { build } from "esbuild";
+import { builtinModules } from "unenv/node/module";
 
 const [library, outdir] = process.argv.slice(2).map((argument) => path.resolve(argument));
 const here = path.dirname(fileURLToPath(import.meta.url));
@@ -47,3 +48,21 @@ await build({
   plugins: [keepLibraryApart],
   logLevel: "warning",
 });
+
+/** Code tests what these have, or their exports are another module's. */
+const LEFT_AS_THEY_ARE = /^(?:assert|console|process|sys|path\/|stream\/promises)/;
+/** Packages use recent members only where they exist, and have another way; one that throws would spoil that. */
+const PRIVATE_OR_RECENT = /^_|^default$|^get(?:CallSite|SystemErrorMessage)|^glob|CompileCache|^(?:duplexPair|findPackageJSON|openAsBlob|parseEnv|registerHooks|stripTypeScriptTypes)$|^transferable/;
+/** What unenv does not list. @type {Record<string, string[]>} */
+const UNLISTED = { sea: ["getAsset", "isSea"], sqlite: [], test: ["after", "before", "describe", "it", "mock", "test"], "test/reporters": [] };
+
+// Every one of Node's modules gets all of Node's members, by unenv's list of them.
+for (const name of new Set([...builtinModules, ...Object.keys(UNLISTED)].filter((module) => !LEFT_AS_THEY_ARE.test(module)))) {
+  const members = Object.entries(await import(`unenv/node/${name}`).catch(() => ({}))).filter(([member]) => !PRIVATE_OR_RECENT.test(member));
+  const functions = members.filter(([, value]) => typeof value === "function").map(([member]) => member);
+  const constants = members.filter(([member, value]) => typeof value !== "function" && /^(?:[A-Z][A-Z\d_]+|constants|codes|k[A-Z]\w+)$/.test(member));
+  const values = [name, [...functions, ...(UNLISTED[name] ?? [])], Object.fromEntries(constants)].map((value) => JSON.stringify(value));
+  const file = path.join(outdir, "node", `${name}.js`);
+  mkdirSync(path.dirname(file), { recursive: true });
+  appendFileSync(file, `require("internal:complete")(${values[0]}, module.exports, ${values[1]}, ${values[2]});\n`);
+}

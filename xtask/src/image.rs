@@ -1,5 +1,5 @@
 //! The container image: the binary, its C libraries, the trusted roots, and the built-in
-//! environments' compiled code. It is written as an OCI archive that Docker can load too.
+//! environments' bundles and compiled code. It is written as an OCI archive that Docker can load too.
 
 use std::{
     fs,
@@ -9,7 +9,10 @@ use std::{
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::shell::{Run, command, target};
+use crate::{
+    bundle,
+    shell::{Run, command, target},
+};
 
 pub const DEFAULT_NAME: &str = concat!("localhost/scission:", env!("CARGO_PKG_VERSION"));
 const ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
@@ -28,11 +31,19 @@ pub fn write_rootfs(binary: &Path, root: &Path) -> Result<()> {
         fs::copy(from, to).with_context(|| format!("cannot copy {}", from.display()))
     };
     install(binary, "/usr/bin/scission")?;
+    let bundles = bundle::make(None)?;
+    for zip in bundle::NAMES.map(|name| format!("{name}.zip")) {
+        install(&bundles.join(&zip), &format!("/usr/share/scission/bundles/{zip}"))?;
+    }
     install(ROOTS.as_ref(), ROOTS)?;
     for library in command("ldd").arg(binary).read()?.split_whitespace().filter(|word| word.starts_with('/')) {
         install(library.as_ref(), library)?;
     }
-    std::process::Command::new(binary).args(["internal", "precompile"]).arg(root.join("usr/share/scission/code")).run()
+    std::process::Command::new(binary)
+        .env("SCISSION_BUNDLES", root.join("usr/share/scission/bundles"))
+        .args(["internal", "precompile"])
+        .arg(root.join("usr/share/scission/code"))
+        .run()
 }
 
 /// Returns the archive's path. The one image has all the names.

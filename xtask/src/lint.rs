@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::{
+    python,
     shell::{GUESTS, Run, cargo_on_host, command, target},
     tools,
 };
@@ -20,6 +21,9 @@ pub fn run() -> Result<()> {
     tool("oxlint").args(["--deny-warnings", "."]).run()?;
     tool("tsc").arg("--project").arg(&library).run()?;
 
+    check_python()?;
+    crate::go::check()?;
+
     command("cargo clippy --locked --package=xtask").args(DENY_WARNINGS).run()?;
     cargo_on_host("clippy").args(DENY_WARNINGS).run()?;
     let mut guests =
@@ -29,4 +33,21 @@ pub fn run() -> Result<()> {
         .args(GUESTS.map(|guest| format!("--package={guest}")))
         .args(DENY_WARNINGS)
         .run()
+}
+
+fn check_python() -> Result<()> {
+    let (programs, work) = (python::environment("xtask/python-linters.txt")?.join("bin"), target()?.join("python"));
+    let tool = |name: &str| std::process::Command::new(programs.join(name));
+    tool("ruff").args(["format", "--check", "--no-cache", "--quiet", "--exclude=*.md"]).run()?;
+    tool("ruff").args(["check", "--no-cache", "--quiet"]).run()?;
+
+    let bindings = work.join("bindings");
+    let _ = std::fs::remove_dir_all(&bindings);
+    tool("componentize-py")
+        .arg("--wit-path")
+        .arg(crate::bundle::wit(python::WORLD)?)
+        .args(["--world=python", "bindings"])
+        .arg(&bindings)
+        .run()?;
+    tool("mypy").arg("--cache-dir").arg(work.join("mypy")).env("MYPYPATH", bindings).run()
 }

@@ -1,9 +1,12 @@
-//! The project's chores: `cargo xtask test | lint | bench | image`.
+//! The project's chores: `cargo xtask bundle | test | lint | bench | image`.
 
 mod bench;
+mod bundle;
 mod cluster;
+mod go;
 mod image;
 mod lint;
+mod python;
 mod shell;
 mod test;
 mod tools;
@@ -11,6 +14,7 @@ mod tools;
 use anyhow::{Result, bail};
 
 const USAGE: &str = "usage: cargo xtask COMMAND
+  bundle [python | go]       make those environments, where servers on this machine find them
   test                       run all the tests
   test FILTER                run those in one process whose names hold FILTER
   test kubernetes [FILTER]   run those on a cluster
@@ -23,6 +27,9 @@ fn main() -> Result<()> {
     std::env::set_current_dir(shell::repository())?;
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["bundle", ref name @ ..] if name.len() < 2 => {
+            bundle::make(name.first().copied()).map(|directory| println!("{}", directory.display()))
+        }
         ["test"] => test::everything(),
         ["test", "kubernetes"] => test::on_kubernetes(None),
         ["test", "kubernetes", filter] => test::on_kubernetes(Some(filter)),

@@ -9,7 +9,9 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 /// The packages that are compiled for WASI, and not for the host.
-pub const GUESTS: [&str; 6] = [
+pub const GUESTS: [&str; 8] = [
+    "scission-downloads",
+    "scission-go-builder",
     "scission-builder-sdk",
     "scission-runtime-sdk",
     "scission-js-modules",

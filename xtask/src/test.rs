@@ -7,12 +7,14 @@ use serde_json::Value;
 
 use crate::{
     cluster::{self, Cluster},
+    python,
     shell::{Run, cargo_on_host, target},
     tools,
 };
 
 /// Most tests wait more than they compute.
 const TEST_THREADS: &str = "--test-threads=4";
+const PYTHON_REQUIREMENTS: &str = "tests/python/requirements.txt";
 const TARGETS: [&str; 2] = ["--lib", "--test=e2e"];
 
 pub fn everything() -> Result<()> {
@@ -25,8 +27,14 @@ pub fn everything() -> Result<()> {
 }
 
 pub fn in_one_process(filter: Option<&str>) -> Result<()> {
-    let path = tools::path_with(&[tools::MINIO])?;
-    cargo_on_host("test").args(TARGETS).args(["--", TEST_THREADS]).args(filter).env("PATH", path).run()
+    let path = tools::path_with(&[tools::MINIO, tools::POSTGRES, tools::REDIS])?;
+    cargo_on_host("test")
+        .args(TARGETS)
+        .args(["--", TEST_THREADS])
+        .args(filter)
+        .env("PATH", path)
+        .envs(provisions()?)
+        .run()
 }
 
 pub fn on_kubernetes(filter: Option<&str>) -> Result<()> {
@@ -34,11 +42,12 @@ pub fn on_kubernetes(filter: Option<&str>) -> Result<()> {
         bail!(why);
     }
     // All is built first, since no registry can be reached from the cluster's network.
-    let tests = build_tests()?;
+    let (tests, variables) = (build_tests()?, provisions()?);
     crate::shell::command("bash tests/guests/build.sh").arg(target()?).read()?;
     let cluster = Cluster::start(&target()?.join("release/scission"))?;
-    let run =
-        |arguments: &[&str]| cluster.command(&tests)?.args(arguments).env("SCISSION_TEST_ON_KUBERNETES", "1").run();
+    let run = |arguments: &[&str]| {
+        cluster.command(&tests)?.args(arguments).env("SCISSION_TEST_ON_KUBERNETES", "1").envs(variables.clone()).run()
+    };
     match filter {
         Some(filter) => run(&[filter, "--include-ignored", "--test-threads=1", "--skip=single_process::"]),
         // The second lot disturb the whole platform.
@@ -46,6 +55,26 @@ pub fn on_kubernetes(filter: Option<&str>) -> Result<()> {
             run(&["anywhere::", TEST_THREADS]).and_then(|()| run(&["kubernetes::", "--ignored", "--test-threads=1"]))
         }
     }
+}
+
+/// Where the tests find the bundles, native Go, and native Python with the wheels that it has installed.
+fn provisions() -> Result<[(&'static str, PathBuf); 3]> {
+    let native = python::environment(PYTHON_REQUIREMENTS)?;
+    let wheels = native.join("wheels");
+    if !wheels.exists() {
+        let partial = native.join("partial");
+        // The older Flask is for the test of a pin.
+        for wanted in [&["--requirement", PYTHON_REQUIREMENTS][..], &["flask==2.3.3"]] {
+            let download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest"];
+            std::process::Command::new(native.join("bin/pip")).args(download).arg(&partial).args(wanted).run()?;
+        }
+        std::fs::rename(partial, wheels)?;
+    }
+    Ok([
+        ("SCISSION_TEST_BUNDLES", crate::bundle::make(None)?),
+        ("SCISSION_TEST_GO", crate::go::programs()?),
+        ("SCISSION_TEST_PYTHON", native),
+    ])
 }
 
 fn build_tests() -> Result<PathBuf> {

@@ -13,6 +13,9 @@ use crate::shell::{Run, command, target};
 
 pub const HELM: (&str, &str) = ("helm", "kubernetes-helm");
 pub const MINIO: (&str, &str) = ("minio", "minio-server");
+pub const POSTGRES: (&str, &str) = ("pg_ctl", "postgresql");
+pub const PYTHON: (&str, &str) = ("python3.14", "python=3.14");
+pub const REDIS: (&str, &str) = ("redis-server", "redis-server");
 pub const SHELLCHECK: (&str, &str) = ("shellcheck", "shellcheck");
 
 pub fn cache() -> Result<PathBuf> {
@@ -27,18 +30,21 @@ pub fn path_with(programs: &[(&str, &str)]) -> Result<OsString> {
         if path.iter().any(|directory| directory.join(program).is_file()) {
             continue;
         }
-        let prefix = cache()?.join("tools").join(package);
-        if !prefix.join("bin").join(program).is_file() {
-            eprintln!("Installing {package} in {}", prefix.display());
-            let installed = command("micromamba create --yes --quiet --channel conda-forge --prefix")
-                .arg(&prefix)
-                .arg(package)
-                .run();
-            installed.with_context(|| format!("put {program} on the PATH, or install micromamba"))?;
-        }
+        let prefix = install(program, package).with_context(|| format!("put {program} on the PATH"))?;
         path.push(prefix.join("bin"));
     }
     Ok(env::join_paths(path)?)
+}
+
+/// The prefix of a conda-forge package that has this program.
+pub fn install(program: &str, package: &str) -> Result<PathBuf> {
+    let prefix = cache()?.join("tools").join(package.replace('=', "-"));
+    if !prefix.join("bin").join(program).is_file() {
+        eprintln!("Installing {package} in {}", prefix.display());
+        let mut create = command("micromamba create --yes --quiet --channel conda-forge --prefix");
+        create.arg(&prefix).arg(package).run().context("install micromamba")?;
+    }
+    Ok(prefix)
 }
 
 /// Copies an npm project into the target directory, and installs its packages there.

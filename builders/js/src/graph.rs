@@ -2,18 +2,20 @@
 //! is only recorded: it fails the functions that reach it, when they are loaded.
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     fs,
     path::Path,
 };
 
 use scission_js_modules::{
-    BUILTIN, Import, ModuleRecord, PACK_DIRECTORY, PackWriter, Resolver, decode_source, is_dependency, is_script,
+    BUILTIN, Import, ImportKind, ModuleRecord, NATIVE_ADDON, PACK_DIRECTORY, PackWriter, Resolver, decode_source,
+    is_dependency, is_script, package_of,
 };
 use walkdir::WalkDir;
 
 use crate::{
     compile::Compiler,
+    npm::Native,
     parse::parse,
     problem::{Lines, Problem, Problems},
 };
@@ -23,9 +25,10 @@ struct Graph<'p> {
     resolver: Resolver,
     compiler: Compiler,
     pack: PackWriter,
+    modules: BTreeMap<String, ModuleRecord>,
 }
 
-pub fn compile_package(package: &Path) -> Result<PackWriter, Problems> {
+pub fn compile_package(package: &Path, natives: Vec<Native>) -> Result<PackWriter, Problems> {
     let mut seen = own_scripts(package)?;
     if seen.is_empty() {
         return Err(Problem::general(
@@ -33,10 +36,15 @@ pub fn compile_package(package: &Path) -> Result<PackWriter, Problems> {
         )
         .into());
     }
-    let mut graph =
-        Graph { package, resolver: Resolver::new(package), compiler: Compiler::new()?, pack: PackWriter::default() };
+    let (resolver, compiler) = (Resolver::new(package), Compiler::new()?);
+    let mut graph = Graph { package, resolver, compiler, pack: PackWriter::default(), modules: BTreeMap::new() };
+    seen.extend(natives.iter().filter(|native| native.is_required_addon).filter_map(|native| graph.main_of(native)));
     let mut pending: VecDeque<_> = seen.iter().cloned().collect();
     let mut problems = Problems::default();
+    if let Ok(manifest) = fs::read(package.join("package.json")) {
+        problems = check_json("package.json", &decode_source(&manifest)).err().unwrap_or_default();
+        seen.insert("package.json".into());
+    }
     while let Some(id) = pending.pop_front() {
         match graph.add(&id) {
             Ok(reached) => {
@@ -47,6 +55,8 @@ pub fn compile_package(package: &Path) -> Result<PackWriter, Problems> {
             Err(found) => problems.0.extend(found.0),
         }
     }
+    problems.0.extend(graph.refuse_native_code(natives));
+    graph.modules.into_iter().for_each(|(id, record)| graph.pack.add(id, record));
     if problems.0.is_empty() { Ok(graph.pack) } else { Err(problems) }
 }
 
@@ -87,8 +97,48 @@ impl Graph<'_> {
         });
         let imports: Vec<_> = imports.collect();
         let reached = imports.iter().filter_map(|import| import.target.clone().ok()).collect();
-        self.pack.add(id.into(), ModuleRecord { format: parsed.format, imports, bytecode, generated });
+        self.modules.insert(id.into(), ModuleRecord { format: parsed.format, imports, bytecode, generated });
         Ok(reached)
+    }
+
+    fn main_of(&self, native: &Native) -> Option<String> {
+        let (_, name) = package_of(&native.location)?;
+        let importer = Path::new(&native.dependent).join("package.json");
+        self.resolver.resolve(&importer.to_string_lossy(), name, ImportKind::Require).ok()
+    }
+
+    /// A package that is ready for a `require` to fail may have JavaScript to fall back on. The
+    /// load check then decides.
+    fn may_fall_back(&self, location: &str) -> bool {
+        let own = self.modules.iter().filter(|(id, _)| package_of(id).is_some_and(|(at, _)| at == location));
+        own.flat_map(|(_, record)| &record.imports).any(|import| import.guarded)
+    }
+
+    /// Returns the addons that fail the build. Other native code fails only the imports of it.
+    fn refuse_native_code(&mut self, natives: Vec<Native>) -> Vec<Problem> {
+        let reached: BTreeMap<_, _> = self.modules.keys().filter_map(|id| package_of(id)).collect();
+        let is_addon = |at: &str| self.package.join(at).join("binding.gyp").exists() && !self.may_fall_back(at);
+        let uploaded = reached.into_iter().filter(|(at, _)| is_addon(at));
+        let mut refused: BTreeMap<_, _> =
+            uploaded.map(|(at, name)| (at.to_owned(), format!("{name} {NATIVE_ADDON}"))).collect();
+        let mut problems = Vec::new();
+        for Native { location, refusal, is_required_addon, .. } in natives {
+            match is_required_addon {
+                true if self.may_fall_back(&location) => {}
+                true => problems.push(refusal),
+                false => _ = refused.insert(location, refusal.message),
+            }
+        }
+        for (id, record) in &mut self.modules {
+            for import in &mut record.imports {
+                let entered =
+                    import.target.as_deref().ok().and_then(package_of).filter(|at| Some(*at) != package_of(id));
+                if let Some(why) = entered.and_then(|(at, _)| refused.get(at)) {
+                    import.target = Err(why.clone());
+                }
+            }
+        }
+        problems
     }
 }
 

@@ -1,9 +1,10 @@
-//! The nodejs environment's builder: checks syntax, strips TypeScript, resolves imports, and
-//! compiles to bytecode.
+//! The nodejs environment's builder: installs dependencies, checks syntax, strips TypeScript,
+//! resolves imports, and compiles to bytecode.
 
 mod compile;
 mod graph;
 mod imports;
+mod npm;
 mod parse;
 mod problem;
 
@@ -27,7 +28,8 @@ fn run(build: &Build) -> Result<(), problem::Problems> {
         ))
         .into());
     }
-    graph::compile_package(&build.source)?.write(&build.deploy)?;
+    let natives = npm::install(build)?;
+    graph::compile_package(&build.source, natives)?.write(&build.deploy)?;
     Ok(move_sources(build)?)
 }
 

@@ -25,14 +25,16 @@ impl Problem {
     }
 
     pub fn report_error(&self) {
+        self.report(Severity::Error);
+    }
+
+    pub fn report_warning(&self) {
+        self.report(Severity::Warning);
+    }
+
+    fn report(&self, severity: Severity) {
         let Self { message, file, line, column } = self;
-        report(&Diagnostic {
-            severity: Severity::Error,
-            message: message.clone(),
-            file: file.clone(),
-            line: *line,
-            column: *column,
-        });
+        report(&Diagnostic { severity, message: message.clone(), file: file.clone(), line: *line, column: *column });
     }
 }
 
@@ -42,9 +44,15 @@ impl From<Problem> for Problems {
     }
 }
 
+impl From<io::Error> for Problem {
+    fn from(error: io::Error) -> Self {
+        Self::general(error.to_string())
+    }
+}
+
 impl From<io::Error> for Problems {
     fn from(error: io::Error) -> Self {
-        Problem::general(error.to_string()).into()
+        Problem::from(error).into()
     }
 }
 

@@ -8,7 +8,10 @@ mod bindings {
     wit_bindgen::generate!({ world: "builder" });
 }
 
-pub use bindings::scission::builder::diagnostics::{Diagnostic, Severity, report};
+pub use bindings::scission::builder::{
+    diagnostics::{Diagnostic, Severity, report},
+    modules::{Outcome, run as run_module},
+};
 
 /// What the platform asks of one build.
 #[non_exhaustive]
@@ -19,13 +22,35 @@ pub struct Build {
     pub deploy: PathBuf,
     /// The environment's or the package's build command.
     pub command: Vec<String>,
+    /// Those of the kinds that the bundle's manifest declares. They are all that `wasi:http` reaches.
+    pub registries: Vec<Registry>,
+}
+
+/// A package registry. The host adds its credentials to requests.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Registry {
+    pub kind: String,
+    /// It ends with a slash.
+    pub url: String,
+    /// If set, the operator means it only for the packages of this scope.
+    pub scope: Option<String>,
+}
+
+impl Registry {
+    fn parse(line: &str) -> Option<Self> {
+        let mut words = line.split(' ').map(String::from);
+        Some(Self { kind: words.next()?, url: words.next()?, scope: words.next() })
+    }
 }
 
 impl Build {
     pub fn from_env() -> io::Result<Self> {
         let path =
             |name| env::var_os(name).map(PathBuf::from).ok_or_else(|| io::Error::other(format!("{name} is not set")));
-        Ok(Self { source: path("SRC_PKG")?, deploy: path("DEPLOY_PKG")?, command: env::args().collect() })
+        let registries =
+            env::var("SCISSION_REGISTRIES").unwrap_or_default().lines().filter_map(Registry::parse).collect();
+        Ok(Self { source: path("SRC_PKG")?, deploy: path("DEPLOY_PKG")?, command: env::args().collect(), registries })
     }
 
     /// Whether the command asks for the builder's ordinary build.

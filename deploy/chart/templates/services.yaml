@@ -11,6 +11,7 @@ data: {{ toJson $templates }}
 {{- $replicas := 1 }}
 {{- if ne $role "storage" }}{{ $replicas = int (index $.Values $role).replicas }}{{ end }}
 {{- $tenant := get (dict "poolmgr" "worker" "buildmgr" "builder") $role }}
+{{- $registries := and (eq $role "buildmgr") ($.Values.registries).secretName }}
 {{- $hasVolume := and (eq $role "storage") (eq $.Values.storage.type "volume") }}
 ---
 apiVersion: apps/v1
@@ -64,6 +65,9 @@ spec:
             {{- else if $hasVolume }}
             - { name: archives, mountPath: /archives }
             {{- end }}
+            {{- if $registries }}
+            - { name: registries, mountPath: /etc/scission-registries, readOnly: true }
+            {{- end }}
           {{- include "scission.container" (list $ $role) | nindent 10 }}
             {{- if $tenant }}
             - --pod-template=/etc/scission/{{ $tenant }}.json
@@ -73,8 +77,19 @@ spec:
             {{- else if eq $role "controller" }}
             - {{ printf "--router-url=%s" ($.Values.router.url | default (printf "http://scission-router.%s" $.Release.Namespace)) | quote }}
             {{- end }}
+            {{- if $registries }}
+            - --registries=/etc/scission-registries/registries.yaml
+            {{- end }}
+            {{- if eq $role "buildmgr" }}
+            {{- range $kind, $url := ($.Values.registries).urls }}
+            - {{ printf "--registry=%s=%s" $kind $url | quote }}
+            {{- end }}
+            {{- end }}
       volumes:
         - { name: work, emptyDir: {} }
+        {{- if $registries }}
+        - { name: registries, secret: { secretName: {{ quote $registries }} } }
+        {{- end }}
         {{- if $tenant }}
         - { name: templates, configMap: { name: scission-pod-templates } }
         {{- else if $hasVolume }}

@@ -6,7 +6,7 @@ use std::{
 };
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
-use scission_model::{ArchiveLimits, Error, MIB, Result};
+use scission_model::{ArchiveLimits, Error, MIB, Result, refuse_newer_format};
 use zip::{ZipArchive, result::ZipError};
 
 use crate::{FORMAT_VERSION, STAMP, entry_name};
@@ -152,12 +152,8 @@ fn plan(zip: &mut ZipArchive<impl Read + Seek>) -> Result<Vec<Entry>> {
 
 fn is_ours(comment: &[u8]) -> Result<bool> {
     let version = std::str::from_utf8(comment).ok().and_then(|text| text.strip_prefix(STAMP)?.parse::<u32>().ok());
-    match version {
-        Some(newer) if newer > FORMAT_VERSION => Err(Error::invalid(format_args!(
-            "the archive has format version {newer}, and this release reads up to {FORMAT_VERSION}; upgrade Scission"
-        ))),
-        version => Ok(version.is_some()),
-    }
+    refuse_newer_format("the archive", version.unwrap_or(0).into(), FORMAT_VERSION.into())?;
+    Ok(version.is_some())
 }
 
 fn has_wrapping_folder(entries: &[Entry]) -> bool {

@@ -27,8 +27,13 @@ impl Plan {
         let mut source = source.clone();
         source.filename.get_or_insert_with(|| environment.default_filename());
         let hash = Digest::of_value(&(source.identity()?, builder.program.digest()?, &builder.command))?;
-        let request =
-            BuildRequest { namespace: package.namespace().clone(), environment: environment.name, builder, source };
+        let request = BuildRequest {
+            namespace: package.namespace().clone(),
+            environment: environment.name,
+            builder,
+            source,
+            registries: Vec::new(),
+        };
         Ok(Self::Build { hash, request: request.into() })
     }
 }

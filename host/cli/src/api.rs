@@ -8,7 +8,7 @@ use reqwest::Method;
 use scission_api::{Client, json_lines};
 use scission_cluster::Kubeconfig;
 use scission_model::{
-    EnvironmentSpec, Error, ErrorKind, Key, Name, Object, ResolvedEnvironment, Spec,
+    EnvironmentSpec, Error, ErrorKind, Key, Name, Object, Package, PackageSpec, ResolvedEnvironment, Spec,
     wire::{List, PlatformInfo, WatchEvent},
 };
 use scission_storage::StorageClient;
@@ -129,6 +129,12 @@ impl Api {
                 written => return Ok(written?),
             }
         }
+    }
+
+    pub async fn rebuild(&self, package: &Name) -> Result<Package, Error> {
+        self.client
+            .json(self.client.request(Method::POST, &format!("{}/rebuild", self.path::<PackageSpec>(package))))
+            .await
     }
 
     pub async fn delete<S: Spec>(&self, name: &Name, force: bool) -> Result<(), Error> {

@@ -7,6 +7,7 @@ mod data_dir;
 mod output;
 mod serve;
 mod wait;
+mod yaml;
 
 use std::{path::PathBuf, process::ExitCode};
 

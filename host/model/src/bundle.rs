@@ -1,8 +1,10 @@
 //! The manifest of a bundle: a zip that holds a language's modules and files.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Name, Result, from_json_strictly};
+use crate::{Error, Name, RegistryKind, Result, from_json_strictly, refuse_newer_format};
 
 pub const MANIFEST_FILE: &str = "bundle.json";
 const FORMAT_VERSION: u64 = 1;
@@ -23,18 +25,20 @@ pub struct Manifest {
     /// The builder's path in the bundle.
     #[serde(default)]
     pub builder: Option<String>,
+    /// The paths of the modules that the builder may run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<String>,
+    /// The kinds of registry that the builder reads.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub registries: BTreeMap<Name, RegistryKind>,
 }
 
 impl Manifest {
     pub fn parse(json: &[u8]) -> Result<Self> {
         let read = || {
             let value: serde_json::Value = serde_json::from_slice(json).map_err(Error::invalid)?;
-            match value["formatVersion"].as_u64() {
-                Some(newer) if newer > FORMAT_VERSION => Err(Error::invalid(format_args!(
-                    "it has format version {newer}, and this release reads up to {FORMAT_VERSION}; upgrade Scission"
-                ))),
-                _ => from_json_strictly(value),
-            }
+            refuse_newer_format("it", value["formatVersion"].as_u64().unwrap_or(0), FORMAT_VERSION)?;
+            from_json_strictly(value)
         };
         read().map_err(|error| error.about(MANIFEST_FILE))
     }

@@ -10,6 +10,19 @@ use crate::{
 pub struct Builtin {
     pub manifest: Manifest,
     pub digest: Digest,
+    #[serde(default)]
+    pub origin: Origin,
+}
+
+/// Where a server has a built-in environment's bundle from.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Origin {
+    #[default]
+    Embedded,
+    Installed,
+    /// With how to get it.
+    Missing(String),
 }
 
 impl Builtin {
@@ -85,6 +98,11 @@ impl Catalog {
                 self.names()
             ))
         })
+    }
+
+    /// Where the environment's runtime comes from, if that is built in.
+    pub fn origin_of(&self, environment: &ResolvedEnvironment) -> Option<&Origin> {
+        self.named(environment.language.as_ref()?).map(|builtin| &builtin.origin)
     }
 
     fn names(&self) -> String {

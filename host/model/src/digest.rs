@@ -47,8 +47,19 @@ impl Hasher {
 
     pub fn read_all(mut reader: impl io::Read) -> io::Result<Digest> {
         let mut hasher = Self::default();
-        io::copy(&mut reader, &mut hasher.0)?;
+        io::copy(&mut reader, &mut hasher)?;
         Ok(hasher.finish())
+    }
+}
+
+impl io::Write for Hasher {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

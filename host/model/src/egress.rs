@@ -33,15 +33,22 @@ pub enum Grant {
 
 impl Grant {
     pub fn find(allowed: &[AllowedHost], host: &str, port: u16) -> Self {
+        Self::among(allowed.iter().filter(|allowed| allowed.port.is_none_or(|only| only == port)), host)
+    }
+
+    pub fn on_any_port(allowed: &[AllowedHost], host: &str) -> Self {
+        Self::among(allowed.iter(), host)
+    }
+
+    fn among<'a>(allowed: impl Iterator<Item = &'a AllowedHost>, host: &str) -> Self {
         let host = canonical(host);
         let grant = |allowed: &AllowedHost| match &allowed.pattern {
-            _ if allowed.port.is_some_and(|only| only != port) => Self::Nothing,
             HostPattern::Any => Self::PublicAddresses,
             HostPattern::Suffix(suffix) if host.ends_with(suffix) => Self::PublicAddresses,
             HostPattern::Exact(exact) if host == *exact => Self::AllAddresses,
             _ => Self::Nothing,
         };
-        allowed.iter().map(grant).max().unwrap_or(Self::Nothing)
+        allowed.map(grant).max().unwrap_or(Self::Nothing)
     }
 
     pub fn permits(self, address: IpAddr) -> bool {

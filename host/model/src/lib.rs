@@ -8,6 +8,7 @@ mod digest;
 mod egress;
 mod environment;
 mod error;
+mod format;
 mod function;
 mod invocation;
 mod limits;
@@ -15,6 +16,7 @@ mod name;
 mod object;
 mod package;
 mod quantity;
+mod registry;
 mod revision;
 mod route;
 mod strict;
@@ -24,12 +26,13 @@ pub mod wire;
 
 pub use archive::{Archive, Content, MAX_LITERAL_BYTES};
 pub use bundle::{MANIFEST_FILE, Manifest};
-pub use catalog::{Builder, Builtin, Catalog, Program, ResolvedEnvironment};
+pub use catalog::{Builder, Builtin, Catalog, Origin, Program, ResolvedEnvironment};
 pub use diagnostic::{Diagnostic, Failure, Severity};
 pub use digest::{Digest, Hasher};
 pub use egress::{AllowedHost, Grant};
 pub use environment::{BuildCommand, Environment, EnvironmentSpec, EnvironmentStatus, Image};
 pub use error::{Error, ErrorKind, Result};
+pub use format::refuse_newer_format;
 pub use function::{
     AWAITED_PACKAGE_ANNOTATION, Function, FunctionSpec, FunctionStatus, KEPT_REVISIONS, PackageUse, Variable,
 };
@@ -39,6 +42,7 @@ pub use name::{Key, Name};
 pub use object::{API_VERSION, Condition, Metadata, Object, Readiness, Reference, Spec, Truth};
 pub use package::{BuildStatus, GENERATED_ANNOTATION, MAX_STATUS_LOG_BYTES, Package, PackageSpec, PackageStatus};
 pub use quantity::{Quantity, ResourceList, Resources};
+pub use registry::{Registry, RegistryKind};
 pub use revision::{Revision, RevisionSpec};
 pub use route::{Claim, FunctionReference, Route, RouteSpec, RouteStatus};
 pub use strict::from_json_strictly;

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Archive, ArchiveLimits, Builder, Catalog, Diagnostic, Digest, Key, Name};
+use crate::{Archive, ArchiveLimits, Builder, Catalog, Diagnostic, Digest, Key, Name, Registry};
 
 /// Carries the function's own `Authorization` header through the API, which needs that name itself.
 pub const FUNCTION_AUTHORIZATION_HEADER: &str = "x-scission-function-authorization";
@@ -58,6 +58,8 @@ pub struct BuildRequest {
     pub environment: Name,
     pub builder: Builder,
     pub source: Archive,
+    #[serde(default)]
+    pub registries: Vec<Registry>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Running a WASI command to its end, as builders and CGI programs run.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use scission_model::{Diagnostic, Error, Result};
 use wasmtime::{
@@ -8,7 +8,7 @@ use wasmtime::{
     component::{ComponentExportIndex, InstancePre},
 };
 
-use crate::{Code, GuestError, Sandbox, Setup, guest::Guest, wit};
+use crate::{Code, GuestError, Sandbox, Setup, guest::Guest, tools::Tools, wit};
 
 #[derive(Clone)]
 pub(crate) struct Command {
@@ -31,20 +31,32 @@ impl Command {
 #[derive(Clone)]
 pub struct BuilderProgram {
     sandbox: Arc<Sandbox>,
-    command: Command,
+    pub(crate) command: Command,
+    tools: Arc<HashMap<String, Self>>,
 }
 
 impl BuilderProgram {
     pub fn new(sandbox: &Arc<Sandbox>, code: &Code) -> Result<Self> {
         let run = wit::find_export(code, wit::COMMAND)
             .ok_or_else(|| Error::invalid("it is not a WASI command: it exports neither _start nor wasi:cli/run"))?;
-        Ok(Self { sandbox: sandbox.clone(), command: Command { pre: sandbox.link(code)?, run } })
+        Ok(Self { sandbox: sandbox.clone(), command: Command { pre: sandbox.link(code)?, run }, tools: Arc::default() })
+    }
+
+    /// The other modules of its bundle that it may run, by their paths.
+    pub fn with_tools(self, tools: HashMap<String, Self>) -> Self {
+        Self { tools: tools.into(), ..self }
+    }
+
+    pub(crate) fn store(&self, setup: &Setup) -> Result<Store<Guest>, GuestError> {
+        let mut store = self.sandbox.store(setup, setup.wasi()?);
+        store.data_mut().tools = Some(Tools { programs: self.tools.clone(), setup: setup.clone() });
+        Ok(store)
     }
 
     /// The diagnostics are those reported so far, however it ended.
     pub async fn run(&self, setup: &Setup, deadline: Duration) -> (Result<(), GuestError>, Vec<Diagnostic>) {
-        let mut store = match setup.wasi() {
-            Ok(wasi) => self.sandbox.store(setup, wasi),
+        let mut store = match self.store(setup) {
+            Ok(store) => store,
             Err(error) => return (Err(error), Vec::new()),
         };
         let result = tokio::time::timeout(deadline, self.command.run(&mut store)).await.unwrap_or_else(|_| {

@@ -15,7 +15,7 @@ use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use scission_model::{Digest, Error, Hasher, MIB, Name, Result};
 use wasmtime::component::Component;
 
-use crate::{Sandbox, engine::code_fingerprint};
+use crate::{Sandbox, Tier, engine::code_fingerprint};
 
 /// Past this, the code that was loaded longest ago is deleted.
 const MAX_CACHE_BYTES: u64 = 4096 * MIB;
@@ -34,6 +34,9 @@ pub struct Source {
     pub namespace: Option<Name>,
     pub path: PathBuf,
     pub digest: Digest,
+    pub tier: Tier,
+    /// Nothing waits for it.
+    pub is_background: bool,
 }
 
 /// The seam between compiling in a child process and asking a pod where no guest runs.
@@ -125,7 +128,7 @@ impl CodeCache {
 
     /// The file of the source's code, and its verified signature. It is compiled unless it is on disk and sound.
     pub async fn signed(self: &Arc<Self>, source: &Source) -> Result<(PathBuf, Vec<u8>)> {
-        let identity = Digest::of_value(&(self.fingerprint, &source.namespace, source.digest))?;
+        let identity = self.identity(source)?;
         let turn = self.turn(identity);
         let _turn = turn.lock().await;
         let find = move |cache: &Self| {
@@ -145,6 +148,15 @@ impl CodeCache {
             find(cache)
         })
         .await
+    }
+
+    /// Whether it is likely to load with no compiling.
+    pub fn has(&self, source: &Source) -> bool {
+        self.identity(source).is_ok_and(|identity| path_of(&self.directory, identity, SIGNATURE).exists())
+    }
+
+    fn identity(&self, source: &Source) -> Result<Digest> {
+        Digest::of_value(&(self.fingerprint, source.tier, &source.namespace, source.digest))
     }
 
     fn turn(&self, identity: Digest) -> Arc<tokio::sync::Mutex<()>> {

@@ -15,7 +15,7 @@ use wasi_preview1_component_adapter_provider::{
 };
 use wasmparser::{Parser, Payload};
 
-use crate::{Compiler, SigningKey, Source, engine, system};
+use crate::{Compiler, SigningKey, Source, Tier, engine, system};
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 const MEMORY_LIMIT_BYTES: u64 = 4096 * MIB;
@@ -24,26 +24,32 @@ const AT_ONCE: usize = 2;
 const MAX_MESSAGE_BYTES: usize = 1000;
 
 /// Runs a command that calls [`compile_in_this_process`] with the arguments that follow it:
-/// input, output, and `--portable` if so.
+/// input, output, and `--portable`, `--quick` and `--background` if so.
 pub struct ChildCompiler {
     program: PathBuf,
     arguments: &'static [&'static str],
     key: SigningKey,
     turns: Semaphore,
+    /// Its own, so that nothing that is awaited queues behind it.
+    background_turn: Semaphore,
 }
 
 impl ChildCompiler {
     pub fn new(program: PathBuf, arguments: &'static [&'static str], key: SigningKey) -> Self {
-        Self { program, arguments, key, turns: Semaphore::new(AT_ONCE) }
+        Self { program, arguments, key, turns: Semaphore::new(AT_ONCE), background_turn: Semaphore::new(1) }
     }
 }
 
 #[async_trait]
 impl Compiler for ChildCompiler {
     async fn compile(&self, source: &Source, identity: Digest, portable: bool, output: &Path) -> Result<Vec<u8>> {
-        let _turn = self.turns.acquire().await.map_err(Error::internal)?;
+        let turns = if source.is_background { &self.background_turn } else { &self.turns };
+        let _turn = turns.acquire().await.map_err(Error::internal)?;
         let mut command = Command::new(&self.program);
         command.args(self.arguments).arg(&source.path).arg(output).args(portable.then_some("--portable"));
+        command
+            .args((source.tier == Tier::Quick).then_some("--quick"))
+            .args(source.is_background.then_some("--background"));
         command.env_clear().stdin(Stdio::null()).kill_on_drop(true);
         let too_costly = |limit: String| {
             Error::over_limit(format_args!("compiling it takes more than {limit}; make the module smaller"))
@@ -68,8 +74,18 @@ impl Compiler for ChildCompiler {
 }
 
 /// With `portable`, the code runs on any CPU of this architecture.
-pub fn compile_in_this_process(input: &Path, output: &Path, portable: bool) -> Result<()> {
+pub fn compile_in_this_process(
+    input: &Path,
+    output: &Path,
+    tier: Tier,
+    portable: bool,
+    is_background: bool,
+) -> Result<()> {
     system::lower_priority();
+    if is_background {
+        // Below builds, and the compiles that are awaited.
+        system::lower_priority();
+    }
     system::limit_own_memory(MEMORY_LIMIT_BYTES)?;
     let mut wasm = std::fs::read(input)?;
     if Parser::is_core_wasm(&wasm) {
@@ -77,7 +93,7 @@ pub fn compile_in_this_process(input: &Path, output: &Path, portable: bool) -> R
     } else if !Parser::is_component(&wasm) {
         return Err(Error::invalid("it is not WebAssembly; compile it for WASI"));
     }
-    let engine = wasmtime::Engine::new(&engine::code_config(portable)?).map_err(Error::internal)?;
+    let engine = wasmtime::Engine::new(&engine::code_config(tier, portable)?).map_err(Error::internal)?;
     let code = engine.precompile_component(&wasm).map_err(unusable)?;
     Ok(std::fs::write(output, code)?)
 }

@@ -12,7 +12,7 @@ use http_body_util::BodyExt;
 use hyper_util::rt::TokioIo;
 use rustls::{ClientConfig, pki_types::ServerName};
 use rustls_platform_verifier::ConfigVerifierExt;
-use scission_model::{AllowedHost, Grant, LogStream};
+use scission_model::{AllowedHost, Grant, LogStream, Registry};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpStream, lookup_host},
@@ -23,7 +23,10 @@ use wasmtime_wasi_http::{
     DEFAULT_FORBIDDEN_HEADERS, Error, ForbiddenHeaderFilter, RequestOptions, WasiBody, WasiHttpHooks,
 };
 
-use crate::{Output, Setup};
+use crate::{
+    Output, Setup,
+    registry::{self, Failure},
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -33,21 +36,30 @@ static TLS: LazyLock<Result<TlsConnector, rustls::Error>> =
 type Completion = Box<dyn Future<Output = Result<(), Error>> + Send>;
 type Exchange = (Response<WasiBody>, Completion);
 
+/// What a guest may reach.
+#[derive(Clone)]
+pub enum Network {
+    /// A function's.
+    Hosts(Arc<[AllowedHost]>),
+    /// A builder's.
+    Registries(Arc<[Registry]>),
+}
+
 #[derive(Clone)]
 pub(crate) struct Egress {
-    allowed: Arc<[AllowedHost]>,
+    network: Network,
     output: Output,
     forbidden: ForbiddenHeaderFilter,
 }
 
-fn is_forbidden(name: &HeaderName) -> bool {
+pub(crate) fn is_forbidden(name: &HeaderName) -> bool {
     static FORBIDDEN: [HeaderName; 9] = DEFAULT_FORBIDDEN_HEADERS;
     FORBIDDEN.contains(name)
 }
 
 impl Egress {
     pub fn new(setup: &Setup) -> Self {
-        Self { allowed: setup.allowed_hosts.clone(), output: setup.output.clone(), forbidden: Arc::new(is_forbidden) }
+        Self { network: setup.network.clone(), output: setup.output.clone(), forbidden: Arc::new(is_forbidden) }
     }
 
     /// A `wasi:http` error code has no room for the reason, so that goes to the log.
@@ -56,8 +68,8 @@ impl Egress {
         error
     }
 
-    async fn connect(&self, host: &str, port: u16) -> Result<TcpStream, Error> {
-        let grant = Grant::find(&self.allowed, host, port);
+    async fn connect(&self, allowed: &[AllowedHost], host: &str, port: u16) -> Result<TcpStream, Error> {
+        let grant = Grant::find(allowed, host, port);
         let fix = format!("grant it with --allow-host {host}:{port}");
         if grant == Grant::Nothing {
             return Err(self.refuse(format!("a request to {host} was refused; {fix}"), Error::HttpRequestDenied));
@@ -74,11 +86,27 @@ impl Egress {
         Ok(stream)
     }
 
-    async fn send(self, mut request: Request<WasiBody>, options: RequestOptions) -> Result<Exchange, Error> {
+    async fn send(self, request: Request<WasiBody>, options: RequestOptions) -> Result<Exchange, Error> {
+        match &self.network {
+            Network::Hosts(allowed) => self.send_to_host(allowed, request, options).await,
+            Network::Registries(registries) => match registry::read(registries, request).await {
+                Ok(response) => Ok((response, Box::new(async { Ok(()) }))),
+                Err(Failure::Refused(why)) => Err(self.refuse(why, Error::HttpRequestDenied)),
+                Err(Failure::Failed(why)) => Err(Error::InternalError(Some(why))),
+            },
+        }
+    }
+
+    async fn send_to_host(
+        &self,
+        allowed: &[AllowedHost],
+        mut request: Request<WasiBody>,
+        options: RequestOptions,
+    ) -> Result<Exchange, Error> {
         let uri = request.uri().clone();
         let secure = uri.scheme() == Some(&Scheme::HTTPS);
         let host = uri.host().ok_or(Error::HttpRequestUriInvalid)?;
-        let connecting = self.connect(host, uri.port_u16().unwrap_or(if secure { 443 } else { 80 }));
+        let connecting = self.connect(allowed, host, uri.port_u16().unwrap_or(if secure { 443 } else { 80 }));
         let patience = options.connect_timeout.unwrap_or(CONNECT_TIMEOUT);
         let stream = timeout(patience, connecting).await.map_err(|_| Error::ConnectionTimeout)??;
 

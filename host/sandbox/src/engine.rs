@@ -6,13 +6,14 @@ use std::{
 };
 
 use scission_model::{Digest, Error, Result};
+use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 use wasmtime::{
-    Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig,
+    Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Strategy,
     component::{InstancePre, Linker},
 };
 
-use crate::{Code, clock::Clock, guest::Guest, wit};
+use crate::{Code, clock::Clock, guest::Guest, replies, sockets, tools, wit};
 
 /// Interpreters recurse on this stack, and should reach their own limit first.
 const WASM_STACK_BYTES: usize = 4 << 20;
@@ -27,6 +28,17 @@ const WARM_SLOTS: u32 = 32;
 /// One for each loader in use, up to this many.
 const SPARE_SLOTS: u32 = 16;
 
+/// Which compiler makes the code. Each has an engine of its own.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Tier {
+    /// Cranelift.
+    #[default]
+    Optimized,
+    /// Winch: about ten times sooner, and its code is a few times slower.
+    Quick,
+}
+
 pub struct Sandbox {
     pub(crate) engine: Engine,
     pub(crate) clock: Arc<Clock>,
@@ -36,8 +48,9 @@ pub struct Sandbox {
 }
 
 /// All that affects compiled code, and so must be the same where it is made and where it runs.
-pub(crate) fn code_config(portable: bool) -> Result<Config> {
+pub(crate) fn code_config(tier: Tier, portable: bool) -> Result<Config> {
     let mut config = Config::new();
+    config.strategy(if tier == Tier::Quick { Strategy::Winch } else { Strategy::Cranelift });
     config.epoch_interruption(true).max_wasm_stack(WASM_STACK_BYTES).async_stack_size(FIBER_STACK_BYTES);
     // Registering unwind tables is a large part of loading code, and only native debuggers use them.
     config.native_unwind_info(false);
@@ -63,7 +76,10 @@ pub(crate) fn code_fingerprint(portable: bool) -> Result<Digest> {
     }
 
     let mut settings = Collect(Vec::new());
-    Engine::new(&code_config(portable)?).map_err(Error::internal)?.precompile_compatibility_hash().hash(&mut settings);
+    Engine::new(&code_config(Tier::Optimized, portable)?)
+        .map_err(Error::internal)?
+        .precompile_compatibility_hash()
+        .hash(&mut settings);
     Ok(Digest::of(settings.0))
 }
 
@@ -93,7 +109,7 @@ fn pool(instances: u32) -> PoolingAllocationConfig {
 impl Sandbox {
     /// `instances` is how many guests may exist at once.
     pub fn new(instances: u32) -> Result<Arc<Self>> {
-        let mut pooled = code_config(false)?;
+        let mut pooled = code_config(Tier::Optimized, false)?;
         pooled.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(instances + SPARE_SLOTS)));
         let engine = match Engine::new(&pooled) {
             Ok(engine) => engine,
@@ -101,12 +117,24 @@ impl Sandbox {
                 tracing::warn!(
                     "cannot reserve address space for {instances} instances, so they start more slowly: {error:#}"
                 );
-                Engine::new(&code_config(false)?).map_err(Error::internal)?
+                Engine::new(&code_config(Tier::Optimized, false)?).map_err(Error::internal)?
             }
         };
+        Self::of(engine)
+    }
+
+    /// For code of the quick tier. Its instances are few and brief, so they need no pool.
+    pub fn quick() -> Result<Arc<Self>> {
+        Self::of(Engine::new(&code_config(Tier::Quick, false)?).map_err(Error::internal)?)
+    }
+
+    fn of(engine: Engine) -> Result<Arc<Self>> {
         let mut linker = Linker::new(&engine);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)
             .and_then(|()| wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker))
+            .and_then(|()| sockets::watch_lookups(&mut linker))
+            .and_then(|()| replies::add_to_linker(&mut linker))
+            .and_then(|()| tools::add_to_linker(&mut linker))
             .and_then(|()| wit::add_builder_imports(&mut linker))
             .map_err(Error::internal)?;
         Ok(Arc::new(Self {

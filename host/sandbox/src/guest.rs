@@ -2,13 +2,14 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use scission_model::{AllowedHost, Diagnostic, Error, LogStream};
+use scission_model::{Diagnostic, Error, LogStream};
 use wasmtime::{Store, component::ResourceTable};
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use crate::{
-    CpuShare, GuestError, MemoryBudget, MemoryLimit, Output, Sandbox, egress::Egress, memory::Limiter, output::Sink,
+    CpuShare, GuestError, MemoryBudget, MemoryLimit, Network, Output, Sandbox, egress::Egress, memory::Limiter,
+    output::Sink, replies::Owed, sockets::Sockets, tools::Tools,
 };
 
 /// Open files, streams and HTTP messages, which cost host memory and descriptors.
@@ -41,7 +42,7 @@ pub struct Setup {
     pub memory: MemoryLimit,
     pub budget: Arc<MemoryBudget>,
     pub cpu: Option<Arc<CpuShare>>,
-    pub allowed_hosts: Arc<[AllowedHost]>,
+    pub network: Network,
     pub output: Output,
 }
 
@@ -50,7 +51,11 @@ pub(crate) struct Guest {
     http: WasiHttpCtx,
     table: ResourceTable,
     egress: Egress,
-    limiter: Limiter,
+    pub sockets: Option<Arc<Sockets>>,
+    pub tools: Option<Tools>,
+    pub owed: Owed,
+    pub limiter: Limiter,
+    first_slice_ticks: u64,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -81,11 +86,15 @@ impl Sandbox {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         let guest = Guest {
+            sockets: Sockets::allow(setup, &mut wasi),
             wasi: wasi.build(),
             http: WasiHttpCtx::new(),
             table,
             egress: Egress::new(setup),
             limiter: Limiter::new(setup.memory, setup.budget.clone()),
+            first_slice_ticks: 1,
+            tools: None,
+            owed: Owed::default(),
             diagnostics: Vec::new(),
         };
         let mut store = Store::new(&self.engine, guest);
@@ -99,20 +108,25 @@ impl Sandbox {
         let mut limiter = Limiter::new(setup.memory, setup.budget.clone());
         let guest = store.data_mut();
         limiter.inherit(&guest.limiter)?;
-        (guest.wasi, guest.egress, guest.limiter) = (setup.wasi()?.build(), Egress::new(setup), limiter);
+        let mut wasi = setup.wasi()?;
+        guest.sockets = Sockets::allow(setup, &mut wasi);
+        (guest.wasi, guest.egress, guest.limiter) = (wasi.build(), Egress::new(setup), limiter);
         self.schedule(store, setup);
         Ok(())
     }
 
     fn schedule(&self, store: &mut Store<Guest>, setup: &Setup) {
         let (clock, share) = (self.clock.clone(), setup.cpu.clone());
+        // The next tick may be a moment away, and a short request that yields to it only makes the
+        // next one start another instance. A throttled guest is charged by the tick, so it misses none.
+        store.data_mut().first_slice_ticks = if share.is_some() { 1 } else { 2 };
         store.epoch_deadline_callback(move |_| Ok(clock.on_tick(share.as_deref())));
         self.start_slice(store);
     }
 
     /// Call before entering a guest.
     pub(crate) fn start_slice(&self, store: &mut Store<Guest>) {
-        store.set_epoch_deadline(1);
+        store.set_epoch_deadline(store.data().first_slice_ticks);
         self.clock.keep_ticking();
     }
 }

@@ -46,11 +46,18 @@ pub(crate) struct Limiter {
     limit: MemoryLimit,
     budget: Arc<MemoryBudget>,
     used: u64,
+    /// What another instance has used of the same limit.
+    shared: u64,
 }
 
 impl Limiter {
     pub fn new(limit: MemoryLimit, budget: Arc<MemoryBudget>) -> Self {
-        Self { limit, budget, used: 0 }
+        Self { limit, budget, used: 0, shared: 0 }
+    }
+
+    /// For an instance that runs while the other waits for it.
+    pub fn share_limit_with(&mut self, other: &Self) {
+        self.shared = other.used;
     }
 
     /// Takes on the memory that an instance has had under another limiter.
@@ -61,7 +68,7 @@ impl Limiter {
     /// Traps instead of failing the growth, so that the message can name the limit.
     fn charge(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         let bytes = bytes as u64;
-        if self.used.saturating_add(bytes) > self.limit.bytes {
+        if (self.used + self.shared).saturating_add(bytes) > self.limit.bytes {
             let MemoryLimit { bytes, setting } = self.limit;
             let message = format!("it passed its memory limit of {} MiB; raise it with {setting}", bytes / MIB);
             return Err(GuestError::OverLimit(message).into());

@@ -113,16 +113,21 @@ impl Instance {
                 return Box::pin(cgi::serve(&self.sandbox, command, setup, request, reply)).await;
             }
         };
+        let (owed, by_outparam) = (store.data().owed.clone(), store.data().owed.clone());
+        *owed.lock() = Some(reply);
         let mut http = store.data_mut().http();
         let request = request.map(|body| body.map_err(|_| wasmtime_wasi_http::Error::ConnectionTerminated));
         let request = http.new_incoming_request(Scheme::Http, request)?;
-        let outparam = http.new_response_outparam_from_callback(|result| {
+        let outparam = http.new_response_outparam_from_callback(move |result| {
+            let Some(reply) = by_outparam.lock().take() else { return };
             let _ = reply.send(result.map(|response| response.map(Body::new)).map_err(|code| match code {
                 ErrorCode::InternalError(Some(message)) => message,
                 other => format!("it answered with the error {other}"),
             }));
         })?;
         self.sandbox.start_slice(store);
-        Ok(handle.call_async(store, (request, outparam)).await?)
+        let handled = handle.call_async(store, (request, outparam)).await;
+        owed.lock().take();
+        Ok(handled?)
     }
 }

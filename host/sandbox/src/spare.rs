@@ -14,7 +14,7 @@ use wasmtime::{
     component::{ComponentExportIndex, Instance, InstancePre},
 };
 
-use crate::{MemoryBudget, MemoryLimit, Sandbox, Setup, guest::Guest};
+use crate::{MemoryBudget, MemoryLimit, Network, Sandbox, Setup, guest::Guest};
 
 /// The request that took the last spare should have the CPU first.
 const REFILL_PAUSE: Duration = Duration::from_millis(10);
@@ -62,7 +62,7 @@ impl Spare {
             memory: MemoryLimit { bytes: FunctionLimits::DEFAULT.memory_bytes, setting: "" },
             budget: MemoryBudget::new(u64::MAX),
             cpu: None,
-            allowed_hosts: Arc::default(),
+            network: Network::Hosts(Arc::default()),
             output: Arc::new(|_, _| {}),
         };
         let mut store = self.sandbox.store(&nothing, nothing.wasi().ok()?);

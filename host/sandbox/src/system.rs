@@ -58,3 +58,10 @@ pub fn cpu_seconds_per_core() -> f64 {
     let cores = share.unwrap_or_else(|| std::thread::available_parallelism().map_or(1.0, |cores| cores.get() as f64));
     (time.tv_sec as f64 + time.tv_nsec as f64 / 1e9) / cores
 }
+
+/// Flushes the whole file system that holds the path. Returns false where that cannot be done.
+pub fn sync_file_system(path: &std::path::Path) -> io::Result<bool> {
+    #[cfg(target_os = "linux")]
+    rustix::fs::syncfs(std::fs::File::open(path)?)?;
+    Ok(cfg!(target_os = "linux"))
+}

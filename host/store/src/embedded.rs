@@ -64,11 +64,7 @@ fn stamp(database: &Database) -> Result<()> {
     {
         let mut meta = transaction.open_table(META).map_err(fault)?;
         let found = meta.get("format").map_err(fault)?.map(|version| version.value());
-        if let Some(newer) = found.filter(|found| *found > FORMAT_VERSION) {
-            return Err(Error::invalid(format_args!(
-                "it has format version {newer}, and this release reads up to {FORMAT_VERSION}; upgrade Scission"
-            )));
-        }
+        scission_model::refuse_newer_format("it", found.unwrap_or(0), FORMAT_VERSION)?;
         meta.insert("format", FORMAT_VERSION).map_err(fault)?;
         transaction.open_table(OBJECTS).map_err(fault)?;
     }

@@ -13,11 +13,11 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use scission_api::Builders;
 use scission_model::{
-    Archive, BuildLimits, Diagnostic, Error, MAX_STATUS_LOG_BYTES, Result, Severity,
+    Archive, BuildLimits, Diagnostic, Error, MAX_STATUS_LOG_BYTES, Registry, Result, Severity,
     text::head_and_tail,
     wire::{BuildOutcome, BuildRequest},
 };
-use scission_sandbox::{BuilderProgram, GuestError, MemoryBudget, MemoryLimit, Mount, Setup, system};
+use scission_sandbox::{BuilderProgram, GuestError, MemoryBudget, MemoryLimit, Mount, Network, Setup, system};
 use tokio::sync::{Semaphore, oneshot, watch};
 
 use crate::{Programs, blocking, build_log::BuildLog, quote::quote_sources};
@@ -98,15 +98,21 @@ impl BuildRunner {
             Mount::writable(&cache.1, "/cache"),
         ];
         mounts.extend(builder.files.iter().map(|files| Mount::read_only(files, "/env")));
+        let wanted = request.registries.iter().filter(|registry| builder.registry_kinds.contains(&registry.kind));
+        let registries: Arc<[Registry]> = wanted.cloned().collect();
         let setup = Setup {
             arguments: request.builder.command.clone(),
-            variables: vec![("SRC_PKG".into(), SRC_PKG.into()), ("DEPLOY_PKG".into(), DEPLOY_PKG.into())],
+            variables: vec![
+                ("SRC_PKG".into(), SRC_PKG.into()),
+                ("DEPLOY_PKG".into(), DEPLOY_PKG.into()),
+                ("SCISSION_REGISTRIES".into(), describe(&registries)),
+            ],
             mounts,
             working_directory: SRC_PKG,
             memory: MemoryLimit { bytes: self.limits.memory_bytes, setting: "the operator's --build-memory-mib" },
             budget: MemoryBudget::new(u64::MAX),
             cpu: None,
-            allowed_hosts: Arc::default(),
+            network: Network::Registries(registries),
             output: Arc::new(move |_, bytes| log.lock().write(bytes)),
         };
         let deadline = Duration::from_secs(self.limits.timeout_seconds.into());
@@ -138,6 +144,15 @@ impl BuildRunner {
         }
         Ok(())
     }
+}
+
+/// A line for each: its kind, its URL, and its scope if it has one.
+fn describe(registries: &[Registry]) -> String {
+    let line = |registry: &Registry| match &registry.scope {
+        Some(scope) => format!("{} {} {scope}\n", registry.kind, registry.url),
+        None => format!("{} {}\n", registry.kind, registry.url),
+    };
+    registries.iter().map(line).collect()
 }
 
 async fn report_progress(log: &Mutex<BuildLog>, progress: watch::Sender<String>) -> std::convert::Infallible {

@@ -4,7 +4,7 @@
 use std::{
     path::{Path, PathBuf},
     sync::{
-        Arc,
+        Arc, Weak,
         atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
     },
 };
@@ -13,15 +13,16 @@ use http::HeaderValue;
 use parking_lot::Mutex;
 use scission_archive::Format;
 use scission_model::{Error, Failure, LogStream, Result, Revision, text::head_and_tail};
-use scission_sandbox::{CpuShare, GuestError, Instance, MemoryLimit, Mount, ServerProgram, Setup};
+use scission_sandbox::{CpuShare, GuestError, Instance, MemoryLimit, Mount, Network, ServerProgram, Setup, Source};
 use tempfile::TempDir;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, timeout},
 };
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
-    FunctionHost, blocking,
+    FunctionHost, Programs, blocking,
     logs::{FunctionLog, InstanceLog},
     programs::Held,
     quote::quote_sources,
@@ -29,6 +30,8 @@ use crate::{
 };
 
 const PACKAGE_PATH: &str = "/userfunc/deployarchive";
+/// Tells a package's own module its `--fntimeout`.
+const TIMEOUT_VARIABLE: &str = "SCISSION_TIMEOUT_SECONDS";
 const MAX_LOAD_LOG_BYTES: usize = 8 * 1024;
 
 pub struct HostedFunction {
@@ -42,6 +45,8 @@ pub struct HostedFunction {
     pub(crate) queued: AtomicU32,
     pub(crate) busy_micros: AtomicU64,
     program: tokio::sync::Mutex<Option<Arc<Held<ServerProgram>>>>,
+    /// The work of replacing a quick compile, which ends with this function.
+    optimizing: Mutex<Option<AbortOnDropHandle<()>>>,
     /// The most recently used is last, and is used next, so that the others can expire.
     idle: Mutex<Vec<(Instant, Box<Live>)>>,
     retired: AtomicBool,
@@ -52,7 +57,7 @@ pub(crate) struct Live {
     pub instance: Instance,
     pub log: Arc<InstanceLog>,
     _tmp: TempDir,
-    _program: Arc<Held<ServerProgram>>,
+    program: Arc<Held<ServerProgram>>,
     _slot: OwnedSemaphorePermit,
 }
 
@@ -74,12 +79,13 @@ impl HostedFunction {
             queued: AtomicU32::new(0),
             busy_micros: AtomicU64::new(0),
             program: tokio::sync::Mutex::default(),
+            optimizing: Mutex::default(),
             idle: Mutex::default(),
             retired: AtomicBool::new(false),
         }
     }
 
-    pub(crate) async fn check(&self) -> Result<Result<(), Failure>> {
+    pub(crate) async fn check(self: &Arc<Self>) -> Result<Result<(), Failure>> {
         let began = jiff::Timestamp::now();
         let limit = self.revision.spec.limits.timeout();
         let started = async {
@@ -110,7 +116,7 @@ impl HostedFunction {
         Ok(Err(failure))
     }
 
-    pub(crate) async fn start(&self, request_id: &HeaderValue) -> Result<Box<Live>, GuestError> {
+    pub(crate) async fn start(self: &Arc<Self>, request_id: &HeaderValue) -> Result<Box<Live>, GuestError> {
         let program = self.program().await?;
         let slot = self.host.reserve().await?;
         let (spec, loaded) = (&self.revision.spec.function_spec, program.get()?);
@@ -120,23 +126,25 @@ impl HostedFunction {
         let log = InstanceLog::new(self.log.clone(), request_id.clone());
         let written = log.clone();
         let entry_point = &spec.package.function_name;
+        let own = spec.env.iter().map(|variable| (variable.name.clone(), variable.value.clone()));
+        let timeout = Some((TIMEOUT_VARIABLE.into(), self.revision.spec.limits.timeout_seconds.to_string()));
         let setup = Setup {
             arguments: vec![self.revision.spec.function.to_string()],
-            variables: spec.env.iter().map(|variable| (variable.name.clone(), variable.value.clone())).collect(),
+            variables: own.chain(timeout.filter(|_| self.revision.spec.runtime.is_none())).collect(),
             mounts,
             working_directory: PACKAGE_PATH,
             memory: MemoryLimit { bytes: self.revision.spec.limits.memory_bytes, setting: "--maxmemory" },
             budget: self.host.memory.clone(),
             cpu: self.cpu.clone(),
-            allowed_hosts: spec.parsed_allowed_hosts()?.into(),
+            network: Network::Hosts(spec.parsed_allowed_hosts()?.into()),
             output: Arc::new(move |stream: LogStream, bytes: &[u8]| written.write(stream, bytes)),
         };
         self.host.starts.inc();
         let instance = loaded.program.start(setup, entry_point).await?;
-        Ok(Box::new(Live { instance, log, _tmp: tmp, _program: program, _slot: slot }))
+        Ok(Box::new(Live { instance, log, _tmp: tmp, program, _slot: slot }))
     }
 
-    async fn program(&self) -> Result<Arc<Held<ServerProgram>>> {
+    async fn program(self: &Arc<Self>) -> Result<Arc<Held<ServerProgram>>> {
         let mut held = self.program.lock().await;
         if let Some(program) = &*held {
             return Ok(program.clone());
@@ -149,10 +157,30 @@ impl HostedFunction {
             Some(runtime) => programs.runtime(namespace, runtime).await?,
             None => {
                 let module = choose_module(&self.package, &spec.function_spec.package.function_name)?;
-                programs.module(namespace, &self.package, &module).await?
+                let (program, to_optimize) = programs.module(namespace, &self.package, &module).await?;
+                let start = |source| {
+                    AbortOnDropHandle::new(tokio::spawn(Self::optimize(Arc::downgrade(self), programs.clone(), source)))
+                };
+                *self.optimizing.lock() = to_optimize.map(start);
+                program
             }
         };
         Ok(held.insert(Arc::new(program)).clone())
+    }
+
+    /// Requests in flight end on the quick code, and no instance of it is used again.
+    async fn optimize(function: Weak<Self>, programs: Arc<Programs>, source: Source) {
+        let optimized = programs.optimized(&source).await;
+        let Some(function) = function.upgrade() else { return };
+        let note = match optimized {
+            Ok(program) => {
+                function.program.lock().await.replace(Arc::new(program)).inspect(|quick| quick.supersede());
+                function.evict_idle(Instant::now());
+                "optimised code has replaced the quick compile; instances start afresh".into()
+            }
+            Err(error) => format!("it stays on its quick compile: {error}"),
+        };
+        function.log.push(LogStream::Platform, &HeaderValue::from_static(""), note.as_bytes());
     }
 
     async fn fetch(&self) -> Result<()> {
@@ -175,7 +203,10 @@ impl HostedFunction {
 
     pub(crate) fn put_idle(&self, live: Box<Live>) {
         live.log.flush();
-        self.idle.lock().push((Instant::now(), live));
+        let mut idle = self.idle.lock();
+        if !live.program.is_superseded() {
+            idle.push((Instant::now(), live));
+        }
     }
 
     pub(crate) fn idle_since(&self) -> Option<Instant> {
@@ -196,8 +227,9 @@ impl HostedFunction {
         if let Some(since) = Instant::now().checked_sub(patience) {
             self.evict_idle(since);
         }
-        // With no instance left, the compiled code goes too.
-        if let Ok(mut program) = self.program.try_lock() {
+        // With no instance left, the compiled code goes too; but loading it again would restart its optimising.
+        let is_optimizing = self.optimizing.lock().as_ref().is_some_and(|task| !task.is_finished());
+        if let (false, Ok(mut program)) = (is_optimizing, self.program.try_lock()) {
             program.take_if(|program| Arc::strong_count(program) == 1);
         }
     }

@@ -3,6 +3,7 @@
 
 mod build;
 mod build_log;
+mod bundles;
 mod call;
 mod fetcher;
 mod function;
@@ -14,10 +15,11 @@ mod scratch;
 mod service;
 
 pub use build::BuildRunner;
+pub use bundles::Bundles;
 pub use fetcher::Fetcher;
 pub use function::HostedFunction;
 pub use host::{Capacity, FunctionHost};
-pub use programs::{Programs, catalog_of};
+pub use programs::Programs;
 use scission_model::{Error, Result};
 pub use scratch::Scratch;
 pub use service::{RemoteCompiler, builder_routes, compiler_routes, worker_routes};

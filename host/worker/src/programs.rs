@@ -3,52 +3,64 @@
 use std::{
     collections::{HashMap, HashSet},
     fs,
-    io::Cursor,
     path::{Path, PathBuf},
-    sync::{Arc, Weak},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
 };
 
 use futures::future::OptionFuture;
 use parking_lot::Mutex;
-use scission_archive::{Format, open_dir, unpack};
+use scission_archive::{Format, open_dir};
 use scission_model::{
-    Archive, ArchiveLimits, Builtin, Catalog, Digest, Error, Hasher, MANIFEST_FILE, Manifest, Name, Program,
-    ResolvedEnvironment, Result,
+    Archive, Catalog, Digest, Error, Hasher, MANIFEST_FILE, Manifest, Name, Program, ResolvedEnvironment, Result,
 };
-use scission_sandbox::{BuilderProgram, Code, CodeCache, Sandbox, ServerProgram, Source};
+use scission_sandbox::{BuilderProgram, Code, CodeCache, Sandbox, ServerProgram, Source, Tier};
 use tokio::sync::OnceCell;
 
-use crate::{Fetcher, blocking, scratch::install};
+use crate::{Bundles, Fetcher, blocking, scratch::install};
 
 /// Cannot be a namespace's name.
 const BUILTIN_SCOPE: &str = "_builtin";
 /// The name that a lone `.wasm` file gets.
 const LONE_MODULE: &str = "module.wasm";
+/// Cranelift takes about a second for each MiB.
+const LARGE_MODULE_BYTES: u64 = 2 << 20;
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
-
-/// Describes the bundles that come with the platform, each a zip.
-pub fn catalog_of(bundles: &[&[u8]]) -> Result<Catalog> {
-    let describe = |zip: &&[u8]| {
-        let manifest = Manifest::parse(scission_archive::read_file(Cursor::new(zip), MANIFEST_FILE)?.as_bytes())?;
-        Ok(Builtin { manifest, digest: Digest::of(zip) })
-    };
-    bundles.iter().map(describe).collect::<Result<_>>().map(Catalog)
-}
 
 /// A program, and the files that it sees at `/env`.
 pub(crate) struct Loaded<P> {
     pub program: P,
     pub files: Option<PathBuf>,
+    pub registry_kinds: Vec<Name>,
 }
 
+/// Makes a program of its code, and of its tools' by their paths.
+type Prepare<P> = fn(&Arc<Sandbox>, &Code, Vec<(String, Code)>) -> Result<P>;
 type Slot<P> = OnceCell<Loaded<P>>;
 
 /// A program stays in memory while anyone holds one of these.
-pub(crate) struct Held<P>(Arc<Slot<P>>);
+pub(crate) struct Held<P> {
+    slot: Arc<Slot<P>>,
+    is_superseded: AtomicBool,
+}
 
 impl<P> Held<P> {
+    fn new(slot: Arc<Slot<P>>) -> Self {
+        Self { slot, is_superseded: AtomicBool::new(false) }
+    }
+
+    pub fn supersede(&self) {
+        self.is_superseded.store(true, SeqCst);
+    }
+
+    pub fn is_superseded(&self) -> bool {
+        self.is_superseded.load(SeqCst)
+    }
+
     pub fn get(&self) -> Result<&Loaded<P>> {
-        self.0.get().ok_or_else(|| Error::internal("a program was used before it was loaded"))
+        self.slot.get().ok_or_else(|| Error::internal("a program was used before it was loaded"))
     }
 }
 
@@ -77,40 +89,41 @@ impl<P> Shelf<P> {
 
 pub struct Programs {
     sandbox: Arc<Sandbox>,
+    quick_sandbox: OnceCell<Arc<Sandbox>>,
     code: Arc<CodeCache>,
     pub(crate) fetcher: Fetcher,
     directory: PathBuf,
-    catalog: Catalog,
+    bundles: Arc<Bundles>,
     runtimes: Shelf<ServerProgram>,
     builders: Shelf<BuilderProgram>,
 }
 
 impl Programs {
-    /// Unpacks the built-in bundles into `directory`, and clears the rest of it.
+    /// Clears `directory` of all but the built-in bundles, which are unpacked when first used.
     pub fn new(
         sandbox: Arc<Sandbox>,
         code: Arc<CodeCache>,
         fetcher: Fetcher,
         directory: PathBuf,
-        bundles: &[&[u8]],
+        bundles: Bundles,
     ) -> Result<Arc<Self>> {
-        let catalog = catalog_of(bundles)?;
-        for (zip, Builtin { digest, .. }) in bundles.iter().zip(&catalog.0) {
-            let path = directory.join(BUILTIN_SCOPE).join(digest.to_string());
-            if !path.is_dir() {
-                let unpacked = fetcher.scratch.directory()?;
-                unpack(Cursor::new(zip), &open_dir(unpacked.path())?, ArchiveLimits::DEFAULT)?;
-                install(unpacked, &path)?;
-            }
-        }
-        let current: HashSet<_> = catalog.0.iter().map(|builtin| builtin.digest.to_string()).collect();
+        let current: HashSet<_> = bundles.catalog().0.iter().map(|builtin| builtin.digest.to_string()).collect();
         crate::host::remove_unless(&directory, |scope, name| scope == BUILTIN_SCOPE && current.contains(name))?;
         let (runtimes, builders) = (Shelf::new(), Shelf::new());
-        Ok(Arc::new(Self { sandbox, code, fetcher, directory, catalog, runtimes, builders }))
+        Ok(Arc::new(Self {
+            sandbox,
+            quick_sandbox: OnceCell::new(),
+            code,
+            fetcher,
+            directory,
+            bundles: bundles.into(),
+            runtimes,
+            builders,
+        }))
     }
 
     pub fn catalog(&self) -> &Catalog {
-        &self.catalog
+        self.bundles.catalog()
     }
 
     /// Compiles and links a runtime, and fails unless it is usable.
@@ -127,21 +140,57 @@ impl Programs {
     }
 
     pub(crate) async fn runtime(&self, namespace: &Name, program: &Program) -> Result<Held<ServerProgram>> {
-        let held = self.load(&self.runtimes, namespace, program, |manifest| manifest.runtime, ServerProgram::new);
+        let prepare = |sandbox: &_, code: &_, _| ServerProgram::new(sandbox, code);
+        let held = self.load(&self.runtimes, namespace, program, |manifest| (manifest.runtime, Vec::new()), prepare);
         held.await.map_err(|error| error.about("the environment's runtime"))
     }
 
     pub(crate) async fn builder(&self, namespace: &Name, program: &Program) -> Result<Held<BuilderProgram>> {
-        let held = self.load(&self.builders, namespace, program, |manifest| manifest.builder, BuilderProgram::new);
+        let prepare = |sandbox: &_, code: &_, tools: Vec<(String, Code)>| {
+            let tool = |(path, code): (String, Code)| match BuilderProgram::new(sandbox, &code) {
+                Ok(tool) => Ok((path, tool)),
+                Err(error) => Err(error.about(path)),
+            };
+            Ok(BuilderProgram::new(sandbox, code)?.with_tools(tools.into_iter().map(tool).collect::<Result<_>>()?))
+        };
+        let held =
+            self.load(&self.builders, namespace, program, |manifest| (manifest.builder, manifest.tools), prepare);
         held.await.map_err(|error| error.about("the environment's builder"))
     }
 
-    /// A module of an unpacked package, to run with no loader.
-    pub(crate) async fn module(&self, namespace: &Name, package: &Path, name: &str) -> Result<Held<ServerProgram>> {
-        let code = self.compile(Some(namespace), package, name).await;
-        let program =
-            code.and_then(|code| ServerProgram::new(&self.sandbox, &code)).map_err(|error| error.about(name))?;
-        Ok(Held(Arc::new(Slot::from(Loaded { program, files: None }))))
+    /// A module of an unpacked package, to run with no loader. A large one comes from a quick
+    /// compile, with the source to give `optimized`.
+    pub(crate) async fn module(
+        &self,
+        namespace: &Name,
+        package: &Path,
+        name: &str,
+    ) -> Result<(Held<ServerProgram>, Option<Source>)> {
+        let load = async || {
+            let source = source_of(Some(namespace), package, name).await?;
+            if fs::metadata(&source.path)?.len() >= LARGE_MODULE_BYTES && !self.code.has(&source) {
+                // Winch lacks some of WebAssembly's features; then there is only the slow way.
+                if let Ok(quick) = self.quickly(&source).await {
+                    return Ok((quick, Some(Source { is_background: true, ..source })));
+                }
+            }
+            Ok::<_, Error>((self.optimized(&source).await?, None))
+        };
+        load().await.map_err(|error| error.about(name))
+    }
+
+    async fn quickly(&self, source: &Source) -> Result<Held<ServerProgram>> {
+        let sandbox = self.quick_sandbox.get_or_try_init(async || Sandbox::quick()).await?;
+        self.lone(sandbox, &Source { tier: Tier::Quick, ..source.clone() }).await
+    }
+
+    pub(crate) async fn optimized(&self, source: &Source) -> Result<Held<ServerProgram>> {
+        self.lone(&self.sandbox, source).await
+    }
+
+    async fn lone(&self, sandbox: &Arc<Sandbox>, source: &Source) -> Result<Held<ServerProgram>> {
+        let program = ServerProgram::new(sandbox, &self.code.load(sandbox, source).await?)?;
+        Ok(Held::new(Arc::new(Slot::from(Loaded { program, files: None, registry_kinds: Vec::new() }))))
     }
 
     async fn load<P>(
@@ -149,28 +198,43 @@ impl Programs {
         shelf: &Shelf<P>,
         namespace: &Name,
         program: &Program,
-        module: fn(Manifest) -> Option<String>,
-        prepare: fn(&Arc<Sandbox>, &Code) -> Result<P>,
+        modules: fn(Manifest) -> (Option<String>, Vec<String>),
+        prepare: Prepare<P>,
     ) -> Result<Held<P>> {
         let (owner, digest) = match program {
             // After an upgrade, this release's own stands in for the one that was pinned.
-            Program::Builtin { name, .. } => (None, self.catalog.for_image(name)?.digest),
+            Program::Builtin { name, .. } => (None, self.catalog().for_image(name)?.digest),
             Program::Uploaded(_) => (Some(namespace), program.digest()?),
         };
         let directory = self.directory.join(owner.map_or(BUILTIN_SCOPE, |name| name)).join(digest.to_string());
         let slot = shelf.slot(&directory, owner.is_none());
         let load = async || {
-            if let (Program::Uploaded(archive), false) = (program, directory.is_dir()) {
-                self.install(namespace, archive, &directory).await?;
+            match program {
+                _ if directory.is_dir() => {}
+                Program::Uploaded(archive) => self.install(namespace, archive, &directory).await?,
+                Program::Builtin { .. } => self.install_builtin(digest, directory.clone()).await?,
             }
             let is_bundle = directory.join(MANIFEST_FILE).exists();
-            let name = if is_bundle { module(read_manifest(&directory)?) } else { Some(LONE_MODULE.into()) };
+            let manifest = is_bundle.then(|| read_manifest(&directory)).transpose()?;
+            let registry_kinds = manifest.iter().flat_map(|manifest| manifest.registries.keys().cloned()).collect();
+            let (name, paths) = manifest.map_or((Some(LONE_MODULE.into()), Vec::new()), modules);
             let name = name.ok_or_else(|| Error::invalid(format_args!("the bundle's {MANIFEST_FILE} names none")))?;
-            let program = prepare(&self.sandbox, &self.compile(owner, &directory, &name).await?)?;
-            Ok::<_, Error>(Loaded { program, files: is_bundle.then(|| directory.clone()) })
+            let (code, mut tools) = (self.compile(owner, &directory, &name).await?, Vec::new());
+            for path in paths {
+                let code = self.compile(owner, &directory, &path).await?;
+                tools.push((path, code));
+            }
+            let program = prepare(&self.sandbox, &code, tools)?;
+            Ok::<_, Error>(Loaded { program, files: is_bundle.then(|| directory.clone()), registry_kinds })
         };
         slot.get_or_try_init(load).await?;
-        Ok(Held(slot))
+        Ok(Held::new(slot))
+    }
+
+    async fn install_builtin(&self, digest: Digest, directory: PathBuf) -> Result<()> {
+        let (bundles, unpacked) = (self.bundles.clone(), self.fetcher.scratch.directory()?);
+        blocking(move || bundles.unpack(digest, unpacked.path()).and_then(|()| Ok(install(unpacked, &directory)?)))
+            .await
     }
 
     async fn install(&self, namespace: &Name, archive: &Archive, directory: &Path) -> Result<()> {
@@ -187,16 +251,19 @@ impl Programs {
     }
 
     async fn compile(&self, namespace: Option<&Name>, directory: &Path, name: &str) -> Result<Code> {
-        let (directory, name) = (directory.to_owned(), name.to_owned());
-        let (path, digest) = blocking(move || {
-            let absent = |error| Error::invalid(format_args!("cannot read the module {name:?}: {error}"));
-            // Through cap-std, which refuses a name that leads out.
-            let digest = open_dir(&directory)?.open(&name).and_then(Hasher::read_all).map_err(absent)?;
-            Ok((directory.join(name), digest))
-        })
-        .await?;
-        self.code.load(&self.sandbox, &Source { namespace: namespace.cloned(), path, digest }).await
+        self.code.load(&self.sandbox, &source_of(namespace, directory, name).await?).await
     }
+}
+
+async fn source_of(namespace: Option<&Name>, directory: &Path, name: &str) -> Result<Source> {
+    let (namespace, directory, name) = (namespace.cloned(), directory.to_owned(), name.to_owned());
+    blocking(move || {
+        let absent = |error| Error::invalid(format_args!("cannot read the module {name:?}: {error}"));
+        // Through cap-std, which refuses a name that leads out.
+        let digest = open_dir(&directory)?.open(&name).and_then(Hasher::read_all).map_err(absent)?;
+        Ok(Source { namespace, path: directory.join(name), digest, tier: Tier::Optimized, is_background: false })
+    })
+    .await
 }
 
 fn read_manifest(bundle: &Path) -> Result<Manifest> {

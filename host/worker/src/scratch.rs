@@ -7,7 +7,11 @@ use std::{
     sync::Arc,
 };
 
+use scission_sandbox::system;
 use tempfile::TempDir;
+
+/// Each costs a wait for the disk. Past this, it is quicker to flush others' writes too, and wait once.
+const MOST_FILES_SYNCED_SINGLY: usize = 64;
 
 #[derive(Clone)]
 pub struct Scratch(Arc<Path>);
@@ -49,14 +53,20 @@ pub(crate) fn install(finished: TempDir, path: &Path) -> io::Result<()> {
 }
 
 /// Without this, a power cut could leave the name in place and the files empty.
-fn sync_tree(path: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(path)? {
-        let entry = entry?;
-        match entry.file_type()? {
-            kind if kind.is_dir() => sync_tree(&entry.path())?,
-            kind if kind.is_file() => fs::File::open(entry.path())?.sync_data()?,
-            _ => {}
+fn sync_tree(root: &Path) -> io::Result<()> {
+    let (mut files, mut directories) = (Vec::new(), vec![root.to_owned()]);
+    while let Some(directory) = directories.pop() {
+        for entry in fs::read_dir(directory)? {
+            let entry = entry?;
+            match entry.file_type()? {
+                kind if kind.is_dir() => directories.push(entry.path()),
+                kind if kind.is_file() => files.push(entry.path()),
+                _ => {}
+            }
         }
     }
-    Ok(())
+    if files.len() > MOST_FILES_SYNCED_SINGLY && system::sync_file_system(root)? {
+        return Ok(());
+    }
+    files.iter().try_for_each(|file| fs::File::open(file)?.sync_data())
 }

@@ -18,9 +18,9 @@ use scission_model::{
     Digest, Error, Failure, Fault, FaultKind, Hasher, Key, LogLine, Name, ResolvedEnvironment, Result,
     wire::{BuildEvent, BuildRequest, Usage},
 };
-use scission_sandbox::{CodeCache, Compiler, Source};
+use scission_sandbox::{CodeCache, Compiler, Source, Tier};
 use scission_storage::stream_of;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tokio::{io::AsyncWriteExt, sync::watch};
 
 use crate::{BuildRunner, FunctionHost, Scratch};
@@ -99,16 +99,20 @@ pub fn compiler_routes(code: Arc<CodeCache>, scratch: Scratch) -> Router {
         .with_state((code, scratch))
 }
 
-#[derive(Deserialize)]
-struct Owner {
+#[derive(Serialize, Deserialize)]
+struct Order {
     namespace: Name,
+    #[serde(default)]
+    tier: Tier,
+    #[serde(default)]
+    background: bool,
 }
 
 /// The module's digest is computed here, so a caller cannot get a signature for another's code.
 async fn compile(
     caller: Caller,
     State((code, scratch)): State<(Arc<CodeCache>, Scratch)>,
-    Query(Owner { namespace }): Query<Owner>,
+    Query(Order { namespace, tier, background }): Query<Order>,
     body: Body,
 ) -> ApiResult<Response> {
     caller.may(Verb::Create, "code", Some(&namespace)).await?;
@@ -124,8 +128,9 @@ async fn compile(
         file.write_all(&chunk).await?;
     }
     file.flush().await?;
-    let (compiled, signature) =
-        code.signed(&Source { namespace: Some(namespace), path, digest: hasher.finish() }).await?;
+    let (compiled, signature) = code
+        .signed(&Source { namespace: Some(namespace), path, digest: hasher.finish(), tier, is_background: background })
+        .await?;
     let content = Body::from_stream(stream_of(tokio::fs::File::open(compiled).await?));
     Ok(([(SIGNATURE_HEADER, hex::encode(signature))], content).into_response())
 }
@@ -140,9 +145,10 @@ impl Compiler for RemoteCompiler {
             .namespace
             .as_ref()
             .ok_or_else(|| Error::internal("this image has no compiled code for a built-in environment"))?;
+        let order = Order { namespace: namespace.clone(), tier: source.tier, background: source.is_background };
         let send = || async {
             let module = reqwest::Body::wrap_stream(stream_of(tokio::fs::File::open(&source.path).await?));
-            self.0.send(self.0.request(http::Method::POST, &format!("/code?namespace={namespace}")).body(module)).await
+            self.0.send(self.0.request(http::Method::POST, "/code").query(&order).body(module)).await
         };
         let response = scission_api::retrying(Duration::from_secs(30), send).await?;
         let signature = response.headers().get(SIGNATURE_HEADER).and_then(|signature| hex::decode(signature).ok());

@@ -1,10 +1,14 @@
 //! Strings to bytes and back, in Node's encodings. In interpreted JavaScript these loops are slow.
 
+use std::cell::RefCell;
+
 use base64::{
     Engine, alphabet,
     engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
     prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD},
 };
+use encoding_rs::{DecoderResult, Encoding};
+use rquickjs::{Ctx, Function, Result, convert::List};
 
 use crate::values::{Bytes, Text};
 
@@ -44,4 +48,33 @@ pub fn decode(Bytes(bytes): Bytes, encoding: String) -> String {
             String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned())
         }
     }
+}
+
+/// The encoding's name, and a function that decodes a stream's chunks, for `TextDecoder`. That
+/// returns nothing for malformed bytes if they are fatal, and starts afresh after a last chunk.
+pub fn decoder(
+    ctx: Ctx<'_>,
+    label: String,
+    is_fatal: bool,
+    keeps_bom: bool,
+) -> Result<Option<List<(String, Function<'_>)>>> {
+    let Some(encoding) = Encoding::for_label_no_replacement(label.as_bytes()) else { return Ok(None) };
+    let state = RefCell::new(None);
+    let decode = Function::new(ctx, move |Bytes(bytes): Bytes, is_last: bool| {
+        let mut decoder = state.take().unwrap_or_else(|| match keeps_bom {
+            true => encoding.new_decoder_without_bom_handling(),
+            false => encoding.new_decoder_with_bom_removal(),
+        });
+        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len())?);
+        if !is_fatal {
+            let _ = decoder.decode_to_string(&bytes, &mut text, is_last);
+        } else if decoder.decode_to_string_without_replacement(&bytes, &mut text, is_last).0
+            != DecoderResult::InputEmpty
+        {
+            return None;
+        }
+        state.replace((!is_last).then_some(decoder));
+        Some(text)
+    })?;
+    Ok(Some(List((encoding.name().to_lowercase(), decode))))
 }

@@ -88,7 +88,7 @@ pub fn serve(request: IncomingRequest, response: ResponseOutparam) {
             let called =
                 dispatch.and_then(|dispatch| dispatch.call((id, head.method, head.url, head.headers, head.has_body)));
             event_loop::report(&ctx, id, called);
-            event_loop::run_until(&ctx, exchange::is_answered);
+            event_loop::run_until(&ctx, exchange::is_over);
         });
     }
     exchange::end();

@@ -3,7 +3,7 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
 };
 
 use rquickjs::{Ctx, Error, Function, Persistent, Result, Value};
@@ -17,6 +17,12 @@ struct Task {
     exchange: u32,
 }
 
+impl Task {
+    fn run(self, ctx: &Ctx<'_>) {
+        report(ctx, self.exchange, self.callback.restore(ctx).and_then(|callback| callback.call(())));
+    }
+}
+
 #[derive(Default)]
 struct Pending {
     last_id: u32,
@@ -25,6 +31,7 @@ struct Pending {
     deadlines: BTreeMap<u32, u64>,
     /// By the handle that each waits on.
     waits: Vec<(u32, Task)>,
+    ticks: VecDeque<Task>,
     /// Promises with their reasons.
     rejections: Vec<[Persistent<Value<'static>>; 2]>,
 }
@@ -71,6 +78,11 @@ pub fn wait(handle: u32, callback: Function<'_>) {
     PENDING.with_borrow_mut(|pending| pending.waits.push((handle, task(callback))));
 }
 
+/// As in Node, ticks run before promises' jobs, but never between them.
+pub fn next_tick(callback: Function<'_>) {
+    PENDING.with_borrow_mut(|pending| pending.ticks.push_back(task(callback)));
+}
+
 pub fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: Value<'js>, is_handled: bool) {
     let promise = Persistent::save(&ctx, promise);
     PENDING.with_borrow_mut(|pending| match is_handled {
@@ -102,8 +114,14 @@ pub fn report(ctx: &Ctx<'_>, exchange: u32, result: Result<()>) {
 
 fn run_microtasks(ctx: &Ctx<'_>) {
     loop {
+        while let Some(tick) = PENDING.with_borrow_mut(|pending| pending.ticks.pop_front()) {
+            tick.run(ctx);
+        }
         while ctx.drain_jobs().is_err() {
             report(ctx, exchange::current_id(), Err(Error::Exception));
+        }
+        if PENDING.with_borrow(|pending| !pending.ticks.is_empty()) {
+            continue;
         }
         let rejections = PENDING.with_borrow_mut(|pending| std::mem::take(&mut pending.rejections));
         if rejections.is_empty() {
@@ -122,8 +140,8 @@ pub fn run_until(ctx: &Ctx<'_>, is_done: impl Fn() -> bool) {
     while !is_done() {
         let Some((timers, waits)) = next_ready() else { return };
         // A timer may cancel a later one of the same turn.
-        for Task { callback, exchange } in timers.into_iter().filter_map(take_timer).chain(waits) {
-            report(ctx, exchange, callback.restore(ctx).and_then(|callback| callback.call(())));
+        for task in timers.into_iter().filter_map(take_timer).chain(waits) {
+            task.run(ctx);
             run_microtasks(ctx);
         }
     }

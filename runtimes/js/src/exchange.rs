@@ -38,6 +38,8 @@ struct Exchange {
     request: IncomingRequest,
     body: Option<u32>,
     answer: Answer,
+    /// How many promises the instance must go on running for, once it has answered.
+    lingering: i32,
 }
 
 thread_local! {
@@ -49,7 +51,6 @@ pub struct Head {
     pub id: u32,
     pub method: String,
     pub url: String,
-    /// Names and values by turns, each on a line. One string is cheap to make, and most functions never split it.
     pub headers: String,
     pub has_body: bool,
 }
@@ -58,18 +59,23 @@ pub fn begin(request: IncomingRequest, response: ResponseOutparam) -> Head {
     let id = LAST_ID.get().checked_add(1).unwrap_or(1);
     LAST_ID.set(id);
     let method = method_name(request.method());
-    let (mut headers, mut declared_length) = (format!("host\n{}", request.authority().unwrap_or_default()), None);
-    for (name, value) in request.headers().entries() {
-        if name == "content-length" {
-            declared_length = Some(value != b"0");
-        }
-        headers.extend(["\n", &name, "\n", &String::from_utf8_lossy(&value)]);
-    }
+    let mut entries = request.headers().entries();
+    entries.insert(0, ("host".into(), request.authority().unwrap_or_default().into()));
+    let declared_length = entries.iter().find(|(name, _)| name == "content-length").map(|(_, value)| value != b"0");
+    let headers = header_lines(&entries);
     // The host hides Transfer-Encoding, so a body of unknown length cannot be ruled out.
     let has_body = declared_length.unwrap_or(!matches!(&*method, "GET" | "HEAD"));
     let url = request.path_with_query().unwrap_or_else(|| "/".into());
-    CURRENT.set(Some(Exchange { id, request, body: None, answer: Answer::Owed(response) }));
+    CURRENT.set(Some(Exchange { id, request, body: None, answer: Answer::Owed(response), lingering: 0 }));
     Head { id, method, url, headers, has_body }
+}
+
+/// Names and values by turns, each on a line. One string is cheap to make, and most functions never split it.
+pub fn header_lines(entries: &[(String, Vec<u8>)]) -> String {
+    let mut lines = String::with_capacity(entries.iter().map(|(name, value)| name.len() + value.len() + 2).sum());
+    entries.iter().for_each(|(name, value)| lines.extend([name, "\n", &String::from_utf8_lossy(value), "\n"]));
+    lines.pop();
+    lines
 }
 
 fn method_name(method: Method) -> String {
@@ -100,7 +106,15 @@ pub fn current_id() -> u32 {
     CURRENT.with_borrow(|current| current.as_ref().map_or(0, |exchange| exchange.id))
 }
 
-pub fn is_answered() -> bool {
+pub fn linger(id: u32, change: i32) {
+    with(id, |exchange| exchange.lingering += change);
+}
+
+pub fn is_over() -> bool {
+    is_answered() && with(current_id(), |exchange| exchange.lingering == 0) != Some(false)
+}
+
+fn is_answered() -> bool {
     CURRENT.with_borrow(|current| current.as_ref().is_none_or(|exchange| matches!(exchange.answer, Answer::Given)))
 }
 

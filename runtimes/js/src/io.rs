@@ -1,10 +1,11 @@
-//! Streams that JavaScript holds by number. A closed handle reads as an error, never as another stream.
+//! Streams and awaited responses, which JavaScript holds by number. A closed handle is an error to
+//! use, and never another's.
 
 use std::{cell::RefCell, collections::BTreeMap};
 
-use rquickjs::{Ctx, IntoJs, Result, Value};
+use rquickjs::{Ctx, Function, IntoJs, Result, Value};
 use wasip2::{
-    http::types::IncomingBody,
+    http::types::{FutureIncomingResponse, IncomingBody, OutgoingBody},
     io::{
         poll::Pollable,
         streams::{InputStream, OutputStream, StreamError},
@@ -14,45 +15,90 @@ use wasip2::{
 use crate::values::{Bytes, throw};
 
 const READ_BYTES: u64 = 64 * 1024;
+/// Handles cost the host much and this heap little, so the collector would not run in time by itself.
+const HANDLES_PER_COLLECTION: usize = 64;
 
 /// A stream must be dropped before its body.
-struct Readable {
-    stream: InputStream,
-    _body: IncomingBody,
+pub enum Handle {
+    Readable { stream: InputStream, _body: IncomingBody },
+    Writable(OutputStream, OutgoingBody),
+    Awaited(FutureIncomingResponse),
 }
 
 #[derive(Default)]
 struct Handles {
     last: u32,
-    open: BTreeMap<u32, Readable>,
+    open: BTreeMap<u32, Handle>,
+    /// How many were still open after the last collection.
+    survivors: usize,
 }
 
 thread_local! {
     static HANDLES: RefCell<Handles> = RefCell::default();
 }
 
-pub fn open_body(body: IncomingBody) -> Option<u32> {
-    let readable = Readable { stream: body.stream().ok()?, _body: body };
+pub fn open(handle: Handle) -> u32 {
     HANDLES.with_borrow_mut(|handles| {
-        handles.last = handles.last.wrapping_add(1);
-        handles.open.insert(handles.last, readable);
-        Some(handles.last)
+        handles.last = handles.last.checked_add(1).unwrap_or(1);
+        handles.open.insert(handles.last, handle);
+        handles.last
     })
 }
 
+pub fn open_body(body: IncomingBody) -> Option<u32> {
+    Some(open(Handle::Readable { stream: body.stream().ok()?, _body: body }))
+}
+
+pub fn take(handle: u32) -> Option<Handle> {
+    HANDLES.with_borrow_mut(|handles| handles.open.remove(&handle))
+}
+
 pub fn close(handle: u32) {
-    HANDLES.with_borrow_mut(|handles| handles.open.remove(&handle));
+    take(handle);
+}
+
+/// A function that closes the handle when it is called, or collected.
+pub fn closer(ctx: Ctx<'_>, handle: u32) -> Result<Function<'_>> {
+    struct Closer(u32);
+
+    impl Drop for Closer {
+        fn drop(&mut self) {
+            close(self.0);
+        }
+    }
+
+    if HANDLES.with_borrow(|handles| handles.open.len() > handles.survivors + HANDLES_PER_COLLECTION) {
+        ctx.run_gc();
+        HANDLES.with_borrow_mut(|handles| handles.survivors = handles.open.len());
+    }
+    HANDLES.with_borrow_mut(|handles| handles.survivors = handles.survivors.min(handles.open.len()));
+    let closer = Closer(handle);
+    Function::new(ctx, move || {
+        let Closer(handle) = &closer;
+        close(*handle);
+    })
+}
+
+/// No JavaScript value may be made meanwhile, since a collection can close handles.
+pub fn with<T>(handle: u32, act: impl FnOnce(&Handle) -> Option<T>) -> Option<T> {
+    HANDLES.with_borrow(|handles| act(handles.open.get(&handle)?))
 }
 
 /// The pollable must be dropped before the handle is closed.
 pub fn subscribe(handle: u32) -> Option<Pollable> {
-    HANDLES.with_borrow(|handles| Some(handles.open.get(&handle)?.stream.subscribe()))
+    with(handle, |handle| {
+        Some(match handle {
+            Handle::Readable { stream, .. } => stream.subscribe(),
+            Handle::Writable(stream, _) => stream.subscribe(),
+            Handle::Awaited(response) => response.subscribe(),
+        })
+    })
 }
 
 /// Returns nothing at the end.
 fn read_chunk(ctx: &Ctx<'_>, handle: u32, block: bool) -> Result<Option<Vec<u8>>> {
-    let read = HANDLES.with_borrow(|handles| {
-        let stream = &handles.open.get(&handle)?.stream;
+    let read = with(handle, |handle| {
+        let Handle::Readable { stream, .. } = handle else { return None };
         Some(if block { stream.blocking_read(READ_BYTES) } else { stream.read(READ_BYTES) })
     });
     match read {
@@ -76,17 +122,34 @@ pub fn read_to_end(ctx: Ctx<'_>, handle: u32) -> Result<Bytes> {
     Ok(Bytes(bytes))
 }
 
+/// Writes what there is room for. Returns how much that was, or nothing once the reader has gone.
+pub fn write(handle: u32, Bytes(bytes): Bytes) -> Option<usize> {
+    with(handle, |handle| {
+        let Handle::Writable(stream, _) = handle else { return None };
+        write_some(stream, &bytes)
+    })
+}
+
+/// Returns false if the body is not of the length that its header gave.
+pub fn finish(handle: u32) -> bool {
+    let Some(Handle::Writable(stream, body)) = take(handle) else { return true };
+    drop(stream);
+    OutgoingBody::finish(body, None).is_ok()
+}
+
+fn write_some(stream: &OutputStream, bytes: &[u8]) -> Option<usize> {
+    let length = bytes.len().min(stream.check_write().ok()?.try_into().unwrap_or(usize::MAX));
+    (length == 0 || stream.write(&bytes[..length]).is_ok()).then_some(length)
+}
+
 /// Blocks while the reader is behind. Returns false once it has gone.
 pub fn write_all(stream: &OutputStream, mut bytes: &[u8]) -> bool {
     while !bytes.is_empty() {
-        let Ok(room) = stream.check_write() else { return false };
-        let (now, later) = bytes.split_at(bytes.len().min(room.try_into().unwrap_or(usize::MAX)));
-        if now.is_empty() {
-            stream.subscribe().block();
-        } else if stream.write(now).is_err() {
-            return false;
+        match write_some(stream, bytes) {
+            Some(0) => stream.subscribe().block(),
+            Some(written) => bytes = &bytes[written..],
+            None => return false,
         }
-        bytes = later;
     }
     true
 }

@@ -2,17 +2,21 @@
 //! loading, the event loop and I/O; what users' code sees is built on those in `library/`.
 
 mod codec;
+mod crypto;
 mod engine;
 mod entry;
 mod event_loop;
 mod exchange;
+mod files;
 mod io;
 mod load_error;
 mod modules;
 mod native;
+mod outgoing;
 mod package;
 mod url;
 mod values;
+mod zlib;
 
 use scission_runtime_sdk::{Diagnostic, Loader, export_loader};
 use wasip2::http::types::{IncomingRequest, ResponseOutparam};

@@ -104,10 +104,27 @@ pub fn wrapper<'js>(ctx: Ctx<'js>, id: String) -> Result<Function<'js>> {
 }
 
 fn require_es_module<'js>(ctx: &Ctx<'js>, id: &str) -> Result<Value<'js>> {
-    let importer = Module::declare(ctx.clone(), "<require>", format!("export * as all from {:?};", resolved(id)))?;
+    let namespace = import_now(ctx, id, format!("export * as all from {:?};", resolved(id)))?;
+    let all: Object = namespace.get("all")?;
+    // As in Node: code that was compiled from ES modules looks for this mark, and a module may choose its value.
+    if all.contains_key("module.exports")? {
+        all.get("module.exports")
+    } else if all.contains_key("default")? && !all.contains_key("__esModule")? {
+        let marked = format!(
+            "export * from {0:?}; export {{ default }} from {0:?}; export const __esModule = true;",
+            resolved(id)
+        );
+        import_now(ctx, id, marked).map(Object::into_value)
+    } else {
+        Ok(all.into_value())
+    }
+}
+
+fn import_now<'js>(ctx: &Ctx<'js>, id: &str, source: String) -> Result<Object<'js>> {
+    let importer = Module::declare(ctx.clone(), "<require>", source)?;
     let (importer, finished) = event_loop::expect_rejections(|| importer.eval())?;
     match finished.result::<()>() {
-        Some(result) => result.and_then(|()| importer.get("all")),
+        Some(result) => result.and_then(|()| importer.namespace()),
         None => {
             Err(throw(ctx, "ERR_REQUIRE_ASYNC_MODULE", format!("{id} uses top-level await; load it with import()")))
         }
@@ -169,6 +186,12 @@ impl Loader for EsModules {
         meta.set("url", format!("file://{path}"))?;
         meta.set("dirname", path.rsplit_once('/').map(|(directory, _)| directory))?;
         meta.set("filename", path)?;
+        let importer = id.to_owned();
+        let to_url = move |ctx: Ctx<'js>, specifier: String| {
+            let id = resolve(&ctx, &importer, &specifier, ImportKind::Dynamic)?;
+            Result::Ok(if id.starts_with(BUILTIN) { id } else { format!("file://{PACKAGE}/{id}") })
+        };
+        meta.set("resolve", Function::new(ctx.clone(), to_url)?)?;
         Ok(module)
     }
 }

@@ -1,12 +1,14 @@
-//! The functions that the library calls, as `library/native.d.ts` declares them. Only the core is
+//! The functions that the library calls, as `library/internal/native.d.ts` declares them. Only the core is
 //! made at the start; each other group is made when a module first asks for it.
 
 use std::io::Write;
 
-use rquickjs::{Ctx, Function, Object, Result};
+use rquickjs::{Ctx, Function, Object, Result, Value};
 use scission_js_modules::ImportKind;
 
-use crate::{codec, event_loop, exchange, io, modules, url, values::Bytes};
+use crate::{codec, crypto, event_loop, exchange, files, io, modules, outgoing, url, values::Bytes, zlib};
+
+const WASM_PAGE_BYTES: usize = 64 * 1024;
 
 macro_rules! functions {
     ($ctx:expr, { $($name:ident: $function:expr),* $(,)? }) => {{
@@ -34,10 +36,48 @@ pub fn core<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
 
 fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
     match name.as_str() {
-        "codec" => functions!(ctx, { encode: codec::encode, decode: codec::decode }),
-        "io" => functions!(ctx, { read: io::read, readToEnd: io::read_to_end, wait: event_loop::wait }),
+        "codec" => functions!(ctx, { encode: codec::encode, decode: codec::decode, decoder: codec::decoder }),
+        "crypto" => functions!(ctx, {
+            hashes: crypto::hashes,
+            hasher: crypto::hasher,
+            pbkdf2: crypto::pbkdf2,
+            hkdf: crypto::hkdf,
+            scrypt: crypto::scrypt,
+            random: crypto::random,
+            equal: crypto::equal,
+            aes: crypto::aes,
+        }),
+        "files" => functions!(ctx, {
+            open: files::open,
+            close: files::close,
+            read: files::read,
+            write: files::write,
+            truncate: files::truncate,
+            setTimes: files::set_times,
+            stat: files::stat,
+            statOpen: files::stat_open,
+            list: files::list,
+            readLink: files::read_link,
+            change: files::change,
+        }),
+        "outgoing" => functions!(ctx, {
+            send: outgoing::send,
+            receive: outgoing::receive,
+            write: io::write,
+            finish: io::finish,
+            closer: io::closer,
+        }),
+        "types" => {
+            functions!(ctx, { isProxy: |value: Value<'js>| value.is_proxy(), isPromise: |value: Value<'js>| value.is_promise() })
+        }
+        "zlib" => functions!(ctx, { coder: zlib::coder, crc32: zlib::crc32 }),
+        "io" => {
+            functions!(ctx, { read: io::read, readToEnd: io::read_to_end, wait: event_loop::wait, linger: exchange::linger })
+        }
         "process" => functions!(ctx, {
             variables: || std::env::vars().map(|(name, value)| vec![name, value]).collect::<Vec<_>>(),
+            memory: || core::arch::wasm32::memory_size::<0>() * WASM_PAGE_BYTES,
+            nextTick: event_loop::next_tick,
             exit: |code: i32| -> () { std::process::exit(code) },
         }),
         "timers" => {

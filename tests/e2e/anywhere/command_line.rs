@@ -1,4 +1,4 @@
-use crate::support::{FileServer, HELLO, Running, Tenant, answering, assert_contains, eventually, guest, zips};
+use crate::support::{HELLO, Loopback, Running, Tenant, answering, assert_contains, eventually, guest, zips};
 
 const USES_LIB: &str = "module.exports = () => ({ status: 200, body: require('./lib/word') });";
 
@@ -23,7 +23,7 @@ fn files_come_in_every_form() {
         .write("app/lib/word.js", "module.exports = 'word'")
         .write("app/package.json", "{}")
         .write("foo.zip", &zip);
-    let url = format!("http://{}/remote.zip?signed=1", FileServer::start(zip).authority);
+    let url = format!("http://{}/remote.zip?signed=1", Loopback::serving(zip).authority);
     for (index, flags) in [
         "--source-files app",
         "--source-files app/index.js app/lib/word.js --source-files app/package.json",

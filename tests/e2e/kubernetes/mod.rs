@@ -3,6 +3,7 @@
 mod access;
 mod disruption;
 mod pods;
+mod registries;
 mod resources;
 mod storage;
 

@@ -2,17 +2,14 @@ use crate::{
     anywhere::storage::{archives_round_trip, collection_spares_what_is_needed},
     support::{
         HELLO, Minio, Tenant,
-        cluster::{CLUSTER, helm_upgrade, kubectl},
+        cluster::{helm_upgrade, host_address, kubectl},
     },
 };
 
 #[test]
 #[ignore = "needs the cluster"]
 fn storage_can_be_s3_or_switched_off() {
-    // Pods reach this machine at the node's address, unless the node is elsewhere.
-    let address =
-        std::env::var("SCISSION_TEST_HOST_ADDRESS").unwrap_or_else(|_| CLUSTER.as_ref().unwrap().node.clone());
-    let minio = Minio::start(&address);
+    let minio = Minio::start(&host_address());
     let variables: String =
         minio.variables().iter().map(|(name, value)| format!(" --from-literal={name}={value}")).collect();
     kubectl(&format!("create secret generic s3 -n scission{variables}"));

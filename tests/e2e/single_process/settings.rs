@@ -1,7 +1,7 @@
 use std::{fs, io::Write, net::TcpStream};
 
 use crate::support::{
-    FileServer, HELLO, Server, Tenant, answering, assert_contains, eventually, guest, noise, request, zips,
+    HELLO, Loopback, Server, Tenant, answering, assert_contains, eventually, guest, noise, request, zips,
 };
 
 #[test]
@@ -91,7 +91,7 @@ fn the_servers_log_says_why_a_function_has_nothing_to_serve() {
 #[test]
 fn a_function_reaches_only_the_hosts_that_it_was_granted() {
     let t = Tenant::on(Server::start(""));
-    let authority = FileServer::start(Vec::new()).authority;
+    let authority = Loopback::serving(Vec::new()).authority;
     t.publish("f", &format!("--code {}", guest("component")));
     for (allowed, expected) in [
         ("''", "HttpRequestDenied"),

@@ -79,3 +79,8 @@ pub fn helm_upgrade(flags: &str) {
     Outcome::of(helm.current_dir(super::repository())).succeeded();
     eventually("the old pods have gone", || !kubectl("get pods -n scission").contains("Terminating"));
 }
+
+/// Pods reach this machine at the node's address, unless the node is elsewhere.
+pub fn host_address() -> String {
+    std::env::var("SCISSION_TEST_HOST_ADDRESS").unwrap_or_else(|_| CLUSTER.as_ref().unwrap().node.clone())
+}

@@ -18,12 +18,15 @@ pub struct Outcome {
 /// The binary, with none of the developer's own settings.
 pub fn scission() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_scission"));
-    let is_setting =
-        |name: &str| ["SCISSION_", "FISSION_", "AWS_", "npm_config_"].iter().any(|start| name.starts_with(start));
+    let is_setting = |name: &str| {
+        ["SCISSION_", "FISSION_", "AWS_", "npm_config_", "NPM_CONFIG_", "PIP_", "GOPROXY"]
+            .iter()
+            .any(|start| name.starts_with(start))
+    };
     for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name)) {
         command.env_remove(name);
     }
-    command.stdin(Stdio::null());
+    command.env("SCISSION_BUNDLES", super::provided("SCISSION_TEST_BUNDLES")).stdin(Stdio::null());
     command
 }
 

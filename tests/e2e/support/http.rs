@@ -2,7 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader, Write},
-    net::TcpListener,
+    net::{TcpListener, TcpStream},
 };
 
 use serde_json::Value;
@@ -56,27 +56,46 @@ pub fn request(
     })
 }
 
-/// Answers every request with the same bytes.
-pub struct FileServer {
+/// What a test looks at in a request to one of its servers.
+#[derive(Debug, Clone)]
+pub struct Asked {
+    pub path: String,
+    pub authorization: String,
+}
+
+/// A server that takes one request on each connection, and reads no body.
+pub struct Loopback {
     pub authority: String,
 }
 
-impl FileServer {
-    pub fn start(content: Vec<u8>) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+impl Loopback {
+    pub fn start(answer: impl Fn(&Asked, &mut TcpStream) + Send + 'static) -> Self {
+        Self::start_at("127.0.0.1", answer)
+    }
+
+    pub fn start_at(address: &str, answer: impl Fn(&Asked, &mut TcpStream) + Send + 'static) -> Self {
+        let listener = TcpListener::bind((address, 0)).unwrap();
         let authority = listener.local_addr().unwrap().to_string();
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                BufReader::new(&stream)
-                    .lines()
-                    .map_while(Result::ok)
-                    .take_while(|line| !line.is_empty())
-                    .for_each(drop);
-                let _ =
-                    write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", content.len());
-                let _ = stream.write_all(&content);
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { continue };
+                let authorization = head.iter().find_map(|line| line.strip_prefix("authorization: "));
+                answer(&Asked { path: path.into(), authorization: authorization.unwrap_or("").into() }, &mut stream);
             }
         });
         Self { authority }
     }
+
+    /// Answers every request with the same bytes.
+    pub fn serving(content: Vec<u8>) -> Self {
+        Self::start(move |_, stream| respond(stream, 200, "", &content))
+    }
+}
+
+/// Each of the headers ends with CRLF.
+pub fn respond(stream: &mut TcpStream, status: u16, headers: &str, body: &[u8]) {
+    let head = format!("HTTP/1.1 {status} -\r\n{headers}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+    let _ = stream.write_all(&[head.as_bytes(), body].concat());
 }

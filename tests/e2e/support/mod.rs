@@ -2,8 +2,11 @@
 
 pub mod cluster;
 mod command;
+pub mod go;
 mod http;
 mod minio;
+pub mod python;
+pub mod registry;
 mod server;
 mod tenant;
 pub mod zips;
@@ -16,7 +19,7 @@ use std::{
 };
 
 pub use command::{Outcome, Running};
-pub use http::{Answer, FileServer, request};
+pub use http::{Answer, Loopback, request, respond};
 pub use minio::Minio;
 pub use server::Server;
 pub use tenant::Tenant;
@@ -27,6 +30,13 @@ const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn answering(text: &str) -> String {
     format!("module.exports = async () => ({{ status: 200, body: {text:?} }});")
+}
+
+/// A path that `cargo xtask test` gives.
+pub fn provided(variable: &str) -> PathBuf {
+    std::env::var_os(variable)
+        .unwrap_or_else(|| panic!("{variable} is not set; run this with `cargo xtask test`"))
+        .into()
 }
 
 pub fn repository() -> PathBuf {
@@ -46,8 +56,13 @@ pub fn guest(name: &str) -> String {
 }
 
 #[track_caller]
-pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+pub fn eventually(what: &str, condition: impl FnMut() -> bool) {
+    within(PATIENCE, what, condition);
+}
+
+#[track_caller]
+pub fn within(patience: Duration, what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + patience;
     while !condition() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(25));

@@ -25,17 +25,22 @@ pub struct Server {
     directory: TempDir,
 }
 
+const GO_HELLO: &str = include_str!("../../../examples/hello.go");
+
 /// A data directory in which the built-in environments and the test guests are already compiled.
 static WARM: LazyLock<PathBuf> = LazyLock::new(|| {
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
     let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     copy_compiled(&kept, &directory.path().join("data"));
     let server = Server::launch(directory, "", Vec::new());
-    fs::write(server.directory.path().join("hello.js"), HELLO).unwrap();
-    Outcome::of(server.command().args(words("function create --code hello.js")).current_dir(&server.directory))
-        .succeeded();
+    for (file, source) in [("a.js", HELLO), ("b.py", "def main(): pass"), ("c.go", GO_HELLO)] {
+        fs::write(server.directory.path().join(file), source).unwrap();
+        let created =
+            Outcome::of(server.command().args(["function", "create", "--code", file]).current_dir(&server.directory));
+        copy_compiled(&server.data_dir(), &kept);
+        created.succeeded();
+    }
     guest("cgi");
-    copy_compiled(&server.data_dir(), &kept);
     kept
 });
 

@@ -1,10 +1,13 @@
 //! `cargo xtask bench`: Scission beside its peers, in one run, over HTTP. Each server has one core
 //! and the load has another. docs/performance.md describes the method.
 
+mod go;
 pub mod kubernetes;
 mod measure;
+mod npm;
 mod peers;
 mod process;
+mod python;
 mod scission;
 mod serving;
 
@@ -25,7 +28,13 @@ pub struct Bench {
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const PARTS: [Part; 2] = [("serving", serving::run), ("kubernetes", kubernetes::run)];
+const PARTS: [Part; 5] = [
+    ("serving", serving::run),
+    ("npm", npm::run),
+    ("python", python::run),
+    ("go", go::run),
+    ("kubernetes", kubernetes::run),
+];
 
 pub fn run(only: Option<&str>) -> Result<()> {
     let names = PARTS.map(|(name, _)| name);

@@ -34,6 +34,10 @@ pub fn on_server_core(program: impl AsRef<OsStr>) -> Command {
 }
 
 impl Process {
+    pub fn adopt(child: Child, address: String) -> Self {
+        Self { child, address }
+    }
+
     /// Returns once it accepts connections and `is_ready` holds.
     pub fn start(command: &mut Command, address: String, is_ready: impl Fn() -> bool) -> Result<Self> {
         let mut process = Self { child: command.spawn()?, address };

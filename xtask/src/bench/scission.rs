@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf, process::Command};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
 use super::{
@@ -24,22 +24,40 @@ impl Scission {
 
     /// The process's address is the router's.
     pub fn serve(&self) -> Result<Process> {
+        self.start(on_server_core(&self.binary), &[])
+    }
+
+    /// For builds, whose peers use every core too.
+    pub fn serve_on_all_cores(&self, flags: &[&str]) -> Result<Process> {
+        self.start(Command::new(&self.binary), flags)
+    }
+
+    fn start(&self, mut serve: Command, flags: &[&str]) -> Result<Process> {
         let (router, contact) = (free_address()?, self.directory.path().join("data/server.json"));
         let _ = fs::remove_file(&contact);
-        let mut serve = on_server_core(&self.binary);
         serve
             .args(["serve", "-v0", "--data-dir=data", "--api-addr=127.0.0.1:0", "--router-addr", &router])
+            .args(flags)
             .current_dir(&self.directory);
         Process::start(&mut serve, router, || contact.exists())
     }
 
-    pub fn run(&self, line: &str) -> Result<String> {
+    fn command(&self, line: &str) -> Command {
         let mut cli = Command::new(&self.binary);
-        cli.args(["-v0", "--data-dir=data"])
-            .args(line.split_whitespace())
-            .env_remove("SCISSION_SERVER")
-            .current_dir(&self.directory)
-            .read()
+        cli.args(["-v0", "--data-dir=data"]).args(line.split_whitespace());
+        cli.env_remove("SCISSION_SERVER").current_dir(&self.directory);
+        cli
+    }
+
+    pub fn run(&self, line: &str) -> Result<String> {
+        self.command(line).read()
+    }
+
+    /// For a command that must fail with this message.
+    pub fn refuse(&self, line: &str, message: &str) -> Result<()> {
+        let printed = String::from_utf8(self.command(line).output()?.stderr)?;
+        ensure!(printed.contains(message), "{line} printed: {printed}");
+        Ok(())
     }
 
     /// Serves it at `/NAME`.

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use scission_model::ResolvedEnvironment;
+use scission_model::{Origin, ResolvedEnvironment};
 
-use crate::api::Api;
+use crate::{api::Api, output};
 
 /// The files nearest the top decide, since deeper ones are often assets or dependencies.
 pub async fn environment_for(api: &Api, files: &[String]) -> Result<ResolvedEnvironment> {
@@ -27,7 +27,20 @@ pub async fn environment_for(api: &Api, files: &[String]) -> Result<ResolvedEnvi
             known.collect::<Vec<_>>().join(", ")
         );
     };
-    let candidates: Vec<_> = all.iter().filter(|environment| depth_of_first_claim(environment) == Some(top)).collect();
+    let mut candidates: Vec<_> =
+        all.iter().filter(|environment| depth_of_first_claim(environment) == Some(top)).collect();
+    // Installing a bundle must not change what a command that worked does.
+    let is_added = |environment: &&ResolvedEnvironment| {
+        api.platform.builtins.origin_of(environment).is_some_and(|origin| *origin != Origin::Embedded)
+    };
+    if !candidates.iter().all(is_added) {
+        for added in candidates.extract_if(.., |environment| is_added(environment)) {
+            output::note(format_args!(
+                "These files also suit the environment {0}; to use that, give --env {0}",
+                added.name
+            ));
+        }
+    }
     let is_namesake = |environment: &&&ResolvedEnvironment| {
         candidates.len() == 1 || candidates.iter().all(|other| other.language.as_ref() == Some(&environment.name))
     };

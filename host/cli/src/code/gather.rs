@@ -38,7 +38,7 @@ pub struct Gathered {
     pub files: Vec<String>,
 }
 
-fn is_url(value: &str) -> bool {
+pub fn is_url(value: &str) -> bool {
     value.starts_with("http://") || value.starts_with("https://")
 }
 

@@ -7,9 +7,9 @@ mod upload;
 use anyhow::{Context, Result, bail, ensure};
 pub use choose::environment_for;
 use clap::Args;
-pub use gather::{Gathered, Layout, expand};
+pub use gather::{Gathered, Layout, expand, is_url};
 use scission_archive::Format;
-use scission_model::{Digest, Name, PackageSpec, Reference, ResolvedEnvironment};
+use scission_model::{Digest, Name, Origin, PackageSpec, Reference, ResolvedEnvironment};
 
 use crate::api::Api;
 
@@ -95,9 +95,13 @@ impl Code {
 
     /// The named environment, or the one that the files' extensions choose.
     pub async fn environment(&self, api: &Api, named: Option<&Name>) -> Result<ResolvedEnvironment> {
-        match named {
-            Some(name) => Ok(api.environment(name).await?),
-            None => environment_for(api, self.first().map_or(&[], |first| &first.files)).await,
+        let environment = match named {
+            Some(name) => api.environment(name).await?,
+            None => environment_for(api, self.first().map_or(&[], |first| &first.files)).await?,
+        };
+        match api.platform.builtins.origin_of(&environment) {
+            Some(Origin::Missing(advice)) => bail!("{advice}"),
+            _ => Ok(environment),
         }
     }
 

@@ -199,7 +199,7 @@ impl Definition {
 /// Uploads the file that an image names, if it names one.
 async fn locate(api: &Api, image: &mut Image, directory: &Path) -> Result<()> {
     let name = &image.image;
-    let is_url = name.starts_with("http://") || name.starts_with("https://");
+    let is_url = crate::code::is_url(name);
     let is_path = name.starts_with(['.', '/']) || name.ends_with(".wasm") || name.ends_with(".zip");
     if !is_url && !is_path && (api.platform.builtins.for_image(name).is_ok() || !directory.join(name).is_file()) {
         return Ok(());

@@ -1,12 +1,12 @@
 //! Reading an environment from a file, in the V2 design's flat form or Fission's nested one.
 
-use std::{io::Read, path::Path};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use scission_model::{API_VERSION, Environment, EnvironmentSpec, Name, Spec, from_json_strictly};
 use serde_json::{Map, Value, json};
 
-use crate::output;
+use crate::{output, yaml};
 
 const FISSION_API_VERSION: &str = "fission.io/v1";
 /// The flat form's fields, and where each belongs.
@@ -30,27 +30,9 @@ const CONTAINER_FIELDS: [&str; 10] = [
 ];
 
 pub fn read(path: &Path, namespace: &Name) -> Result<Vec<Environment>> {
-    let mut bytes = Vec::new();
-    match path.to_str() {
-        Some("-") => std::io::stdin().read_to_end(&mut bytes)?,
-        _ => std::fs::File::open(path)?.read_to_end(&mut bytes)?,
-    };
-    // A byte-order mark chooses UTF-16, as PowerShell writes it.
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!is_malformed && !text.contains('\0'), "it is not UTF-8 text; save it as UTF-8");
-    let options = serde_saphyr::options! { strict_booleans: true };
-    let documents: Vec<Value> =
-        serde_saphyr::from_multiple_with_options(&text, options).map_err(|error| not_yaml(&error, &text))?;
+    let documents = yaml::read(path)?;
     ensure!(!documents.is_empty(), "it defines no environment");
     documents.into_iter().map(|document| parse(document, namespace)).collect()
-}
-
-fn not_yaml(error: &serde_saphyr::Error, text: &str) -> anyhow::Error {
-    let message = error.to_string().replace("<input>:", "");
-    let pasted = text.lines().zip(1..).find(|(line, _)| line.contains('\u{a0}'));
-    let hint =
-        pasted.map(|(_, number)| format!("\nLine {number} has a non-breaking space; type a plain one in its place."));
-    anyhow::anyhow!("{}{}", message.trim_start_matches("error: "), hint.unwrap_or_default())
 }
 
 fn parse(mut document: Value, namespace: &Name) -> Result<Environment> {

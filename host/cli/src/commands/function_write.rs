@@ -4,8 +4,8 @@
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use scission_model::{
-    AWAITED_PACKAGE_ANNOTATION, Function, FunctionSpec, GENERATED_ANNOTATION, Name, Package, PackageSpec, Reference,
-    Variable,
+    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Function, FunctionSpec, GENERATED_ANNOTATION, Name, Package, PackageSpec,
+    Reference, Variable,
 };
 
 use super::{
@@ -174,6 +174,7 @@ impl Definition {
         if let (Some(_), Some(package), None) = (&self.pkg, &old, &code) {
             self.check_environment_of(package)?;
         }
+        let has_code = code.is_some();
         let spec =
             changed_spec(api, old.as_ref().map(|old| &old.spec), &function.spec.environment.name, &self.code, code)
                 .await?;
@@ -199,6 +200,10 @@ impl Definition {
         let function = api.modify(name, change).await?;
         let set_spec = |package: &mut Package| package.spec = spec.clone();
         let package = match &old {
+            // The cause may have been outside the source, in a registry say.
+            Some(same) if has_code && replaced.is_none() && same.build_status() == BuildStatus::Failed => {
+                api.rebuild(package_name).await?
+            }
             Some(_) => api.modify(package_name, set_spec).await?,
             None => api.create(&self.new_package(api, name, package_name.clone(), spec.clone())).await?,
         };

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
+use scission_sandbox::Tier;
 
 use crate::{output, serve};
 
@@ -15,6 +16,10 @@ pub enum Command {
         output: PathBuf,
         #[arg(long)]
         portable: bool,
+        #[arg(long)]
+        quick: bool,
+        #[arg(long)]
+        background: bool,
     },
     /// Compile the built-in environments for the image
     Precompile { directory: PathBuf },
@@ -27,8 +32,9 @@ pub enum Command {
 impl Command {
     pub async fn run(self) -> Result<()> {
         match self {
-            Self::Compile { input, output, portable } => {
-                Ok(scission_sandbox::compile_in_this_process(&input, &output, portable)?)
+            Self::Compile { input, output, portable, quick, background } => {
+                let tier = if quick { Tier::Quick } else { Tier::Optimized };
+                Ok(scission_sandbox::compile_in_this_process(&input, &output, tier, portable, background)?)
             }
             Self::Precompile { directory } => serve::precompile(&directory).await,
             Self::Crds => {

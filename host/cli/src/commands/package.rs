@@ -125,14 +125,8 @@ impl Command {
             Self::Getsrc(download) => download.run(api, "source", |package| package.spec.source.as_ref()).await,
             Self::Getdeploy(download) => download.run(api, "deployment", Package::deployment).await,
             Self::Rebuild { name, no_wait } => {
-                let request = api.client.request(Method::POST, &format!("{}/rebuild", api.path::<PackageSpec>(&name)));
-                conclude(
-                    api,
-                    &api.client.json(request).await?,
-                    no_wait,
-                    if no_wait { "is being rebuilt" } else { "rebuilt" },
-                )
-                .await
+                conclude(api, &api.rebuild(&name).await?, no_wait, if no_wait { "is being rebuilt" } else { "rebuilt" })
+                    .await
             }
             Self::Delete { name: Some(name), force, deleting, .. } => {
                 deleting.delete::<PackageSpec>(api, &name, force).await

@@ -46,7 +46,7 @@ pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
     let access: Arc<dyn Access> = Arc::new(AdminToken::of_digest(variable("SCISSION_CALLER_DIGEST")?.parse()?));
     let routes = match pod.role {
         PodRole::Worker => {
-            for environment in machinery.builtin_environments()? {
+            for (environment, _) in machinery.builtin_environments()?.iter().filter(|(_, is_small)| *is_small) {
                 machinery.programs.prepare_runtime(&Name::default_namespace(), environment.runtime.as_ref()).await?;
             }
             scission_worker::worker_routes(machinery.host, access.clone(), probes)
@@ -69,7 +69,7 @@ pub async fn precompile(directory: &Path) -> Result<()> {
     code.write_key()?;
     let scratch = Scratch::reset(work.path().join("scratch"))?;
     let machinery = Machinery::new(&Settings::default(), work.path(), scratch, None, code, &mut Registry::default())?;
-    for environment in machinery.builtin_environments()? {
+    for (environment, _) in machinery.builtin_environments()? {
         machinery.programs.prepare_environment(&Name::default_namespace(), &environment).await?;
     }
     Ok(())

@@ -18,16 +18,19 @@ pub struct LocalWorker {
 
 impl LocalWorker {
     /// Returns once the built-in loaders that are in use have been loaded, so that no request
-    /// waits for one. The rest of the built-in programs follow in the background.
+    /// waits for one. The other small ones follow in the background, and large ones when first used.
     pub async fn start(machinery: &Machinery, store: Store) -> Result<Arc<Self>> {
         let serving: Vec<_> = store.functions.list(None).iter().filter_map(|function| function.serving_key()).collect();
         machinery.host.clear_disk_except(&serving.iter().map(Key::to_string).collect::<HashSet<_>>())?;
         let revisions: Vec<_> = serving.iter().filter_map(|key| store.revisions.get(key)).collect();
 
         let namespace = Name::default_namespace();
-        for environment in machinery.builtin_environments()? {
+        for (environment, is_small) in machinery.builtin_environments()? {
             if revisions.iter().any(|revision| revision.spec.runtime == environment.runtime) {
                 machinery.programs.prepare_runtime(&namespace, environment.runtime.as_ref()).await?;
+            }
+            if !is_small {
+                continue;
             }
             let (programs, namespace) = (machinery.programs.clone(), namespace.clone());
             tokio::spawn(async move {

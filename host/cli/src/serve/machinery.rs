@@ -6,14 +6,12 @@ use std::{
 };
 
 use prometheus_client::registry::Registry;
-use scission_model::{Name, ResolvedEnvironment, Result};
+use scission_model::{Builtin, Name, Origin, ResolvedEnvironment, Result};
 use scission_sandbox::{ChildCompiler, CodeCache, Sandbox, SigningKey, system};
 use scission_storage::Archives;
 use scission_worker::{BuildRunner, Fetcher, FunctionHost, Programs, Scratch};
 
 use super::Settings;
-
-pub use scission_bundles::EMBEDDED as BUNDLES;
 
 pub struct Machinery {
     pub programs: Arc<Programs>,
@@ -43,9 +41,10 @@ impl Machinery {
     ) -> Result<Self> {
         system::raise_open_file_limit();
         let capacity = settings.capacity();
-        let sandbox = Sandbox::new(capacity.instances + u32::from(settings.max_builds))?;
+        // A builder may be running one of its tools.
+        let sandbox = Sandbox::new(capacity.instances + 2 * u32::from(settings.max_builds))?;
         let fetcher = Fetcher { storage, scratch, limits: settings.archive_limits() };
-        let programs = Programs::new(sandbox, code.into(), fetcher, cache.join("programs"), &BUNDLES)?;
+        let programs = Programs::new(sandbox, code.into(), fetcher, cache.join("programs"), super::bundles::find()?)?;
         let builder = BuildRunner::new(
             programs.clone(),
             cache.join("builds"),
@@ -56,8 +55,11 @@ impl Machinery {
         Ok(Self { programs, builder: builder.into(), host })
     }
 
-    pub fn builtin_environments(&self) -> Result<Vec<ResolvedEnvironment>> {
+    /// Each that this server has, with whether it is in the binary, and so small.
+    pub fn builtin_environments(&self) -> Result<Vec<(ResolvedEnvironment, bool)>> {
         let catalog = self.programs.catalog();
-        catalog.0.iter().map(|builtin| catalog.resolve(&builtin.environment(&Name::default_namespace()))).collect()
+        let present = catalog.0.iter().filter(|builtin| !matches!(builtin.origin, Origin::Missing(_)));
+        let resolve = |builtin: &Builtin| catalog.resolve(&builtin.environment(&Name::default_namespace()));
+        present.map(|builtin| Ok((resolve(builtin)?, builtin.origin == Origin::Embedded))).collect()
     }
 }

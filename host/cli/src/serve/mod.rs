@@ -1,10 +1,12 @@
 //! `scission serve`: every service in this process, joined by direct calls.
 
+mod bundles;
 mod guest_pod;
 mod local;
 mod machinery;
 mod pod;
 mod process;
+mod registries;
 mod settings;
 
 use std::{net::SocketAddr, sync::Arc};
@@ -18,6 +20,7 @@ pub use pod::Pod;
 pub use process::start_logging;
 use process::{Running, operational_routes};
 use prometheus_client::registry::Registry;
+use registries::RegistrySettings;
 use scission_api::{Access, AdminToken};
 use scission_controller::{Claims, Controller};
 use scission_model::ErrorKind;
@@ -59,6 +62,8 @@ pub struct Serve {
     no_storage: bool,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    registries: RegistrySettings,
     /// Whether a default port that is taken gives way to any free one.
     #[arg(skip)]
     any_port: bool,
@@ -79,7 +84,14 @@ impl Server {
 
 impl Serve {
     pub fn for_development(addresses: Addresses) -> Self {
-        Self { addresses, storage: None, no_storage: false, settings: Settings::default(), any_port: true }
+        Self {
+            addresses,
+            storage: None,
+            no_storage: false,
+            settings: Settings::default(),
+            registries: RegistrySettings::default(),
+            any_port: true,
+        }
     }
 
     pub async fn run(self, data_dir: &DataDir) -> Result<()> {
@@ -121,6 +133,7 @@ impl Serve {
         let key = SigningKey::from_secret(&data_dir.secret("signing-key")?)?;
         let code = compiling_here(data_dir.cache().join("code"), key, false)?;
         let machinery = Machinery::new(settings, &data_dir.cache(), scratch, archives.clone(), code, &mut metrics)?;
+        let builders = self.registries.apply(machinery.builder.clone(), machinery.programs.catalog())?;
         let store = Store::open(&backend, machinery.programs.catalog().clone()).await?;
         let worker = LocalWorker::start(&machinery, store.clone()).await?;
         let router = Router::new(
@@ -132,7 +145,7 @@ impl Serve {
         );
 
         let claims = Claims { granted: settings.granted_namespaces() };
-        scission_buildmgr::prepare(store.clone(), machinery.builder, &mut metrics)();
+        scission_buildmgr::prepare(store.clone(), builders, &mut metrics)();
         scission_poolmgr::start(store.clone(), worker.clone(), router.clone(), settings.function_limits());
         scission_controller::start_admitting_routes(store.clone(), claims.clone(), router.clone());
 

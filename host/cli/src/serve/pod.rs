@@ -19,7 +19,7 @@ use scission_store::{Backend, CustomResources, Store, Table};
 use scission_worker::Scratch;
 
 use super::{
-    Settings, guest_pod,
+    RegistrySettings, Settings, guest_pod,
     process::{self, Running, operational_routes},
 };
 
@@ -62,6 +62,8 @@ pub struct Pod {
     scale_down_after: u64,
     #[command(flatten)]
     pub(super) settings: Settings,
+    #[command(flatten)]
+    registries: RegistrySettings,
 }
 
 /// A Lease's name, and what to start once this replica has it.
@@ -84,9 +86,7 @@ impl Pod {
         let (mut running, mut metrics) = (Running::new()?, Registry::with_prefix("scission"));
         if matches!(self.role, PodRole::Worker | PodRole::Builder) {
             running.serve(listen(PORT).await?, guest_pod::routes(&self, metrics).await?);
-            running.interrupted().await;
-            tokio::time::sleep(LINGER).await;
-            running.drain().await;
+            serve_until_stopped(running).await;
             return Ok(());
         }
         let cluster = Cluster::join(&variable("SCISSION_PLATFORM_TOKEN")?).await?;
@@ -119,14 +119,9 @@ impl Pod {
                 None => std::future::pending().await,
             }
         };
-        let serve = async {
-            running.interrupted().await;
-            tokio::time::sleep(LINGER).await;
-            running.drain().await;
-        };
         tokio::select! {
             () = lead => bail!("the Lease was lost, so another replica may be leading"),
-            () = serve => {}
+            () = serve_until_stopped(running) => {}
         }
         if let Some((leadership, _)) = leadership {
             leadership.release().await;
@@ -181,7 +176,8 @@ impl Pod {
             self.settings.max_builds,
             self.max_pods,
         );
-        let start = scission_buildmgr::prepare(store.clone(), builders.clone(), metrics);
+        let with_registries = self.registries.apply(builders.clone(), &store.catalog)?;
+        let start = scission_buildmgr::prepare(store.clone(), with_registries, metrics);
         let (cluster, idle) = (cluster.clone(), Duration::from_secs(self.scale_down_after));
         let lead = move || {
             report_events(&cluster, &store.packages, |status| &status.readiness);
@@ -231,6 +227,12 @@ impl Pod {
     }
 }
 
+async fn serve_until_stopped(mut running: Running) {
+    running.interrupted().await;
+    tokio::time::sleep(LINGER).await;
+    running.drain().await;
+}
+
 /// On both IP versions, where the pod has both.
 async fn listen(port: u16) -> Result<tokio::net::TcpListener> {
     match process::listen(&format!("[::]:{port}")).await {
@@ -244,5 +246,5 @@ fn backend(cluster: &Cluster) -> Arc<dyn Backend> {
 }
 
 async fn open_store(cluster: &Cluster) -> Result<Store> {
-    Ok(Store::open(&backend(cluster), scission_worker::catalog_of(&super::machinery::BUNDLES)?).await?)
+    Ok(Store::open(&backend(cluster), super::bundles::find()?.catalog().clone()).await?)
 }

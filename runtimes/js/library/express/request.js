@@ -5,9 +5,6 @@ const native = require("../internal/native.js");
 
 const { readToEnd } = native.group("io");
 
-/** Node keeps the first of these when one is sent twice. */
-const SINGLE_HEADERS = new Set(["authorization", "content-length", "content-type", "host", "referer", "user-agent"]);
-
 /** @typedef {{ id: number, method: string, url: string, headers: string }} Head */
 
 class Request {
@@ -56,17 +53,7 @@ class Request {
   }
 
   get headers() {
-    if (this.#headers) return this.#headers;
-    /** @type {Record<string, any>} */
-    const headers = {};
-    const lines = this.rawHeaders;
-    for (let index = 0; index < lines.length; index += 2) {
-      const [name, value] = [lines[index], lines[index + 1]];
-      if (name === "set-cookie") (headers[name] ??= []).push(value);
-      else if (!Object.hasOwn(headers, name)) headers[name] = value;
-      else if (!SINGLE_HEADERS.has(name)) headers[name] += (name === "cookie" ? "; " : ", ") + value;
-    }
-    return (this.#headers = headers);
+    return (this.#headers ??= require("../internal/headers.js")(this.rawHeaders));
   }
 
   set headers(headers) {
@@ -140,7 +127,7 @@ Object.assign(Request.prototype, { baseUrl: "", protocol: "http", secure: false,
 require("../internal/lazy-base.js")(
   Request,
   () => require("../node/stream.js").Readable,
-  ["on", "once", "addListener", "off", "removeListener", "emit", "pipe", "unpipe", "read", "resume", "pause", "setEncoding", "destroy", "readable"],
+  ["on", "once", "addListener", "off", "removeListener", "emit", "pipe", "unpipe", "read", "resume", "pause", "setEncoding", "destroy", "readable", Symbol.asyncIterator],
   (request, Readable) =>
     Readable.call(request, {
       read() {

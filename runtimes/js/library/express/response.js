@@ -208,6 +208,39 @@ class Response {
     return this.type("text/plain").send(`${this.#statusText()}. Redirecting to ${this.get("location")}`);
   }
 
+  /** @param {Record<string, string>} links by relation */
+  links(links) {
+    const all = Object.entries(links).map(([relation, url]) => `<${url}>; rel="${relation}"`);
+    return this.set("link", [this.getHeader("link") ?? [], all].flat().join(", "));
+  }
+
+  /** @param {Record<string, Function>} handlers by media type, or `default` */
+  format(handlers) {
+    const type = this.req.accepts(Object.keys(handlers).filter((name) => name !== "default"));
+    this.vary("Accept");
+    if (typeof type === "string") handlers[type](this.req, this.type(type));
+    else if (handlers.default) handlers.default(this.req, this);
+    else this.sendStatus(406);
+    return this;
+  }
+
+  /** @param {string} file @param {{ root?: string, headers?: Record<string, string> }} [options] */
+  sendFile(file, { root, headers = {} } = {}) {
+    const [fs, path] = [require("../node/fs.js"), require("../node/path.js")];
+    if (!root && !path.isAbsolute(file)) throw new TypeError("path must be absolute or specify root to res.sendFile");
+    if (file.split("/").includes("..")) return this.sendStatus(403);
+    const full = path.join(root ?? "/", file);
+    const found = !path.basename(full).startsWith(".") && fs.statSync(full, { throwIfNoEntry: false });
+    if (!found || !found.isFile()) return this.sendStatus(404);
+    if (!this.hasHeader("content-type")) this.type(path.basename(full));
+    return this.set(headers).set("content-length", found.size).send(fs.createReadStream(full));
+  }
+
+  /** @param {string} file */
+  download(file, filename = file) {
+    return this.attachment(filename).sendFile(require("../node/path.js").resolve(file));
+  }
+
   /** @param {number} status */
   sendStatus(status) {
     return this.status(status).type("text/plain").send(this.#statusText());

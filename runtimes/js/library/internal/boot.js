@@ -13,6 +13,9 @@ module.exports = (native) => {
   /** @type {Record<string, Module>} */
   const cache = Object.create(null);
 
+  /** The loader is the program, so no module of the package takes itself for one. */
+  const main = { id: ".", filename: `${ROOT}/index.js`, path: ROOT, exports: {}, children: [], paths: [] };
+
   /** @param {string} id */
   function loadLibrary(id) {
     if (library[id]) return library[id].exports;
@@ -35,7 +38,7 @@ module.exports = (native) => {
     const wrapper = native.wrapper(id);
     const directory = filename.slice(0, filename.lastIndexOf("/"));
     const require = native.requireFor(id);
-    const module = { id: filename, filename, path: directory, exports: {}, loaded: false, children: [], paths: [], require };
+    const module = { id: filename, filename, path: directory, exports: {}, loaded: false, parent: main, children: [], paths: [], require };
     cache[filename] = module;
     try {
       wrapper.call(module.exports, module.exports, require, module, filename, directory);
@@ -47,6 +50,7 @@ module.exports = (native) => {
     return module.exports;
   }
 
+  const extensions = {};
   native.requireFor = (importer) => {
     /** @type {any} */
     const require = (/** @type {string} */ specifier) => load(native.resolve(importer, specifier));
@@ -55,8 +59,15 @@ module.exports = (native) => {
       return id.startsWith("node:") ? specifier : `${ROOT}/${id}`;
     };
     require.cache = cache;
+    require.main = main;
+    require.extensions = extensions;
     return require;
   };
+
+  // Packages that read frames expect all of V8's methods on them.
+  Error.prepareStackTrace = (_, frames) => frames;
+  const [no, none] = [() => false, () => null];
+  Object.assign(Object.getPrototypeOf(new Error().stack?.[0]), { isEval: no, isAsync: no, isToplevel: no, getThis: none, getTypeName: none, getMethodName: none, getEvalOrigin: none });
 
   // As V8 writes it, with places in the user's source. The library's own frames have no file.
   Error.prepareStackTrace = (error, frames) => {

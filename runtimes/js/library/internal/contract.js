@@ -1,10 +1,12 @@
-// Fission's Node contract: which export is the function, how it is called, and what its result means.
+// Which export is the function; and under Fission's contract, how it is called and what its result means.
 "use strict";
 
 const native = require("./native.js");
 
 /** @type {Function} */
 let handler;
+/** In its place, under the Workers contract. @type {{ fetch: Function } | undefined} */
+let worker;
 
 /** What a function gets. Most never look at it, so its parts are made when they are asked for. */
 class Context {
@@ -57,6 +59,7 @@ function send(context, id, status, body, headers) {
  * @param {any} result
  */
 function settle(context, id, result) {
+  if (result?.[Symbol.toStringTag] === "Response") return void require("./worker.js").send(id, result)?.catch((error) => fail(id, error));
   if (result !== undefined && result !== null) return send(context, id, result.status, result.body, result.headers);
   if (!Context.usedResponse(context)) native.fail(id, `it returned ${result}; return { status, body }`);
 }
@@ -69,6 +72,7 @@ function settle(context, id, result) {
  * @param {boolean} hasBody
  */
 function dispatch(id, method, url, headers, hasBody) {
+  if (worker) return void require("./worker.js").serve(worker, { id, method, url, headers }, hasBody).catch((error) => fail(id, error));
   const context = new Context({ id, method, url, headers });
   const refusal = hasBody && require("../express/body.js").parse(context.request);
   if (refusal) return native.respond(id, refusal.status, ["content-type", "text/plain; charset=utf-8"], refusal.message);
@@ -102,6 +106,8 @@ function adopt(exports, names) {
   const found = names.map((name) => (name === "default" ? byDefault : (exports?.[name] ?? byDefault?.[name])));
   handler = found.find((candidate) => typeof candidate === "function");
   if (handler) return undefined;
+  worker = [...found, names.includes("default") && exports].find((candidate) => typeof candidate?.fetch === "function");
+  if (worker) return void require("./worker.js");
 
   const functions = Object.keys(exports ?? {}).filter((name) => typeof exports[name] === "function");
   const wanted = names[0] === "default" ? "its default export is not a function" : `it exports no function named ${names[0]}`;

@@ -28,3 +28,24 @@ lazily(
   ["setTimeout", "setInterval", "setImmediate", "clearTimeout", "clearInterval", "clearImmediate"],
   from(() => require("../node/timers.js")),
 );
+lazily(["fetch"], from(() => require("../web/fetch.js")));
+lazily(["Headers"], from(() => require("../web/headers.js")));
+lazily(["Request"], from(() => require("../web/request.js")));
+lazily(["Response"], from(() => require("../web/response.js")));
+lazily(["FormData"], from(() => require("../web/form-data.js")));
+lazily(["MessageChannel", "MessagePort"], from(() => require("../web/messages.js")));
+lazily(["Blob", "File"], from(() => require("../web/blob.js")));
+lazily(["TextEncoder", "TextDecoder"], from(() => require("../web/encoding.js")));
+lazily(["structuredClone"], from(() => require("../web/structured-clone.js")));
+lazily(["crypto", "Crypto", "CryptoKey", "SubtleCrypto"], from(() => require("../web/crypto.js")));
+lazily(["AbortController", "AbortSignal", "CustomEvent", "Event", "EventTarget", "MessageEvent"], from(() => require("../web/events.js")));
+lazily(
+  [
+    ...["Readable", "Writable", "Transform", "Compression", "Decompression", "TextEncoder", "TextDecoder"].map((kind) => `${kind}Stream`),
+    ...["BYOBReader", "DefaultController", "DefaultReader"].map((part) => `ReadableStream${part}`),
+    "WritableStreamDefaultWriter",
+    "ByteLengthQueuingStrategy",
+    "CountQueuingStrategy",
+  ],
+  from(() => require("../node/stream/web.js")),
+);

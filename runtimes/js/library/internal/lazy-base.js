@@ -5,7 +5,7 @@
  * Each of the base's methods and properties named here first turns the instance into one of the base.
  * @param {Function} derived
  * @param {() => Function} loadBase
- * @param {string[]} members
+ * @param {PropertyKey[]} members
  * @param {(instance: any, base: any) => void} initialize
  */
 module.exports = function inheritLazily(derived, loadBase, members, initialize) {
@@ -20,7 +20,7 @@ module.exports = function inheritLazily(derived, loadBase, members, initialize) 
     }
     return base.prototype;
   };
-  for (const member of [...members, Symbol.asyncIterator]) {
+  for (const member of members) {
     Object.defineProperty(derived.prototype, member, {
       configurable: true,
       get() {

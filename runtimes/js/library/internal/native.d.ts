@@ -6,15 +6,60 @@ interface Groups {
   codec: {
     encode(text: string, encoding: string): Uint8Array<ArrayBuffer>;
     decode(bytes: Uint8Array, encoding: string): string;
+    /** The encoding's name and its decoder, which returns nothing for what is malformed and fatal. */
+    decoder(label: string, isFatal: boolean, keepsBom: boolean): [string, (bytes: Uint8Array, isLast: boolean) => string | undefined] | undefined;
+  };
+  crypto: {
+    hashes(): string[];
+    hasher(name: string, hmacKey: Uint8Array | undefined): native.Hasher;
+    pbkdf2(hash: string, secret: Bytes, salt: Bytes, rounds: number, length: number): Uint8Array<ArrayBuffer>;
+    hkdf(hash: string, secret: Bytes, salt: Bytes, info: Bytes, length: number): Uint8Array<ArrayBuffer>;
+    scrypt(secret: Bytes, salt: Bytes, cost: number, r: number, p: number, length: number): Uint8Array<ArrayBuffer>;
+    random(length: number): Uint8Array<ArrayBuffer>;
+    /** In constant time. */
+    equal(one: Bytes, other: Bytes): boolean;
+    aes(mode: string, encrypt: boolean, key: Bytes, iv: Bytes, data: Bytes, associated: Bytes): Uint8Array<ArrayBuffer> | undefined;
+  };
+  files: {
+    open(path: string, flags: number): number;
+    close(fd: number): void;
+    read(fd: number, length: number, position: number | undefined): Uint8Array<ArrayBuffer>;
+    write(fd: number, bytes: Bytes, position: number | undefined): void;
+    truncate(fd: number, length: number): void;
+    setTimes(fd: number, accessed: number, modified: number): void;
+    stat(path: string, follow: boolean): number[];
+    statOpen(fd: number): number[];
+    list(path: string): [string, number][];
+    readLink(path: string): string;
+    change(call: string, path: string, other: string): void;
+  };
+  outgoing: {
+    /** The handles of the response, and of the request's body if it has one. */
+    send(method: string, origin: string, path: string, headers: string[], hasBody: boolean): number[];
+    /** The status, the headers' lines and the body's handle, once they have come. */
+    receive(handle: number): [number, string, number] | undefined;
+    write(handle: number, bytes: Bytes): number | undefined;
+    finish(handle: number): boolean;
+    closer(handle: number): () => void;
+  };
+  types: Record<"isPromise" | "isProxy", (value: unknown) => boolean>;
+  zlib: {
+    /** With a level, it compresses. */
+    coder(format: string, level: number | undefined): native.Coder;
+    crc32(bytes: Bytes, start: number): number;
   };
   io: {
     /** Empty when nothing has arrived yet; null at the end. */
     read(handle: number): Uint8Array<ArrayBuffer> | null;
     readToEnd(handle: number): Uint8Array<ArrayBuffer>;
     wait(handle: number, callback: () => void): void;
+    /** While the sum is above zero, the instance runs on after its answer. */
+    linger(exchange: number, change: number): void;
   };
   process: {
     variables(): [string, string][];
+    memory(): number;
+    nextTick(callback: () => void): void;
     exit(code: number): never;
   };
   timers: {
@@ -31,6 +76,17 @@ interface Groups {
 }
 
 type Wrapper = (exports: any, require: any, module: any, filename?: string, dirname?: string) => void;
+
+declare namespace native {
+  /** Adds the bytes, and then does what the verb says. */
+  interface Hasher {
+    (verb: "add", bytes: Bytes): void;
+    (verb: "sum", bytes: Bytes): Uint8Array<ArrayBuffer>;
+    (verb: "copy", bytes: Bytes): Hasher;
+  }
+  /** One step of bounded output. `flush` is zlib's number. */
+  type Coder = (input: Bytes, flush: number) => [output: Uint8Array<ArrayBuffer>, read: number, hasEnded: boolean, isFull: boolean];
+}
 
 declare const native: {
   group<Name extends keyof Groups>(name: Name): Groups[Name];

@@ -9,60 +9,75 @@ function format(values) {
   return isPlain && !(values.length > 1 && String(values[0]).includes("%")) ? values.join(" ") : require("../internal/inspect.js").format(...values);
 }
 
-let indent = "";
-/** @type {Map<string, number>} */
-const counts = new Map();
-/** @type {Map<string, number>} */
-const timers = new Map();
+/** @typedef {(text: string) => unknown} Write */
 
-/** @type {(descriptor: 1 | 2) => (...values: any[]) => void} */
-const printer = (descriptor) => (...values) => print(descriptor, `${indent}${format(values).replaceAll("\n", `\n${indent}`)}\n`);
-const [log, error] = [printer(1), printer(2)];
+/** @param {Write} toStdout @param {Write} toStderr */
+function methods(toStdout, toStderr) {
+  let indent = "";
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  /** @type {Map<string, number>} */
+  const timers = new Map();
 
-/** @param {...any} label */
-function group(...label) {
-  if (label.length > 0) log(...label);
-  indent += "  ";
+  /** @type {(write: Write) => (...values: any[]) => void} */
+  const printer = (write) => (...values) => void write(`${indent}${format(values).replaceAll("\n", `\n${indent}`)}\n`);
+  const [log, error] = [printer(toStdout), printer(toStderr)];
+
+  /** @param {...any} label */
+  function group(...label) {
+    if (label.length > 0) log(...label);
+    indent += "  ";
+  }
+
+  /** @param {string} label @param {...any} values */
+  function timeLog(label = "default", ...values) {
+    const started = timers.get(label);
+    if (started !== undefined) log(`${label}: ${(performance.now() - started).toFixed(3)}ms`, ...values);
+  }
+
+  return {
+    log,
+    info: log,
+    debug: log,
+    table: log,
+    error,
+    warn: error,
+    group,
+    groupCollapsed: group,
+    timeLog,
+    /** @param {unknown} value @param {object} [options] */
+    dir: (value, options) => log(require("../internal/inspect.js").inspect(value, options)),
+    /** @param {...any} values */
+    trace: (...values) => error(String(new Error(format(values)).stack).replace("Error", "Trace")),
+    /** @param {unknown} condition @param {...any} values */
+    assert(condition, ...values) {
+      if (!condition) error(values.length > 0 ? `Assertion failed: ${format(values)}` : "Assertion failed");
+    },
+    groupEnd() {
+      indent = indent.slice(2);
+    },
+    count(label = "default") {
+      log(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`);
+    },
+    countReset(label = "default") {
+      counts.delete(label);
+    },
+    time(label = "default") {
+      timers.set(label, performance.now());
+    },
+    timeEnd(label = "default") {
+      timeLog(label);
+      timers.delete(label);
+    },
+  };
 }
 
-/** @param {string} label @param {...any} values */
-function timeLog(label = "default", ...values) {
-  const started = timers.get(label);
-  if (started !== undefined) log(`${label}: ${(performance.now() - started).toFixed(3)}ms`, ...values);
+class Console {
+  /** @param {any} out a stream, or options that name two @param {any} [err] */
+  constructor(out, err) {
+    const { stdout, stderr = stdout } = out.write ? { stdout: out, stderr: err } : out;
+    Object.assign(this, methods((text) => stdout.write(text), (text) => stderr.write(text)));
+  }
 }
 
-module.exports = {
-  log,
-  info: log,
-  debug: log,
-  table: log,
-  error,
-  warn: error,
-  group,
-  groupCollapsed: group,
-  timeLog,
-  /** @param {unknown} value @param {object} [options] */
-  dir: (value, options) => log(require("../internal/inspect.js").inspect(value, options)),
-  /** @param {...any} values */
-  trace: (...values) => error(String(new Error(format(values)).stack).replace("Error", "Trace")),
-  /** @param {unknown} condition @param {...any} values */
-  assert(condition, ...values) {
-    if (!condition) error(values.length > 0 ? `Assertion failed: ${format(values)}` : "Assertion failed");
-  },
-  groupEnd() {
-    indent = indent.slice(2);
-  },
-  count(label = "default") {
-    log(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`);
-  },
-  countReset(label = "default") {
-    counts.delete(label);
-  },
-  time(label = "default") {
-    timers.set(label, performance.now());
-  },
-  timeEnd(label = "default") {
-    timeLog(label);
-    timers.delete(label);
-  },
-};
+module.exports = Object.assign(new Console({ write: print.bind(null, 1) }, { write: print.bind(null, 2) }), { Console });

@@ -7,18 +7,31 @@ const system = native.group("process");
 const started = performance.now();
 const VERSION = "22.12.0";
 
-/** @param {1 | 2} fd */
-const output = (fd) => ({
-  fd,
-  isTTY: false,
-  /** @param {string | Uint8Array} chunk @param {...unknown} rest */
-  write(chunk, ...rest) {
-    native.print(fd, chunk);
-    const callback = rest.at(-1);
-    if (typeof callback === "function") queueMicrotask(() => callback());
-    return true;
-  },
-});
+const EMITTER_METHODS = ["on", "once", "addListener", "prependListener", "off", "removeListener", "removeAllListeners", "emit", "listenerCount", "listeners", "setMaxListeners", "getMaxListeners"];
+
+/** Streams can be piped into it. */
+class Output {
+  isTTY = false;
+  writable = true;
+
+  /** @param {1 | 2} fd */
+  constructor(fd) {
+    this.fd = fd;
+    /** @type {(chunk: string | Uint8Array, ...rest: unknown[]) => boolean} */
+    this.write = (chunk, ...rest) => {
+      native.print(fd, chunk);
+      const callback = rest.at(-1);
+      if (typeof callback === "function") system.nextTick(() => callback());
+      return true;
+    };
+  }
+
+  /** @param {unknown} [chunk] */
+  end(chunk) {
+    if (typeof chunk === "string" || chunk instanceof Uint8Array) this.write(chunk);
+    return this;
+  }
+}
 
 /** @param {[number, number]} since */
 function hrtime(since = [0, 0]) {
@@ -35,21 +48,27 @@ class Process {
   platform = "linux";
   arch = "wasm32";
   pid = 1;
-  argv = ["node"];
+  argv = ["node", "/userfunc/deployarchive"];
+  argv0 = "node";
   /** @type {string[]} */
   execArgv = [];
   execPath = "/usr/bin/node";
   features = {};
   env = Object.fromEntries(system.variables());
-  stdout = output(1);
-  stderr = output(2);
+  stdout = new Output(1);
+  stderr = new Output(2);
   hrtime = hrtime;
   cwd = () => "/userfunc/deployarchive";
+  chdir = () => {
+    throw require("../internal/errors.js").unsupported("process.chdir");
+  };
+  /** All of the instance's memory counts as its heap. */
+  memoryUsage = () => ({ rss: system.memory(), heapTotal: system.memory(), heapUsed: system.memory(), external: 0, arrayBuffers: 0 });
   umask = () => 0o22;
   uptime = () => (performance.now() - started) / 1000;
   exit = (code = 0) => system.exit(code);
   /** @type {(callback: Function, ...values: unknown[]) => void} */
-  nextTick = (callback, ...values) => queueMicrotask(() => callback(...values));
+  nextTick = (callback, ...values) => system.nextTick(() => callback(...values));
   /** @param {unknown} warning */
   emitWarning = (warning) => native.print(2, `${warning instanceof Error ? warning : `Warning: ${warning}`}\n`);
   /** @param {string} name */
@@ -66,11 +85,8 @@ class Process {
   }
 }
 
-require("../internal/lazy-base.js")(
-  Process,
-  () => require("./events.js"),
-  ["on", "once", "addListener", "prependListener", "off", "removeListener", "removeAllListeners", "emit", "listenerCount", "listeners", "setMaxListeners"],
-  (process, EventEmitter) => EventEmitter.call(process),
-);
+for (const Emitter of [Process, Output]) {
+  require("../internal/lazy-base.js")(Emitter, () => require("./events.js"), EMITTER_METHODS, (emitter, EventEmitter) => EventEmitter.call(emitter));
+}
 
 module.exports = new Process();

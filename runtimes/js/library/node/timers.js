@@ -75,6 +75,8 @@ const clamped = (delay) => (delay >= 1 && delay <= LONGEST_DELAY ? Number(delay)
 /** @param {unknown} timer */
 const clear = (timer) => void (timer instanceof Timeout ? timer : numbered.get(Number(timer)))?.close();
 
+const promises = () => require("./timers/promises.js");
+
 module.exports = {
   /** @type {(callback: Function, delay?: number, ...values: unknown[]) => Timeout} */
   setTimeout: (callback, delay, ...values) => new Timeout(callback, clamped(delay), values, false),
@@ -85,4 +87,11 @@ module.exports = {
   clearTimeout: clear,
   clearInterval: clear,
   clearImmediate: clear,
+  get promises() {
+    return promises();
+  },
 };
+
+for (const name of /** @type {const} */ (["setTimeout", "setImmediate"])) {
+  Object.defineProperty(module.exports[name], Symbol.for("nodejs.util.promisify.custom"), { get: () => promises()[name] });
+}

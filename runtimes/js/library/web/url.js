@@ -41,7 +41,7 @@ class URLSearchParams {
   /** @param {[string, string][]} pairs */
   #update(pairs) {
     this.#pairs = pairs;
-    this.#changed?.(this.toString());
+    this.#changed?.(this.#serialized());
   }
 
   /** @param {unknown} name @param {unknown} [value] */
@@ -84,7 +84,7 @@ class URLSearchParams {
   set(name, value) {
     const matches = this.#matcher(name);
     const first = this.#pairs.find(matches);
-    if (!first) return this.append(name, value);
+    if (!first) return this.#update([...this.#pairs, [String(name), String(value)]]);
     first[1] = String(value);
     this.#update(this.#pairs.filter((pair) => pair === first || !matches(pair)));
   }
@@ -95,27 +95,36 @@ class URLSearchParams {
 
   /** @param {(value: string, name: string, parameters: URLSearchParams) => void} callback @param {unknown} [self] */
   forEach(callback, self) {
-    for (const [name, value] of this) callback.call(self, value, name, this);
+    for (const [name, value] of this.#entries()) callback.call(self, value, name, this);
   }
 
-  *entries() {
+  // Subclasses build each of the public ones on the others, so none of those may call another.
+  *#entries() {
     for (let index = 0; index < this.#pairs.length; index++) yield [...this.#pairs[index]];
   }
 
+  entries() {
+    return this.#entries();
+  }
+
   keys() {
-    return this.entries().map(([name]) => name);
+    return this.#entries().map(([name]) => name);
   }
 
   values() {
-    return this.entries().map(([, value]) => value);
+    return this.#entries().map(([, value]) => value);
   }
 
   toString() {
+    return this.#serialized();
+  }
+
+  #serialized() {
     return this.#pairs.map((pair) => pair.map((part) => parser.encodeFormPart(part)).join("=")).join("&");
   }
 
   [Symbol.iterator]() {
-    return this.entries();
+    return this.#entries();
   }
 
   [INSPECT]() {

@@ -15,6 +15,10 @@ pub const SCRIPT_EXTENSIONS: [&str; 6] = [".js", ".mjs", ".cjs", ".ts", ".mts", 
 /// Starts the id of one of Node's modules.
 pub const BUILTIN: &str = "node:";
 
+/// Follows the name of a package or file.
+pub const NATIVE_ADDON: &str =
+    "is a native addon, which cannot run in WebAssembly; use a package that is plain JavaScript";
+
 pub fn is_typescript(id: &str) -> bool {
     id.ends_with("ts") && is_script(id)
 }
@@ -26,6 +30,14 @@ pub fn is_script(id: &str) -> bool {
 
 pub fn is_dependency(id: &str) -> bool {
     id.split('/').any(|segment| segment == "node_modules")
+}
+
+/// The directory and the name of the innermost dependency that holds a path.
+pub fn package_of(id: &str) -> Option<(&str, &str)> {
+    let start = id.rfind("node_modules/")? + "node_modules/".len();
+    let slashes = usize::from(id[start..].starts_with('@'));
+    let end = id[start..].match_indices('/').nth(slashes).map_or(id.len(), |(offset, _)| start + offset);
+    Some((&id[..end], &id[start..end]))
 }
 
 /// A file's text, as editors save it: with or without a byte-order mark, in UTF-8 or UTF-16.

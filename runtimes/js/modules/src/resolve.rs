@@ -7,7 +7,7 @@ use std::{
 
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric};
 
-use crate::{BUILTIN, ImportKind, SCRIPT_EXTENSIONS};
+use crate::{BUILTIN, ImportKind, NATIVE_ADDON, SCRIPT_EXTENSIONS, package_of};
 
 /// Where the loader sees the package, and so where absolute paths in users' code point.
 const RUNTIME_ROOT: &str = "/userfunc/deployarchive/";
@@ -37,10 +37,14 @@ impl Resolver {
     /// The id of the module that `importer` means, or a message that says why there is none.
     pub fn resolve(&self, importer: &str, specifier: &str, kind: ImportKind) -> Result<String, String> {
         let resolver = if kind == ImportKind::Require { &self.require } else { &self.import };
+        let owner = package_of(importer).map(|(_, name)| format!(", which {name} needs,")).unwrap_or_default();
+        let native = || Err(format!("'{specifier}'{owner} {NATIVE_ADDON}"));
         let importer = Path::new("/").join(importer);
         let path = specifier.strip_prefix("file://").unwrap_or(specifier);
         let path = path.strip_prefix(RUNTIME_ROOT).map_or(path.into(), |inside| format!("/{inside}"));
         match resolver.resolve(importer.parent().unwrap_or(&importer), &path) {
+            Ok(found) if found.path().extension().is_some_and(|extension| extension == "node") => native(),
+            Err(ResolveError::NotFound(_)) if specifier.ends_with(".node") => native(),
             Ok(found) => Ok(found.path().to_string_lossy().trim_start_matches('/').into()),
             Err(ResolveError::Builtin { resolved, .. }) => Ok(resolved),
             Err(_) if specifier.starts_with(BUILTIN) => {
@@ -49,9 +53,9 @@ impl Resolver {
             Err(ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..)) if path.starts_with(['.', '/']) => {
                 Err(format!("Cannot find module '{specifier}': there is no such file in the package; upload it too"))
             }
-            Err(ResolveError::NotFound(_)) => {
-                Err(format!("Cannot find module '{specifier}': it is not in the package's node_modules"))
-            }
+            Err(ResolveError::NotFound(_)) => Err(format!(
+                "Cannot find module '{specifier}': it is not installed; add it to \"dependencies\" in package.json, and upload that too"
+            )),
             Err(other) => Err(format!("Cannot find module '{specifier}': {other}")),
         }
     }

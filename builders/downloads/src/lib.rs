@@ -1,0 +1,220 @@
+//! Many downloads at once, over `wasi:http`. What may be transient is tried again.
+
+use std::{io::Read, time::Duration};
+
+use flate2::read::GzDecoder;
+use wasip2::{
+    clocks::monotonic_clock::{self, Instant},
+    http::{
+        outgoing_handler,
+        types::{ErrorCode, Fields, FutureIncomingResponse, IncomingBody, IncomingResponse, OutgoingRequest, Scheme},
+    },
+    io::{
+        poll::{Pollable, poll},
+        streams::{InputStream, StreamError},
+    },
+};
+
+/// About what npm uses.
+const AT_ONCE: usize = 16;
+const RETRY_PAUSES: [Duration; 3] = [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(3)];
+/// The most of a `Retry-After` that is obeyed.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const READ_BYTES: u64 = 1 << 20;
+
+/// Says what is wrong with a whole download.
+pub type Check = Box<dyn Fn(&[u8]) -> Result<(), String>>;
+
+pub struct Request {
+    /// The next is tried if one is not there.
+    pub urls: Vec<String>,
+    pub accept: &'static str,
+    pub is_compressible: bool,
+    pub check: Option<Check>,
+}
+
+#[derive(Clone)]
+pub struct Fault {
+    /// The registry says that it has no such thing.
+    pub is_missing: bool,
+    pub message: String,
+}
+
+/// A reason of the caller's own why there is no such thing.
+impl From<String> for Fault {
+    fn from(message: String) -> Self {
+        Self { is_missing: true, message }
+    }
+}
+
+enum Setback {
+    Missing(String),
+    Transient(String, Option<Duration>),
+    Lasting(String),
+}
+
+enum Stage {
+    Waiting(Instant),
+    Sent(FutureIncomingResponse),
+    /// A stream must be dropped before its body.
+    Reading {
+        stream: InputStream,
+        _body: IncomingBody,
+        is_gzipped: bool,
+    },
+}
+
+struct Transfer<K> {
+    key: K,
+    request: Request,
+    url: usize,
+    retries: usize,
+    stage: Stage,
+    bytes: Vec<u8>,
+}
+
+/// Calls `finished` as each ends, in any order, and stops at its first error.
+pub fn all<K, E>(
+    requests: Vec<(K, Request)>,
+    mut finished: impl FnMut(K, Result<Vec<u8>, Fault>) -> Result<(), E>,
+) -> Result<(), E> {
+    let start =
+        |(key, request)| Transfer { key, request, url: 0, retries: 0, stage: Stage::Waiting(0), bytes: Vec::new() };
+    let (mut queued, mut active) = (requests.into_iter().map(start), Vec::new());
+    loop {
+        active.extend(queued.by_ref().take(AT_ONCE - active.len()));
+        if active.is_empty() {
+            return Ok(());
+        }
+        let pollables: Vec<_> = active.iter().map(Transfer::subscribe).collect();
+        let mut ready = poll(&pollables.iter().collect::<Vec<_>>());
+        drop(pollables);
+        ready.sort_unstable();
+        for index in ready.into_iter().rev().map(|index| index as usize) {
+            if let Some(result) = active[index].advance() {
+                finished(active.swap_remove(index).key, result)?;
+            }
+        }
+    }
+}
+
+impl<K> Transfer<K> {
+    fn subscribe(&self) -> Pollable {
+        match &self.stage {
+            Stage::Waiting(until) => monotonic_clock::subscribe_instant(*until),
+            Stage::Sent(response) => response.subscribe(),
+            Stage::Reading { stream, .. } => stream.subscribe(),
+        }
+    }
+
+    fn advance(&mut self) -> Option<Result<Vec<u8>, Fault>> {
+        let setback = match self.step() {
+            Ok(bytes) => return bytes.map(Ok),
+            Err(setback) => setback,
+        };
+        let (url, tries) = (&self.request.urls[self.url], self.retries + 1);
+        let failed = |is_missing, why| Some(Err(Fault { is_missing, message: format!("{url}: {why}") }));
+        let pause = match (setback, RETRY_PAUSES.get(self.retries)) {
+            (Setback::Missing(_), _) if self.url + 1 < self.request.urls.len() => {
+                self.url += 1;
+                Duration::ZERO
+            }
+            (Setback::Transient(why, asked), Some(usual)) => {
+                println!("Trying {url} again: {why}");
+                self.retries += 1;
+                asked.unwrap_or(*usual).min(LONGEST_PAUSE)
+            }
+            (Setback::Transient(why, _), None) => return failed(false, format!("{why} (tried {tries} times)")),
+            (Setback::Missing(why), _) => return failed(true, why),
+            (Setback::Lasting(why), _) => return failed(false, why),
+        };
+        self.bytes.clear();
+        self.stage = Stage::Waiting(monotonic_clock::now() + pause.as_nanos() as u64);
+        None
+    }
+
+    /// Returns the body once it is whole.
+    fn step(&mut self) -> Result<Option<Vec<u8>>, Setback> {
+        match &self.stage {
+            Stage::Waiting(_) => self.stage = Stage::Sent(self.send()?),
+            Stage::Sent(response) => {
+                if let Some(Ok(response)) = response.get() {
+                    self.stage = start_reading(&response.map_err(unanswered)?)?;
+                }
+            }
+            Stage::Reading { stream, is_gzipped, .. } => loop {
+                match stream.read(READ_BYTES) {
+                    Ok(chunk) if chunk.is_empty() => break,
+                    Ok(chunk) => self.bytes.extend(chunk),
+                    Err(StreamError::Closed) => return self.finish(*is_gzipped).map(Some),
+                    Err(StreamError::LastOperationFailed(_)) => return Err(cut_short()),
+                }
+            },
+        }
+        Ok(None)
+    }
+
+    fn send(&self) -> Result<FutureIncomingResponse, Setback> {
+        let invalid = || Setback::Lasting("it is not a valid URL".into());
+        let (scheme, rest) = self.request.urls[self.url].split_once("://").ok_or_else(invalid)?;
+        let (authority, path) = rest.split_at(rest.find('/').ok_or_else(invalid)?);
+        let encoding = if self.request.is_compressible { "gzip" } else { "identity" };
+        let headers = [("accept", self.request.accept), ("accept-encoding", encoding), ("user-agent", "scission")];
+        let headers = Fields::from_list(&headers.map(|(name, value)| (name.into(), value.into())));
+        let request = OutgoingRequest::new(headers.map_err(|_| invalid())?);
+        request
+            .set_scheme(Some(if scheme == "http" { &Scheme::Http } else { &Scheme::Https }))
+            .and(request.set_authority(Some(authority)))
+            .and(request.set_path_with_query(path.split('#').next()))
+            .map_err(|()| invalid())?;
+        outgoing_handler::handle(request, None).map_err(unanswered)
+    }
+
+    fn finish(&mut self, is_gzipped: bool) -> Result<Vec<u8>, Setback> {
+        let mut bytes = std::mem::take(&mut self.bytes);
+        // Some servers call a .tgz's own compression an encoding.
+        if is_gzipped && self.request.is_compressible {
+            let mut inflated = Vec::new();
+            GzDecoder::new(&bytes[..]).read_to_end(&mut inflated).map_err(|_| cut_short())?;
+            bytes = inflated;
+        }
+        match self.request.check.as_ref().map(|check| check(&bytes)) {
+            // Once, since a download of no stated length can be cut unnoticed.
+            Some(Err(why)) if self.retries == 0 => Err(Setback::Transient(why, None)),
+            Some(Err(why)) => Err(Setback::Lasting(why)),
+            _ => Ok(bytes),
+        }
+    }
+}
+
+fn cut_short() -> Setback {
+    Setback::Transient("the download was cut short".into(), None)
+}
+
+fn unanswered(error: ErrorCode) -> Setback {
+    match error {
+        ErrorCode::HttpRequestDenied => Setback::Missing("it is outside the operator's registries".into()),
+        ErrorCode::InternalError(Some(why)) => Setback::Transient(why, None),
+        other => Setback::Transient(other.to_string(), None),
+    }
+}
+
+fn start_reading(response: &IncomingResponse) -> Result<Stage, Setback> {
+    let header = |name| String::from_utf8(response.headers().get(name).pop()?).ok();
+    let answered = format!("the registry answered {}", response.status());
+    match response.status() {
+        200 => {}
+        404 | 410 => return Err(Setback::Missing(answered)),
+        408 | 429 | 500.. => {
+            let asked = header("retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
+            return Err(Setback::Transient(answered, asked));
+        }
+        401 | 403 => {
+            return Err(Setback::Lasting(format!("{answered}; the operator sets its credentials with --registries")));
+        }
+        _ => return Err(Setback::Lasting(answered)),
+    }
+    let is_gzipped = header("content-encoding").is_some_and(|encoding| encoding == "gzip");
+    let body = response.consume().map_err(|()| cut_short())?;
+    Ok(Stage::Reading { stream: body.stream().map_err(|()| cut_short())?, _body: body, is_gzipped })
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"strings"
+)
+
+// glue is the file that joins package main to what serves it. One package may serve several
+// functions, so it offers everything that is exported, and each function picks its own as it loads.
+func glue(files []string) string {
+	positions, offers, hasMain := token.NewFileSet(), "", false
+	offer := func(name *ast.Ident, prefix string) {
+		if place := positions.Position(name.Pos()); name.IsExported() {
+			place.Filename = strings.TrimPrefix(place.Filename, source+"/")
+			offers += fmt.Sprintf("\tscission_function.Register(%q, %q, %s%s)\n", name.Name, place, prefix, name.Name)
+		}
+	}
+	for _, name := range files {
+		file, err := parser.ParseFile(positions, name, nil, parser.SkipObjectResolution)
+		if err != nil {
+			// The compiler says what is wrong.
+			return "package main\n"
+		}
+		for _, declaration := range file.Decls {
+			if function, is := declaration.(*ast.FuncDecl); is && function.Recv == nil && function.Type.TypeParams == nil {
+				hasMain = hasMain || function.Name.Name == "main"
+				offer(function.Name, "")
+			} else if general, is := declaration.(*ast.GenDecl); is && general.Tok == token.VAR {
+				for _, spec := range general.Specs {
+					for _, name := range spec.(*ast.ValueSpec).Names {
+						offer(name, "&")
+					}
+				}
+			}
+		}
+	}
+	text := "package main\n\nimport scission_function \"scission.io/runtime/function\"\n\nvar _ = scission_function.Register\n\n"
+	if text += "func init() {\n" + offers + "}\n"; !hasMain {
+		text += "\nfunc main() {}\n"
+	}
+	return text
+}

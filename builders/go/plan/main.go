@@ -1,0 +1,96 @@
+// Plan works out how to build the package in $SRC_PKG, as `go build` would. It has no network and
+// cannot run tools, so it writes what is to be done next as JSON, and the builder runs it again
+// until that is no longer a download.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/scanner"
+	"go/token"
+	"os"
+	"strings"
+)
+
+const (
+	work = "/tmp"
+	// With the version of its layout.
+	cache = "/cache/go-1"
+)
+
+var source = os.Getenv("SRC_PKG")
+
+// A Plan is mirrored in builders/go/src/plan.rs.
+type Plan struct {
+	Downloads []Download
+	Problem   *Problem
+	Notes     []string
+	Steps     []Step
+}
+
+// A Download goes to Path. If it fails, the reason goes to Path.missing or Path.failed instead.
+type Download struct{ URL, Path string }
+
+// A Step runs one tool. Its Output is then renamed to Keep, if that is set.
+type Step struct {
+	Tool         string
+	Arguments    []string
+	Output, Keep string
+}
+
+// A Problem is the user's to mend.
+type Problem struct {
+	Message, File string
+	Line, Column  int
+}
+
+func (p *Problem) Error() string {
+	return p.Message
+}
+
+func problemAt(place token.Position, format string, values ...any) *Problem {
+	file := strings.TrimPrefix(place.Filename, source+"/")
+	return &Problem{strings.ReplaceAll(fmt.Sprintf(format, values...), source+"/", ""), file, place.Line, place.Column}
+}
+
+// placed gives an error a place, unless it has one.
+func placed(err error, place token.Position) error {
+	if problem := (*Problem)(nil); err == nil || errors.Is(err, errPending) || errors.As(err, &problem) {
+		return err
+	}
+	if syntax := (scanner.ErrorList{}); errors.As(err, &syntax) {
+		return problemAt(syntax[0].Pos, "syntax error: %s", syntax[0].Msg)
+	}
+	return problemAt(place, "%v", err)
+}
+
+var plan Plan
+
+func main() {
+	if err := placed(makePlan(), token.Position{}); err != nil && len(plan.Downloads) == 0 {
+		errors.As(err, &plan.Problem)
+	}
+	encoded, err := json.Marshal(plan)
+	if err = errors.Join(err, os.WriteFile(os.Args[1], encoded, 0o666)); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func makePlan() error {
+	modules, err := readModules()
+	if err != nil {
+		return err
+	}
+	packages, err := loadPackages(modules)
+	// Finding a module for one import can change the versions of the others.
+	for errors.Is(err, errRequirementsChanged) {
+		packages, err = loadPackages(modules)
+	}
+	if err != nil {
+		return err
+	}
+	plan.Notes = modules.notes()
+	return addSteps(packages, os.Args[2])
+}

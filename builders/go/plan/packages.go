@@ -1,0 +1,159 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"go/build"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/module"
+)
+
+const (
+	// The archives that come with the bundle: the standard library, and the package that serves a function.
+	bundledArchives = "/env/importcfg"
+	noCgo           = "cgo is not supported, as there is no C compiler in the sandbox; use pure Go, or a container environment on Kubernetes"
+)
+
+// A Package is one that must be compiled.
+type Package struct {
+	*build.Package
+	Path   string
+	Module Module
+	Needs  []*Package
+	// Covers all that its archive depends on.
+	key string
+}
+
+type loader struct {
+	modules *Modules
+	bundled string
+	// Nil while a package's own imports are being loaded.
+	loaded map[string]*Package
+	// Each after all that it imports.
+	order []*Package
+}
+
+var buildContext = func() build.Context {
+	context := build.Default
+	context.GOROOT, context.GOPATH, context.CgoEnabled = "", "", false
+	return context
+}()
+
+// loadPackages returns package main last.
+func loadPackages(modules *Modules) ([]*Package, error) {
+	bundled, err := os.ReadFile(bundledArchives)
+	if err != nil {
+		return nil, err
+	}
+	directory, err := mainDirectory()
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{modules: modules, bundled: string(bundled), loaded: map[string]*Package{}}
+	main, err := l.load(modules.main.Path+strings.TrimPrefix(directory, source), directory, modules.main)
+	if err == nil && main.Name != "main" {
+		err = problemAt(token.Position{Filename: filepath.Join(directory, main.GoFiles[0])}, "a function must be in package main, not package %s", main.Name)
+	}
+	return l.order, err
+}
+
+// mainDirectory is the top of the package, or else the one directory below it that has a package main.
+func mainDirectory() (string, error) {
+	var found []string
+	_ = filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil
+		}
+		if name := entry.Name(); name == "vendor" || name == "testdata" || name[0] == '.' || name[0] == '_' {
+			return fs.SkipDir
+		}
+		if read, _ := buildContext.ImportDir(path, 0); read.Name == "main" {
+			if found = append(found, path); path == source {
+				return fs.SkipAll
+			}
+		}
+		return nil
+	})
+	if len(found) > 1 {
+		return "", fmt.Errorf("there is no package main at the top, and several below: %s; upload one", strings.Join(found, ", "))
+	}
+	return append(found, source)[0], nil
+}
+
+func (l *loader) load(path, directory string, within Module) (*Package, error) {
+	read, err := buildContext.ImportDir(directory, 0)
+	// Files that fit the platform and are still left out are those that import "C". A library may do without them.
+	if isOwn := within == l.modules.main; isOwn || len(read.GoFiles) == 0 {
+		for _, name := range read.IgnoredGoFiles {
+			if fits, _ := buildContext.MatchFile(directory, name); fits && isOwn {
+				return nil, problemAt(placeOfText(filepath.Join(directory, name), `"C"`), noCgo)
+			} else if fits {
+				return nil, fmt.Errorf("%s needs cgo: %s", path, noCgo)
+			}
+		}
+	}
+	if none := (*build.NoGoError)(nil); errors.As(err, &none) {
+		return nil, fmt.Errorf("%s has no Go file for wasip1/wasm; tests, and names that start with _ or a dot, do not count", path)
+	} else if err != nil {
+		return nil, err
+	}
+
+	loaded := &Package{Package: read, Path: path, Module: within}
+	l.loaded[path] = nil
+	var pending error
+	for _, imported := range read.Imports {
+		need, err := l.resolve(loaded, imported)
+		// The others go on, so that their downloads are asked for together.
+		if errors.Is(err, errPending) {
+			pending = err
+		} else if errors.Is(err, errRequirementsChanged) {
+			return nil, err
+		} else if err != nil && within.Version != "" {
+			return nil, fmt.Errorf("%w\n\timported by %s", err, path)
+		} else if err != nil {
+			return nil, placed(err, read.ImportPos[imported][0])
+		} else if need != nil {
+			loaded.Needs = append(loaded.Needs, need)
+		}
+	}
+	l.loaded[path], l.order = loaded, append(l.order, loaded)
+	return loaded, pending
+}
+
+// resolve returns nil for a package that is bundled.
+func (l *loader) resolve(importer *Package, path string) (*Package, error) {
+	if err := module.CheckImportPath(path); err != nil || build.IsLocalImport(path) {
+		return nil, fmt.Errorf("%q is not a valid import path; import this module's packages as %s/DIRECTORY", path, l.modules.main.Path)
+	}
+	if segments := strings.Split(path, "/"); slices.Contains(segments, "internal") {
+		parent := path[:max(strings.LastIndex("/"+path+"/", "/internal/")-1, 0)]
+		if parent == "" || !isWithin(importer.Path, parent) {
+			return nil, fmt.Errorf("use of internal package %s not allowed", path)
+		}
+	}
+	if path == "unsafe" || strings.Contains(l.bundled, "packagefile "+path+"=") {
+		return nil, nil
+	}
+	if known, isKnown := l.loaded[path]; isKnown && known == nil {
+		return nil, fmt.Errorf("import cycle not allowed: %s imports %s, which leads back to it", importer.Path, path)
+	} else if isKnown {
+		return known, nil
+	}
+	within, err := l.modules.find(path)
+	if err != nil {
+		return nil, err
+	}
+	return l.load(path, within.directoryOf(path), within)
+}
+
+func placeOfText(file, text string) token.Position {
+	content, _ := os.ReadFile(file)
+	before, _, _ := strings.Cut(string(content), text)
+	return token.Position{Filename: file, Line: strings.Count(before, "\n") + 1, Column: len(before) - strings.LastIndex(before, "\n")}
+}

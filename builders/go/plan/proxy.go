@@ -1,0 +1,182 @@
+package main
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
+	"golang.org/x/mod/sumdb/dirhash"
+	"golang.org/x/mod/zip"
+)
+
+var (
+	errPending = errors.New("a download is needed first")
+	errMissing = errors.New("it was not found")
+)
+
+func digest(parts ...any) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))[:40]
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// partial names a place to write what is then renamed into the cache, which builds share.
+func partial() string {
+	return filepath.Join(cache, "partial-"+rand.Text())
+}
+
+func keep(path string, content []byte) {
+	if draft := partial(); os.WriteFile(draft, content, 0o666) == nil {
+		_ = os.Rename(draft, path)
+	}
+}
+
+// urlOf follows the proxy protocol. A scope that has its own proxy is never looked for in the general one.
+func urlOf(path, file string) (string, error) {
+	proxy, longest := "", -1
+	for line := range strings.Lines(os.Getenv("SCISSION_REGISTRIES")) {
+		words := append(strings.Fields(line), "")
+		if scope := words[2]; words[0] == "go" && len(scope) > longest && (scope == "" || isWithin(path, scope)) {
+			proxy, longest = words[1], len(scope)
+		}
+	}
+	if proxy == "" {
+		return "", errors.New("there is no module proxy; upload vendor/, or ask the operator for --registry go=URL")
+	}
+	escaped, err := module.EscapePath(path)
+	return proxy + escaped + "/" + file, err
+}
+
+func isWithin(path, parent string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(parent, "/")+"/")
+}
+
+// fetch returns the path of a download, or asks for it.
+func fetch(url string) (string, error) {
+	wanted := Download{url, filepath.Join(work, digest(url))}
+	if exists(wanted.Path) {
+		return wanted.Path, nil
+	}
+	if why, err := os.ReadFile(wanted.Path + ".missing"); err == nil {
+		return "", fmt.Errorf("%w: %s", errMissing, why)
+	}
+	if why, err := os.ReadFile(wanted.Path + ".failed"); err == nil {
+		return "", errors.New(string(why))
+	}
+	if !slices.Contains(plan.Downloads, wanted) {
+		plan.Downloads = append(plan.Downloads, wanted)
+	}
+	return "", errPending
+}
+
+// fetchSmall keeps what passes the check, so that it is fetched once.
+func fetchSmall(path, file string, check func([]byte) error) ([]byte, error) {
+	url, err := urlOf(path, file)
+	if err != nil {
+		return nil, err
+	}
+	kept := filepath.Join(cache, "file-"+digest(url))
+	if content, err := os.ReadFile(kept); err == nil && check(content) == nil {
+		return content, nil
+	}
+	downloaded, err := fetch(url)
+	if err != nil {
+		return nil, err
+	}
+	content, err := os.ReadFile(downloaded)
+	if err = errors.Join(err, check(content)); err == nil {
+		keep(kept, content)
+	}
+	return content, err
+}
+
+func versionFile(version module.Version, extension string) string {
+	escaped, _ := module.EscapeVersion(version.Version)
+	return "@v/" + escaped + extension
+}
+
+func checkSum(found, expected string) error {
+	if expected != "" && found != expected {
+		return fmt.Errorf("checksum mismatch: go.sum has %s, and the download is %s", expected, found)
+	}
+	return nil
+}
+
+func fetchGoMod(version module.Version, expected string) ([]byte, error) {
+	return fetchSmall(version.Path, versionFile(version, ".mod"), func(content []byte) error {
+		open := func(string) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+		found, err := dirhash.Hash1([]string{"go.mod"}, open)
+		return errors.Join(err, checkSum(found, expected))
+	})
+}
+
+// fetchSource returns a module's directory. That is named for its hash, so one in the cache needs no check.
+func fetchSource(version module.Version, expected string) (string, error) {
+	url, err := urlOf(version.Path, versionFile(version, ".zip"))
+	directoryFor := func(hash string) string { return filepath.Join(cache, "module-"+digest(version, hash)) }
+	lastHash := filepath.Join(cache, "hash-"+digest(url))
+	hash := []byte(expected)
+	if expected == "" {
+		hash, _ = os.ReadFile(lastHash)
+	}
+	if directory := directoryFor(string(hash)); exists(directory) {
+		return directory, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	downloaded, err := fetch(url)
+	if err != nil {
+		return "", err
+	}
+	found, err := dirhash.HashZip(downloaded, dirhash.Hash1)
+	if err == nil {
+		err = checkSum(found, expected)
+	}
+	if err != nil {
+		return "", err
+	}
+	draft, directory := partial(), directoryFor(found)
+	if err := zip.Unzip(draft, version, downloaded); err != nil {
+		return "", err
+	}
+	// Another build may have got there first.
+	if err := os.Rename(draft, directory); err != nil && !exists(directory) {
+		return "", err
+	}
+	keep(lastHash, []byte(found))
+	return directory, nil
+}
+
+// latest is a module's highest release, or else whatever the proxy calls its latest.
+func latest(path string) (string, error) {
+	list, err := fetchSmall(path, "@v/list", func([]byte) error { return nil })
+	if err != nil {
+		return "", err
+	}
+	versions := slices.DeleteFunc(strings.Fields(string(list)), func(version string) bool {
+		return !semver.IsValid(version) || semver.Prerelease(version) != "" || semver.Build(version) != ""
+	})
+	if len(versions) > 0 {
+		return slices.MaxFunc(versions, semver.Compare), nil
+	}
+	var info struct{ Version string }
+	_, err = fetchSmall(path, "@latest", func(content []byte) error { return json.Unmarshal(content, &info) })
+	if err == nil {
+		err = module.Check(path, info.Version)
+	}
+	return info.Version, err
+}

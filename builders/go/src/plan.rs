@@ -1,0 +1,45 @@
+//! What `plan/main.go` writes. An empty list comes as null.
+
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Plan {
+    pub downloads: Option<Vec<Download>>,
+    pub problem: Option<Problem>,
+    pub notes: Option<Vec<String>>,
+    pub steps: Option<Vec<Step>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Download {
+    #[serde(rename = "URL")]
+    pub url: String,
+    pub path: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Step {
+    pub tool: String,
+    pub arguments: Vec<String>,
+    pub output: String,
+    pub keep: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Problem {
+    pub message: String,
+    pub file: String,
+    pub line: u32,
+    /// In bytes, as Go counts.
+    pub column: u32,
+}
+
+impl Problem {
+    pub fn general(message: String) -> Self {
+        Self { message, ..Self::default() }
+    }
+}

@@ -1,0 +1,126 @@
+//! Carrying out a plan: each package comes from the upload, the cache or its registry.
+
+use std::{fs, io, path::Path};
+
+use super::{Project, cache::Cache, integrity::Integrity, plan::Step, tarball, tree};
+use crate::problem::Problem;
+
+/// A package that needs native code, unless it can do without.
+pub struct Native {
+    pub location: String,
+    /// The location of a package that needs it.
+    pub dependent: String,
+    pub refusal: Problem,
+    /// It holds an addon, and is not optional. Others leave their native code to optional packages.
+    pub is_required_addon: bool,
+}
+
+struct Installer<'p> {
+    project: &'p Project<'p>,
+    natives: Vec<Native>,
+    unpacked: usize,
+}
+
+pub fn run(project: &Project<'_>, plan: &[Step<'_>]) -> Result<Vec<Native>, Problem> {
+    let mut installer = Installer { project, natives: Vec::new(), unpacked: 0 };
+    // Before anything is unpacked, since a package's directory is made for those inside it.
+    let steps: Vec<_> = plan.iter().filter(|step| !step.is_skipped() && !is_provided(project, step)).collect();
+    let mut requests = Vec::new();
+    for step in steps.iter().copied() {
+        let failed = |why| project.problem(&step.chain, why);
+        if let Some(target) = step.entry.link_target() {
+            link(project.root, &step.location, target)?;
+        } else if let Some(path) = step.entry.text("resolved").and_then(|resolved| resolved.strip_prefix("file:")) {
+            installer.unpack(step, &read_local(project, step, path).map_err(failed)?)?;
+        } else {
+            let package = step.entry.text("name").unwrap_or(tree::name_at(&step.location));
+            let (request, integrity) = project.registries.tarball(package, step.entry).map_err(failed)?;
+            let integrity = integrity.as_ref();
+            let key = Cache::key("tarball", integrity.map_or(&request.urls[0], |integrity| &integrity.expected[0]));
+            match project.cache.read(&key).filter(|bytes| integrity.is_none_or(|wanted| wanted.check(bytes).is_ok())) {
+                Some(bytes) => installer.unpack(step, &bytes)?,
+                None => requests.push(((step, key), request)),
+            }
+        }
+    }
+    let mut downloaded = 0;
+    scission_downloads::all(requests, |(step, key), result| match result {
+        Ok(bytes) => {
+            downloaded += 1;
+            installer.unpack(step, &bytes).map(|()| project.cache.write(&key, &bytes))
+        }
+        Err(fault) if step.is_optional && fault.is_missing => {
+            println!("Skipped {}, as it is optional: {}", step.label, fault.message);
+            Ok(())
+        }
+        Err(fault) => {
+            Err(project.problem(&step.chain, format!("cannot download {} from {}", step.label, fault.message)))
+        }
+    })?;
+    report(plan, installer.unpacked, downloaded);
+
+    let builds_of =
+        |step: &Step<'_>| plan.iter().filter(|other| other.is_skipped() && other.dependent == step.location).count();
+    // One such package is an extra for one system; several are the same native code for each.
+    installer.natives.extend(steps.iter().filter(|step| builds_of(step) > 1).map(|step| native(project, step, false)));
+    Ok(installer.natives)
+}
+
+/// Whether it was uploaded, or comes inside another's tarball.
+fn is_provided(project: &Project<'_>, step: &Step<'_>) -> bool {
+    let has_source = step.entry.text("resolved").or(step.entry.text("integrity")).is_some();
+    project.has(&step.location) || *step.entry.field("inBundle") == true && !has_source
+}
+
+fn read_local(project: &Project<'_>, step: &Step<'_>, path: &str) -> Result<Vec<u8>, String> {
+    let bytes = tree::join("", path).and_then(|path| fs::read(project.root.join(path)).ok());
+    let bytes = bytes.ok_or_else(|| format!("{} is {path}, which is not in the package; upload it too", step.label))?;
+    let checked = step.entry.text("integrity").map(|integrity| Integrity::parse(integrity)?.check(&bytes));
+    checked.transpose().map(|_| bytes).map_err(|why| format!("{path}: {why}"))
+}
+
+#[expect(deprecated, reason = "its replacement for WASI is unstable")]
+fn link(root: &Path, location: &str, target: &str) -> io::Result<()> {
+    let path = root.join(location);
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::soft_link(format!("{}{target}", "../".repeat(location.matches('/').count())), path)
+}
+
+fn native(project: &Project<'_>, step: &Step<'_>, is_required_addon: bool) -> Native {
+    let message = format!("{} {}", step.label, scission_js_modules::NATIVE_ADDON);
+    let refusal = project.problem(&step.chain, message);
+    Native { location: step.location.clone(), dependent: step.dependent.clone(), refusal, is_required_addon }
+}
+
+impl Installer<'_> {
+    fn unpack(&mut self, step: &Step<'_>, bytes: &[u8]) -> Result<(), Problem> {
+        // A lockfile of version 1 does not say which packages are for other platforms.
+        if step.is_optional && tarball::manifest(bytes).is_some_and(|own| own.is_platform_specific()) {
+            return Ok(());
+        }
+        let is_native = tarball::unpack(bytes, &self.project.root.join(&step.location));
+        let damaged = |error| self.project.problem(&step.chain, format!("cannot unpack {}: {error}", step.label));
+        if is_native.map_err(damaged)? {
+            self.natives.push(native(self.project, step, !step.is_optional));
+        }
+        self.unpacked += 1;
+        Ok(())
+    }
+}
+
+fn report(plan: &[Step<'_>], unpacked: usize, downloaded: usize) {
+    let labels = |is_wanted: fn(&Step<'_>) -> bool| {
+        let steps =
+            plan.iter().filter(|step| !step.is_skipped() && step.entry.link_target().is_none() && is_wanted(step));
+        steps.map(|step| step.label.as_str()).collect::<Vec<_>>().join(", ")
+    };
+    let packages = if unpacked == 1 { "package" } else { "packages" };
+    println!(
+        "Installed {unpacked} {packages} ({downloaded} downloaded) for {}",
+        labels(|step| step.dependent.is_empty())
+    );
+    let scripted = labels(|step| step.entry.has_install_script());
+    if !scripted.is_empty() {
+        println!("Skipped the install scripts of {scripted}: no script runs in a build.");
+    }
+}

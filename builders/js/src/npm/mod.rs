@@ -1,0 +1,152 @@
+//! Installing package.json's dependencies into node_modules, as `npm ci --omit=dev --ignore-scripts`
+//! would. With no lockfile, it makes one first.
+
+mod cache;
+mod install;
+mod integrity;
+mod lockfile;
+mod manifest;
+mod overrides;
+mod plan;
+mod registry;
+mod resolve;
+mod spec;
+mod tarball;
+mod tree;
+
+use std::{fs, path::Path};
+
+use cache::Cache;
+pub use install::Native;
+use manifest::{Manifest, Need};
+use registry::Registries;
+use scission_builder_sdk::Build;
+use scission_js_modules::decode_source;
+use tree::Tree;
+
+use crate::problem::{Lines, Problem};
+
+const MANIFEST: &str = "package.json";
+const LOCKFILE: &str = "package-lock.json";
+/// In npm's order of precedence.
+const LOCKFILES: [&str; 2] = ["npm-shrinkwrap.json", LOCKFILE];
+const FOREIGN_LOCKFILES: [&str; 4] = ["yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"];
+
+/// The user's package, and where its dependencies come from.
+pub struct Project<'b> {
+    root: &'b Path,
+    text: String,
+    manifest: Manifest,
+    registries: Registries,
+    cache: Cache,
+}
+
+/// Returns the packages that hold native code.
+pub fn install(build: &Build) -> Result<Vec<Native>, Problem> {
+    let Some(project) = Project::open(build) else { return Ok(Vec::new()) };
+    if project.manifest.has_install_script() {
+        println!("Skipped the install scripts in {MANIFEST}: no script runs in a build.");
+    }
+    if project.needs_nothing() {
+        return Ok(Vec::new());
+    }
+    project.note_unread_files();
+    if let Some(name) = LOCKFILES.into_iter().find(|name| project.root.join(name).is_file()) {
+        let tree = lockfile::read(&project, name)?;
+        return install::run(&project, &plan::make(&project, &tree, name)?);
+    }
+    let key = project.resolution_key();
+    let remembered = key.as_ref().and_then(|key| lockfile::parse(&project.cache.read(key)?).ok());
+    let is_new = remembered.is_none();
+    let mut tree = remembered.map_or_else(|| resolve::run(&project), Ok)?;
+    tree.insert(String::new(), project.manifest.clone());
+    let plan = plan::make(&project, &tree, LOCKFILE)?;
+    let natives = install::run(&project, &plan)?;
+    let record = lockfile::write(&tree, &plan);
+    if let Some(key) = key.filter(|_| is_new && !tree.has_local_packages()) {
+        project.cache.write(&key, record.as_bytes());
+    }
+    fs::write(project.root.join(LOCKFILE), record)?;
+    println!("The versions chosen are in the deployment package's {LOCKFILE}; upload one to choose them yourself.");
+    Ok(natives)
+}
+
+impl<'b> Project<'b> {
+    fn open(build: &'b Build) -> Option<Self> {
+        let text = decode_source(&fs::read(build.source.join(MANIFEST)).ok()?);
+        // A syntax error is reported with the other files'.
+        let manifest = serde_json::from_str(&text).ok()?;
+        Some(Self { root: &build.source, text, manifest, registries: Registries::of(build), cache: Cache::open() })
+    }
+
+    fn has(&self, location: &str) -> bool {
+        self.root.join(location).exists()
+    }
+
+    fn needs_nothing(&self) -> bool {
+        let is_uploaded = |name: &str| self.has(&tree::child("", name));
+        let has_uploads = self.has("node_modules");
+        let is_met = |dependency: &manifest::Dependency| match dependency.need {
+            Need::Required => is_uploaded(&dependency.name),
+            Need::Optional | Need::Peer => has_uploads,
+            Need::OptionalPeer => true,
+        };
+        self.manifest.dependencies().iter().all(is_met) && (has_uploads || self.manifest.workspaces().is_empty())
+    }
+
+    fn note_unread_files(&self) {
+        if !LOCKFILES.iter().any(|name| self.has(name)) {
+            for name in FOREIGN_LOCKFILES.iter().filter(|name| self.has(name)) {
+                let advice = "to pin versions, run `npm install --package-lock-only` and upload that lockfile";
+                Problem::at(name, (0, 0), format!("only npm's lockfile is read; {advice}")).report_warning();
+            }
+        }
+        if fs::read_to_string(self.root.join(".npmrc")).is_ok_and(|settings| settings.contains("registry")) {
+            let message = "this file is not read; the operator sets registries and their credentials";
+            Problem::at(".npmrc", (0, 0), message.into()).report_warning();
+        }
+    }
+
+    /// Covers all that a resolution depends on, but for what the registries have published since.
+    fn resolution_key(&self) -> Option<String> {
+        let inputs = (self.manifest.dependencies(), self.manifest.0.get("overrides"), self.manifest.workspaces());
+        let inputs = format!("{inputs:?} {:?}", self.registries);
+        (!self.has("node_modules")).then(|| Cache::key("resolution", &inputs))
+    }
+
+    /// A problem at the line of package.json that names the first of a chain of packages.
+    fn problem(&self, chain: &Chain, message: impl std::fmt::Display) -> Problem {
+        let quoted = format!("\"{}\"", chain.first);
+        let dependencies = self.text.find("ependencies\"").unwrap_or(0);
+        let offset = self.text[dependencies..].find(&quoted).map(|offset| dependencies + offset);
+        let place = offset.map_or((0, 0), |offset| Lines::new(&self.text).place(offset));
+        Problem::at(MANIFEST, place, format!("{message}\nIt is needed by {}.", chain.dependents))
+    }
+}
+
+/// Who needs a package.
+#[derive(Clone)]
+struct Chain {
+    /// The name in package.json that leads to it.
+    first: String,
+    dependents: String,
+}
+
+impl Chain {
+    /// The chain of a dependency of the package that `above` describes, or of the project.
+    fn below(above: Option<(&Self, &str)>, name: &str) -> Self {
+        match above {
+            Some((chain, label)) => {
+                Self { first: chain.first.clone(), dependents: format!("{label}, for {}", chain.dependents) }
+            }
+            None => Self { first: name.into(), dependents: MANIFEST.into() },
+        }
+    }
+}
+
+/// How messages name the package at a location.
+fn label(tree: &Tree, location: &str) -> String {
+    let manifest = tree.get(location);
+    let name = manifest.and_then(|manifest| manifest.text("name")).unwrap_or(tree::name_at(location));
+    manifest.and_then(|manifest| manifest.text("version")).map_or(name.into(), |version| format!("{name}@{version}"))
+}

@@ -1,0 +1,112 @@
+"""The versions of a package that could be installed, best first."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import groupby
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import InvalidVersion, Version
+
+from scission_builder import index, wheels
+from scission_builder.index import File
+from scission_builder.requirements import MARKERS, Project
+from scission_runtime.package import distributions
+from scission_runtime.system import BUNDLED
+
+_OWN_INTERPRETER = f"cp3{sys.version_info.minor}"
+
+
+@dataclass(frozen=True)
+class Release:
+    name: str
+    version: Version
+    #: A wheel, or the metadata directory of what is there already.
+    source: File | str
+
+
+@dataclass
+class Listing:
+    #: From the newest; for each version, its wheels from the most fitting.
+    wheels: list[tuple[Version, File]]
+    #: The versions that have some other file, such as an sdist.
+    others: set[Version]
+
+
+@cache
+def suits_python(requires_python: str) -> bool:
+    try:
+        return SpecifierSet(requires_python).contains(MARKERS["python_full_version"], prereleases=True)
+    except InvalidSpecifier:
+        return True
+
+
+def _fitness(filename: str) -> tuple[bool, ...] | None:
+    """Native code is left out anyway, so any Python 3 wheel will do; the nearer to Linux and this Python the better."""
+    interpreters, _, platforms = filename.removesuffix(".whl").split("-")[-3:]
+    if "py3" not in interpreters and "cp3" not in interpreters:
+        return None
+    return platforms == "any", "linux" in platforms, _OWN_INTERPRETER in interpreters, "x86_64" in platforms
+
+
+class Finder:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._listings: dict[str, Listing | None] = {}
+        self.present = distributions(BUNDLED) | distributions(project.root)
+
+    def listing(self, name: str) -> Listing | None:
+        if name not in self._listings:
+            try:
+                self._listings[name] = _sorted(index.files_of(name) if self._project.uses_index else [])
+            except index.NotThereError:
+                self._listings[name] = None
+        return self._listings[name]
+
+    def releases(self, name: str, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Release]:
+        """As for pip, what is there already comes first; the index is asked only if that will not do."""
+        if name in self.present and not (hashes and self.present[name][1].startswith(BUNDLED)):
+            version, metadata = self.present[name]
+            if specifier.contains(version, prereleases=True):
+                yield Release(name, Version(version), metadata)
+        local = (File(os.path.basename(path), path) for path in self._project.wheels)
+        hashed = (replace(file, hash=f"sha256:{hashlib.sha256(wheels.fetch(file)).hexdigest()}") for file in local)
+        yield from self._of(name, _sorted(list(hashed), name), specifier, hashes)
+        if listing := self.listing(name):
+            yield from self._of(name, listing, specifier, hashes)
+
+    def _of(self, name: str, listing: Listing, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Release]:
+        is_pinned = any(one.operator in ("==", "===") and "*" not in one.version for one in specifier)
+        usable = [
+            (version, file)
+            for version, file in listing.wheels
+            if (is_pinned or not file.is_yanked)
+            and suits_python(file.requires_python)
+            and (not hashes or not file.hash or file.hash in hashes)
+        ]
+        prereleases = self._project.takes_prereleases or None
+        wanted = set(specifier.filter({version for version, _ in usable}, prereleases=prereleases))
+        for version, files in groupby(usable, key=lambda pair: pair[0]):
+            if version in wanted:
+                yield Release(name, version, next(files)[1])
+
+
+def _sorted(files: list[File], only: str | None = None) -> Listing:
+    ranked, others = [], set()
+    version_of = cache(Version)
+    for file in files:
+        try:
+            if only and parse_wheel_filename(file.name)[0] != only:
+                continue
+            if not file.name.endswith(".whl"):
+                others.add(version_of(file.name.removesuffix(".gz").removesuffix(".bz2")[:-4].rpartition("-")[2]))
+            elif file.name.count("-") >= 4 and (fitness := _fitness(file.name)):
+                ranked.append((version_of(file.name.split("-")[1]), fitness, file))
+        except InvalidVersion, InvalidWheelFilename:
+            continue
+    ranked.sort(key=lambda entry: entry[:2], reverse=True)
+    return Listing([(version, file) for version, _, file in ranked], others)

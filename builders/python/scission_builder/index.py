@@ -1,0 +1,127 @@
+"""The operator's package index, in the simple API's JSON (PEP 691) or HTML (PEP 503)."""
+
+import gzip
+import html.parser
+import http.client
+import json
+import os
+import time
+import urllib.error
+import urllib.request
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urldefrag, urljoin
+
+from packaging.utils import canonicalize_name
+
+from scission_builder.problem import BuildError
+
+_ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
+_RETRY_PAUSES = (0.2, 1.0, 3.0)
+#: The most of a `Retry-After` that is obeyed.
+_LONGEST_PAUSE = 30
+
+
+class NotThereError(BuildError):
+    pass
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    #: Or the path of a wheel in the package.
+    url: str
+    #: As `sha256:HEX`; empty if the index gives none.
+    hash: str = ""
+    requires_python: str = ""
+    is_yanked: bool = False
+    has_metadata: bool = False
+
+
+def indexes() -> list[tuple[str, str]]:
+    """Each with its scope, which is a package's name or the start of it, or is empty."""
+    lines = (f"{line} ".split(" ") for line in os.environ.get("SCISSION_REGISTRIES", "").splitlines())
+    return [(url, canonicalize_name(scope)) for kind, url, scope, *_ in lines if kind == "pypi"]
+
+
+def url_for(name: str) -> str:
+    """A scope that has its own index is never looked for in the general one."""
+    fitting = [(len(scope), url) for url, scope in indexes() if not scope or f"{name}-".startswith(f"{scope}-")]
+    if not fitting:
+        raise BuildError(f"there is no index to get {name} from; ask the operator for --registry pypi=URL")
+    return max(fitting)[1]
+
+
+def download(url: str, headers: dict[str, str] | None = None) -> tuple[bytes, http.client.HTTPMessage]:
+    """What may be transient is tried again."""
+    for pause in (*_RETRY_PAUSES, None):
+        try:
+            with urllib.request.urlopen(urllib.request.Request(url, headers=headers or {})) as response:
+                return response.read(), response.headers
+        except urllib.error.HTTPError as error:
+            error.close()
+            why = f"the index answered {error.code}"
+            if error.code in (401, 403):
+                raise BuildError(f"{url}: {why}; the operator sets its credentials with --registries") from None
+            if error.code < 500 and error.code not in (408, 429):
+                raise (NotThereError if error.code in (404, 410) else BuildError)(f"{url}: {why}") from None
+            asked = error.headers.get("retry-after", "")
+            pause = min(int(asked), _LONGEST_PAUSE) if pause and asked.isdecimal() else pause
+        except urllib.error.URLError as error:
+            if isinstance(error.reason, PermissionError):
+                raise BuildError(f"{url} is outside the operator's index; it can be added to downloadUrls") from None
+            why = str(error.reason)
+        except OSError, http.client.HTTPException:
+            why = "the download was cut short"
+        if pause is not None:
+            print(f"Trying {url} again: {why}")
+            time.sleep(pause)
+    raise BuildError(f"{url}: {why} (tried {len(_RETRY_PAUSES) + 1} times)")
+
+
+def files_of(name: str) -> list[File]:
+    url = f"{url_for(name)}{name}/"
+    content, headers = download(url, {"Accept": _ACCEPT, "Accept-Encoding": "gzip"})
+    base = headers.get("content-location", url)
+    try:
+        content = gzip.decompress(content) if headers.get("content-encoding") == "gzip" else content
+        if "json" in headers.get_content_type():
+            return [_of_json(entry, base) for entry in json.loads(content)["files"]]
+        links = _Links(base)
+        links.feed(content.decode(errors="replace"))
+    except (ValueError, LookupError, TypeError, OSError, EOFError) as error:
+        raise BuildError(f"{url} is not a listing of the simple API ({error!r})") from None
+    return links.files
+
+
+def _absolute(base: str, url: str) -> str:
+    # A listing can have thousands of links, and joining is slow.
+    return url if url.startswith(("https://", "http://")) else urljoin(base, url)
+
+
+def _of_json(entry: dict[str, Any], base: str) -> File:
+    sha256 = entry.get("hashes", {}).get("sha256")
+    return File(
+        entry["filename"],
+        _absolute(base, entry["url"].partition("#")[0]),
+        f"sha256:{sha256}" if sha256 else "",
+        entry.get("requires-python") or "",
+        bool(entry.get("yanked")),
+        bool(entry.get("core-metadata")),
+    )
+
+
+class _Links(html.parser.HTMLParser):
+    def __init__(self, base: str) -> None:
+        super().__init__()
+        self._base = base
+        self.files: list[File] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        fields = dict(attrs)
+        if tag == "a" and (href := fields.get("href")):
+            url, fragment = urldefrag(href)
+            name = urllib.parse.unquote(url.partition("?")[0].rpartition("/")[2])
+            digest = fragment.replace("=", ":") if fragment.startswith("sha256=") else ""
+            details = fields.get("data-requires-python") or "", "data-yanked" in fields, "data-core-metadata" in fields
+            self.files.append(File(name, _absolute(self._base, url), digest, *details))

@@ -1,0 +1,83 @@
+"""Installing the project's requirements into the package."""
+
+import contextlib
+import json
+import os
+from dataclasses import astuple
+
+from scission_builder import cache, index, requirements, wheels
+from scission_builder.candidates import Finder
+from scission_builder.index import File
+from scission_builder.problem import BuildError
+from scission_builder.requirements import Project
+from scission_runtime.package import Record
+
+#: By name: the version, and the wheel unless the package is there already.
+_Choices = dict[str, tuple[str, File | None]]
+
+
+def install(root: str, record: Record) -> None:
+    project = requirements.read(root)
+    if not project.needs:
+        return
+    finder = Finder(project)
+    # All that a resolution depends on, but for what the index has published since.
+    needs = [[(str(need), sorted(need.hashes)) for need in kind] for kind in (project.needs, project.constraints)]
+    identity = repr(
+        (needs, project.uses_index, project.takes_prereleases, sorted(finder.present.items()), index.indexes())
+    )
+    choices = (None if project.wheels else _remembered(identity)) or _choose(project, finder)
+
+    for name, (version, file) in choices.items():
+        if file:
+            record.extensions |= dict.fromkeys(_install_wheel(root, file), f"{name} {version}")
+    if not project.wheels:
+        kept = {name: (version, file and astuple(file)) for name, (version, file) in choices.items()}
+        cache.write("resolution", identity, json.dumps(kept).encode())
+    _report(choices, record)
+
+
+def _remembered(identity: str) -> _Choices | None:
+    with contextlib.suppress(ValueError, TypeError):
+        kept = json.loads(cache.read("resolution", identity) or b"")
+        return {name: (version, file and File(*file)) for name, (version, file) in kept.items()}
+    return None
+
+
+def _choose(project: Project, finder: Finder) -> _Choices:
+    from scission_builder.resolve import resolve
+
+    releases = resolve(project, finder)
+    choices = {one.name: (str(one.version), None if isinstance(one.source, str) else one.source) for one in releases}
+    hashed = {need.name: need for need in project.needs + project.constraints if need.hashes}
+    for name, (version, file) in choices.items():
+        if not (hashed and file):
+            continue
+        # As for pip, one hash asks for them all.
+        if name not in hashed:
+            message = f"{name}=={version} has no --hash, though others have; list every package with its hashes"
+            raise BuildError(message, next(iter(hashed.values())).place)
+        if not file.hash and not any(wheels.matches(wheels.fetch(file), one) for one in hashed[name].hashes):
+            raise BuildError(f"{file.name} has none of the hashes given", hashed[name].place)
+    return choices
+
+
+def _install_wheel(root: str, file: File) -> list[str]:
+    files, extensions = wheels.prepared(file)
+    for directory in sorted({os.path.dirname(path) for path in files}):
+        os.makedirs(f"{root}/{directory}", exist_ok=True)
+    for path, content in files.items():
+        with open(f"{root}/{path}", "wb") as installed:
+            installed.write(content)
+    return extensions
+
+
+def _report(choices: _Choices, record: Record) -> None:
+    installed = [f"{name}=={version}" for name, (version, file) in choices.items() if file]
+    present = [f"{name}=={version}" for name, (version, file) in choices.items() if not file]
+    if installed:
+        print(f"Installed {' '.join(installed)} ({len(wheels.downloaded)} downloaded)")
+    if present:
+        print(f"Already there: {' '.join(present)}")
+    if record.extensions:
+        print(f"Left out the native code of {', '.join(sorted(set(record.extensions.values())))}")

@@ -1,0 +1,155 @@
+"""Choosing versions, with the resolver that pip uses."""
+
+import email.parser
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import resolvelib
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+
+from scission_builder import index, wheels
+from scission_builder.candidates import Finder, Release, suits_python
+from scission_builder.problem import BuildError, Place
+from scission_builder.requirements import MARKERS, Need, Project
+from scission_runtime.package import NATIVE_ADVICE
+
+#: pip's own bound.
+_MOST_ROUNDS = 200_000
+#: A package with extras is resolved as another package, which needs the plain one.
+_Key = tuple[str, frozenset[str]]
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    release: Release
+    extras: frozenset[str]
+    place: Place = field(compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.release.name} {self.release.version}"
+
+
+@cache
+def _metadata(release: Release) -> email.message.Message:
+    if isinstance(release.source, str):
+        try:
+            with open(f"{release.source}/METADATA", "rb") as file:
+                content = file.read()
+        except OSError:
+            content = b""
+    else:
+        content = wheels.metadata(release.source)
+    # The description can be long, and the parser is slow.
+    head = content.replace(b"\r\n", b"\n").partition(b"\n\n")[0]
+    return email.parser.HeaderParser().parsestr(head.decode(errors="replace"))
+
+
+class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
+    def __init__(self, project: Project, finder: Finder) -> None:
+        self._project = project
+        self._finder = finder
+
+    def identify(self, requirement_or_candidate: Need | _Candidate) -> _Key:
+        one = requirement_or_candidate
+        return one.name if isinstance(one, Need) else one.release.name, one.extras
+
+    def get_preference(
+        self,
+        identifier: _Key,
+        resolutions: Any,
+        candidates: Any,
+        information: Mapping[_Key, Iterator[Any]],
+        backtrack_causes: Sequence[Any],
+    ) -> tuple[bool, bool, str]:
+        """What has the least choice is settled first."""
+        specifiers = [one for given in information[identifier] for one in given.requirement.specifier]
+        is_cause = any(cause.requirement.name == identifier[0] for cause in backtrack_causes)
+        return not any(one.operator in ("==", "===") for one in specifiers), not is_cause, identifier[0]
+
+    def bounds(self, name: str) -> list[Need]:
+        """All that the user says of a package, whatever its extras."""
+        return [need for need in self._project.needs + self._project.constraints if need.name == name]
+
+    def find_matches(
+        self,
+        identifier: _Key,
+        requirements: Mapping[_Key, Iterator[Need]],
+        incompatibilities: Mapping[_Key, Iterator[_Candidate]],
+    ) -> Callable[[], Iterator[_Candidate]]:
+        name, extras = identifier
+        needs = [*requirements[identifier], *self.bounds(name)]
+        refused = {candidate.release.version for candidate in incompatibilities[identifier]}
+        hashes = frozenset(one for need in needs for one in need.hashes)
+
+        def matches() -> Iterator[_Candidate]:
+            try:
+                for release in self._finder.releases(name, _together(needs), hashes):
+                    if release.version not in refused and suits_python(_metadata(release).get("Requires-Python", "")):
+                        yield _Candidate(release, extras, needs[0].place)
+            except BuildError as error:
+                raise BuildError(f"cannot get {name}: {error}", needs[0].place) from None
+
+        return matches
+
+    def is_satisfied_by(self, requirement: Need, candidate: _Candidate) -> bool:
+        return requirement.specifier.contains(candidate.release.version, prereleases=True)
+
+    def get_dependencies(self, candidate: _Candidate) -> Iterator[Need]:
+        release = candidate.release
+        if candidate.extras:
+            yield Need(release.name, SpecifierSet(f"=={release.version}"), place=candidate.place)
+        for line in _metadata(release).get_all("Requires-Dist", []):
+            try:
+                requirement = Requirement(line)
+            except InvalidRequirement:
+                raise BuildError(f"{candidate} has the invalid requirement {line!r}", candidate.place) from None
+            marker = requirement.marker
+            if marker is None or any(marker.evaluate(MARKERS | {"extra": one}) for one in candidate.extras or [""]):
+                yield Need.of(requirement, candidate.place)
+
+
+def _together(needs: list[Need]) -> SpecifierSet:
+    return SpecifierSet(",".join(str(need.specifier) for need in needs if need.specifier))
+
+
+def resolve(project: Project, finder: Finder) -> list[Release]:
+    provider = _Provider(project, finder)
+    resolver: Any = resolvelib.Resolver(provider, resolvelib.BaseReporter())
+    try:
+        chosen = resolver.resolve(project.needs, max_rounds=_MOST_ROUNDS).mapping.values()
+    except resolvelib.ResolutionImpossible as failure:
+        raise _explain(list(failure.causes), provider, project, finder) from None
+    except resolvelib.ResolutionTooDeep:
+        raise BuildError("the requirements take too long to resolve; pin more of them") from None
+    return sorted((candidate.release for candidate in chosen if not candidate.extras), key=lambda release: release.name)
+
+
+def _explain(causes: list[Any], provider: _Provider, project: Project, finder: Finder) -> BuildError:
+    name, place = causes[0].requirement.name, causes[0].requirement.place
+    asks = {
+        f"{cause.parent or cause.requirement.place.file} needs {cause.requirement}": cause.requirement
+        for cause in causes
+    }
+    asks |= {f"{need.place.file} needs {need}": need for need in provider.bounds(name)}
+    needs = [need for need in asks.values() if need.name == name]
+    specifier, listing = _together(needs), finder.listing(name)
+    fitting = [file for version, file in listing.wheels if version in specifier] if listing else []
+    newest = max((version for version, _ in listing.wheels), default=None) if listing else None
+
+    if listing is None or not (listing.wheels or listing.others or name in finder.present):
+        where = index.url_for(name) if project.uses_index else "the package's wheels"
+        why = f"there is no package {name} in {where}; check its spelling"
+    elif not fitting and any(version in specifier for version in listing.others):
+        why = f"{name}{specifier} comes only as an sdist, which a build cannot run; copy it in, or {NATIVE_ADVICE}"
+    elif fitting and any(need.hashes for need in needs) and len({str(need) for need in needs}) == 1:
+        why = f"no wheel of {name}{specifier} has any of the hashes given; it is {fitting[0].hash}"
+    elif len(asks) > 1:
+        why = f"the versions asked of {name} conflict; loosen one of them"
+    elif fitting:
+        why = f"no version of {name}{specifier} is for Python {MARKERS['python_version']}, and not yanked"
+    else:
+        why = f"{name} has no version that matches {specifier}; the newest is {newest}"
+    return BuildError("\n".join([why, *asks]), place)

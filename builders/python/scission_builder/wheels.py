@@ -1,0 +1,101 @@
+"""Fetching wheels, and turning each into the files to install: without native code, and with bytecode."""
+
+import contextlib
+import hashlib
+import io
+import marshal
+import posixpath
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from functools import cache as remembered
+
+from scission_builder import cache, index, sources
+from scission_builder.index import File
+from scission_builder.problem import BuildError
+from scission_runtime.package import INSTALLED
+
+#: Paths with their contents, and the names of the extension modules that were left out.
+Prepared = tuple[dict[str, bytes], list[str]]
+
+_TEST_DIRECTORY = re.compile(r"(^|/)tests?/")
+
+downloaded: list[str] = []
+
+
+def _is_local(file: File) -> bool:
+    return file.url.startswith("/")
+
+
+def matches(content: bytes, expected: str) -> bool:
+    algorithm, _, digest = expected.partition(":")
+    return algorithm in ("sha256", "sha384", "sha512") and hashlib.new(algorithm, content).hexdigest() == digest.lower()
+
+
+@remembered
+def fetch(file: File) -> bytes:
+    if _is_local(file):
+        with open(file.url, "rb") as local:
+            return local.read()
+    content, _ = index.download(file.url)
+    if file.hash and not matches(content, file.hash):
+        found = hashlib.sha256(content).hexdigest()
+        raise BuildError(f"{file.name} fails its hash check: {file.hash} was expected, and it is sha256:{found}")
+    downloaded.append(file.name)
+    return content
+
+
+@contextlib.contextmanager
+def _opened(file: File) -> Iterator[zipfile.ZipFile]:
+    content = fetch(file)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as wheel:
+            yield wheel
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        raise BuildError(f"{file.name} is not a usable wheel: {error}") from None
+
+
+def metadata(file: File) -> bytes:
+    if file.has_metadata:
+        with contextlib.suppress(index.NotThereError):
+            return index.download(f"{file.url}.metadata")[0]
+    with _opened(file) as wheel:
+        for name in wheel.namelist():
+            if re.fullmatch(r"[^/]+\.dist-info/METADATA", name):
+                return wheel.read(name)
+    raise BuildError(f"{file.name} is not a usable wheel: it has no METADATA")
+
+
+def prepared(file: File) -> Prepared:
+    """Compiling is most of a build's time, so its result is what is cached."""
+    identity = file.hash or file.url
+    if not _is_local(file) and (kept := cache.read("wheel", identity)):
+        with contextlib.suppress(ValueError, EOFError, zlib.error):
+            files, extensions = marshal.loads(zlib.decompress(kept))
+            return files, extensions
+    result = _prepare(file)
+    if not _is_local(file):
+        # Stored, not compressed: zlib is there for its checksum.
+        cache.write("wheel", identity, zlib.compress(marshal.dumps(result), 0))
+    return result
+
+
+def _prepare(file: File) -> Prepared:
+    files, extensions = {}, []
+    with _opened(file) as wheel:
+        for entry in wheel.infolist():
+            path = re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", posixpath.normpath(entry.filename))
+            if path.startswith(("/", "../")):
+                raise BuildError(f"{file.name} is not a usable wheel: {entry.filename!r} leads out of it")
+            if module := sources.extension_module(path):
+                extensions.append(module)
+            elif not (entry.is_dir() or re.match(r"[^/]+\.data/", path) or path.endswith(".pyc")):
+                files[f"{INSTALLED}/{path}"] = wheel.read(entry)
+    for path, content in list(files.items()):
+        if path.endswith(".py") and not _TEST_DIRECTORY.search(path):
+            # It may be for another Python, and never be imported.
+            with contextlib.suppress(SyntaxError, ValueError, RecursionError):
+                files.update([sources.bytecode(content, path)])
+    twins = {path.removeprefix(f"{INSTALLED}/").removesuffix(".py").removesuffix("/__init__") for path in files}
+    return files, [module for module in extensions if module.replace(".", "/") not in twins]

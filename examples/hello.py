@@ -1,0 +1,5 @@
+from flask import request
+
+
+def main() -> str:
+    return f"Hello, {request.args.get('name', 'world')}!\n"

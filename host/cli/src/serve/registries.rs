@@ -1,0 +1,109 @@
+//! Which registries each namespace's builds get: the operator's flags, then the operator's file,
+//! then the server's variables, then the built-in bundles' defaults.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::Context;
+use async_trait::async_trait;
+use clap::Args;
+use scission_api::Builders;
+use scission_model::{
+    Catalog, Error, Name, Registry, RegistryKind, Result, from_json_strictly, refuse_newer_format,
+    wire::{BuildOutcome, BuildRequest},
+};
+use serde::Deserialize;
+use tokio::sync::watch;
+
+use crate::yaml;
+
+const FORMAT_VERSION: u64 = 1;
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Package registries")]
+pub struct RegistrySettings {
+    /// Where builders get packages of a kind, such as npm=https://npm.example [default: the ecosystem's own]
+    #[arg(long, value_name = "KIND=URL")]
+    registry: Vec<String>,
+    /// A YAML file of registries, with credentials, scopes and namespaces; it is read for every build
+    #[arg(long, value_name = "FILE")]
+    registries: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    #[serde(default, rename = "formatVersion")]
+    _format_version: u64,
+    registries: Vec<Registry>,
+}
+
+struct WithRegistries {
+    builders: Arc<dyn Builders>,
+    flags: Vec<Registry>,
+    file: Option<PathBuf>,
+    defaults: Vec<Registry>,
+}
+
+impl RegistrySettings {
+    /// Gives every build its namespace's registries.
+    pub fn apply(&self, builders: Arc<dyn Builders>, catalog: &Catalog) -> anyhow::Result<Arc<dyn Builders>> {
+        let kinds = catalog.0.iter().flat_map(|builtin| &builtin.manifest.registries);
+        let flags = self.registry.iter().map(|flag| {
+            let (kind, url) = flag.split_once('=').context("write it as KIND=URL, such as npm=https://npm.example")?;
+            // A mirror's listings may point to the original's files.
+            let usual = kinds.clone().find(|(name, _)| ***name == *kind).map(|(_, usual)| usual.download_urls.clone());
+            Ok(Registry::new(kind.parse()?, url, usual.unwrap_or_default())?)
+        });
+        let flags = flags.collect::<anyhow::Result<_>>().context("--registry")?;
+        self.registries.as_deref().map(read).transpose()?;
+        let defaults = kinds.filter_map(|(name, kind)| default_of(name, kind)).collect::<Result<_>>()?;
+        Ok(Arc::new(WithRegistries { builders, flags, file: self.registries.clone(), defaults }))
+    }
+}
+
+fn default_of(name: &Name, kind: &RegistryKind) -> Option<Result<Registry>> {
+    let value_of = |variable| Some((variable, std::env::var(variable).ok().filter(|url| !url.is_empty())?));
+    let registry = |url| Registry::new(name.clone(), url, kind.download_urls.clone());
+    match kind.variables.iter().find_map(value_of) {
+        Some((variable, list)) if !kind.separators.is_empty() => {
+            let first = list
+                .split(|letter| kind.separators.contains(letter))
+                .next()
+                .filter(|first| first.starts_with("http"))?;
+            Some(Registry::new(name.clone(), first, kind.download_urls.clone()).map_err(|error| error.about(variable)))
+        }
+        Some((variable, url)) => Some(registry(&url).map_err(|error| error.about(variable))),
+        None => kind.default_url.as_deref().map(registry),
+    }
+}
+
+fn read(path: &Path) -> anyhow::Result<Vec<Registry>> {
+    let read = || {
+        let mut registries = Vec::new();
+        for document in yaml::read_secret(path)? {
+            refuse_newer_format("it", document["formatVersion"].as_u64().unwrap_or(1), FORMAT_VERSION)?;
+            for (registry, number) in from_json_strictly::<File>(document)?.registries.into_iter().zip(1..) {
+                registries.push(registry.checked().with_context(|| format!("registry {number}"))?);
+            }
+        }
+        anyhow::Ok(registries)
+    };
+    read().with_context(|| format!("--registries {}", path.display()))
+}
+
+#[async_trait]
+impl Builders for WithRegistries {
+    async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
+        // The cause is for the operator: it may quote the file.
+        let in_file = self.file.as_deref().map(read).transpose().map_err(|error| {
+            tracing::error!("{error:#}");
+            Error::unavailable("the operator's --registries file cannot be read; the server's log says why")
+        })?;
+        let all = [self.flags.clone(), in_file.unwrap_or_default(), self.defaults.clone()].concat();
+        let request = BuildRequest { registries: Registry::choose(&all, &request.namespace), ..request.clone() };
+        self.builders.build(&request, progress).await
+    }
+}

@@ -1,0 +1,161 @@
+//! Outgoing TCP. A connection names only an address, so the host remembers which allowed names
+//! led to it. A name that is not allowed is not even looked up, since a lookup can carry data out.
+
+use std::{
+    collections::{HashMap, HashSet},
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use scission_model::{AllowedHost, Grant, LogStream};
+use wasmtime::component::{HasSelf, Linker, Resource};
+use wasmtime_wasi::{
+    WasiCtxBuilder,
+    p2::{
+        DynPollable, SocketError,
+        bindings::sockets::{
+            ip_name_lookup::{self, HostResolveAddressStream, ResolveAddressStream},
+            network::{self, ErrorCode, HostNetwork, IpAddress},
+        },
+    },
+    sockets::{SocketAddrUse, WasiSocketsView},
+};
+
+use crate::{Network, Output, Setup, guest::Guest};
+
+/// Far more than any function talks to. Past it, the memory of them starts again.
+const MAX_RESOLVED: usize = 1024;
+/// The DNS's own limit.
+const MAX_NAME_BYTES: usize = 253;
+
+pub(crate) struct Sockets {
+    allowed: Arc<[AllowedHost]>,
+    output: Output,
+    /// The name that each open lookup is for.
+    lookups: Mutex<HashMap<u32, String>>,
+    resolved: Mutex<HashSet<(IpAddr, String)>>,
+}
+
+impl Sockets {
+    /// Returns nothing, and leaves sockets off, for a builder.
+    pub fn allow(setup: &Setup, wasi: &mut WasiCtxBuilder) -> Option<Arc<Self>> {
+        let Network::Hosts(allowed) = &setup.network else { return None };
+        let (allowed, output) = (allowed.clone(), setup.output.clone());
+        let sockets = Arc::new(Self { allowed, output, lookups: Mutex::default(), resolved: Mutex::default() });
+        let checker = sockets.clone();
+        wasi.allow_tcp(true).allow_ip_name_lookup(true).socket_addr_check(move |address, purpose| {
+            Box::pin(std::future::ready(match purpose {
+                SocketAddrUse::TcpConnect => checker.may_connect(address),
+                // As part of connecting.
+                SocketAddrUse::TcpBind => address.ip().is_unspecified() && address.port() == 0,
+                _ => false,
+            }))
+        });
+        Some(sockets)
+    }
+
+    fn may_connect(&self, address: SocketAddr) -> bool {
+        let (ip, port, literal) = (address.ip(), address.port(), address.ip().to_string());
+        let resolved = self.resolved.lock();
+        let mut names: Vec<_> = resolved.iter().filter(|(found, _)| *found == ip).map(|(_, name)| name).collect();
+        names.push(&literal);
+        let is_allowed = names.iter().any(|name| Grant::find(&self.allowed, name, port).permits(ip));
+        if !is_allowed {
+            self.refuse(names[0], &port.to_string());
+        }
+        is_allowed
+    }
+
+    fn may_look_up(&self, name: &str) -> bool {
+        let is_literal = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+        let is_allowed = is_literal || Grant::on_any_port(&self.allowed, name) != Grant::Nothing;
+        if !is_allowed {
+            self.refuse(name, "PORT");
+        }
+        is_allowed
+    }
+
+    fn refuse(&self, host: &str, port: &str) {
+        let line = format!("a connection to {host} was refused; grant it with --allow-host {host}:{port}\n");
+        (self.output)(LogStream::Platform, line.as_bytes());
+    }
+
+    /// Returns whether the guest may learn of the address.
+    fn note(&self, lookup: u32, address: IpAddr) -> bool {
+        let Some(name) = self.lookups.lock().get(&lookup).cloned() else { return false };
+        let is_literal = name.trim_matches(['[', ']']).parse() == Ok(address);
+        if !is_literal && !Grant::on_any_port(&self.allowed, &name).permits(address) {
+            self.refuse(&name, "PORT");
+            return false;
+        }
+        let mut resolved = self.resolved.lock();
+        if resolved.len() >= MAX_RESOLVED {
+            resolved.clear();
+        }
+        resolved.insert((address, name));
+        true
+    }
+}
+
+/// Puts this module's lookups in the place of wasmtime's own, which they then call.
+pub(crate) fn watch_lookups(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+    ip_name_lookup::add_to_linker::<_, HasSelf<Guest>>(linker.allow_shadowing(true), |guest| guest)
+}
+
+impl ip_name_lookup::Host for Guest {
+    fn resolve_addresses(
+        &mut self,
+        network: Resource<network::Network>,
+        name: String,
+    ) -> Result<Resource<ResolveAddressStream>, SocketError> {
+        let sockets = self.sockets.clone().filter(|sockets| name.len() <= MAX_NAME_BYTES && sockets.may_look_up(&name));
+        let sockets = sockets.ok_or(ErrorCode::AccessDenied)?;
+        let lookup = self.sockets().resolve_addresses(network, name.clone())?;
+        sockets.lookups.lock().insert(lookup.rep(), name);
+        Ok(lookup)
+    }
+}
+
+impl HostResolveAddressStream for Guest {
+    fn resolve_next_address(
+        &mut self,
+        lookup: Resource<ResolveAddressStream>,
+    ) -> Result<Option<IpAddress>, SocketError> {
+        while let Some(address) = self.sockets().resolve_next_address(Resource::new_borrow(lookup.rep()))? {
+            let ip = match address {
+                IpAddress::Ipv4(octets) => IpAddr::from(<[u8; 4]>::from(octets)),
+                IpAddress::Ipv6(segments) => IpAddr::from(<[u16; 8]>::from(segments)),
+            };
+            if self.sockets.as_ref().is_some_and(|sockets| sockets.note(lookup.rep(), ip)) {
+                return Ok(Some(address));
+            }
+        }
+        Ok(None)
+    }
+
+    fn subscribe(&mut self, lookup: Resource<ResolveAddressStream>) -> wasmtime::Result<Resource<DynPollable>> {
+        self.sockets().subscribe(lookup)
+    }
+
+    fn drop(&mut self, lookup: Resource<ResolveAddressStream>) -> wasmtime::Result<()> {
+        self.sockets.iter().for_each(|sockets| drop(sockets.lookups.lock().remove(&lookup.rep())));
+        HostResolveAddressStream::drop(&mut self.sockets(), lookup)
+    }
+}
+
+impl network::Host for Guest {
+    fn convert_error_code(&mut self, error: SocketError) -> wasmtime::Result<ErrorCode> {
+        self.sockets().convert_error_code(error)
+    }
+
+    fn network_error_code(&mut self, error: Resource<wasmtime::Error>) -> wasmtime::Result<Option<ErrorCode>> {
+        self.sockets().network_error_code(error)
+    }
+}
+
+impl HostNetwork for Guest {
+    fn drop(&mut self, network: Resource<network::Network>) -> wasmtime::Result<()> {
+        HostNetwork::drop(&mut self.sockets(), network)
+    }
+}

@@ -1,0 +1,3 @@
+module scission.io/runtime
+
+go 1.26

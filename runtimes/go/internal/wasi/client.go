@@ -1,0 +1,103 @@
+package wasi
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"syscall"
+)
+
+// ErrDenied is what a request to a host that was not granted gets.
+var ErrDenied = errors.New("it is not an allowed host")
+
+var errInvalid = errors.New("it is not a valid HTTP request")
+
+// A Call is an outgoing request that awaits its response.
+type Call struct {
+	future uint32
+	host   string
+	// Body is nil unless one was asked for.
+	Body *Writer
+}
+
+// Send starts a request.
+func Send(ctx context.Context, method string, target *url.URL, header http.Header, hasBody bool) (*Call, error) {
+	fields, err := toFields(header)
+	if err != nil {
+		return nil, err
+	}
+	request, scheme := newRequest(fields), uint32(0)
+	if target.Scheme == "https" {
+		scheme = 1
+	}
+	valid := func(text string) string { return strings.ToValidUTF8(text, "\x00") }
+	failures := outgoingSetMethod(request, otherMethod, valid(method)) + outgoingSetScheme(request, 1, scheme, "") +
+		outgoingSetAuthority(request, 1, valid(target.Host)) + outgoingSetPath(request, 1, valid(target.RequestURI()))
+	if failures > 0 {
+		dropOutgoingRequest(request)
+		return nil, errInvalid
+	}
+	call := &Call{host: target.Hostname()}
+	if hasBody {
+		outgoingBody(request, results)
+		call.Body = newWriter(ctx, results[1])
+	}
+	borrow()
+	send(request, 0, 0, results)
+	release()
+	if tag(results[0]) != 0 {
+		call.abandonBody()
+		return nil, errInvalid
+	}
+	call.future = results[2]
+	return call, nil
+}
+
+// Await may be called once.
+func (c *Call) Await(ctx context.Context) (status int, header http.Header, body *Reader, err error) {
+	defer dropFuture(c.future)
+	if err := new(waiter).wait(ctx, futureSubscribe(c.future)); err != nil {
+		c.abandonBody()
+		return 0, nil, nil, err
+	}
+	borrow()
+	futureGet(c.future, results)
+	release()
+	failed, response := tag(results[4]) != 0, results[6]
+	if failed {
+		c.abandonBody()
+		return 0, nil, nil, c.explain(tag(response))
+	}
+	defer dropIncomingResponse(response)
+	status, header = int(incomingStatus(response)), takeHeader(incomingHeaders(response))
+	incomingConsume(response, results)
+	return status, header, newReader(ctx, results[1]), nil
+}
+
+func (c *Call) abandonBody() {
+	if c.Body != nil {
+		c.Body.Abandon()
+	}
+}
+
+// explain takes the case of WIT's error-code.
+func (c *Call) explain(code uint8) error {
+	const dnsTimeout, dnsError, prohibited, refused, timeout, tlsProtocol, tlsCertificate, denied = 0, 1, 4, 6, 8, 12, 13, 15
+	switch code {
+	case dnsTimeout, dnsError:
+		return &net.DNSError{Err: "no such host", Name: c.host, IsNotFound: true}
+	case prohibited, denied:
+		return ErrDenied
+	case refused:
+		return syscall.ECONNREFUSED
+	case timeout:
+		return os.ErrDeadlineExceeded
+	case tlsProtocol, tlsCertificate:
+		return errors.New("TLS failed; the log says why")
+	}
+	return errors.New("the connection ended with no valid response")
+}

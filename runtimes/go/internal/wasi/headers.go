@@ -1,0 +1,85 @@
+package wasi
+
+import (
+	"errors"
+	"net/http"
+	"runtime"
+	"strings"
+	"unsafe"
+)
+
+type entry struct{ name, value span }
+
+// The router's headers come with every request, so their spellings are worth keeping; a caller's can be endless.
+const mostSpellings = 256
+
+var spellings = map[string]string{}
+
+var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
+
+// takeHeader reads fields, and drops them.
+func takeHeader(fields uint32) http.Header {
+	borrow()
+	defer release()
+	fieldsEntries(fields, results)
+	address, count := results[0], results[1]
+	dropFields(fields)
+	entries := unsafe.Slice((*entry)(unsafe.Pointer(unsafe.SliceData(view(address, count)))), count)
+	header, values := make(http.Header, count), make([]string, count)
+	for index, entry := range entries {
+		name, known := spellings[string(view(entry.name.address, entry.name.length))]
+		if !known {
+			name = http.CanonicalHeaderKey(entry.name.String())
+			if len(spellings) < mostSpellings {
+				spellings[entry.name.String()] = name
+			}
+		}
+		values[index] = entry.value.String()
+		if earlier, repeats := header[name]; repeats {
+			header[name] = append(earlier, values[index])
+		} else {
+			header[name] = values[index : index+1 : index+1]
+		}
+	}
+	return header
+}
+
+// belongsToConnection says whether the host manages a header itself.
+func belongsToConnection(name string) bool {
+	switch http.CanonicalHeaderKey(name) {
+	case "Connection", "Host", "Http2-Settings", "Keep-Alive", "Transfer-Encoding", "Upgrade",
+		"Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "Trailer":
+		return true
+	}
+	return strings.HasPrefix(name, http.TrailerPrefix)
+}
+
+func toFields(header http.Header) (uint32, error) {
+	size, count := 0, 0
+	for name, values := range header {
+		for _, value := range values {
+			size, count = size+len(name)+len(value), count+1
+		}
+	}
+	buffer, entries := pinnedBuffer(size), make([]entry, 0, count+1)
+	for name, values := range header {
+		if belongsToConnection(name) {
+			continue
+		}
+		for _, value := range values {
+			if strings.ContainsAny(value, "\r\n") {
+				value = oneLine.Replace(value)
+			}
+			var added entry
+			buffer, added.name = appendSpan(buffer, name)
+			buffer, added.value = appendSpan(buffer, strings.TrimSpace(value))
+			entries = append(entries, added)
+		}
+	}
+	fieldsFromList(unsafe.Pointer(unsafe.SliceData(entries)), uint32(len(entries)), results)
+	runtime.KeepAlive(buffer)
+	if tag(results[0]) != 0 {
+		return 0, errors.New("a header has an invalid name or value")
+	}
+	return results[1], nil
+}

@@ -1,0 +1,81 @@
+// Package wasi binds the parts of wasi:http that a function needs, by the canonical ABI. Generated
+// bindings allocate on Go's heap while the host is calling back, which the collector does not survive.
+package wasi
+
+import "unsafe"
+
+// Room for the adapter's own state, and for the largest headers that the host accepts.
+const arenaBytes = 2 << 20
+
+// The host puts strings and lists here. They are copied out, and the room is used again.
+var (
+	arena [arenaBytes / 8]uint64
+	used  uint32
+	// What the adapter took as it started, and keeps.
+	reserved uint32
+	// Results that are still being copied. Copying allocates, which can let another goroutine run.
+	borrowers int
+)
+
+func init() {
+	reserved = used
+}
+
+//go:wasmexport cabi_realloc
+//go:nosplit
+func allocate(_, _, _, size uint32) unsafe.Pointer {
+	start := used
+	used += (size + 7) / 8
+	return unsafe.Pointer(&arena[:used+1][start])
+}
+
+func borrow() {
+	borrowers++
+}
+
+func release() {
+	if borrowers--; borrowers == 0 {
+		used = reserved
+	}
+}
+
+// A result is where the host writes what a call returns.
+type result = [14]uint32
+
+// results is on the heap, where nothing moves, and is read before any other call can be made.
+var results = (*result)(unsafe.Pointer(new([7]uint64)))
+
+// tag reads the discriminant that starts a word.
+func tag(word uint32) uint8 {
+	return uint8(word)
+}
+
+// view returns what the host left in the arena.
+func view(address, length uint32) []byte {
+	if length == 0 {
+		return nil
+	}
+	start := unsafe.Pointer(&arena)
+	return unsafe.Slice((*byte)(unsafe.Add(start, uintptr(address)-uintptr(start))), length)
+}
+
+// A span is a string as the canonical ABI lays it out. The collector does not see what it points to.
+type span struct{ address, length uint32 }
+
+func (s span) String() string {
+	return string(view(s.address, s.length))
+}
+
+// appendSpan copies text to a buffer that has room for it, and that outlives the call.
+func appendSpan(buffer []byte, text string) ([]byte, span) {
+	address := uintptr(unsafe.Pointer(unsafe.SliceData(buffer))) + uintptr(len(buffer))
+	return append(buffer, text...), span{uint32(address), uint32(len(text))}
+}
+
+// escaped keeps what a span points to off the stack, which can move.
+var escaped []byte
+
+func pinnedBuffer(size int) []byte {
+	escaped = make([]byte, 0, size+1)
+	return escaped
+}

@@ -1,0 +1,39 @@
+// Gives one of Node's modules the members that it lacks here, so that any of them can be imported.
+// Such a function throws when it is called. bundle-library.mjs adds the call to each module.
+"use strict";
+
+const NO_SOCKETS = "a function has no sockets; use fetch or the http and https clients, with --allow-host";
+const NO_PROCESSES = "a function cannot start processes or threads";
+const NO_SERVERS = "a function does not listen; export a handler, and give it a route";
+
+/** @type {Record<string, string | undefined>} */
+const REASONS = {
+  child_process: NO_PROCESSES,
+  cluster: NO_PROCESSES,
+  worker_threads: NO_PROCESSES,
+  dgram: NO_SOCKETS,
+  dns: NO_SOCKETS,
+  http2: NO_SOCKETS,
+  net: NO_SOCKETS,
+  tls: NO_SOCKETS,
+  http: NO_SERVERS,
+  https: NO_SERVERS,
+  crypto: "there are hashes, HMAC, key derivation and random numbers, and AES in crypto.subtle",
+};
+
+/**
+ * @param {string} moduleName
+ * @param {any} exports
+ * @param {string[]} functions
+ * @param {Record<string, unknown>} constants
+ */
+module.exports = function complete(moduleName, exports, functions, constants) {
+  for (const name of functions) {
+    if (name in exports) continue;
+    // Not an arrow, so that classes can extend it.
+    exports[name] = function () {
+      throw require("./errors.js").unsupported(`${moduleName}.${name}`, REASONS[moduleName.split("/")[0]]);
+    };
+  }
+  for (const name of Object.keys(constants)) if (!(name in exports)) exports[name] = constants[name];
+};

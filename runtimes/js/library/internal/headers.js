@@ -1,0 +1,18 @@
+// Headers as Node gives them: an object, with repeated ones joined.
+"use strict";
+
+/** Node keeps the first of these when one is sent twice. */
+const SINGLE = new Set(["authorization", "content-length", "content-type", "etag", "host", "location", "referer", "user-agent"]);
+
+/** @param {string[]} lines names and values by turns */
+module.exports = function collectHeaders(lines) {
+  /** @type {Record<string, any>} */
+  const headers = {};
+  for (let index = 0; index < lines.length; index += 2) {
+    const [name, value] = [lines[index], lines[index + 1]];
+    if (name === "set-cookie") (headers[name] ??= []).push(value);
+    else if (!Object.hasOwn(headers, name)) headers[name] = value;
+    else if (!SINGLE.has(name)) headers[name] += (name === "cookie" ? "; " : ", ") + value;
+  }
+  return headers;
+};

@@ -1,0 +1,93 @@
+// One outgoing request, which fetch and Node's clients both stand on.
+"use strict";
+
+const { nextChunk, ready } = require("./chunks.js");
+
+const outgoing = require("./native.js").group("outgoing");
+
+/** The host takes no more at once, and what is offered is copied. */
+const WRITE_BYTES = 1 << 20;
+
+class Outgoing {
+  #url;
+  #responseHandle;
+  #bodyHandle;
+  /** Each closes a handle, also if this is dropped with the response unread. */
+  #closers;
+  /** @type {{ reason: unknown } | undefined} */
+  #abortion;
+
+  /**
+   * @param {string} method
+   * @param {URL} url
+   * @param {string} path
+   * @param {string[]} headers names and values by turns
+   * @param {boolean} hasBody
+   */
+  constructor(method, url, path, headers, hasBody) {
+    const handles = outgoing.send(method, url.origin, path, headers, hasBody);
+    this.#url = url;
+    [this.#responseHandle, this.#bodyHandle = 0] = handles;
+    this.#closers = handles.map((handle) => outgoing.closer(handle));
+  }
+
+  /**
+   * Returns false once the server reads no more; its response then says why.
+   * @param {Uint8Array} bytes
+   */
+  async write(bytes) {
+    while (bytes.length > 0) {
+      const written = outgoing.write(this.#bodyHandle, bytes.subarray(0, WRITE_BYTES));
+      if (written === undefined) return false;
+      if (written === 0) await ready(this.#bodyHandle);
+      bytes = bytes.subarray(written);
+    }
+    return true;
+  }
+
+  finish() {
+    if (!outgoing.finish(this.#bodyHandle)) throw new TypeError("The request's body is not as long as its Content-Length says");
+  }
+
+  /** @param {unknown} reason */
+  abort(reason) {
+    this.#abortion ??= { reason };
+    for (const close of this.#closers) close();
+  }
+
+  /** @returns {Promise<{ status: number, headers: string[], body: import("./chunks.js").Source }>} */
+  async response() {
+    let head;
+    try {
+      while (!(head = outgoing.receive(this.#responseHandle))) await ready(this.#responseHandle);
+    } catch (error) {
+      throw this.#explain(error);
+    }
+    const [status, lines, handle] = head;
+    const close = outgoing.closer(handle);
+    this.#closers.push(close);
+    let hasEnded = false;
+    const next = async () => {
+      if (hasEnded) return null;
+      const chunk = await nextChunk(handle).catch((error) => Promise.reject(this.#explain(error)));
+      if ((hasEnded = chunk === null)) close();
+      return chunk;
+    };
+    return { status, headers: lines ? lines.split("\n") : [], body: { next, cancel: (reason) => this.abort(reason) } };
+  }
+
+  /** @param {any} error */
+  #explain(error) {
+    if (this.#abortion) return this.#abortion.reason;
+    const { hostname, port, protocol } = this.#url;
+    const authority = `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
+    const message =
+      error.code === "ERR_ACCESS_DENIED"
+        ? `a request to ${hostname} was refused, as ${error.message}; grant it with --allow-host ${authority}`
+        : `${error.code} ${authority}: ${error.message}`;
+    this.abort(Object.assign(new Error(message), { code: error.code }));
+    return /** @type {any} */ (this.#abortion).reason;
+  }
+}
+
+module.exports = Outgoing;

@@ -1,0 +1,3 @@
+"use strict";
+
+module.exports = { isPrimary: true, isMaster: true, isWorker: false };

@@ -1,0 +1,194 @@
+// Node's crypto: hashes, HMAC, key derivation, random numbers and secret keys.
+"use strict";
+
+const { decode, toBuffer, toBytes, view } = require("../internal/bytes.js");
+const { coded, outOfRange, wrongType } = require("../internal/errors.js");
+const web = require("../web/crypto.js");
+
+const primitives = require("../internal/native.js").group("crypto");
+
+const MAX_RANDOM_RANGE = 2 ** 48;
+
+class KeyObject {
+  #secret;
+
+  /** @param {Uint8Array} secret */
+  constructor(secret) {
+    this.#secret = secret.slice();
+  }
+
+  /** @param {InstanceType<typeof web.CryptoKey>} key */
+  static from(key) {
+    return new KeyObject(web.secretOf(key));
+  }
+
+  /** @param {any} key @param {string} [encoding] */
+  static bytesOf(key, encoding) {
+    if (key instanceof KeyObject) return key.#secret;
+    return key instanceof web.CryptoKey ? web.secretOf(key) : toBytes(key, encoding, "key");
+  }
+
+  get type() {
+    return "secret";
+  }
+
+  get symmetricKeySize() {
+    return this.#secret.length;
+  }
+
+  /** @param {{ format?: string }} [options] */
+  export(options) {
+    return options?.format === "jwk" ? { kty: "oct", k: decode(this.#secret, "base64url") } : toBuffer(this.#secret.slice());
+  }
+
+  /** @param {KeyObject} other */
+  equals(other) {
+    return primitives.equal(this.#secret, other.#secret);
+  }
+
+  get [Symbol.toStringTag]() {
+    return "KeyObject";
+  }
+}
+
+class Hash {
+  /** @type {import("../internal/native.js").Hasher | undefined} */
+  #hasher;
+
+  /** @param {import("../internal/native.js").Hasher} hasher */
+  constructor(hasher) {
+    this.#hasher = hasher;
+  }
+
+  get #unfinished() {
+    if (!this.#hasher) throw coded(Error, "ERR_CRYPTO_HASH_FINALIZED", "Digest already called");
+    return this.#hasher;
+  }
+
+  /** @param {unknown} data @param {string} [encoding] */
+  update(data, encoding) {
+    this.#unfinished("add", typeof data === "string" && !encoding ? data : toBytes(data, encoding));
+    return this;
+  }
+
+  /** @param {string} [encoding] */
+  digest(encoding) {
+    const sum = this.#unfinished("sum", "");
+    this.#hasher = undefined;
+    return toBuffer(sum, encoding);
+  }
+
+  copy() {
+    return new Hash(this.#unfinished("copy", ""));
+  }
+}
+
+require("../internal/lazy-base.js")(
+  Hash,
+  () => require("./stream.js").Transform,
+  ["on", "once", "emit", "write", "end", "read", "pipe", "setEncoding", "removeListener", "prependListener", "destroy", "_readableState", "_writableState"],
+  (hash, Transform) =>
+    Transform.call(hash, {
+      /** @type {(chunk: unknown, encoding: string, done: Function) => void} */
+      transform: (chunk, _, done) => done(void hash.update(chunk)),
+      flush: (/** @type {Function} */ done) => done(null, hash.digest()),
+    }),
+);
+
+/**
+ * Node's form of a function that takes a callback last.
+ * @param {(...values: any[]) => unknown} work
+ */
+const withCallback = (work) => (/** @type {any[]} */ ...values) => {
+  const callback = values.pop();
+  if (typeof callback !== "function") throw wrongType("callback", "of type function", callback);
+  process.nextTick(callback, null, work(...values));
+};
+
+/** @param {(...values: any[]) => unknown} work */
+const withOptionalCallback = (work) => (/** @type {any[]} */ ...values) => (typeof values.at(-1) === "function" ? withCallback(work) : work)(...values);
+
+/** @param {number} size */
+function randomBytes(size) {
+  if (typeof size !== "number") throw wrongType("size", "of type number", size);
+  if (!(size >= 0 && size < 2 ** 31)) throw outOfRange(`The value of "size" is out of range. Received ${size}`);
+  return toBuffer(primitives.random(Math.trunc(size)));
+}
+
+/** @param {any} target @param {number} [size] */
+function randomFillSync(target, offset = 0, size = undefined) {
+  const [bytes, unit] = [view(target, "buffer"), target.BYTES_PER_ELEMENT ?? 1];
+  bytes.set(randomBytes(size === undefined ? bytes.length - offset * unit : size * unit), offset * unit);
+  return target;
+}
+
+/** @param {number} min @param {number} [max] */
+function randomInt(min, max) {
+  if (max === undefined) [min, max] = [0, min];
+  const range = max - min;
+  if (![min, max].every(Number.isSafeInteger) || range <= 0 || range >= MAX_RANDOM_RANGE) throw outOfRange(`The range from ${min} to ${max} is out of range`);
+  for (;;) {
+    const drawn = primitives.random(6).reduce((sum, byte) => sum * 256 + byte, 0);
+    // The last, partial run of the range would favour its start.
+    if (drawn < MAX_RANDOM_RANGE - (MAX_RANDOM_RANGE % range)) return min + (drawn % range);
+  }
+}
+
+/** @param {unknown} one @param {unknown} other */
+function timingSafeEqual(one, other) {
+  const [first, second] = [view(one, "buf1"), view(other, "buf2")];
+  if (first.length !== second.length) throw coded(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", "Input buffers must have the same byte length");
+  return primitives.equal(first, second);
+}
+
+/** @type {(password: unknown, salt: unknown, iterations: number, length: number, hash: string) => Buffer} */
+const pbkdf2Sync = (password, salt, iterations, length, hash) => toBuffer(primitives.pbkdf2(hash, toBytes(password), toBytes(salt), iterations, length));
+
+/** @type {(hash: string, key: unknown, salt: unknown, info: unknown, length: number) => ArrayBuffer} */
+const hkdfSync = (hash, key, salt, info, length) => primitives.hkdf(hash, KeyObject.bytesOf(key), toBytes(salt), toBytes(info), length).buffer;
+
+/** @param {unknown} password @param {unknown} salt @param {number} length @param {Record<string, number>} options */
+function scryptSync(password, salt, length, { cost = 16384, blockSize = 8, parallelization = 1, N = cost, r = blockSize, p = parallelization } = {}) {
+  return toBuffer(primitives.scrypt(toBytes(password), toBytes(salt), N, r, p, length));
+}
+
+/** @type {(type: string, options: { length: number }) => KeyObject} */
+const generateKeySync = (_, { length }) => new KeyObject(primitives.random(length >> 3));
+
+/** @param {string} algorithm */
+const createHash = (algorithm) => new Hash(primitives.hasher(algorithm, undefined));
+
+module.exports = {
+  Hash,
+  Hmac: Hash,
+  KeyObject,
+  createHash,
+  /** @type {(algorithm: string, key: unknown, options?: { encoding?: string }) => Hash} */
+  createHmac: (algorithm, key, options) => new Hash(primitives.hasher(algorithm, KeyObject.bytesOf(key, options?.encoding))),
+  /** @type {(key: unknown, encoding?: string) => KeyObject} */
+  createSecretKey: (key, encoding) => new KeyObject(toBytes(key, encoding, "key")),
+  generateKey: withCallback(generateKeySync),
+  generateKeySync,
+  getCiphers: () => [],
+  getCurves: () => [],
+  getFips: () => 0,
+  getHashes: primitives.hashes,
+  getRandomValues: web.crypto.getRandomValues,
+  /** @type {(algorithm: string, data: unknown, encoding?: string) => unknown} */
+  hash: (algorithm, data, encoding = "hex") => createHash(algorithm).update(data).digest(encoding),
+  hkdf: withCallback(hkdfSync),
+  hkdfSync,
+  pbkdf2: withCallback(pbkdf2Sync),
+  pbkdf2Sync,
+  pseudoRandomBytes: withOptionalCallback(randomBytes),
+  randomBytes: withOptionalCallback(randomBytes),
+  randomFill: withCallback(randomFillSync),
+  randomFillSync,
+  randomInt: withOptionalCallback(randomInt),
+  randomUUID: web.crypto.randomUUID,
+  scrypt: withCallback(scryptSync),
+  scryptSync,
+  subtle: web.crypto.subtle,
+  timingSafeEqual,
+  webcrypto: web.crypto,
+};

@@ -1,0 +1,3 @@
+"use strict";
+
+module.exports = require("../http/client.js").clientFor("https:", 443);

@@ -1,0 +1,3 @@
+"use strict";
+
+module.exports = require("../path.js").win32;

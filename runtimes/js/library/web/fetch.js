@@ -1,0 +1,138 @@
+// fetch. Each redirect is a new request to the host, which checks it against --allow-host.
+"use strict";
+
+const { encode, toBytes } = require("../internal/bytes.js");
+const Outgoing = require("../internal/outgoing.js");
+const { Body } = require("./body.js");
+const { Headers } = require("./headers.js");
+const { Request } = require("./request.js");
+const { BODILESS_STATUSES, REDIRECT_STATUSES, Response } = require("./response.js");
+
+/** @typedef {import("./body.js").Source} Source */
+
+const MAX_REDIRECTS = 20;
+const DEFAULT_HEADERS = { accept: "*/*", "accept-encoding": "gzip, deflate", "user-agent": "node" };
+const BODY_HEADERS = ["content-encoding", "content-language", "content-length", "content-location", "content-type"];
+const CREDENTIAL_HEADERS = ["authorization", "cookie"];
+/** @type {Record<string, "gzip" | "any-deflate" | "brotli" | undefined>} */
+const FORMATS = { gzip: "gzip", "x-gzip": "gzip", deflate: "any-deflate", br: "brotli" };
+
+/**
+ * As Node words it. A refusal is in the message too, since that is what gets shown.
+ * @param {any} cause
+ */
+const failure = (cause) => new TypeError(cause.code === "ERR_ACCESS_DENIED" ? `fetch failed: ${cause.message}` : "fetch failed", { cause });
+
+/**
+ * @param {Outgoing} outgoing
+ * @param {Uint8Array | Source} body
+ */
+async function upload(outgoing, body) {
+  if (body instanceof Uint8Array) return (await outgoing.write(body)) && outgoing.finish();
+  for (let chunk; (chunk = await body.next()); ) if (!(await outgoing.write(chunk))) return body.cancel();
+  outgoing.finish();
+}
+
+/**
+ * @param {Source} source
+ * @param {string} encoding
+ * @returns {Source}
+ */
+function decoded(source, encoding) {
+  const codec = new (require("../internal/compression.js"))(FORMATS[encoding] ?? "gzip");
+  async function* chunks() {
+    for (let chunk; (chunk = await source.next()); ) yield* codec.push(chunk);
+  }
+  const iterator = chunks();
+  return { next: async () => (await iterator.next()).value ?? null, cancel: source.cancel, isDecoded: true };
+}
+
+/**
+ * One request and its response's head. The signal is heeded until the body has been read.
+ * @param {string} method
+ * @param {URL} url
+ * @param {InstanceType<typeof Headers>} headers
+ * @param {Uint8Array | Source | null} body
+ * @param {AbortSignal | undefined} signal
+ */
+async function exchange(method, url, headers, body, signal) {
+  signal?.throwIfAborted();
+  if (url.protocol !== "http:" && url.protocol !== "https:") throw failure(new Error(`unknown scheme ${url.protocol}`));
+  if (body instanceof Uint8Array) headers.set("content-length", body.length);
+  else if (!body && ["POST", "PUT", "PATCH"].includes(method)) headers.set("content-length", 0);
+  else if (!body) headers.delete("content-length");
+
+  const outgoing = new Outgoing(method, url, url.pathname + url.search, Headers.flatten(headers), body !== null);
+  const abort = () => outgoing.abort(signal?.reason);
+  const release = () => signal?.removeEventListener("abort", abort);
+  /** @type {(error: unknown, explain: (cause: unknown) => Error) => never} */
+  const fail = (error, explain) => {
+    release();
+    throw signal?.aborted ? signal.reason : explain(error);
+  };
+  signal?.addEventListener("abort", abort);
+  if (body) upload(outgoing, body).catch((error) => outgoing.abort(error));
+
+  const response = await outgoing.response().catch((error) => fail(error, failure));
+  /** @type {Source} */
+  const source = {
+    async next() {
+      const chunk = await response.body.next().catch((error) => fail(error, (cause) => new TypeError("terminated", { cause })));
+      if (!chunk) release();
+      return chunk;
+    },
+    cancel(reason) {
+      release();
+      outgoing.abort(reason);
+    },
+  };
+  return { status: response.status, headers: Headers.ofLines(response.headers.join("\n")), source };
+}
+
+/** @param {string} url */
+function ofDataUrl(url) {
+  const [, type, base64, data] = /^data:(.*?)(;base64)?,([^#]*)/is.exec(url) ?? [];
+  if (data === undefined) throw failure(new Error("failed to fetch the data URL"));
+  const bytes = encode(unescape(data), base64 ? "base64" : "latin1");
+  return Response.received(200, new Headers({ "content-type": type || "text/plain;charset=US-ASCII" }), bytes, { type: "basic", url, redirected: false });
+}
+
+/**
+ * @param {any} input
+ * @param {any} [init]
+ */
+async function fetch(input, init = undefined) {
+  const request = new Request(input, init);
+  if (request.url.startsWith("data:")) return ofDataUrl(request.url);
+  const { signal, redirect } = Request.optionsOf(request);
+  const content = Body.take(request);
+  let [method, url, body] = [request.method, new URL(request.url), typeof content === "string" ? toBytes(content) : content];
+  const { headers } = request;
+  for (const [name, value] of Object.entries(DEFAULT_HEADERS)) if (!headers.has(name)) headers.set(name, value);
+
+  for (let redirects = 0; ; redirects++) {
+    const { status, headers: received, source } = await exchange(method, url, headers, body, signal);
+    const location = REDIRECT_STATUSES.includes(status) && redirect !== "manual" ? received.get("location") : null;
+    if (location === null) {
+      const isEmpty = method === "HEAD" || BODILESS_STATUSES.includes(status);
+      if (isEmpty) source.cancel();
+      const encodings = received.get("content-encoding")?.toLowerCase().split(/\s*,\s*/) ?? [];
+      const plain = encodings.every((encoding) => Object.hasOwn(FORMATS, encoding)) ? encodings.reduceRight(decoded, source) : source;
+      return Response.received(status, received, isEmpty ? null : plain, { type: "basic", url: url.href.split("#")[0], redirected: redirects > 0 });
+    }
+
+    source.cancel();
+    const next = URL.parse(location, url.href);
+    if (redirect === "error" || !next) throw failure(new Error("unexpected redirect"));
+    if (redirects === MAX_REDIRECTS) throw failure(new Error("redirect count exceeded"));
+    if (status === 303 ? method !== "HEAD" : status < 303 && method === "POST") {
+      [method, body] = ["GET", null];
+      for (const name of BODY_HEADERS) headers.delete(name);
+    }
+    if (body && !(body instanceof Uint8Array)) throw failure(new Error("a streamed body cannot be sent again after a redirect"));
+    if (next.origin !== url.origin) for (const name of CREDENTIAL_HEADERS) headers.delete(name);
+    url = next;
+  }
+}
+
+module.exports = { fetch };

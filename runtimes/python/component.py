@@ -1,0 +1,36 @@
+"""The component's exports. All that this imports is imported once, when the bundle is built."""
+
+import sys
+
+from componentize_py_types import Err
+from wit_world import exports
+from wit_world.imports.types import IncomingRequest, ResponseOutparam
+
+from scission_runtime import image, loader, system
+
+
+class Loader(exports.Loader):
+    def specialize(self, entry_point: str) -> None:
+        system.wake()
+        if (diagnostic := loader.load(entry_point)) is not None:
+            raise Err([diagnostic])
+
+
+class IncomingHandler(exports.IncomingHandler):
+    def handle(self, request: IncomingRequest, response_out: ResponseOutparam) -> None:
+        loader.serve(request, response_out)
+
+
+class Run(exports.Run):
+    def run(self) -> None:
+        system.wake()
+        sys.path.append(system.BUILDER)
+        from scission_builder.build import main
+
+        succeeded = main(sys.argv)
+        system.flush_output()
+        if not succeeded:
+            raise Err(None)
+
+
+image.finish()

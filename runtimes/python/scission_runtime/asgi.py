@@ -1,0 +1,96 @@
+"""Serving an ASGI 3 application. Its event loop lasts, but turns only during a request."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from functools import cache
+from typing import Any
+from urllib.parse import unquote
+
+from scission_runtime.exchange import Exchange
+
+Message = dict[str, Any]
+
+_VERSIONS = {"version": "3.0", "spec_version": "2.4"}
+_READ_BYTES = 64 * 1024
+
+
+@cache
+def event_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    return loop
+
+
+class Application:
+    def __init__(self, application: Callable[..., Coroutine[Any, Any, None]]) -> None:
+        self._application = application
+        self._state: dict[str, Any] = {}
+        self._lifespan = event_loop().run_until_complete(self._start_up())
+
+    async def _start_up(self) -> asyncio.Task[None]:
+        """An instance ends without warning, so there is no shutdown."""
+        events: asyncio.Queue[Message] = asyncio.Queue()
+        events.put_nowait({"type": "lifespan.startup"})
+        outcome: asyncio.Future[Message] = event_loop().create_future()
+
+        async def send(message: Message) -> None:
+            if not outcome.done():
+                outcome.set_result(message)
+
+        scope = {"type": "lifespan", "asgi": _VERSIONS, "state": self._state}
+        task = asyncio.ensure_future(self._application(scope, events.get, send))
+        either: list[asyncio.Future[Any]] = [task, outcome]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        # Raising with no word of failure only means that it has no lifespan.
+        error = task.exception() if task.done() else None
+        if outcome.done() and outcome.result()["type"] == "lifespan.startup.failed":
+            raise error or RuntimeError(outcome.result().get("message", "the application did not start"))
+        return task
+
+    def serve(self, exchange: Exchange) -> None:
+        event_loop().run_until_complete(self._serve(exchange))
+
+    async def _serve(self, exchange: Exchange) -> None:
+        answered, has_more = asyncio.Event(), True
+
+        async def receive() -> Message:
+            nonlocal has_more
+            if not has_more:
+                await answered.wait()
+                return {"type": "http.disconnect"}
+            chunk = exchange.body().read(_READ_BYTES)
+            has_more = bool(chunk)
+            return {"type": "http.request", "body": chunk, "more_body": has_more}
+
+        async def send(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = message.get("headers", [])
+                exchange.start(message["status"], [(name.decode("latin-1"), value) for name, value in headers])
+            elif message["type"] == "http.response.body":
+                exchange.write(bytes(message.get("body", b"")))
+                if not message.get("more_body"):
+                    exchange.finish()
+                    answered.set()
+
+        await self._application(self._scope(exchange), receive, send)
+
+    def _scope(self, exchange: Exchange) -> Message:
+        (path, query), host = exchange.target(), exchange.host()
+        headers = [(b"host", host.encode()), *((name.encode(), value) for name, value in exchange.headers())]
+        last = dict(headers)
+        name, _, port = host.rpartition(":")
+        return {
+            "type": "http",
+            "asgi": _VERSIONS,
+            "http_version": "1.1",
+            "method": exchange.method(),
+            "scheme": "https" if last.get(b"x-forwarded-proto") == b"https" else "http",
+            "path": unquote(path),
+            "raw_path": path.encode(),
+            "query_string": query.encode(),
+            "root_path": "",
+            "headers": headers,
+            "client": (last.get(b"x-forwarded-for", b"").decode("latin-1"), 0),
+            "server": (name, int(port)) if port.isdigit() else (host, 80),
+            "state": self._state.copy(),
+        }

@@ -1,0 +1,61 @@
+"""The two things that an instance does: load its function, and serve it."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from functools import partial
+
+from wit_world.exports.loader import Diagnostic
+from wit_world.imports.types import IncomingRequest, ResponseOutparam
+
+from scission_runtime import asgi, entry, failures, package, system, wsgi
+from scission_runtime.exchange import CallerGoneError, Exchange
+
+_WSGI_ARGUMENTS = 2
+_ASGI_ARGUMENTS = 3
+
+_handler: Callable[[Exchange], None]
+
+
+def load(entry_point: str) -> Diagnostic | None:
+    global _handler
+    replaced = package.replaced_versions()
+    try:
+        package.add_to_path(replaced)
+        _handler = _handler_of(entry.choose(entry_point), has_own_flask="flask" in replaced)
+    except BaseException as error:
+        return failures.diagnostic(error, replaced)
+    finally:
+        system.flush_output()
+    return None
+
+
+def _handler_of(chosen: entry.Entry, has_own_flask: bool) -> Callable[[Exchange], None]:
+    # Looked up now, since the function may have brought its own Flask.
+    host = importlib.import_module("scission_runtime.fission").host_in(chosen.directory)
+    with host.app.app_context():
+        function = chosen.load()
+    arguments = entry.required_arguments(function)
+    if arguments == _ASGI_ARGUMENTS:
+        return asgi.Application(function).serve
+    if arguments == _WSGI_ARGUMENTS:
+        return partial(wsgi.serve, function)
+    if arguments > 0:
+        advice = "take none, and use `flask.request`; or be a WSGI or ASGI application"
+        raise entry.EntryError(f"the function takes arguments; it must {advice}", chosen.file)
+    host.adopt(function)
+    return partial(wsgi.serve, host.app) if has_own_flask else host.serve
+
+
+def serve(request: IncomingRequest, response: ResponseOutparam) -> None:
+    exchange = Exchange(request, response)
+    cause = "it ended without finishing its response"
+    try:
+        _handler(exchange)
+    except CallerGoneError:
+        pass
+    except BaseException as error:
+        print(failures.trace(error), end="", file=sys.stderr)
+        cause = f"it raised {failures.headline(error)}"
+    system.flush_output()
+    exchange.close(cause)

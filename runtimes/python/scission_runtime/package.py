@@ -1,0 +1,100 @@
+"""What the builder leaves in a package besides its source, and what the loader makes of it."""
+
+import json
+import os
+import re
+import site
+import sys
+from dataclasses import asdict, dataclass, field
+
+from scission_runtime.system import BUNDLED, LIBRARY, PACKAGE
+
+#: Relative to the package.
+INSTALLED = ".scission/site-packages"
+RECORD = ".scission/python.json"
+FORMAT_VERSION = 1
+#: Flask and all that it needs, which are in the image.
+_IMPORTED_AHEAD = {"blinker", "click", "flask", "itsdangerous", "jinja2", "markupsafe", "werkzeug"}
+_USERS_OF_FLASK = ("fission", "deferred")
+
+NATIVE_ADVICE = "use a package that is plain Python, or a container environment on Kubernetes"
+
+
+@dataclass
+class Record:
+    #: Each extension module that was left out and has no twin in Python, with the package that it is from.
+    extensions: dict[str, str] = field(default_factory=dict)
+
+    def write(self, package: str) -> None:
+        os.makedirs(os.path.dirname(f"{package}/{RECORD}"), exist_ok=True)
+        with open(f"{package}/{RECORD}", "w") as file:
+            json.dump({"formatVersion": FORMAT_VERSION, **asdict(self)}, file, indent=1, sort_keys=True)
+
+    @classmethod
+    def read(cls) -> Record:
+        try:
+            with open(f"{PACKAGE}/{RECORD}", "rb") as file:
+                fields = json.load(file)
+        except FileNotFoundError:
+            return cls()
+        if fields["formatVersion"] > FORMAT_VERSION:
+            raise RuntimeError(
+                f"{RECORD} has format version {fields['formatVersion']}, and this release reads up to "
+                f"{FORMAT_VERSION}; upgrade Scission, or build the package again"
+            )
+        return cls(fields["extensions"])
+
+
+class NativeCodeError(ModuleNotFoundError):
+    """An ImportError, so that a package with Python to fall back on does so."""
+
+
+class _ExtensionFinder:
+    """Says why a module was left out. It comes first, or a directory of type stubs could pass for the module."""
+
+    def __init__(self, extensions: dict[str, str]) -> None:
+        self._extensions = extensions
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        # `importlib.util.find_spec` only asks whether it is there.
+        if name in self._extensions and sys._getframe(2).f_code.co_name != "find_spec":
+            owner = self._extensions[name]
+            message = f"{owner} needs native code ({name}), which cannot run in WebAssembly; {NATIVE_ADVICE}"
+            # With no `name`, or `from . import extension` would put its own error in the place of this.
+            raise NativeCodeError(message)
+
+
+def canonical(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def distributions(directory: str) -> dict[str, tuple[str, str]]:
+    """By name: the version, and the path of the metadata."""
+    names = os.listdir(directory) if os.path.isdir(directory) else []
+    stems = (name.removesuffix(".dist-info") for name in names if name.endswith(".dist-info"))
+    parts = (stem.partition("-") for stem in stems)
+    return {canonical(name): (version, f"{directory}/{name}-{version}.dist-info") for name, _, version in parts}
+
+
+def replaced_versions() -> dict[str, str]:
+    """The bundled packages of which the function has another version, with that version."""
+    own = distributions(PACKAGE) | distributions(f"{PACKAGE}/{INSTALLED}")
+    bundled = distributions(BUNDLED) if own else {}
+    return {name: own[name][0] for name in own.keys() & bundled.keys() if own[name][0] != bundled[name][0]}
+
+
+def add_to_path(replaced: dict[str, str]) -> None:
+    # As in Fission, a file of the user's hides no library; but a library that was copied in does.
+    has_copies = replaced and distributions(PACKAGE).keys() & replaced.keys()
+    sys.path[:] = [LIBRARY]
+    if os.path.isdir(f"{PACKAGE}/{INSTALLED}"):
+        site.addsitedir(f"{PACKAGE}/{INSTALLED}")
+    sys.path += [PACKAGE, BUNDLED] if has_copies else [BUNDLED, PACKAGE]
+    if extensions := Record.read().extensions:
+        sys.meta_path.insert(0, _ExtensionFinder(extensions))
+    if replaced.keys() & _IMPORTED_AHEAD:
+        for name in [name for name in sys.modules if name.partition(".")[0] in _IMPORTED_AHEAD]:
+            del sys.modules[name]
+        for name in _USERS_OF_FLASK:
+            del sys.modules[f"{__package__}.{name}"]
+            delattr(sys.modules[__package__], name)

@@ -1,0 +1,49 @@
+"""Where things are, and bringing an instance up to date with its own process."""
+
+import importlib.machinery as machinery
+import logging
+import os
+import random
+import sys
+import tempfile
+
+from wit_world.imports import environment
+
+from scission_runtime.wasi import handles
+
+PACKAGE = "/userfunc/deployarchive"
+LIBRARY = "/env/library"
+BUNDLED = "/env/bundled"
+RUNTIME = "/env/runtime"
+BUILDER = "/env/builder"
+
+
+def wake() -> None:
+    """The image was saved with the variables, paths and random state of the bundle's build."""
+    handles.restore()
+    os.environ.clear()
+    os.environ.update(HOME="/tmp")
+    os.environ.update(environment.get_environment())
+    sys.argv[:] = environment.get_arguments()
+    os.chdir(environment.initial_cwd() or "/")
+    tempfile.tempdir = "/tmp"
+    random.seed()
+
+    sys.path[:] = [LIBRARY, BUNDLED]
+    sys.dont_write_bytecode = True
+    sys.path_importer_cache.clear()
+    # Without the loader of extensions, which cannot be linked here.
+    sys.path_hooks[-1] = machinery.FileFinder.path_hook(
+        (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
+        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+    )
+
+    # No handler is added, so that `logging.basicConfig` still takes effect.
+    logging.root.setLevel(logging.INFO)
+    if logging.lastResort:
+        logging.lastResort.setLevel(logging.NOTSET)
+
+
+def flush_output() -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()

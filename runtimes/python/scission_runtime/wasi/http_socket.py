@@ -1,0 +1,206 @@
+"""A socket that takes HTTP/1.1, has `wasi:http` send it, and gives back the response as HTTP/1.1.
+
+So every client's own logic runs unchanged, and the host speaks TLS. It carries one request.
+"""
+
+import contextlib
+import errno
+import io
+import socket
+from collections.abc import Buffer
+from http import HTTPStatus
+from typing import Any
+
+from componentize_py_types import Err, Ok
+from wit_world.imports import outgoing_handler, types
+
+from scission_runtime.wasi import sockets, ssl
+from scission_runtime.wasi.bodies import Reader, Writer, to_fields, wait
+
+_READ_BYTES = 256 * 1024
+#: Clients expect to hear of a failed connection as they send, but set their timeout for reading only later.
+_CONNECT_SECONDS = 0.1
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+class HttpSocket:
+    def __init__(self, host: str, port: int, timeout: object) -> None:
+        self.is_secure = False
+        self._address = host.strip("[]"), port
+        self._timeout = timeout if isinstance(timeout, int | float) else socket.getdefaulttimeout()
+        self._unsent = bytearray()
+        self._method = ""
+        self._future: types.FutureIncomingResponse | None = None
+        self._writer: Writer | None = None
+        #: Of the body, or of its present chunk.
+        self._remaining = 0
+        self._is_chunked = False
+        self._has_sent = False
+        self._reader: Reader | None = None
+        self._unread = b""
+
+    def sendall(self, data: Buffer) -> None:
+        if self._has_sent:
+            return
+        self._unsent += data
+        if self._future is None and not self._start():
+            return
+        if self._send_body():
+            if self._writer:
+                self._writer.finish()
+                self._writer = None
+            self._has_sent = True
+            with contextlib.suppress(TimeoutError):
+                self._await_response(min(_CONNECT_SECONDS, self._timeout or _CONNECT_SECONDS))
+
+    def _start(self) -> bool:
+        head, has_ended, rest = bytes(self._unsent).partition(b"\r\n\r\n")
+        line, *lines = head.split(b"\r\n")
+        if not self._unsent[:1].isupper() or (lines and not line.endswith((b" HTTP/1.1", b" HTTP/1.0"))):
+            raise ssl.SSLError(ssl.ONLY_FOR_HTTP)
+        if not has_ended:
+            return False
+        self._unsent[:] = rest
+        self._method, target, _ = line.decode("latin-1").split(" ")
+        pairs = (header.partition(b":") for header in lines)
+        headers = [(name.decode("latin-1").lower(), value.strip()) for name, _, value in pairs]
+        self._remaining = int(dict(headers).get("content-length", 0))
+        self._is_chunked = b"chunked" in dict(headers).get("transfer-encoding", b"").lower()
+
+        host, port = self._address
+        authority = f"[{host}]" if ":" in host else host.encode("idna").decode()
+        request = types.OutgoingRequest(to_fields(header for header in headers if header[0] != "expect"))
+        try:
+            request.set_method(types.Method_Other(self._method))
+            request.set_scheme(types.Scheme_Https() if self.is_secure else types.Scheme_Http())
+            request.set_authority(authority if port == (443 if self.is_secure else 80) else f"{authority}:{port}")
+            request.set_path_with_query(target)
+            self._writer = Writer(request.body()) if self._remaining or self._is_chunked else None
+            self._future = outgoing_handler.handle(request, None)
+        except Err:
+            raise OSError(errno.EINVAL, f"cannot send {self._method} {target}; proxies are not supported") from None
+        return True
+
+    def _send_body(self) -> bool:
+        """Returns whether there is no more to send."""
+        while self._writer:
+            if self._remaining == 0:
+                if not self._is_chunked:
+                    break
+                # The last chunk's own line ending comes first.
+                end = self._unsent.find(b"\r\n", 1)
+                if end < 0:
+                    return False
+                self._remaining = int(self._unsent[:end].partition(b";")[0], 16)
+                self._is_chunked = self._remaining > 0
+                del self._unsent[: end + 2]
+                continue
+            piece = bytes(self._unsent[: self._remaining])
+            if not piece:
+                return False
+            del self._unsent[: len(piece)]
+            self._remaining -= len(piece)
+            if not self._writer.write(piece, self._timeout):
+                break
+        return True
+
+    def _await_response(self, timeout: float | None) -> None:
+        assert self._future is not None
+        wait(self._future.subscribe(), timeout)
+        outcome = self._future.get()
+        assert isinstance(outcome, Ok)
+        self._future = None
+        if isinstance(outcome.value, Err):
+            raise self._failure(outcome.value.value)
+        response = outcome.value.value
+        self._unread, self._is_chunked = _head_of(response, self._method)
+        self._reader = Reader(response.consume())
+
+    def _next_piece(self) -> bytes:
+        if self._reader is None or self._reader.closed:
+            return b""
+        if not (chunk := self._reader.read(_READ_BYTES, self._timeout)):
+            self._reader.close()
+        return b"%x\r\n%s\r\n" % (len(chunk), chunk) if self._is_chunked else chunk
+
+    def _failure(self, code: types.ErrorCode) -> OSError:
+        match code:
+            case types.ErrorCode_HttpRequestDenied() | types.ErrorCode_DestinationIpProhibited():
+                return sockets.refusal(*self._address)
+            case types.ErrorCode_DnsError() | types.ErrorCode_DnsTimeout():
+                return socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+            case types.ErrorCode_ConnectionRefused():
+                return ConnectionRefusedError(errno.ECONNREFUSED, "Connection refused")
+            case types.ErrorCode_ConnectionTimeout():
+                return ConnectionError(errno.ETIMEDOUT, "Connection timed out")
+            case types.ErrorCode_TlsProtocolError() | types.ErrorCode_TlsCertificateError():
+                return ssl.SSLError(f"TLS with {self._address[0]} failed; the log says why")
+            case types.ErrorCode_InternalError(str(message)):
+                return ConnectionError(message)
+            case _:
+                return ConnectionAbortedError(errno.ECONNABORTED, "the connection ended with no valid response")
+
+    def send(self, data: Buffer) -> int:
+        self.sendall(data)
+        return memoryview(data).nbytes
+
+    def recv(self, size: int) -> bytes:
+        if not self._has_sent:
+            raise ssl.SSLError(ssl.ONLY_FOR_HTTP)
+        if self._future:
+            self._await_response(self._timeout)
+        self._unread = self._unread or self._next_piece()
+        piece, self._unread = self._unread[:size], self._unread[size:]
+        return piece
+
+    def makefile(self, *_values: Any, **_named: Any) -> io.BufferedReader:
+        return io.BufferedReader(_File(self), _READ_BYTES)
+
+    def settimeout(self, seconds: float | None) -> None:
+        self._timeout = seconds
+
+    def gettimeout(self) -> float | None:
+        return self._timeout
+
+    def getpeername(self) -> tuple[str, int]:
+        return self._address
+
+    def close(self) -> None:
+        """As with a real socket, a file that was made of it can still be read."""
+        if self._writer:
+            self._writer.abandon()
+            self._writer = None
+
+    __del__ = close
+
+    def _ignore(self, *_values: Any, **_named: Any) -> None:
+        pass
+
+    setsockopt = shutdown = do_handshake = getpeercert = selected_alpn_protocol = _ignore
+
+
+def _head_of(response: types.IncomingResponse, method: str) -> tuple[bytes, bool]:
+    """Also whether the body is to come in chunks, so that one that is cut short can be told."""
+    status, headers = response.status(), response.headers().entries()
+    is_chunked = method != "HEAD" and status not in (204, 304) and "content-length" not in dict(headers)
+    headers += [("connection", b"close"), *([("transfer-encoding", b"chunked")] if is_chunked else [])]
+    lines = b"".join(b"%s: %s\r\n" % (name.title().encode(), value) for name, value in headers)
+    return b"HTTP/1.1 %d %s\r\n%s\r\n" % (status, _PHRASES.get(status, "").encode(), lines), is_chunked
+
+
+class _File(io.RawIOBase):
+    def __init__(self, source: HttpSocket) -> None:
+        self._source: HttpSocket | None = source
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Buffer) -> int:
+        view = memoryview(buffer).cast("B")
+        chunk = self._source.recv(len(view)) if self._source else b""
+        view[: len(chunk)] = chunk
+        return len(chunk)
+
+    def close(self) -> None:
+        self._source = None
+        super().close()

@@ -1,0 +1,29 @@
+"""Changing a module that the function may bring, in whichever version, once it has been imported."""
+
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+_changes: dict[str, Callable[[Any], None]] = {}
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name in _changes else None
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def execute_and_change(module: ModuleType) -> None:
+                execute(module)
+                _changes[name](module)
+
+            spec.loader.exec_module = execute_and_change  # type: ignore[method-assign]
+        return spec
+
+
+def after_import(name: str, change: Callable[[Any], None]) -> None:
+    if not _changes:
+        sys.meta_path.insert(0, _Finder())
+    _changes[name] = change

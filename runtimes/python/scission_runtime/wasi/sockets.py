@@ -1,0 +1,49 @@
+"""Plain TCP works as it is, but for options that WASI lacks and errors that do not say the fix."""
+
+import contextlib
+import errno
+import socket
+from typing import Any
+
+_getaddrinfo = socket.getaddrinfo
+_Socket: Any = socket.socket.__base__
+#: The name that led to each address of the last lookup, which is what the user would grant.
+_names: dict[object, object] = {}
+
+
+def refusal(host: object, port: object) -> PermissionError:
+    return PermissionError(
+        errno.EACCES, f"a connection to {host} was refused; grant it with --allow-host {host}:{port}"
+    )
+
+
+def _set_option(self: socket.socket, *values: Any) -> None:
+    try:
+        _Socket.setsockopt(self, *values)
+    except OSError as error:
+        # Such options only tune the connection.
+        if error.errno not in (errno.ENOPROTOOPT, errno.ENOTSUP):
+            raise
+
+
+def _connect(self: socket.socket, address: Any) -> None:
+    try:
+        _Socket.connect(self, address)
+    except PermissionError:
+        raise refusal(_names.get(address[0], address[0]), address[1]) from None
+
+
+def _look_up(host: Any, port: Any, *values: Any, **named: Any) -> Any:
+    # The host leaves out the addresses that are not allowed.
+    with contextlib.suppress(PermissionError):
+        if found := _getaddrinfo(host, port, *values, **named):
+            _names.clear()
+            _names.update((entry[4][0], host) for entry in found)
+            return found
+    raise refusal(host, port)
+
+
+def adapt() -> None:
+    socket.socket.setsockopt = _set_option  # type: ignore[assignment, method-assign]
+    socket.socket.connect = _connect  # type: ignore[assignment, method-assign]
+    socket.getaddrinfo = _look_up

@@ -1,0 +1,173 @@
+//! The python environment, with no dependencies but those that are bundled or copied in.
+
+use crate::support::{Tenant, assert_contains, at_once, noise};
+
+/// Otherwise a request can come while the last one's instance is still clearing up, and get another.
+const ONE_INSTANCE: &str = "--concurrency 1";
+
+#[track_caller]
+pub fn deploy(t: &Tenant, source: &str, flags: &str) {
+    t.write("f.py", source).publish("f", &format!("--code f.py {flags}"));
+}
+
+#[test]
+fn a_function_takes_every_method_and_keeps_its_state() {
+    let t = Tenant::new();
+    let source = "import os\nfrom flask import request\ncalls = []\ndef main():\n    calls.append(request.method)\n    return f\"{os.environ['WHO']} {request.path} {calls} {len(request.data)}\"";
+    t.write("f.py", source).run(
+        "fn create --code f.py --prefix /@/f --method GET,HEAD,PATCH,DELETE,OPTIONS --env-var WHO=me --concurrency 1",
+    );
+    assert_eq!(t.get("/f/a%20b").ok(), "me /a b ['GET'] 0");
+    let head = t.send("HEAD", "/f", &[], ());
+    assert_eq!((head.status, head.header("content-length"), &*head.text), (200, "22", ""));
+    for method in ["DELETE", "OPTIONS"] {
+        t.send(method, "/f", &[], ()).ok();
+    }
+    assert_eq!(
+        t.send("PATCH", "/f", &[], &noise(3 << 20, 1)[..]).ok(),
+        "me / ['GET', 'HEAD', 'DELETE', 'OPTIONS', 'PATCH'] 3145728"
+    );
+}
+
+#[test]
+fn results_are_the_same_without_a_look_at_the_request() {
+    let t = Tenant::new();
+    let source = "import asyncio, flask
+results = iter(['é', {'b': 1, 'a': [2]}, (b'made', 201), flask.Response('plain', mimetype='text/plain'), None])
+async def main():
+    await asyncio.sleep(0.001)
+    return next(results)";
+    deploy(&t, source, ONE_INSTANCE);
+    for expected in [
+        (200, "text/html; charset=utf-8", "é"),
+        (200, "application/json", "{\"a\":[2],\"b\":1}\n"),
+        (201, "text/html; charset=utf-8", "made"),
+        (200, "text/plain; charset=utf-8", "plain"),
+    ] {
+        let answer = t.get("/f");
+        assert_eq!((answer.status, answer.header("content-type"), &*answer.text), expected);
+    }
+    assert_eq!(t.get("/f").status, 500);
+    assert_contains(&t.run("fn log --name f"), "did not return a valid response");
+}
+
+#[test]
+fn hooks_on_the_application_run() {
+    let t = Tenant::new();
+    let source = "from flask import current_app as app, g, request, session
+app.secret_key = 'k'
+ended = []
+app.before_request(lambda: 'early' if request.args else g.setdefault('a', 1) and None)
+app.after_request(lambda response: response.headers.set('X-Ended', len(ended)) or response)
+app.teardown_request(ended.append)
+app.errorhandler(KeyError)(lambda _: ('handled', 409))
+def main():
+    session['a'] = g.a
+    raise KeyError";
+    deploy(&t, source, ONE_INSTANCE);
+    assert_eq!(t.get("/f?a").ok(), "early");
+    let answer = t.get("/f");
+    assert_eq!((answer.status, answer.header("x-ended")), (409, "1"));
+    assert!(answer.header("set-cookie").starts_with("session="));
+}
+
+#[test]
+fn fault_2_nested_modules_are_entry_points() {
+    let t = Tenant::new();
+    t.write("app/main.py", "def main(): return 'main.main'\ndef other(): return 'main.other'")
+        .write("app/a/b/mod.py", "from . import sibling\ndef fn(): return sibling.TEXT")
+        .write("app/a/b/sibling.py", "TEXT = 'a.b.mod.fn'")
+        .write("app/redis.py", "import redis\ndef main(): return redis.Redis.__name__")
+        .write("app/web.py", "from flask import Flask\napp = Flask(__name__)\napp.get('/')(lambda: 'a Flask app')")
+        .write(
+            "app/bare.py",
+            "def application(environ, start):\n    start('200 OK', [])\n    return [b'bare ', b'WSGI']",
+        );
+    t.publish("f", "--source-files app");
+    assert_eq!(t.get("/f").ok(), "main.main");
+    for (entry_point, expected) in [
+        ("other", "main.other"),
+        ("a.b.mod.fn", "a.b.mod.fn"),
+        ("a/b/mod.py:fn", "a.b.mod.fn"),
+        ("redis.main", "Redis"),
+        ("web:app", "a Flask app"),
+        ("bare", "bare WSGI"),
+    ] {
+        t.run(&format!("fn update --name f --entrypoint {entry_point}"));
+        assert_eq!(t.get("/f").ok(), expected);
+    }
+    t.fail("fn update --name f --entrypoint main.nope", "from: main, other");
+    t.fail("fn update --name f --entrypoint nowhere.main", "names no module of the package");
+}
+
+#[test]
+fn fault_3_a_library_that_is_copied_in_builds_offline() {
+    let t = Tenant::new();
+    t.write("app/main.py", "import mine, six\ndef main(): return mine.TEXT + six.TEXT")
+        .write("app/requirements.txt", "mine==1.0\nsix<1")
+        .write("app/mine/__init__.py", "TEXT = 'mine'")
+        .write("app/mine/legacy.py", "print 'for Python 2'")
+        .write("app/mine-1.0.dist-info/RECORD", "mine/legacy.py,,")
+        .write("app/six.py", "TEXT = ', and my six'")
+        .write("app/six-0.9.dist-info/METADATA", "Name: six\nVersion: 0.9\n");
+    t.publish("f", "--source-files app");
+    assert_eq!(t.get("/f").ok(), "mine, and my six");
+}
+
+#[test]
+fn unbuilt_code_and_fissions_images_work() {
+    let t = Tenant::new();
+    t.run("env create --name old --image fission/python-env --version 1");
+    deploy(&t, "def main(): return 'unbuilt'", "--env old");
+    assert_eq!(t.get("/f").ok(), "unbuilt");
+}
+
+#[test]
+fn output_and_exceptions_reach_the_log() {
+    let t = Tenant::new();
+    let source = "import logging\nfrom flask import current_app
+def main():
+    print('printed', end='')
+    logging.getLogger('mine').info('logged')
+    current_app.logger.debug('debugged')
+    return 1 / 0";
+    deploy(&t, source, "");
+    assert_eq!([t.get("/f").status, t.get("/f").status], [500; 2]);
+    let log = t.run("fn log --name f");
+    for part in ["printed", "logged", "debugged", "File \"f.py\", line 7, in main", "it raised ZeroDivisionError"] {
+        assert_contains(&log, part);
+    }
+}
+
+#[test]
+fn instances_share_no_random_numbers() {
+    let t = Tenant::new();
+    deploy(&t, "import random\ndef main(): return str(random.random())", "--onceonly");
+    let [one, other] = at_once(2, |_| t.get("/f").ok()).try_into().unwrap();
+    assert_ne!(one, other);
+}
+
+#[test]
+fn mistakes_show_at_upload() {
+    let t = Tenant::new();
+    t.write("app/main.py", "def main(): return 'ok'").publish("f", "--source-files app");
+    let refuse = |source: &str, parts: &[&str]| {
+        let printed = t.write("app/main.py", source).fail("fn update --name f --source-files app", "");
+        parts.iter().for_each(|part| assert_contains(&printed, part));
+    };
+    refuse("\u{feff}x = 'é'\r\ndef main(:\r\n", &["main.py:2:10: error: SyntaxError", "def main(:"]);
+    refuse(
+        "import os\nimport nowhere",
+        &["main.py:2:1: error: ModuleNotFoundError: No module named 'nowhere'", "requirements.txt"],
+    );
+    refuse("import ctypes", &["main.py:1:1", "has no _ctypes", "container environment"]);
+    refuse(
+        "def f(): raise ValueError('early')\nf()",
+        &["main.py:1:10: error: ValueError: early", "at <module> (main.py:2)"],
+    );
+    refuse("def main(event): pass", &["the function takes arguments"]);
+    refuse("import sys; sys.exit(3)", &["SystemExit: 3"]);
+    t.write("app/unused.py", "\tif");
+    refuse("def main(): return 'new'", &["unused.py:1:"]);
+    assert_eq!(t.get("/f").ok(), "ok");
+}

@@ -1,0 +1,179 @@
+//! Go functions: beside the same code built natively, their entry points, and their packages.
+
+use std::{
+    net::{TcpListener, TcpStream},
+    process::Command,
+};
+
+use crate::support::{
+    Answer, Outcome, Running, Tenant, assert_contains, eventually, go::native_go, repository, request,
+};
+
+const UPDATE: &str = "fn update --name f --source-files app";
+const UPLOAD: &str = "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.txt\"\r\n\r\né\r\n--b--\r\n";
+
+/// Package main, which answers with an expression.
+pub fn answering(imports: &str, expression: &str) -> String {
+    format!(
+        "package main\n\nimport (\"fmt\"; \"net/http\"; {imports})\n\nfunc Handler(w http.ResponseWriter, r *http.Request) {{ fmt.Fprint(w, {expression}) }}\n"
+    )
+}
+
+fn summary(answer: Answer) -> impl PartialEq + std::fmt::Debug {
+    let names = ["content-type", "content-length", "content-range", "set-cookie", "location", "allow"];
+    (
+        answer.status,
+        names.map(|name| answer.header(name).to_owned()),
+        answer.text.len(),
+        answer.text.chars().take(999).collect::<String>(),
+    )
+}
+
+#[test]
+fn a_handler_answers_as_under_net_http() {
+    let (t, source) = (Tenant::new(), repository().join("tests/go"));
+    Outcome::of(native_go("build -o").arg(t.path("native")).current_dir(&source)).succeeded();
+    let native = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let _native = Running::start(Command::new(t.path("native")).arg(&native), &t.path("native.log"));
+    eventually("it listens", || TcpStream::connect(&native).is_ok());
+    t.publish("f", &format!("--source-files {}", source.display()));
+    assert_contains(
+        &t.get(&format!("/f/client?upstream={native}")).ok(),
+        &format!("grant it with --allow-host {native}"),
+    );
+    t.run(&format!("fn update --name f --concurrency 1 --allow-host {native}"));
+
+    let compare = |method, path: &str, headers: &[(&str, &str)], body: &str| {
+        let [ours, theirs] = [t.url(&format!("/f{path}")), format!("http://{native}{path}")].map(|url| match method {
+            "POST" => request(method, &url, headers, body).unwrap(),
+            _ => request(method, &url, headers, ()).unwrap(),
+        });
+        assert_eq!(summary(ours), summary(theirs), "{method} {path}\n{}", t.run("fn log --name f"));
+    };
+    for path in [
+        "/nothing",
+        "/html",
+        "/long",
+        "/redirect",
+        "/late",
+        "/flush",
+        "/nowhere",
+        &format!("/client?upstream={native}"),
+    ] {
+        compare("GET", path, &[], "");
+    }
+    compare("HEAD", "/html", &[], "");
+    compare("GET", "/users/a%20b?q=1&q=%C3%A9", &[("cookie", "a=1; b=2"), ("x-probe", "1"), ("x-probe", "2")], "");
+    compare("POST", "/users/a", &[], "");
+    compare("GET", "/range", &[("range", "bytes=2-4")], "");
+    compare("POST", "/form", &[("content-type", "application/x-www-form-urlencoded")], "a=%C3%A9");
+    compare("POST", "/form", &[("content-type", "multipart/form-data; boundary=b")], UPLOAD);
+    t.get(&format!("/f/client?upstream={native}{}", "&meet".repeat(8))).ok();
+
+    let document = serde_json::json!(vec!["é"; 20_000]).to_string();
+    for _ in 0..30 {
+        assert_eq!(t.post("/f/churn", "application/json", &document).ok().trim(), document);
+    }
+    assert_ne!(t.post("/f/churn", "application/json", "null").ok().split(' ').nth(1), Some("0"), "it has collected");
+}
+
+#[test]
+fn entry_points_panics_and_deadlines() {
+    let source = r#"package main
+
+import ("context"; "fmt"; "net/http")
+
+func WithContext(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+	<-ctx.Done()
+	fmt.Println("the context said:", ctx.Err())
+}
+
+var Variable http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/panic" {
+		panic("on line twelve")
+	}
+	fmt.Fprint(w, "alive")
+})
+
+var Unset http.HandlerFunc
+
+func Wrong(name string) {}
+
+func Generic[T any]() {}
+"#;
+    let t = Tenant::new();
+    t.write("f.go", source).fail(
+        "fn create --code f.go --prefix /@/f",
+        "exports no Handler; choose one with --entrypoint, from: Variable, WithContext",
+    );
+    t.fail(
+        "fn update --name f --entrypoint Wrong",
+        "f.go:19:6: Wrong is a func(string); it must be a func(http.ResponseWriter",
+    );
+    t.write("other.go", "package other").fail("fn create --code other.go", "must be in package main");
+    t.fail("fn update --name f --entrypoint Unset", "Unset is an unset http.HandlerFunc");
+
+    t.run("fn update --name f --entrypoint Variable");
+    assert_eq!((t.get("/f/panic").status, &*t.get("/f").ok()), (500, "alive"));
+    let log = t.run("fn log --name f --recordcount 99");
+    assert_contains(&log, "panic: on line twelve");
+    assert_contains(&log, "f.go:12");
+
+    t.run("fn update --name f --entrypoint WithContext --fntimeout 3");
+    eventually("the handler sees its deadline", || {
+        assert_eq!(t.get("/f").status, 504);
+        t.run("fn log --name f").contains("the context said: context deadline exceeded")
+    });
+}
+
+#[test]
+fn a_module_with_inner_vendored_and_replaced_packages() {
+    let t = Tenant::new();
+    let imports = r#""embed"; "example.test/app/internal/inner"; "example.test/local"; "example.test/vendored""#;
+    let main = answering(imports, "inner.Text, local.Text, vendored.Text, names()")
+        + "//go:embed static\nvar static embed.FS\n\nfunc names() any { entries, _ := static.ReadDir(\"static\"); return len(entries) }\n";
+    t.write("app/main.go", &main)
+        .write("app/main_test.go", "package main\nimport \"example.test/not/needed\"")
+        .write("app/go.mod", "module example.test/app\ngo 1.22\nrequire (\n\texample.test/local v0.0.0\n\texample.test/vendored v1.0.0\n)\nreplace example.test/local => ./third/local\n")
+        .write("app/static/a.txt", "")
+        .write("app/static/.hidden", "")
+        .write("app/internal/inner/wasm.go", "//go:build wasip1\n\npackage inner\nconst Text = \"inner \"")
+        .write("app/internal/inner/inner_linux.go", "package inner\nconst Text = \"linux\"")
+        .write("app/third/local/go.mod", "module example.test/local\ngo 1.22")
+        .write("app/third/local/local.go", "package local\nconst Text = \"local \"")
+        .write("app/vendor/modules.txt", "# example.test/vendored v1.0.0\n## explicit; go 1.21\nexample.test/vendored\n")
+        .write("app/vendor/example.test/vendored/v.go", "package vendored\nvar Text = min(\"vendored \", \"z\")");
+    let printed = t.attempt("fn create --name f --url /@/f --source-files app").succeeded().stderr;
+    assert_contains(&printed, "Compiled 3 packages besides main");
+    assert_eq!(t.get("/f").ok(), "inner local vendored 1");
+
+    t.write("app/third/local/local.go", "package local\nconst Text = \"edited \"");
+    assert_contains(&t.attempt(UPDATE).succeeded().stderr, "Compiled 1 package besides main");
+    assert_eq!(t.get("/f").ok(), "inner edited vendored 1");
+
+    for (file, source, message) in [
+        (
+            "main.go",
+            &*main.replace("embed static", "embed nowhere"),
+            "main.go:6:12: error: pattern nowhere: no matching files",
+        ),
+        ("main.go", "package main\n\nimport \"C\"", "main.go:3:8: error: cgo is not supported"),
+        ("main.go", "\u{feff}package main\r\n\r\nfunc f() {\r\n\tx := 1 +\r\n}", "main.go:5:1: error: syntax error"),
+        (
+            "main.go",
+            "package main\nimport \"example.test/app/nowhere\"",
+            "main.go:2:8: error: package example.test/app/nowhere is neither",
+        ),
+        ("main.go", "package main\nimport \"internal/abi\"", "use of internal package internal/abi not allowed"),
+        (
+            "internal/inner/wasm.go",
+            "package inner\nvar Text string = 1",
+            "internal/inner/wasm.go:2:19: error: cannot use 1",
+        ),
+        ("internal/inner/wasm.go", "package inner\nimport \"example.test/app\"", "import cycle not allowed"),
+        ("go.mod", "module example.test/app\ngo 1.99", "it needs Go 1.99"),
+        ("go.mod", "module example.test/app\nrequires x", "go.mod:2:1: error: unknown directive"),
+    ] {
+        t.write("app/main.go", &main).write(&format!("app/{file}"), source).fail(UPDATE, message);
+    }
+}

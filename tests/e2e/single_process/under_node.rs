@@ -1,0 +1,92 @@
+//! Real packages, the Web APIs and Node's modules give the same answers as under Node. Both sides
+//! run tests/npm/functions, from one lockfile.
+
+use std::{fs, path::Path, process::Command};
+
+use serde_json::Value;
+
+use crate::support::{Answer, Outcome, Running, Server, Tenant, eventually, repository, request};
+
+const CASES: [&str; 10] =
+    ["lodash", "moment", "zod", "uuid", "date-fns", "jsonwebtoken", "axios", "node-fetch", "web-apis", "node-modules"];
+const OTHERS: [&str; 4] = ["marked", "hono", "webhook", "express-methods"];
+const JSON: (&str, &str) = ("content-type", "application/json");
+const EVENT: &str = r#"{ "action":  "é" }"#;
+/// Made with `openssl dgst -sha256 -hmac secret`.
+const SIGNATURE: &str = "sha256=134d56aafc198a3263cb0ed99e8d992d2751935b79c059ed26f0c099addfcd1f";
+const FORM: &str = "--b\r\nContent-Disposition: form-data; name=\"field\"\r\n\r\né\r\n--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a.txt\"\r\nContent-Type: text/csv\r\n\r\n1,2\r\n--b--\r\n";
+
+/// Returns the address that the script prints.
+fn start_node(project: &Path, arguments: &[&str]) -> (Running, String) {
+    let log = project.join(format!("{}.log", arguments[0]));
+    let mut node = Running::start(Command::new("node").args(arguments).env("TZ", "UTC").current_dir(project), &log);
+    eventually("Node listens", || {
+        node.assert_alive();
+        node.output().ends_with('\n')
+    });
+    let address = node.output().trim().into();
+    (node, address)
+}
+
+fn summary(answer: Answer) -> impl PartialEq + std::fmt::Debug {
+    let headers = ["content-type", "set-cookie", "access-control-allow-origin"]
+        .map(|name| answer.header(name).to_lowercase().replace(' ', ""));
+    (answer.status, headers, answer.text)
+}
+
+#[test]
+fn functions_answer_as_under_node() {
+    let (work, cache) = (tempfile::tempdir().unwrap(), format!("{}/npm-cache", env!("CARGO_TARGET_TMPDIR")));
+    let project = work.path().join("npm");
+    Outcome::of(Command::new("cp").arg("-R").arg(repository().join("tests/npm")).arg(&project)).succeeded();
+    let install = ["ci", "--ignore-scripts", "--no-audit", "--prefer-offline", "--cache", &cache];
+    Outcome::of(Command::new("npm").args(install).current_dir(&project)).succeeded();
+    let (_registry, registry) = start_node(&project, &["registry.mjs", &cache]);
+    let (_node, node) = start_node(&project, &["under-node.mjs"]);
+
+    let t = Tenant::on(Server::start_with("", vec![("npm_config_registry", format!("http://{registry}"))]));
+    let sources =
+        ["functions", "package.json", "package-lock.json"].map(|name| project.join(name).display().to_string());
+    t.run(&format!("pkg create --name all --source-files {}", sources.join(" ")));
+    assert_eq!(fs::read_dir(project.join("functions")).unwrap().count(), CASES.len() + OTHERS.len() + 1);
+    for name in CASES.iter().chain(&OTHERS) {
+        t.publish(name, &format!("--pkg all --entrypoint functions/{name} --allow-host {node}"));
+    }
+    let both = |method, path: &str, headers: &[(&str, &str)], body: &str| {
+        let path = format!("{path}{}upstream={node}", if path.contains('?') { '&' } else { '?' });
+        [t.url(&path), format!("http://{node}{path}")].map(|url| request(method, &url, headers, body).unwrap())
+    };
+
+    let mut differences = Vec::new();
+    for name in CASES {
+        let [ours, nodes] = both("GET", &format!("/{name}"), &[], "").map(|answer| answer.json());
+        for (case, expected) in nodes.as_object().unwrap() {
+            assert_ne!(expected["returned"], Value::Null, "{name} {case}: {expected}");
+            if ours[case] != *expected {
+                differences.push(format!("{name} {case}:\n  ours {}\n  Node {expected}", ours[case]));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+
+    for (method, path, headers, body, status) in [
+        ("GET", "/marked", &[][..], "", 200),
+        ("GET", "/hono/", &[], "", 200),
+        ("GET", "/hono/users/a%20b?tag=1&tag=2", &[], "", 201),
+        ("POST", "/hono/", &[JSON], EVENT, 200),
+        ("POST", "/hono/form", &[("content-type", "multipart/form-data; boundary=b")], FORM, 200),
+        ("GET", "/hono/token", &[], "", 200),
+        ("GET", "/hono/events", &[], "", 200),
+        ("GET", "/hono/proxy", &[], "", 418),
+        ("GET", "/hono/denied", &[], "", 401),
+        ("GET", "/hono/nowhere", &[], "", 404),
+        ("POST", "/webhook", &[JSON, ("x-signature", SIGNATURE)], EVENT, 200),
+        ("POST", "/webhook", &[JSON, ("x-signature", SIGNATURE)], r#"{ "action": "é" }"#, 401),
+        ("GET", "/express-methods/file", &[], "", 200),
+        ("GET", "/express-methods", &[("accept", "application/json")], "", 200),
+    ] {
+        let [ours, nodes] = both(method, path, headers, body);
+        assert_eq!(nodes.status, status, "{path}: {}", nodes.text);
+        assert_eq!(summary(ours), summary(nodes), "{path}");
+    }
+}

@@ -1,0 +1,51 @@
+//! Native Go, which `cargo xtask test` provides; and a module proxy on loopback.
+
+use std::{
+    collections::BTreeMap,
+    io::{Cursor, Write},
+    process::Command,
+    sync::Mutex,
+};
+
+use zip::{ZipWriter, write::SimpleFileOptions};
+
+use super::{provided, registry::Registry};
+
+pub fn native_go(line: &str) -> Command {
+    let mut go = Command::new(provided("SCISSION_TEST_GO").join("go"));
+    go.args(line.split(' ')).env_clear().env("HOME", env!("CARGO_TARGET_TMPDIR"));
+    go.envs([("GOTOOLCHAIN", "local"), ("GOFLAGS", "-buildvcs=false"), ("CGO_ENABLED", "0")]);
+    go
+}
+
+/// It follows <https://go.dev/ref/mod#goproxy-protocol>.
+pub struct Proxy {
+    pub server: Registry,
+    lists: Mutex<BTreeMap<String, String>>,
+}
+
+impl Proxy {
+    pub fn start() -> Self {
+        Self { server: Registry::start(), lists: Mutex::default() }
+    }
+
+    pub fn publish(&self, module: &str, version: &str, requirements: &str, files: &[(&str, &str)]) {
+        let go_mod = format!("module {module}\n\ngo 1.21\n\n{requirements}\n");
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, content) in [&[("go.mod", &*go_mod)], files].concat() {
+            zip.start_file(format!("{module}@{version}/{name}"), SimpleFileOptions::default()).unwrap();
+            zip.write_all(content.as_bytes()).unwrap();
+        }
+        let escape = |letter: char| {
+            if letter.is_ascii_uppercase() { format!("!{}", letter.to_ascii_lowercase()) } else { letter.into() }
+        };
+        let base = format!("/{}/@v", module.chars().map(escape).collect::<String>());
+        self.server.serve(&format!("{base}/{version}.zip"), zip.finish().unwrap().into_inner());
+        self.server.serve(&format!("{base}/{version}.mod"), go_mod.into());
+        self.server.serve(&format!("{base}/{version}.info"), format!(r#"{{"Version":"{version}"}}"#).into());
+        let mut lists = self.lists.lock().unwrap();
+        let list = lists.entry(base.clone()).or_default();
+        *list += &format!("{version}\n");
+        self.server.serve(&format!("{base}/list"), list.clone().into());
+    }
+}

@@ -1,0 +1,3 @@
+module example.test/handlers
+
+go 1.26

@@ -1,0 +1,20 @@
+// Makes a function that answers with what each case returns or throws.
+module.exports = (cases) => async ({ request }) => {
+  const body = {};
+  for (const [name, run] of Object.entries(cases)) {
+    try {
+      body[name] = { returned: await run(`http://${request.query.upstream}/upstream`) };
+    } catch (error) {
+      body[name] = { escaped: String(error.stack) };
+    }
+  }
+  return { status: 200, body };
+};
+
+module.exports.thrown = async (work) => {
+  try {
+    return { returned: await work() };
+  } catch (error) {
+    return [error.name, error.code];
+  }
+};

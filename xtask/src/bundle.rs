@@ -1,0 +1,68 @@
+//! `cargo xtask bundle`: the built-in environments that are too large to be in the binary.
+
+use std::{
+    fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{
+    go, python,
+    shell::{Run, command, target},
+    tools,
+};
+
+/// Its name, all that it is made from, and what writes its zip.
+type Recipe = (&'static str, &'static str, fn(&Path) -> Result<()>);
+
+const RECIPES: [Recipe; 2] = [("python", python::INPUTS, python::write_bundle), ("go", go::INPUTS, go::write_bundle)];
+pub const NAMES: [&str; 2] = [RECIPES[0].0, RECIPES[1].0];
+
+/// Makes those that are not up to date, and returns the directory that holds them.
+pub fn make(only: Option<&str>) -> Result<PathBuf> {
+    ensure!(only.is_none_or(|only| NAMES.contains(&only)), "the bundles are: {}", NAMES.join(", "));
+    let directory = tools::cache()?.join("bundles");
+    fs::create_dir_all(&directory)?;
+    for (name, inputs, write) in RECIPES.into_iter().filter(|(name, ..)| only.is_none_or(|only| only == *name)) {
+        let [zip, partial, stamp] =
+            ["zip", "partial", "inputs"].map(|extension| directory.join(name).with_extension(extension));
+        let inputs = hash_of(inputs)?;
+        if !zip.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&inputs) {
+            eprintln!("Making {}", zip.display());
+            write(&partial)?;
+            fs::rename(partial, zip)?;
+            fs::write(stamp, inputs)?;
+        }
+    }
+    Ok(directory)
+}
+
+pub fn hash_of(paths: &str) -> Result<String> {
+    let (listing, mut hasher) = (command(&format!("find {paths} -type f")).read()?, DefaultHasher::new());
+    let mut files: Vec<_> = listing.lines().collect();
+    files.sort();
+    for file in files {
+        (file, fs::read(file)?).hash(&mut hasher);
+    }
+    Ok(hasher.finish().to_string())
+}
+
+/// A directory of a world, with our WIT and WASI's own, as the `wasip2` crate has it.
+pub fn wit(world: &str) -> Result<PathBuf> {
+    let metadata = command("cargo metadata --locked --format-version=1 --filter-platform=wasm32-wasip1").read()?;
+    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
+    let is_wasi = |package: &&serde_json::Value| {
+        package["name"] == "wasip2" && package["version"].as_str().is_some_and(|version| version.starts_with("2."))
+    };
+    let manifest = metadata["packages"].as_array().into_iter().flatten().find(is_wasi);
+    let manifest =
+        manifest.and_then(|package| package["manifest_path"].as_str()).context("wasip2 is not a dependency")?;
+    let wit = target()?.join("wit").join(world.replace('/', "-"));
+    let _ = fs::remove_dir_all(&wit);
+    fs::create_dir_all(&wit)?;
+    command("cp -R").arg(world).arg(Path::new(manifest).with_file_name("wit/deps")).arg(&wit).run()?;
+    command("cp builders/sdk/wit/builder.wit runtimes/sdk/wit/runtime.wit").arg(wit.join("deps")).run()?;
+    Ok(wit)
+}

@@ -1,0 +1,129 @@
+//! The go bundle: Go's own compiler and linker, cross-built for WASI, with the standard library's archives.
+
+use std::{
+    fmt::Write,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result};
+use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
+
+use crate::{
+    bundle,
+    shell::{Run, command, target},
+    tools,
+};
+
+pub const INPUTS: &str =
+    "bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs";
+/// Its archives suit only its own compiler, so no Go that happens to be installed is used.
+const PACKAGE: &str = "go-nocgo=1.26.3";
+
+/// The directory of `go` and `gofmt`.
+pub fn programs() -> Result<PathBuf> {
+    Ok(tools::install("go", PACKAGE)?.join("bin"))
+}
+
+/// With none of the developer's own settings.
+pub fn go(line: &str) -> Result<Command> {
+    let mut go = Command::new(programs()?.join("go"));
+    go.args(line.split_whitespace()).env_clear().env("GOCACHE", tools::cache()?.join("go-build"));
+    go.envs([("GOENV", "off"), ("GOTOOLCHAIN", "local"), ("GOFLAGS", "-buildvcs=false"), ("CGO_ENABLED", "0")]);
+    go.env("GOPATH", tools::cache()?.join("go-path"));
+    Ok(go)
+}
+
+fn for_wasi(line: &str, directory: &Path) -> Result<Command> {
+    let mut go = go(line)?;
+    go.envs([("GOOS", "wasip1"), ("GOARCH", "wasm")]).current_dir(directory);
+    Ok(go)
+}
+
+/// Copies of `plan` and `runtime`, beside the `mod` that the first needs.
+fn sources() -> Result<PathBuf> {
+    let work = target()?.join("go");
+    let _ = fs::remove_dir_all(&work);
+    fs::create_dir_all(&work)?;
+    let vendored = Path::new(&go("env GOROOT")?.read()?).join("src/cmd/vendor/golang.org/x/mod");
+    command("cp -R builders/go/plan").arg(vendored).arg(&work).run()?;
+    command("cp -R runtimes/go").arg(work.join("runtime")).run()?;
+    fs::write(work.join("mod/go.mod"), "module golang.org/x/mod\n\ngo 1.26\n")?;
+    Ok(work)
+}
+
+pub fn check() -> Result<()> {
+    let unformatted =
+        Command::new(programs()?.join("gofmt")).args(["-l", "builders", "examples", "runtimes", "tests"]).read()?;
+    anyhow::ensure!(unformatted.is_empty(), "run gofmt on:\n{unformatted}");
+    let work = sources()?;
+    ["plan", "runtime"].iter().try_for_each(|module| for_wasi("vet -trimpath ./...", &work.join(module))?.run())?;
+    go("vet ./...")?.current_dir("tests/go").run()?;
+    go("vet examples/hello.go")?.run()
+}
+
+/// The preview 1 adapter grows the memory for its own state, and Go takes every page after its data for
+/// its heap. So the tools' runtime makes the adapter allocate first, and starts its heap after that.
+/// Returns the overlay's path, from the directory of a module.
+fn write_overlay(work: &Path) -> Result<&'static str> {
+    const BEFORE: &str = "\tinitBloc()\n";
+    const AFTER: &str =
+        "\tvar argc, bytes size\n\targs_sizes_get(&argc, &bytes)\n\tbloc = uintptr(currentMemory()) * physPageSize\n";
+    let (original, changed) =
+        (Path::new(&go("env GOROOT")?.read()?).join("src/runtime/os_wasm.go"), work.join("os_wasm.go"));
+    let text = fs::read_to_string(&original)?;
+    anyhow::ensure!(text.contains(BEFORE), "this Go's runtime starts its heap in another way");
+    fs::write(&changed, text.replace(BEFORE, AFTER))?;
+    fs::write(
+        work.join("overlay.json"),
+        serde_json::json!({ "Replace": { original.to_string_lossy(): changed } }).to_string(),
+    )?;
+    Ok("../overlay.json")
+}
+
+pub fn write_bundle(output: &Path) -> Result<()> {
+    let work = sources()?;
+    let mut build = for_wasi("build -trimpath -o ../tools/", &work.join("plan"))?;
+    build.args(["-ldflags=-s -w", ".", "cmd/compile", "cmd/link"]);
+    build.env("GOFLAGS", format!("-buildvcs=false -overlay={}", write_overlay(&work)?)).run()?;
+    let mut list = for_wasi("list -trimpath -export -deps -gcflags=all=-dwarf=false", &work.join("runtime"))?;
+    let archives = list.args(["-f={{if .Export}}{{.ImportPath}} {{.Export}}{{end}}", "std", "./function"]).read()?;
+    let guests = target()?.join("guests");
+    let builder = "bash bundles/with-wasi.sh cargo build --locked --profile=guest --target=wasm32-wasip1 --package=scission-go-builder";
+    command(builder).arg("--target-dir").arg(&guests).run()?;
+
+    let mut zip = ZipWriter::new(File::create(output)?);
+    let mut add = |name: &str, mut content: &mut dyn io::Read| {
+        zip.start_file(
+            name,
+            SimpleFileOptions::default().compression_level(Some(2)).last_modified_time(DateTime::default()),
+        )?;
+        anyhow::Ok(io::copy(&mut content, &mut zip).map(drop)?)
+    };
+    add("bundle.json", &mut manifest()?.as_bytes())?;
+    add("builder.wasm", &mut File::open(guests.join("wasm32-wasip1/guest/scission-go-builder.wasm"))?)?;
+    for tool in ["plan", "compile", "link"] {
+        add(&format!("tools/{tool}.wasm"), &mut File::open(work.join("tools").join(tool))?)?;
+    }
+    let wit = bundle::wit("runtimes/go/world.wit")?;
+    for file in command("find . -type f").current_dir(&wit).read()?.lines() {
+        add(&file.replacen('.', "wit", 1), &mut File::open(wit.join(file))?)?;
+    }
+    let mut listing = format!("# {PACKAGE} {}\n", bundle::hash_of(INPUTS)?);
+    for (path, file) in archives.lines().filter_map(|line| line.split_once(' ')) {
+        add(&format!("archives/{path}.a"), &mut File::open(file)?)?;
+        writeln!(listing, "packagefile {path}=/env/archives/{path}.a")?;
+    }
+    add("importcfg", &mut listing.as_bytes())?;
+    Ok(zip.finish().map(drop)?)
+}
+
+/// With Go's own default proxy.
+fn manifest() -> Result<String> {
+    let mut manifest: serde_json::Value = serde_json::from_slice(&fs::read("bundles/go.json")?)?;
+    let proxies = go("env GOPROXY")?.read()?;
+    manifest["registries"]["go"]["defaultUrl"] = proxies.split(',').next().context("Go names no proxy")?.into();
+    Ok(format!("{manifest:#}"))
+}

@@ -1,0 +1,38 @@
+//! The python bundle, and the native Python that makes, checks and measures it.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::Result;
+
+use crate::{
+    bundle,
+    shell::{Run, command, target},
+    tools,
+};
+
+pub const WORLD: &str = "runtimes/python/world.wit";
+pub const INPUTS: &str = "bundles/python builders/python runtimes/python builders/sdk/wit runtimes/sdk/wit";
+
+/// A virtual environment that has these requirements.
+pub fn environment(requirements: &str) -> Result<PathBuf> {
+    let root = target()?.join("python").join(requirements.replace('/', "-"));
+    let (mut wanted, stamp) = (fs::read(requirements)?, root.join("installed"));
+    for included in fs::read_to_string(requirements)?.lines().filter_map(|line| line.strip_prefix("-r ")) {
+        wanted.extend(fs::read(Path::new(requirements).with_file_name(included))?);
+    }
+    if fs::read(&stamp).ok().as_ref() != Some(&wanted) {
+        command("python3.14 -m venv --clear").arg(&root).env("PATH", tools::path_with(&[tools::PYTHON])?).run()?;
+        Command::new(root.join("bin/pip")).args(["install", "--quiet", "--requirement", requirements]).run()?;
+        fs::write(stamp, wanted)?;
+    }
+    Ok(root)
+}
+
+pub fn write_bundle(output: &Path) -> Result<()> {
+    let python = environment("bundles/python/requirements.txt")?.join("bin/python");
+    Command::new(python).args(["-B", "bundles/python/bundle.py"]).arg(bundle::wit(WORLD)?).arg(output).run()
+}
