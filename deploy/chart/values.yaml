@@ -80,6 +80,32 @@ builder:
   nodeSelector: {}
   tolerations: []
 
+# Functions as images, container environments and container builders. These are not WASI-sandboxed.
+containers:
+  enabled: true
+  # The namespaces for which the opposite of `enabled` holds.
+  except: []
+  # For users' containers. This meets the baseline Pod Security level; for the restricted one, drop ALL
+  # and add runAsNonRoot and runAsUser.
+  securityContext:
+    allowPrivilegeEscalation: false
+    capabilities: { drop: [NET_RAW] }
+  # Such as gvisor or kata.
+  runtimeClassName: ""
+  # Defaults to Kubernetes' own rule: Always for :latest, else IfNotPresent.
+  pullPolicy: ""
+  # For functions that set none. Container builders take theirs, and their placement, from `builder`.
+  resources:
+    requests: { cpu: 20m, memory: 64Mi }
+    limits: { memory: 1Gi }
+  sidecar:
+    resources:
+      requests: { cpu: 10m, memory: 16Mi }
+      limits: { memory: 512Mi }
+  disk: 10Gi
+  nodeSelector: {}
+  tolerations: []
+
 ingress:
   enabled: false
   className: ""

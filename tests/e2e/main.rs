@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "tests")]
 
 mod anywhere;
+mod containers;
 mod kubernetes;
 mod single_process;
 mod support;

@@ -10,3 +10,7 @@ worker:
 builder:
   scaleDownAfterSeconds: 15
   resources: { requests: { cpu: 5m } }
+containers:
+  except: [no-containers]
+  resources: { requests: { cpu: 5m } }
+  sidecar: { resources: { requests: { cpu: 5m } } }

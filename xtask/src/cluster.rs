@@ -38,14 +38,15 @@ pub fn obstacle() -> Option<String> {
 
 impl Cluster {
     pub fn start(binary: &Path) -> Result<Self> {
-        let archive = image::write_archive(binary, &IMAGES)?;
+        let mut archives = crate::test_images::write()?;
+        archives.push(image::write_archive(binary, &IMAGES)?);
         let load = env::var(OWN_CLUSTER).ok();
         let cluster = Self { path: tools::path_with(&[tools::MINIO, tools::HELM])?, is_ours: load.is_none() };
         match load {
-            Some(load) => command(&load).arg(archive).run()?,
+            Some(load) => archives.iter().try_for_each(|archive| command(&load).arg(archive).run())?,
             None => {
                 cluster.script("up")?.run()?;
-                cluster.script("import")?.arg(archive).run()?;
+                archives.iter().try_for_each(|archive| cluster.script("import")?.arg(archive).run())?;
             }
         }
         cluster.command("kubectl")?.args(["apply", "--filename=tests/kubernetes/setup.yaml"]).run()?;

@@ -60,7 +60,7 @@ pub fn check() -> Result<()> {
     anyhow::ensure!(unformatted.is_empty(), "run gofmt on:\n{unformatted}");
     let work = sources()?;
     ["plan", "runtime"].iter().try_for_each(|module| for_wasi("vet -trimpath ./...", &work.join(module))?.run())?;
-    go("vet ./...")?.current_dir("tests/go").run()?;
+    ["tests/go", "tests/containers"].iter().try_for_each(|module| go("vet ./...")?.current_dir(module).run())?;
     go("vet examples/hello.go")?.run()
 }
 

@@ -48,6 +48,13 @@ pub fn write_rootfs(binary: &Path, root: &Path) -> Result<()> {
 
 /// Returns the archive's path. The one image has all the names.
 pub fn write_archive(binary: &Path, names: &[&str]) -> Result<PathBuf> {
+    let (archive, settings) =
+        (target()?.join("scission-image.tar"), json!({ "User": "65532:65532", "Entrypoint": ["/usr/bin/scission"] }));
+    assemble(&archive, names, settings, |root| write_rootfs(binary, root)).map(|()| archive)
+}
+
+/// Writes an image of one layer, which `fill` makes.
+pub fn assemble(archive: &Path, names: &[&str], settings: Value, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let work = tempfile::tempdir_in(target()?)?;
     let (root, layout, draft) = (work.path().join("root"), work.path().join("layout"), work.path().join("draft"));
     fs::create_dir_all(layout.join("blobs/sha256"))?;
@@ -63,13 +70,13 @@ pub fn write_archive(binary: &Path, names: &[&str]) -> Result<PathBuf> {
         fs::write(&draft, value.to_string()).map_err(Into::into).and_then(|()| store_draft(media_type))
     };
 
-    write_rootfs(binary, &root)?;
+    fill(&root)?;
     command(TAR).arg("--file").arg(&draft).arg("--directory").arg(&root).arg(".").run()?;
     let layer = store_draft("layer.v1.tar")?;
     let config = json!({
         "architecture": std::env::consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64"),
         "os": "linux",
-        "config": { "User": "65532:65532", "Entrypoint": ["/usr/bin/scission"] },
+        "config": settings,
         "rootfs": { "type": "layers", "diff_ids": [layer["digest"]] },
     });
     let config = store_json("config.v1+json", config)?;
@@ -90,13 +97,11 @@ pub fn write_archive(binary: &Path, names: &[&str]) -> Result<PathBuf> {
     ] {
         fs::write(layout.join(file), content.to_string())?;
     }
-    let archive = target()?.join("scission-image.tar");
     command(TAR)
         .arg("--file")
-        .arg(&archive)
+        .arg(archive)
         .arg("--directory")
         .arg(&layout)
         .args(["oci-layout", "index.json", "manifest.json", "blobs"])
-        .run()?;
-    Ok(archive)
+        .run()
 }

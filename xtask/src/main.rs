@@ -9,6 +9,7 @@ mod lint;
 mod python;
 mod shell;
 mod test;
+mod test_images;
 mod tools;
 
 use anyhow::{Result, bail};
@@ -18,6 +19,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   test                       run all the tests
   test FILTER                run those in one process whose names hold FILTER
   test kubernetes [FILTER]   run those on a cluster
+  test containers            run those of containers, on a cluster
   lint                       run the formatters, linters and type checkers
   bench [PART]               measure Scission beside its peers
   image [NAME:TAG]           assemble the container image
@@ -32,6 +34,7 @@ fn main() -> Result<()> {
         }
         ["test"] => test::everything(),
         ["test", "kubernetes"] => test::on_kubernetes(None),
+        ["test", "containers"] => test::on_kubernetes(Some("containers::")),
         ["test", "kubernetes", filter] => test::on_kubernetes(Some(filter)),
         ["test", filter] => test::in_one_process(Some(filter)),
         ["image"] => write_image(image::DEFAULT_NAME),

@@ -50,9 +50,11 @@ pub fn on_kubernetes(filter: Option<&str>) -> Result<()> {
     };
     match filter {
         Some(filter) => run(&[filter, "--include-ignored", "--test-threads=1", "--skip=single_process::"]),
-        // The second lot disturb the whole platform.
         None => {
-            run(&["anywhere::", TEST_THREADS]).and_then(|()| run(&["kubernetes::", "--ignored", "--test-threads=1"]))
+            run(&["anywhere::", TEST_THREADS])?;
+            run(&["containers::", "--ignored", "--test-threads=3"])?;
+            // These disturb the whole platform.
+            run(&["kubernetes::", "--ignored", "--test-threads=1"])
         }
     }
 }

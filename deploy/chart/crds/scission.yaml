@@ -64,7 +64,9 @@ spec:
                 properties:
                   image:
                     type: string
-                    description: A built-in name or one of Fission's image names. With `archive`, only a label.
+                    description: >-
+                      A built-in name, one of Fission's names for one, or a container image. With
+                      `archive`, only a label.
                   archive:
                     type: object
                     properties:
@@ -96,13 +98,30 @@ spec:
                   command:
                     x-kubernetes-preserve-unknown-fields: true
                     description: A builder's arguments.
+                  container:
+                    type: object
+                    properties:
+                      env:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                            value:
+                              type: string
+                          required:
+                          - name
+                        description: Variables for every function or build, in WASI too.
                 description: A runtime or a builder.
               builder:
                 type: object
                 properties:
                   image:
                     type: string
-                    description: A built-in name or one of Fission's image names. With `archive`, only a label.
+                    description: >-
+                      A built-in name, one of Fission's names for one, or a container image. With
+                      `archive`, only a label.
                   archive:
                     type: object
                     properties:
@@ -134,6 +153,21 @@ spec:
                   command:
                     x-kubernetes-preserve-unknown-fields: true
                     description: A builder's arguments.
+                  container:
+                    type: object
+                    properties:
+                      env:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                            value:
+                              type: string
+                          required:
+                          - name
+                        description: Variables for every function or build, in WASI too.
                 description: A runtime or a builder.
               fileExtensions:
                 type: array
@@ -150,12 +184,29 @@ spec:
                         x-kubernetes-int-or-string: true
                       memory:
                         x-kubernetes-int-or-string: true
+                  requests:
+                    type: object
+                    properties:
+                      cpu:
+                        x-kubernetes-int-or-string: true
+                      memory:
+                        x-kubernetes-int-or-string: true
+                    description: What Kubernetes reserves for a container. WASI functions ignore it.
                 description: Limits for functions that set none.
               poolsize:
                 type: integer
-                description: Worker pods kept warm on Kubernetes.
+                description: Worker pods, or generic containers, kept warm on Kubernetes.
                 minimum: 0
                 maximum: 65535
+              asContainers:
+                type: boolean
+                description: Runs the images as containers, even those that mean a built-in environment.
+              keeparchive:
+                type: boolean
+                description: Gives a container the deployment archive as it is, not unzipped.
+              imagepullsecret:
+                type: string
+                description: The Secret with which container images are pulled.
             required:
             - runtime
             description: "A language: how its source is built, and how the result is served."
@@ -521,6 +572,57 @@ spec:
                     description: The entry point, in the environment's own notation.
                 required:
                 - packageref
+              podspec:
+                type: object
+                properties:
+                  containers:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          description: Only a label.
+                          type: string
+                        image:
+                          type: string
+                        command:
+                          type: array
+                          items:
+                            type: string
+                        args:
+                          type: array
+                          items:
+                            type: string
+                        ports:
+                          description: Requests go to the first, or to 8888.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                description: Only a label.
+                                type: string
+                              containerPort:
+                                type: integer
+                                maximum: 65535
+                                minimum: 0
+                            required:
+                            - containerPort
+                      required:
+                      - image
+                    description: Exactly one.
+                  imagePullSecrets:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                      required:
+                      - name
+                required:
+                - containers
+                description: An image to run, in place of an environment and a package.
               env:
                 type: array
                 items:
@@ -543,6 +645,14 @@ spec:
                         x-kubernetes-int-or-string: true
                       memory:
                         x-kubernetes-int-or-string: true
+                  requests:
+                    type: object
+                    properties:
+                      cpu:
+                        x-kubernetes-int-or-string: true
+                      memory:
+                        x-kubernetes-int-or-string: true
+                    description: What Kubernetes reserves for a container. WASI functions ignore it.
               functionTimeout:
                 type: integer
                 description: Seconds that a request may take.
@@ -566,10 +676,43 @@ spec:
                 items:
                   type: string
                 description: "Where the function may connect: `HOST[:PORT]`, `*.example.com` or `*`."
-            required:
-            - environment
-            - package
-            description: An entry point in a package, with its limits and grants.
+              InvokeStrategy:
+                type: object
+                properties:
+                  ExecutionStrategy:
+                    type: object
+                    properties:
+                      ExecutorType:
+                        type: string
+                        enum:
+                        - poolmgr
+                        - container
+                        - newdeploy
+                      MinScale:
+                        type: integer
+                        description: Pods that are kept even when idle.
+                        minimum: 0
+                        maximum: 65535
+                      MaxScale:
+                        type: integer
+                        description: The most pods; 0 means the default.
+                        minimum: 0
+                        maximum: 65535
+                      SpecializationTimeout:
+                        type: integer
+                        description: Seconds for a pod to start, listen and load the function.
+                        minimum: 0
+                        maximum: 4294967295
+                    description: WASI functions ignore all of this.
+              requestsPerPod:
+                type: integer
+                description: A container function gets a pod for every so many requests at once.
+                minimum: 0
+                maximum: 4294967295
+              restartedAt:
+                type: string
+                description: Changing this makes a new revision, though nothing else has changed.
+            description: An entry point in a package, or an image, with its limits and grants.
           status:
             type: object
             properties:

@@ -10,12 +10,9 @@ app.kubernetes.io/component: {{ . }}
 {{- end }}
 {{- end }}
 
-{{/* What every pod has. It meets the restricted Pod Security level. */}}
+{{/* What every pod has. With our own containers, it meets the restricted Pod Security level. */}}
 {{- define "scission.pod" -}}
 securityContext:
-  runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
   fsGroup: 65532
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: { type: RuntimeDefault }
@@ -25,24 +22,34 @@ terminationGracePeriodSeconds: 70
 imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
 {{- end }}
 
-{{/* Takes (list $ ROLE). It ends with `args`, so that more can follow. */}}
-{{- define "scission.container" -}}
-{{- $ := index . 0 }}{{ $role := index . 1 -}}
-name: {{ $role }}
-image: {{ printf "%s:%s" $.Values.image.repository ($.Values.image.tag | default $.Chart.AppVersion) | quote }}
-imagePullPolicy: {{ $.Values.image.pullPolicy }}
+{{- define "scission.image" -}}
+image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
 securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: { drop: [ALL] }
-resources: {{ toJson (index $.Values $role).resources }}
+{{- end }}
+
+{{/* Takes (list $ ROLE). It ends with `args`, so that more can follow. */}}
+{{- define "scission.container" -}}
+{{- $ := index . 0 }}{{ $role := index . 1 }}{{ $containers := $.Values.containers | default dict -}}
+name: {{ $role }}
+{{ include "scission.image" $ }}
+resources: {{ toJson (index $.Values $role | default $containers.sidecar | default dict).resources }}
 ports:
   - { name: api, containerPort: 8880 }
   {{- if eq $role "router" }}
   - { name: routes, containerPort: 8888 }
   {{- end }}
+{{- /* Poolmgr calls a sidecar as soon as it runs, which is sooner than a probe would tell. */}}
+{{- if ne $role "sidecar" }}
 startupProbe: { httpGet: { path: /healthz, port: api }, periodSeconds: 1, failureThreshold: 330 }
 readinessProbe: { httpGet: { path: /readyz, port: api }, periodSeconds: 2, timeoutSeconds: 5 }
+{{- end }}
 livenessProbe: { httpGet: { path: /healthz, port: api }, periodSeconds: 10, timeoutSeconds: 10 }
 args:
   - internal
@@ -57,26 +64,76 @@ args:
   {{- range $.Values.grantHosts }}
   - {{ printf "--grant-hosts=%s" . | quote }}
   {{- end }}
+  {{- if has $role (list "controller" "buildmgr" "poolmgr") }}
+  {{- if $containers.enabled }}
+  - --containers
+  {{- end }}
+  {{- range $containers.except }}
+  - {{ printf "--containers-except=%s" . | quote }}
+  {{- end }}
+  {{- end }}
 {{- end }}
 
-{{/* Takes (list $ ROLE): the template of pods in tenants' namespaces. Their one token is good only for Scission. */}}
+{{/*
+Takes (list $ ROLE): the template of pods in tenants' namespaces. Their one token is good only for Scission,
+and is mounted only in our container. Where there is a user's container, it is the second.
+*/}}
 {{- define "scission.tenantPod" -}}
-{{- $ := index . 0 }}{{ $role := index . 1 }}{{ $values := index $.Values $role -}}
+{{- $ := index . 0 }}{{ $role := index . 1 }}{{ $containers := $.Values.containers | default dict }}
+{{- $shared := get (dict "sidecar" "/userfunc" "build-fetcher" "/packages") $role }}
+{{- $values := eq $role "sidecar" | ternary $containers (index $.Values (eq $role "worker" | ternary "worker" "builder")) -}}
 spec:
   {{- include "scission.pod" $ | nindent 2 }}
   serviceAccountName: scission-worker
   automountServiceAccountToken: false
   nodeSelector: {{ toJson $values.nodeSelector }}
   tolerations: {{ toJson $values.tolerations }}
+  {{- if and $shared $containers.runtimeClassName }}
+  runtimeClassName: {{ quote $containers.runtimeClassName }}
+  {{- end }}
+  {{- if eq $role "build-fetcher" }}
+  initContainers:
+    - name: install-agent
+      {{- include "scission.image" $ | nindent 6 }}
+      resources: {{ toJson ($containers.sidecar).resources }}
+      args: [internal, install-agent, /.scission]
+      volumeMounts: [{ name: agent, mountPath: /.scission }]
+  {{- end }}
   containers:
     - env:
         - { name: SCISSION_PLATFORM_NAMESPACE, value: {{ quote $.Release.Namespace }} }
       volumeMounts:
         - { name: work, mountPath: /var/lib/scission }
         - { name: token, mountPath: /var/run/scission, readOnly: true }
+        {{- if $shared }}
+        - { name: shared, mountPath: {{ $shared }} }
+        {{- end }}
       {{- include "scission.container" . | nindent 6 }}
+    {{- if $shared }}
+    - name: user
+      {{- with $containers.pullPolicy }}
+      imagePullPolicy: {{ . }}
+      {{- end }}
+      securityContext: {{ toJson $containers.securityContext }}
+      resources: {{ toJson $values.resources }}
+      volumeMounts:
+        - { name: shared, mountPath: {{ $shared }} }
+      {{- if eq $role "build-fetcher" }}
+        - { name: agent, mountPath: /.scission, readOnly: true }
+      command: [/.scission/loader, --library-path, /.scission, /.scission/scission, internal, pod, build-agent]
+      {{- else }}
+      # The container is stopped only once its requests have ended.
+      lifecycle: { preStop: { httpGet: { path: /drained, port: 8880 } } }
+      {{- end }}
+    {{- end }}
   volumes:
-    - { name: work, emptyDir: { sizeLimit: {{ quote $values.disk }} } }
+    - { name: work, emptyDir: { sizeLimit: {{ toJson $values.disk }} } }
+    {{- if $shared }}
+    - { name: shared, emptyDir: { sizeLimit: {{ toJson $values.disk }} } }
+    {{- end }}
+    {{- if eq $role "build-fetcher" }}
+    - { name: agent, emptyDir: {} }
+    {{- end }}
     - name: token
       projected:
         sources:

@@ -20,7 +20,8 @@
   "poolmgr" (list $readAll $events $accounts $deployments $policies
     (list "scission.io" (list "environments/status" "functions/status") (list "patch"))
     (list "scission.io" (list "revisions") (list "create" "delete"))
-    (list "" (list "pods") (list "list" "watch" "patch")))
+    (list "" (list "pods") (list "list" "watch" "patch" "delete"))
+    (list "" (list "pods/log") (list "get")))
   "router" (list $pods (list "scission.io" (list "functions" "httptriggers" "revisions") (list "list" "watch")))
   "compiler" (list $reviews)
 }}

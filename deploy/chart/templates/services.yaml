@@ -1,5 +1,5 @@
 {{- $templates := dict }}
-{{- range list "worker" "builder" }}
+{{- range list "worker" "builder" "sidecar" "build-fetcher" }}
 {{- $_ := set $templates (printf "%s.json" .) (include "scission.tenantPod" (list $ .) | fromYaml | toJson) }}
 {{- end }}
 apiVersion: v1
@@ -36,7 +36,7 @@ spec:
         scission.io/role: {{ $role }}
       {{- if $tenant }}
       annotations:
-        checksum/template: {{ get $templates (printf "%s.json" $tenant) | sha256sum }}
+        checksum/template: {{ toJson $templates | sha256sum }}
       {{- end }}
     spec:
       {{- include "scission.pod" $ | nindent 6 }}
@@ -70,7 +70,6 @@ spec:
             {{- end }}
           {{- include "scission.container" (list $ $role) | nindent 10 }}
             {{- if $tenant }}
-            - --pod-template=/etc/scission/{{ $tenant }}.json
             - --max-pods={{ int (index $.Values $tenant).maxPods }}
             - --scale-down-after={{ int (index $.Values $tenant).scaleDownAfterSeconds }}
             - --poolsize={{ int $.Values.worker.poolsize }}

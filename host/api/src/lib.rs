@@ -4,6 +4,7 @@
 mod access;
 mod client;
 mod extract;
+mod proxy;
 mod relay;
 mod seams;
 mod status;
@@ -14,7 +15,8 @@ pub use access::{Access, Action, AdminToken, Caller, Verb, random_token};
 use axum::serve::ListenerExt;
 pub use client::{Client, Transport, json_lines, retrying, transport_error};
 pub use extract::{JsonBody, Path, Query};
-pub use relay::{Relay, TOKEN_HEADER, Undone, receiving_relayed};
+pub use proxy::{Proxy, Undone, is_websocket};
+pub use relay::{Relay, TOKEN_HEADER, receiving_relayed};
 pub use seams::{Backend, Backends, Builders, Logs, Routers, Watched, Workers};
 pub use status::{ApiError, ApiResult, json_lines_response};
 use tokio::net::TcpListener;

@@ -7,17 +7,13 @@ use axum::{
     Json, Router,
     body::Body,
     extract::Request,
-    http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, Uri, header},
+    http::{HeaderName, HeaderValue, Response, StatusCode},
     middleware::{self, Next},
     response::IntoResponse,
 };
-use hyper_util::{
-    client::legacy::{Client, connect::HttpConnector},
-    rt::{TokioExecutor, TokioTimer},
-};
-use scission_model::{Error, Fault, FaultKind, Key};
+use scission_model::{Error, Fault, Key};
 
-use crate::{Access, ApiError};
+use crate::{Access, ApiError, Proxy, Undone};
 
 /// For callers that cannot use `Authorization`: it is the function's, or a proxy removes it.
 pub const TOKEN_HEADER: HeaderName = HeaderName::from_static("x-scission-token");
@@ -25,31 +21,16 @@ pub const TOKEN_HEADER: HeaderName = HeaderName::from_static("x-scission-token")
 const TARGET_HEADER: HeaderName = HeaderName::from_static("x-scission-target");
 /// Marks an answer as the receiver's own, and not the function's.
 const FAULT_HEADER: HeaderName = HeaderName::from_static("x-scission-fault");
-const HOP_BY_HOP: [HeaderName; 5] =
-    [header::CONNECTION, header::TRANSFER_ENCODING, header::TE, header::UPGRADE, header::EXPECT];
-/// A pod that has gone does not refuse; it is silent.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
+/// Our own servers keep idle connections for good.
+const KEEP_IDLE: Duration = Duration::from_secs(90);
 const MAX_FAULT_BYTES: usize = 64 * 1024;
 
 #[derive(Clone)]
-pub struct Relay(Client<HttpConnector, Body>);
-
-pub enum Undone {
-    /// No byte of the request left this process.
-    Undelivered(String),
-    Fault(Fault),
-}
-
-fn strip_hop_by_hop(headers: &mut HeaderMap) {
-    HOP_BY_HOP.iter().for_each(|name| drop(headers.remove(name)));
-}
+pub struct Relay(Proxy);
 
 impl Default for Relay {
     fn default() -> Self {
-        let mut connector = HttpConnector::new();
-        connector.set_connect_timeout(Some(CONNECT_TIMEOUT));
-        connector.set_nodelay(true);
-        Self(Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector))
+        Self(Proxy::new(KEEP_IDLE))
     }
 }
 
@@ -61,33 +42,16 @@ impl Relay {
         target: &HeaderValue,
         mut request: Request,
     ) -> Result<Response<Body>, Undone> {
-        let lost = |cause: &dyn std::fmt::Display| {
-            Undone::Fault(Fault::new(
-                FaultKind::FunctionFailed,
-                format_args!("the pod at {authority} was lost during the request: {cause}"),
-            ))
-        };
-        let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
-        *request.uri_mut() = Uri::try_from(format!("http://{authority}{path}"))
-            .map_err(|error| Undone::Undelivered(error.to_string()))?;
-        *request.version_mut() = Default::default();
-        strip_hop_by_hop(request.headers_mut());
         request.headers_mut().insert(TOKEN_HEADER, token.clone());
         request.headers_mut().insert(TARGET_HEADER, target.clone());
-
-        let mut response = match self.0.request(request).await {
-            Ok(response) => response.map(Body::new),
-            Err(error) if error.is_connect() => {
-                return Err(Undone::Undelivered(format!("cannot connect to {authority}")));
-            }
-            Err(error) => return Err(lost(&error)),
-        };
+        let response = self.0.send(authority, request, ()).await?;
         if !response.headers().contains_key(FAULT_HEADER) {
-            strip_hop_by_hop(response.headers_mut());
             return Ok(response);
         }
-        let body = axum::body::to_bytes(response.into_body(), MAX_FAULT_BYTES).await.map_err(|error| lost(&error))?;
-        Err(serde_json::from_slice(&body).map_or_else(|_| lost(&String::from_utf8_lossy(&body)), Undone::Fault))
+        let body = axum::body::to_bytes(response.into_body(), MAX_FAULT_BYTES).await;
+        let body = body.map_err(|error| Undone::lost(authority, error))?;
+        let unreadable = |_| Undone::lost(authority, String::from_utf8_lossy(&body));
+        Err(serde_json::from_slice(&body).map_or_else(unreadable, Undone::Fault))
     }
 }
 

@@ -32,6 +32,11 @@ pub trait Workers: Send + Sync {
 
     /// No router sends requests to this revision any longer.
     async fn retire(&self, revision: &Key);
+
+    /// Why a revision that passed its check cannot run now.
+    fn trouble(&self, _revision: &Key) -> Option<Failure> {
+        None
+    }
 }
 
 #[async_trait]

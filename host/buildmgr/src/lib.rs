@@ -92,8 +92,9 @@ impl Buildmgr {
             match pauses.next() {
                 Some(pause) => tokio::time::sleep(pause).await,
                 None => {
-                    let result = Err(format!("the build could not be run: {error}; try again with `pkg rebuild`"));
-                    return BuildOutcome { result, diagnostics: Vec::new(), log: String::new(), full_log: None };
+                    return BuildOutcome::failed(format!(
+                        "the build could not be run: {error}; try again with `pkg rebuild`"
+                    ));
                 }
             }
         }

@@ -26,7 +26,10 @@ impl Plan {
         }
         let mut source = source.clone();
         source.filename.get_or_insert_with(|| environment.default_filename());
-        let hash = Digest::of_value(&(source.identity()?, builder.program.digest()?, &builder.command))?;
+        let mut hash = Digest::of_value(&(source.identity()?, builder.program.digest()?, &builder.command))?;
+        if !builder.variables.is_empty() {
+            hash = Digest::of_value(&(hash, &builder.variables))?;
+        }
         let request = BuildRequest {
             namespace: package.namespace().clone(),
             environment: environment.name,

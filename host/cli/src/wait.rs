@@ -60,11 +60,13 @@ pub async fn package(api: &Api, package: &Package) -> Result<Package> {
 }
 
 /// `package` is the function's, once its build has finished.
-pub async fn function(api: &Api, function: &Function, package: &Package) -> Result<()> {
+pub async fn function(api: &Api, function: &Function, package: Option<&Package>) -> Result<()> {
     let has_settled = |function: &Function| {
         function.status.readiness.settled(&function.metadata).is_some()
-            && (function.status.package_version >= package.metadata.version()
-                || function.package_key() != package.key())
+            && package.is_none_or(|package| {
+                function.status.package_version >= package.metadata.version()
+                    || function.package_key() != Some(package.key())
+            })
     };
     let name = function.name();
     let function =
@@ -77,8 +79,8 @@ pub async fn function(api: &Api, function: &Function, package: &Package) -> Resu
         output::to_stderr(&status.load_log);
     }
     output::diagnostics(&status.diagnostics);
-    let (stage, diagnostics) = match package.build_status() {
-        BuildStatus::Failed => ("build", &package.status.diagnostics),
+    let (stage, diagnostics) = match package {
+        Some(package) if package.build_status() == BuildStatus::Failed => ("build", &package.status.diagnostics),
         _ => ("load", &status.diagnostics),
     };
     let meanwhile = if status.serving.is_some() {

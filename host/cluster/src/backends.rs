@@ -2,29 +2,23 @@
 //! the control plane is down. A request is sent again only if no function can have seen it.
 
 use std::{
-    pin::Pin,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
-    task::{Context, Poll},
     time::Duration,
 };
 
-use axum::body::{Body, HttpBody};
-use bytes::Bytes;
+use axum::body::Body;
 use futures::future::BoxFuture;
 use http::{HeaderValue, Method, Request, Response, request::Parts};
-use parking_lot::Mutex;
 use scission_api::{Backend, Backends, Relay, Undone};
-use scission_model::{Fault, FaultKind, Function, Key, Revision, RevisionSpec};
+use scission_model::{Failure, Fault, FaultKind, Function, Key, Revision, RevisionSpec};
 use scission_store::Table;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use crate::{Cluster, Pods, pods::Pod};
+use crate::{Cluster, Pods, Role, payload::Payload, pods::Pod};
 
-/// A body up to this size is kept, so that a refused request can go elsewhere.
-const KEPT_BODY_BYTES: u64 = 64 * 1024;
 /// How long a request waits for a pool that has no pod to reach.
 const POD_PATIENCE: Duration = Duration::from_secs(60);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
@@ -36,39 +30,44 @@ const SILENCE_ALLOWED: Duration = Duration::from_secs(10);
 pub struct RemoteBackends {
     cluster: Cluster,
     pods: Arc<Pods>,
+    containers: Arc<Pods>,
     revisions: Table<RevisionSpec>,
     relay: Relay,
 }
 
 impl RemoteBackends {
-    pub fn new(cluster: Cluster, pods: Arc<Pods>, revisions: Table<RevisionSpec>) -> Arc<Self> {
-        Arc::new(Self { cluster, pods, revisions, relay: Relay::default() })
+    pub async fn watch(cluster: Cluster, revisions: Table<RevisionSpec>) -> Arc<Self> {
+        let (pods, containers) =
+            tokio::join!(Pods::watch(&cluster, Role::Worker), Pods::watch(&cluster, Role::Container));
+        Arc::new(Self { cluster, pods, containers, revisions, relay: Relay::default() })
     }
 }
 
 impl Backends for RemoteBackends {
     fn backend(&self, function: &Function) -> Option<Arc<dyn Backend>> {
         let key = function.serving_key()?;
-        let (token, target) =
-            (self.cluster.tenant_token(&key.namespace).try_into().ok()?, key.to_string().try_into().ok()?);
-        Some(Arc::new(Remote {
-            shared: self.clone(),
-            key,
-            revision: Default::default(),
-            token,
-            target,
-            turn: AtomicUsize::new(0),
-        }))
+        let target = key.to_string().try_into().ok()?;
+        let (revision, turn, waking) = Default::default();
+        Some(Arc::new(Remote { shared: self.clone(), key, revision, target, turn, waking }))
     }
 }
 
 struct Remote {
     shared: RemoteBackends,
     key: Key,
-    revision: tokio::sync::OnceCell<Arc<Revision>>,
-    token: HeaderValue,
+    /// With the token that its pods accept.
+    revision: tokio::sync::OnceCell<(Arc<Revision>, HeaderValue)>,
     target: HeaderValue,
     turn: AtomicUsize,
+    /// One request asks for a container, and the rest wait for it. It holds the last refusal, and its time.
+    waking: tokio::sync::Mutex<Option<(Instant, Fault)>>,
+}
+
+struct Call<'a> {
+    revision: &'a Revision,
+    token: &'a HeaderValue,
+    head: &'a Parts,
+    payload: &'a Payload,
 }
 
 impl Backend for Remote {
@@ -80,9 +79,11 @@ impl Backend for Remote {
 impl Remote {
     async fn deliver(&self, request: Request<Body>) -> Result<Response<Body>, Fault> {
         let deadline = Instant::now() + POD_PATIENCE;
-        let revision = self.revision.get_or_try_init(|| self.find_revision(deadline)).await?;
-        let (environment, (head, body)) = (revision.environment_key(), request.into_parts());
+        let (revision, token) = self.revision.get_or_try_init(|| self.find_revision(deadline)).await?;
+        let (head, body) = request.into_parts();
         let payload = Payload::new(body).await?;
+        let call = Call { revision, token, head: &head, payload: &payload };
+        let Some(environment) = revision.worker_pool() else { return self.deliver_to_container(&call).await };
         loop {
             let mut refusal = None;
             for (pod, is_placed) in self.candidates(&environment, revision) {
@@ -90,7 +91,7 @@ impl Remote {
                 if refusal.is_some() && !is_placed {
                     break;
                 }
-                match self.attempt(&pod, revision, &head, &payload).await {
+                match self.attempt(&pod, &call).await {
                     Ok(response) => return Ok(response),
                     Err(Undone::Undelivered(_)) => {}
                     Err(Undone::Fault(fault)) if fault.kind == FaultKind::Busy && payload.is_kept() => {
@@ -107,12 +108,14 @@ impl Remote {
     }
 
     /// Its watch may be a moment behind that of functions.
-    async fn find_revision(&self, deadline: Instant) -> Result<Arc<Revision>, Fault> {
+    async fn find_revision(&self, deadline: Instant) -> Result<(Arc<Revision>, HeaderValue), Fault> {
         let revisions = &self.shared.revisions;
         let _ = timeout_at(deadline, revisions.until(|| revisions.get(&self.key).is_some())).await;
-        revisions
-            .get(&self.key)
-            .ok_or_else(|| Fault::new(FaultKind::NotReady, format_args!("revision {} is missing", self.key)))
+        let found = revisions.get(&self.key).and_then(|revision| {
+            let role = if revision.container().is_some() { Role::Container } else { Role::Worker };
+            Some((revision, self.shared.cluster.token_for(role, &self.key.namespace).try_into().ok()?))
+        });
+        found.ok_or_else(|| Fault::new(FaultKind::NotReady, format_args!("revision {} is missing", self.key)))
     }
 
     /// The workers that the function is placed on, by turns, and then the rest of its pool.
@@ -130,33 +133,25 @@ impl Remote {
         candidates
     }
 
-    async fn attempt(
-        &self,
-        pod: &Pod,
-        revision: &Revision,
-        head: &Parts,
-        payload: &Payload,
-    ) -> Result<Response<Body>, Undone> {
-        let send = async || {
-            let sent = self.shared.relay.send(
-                &pod.authority,
-                &self.token,
-                &self.target,
-                Request::from_parts(head.clone(), payload.body()),
-            );
-            let silent = |_| Undone::Fault(Fault::new(FaultKind::Timeout, "its worker stopped answering"));
-            timeout(revision.spec.limits.timeout() + SILENCE_ALLOWED, sent).await.map_err(silent)?
-        };
+    async fn send(&self, pod: &Pod, call: &Call<'_>) -> Result<Response<Body>, Undone> {
+        let request = Request::from_parts(call.head.clone(), call.payload.body());
+        let sent = self.shared.relay.send(&pod.authority, call.token, &self.target, request);
+        let silent = |_| Undone::Fault(Fault::new(FaultKind::Timeout, "its pod stopped answering"));
+        timeout(call.revision.spec.limits.timeout() + SILENCE_ALLOWED, sent).await.map_err(silent)?
+    }
+
+    async fn attempt(&self, pod: &Pod, call: &Call<'_>) -> Result<Response<Body>, Undone> {
         // A worker learns of a revision when it first needs it. A stream can be sent only once, so it is told beforehand.
-        if payload.is_kept() {
-            match send().await {
+        if call.payload.is_kept() {
+            match self.send(pod, call).await {
                 Err(Undone::Fault(Fault { kind: FaultKind::NotReady, .. })) => {}
                 answered => return answered,
             }
         }
-        let worker = self.shared.cluster.at(&pod.authority, Some(&self.key.namespace));
-        match timeout(CALL_PATIENCE, worker.send(worker.request(Method::POST, "/revisions").json(revision))).await {
-            Ok(Ok(_)) => send().await,
+        let worker = self.shared.cluster.at(&pod.authority, Role::Worker, &self.key.namespace);
+        match timeout(CALL_PATIENCE, worker.send(worker.request(Method::POST, "/revisions").json(call.revision))).await
+        {
+            Ok(Ok(_)) => self.send(pod, call).await,
             _ => Err(Undone::Undelivered(format!("{} did not take the revision", pod.name))),
         }
     }
@@ -183,51 +178,63 @@ impl Remote {
         let _ = timeout(CALL_PATIENCE, pods.until_ready(environment)).await;
         Ok(())
     }
-}
 
-enum Payload {
-    Kept(Bytes),
-    /// Whoever first reads it takes it, so a failure to connect leaves it for the next try.
-    Streamed(Arc<Mutex<Body>>),
-}
-
-impl Payload {
-    async fn new(body: Body) -> Result<Self, Fault> {
-        if body.size_hint().exact().is_none_or(|length| length > KEPT_BODY_BYTES) {
-            return Ok(Self::Streamed(Arc::new(Mutex::new(body))));
+    async fn deliver_to_container(&self, call: &Call<'_>) -> Result<Response<Body>, Fault> {
+        let (pods, arrived) = (&self.shared.containers, Instant::now());
+        let deadline = arrived + call.revision.spec.function_spec.invoke_strategy.execution_strategy.start_timeout();
+        while Instant::now() < deadline {
+            let (mut serving, mut refusal) = (pods.serving(&self.key), None);
+            if serving.is_empty() {
+                timeout_at(deadline, self.wake_container(arrived)).await.unwrap_or(Ok(()))?;
+                continue;
+            }
+            let first = self.turn.fetch_add(1, Relaxed) % serving.len();
+            serving.rotate_left(first);
+            for pod in serving {
+                match self.send(&pod, call).await {
+                    Ok(response) => return Ok(response),
+                    Err(Undone::Undelivered(_)) => {}
+                    Err(Undone::Fault(fault)) => match fault.kind {
+                        FaultKind::NotReady if call.payload.is_kept() => {}
+                        FaultKind::Busy if call.payload.is_kept() => refusal = Some(fault),
+                        _ => return Err(fault),
+                    },
+                }
+            }
+            refusal.map_or(Ok(()), Err)?;
+            sleep(RETRY_PAUSE).await;
         }
-        axum::body::to_bytes(body, usize::MAX)
-            .await
-            .map(Self::Kept)
-            .map_err(|error| Fault::new(FaultKind::BadRequest, error))
+        Err(Fault::new(
+            FaultKind::NotReady,
+            format_args!("no pod can be reached: {}", pods.why_none_is_ready(&self.key)),
+        ))
     }
 
-    fn is_kept(&self) -> bool {
-        matches!(self, Self::Kept(_))
-    }
-
-    fn body(&self) -> Body {
-        match self {
-            Self::Kept(bytes) => bytes.clone().into(),
-            Self::Streamed(shared) => Body::new(Shared(shared.clone())),
+    /// Returns when there may be a pod. A refusal holds for all the requests that were waiting for it.
+    async fn wake_container(&self, arrived: Instant) -> Result<(), Fault> {
+        let mut refused = self.waking.lock().await;
+        if let Some((_, fault)) = refused.as_ref().filter(|(when, _)| *when > arrived) {
+            return Err(fault.clone());
         }
-    }
-}
-
-struct Shared(Arc<Mutex<Body>>);
-
-impl HttpBody for Shared {
-    type Data = Bytes;
-    type Error = axum::Error;
-
-    fn poll_frame(
-        self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<Result<http_body::Frame<Bytes>, axum::Error>>> {
-        Pin::new(&mut *self.0.lock()).poll_frame(context)
-    }
-
-    fn size_hint(&self) -> http_body::SizeHint {
-        self.0.lock().size_hint()
+        let poolmgr = self.shared.cluster.service("poolmgr");
+        let ask = async {
+            let request = poolmgr.request(Method::POST, &format!("/containers/{}", self.key));
+            let cause = match poolmgr.json::<Result<(), Failure>>(request).await {
+                Ok(Err(failure)) => failure.message,
+                Err(error) if !error.is_transient() => error.message,
+                _ => {
+                    sleep(RETRY_PAUSE).await;
+                    return Ok(());
+                }
+            };
+            Err(Fault::new(FaultKind::NotReady, cause))
+        };
+        let served =
+            self.shared.containers.until(&self.key, |pods| pods.iter().any(|pod| pod.is_serving).then_some(()));
+        tokio::select! {
+            biased;
+            () = served => Ok(()),
+            asked = ask => asked.inspect_err(|fault| *refused = Some((Instant::now(), fault.clone()))),
+        }
     }
 }

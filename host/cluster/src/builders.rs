@@ -1,7 +1,11 @@
 //! Builds in pods: a Deployment and a Service for each environment that a namespace builds with.
-//! A build is one request, so any replica will do.
+//! A build is one request, so any replica will do. A container builder gets new ones when it changes.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use futures::TryStreamExt;
@@ -9,7 +13,7 @@ use http::Method;
 use parking_lot::Mutex;
 use scission_api::{Builders, json_lines, retrying};
 use scission_model::{
-    Error, Key, Result,
+    Builder, Error, Key, Result,
     wire::{BuildEvent, BuildOutcome, BuildRequest},
 };
 use scission_store::Store;
@@ -18,7 +22,7 @@ use tokio::{
     time::{Instant, timeout},
 };
 
-use crate::{Pods, Workloads, workloads::log_failure};
+use crate::{Pods, Workloads, containers::fill_container, pods::Pod, workloads::log_failure};
 
 /// Enough for a new node to pull the image.
 const POD_PATIENCE: Duration = Duration::from_secs(180);
@@ -70,46 +74,86 @@ impl BuilderPods {
     pub async fn sweep(self: Arc<Self>, store: Store, idle: Duration) {
         loop {
             tokio::time::sleep(SWEEP_INTERVAL).await;
-            for environment in self.workloads.keys() {
+            let keys = self.workloads.keys();
+            let own = store.environments.list(None).into_iter().map(|own| own.key());
+            let current = |environment: Key| {
+                let builder = store.environment(&environment).ok()?.builder?;
+                Some((group_of(&environment, &builder).ok()?, builder))
+            };
+            let current: HashMap<_, _> =
+                own.chain(keys.clone()).collect::<HashSet<_>>().into_iter().filter_map(current).collect();
+            for group in keys {
                 let _alone = self.scaling.lock().await;
-                let swept = match self.count(&environment, 0) {
-                    (0, _) if !store.environment(&environment).is_ok_and(|resolved| resolved.builder.is_some()) => {
-                        self.workloads.remove(&environment).await
-                    }
-                    (0, since) if since.elapsed() > idle => self.workloads.scale(&environment, 0).await,
-                    _ => self.workloads.scale(&environment, self.workloads.replicas(&environment)).await,
+                let swept = match (self.count(&group, 0), current.get(&group)) {
+                    ((0, _), None) => self.workloads.remove(&group).await,
+                    (_, None) => Ok(()),
+                    ((0, since), Some(builder)) if since.elapsed() > idle => self.scale(&group, builder, 0).await,
+                    (_, Some(builder)) => self.scale(&group, builder, self.workloads.replicas(&group)).await,
                 };
-                log_failure(&environment, swept);
+                log_failure(&group, swept);
             }
             let existing = self.workloads.keys();
             self.activity.lock().retain(|environment, (builds, _)| *builds > 0 || existing.contains(environment));
         }
     }
 
-    /// Returns the Service's authority, once a pod is behind it.
-    async fn provide(&self, environment: &Key, builds: u16) -> Result<String> {
+    async fn scale(&self, group: &Key, builder: &Builder, replicas: u16) -> Result<()> {
+        let fill =
+            |template: &mut _| builder.program.container().into_iter().for_each(|own| fill_container(template, own));
+        self.workloads.scale_with(group, replicas, fill).await
+    }
+
+    /// Returns the Service's authority once a pod is behind it, or why the user's image does not run.
+    async fn provide(&self, group: &Key, builder: &Builder, builds: u16) -> Result<Result<String, String>> {
         let alone = self.scaling.lock().await;
-        let replicas =
-            builds.div_ceil(self.builds_per_pod).min(self.most_pods).max(self.workloads.replicas(environment));
-        self.workloads.scale(environment, replicas).await?;
-        let authority = self.workloads.expose(environment).await?;
+        let replicas = builds.div_ceil(self.builds_per_pod).min(self.most_pods).max(self.workloads.replicas(group));
+        self.scale(group, builder, replicas).await?;
+        let authority = self.workloads.expose(group).await?;
         drop(alone);
-        let unready = |_| {
-            Error::unavailable(format_args!(
-                "no builder pod became ready: {}",
-                self.pods.why_none_is_ready(environment)
-            ))
+        let verdict = |pods: &[Arc<Pod>]| match pods.iter().any(|pod| pod.is_ready) {
+            true => Some(Ok(())),
+            false => pods.iter().find_map(|pod| pod.trouble.clone()).map(Err),
         };
-        timeout(POD_PATIENCE, self.pods.until_ready(environment)).await.map_err(unready).map(|()| authority)
+        let deadline = Instant::now() + POD_PATIENCE;
+        while Instant::now() < deadline {
+            if let Ok(verdict) = timeout(SWEEP_INTERVAL, self.pods.until(group, verdict)).await {
+                return Ok(verdict.map(|()| authority));
+            }
+            if let Some(refusal) = self.workloads.refusal(group).filter(|_| builder.program.container().is_some()) {
+                return Ok(Err(refusal));
+            }
+        }
+        Err(Error::unavailable(format_args!("no builder pod became ready: {}", self.pods.why_none_is_ready(group))))
+    }
+}
+
+fn group_of(environment: &Key, builder: &Builder) -> Result<Key> {
+    builder.program.container().map_or_else(|| Ok(environment.clone()), |container| container.group(environment))
+}
+
+/// Sends each build to its kind of builder. A container gets no registry, and so no credential.
+pub struct ByKind {
+    pub wasi: Arc<dyn Builders>,
+    pub containers: Arc<dyn Builders>,
+}
+
+#[async_trait]
+impl Builders for ByKind {
+    async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
+        let builders = if request.builder.program.container().is_some() { &self.containers } else { &self.wasi };
+        builders.build(request, progress).await
     }
 }
 
 #[async_trait]
 impl Builders for BuilderPods {
     async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
-        let environment = Key::new(&request.namespace, &request.environment);
-        let ((builds, _), _underway) = (self.count(&environment, 1), Underway(self, &environment));
-        let builder = self.workloads.cluster.at(&self.provide(&environment, builds).await?, Some(&request.namespace));
+        let group = group_of(&Key::new(&request.namespace, &request.environment), &request.builder)?;
+        let ((builds, _), _underway) = (self.count(&group, 1), Underway(self, &group));
+        let builder = match self.provide(&group, &request.builder, builds).await? {
+            Ok(authority) => self.workloads.client(&authority, &request.namespace),
+            Err(trouble) => return Ok(BuildOutcome::failed(format!("the environment's builder: {trouble}"))),
+        };
         let response =
             retrying(SERVICE_PATIENCE, || builder.send(builder.request(Method::POST, "/builds").json(request))).await?;
         let mut events = json_lines(response);

@@ -4,9 +4,11 @@
 mod access;
 mod backends;
 mod builders;
+mod containers;
 mod events;
 mod kubeconfig;
 mod lease;
+mod payload;
 mod pods;
 mod pools;
 mod routers;
@@ -17,8 +19,15 @@ use std::sync::Arc;
 
 pub use access::{ClusterAccess, keep_client_accounts};
 pub use backends::RemoteBackends;
-pub use builders::BuilderPods;
+pub use builders::{BuilderPods, ByKind};
+pub use containers::{ContainerLogs, Containers};
 pub use events::report_events;
+use k8s_openapi::api::core::v1::Pod;
+use kube::{
+    Api, Resource,
+    api::{DeleteParams, Patch, PatchParams},
+    core::NamespaceResourceScope,
+};
 pub use kubeconfig::Kubeconfig;
 pub use lease::Leadership;
 pub use pods::{Pods, Role};
@@ -26,13 +35,14 @@ pub use pools::{PoolSettings, Pools, wake_routes};
 use ring::hmac;
 pub use routers::RouterPods;
 use scission_api::Client;
-use scission_model::{Name, Result};
+use scission_model::{ErrorKind, Name, Result};
 use scission_store::from_kube;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 pub use workers::WorkerPods;
 pub use workloads::Workloads;
 
-/// Where every pod serves its API and probes.
-pub const PORT: u16 = 8880;
+pub const PORT: u16 = scission_model::PLATFORM_PORT;
 /// What tokens must be meant for, so that one stolen from us opens nothing else.
 const AUDIENCE: &str = "scission";
 
@@ -54,20 +64,45 @@ impl Cluster {
         Ok(Self { namespace: kube.default_namespace().parse()?, kube, token: token.into(), pods })
     }
 
-    /// What a namespace's workers and builders accept. It opens nothing anywhere else.
-    fn tenant_token(&self, namespace: &Name) -> String {
-        hex::encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.token.as_bytes()), namespace.as_bytes()))
+    /// What a namespace's pods of a role accept. It opens nothing anywhere else. Pods that share their
+    /// network with a user's container get another than those that run only WASI.
+    fn token_for(&self, role: Role, namespace: &Name) -> String {
+        let scope = match role {
+            Role::Router => return self.token.to_string(),
+            Role::Worker | Role::Builder => namespace.to_string(),
+            Role::Spare | Role::Container | Role::ContainerBuilder => format!("{namespace}/containers"),
+        };
+        hex::encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.token.as_bytes()), scope.as_bytes()))
     }
 
     /// One of the platform's Services.
     pub fn service(&self, name: &str) -> Client {
-        self.at(&format!("scission-{name}.{}.svc:{PORT}", self.namespace), None)
+        self.pods.redirected(format!("http://scission-{name}.{}.svc:{PORT}", self.namespace), self.token.to_string())
     }
 
-    fn at(&self, authority: &str, tenant: Option<&Name>) -> Client {
-        self.pods.redirected(
-            format!("http://{authority}"),
-            tenant.map_or_else(|| self.token.to_string(), |tenant| self.tenant_token(tenant)),
-        )
+    fn at(&self, authority: &str, role: Role, namespace: &Name) -> Client {
+        self.pods.redirected(format!("http://{authority}"), self.token_for(role, namespace))
+    }
+
+    fn pods_in(&self, namespace: &Name) -> Api<Pod> {
+        Api::namespaced(self.kube.clone(), namespace)
+    }
+
+    async fn annotate(&self, namespace: &Name, pod: &str, annotations: Value) -> Result<()> {
+        let patch = Patch::Merge(json!({ "metadata": { "annotations": annotations } }));
+        self.pods_in(namespace).patch(pod, &PatchParams::default(), &patch).await.map(drop).map_err(from_kube)
+    }
+
+    /// Succeeds if it has gone already.
+    async fn delete<K>(&self, namespace: &Name, name: &str) -> Result<()>
+    where
+        K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + DeserializeOwned + std::fmt::Debug,
+    {
+        let deleted =
+            Api::<K>::namespaced(self.kube.clone(), namespace).delete(name, &DeleteParams::background()).await;
+        deleted
+            .map(drop)
+            .map_err(from_kube)
+            .or_else(|error| if error.kind == ErrorKind::NotFound { Ok(()) } else { Err(error) })
     }
 }

@@ -15,6 +15,15 @@ use crate::{Cluster, PORT};
 pub(crate) const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "scission");
 pub(crate) const ROLE_LABEL: &str = "scission.io/role";
 pub(crate) const ENVIRONMENT_LABEL: &str = "scission.io/environment";
+/// For containers: the revision, or the environment with a digest of its container.
+pub(crate) const GROUP_LABEL: &str = "scission.io/group";
+pub(crate) const FUNCTION_LABEL: &str = "scission.io/function";
+/// Set once the pod's sidecar has loaded its function, to the pod's count of restarts at the time.
+pub(crate) const ASSIGNED_ANNOTATION: &str = "scission.io/assigned";
+/// A ReplicaSet removes its cheapest pod first.
+pub(crate) const DELETION_COST_ANNOTATION: &str = "controller.kubernetes.io/pod-deletion-cost";
+/// The user's container, in a pod that has one.
+pub(crate) const USER_CONTAINER: &str = "user";
 /// The functions placed on a worker. Kept on its pod, so that routers learn it from their watch,
 /// and it goes when the pod does.
 pub(crate) const FUNCTIONS_ANNOTATION: &str = "scission.io/functions";
@@ -24,6 +33,11 @@ pub enum Role {
     Worker,
     Builder,
     Router,
+    /// A container environment's generic pod, in its pool.
+    Spare,
+    /// A container that runs one revision.
+    Container,
+    ContainerBuilder,
 }
 
 impl Role {
@@ -32,6 +46,17 @@ impl Role {
             Self::Worker => "worker",
             Self::Builder => "builder",
             Self::Router => "router",
+            Self::Spare => "spare",
+            Self::Container => "function",
+            Self::ContainerBuilder => "container-builder",
+        }
+    }
+
+    pub(crate) fn group_label(self) -> &'static str {
+        match self {
+            Self::Worker | Self::Builder => ENVIRONMENT_LABEL,
+            Self::Router => ROLE_LABEL,
+            Self::Spare | Self::Container | Self::ContainerBuilder => GROUP_LABEL,
         }
     }
 }
@@ -46,18 +71,63 @@ pub(crate) struct Pod {
     pub functions: BTreeSet<Name>,
     /// Why it is not running, if Kubernetes says.
     problem: Option<String>,
+    /// Deleted, or evicted.
+    pub is_leaving: bool,
+    pub is_deleted: bool,
+    /// It was taken from a pool, so no Deployment replaces it.
+    pub is_taken: bool,
+    pub function: Option<Name>,
+    /// Of all its containers.
+    pub restarts: u32,
+    /// Ready, with its function loaded since the last restart.
+    pub is_serving: bool,
+    /// Whether the user's container has ever run, and so has a log.
+    pub has_run: bool,
+    /// Why the user's container does not run, where waiting is unlikely to help.
+    pub trouble: Option<String>,
 }
 
 type Group = Arc<Vec<Arc<Pod>>>;
 
-/// Grouped by namespace and environment; routers, by namespace and role.
+/// Grouped by namespace and their role's label.
 pub struct Pods {
+    role: Role,
     groups: ArcSwap<imbl::HashMap<Key, Group>>,
     changes: watch::Sender<()>,
 }
 
-fn describe(pod: &core::Pod) -> Option<(Key, Pod)> {
-    let group = pod.labels().get(ENVIRONMENT_LABEL).or(pod.labels().get(ROLE_LABEL))?;
+/// One crash is not yet trouble, since Kubernetes restarts the container at once.
+fn trouble_of(container: &core::ContainerStatus) -> Option<String> {
+    let (state, image) = (container.state.as_ref()?, &container.image);
+    let waiting =
+        state.waiting.as_ref().map(|waiting| (waiting.reason.as_deref(), waiting.message.as_deref().unwrap_or("")));
+    let ended = state.terminated.as_ref().or_else(|| container.last_state.as_ref()?.terminated.as_ref());
+    match (waiting, ended) {
+        (Some((Some("ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName"), why)), _) => {
+            Some(format!("the image {image} cannot be pulled; check its name, and --imagepullsecret: {why}"))
+        }
+        (Some((Some("CreateContainerConfigError" | "CreateContainerError"), why)), _) => {
+            Some(format!("the container cannot be made: {why}"))
+        }
+        (_, Some(ended)) if state.running.is_none() => match ended.reason.as_deref() {
+            Some("StartError") => Some(format!(
+                "the container cannot start; check its command: {}",
+                ended.message.as_deref().unwrap_or("")
+            )),
+            _ if container.restart_count == 0 => None,
+            Some("OOMKilled") => {
+                Some("the container keeps running out of memory; raise the limit with --maxmemory".into())
+            }
+            _ => {
+                Some(format!("the container keeps exiting, with code {}; it must stay and serve HTTP", ended.exit_code))
+            }
+        },
+        _ => None,
+    }
+}
+
+pub(crate) fn describe(pod: &core::Pod, role: Role) -> Option<(Key, Pod)> {
+    let group = pod.labels().get(role.group_label())?;
     let group = Key::new(&pod.namespace()?.parse().ok()?, &group.parse().ok()?);
     let status = pod.status.clone().unwrap_or_default();
     let condition = |kind: &str| status.conditions.iter().flatten().find(|condition| condition.type_ == kind);
@@ -65,13 +135,26 @@ fn describe(pod: &core::Pod) -> Option<(Key, Pod)> {
         status.container_statuses.iter().flatten().find_map(|container| container.state.clone()?.waiting?.message);
     let address = status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()).map(|ip| SocketAddr::new(ip, PORT));
     let placed = pod.annotations().get(FUNCTIONS_ANNOTATION).into_iter().flat_map(|names| names.split(','));
+    let containers = status.container_statuses.as_deref().unwrap_or_default();
+    let user = containers.iter().find(|container| container.name == USER_CONTAINER);
+    let restarts: u32 = containers.iter().map(|container| container.restart_count.unsigned_abs()).sum();
+    // An evicted pod stays, though it will never run again.
+    let is_leaving = pod.metadata.deletion_timestamp.is_some() || status.phase.as_deref() == Some("Failed");
+    let is_ready = !is_leaving && condition("Ready").is_some_and(|ready| ready.status == "True");
     let described = Pod {
         name: pod.name_any(),
         authority: address.map(|address| address.to_string()).unwrap_or_default(),
-        is_ready: pod.metadata.deletion_timestamp.is_none()
-            && condition("Ready").is_some_and(|ready| ready.status == "True"),
+        is_ready,
         functions: placed.filter_map(|name| name.parse().ok()).collect(),
         problem: waiting.or_else(|| condition("PodScheduled")?.message.clone()),
+        is_leaving,
+        is_deleted: pod.metadata.deletion_timestamp.is_some(),
+        is_taken: pod.owner_references().is_empty(),
+        function: pod.labels().get(FUNCTION_LABEL).and_then(|name| name.parse().ok()),
+        restarts,
+        is_serving: is_ready && pod.annotations().get(ASSIGNED_ANNOTATION) == Some(&restarts.to_string()),
+        has_run: user.is_some_and(|user| user.container_id.is_some()),
+        trouble: user.and_then(trouble_of).filter(|_| !is_leaving),
     };
     Some((group, described))
 }
@@ -83,7 +166,7 @@ impl Pods {
             Role::Router => Api::<core::Pod>::namespaced(cluster.kube.clone(), &cluster.namespace),
             _ => Api::all(cluster.kube.clone()),
         };
-        let pods = Arc::new(Self { groups: ArcSwap::default(), changes: watch::Sender::new(()) });
+        let pods = Arc::new(Self { role, groups: ArcSwap::default(), changes: watch::Sender::new(()) });
         let (mut listed, watched) = (pods.changes.subscribe(), pods.clone());
         tokio::spawn(follow(api, Some(&format!("{ROLE_LABEL}={}", role.name()))).for_each(move |event| {
             watched.apply(event);
@@ -100,7 +183,7 @@ impl Pods {
             Event::Applied(pod) => (current(), vec![pod], true),
             Event::Deleted(pod) => (current(), vec![pod], false),
         };
-        for (key, pod) in pods.iter().filter_map(describe) {
+        for (key, pod) in pods.iter().filter_map(|pod| describe(pod, self.role)) {
             let mut group = groups.remove(&key).map(Arc::unwrap_or_clone).unwrap_or_default();
             group.retain(|other: &Arc<Pod>| other.name != pod.name);
             group.extend(exist.then(|| Arc::new(pod)));
@@ -123,9 +206,36 @@ impl Pods {
         self.groups.load().keys().filter(|key| key.namespace == *namespace).flat_map(|key| self.ready(key)).collect()
     }
 
+    pub(crate) fn serving(&self, group: &Key) -> Vec<Arc<Pod>> {
+        self.of(group).iter().filter(|pod| pod.is_serving).cloned().collect()
+    }
+
+    pub(crate) fn staying(&self, group: &Key) -> Vec<Arc<Pod>> {
+        self.of(group).iter().filter(|pod| !pod.is_leaving).cloned().collect()
+    }
+
+    pub(crate) fn keys(&self) -> Vec<Key> {
+        self.groups.load().keys().cloned().collect()
+    }
+
+    pub(crate) fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    /// Waits until the group's pods give an answer.
+    pub(crate) async fn until<T>(&self, group: &Key, answer: impl Fn(&[Arc<Pod>]) -> Option<T>) -> T {
+        let mut changes = self.changes();
+        loop {
+            if let Some(answer) = answer(&self.of(group)) {
+                return answer;
+            }
+            // The sender lives as long as `self`.
+            let _ = changes.changed().await;
+        }
+    }
+
     pub(crate) async fn until_ready(&self, group: &Key) {
-        let mut changes = self.changes.subscribe();
-        while self.ready(group).is_empty() && changes.changed().await.is_ok() {}
+        self.until(group, |pods| pods.iter().any(|pod| pod.is_ready).then_some(())).await;
     }
 
     pub(crate) fn why_none_is_ready(&self, group: &Key) -> String {

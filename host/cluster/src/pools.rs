@@ -9,22 +9,17 @@ use std::{
 
 use axum::{Router, routing::post};
 use futures::{StreamExt, future::join_all, stream};
-use k8s_openapi::api::core::v1 as core;
-use kube::{
-    Api,
-    api::{Patch, PatchParams},
-};
 use parking_lot::Mutex;
 use scission_api::{ApiResult, Caller, Path};
 use scission_model::{Error, Key, Name, Result, wire::Usage};
 use scission_poolmgr::placement::{self, Pressure, Worker};
-use scission_store::{Store, from_kube};
-use serde_json::{Value, json};
+use scission_store::Store;
+use serde_json::json;
 use tokio::time::{Instant, timeout};
 
 use crate::{
     Pods, Workloads,
-    pods::{FUNCTIONS_ANNOTATION, Pod},
+    pods::{DELETION_COST_ANNOTATION, FUNCTIONS_ANNOTATION, Pod},
     workloads::log_failure,
 };
 
@@ -35,8 +30,6 @@ const POOLS_AT_ONCE: usize = 16;
 const POD_PATIENCE: Duration = Duration::from_secs(60);
 /// A pod that is still there after this was passed over for another, and is used again.
 const LEAVING_PATIENCE: Duration = Duration::from_secs(10);
-/// A ReplicaSet removes its cheapest pod first.
-const DELETION_COST_ANNOTATION: &str = "controller.kubernetes.io/pod-deletion-cost";
 
 #[derive(Debug, Clone, Copy)]
 pub struct PoolSettings {
@@ -112,14 +105,19 @@ impl Pools {
         loop {
             let mut wanted: BTreeMap<Key, BTreeSet<Name>> =
                 self.store.environments.list(None).iter().map(|own| (own.key(), BTreeSet::new())).collect();
+            let mut kept = BTreeSet::new();
             for function in self.store.functions.list(None) {
-                wanted.entry(function.environment_key()).or_default().insert(function.name().clone());
                 // After a failed move to another environment, the old one still serves.
-                if let Some(revision) = function.serving_key().and_then(|key| self.store.revisions.get(&key)) {
-                    wanted.entry(revision.environment_key()).or_default().insert(function.name().clone());
+                let serving = function.serving_key().and_then(|key| self.store.revisions.get(&key)?.worker_pool());
+                kept.extend(serving.clone());
+                for environment in function.environment_key().into_iter().chain(serving) {
+                    wanted.entry(environment).or_default().insert(function.name().clone());
                 }
             }
-            wanted.retain(|environment, _| self.store.environment(environment).is_ok());
+            wanted.retain(|environment, _| {
+                let resolved = self.store.environment(environment);
+                resolved.is_ok_and(|resolved| resolved.runtime_container().is_none() || kept.contains(environment))
+            });
             self.pools
                 .lock()
                 .retain(|environment, pool| wanted.contains_key(environment) || Arc::strong_count(pool) > 1);
@@ -162,7 +160,7 @@ impl Pools {
             self.store
                 .functions
                 .get(&environment.sibling(name))
-                .is_some_and(|function| function.environment_key() == *environment)
+                .is_some_and(|function| function.environment_key().as_ref() == Some(environment))
         };
         functions.extend(
             pool.workers.iter().flat_map(|worker| &worker.functions).filter(is_ours).cloned().collect::<Vec<_>>(),
@@ -186,12 +184,14 @@ impl Pools {
         if pool.spare_since.take_if(|since| since.elapsed() > self.settings.calm).is_some() {
             pool.leaving = placement::vacate(&mut pool.workers).map(|name| (name, Instant::now()));
             if let Some((leaving, _)) = &pool.leaving {
-                self.annotate(
-                    environment,
-                    leaving,
-                    json!({ DELETION_COST_ANNOTATION: "-1", FUNCTIONS_ANNOTATION: "" }),
-                )
-                .await?;
+                self.workloads
+                    .cluster
+                    .annotate(
+                        &environment.namespace,
+                        leaving,
+                        json!({ DELETION_COST_ANNOTATION: "-1", FUNCTIONS_ANNOTATION: "" }),
+                    )
+                    .await?;
             }
             replicas -= 1;
         }
@@ -200,18 +200,16 @@ impl Pools {
     }
 
     async fn report(&self, environment: &Key, pod: &Pod) -> Option<Usage> {
-        let worker = self.workloads.cluster.at(&pod.authority, Some(&environment.namespace));
+        let worker = self.workloads.client(&pod.authority, &environment.namespace);
         timeout(REPORT_PATIENCE, worker.get("/usage")).await.ok()?.ok()
     }
 
     /// Has a new pod fetch its loader's compiled code before any request needs it.
     fn preload(&self, environment: &Key, pod: &Pod) -> Result<()> {
         let resolved = scission_model::ResolvedEnvironment { builder: None, ..self.store.environment(environment)? };
-        let (cluster, authority, namespace) =
-            (self.workloads.cluster.clone(), pod.authority.clone(), environment.namespace.clone());
-        tokio::spawn(async move {
-            crate::workers::prepare(&cluster.at(&authority, Some(&namespace)), &namespace, &resolved).await
-        });
+        let (worker, namespace) =
+            (self.workloads.client(&pod.authority, &environment.namespace), environment.namespace.clone());
+        tokio::spawn(async move { crate::workers::prepare(&worker, &namespace, &resolved).await });
         Ok(())
     }
 
@@ -222,15 +220,12 @@ impl Pools {
             .filter(|worker| ready.iter().any(|pod| pod.name == worker.name && pod.functions != worker.functions))
         {
             let names: Vec<_> = worker.functions.iter().map(|name| &**name).collect();
-            self.annotate(environment, &worker.name, json!({ FUNCTIONS_ANNOTATION: names.join(",") })).await?;
+            self.workloads
+                .cluster
+                .annotate(&environment.namespace, &worker.name, json!({ FUNCTIONS_ANNOTATION: names.join(",") }))
+                .await?;
         }
         Ok(())
-    }
-
-    async fn annotate(&self, environment: &Key, pod: &str, annotations: Value) -> Result<()> {
-        let pods = Api::<core::Pod>::namespaced(self.workloads.cluster.kube.clone(), &environment.namespace);
-        let patch = Patch::Merge(json!({ "metadata": { "annotations": annotations } }));
-        pods.patch(pod, &PatchParams::default(), &patch).await.map(drop).map_err(from_kube)
     }
 
     /// Makes sure that the pool has a pod on its way.

@@ -34,7 +34,7 @@ impl RouterPods {
 
     /// Routers that are starting or stopping may be serving too, so they are asked, but need not answer.
     async fn confirm_one(&self, pod: &Pod, path: &str) -> Result<()> {
-        let router = self.cluster.at(&pod.authority, None);
+        let router = self.cluster.at(&pod.authority, Role::Router, &self.cluster.namespace);
         match timeout(PATIENCE, router.send(router.request(Method::GET, path))).await {
             Ok(Ok(_)) => Ok(()),
             _ if !self.pods.ready(&self.group).iter().any(|ready| ready.name == pod.name) => Ok(()),

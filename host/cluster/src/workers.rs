@@ -9,7 +9,7 @@ use scission_api::{Client, Logs, Workers};
 use scission_model::{Failure, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision};
 use tokio::time::timeout;
 
-use crate::{Cluster, Pods, Pools};
+use crate::{Cluster, Containers, Pods, Pools, Role};
 
 /// For calls that a worker answers at once, if it is there at all.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -23,22 +23,30 @@ pub struct WorkerPods {
 impl WorkerPods {
     /// Asks each of a namespace's workers, and returns the answers that come.
     async fn ask_all(&self, namespace: &Name, method: Method, path: &str) -> Vec<reqwest::Response> {
-        let workers: Vec<_> =
-            self.pods.ready_in(namespace).iter().map(|pod| self.cluster.at(&pod.authority, Some(namespace))).collect();
+        let workers: Vec<_> = self
+            .pods
+            .ready_in(namespace)
+            .iter()
+            .map(|pod| self.cluster.at(&pod.authority, Role::Worker, namespace))
+            .collect();
         let asked = workers.iter().map(|worker| timeout(PATIENCE, worker.send(worker.request(method.clone(), path))));
         join_all(asked).await.into_iter().flatten().flatten().collect()
     }
 
-    pub fn with_pools(self, pools: Arc<Pools>) -> Arc<dyn Workers> {
-        Arc::new(Managed { workers: self, pools })
+    pub fn with_pools(self, pools: Arc<Pools>, containers: Arc<Containers>) -> Arc<dyn Workers> {
+        Arc::new(Managed { workers: self, pools, containers })
     }
 }
 
 #[async_trait]
 impl Logs for WorkerPods {
     async fn logs(&self, function: &Function) -> Result<Vec<LogLine>> {
-        let answers =
-            self.ask_all(function.namespace(), Method::GET, &format!("/logs/{}", function.metadata.uid)).await;
+        let (poolmgr, path) = (self.cluster.service("poolmgr"), format!("/logs/{}", function.metadata.uid));
+        let (mut answers, of_containers) = tokio::join!(
+            self.ask_all(function.namespace(), Method::GET, &path),
+            timeout(PATIENCE, poolmgr.send(poolmgr.request(Method::GET, &format!("/logs/{}", function.key())))),
+        );
+        answers.extend(of_containers.into_iter().flatten());
         let logs = join_all(answers.into_iter().map(reqwest::Response::json::<Vec<LogLine>>)).await;
         let mut lines: Vec<_> = logs.into_iter().flatten().flatten().collect();
         lines.sort_by_key(|line| line.time);
@@ -49,12 +57,13 @@ impl Logs for WorkerPods {
 struct Managed {
     workers: WorkerPods,
     pools: Arc<Pools>,
+    containers: Arc<Containers>,
 }
 
 impl Managed {
     async fn worker(&self, environment: &Key, function: Option<&Name>) -> Result<Client> {
         let pod = self.pools.worker_for(environment, function).await?;
-        Ok(self.workers.cluster.at(&pod.authority, Some(&environment.namespace)))
+        Ok(self.workers.cluster.at(&pod.authority, Role::Worker, &environment.namespace))
     }
 }
 
@@ -65,15 +74,28 @@ pub(crate) async fn prepare(worker: &Client, namespace: &Name, environment: &Res
 #[async_trait]
 impl Workers for Managed {
     async fn check_environment(&self, namespace: &Name, environment: &ResolvedEnvironment) -> Result<()> {
-        prepare(&self.worker(&Key::new(namespace, &environment.name), None).await?, namespace, environment).await
+        let key = Key::new(namespace, &environment.name);
+        if environment.runtime_container().is_some() {
+            return self.containers.check_environment(&key, environment).await;
+        }
+        // A container builder is first tried by a build.
+        let builder = environment.builder.clone().filter(|_| environment.builder_container().is_none());
+        prepare(&self.worker(&key, None).await?, namespace, &ResolvedEnvironment { builder, ..environment.clone() })
+            .await
     }
 
     async fn check(&self, revision: &Arc<Revision>) -> Result<Result<(), Failure>> {
-        let worker = self.worker(&revision.environment_key(), Some(&revision.spec.function)).await?;
+        let Some(pool) = revision.worker_pool() else { return self.containers.provide(revision).await };
+        let worker = self.worker(&pool, Some(&revision.spec.function)).await?;
         worker.json(worker.request(Method::POST, "/checks").json(revision)).await
     }
 
     async fn retire(&self, revision: &Key) {
+        self.containers.retire(revision).await;
         self.workers.ask_all(&revision.namespace, Method::DELETE, &format!("/revisions/{revision}")).await;
+    }
+
+    fn trouble(&self, revision: &Key) -> Option<Failure> {
+        self.containers.trouble(revision)
     }
 }

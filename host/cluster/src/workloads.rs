@@ -1,4 +1,4 @@
-//! The Deployments that run in tenants' namespaces, one for each environment and role. Their pods
+//! The Deployments that run in tenants' namespaces, one for each group of pods. Their pods
 //! come from a template that the chart renders.
 
 use std::{collections::HashMap, sync::Arc};
@@ -7,11 +7,12 @@ use futures::StreamExt;
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::Service, networking::v1::NetworkPolicy};
 use kube::{
     Api, Resource, ResourceExt,
-    api::{DeleteParams, Patch, PatchParams},
+    api::{Patch, PatchParams},
     core::NamespaceResourceScope,
 };
 use parking_lot::Mutex;
-use scission_model::{Digest, Error, ErrorKind, Key, Result};
+use scission_api::Client;
+use scission_model::{Digest, Error, ErrorKind, Key, Name, Result};
 use scission_store::{Event, follow, from_kube};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -19,15 +20,17 @@ use serde_json::{Value, json};
 use crate::{
     Cluster, PORT, Role,
     access::{WORKER, create_account},
-    pods::{ENVIRONMENT_LABEL, MANAGED_BY, ROLE_LABEL},
+    pods::{MANAGED_BY, ROLE_LABEL},
 };
 
 const TEMPLATE_ANNOTATION: &str = "scission.io/template";
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 struct Existing {
     replicas: i32,
     template: String,
+    /// Why Kubernetes makes no pod, such as a quota or Pod Security.
+    refusal: Option<String>,
 }
 
 pub struct Workloads {
@@ -38,17 +41,25 @@ pub struct Workloads {
     existing: Mutex<HashMap<Key, Existing>>,
 }
 
-fn describe(deployment: &Deployment) -> Option<(Key, Existing)> {
+fn describe(deployment: &Deployment, role: Role) -> Option<(Key, Existing)> {
     let key =
-        Key::new(&deployment.namespace()?.parse().ok()?, &deployment.labels().get(ENVIRONMENT_LABEL)?.parse().ok()?);
+        Key::new(&deployment.namespace()?.parse().ok()?, &deployment.labels().get(role.group_label())?.parse().ok()?);
     let template = deployment.annotations().get(TEMPLATE_ANNOTATION).cloned().unwrap_or_default();
-    Some((key, Existing { replicas: deployment.spec.as_ref()?.replicas?, template }))
+    let mut conditions = deployment.status.iter().flat_map(|status| status.conditions.iter().flatten());
+    let refusal =
+        conditions.find(|condition| condition.type_ == "ReplicaFailure").and_then(|failure| failure.message.clone());
+    Some((key, Existing { replicas: deployment.spec.as_ref()?.replicas?, template, refusal }))
 }
 
 impl Workloads {
-    /// Pods are given the compiler's public key.
-    pub async fn watch(cluster: Cluster, role: Role, mut template: Value, code_key: String) -> Result<Arc<Self>> {
-        add_variable(&mut template, "SCISSION_CODE_KEY", code_key)?;
+    /// Pods that run WASI are given the compiler's public key.
+    pub async fn watch(
+        cluster: Cluster,
+        role: Role,
+        mut template: Value,
+        code_key: Option<String>,
+    ) -> Result<Arc<Self>> {
+        code_key.into_iter().try_for_each(|key| add_variable(&mut template, "SCISSION_CODE_KEY", key))?;
         let mut events =
             follow(Api::<Deployment>::all(cluster.kube.clone()), Some(&format!("{ROLE_LABEL}={}", role.name())))
                 .boxed();
@@ -63,7 +74,8 @@ impl Workloads {
     }
 
     fn observe(&self, event: Event<Deployment>) {
-        let mut existing = self.existing.lock();
+        let (mut existing, describe) =
+            (self.existing.lock(), |deployment: &Deployment| describe(deployment, self.role));
         match event {
             Event::Listed(deployments) => *existing = deployments.iter().filter_map(describe).collect(),
             Event::Applied(deployment) => existing.extend(describe(&deployment)),
@@ -77,43 +89,65 @@ impl Workloads {
         self.existing.lock().keys().cloned().collect()
     }
 
-    pub(crate) fn replicas(&self, environment: &Key) -> u16 {
-        self.existing.lock().get(environment).map_or(0, |existing| existing.replicas.try_into().unwrap_or(u16::MAX))
+    pub(crate) fn replicas(&self, group: &Key) -> u16 {
+        self.existing.lock().get(group).map_or(0, |existing| existing.replicas.try_into().unwrap_or(u16::MAX))
     }
 
-    fn name(&self, environment: &Key) -> String {
-        let name = format!("scission-{}-{}", self.role.name(), environment.name);
-        match (name.len() > 63, scission_model::Name::derive(&name)) {
+    pub(crate) fn has(&self, group: &Key) -> bool {
+        self.existing.lock().contains_key(group)
+    }
+
+    pub(crate) fn refusal(&self, group: &Key) -> Option<String> {
+        let refusal = self.existing.lock().get(group)?.refusal.clone();
+        refusal.map(|refusal| format!("Kubernetes refuses its pods: {refusal}"))
+    }
+
+    pub(crate) fn client(&self, authority: &str, namespace: &Name) -> Client {
+        self.cluster.at(authority, self.role, namespace)
+    }
+
+    fn name(&self, group: &Key) -> String {
+        let name = format!("scission-{}-{}", self.role.name(), group.name);
+        match (name.len() > 63, Name::derive(&name)) {
             (true, Some(shortened)) => shortened.with_suffix(&Digest::of(&name).short()).to_string(),
             _ => name,
         }
     }
 
-    fn labels(&self, environment: &Key) -> Value {
-        json!({ MANAGED_BY.0: MANAGED_BY.1, ROLE_LABEL: self.role.name(), ENVIRONMENT_LABEL: environment.name })
+    fn labels(&self, group: &Key) -> Value {
+        json!({ MANAGED_BY.0: MANAGED_BY.1, ROLE_LABEL: self.role.name(), self.role.group_label(): group.name })
     }
 
-    /// Creates the Deployment if need be, and brings it up to the present template.
-    pub(crate) async fn scale(&self, environment: &Key, replicas: u16) -> Result<()> {
-        let (mut template, labels) = (self.template.clone(), self.labels(environment));
+    pub(crate) async fn scale(&self, group: &Key, replicas: u16) -> Result<()> {
+        self.scale_with(group, replicas, |_| {}).await
+    }
+
+    /// Creates the Deployment if need be, and brings it up to the present template, as `fill` leaves that.
+    pub(crate) async fn scale_with(&self, group: &Key, replicas: u16, fill: impl FnOnce(&mut Value)) -> Result<()> {
+        let (mut template, labels) = (self.template.clone(), self.labels(group));
+        fill(&mut template);
         // Only the digest, since whoever can read the pod need not be allowed to call it.
         add_variable(
             &mut template,
             "SCISSION_CALLER_DIGEST",
-            Digest::of(self.cluster.tenant_token(&environment.namespace)).to_string(),
+            Digest::of(self.cluster.token_for(self.role, &group.namespace)).to_string(),
         )?;
         labels
             .as_object()
             .into_iter()
             .flatten()
             .for_each(|(name, value)| template["metadata"]["labels"][name] = value.clone());
-        let wanted = Existing { replicas: replicas.into(), template: Digest::of_value(&template)?.short() };
-        let existing = self.existing.lock().get(environment).cloned();
-        if existing.as_ref() == Some(&wanted) {
+        let wanted =
+            Existing { replicas: replicas.into(), template: Digest::of_value(&template)?.short(), refusal: None };
+        let existing = self.existing.lock().get(group).cloned();
+        if existing
+            .as_ref()
+            .is_some_and(|existing| (existing.replicas, &existing.template) == (wanted.replicas, &wanted.template))
+        {
             return Ok(());
         }
         if existing.is_none_or(|existing| existing.template != wanted.template) {
-            self.prepare_namespace(environment).await?;
+            self.prepare_namespace(group).await?;
         }
         let spec = json!({
             "replicas": replicas,
@@ -122,15 +156,19 @@ impl Workloads {
             "strategy": { "rollingUpdate": { "maxUnavailable": 0, "maxSurge": 1 } },
             "template": template,
         });
-        let metadata = json!({ "name": self.name(environment), "labels": labels, "annotations": { TEMPLATE_ANNOTATION: wanted.template } });
-        self.apply::<Deployment>(environment, metadata, spec).await?;
-        self.existing.lock().insert(environment.clone(), wanted);
+        let metadata = json!({ "name": self.name(group), "labels": labels, "annotations": { TEMPLATE_ANNOTATION: wanted.template } });
+        let applied = self.apply::<Deployment>(group, metadata, spec).await?;
+        // The watch may be ahead of this answer, and then knows better whether pods are refused.
+        let mut existing = self.existing.lock();
+        let refusal =
+            existing.remove(group).or_else(|| Some(describe(&applied, self.role)?.1)).and_then(|known| known.refusal);
+        existing.insert(group.clone(), Existing { refusal, ..wanted });
         Ok(())
     }
 
     /// The pods' account, which has no permissions, and a policy that lets only the platform call them.
-    async fn prepare_namespace(&self, environment: &Key) -> Result<()> {
-        create_account(&self.cluster, &environment.namespace, WORKER).await?;
+    async fn prepare_namespace(&self, group: &Key) -> Result<()> {
+        create_account(&self.cluster, &group.namespace, WORKER).await?;
         let platform = json!({ "namespaceSelector": { "matchLabels": { "kubernetes.io/metadata.name": self.cluster.namespace } } });
         let spec = json!({
             "podSelector": { "matchLabels": { MANAGED_BY.0: MANAGED_BY.1 } },
@@ -138,16 +176,14 @@ impl Workloads {
             "ingress": [{ "from": [platform], "ports": [{ "port": PORT }] }],
         });
         let metadata = json!({ "name": "scission", "labels": { MANAGED_BY.0: MANAGED_BY.1 } });
-        self.apply::<NetworkPolicy>(environment, metadata, spec).await.map(drop)
+        self.apply::<NetworkPolicy>(group, metadata, spec).await.map(drop)
     }
 
     /// Creates the Service if need be, and returns its authority.
-    pub(crate) async fn expose(&self, environment: &Key) -> Result<String> {
-        let labels = self.labels(environment);
+    pub(crate) async fn expose(&self, group: &Key) -> Result<String> {
+        let labels = self.labels(group);
         let spec = json!({ "selector": labels, "ports": [{ "port": PORT }] });
-        let service = self
-            .apply::<Service>(environment, json!({ "name": self.name(environment), "labels": labels }), spec)
-            .await?;
+        let service = self.apply::<Service>(group, json!({ "name": self.name(group), "labels": labels }), spec).await?;
         let address = service
             .spec
             .and_then(|spec| spec.cluster_ip?.parse().ok())
@@ -156,39 +192,24 @@ impl Workloads {
     }
 
     /// The Deployment goes last, since it is what shows that there is something to remove.
-    pub(crate) async fn remove(&self, environment: &Key) -> Result<()> {
-        let (name, kube, parameters) = (self.name(environment), &self.cluster.kube, DeleteParams::background());
-        let unless_gone = |deleted: kube::Result<()>| {
-            deleted
-                .map_err(from_kube)
-                .or_else(|error| if error.kind == ErrorKind::NotFound { Ok(()) } else { Err(error) })
-        };
-        if self.role == Role::Builder {
-            unless_gone(
-                Api::<Service>::namespaced(kube.clone(), &environment.namespace)
-                    .delete(&name, &parameters)
-                    .await
-                    .map(drop),
-            )?;
+    pub(crate) async fn remove(&self, group: &Key) -> Result<()> {
+        let name = self.name(group);
+        if matches!(self.role, Role::Builder | Role::ContainerBuilder) {
+            self.cluster.delete::<Service>(&group.namespace, &name).await?;
         }
-        unless_gone(
-            Api::<Deployment>::namespaced(kube.clone(), &environment.namespace)
-                .delete(&name, &parameters)
-                .await
-                .map(drop),
-        )?;
-        self.existing.lock().remove(environment);
+        self.cluster.delete::<Deployment>(&group.namespace, &name).await?;
+        self.existing.lock().remove(group);
         Ok(())
     }
 
-    async fn apply<K>(&self, environment: &Key, metadata: Value, spec: Value) -> Result<K>
+    async fn apply<K>(&self, group: &Key, metadata: Value, spec: Value) -> Result<K>
     where
         K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + DeserializeOwned + std::fmt::Debug,
     {
         let name = metadata["name"].as_str().unwrap_or_default().to_owned();
         let object =
             json!({ "apiVersion": K::api_version(&()), "kind": K::kind(&()), "metadata": metadata, "spec": spec });
-        let api = Api::<K>::namespaced(self.cluster.kube.clone(), &environment.namespace);
+        let api = Api::<K>::namespaced(self.cluster.kube.clone(), &group.namespace);
         api.patch(&name, &PatchParams::apply(MANAGED_BY.1).force(), &Patch::Apply(object)).await.map_err(from_kube)
     }
 }
@@ -202,10 +223,10 @@ fn add_variable(template: &mut Value, name: &str, value: String) -> Result<()> {
 }
 
 /// A namespace that is being deleted refuses new objects, which is no fault.
-pub(crate) fn log_failure(environment: &Key, result: Result<()>) {
+pub(crate) fn log_failure(group: &Key, result: Result<()>) {
     if let Some(error) =
         result.err().filter(|error| error.kind != ErrorKind::NotFound && !error.message.contains("being terminated"))
     {
-        tracing::warn!(%environment, cause = ?error.message, "cannot keep its pods as they should be");
+        tracing::warn!(%group, cause = ?error.message, "cannot keep its pods as they should be");
     }
 }

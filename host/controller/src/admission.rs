@@ -35,7 +35,7 @@ async fn require_archives(controller: &Controller, namespace: &Name, archives: V
 
 impl Admit for EnvironmentSpec {
     async fn admit(controller: &Controller, new: &Environment, old: Option<&Environment>) -> Result<()> {
-        controller.store.catalog.resolve(new)?;
+        controller.store.resolve(new)?;
         if let (Some(was), Some(now)) = (old.and_then(|old| old.spec.version), new.spec.version)
             && was != now
         {
@@ -60,8 +60,8 @@ impl Admit for PackageSpec {
 
 impl Admit for FunctionSpec {
     async fn admit(controller: &Controller, new: &Function, _: Option<&Function>) -> Result<()> {
-        controller.store.environment(&new.environment_key())?;
-        match controller.store.packages.get(&new.package_key()) {
+        controller.store.environment_of(new)?;
+        match new.package_key().and_then(|key| controller.store.packages.get(&key)) {
             Some(package) if !new.awaits_change_of(&package) => new.spec.check_package(&package),
             _ => Ok(()),
         }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Archive, BuildCommand, Digest, Environment, EnvironmentSpec, Error, Image, Key, Manifest, Name, Resources, Result,
+    Archive, BuildCommand, ContainerImage, Digest, Environment, EnvironmentSpec, Error, Image, Key, Manifest, Name,
+    Resources, Result, Variable,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,12 +46,13 @@ impl Builtin {
     }
 }
 
-/// A loader or builder, pinned by digest.
+/// A loader or builder. All but a container are pinned by digest.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Program {
     Builtin { name: Name, digest: Digest },
     Uploaded(Archive),
+    Container(Box<ContainerImage>),
 }
 
 impl Program {
@@ -58,6 +60,14 @@ impl Program {
         match self {
             Self::Builtin { digest, .. } => Ok(*digest),
             Self::Uploaded(archive) => Ok(archive.content()?.digest()),
+            Self::Container(container) => Digest::of_value(container),
+        }
+    }
+
+    pub fn container(&self) -> Option<&ContainerImage> {
+        match self {
+            Self::Container(container) => Some(container),
+            _ => None,
         }
     }
 }
@@ -66,6 +76,8 @@ impl Program {
 pub struct Builder {
     pub program: Program,
     pub command: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<Variable>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -81,6 +93,10 @@ pub struct ResolvedEnvironment {
     pub file_extensions: Vec<String>,
     pub resources: Resources,
     pub poolsize: Option<u16>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<Variable>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keep_archive: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -91,13 +107,8 @@ impl Catalog {
         self.0.iter().find(|builtin| builtin.manifest.name == *name)
     }
 
-    pub fn for_image(&self, image: &str) -> Result<&Builtin> {
-        self.0.iter().find(|builtin| builtin.manifest.answers_to(image)).ok_or_else(|| {
-            Error::invalid(format_args!(
-                "{image:?} is neither a built-in environment ({}) nor a .wasm file or bundle; container images cannot run here",
-                self.names()
-            ))
-        })
+    pub fn for_image(&self, image: &str) -> Option<&Builtin> {
+        self.0.iter().find(|builtin| builtin.manifest.answers_to(image))
     }
 
     /// Where the environment's runtime comes from, if that is built in.
@@ -126,19 +137,24 @@ impl Catalog {
     pub fn resolve(&self, environment: &Environment) -> Result<ResolvedEnvironment> {
         environment.validate()?;
         let spec = &environment.spec;
-        let (builtin, runtime) = match &spec.runtime.archive {
-            Some(archive) => (None, Some(Program::Uploaded(archive.clone()))),
-            None => {
-                let builtin = self.for_image(&spec.runtime.image)?;
-                (Some(builtin), builtin.manifest.runtime.as_ref().map(|_| builtin.program()))
-            }
+        let builtin = self.builtin_for(&spec.runtime, spec.as_containers);
+        let runtime = match builtin {
+            Some(builtin) => builtin.manifest.runtime.as_ref().map(|_| builtin.program()),
+            None => Some(own_program(&spec.runtime, spec, spec.resources.clone())?),
         };
+        // What a built-in builder makes suits only WASI: it leaves native code out.
+        let is_container = runtime.as_ref().is_some_and(|runtime| runtime.container().is_some());
+        if !is_container {
+            spec.resources.validate_for_wasi()?;
+        }
         let builder = match &spec.builder {
-            Some(image) => Some(self.builder(image)?),
+            Some(image) => Some(self.builder(image, spec, is_container || spec.as_containers)?),
             None if spec.version == Some(1) => None,
-            None => builtin
-                .filter(|builtin| builtin.manifest.builder.is_some())
-                .map(|builtin| Builder { program: builtin.program(), command: BuildCommand::default().arguments() }),
+            None => builtin.filter(|builtin| builtin.manifest.builder.is_some()).map(|builtin| Builder {
+                program: builtin.program(),
+                command: BuildCommand::default().arguments(),
+                variables: Vec::new(),
+            }),
         };
         let extensions = match builtin {
             Some(builtin) if spec.file_extensions.is_empty() => &builtin.manifest.file_extensions,
@@ -153,25 +169,56 @@ impl Catalog {
             file_extensions: extensions.iter().map(|e| e.trim_start_matches('.').to_lowercase()).collect(),
             resources: spec.resources.clone(),
             poolsize: spec.poolsize,
+            variables: spec.runtime.container.env.clone(),
+            keep_archive: spec.keeparchive,
         })
     }
 
-    fn builder(&self, image: &Image) -> Result<Builder> {
-        let program = match &image.archive {
-            Some(archive) => Program::Uploaded(archive.clone()),
-            None => match self.for_image(&image.image)? {
-                builtin if builtin.manifest.builder.is_some() => builtin.program(),
-                builtin => {
-                    let name = &builtin.manifest.name;
-                    return Err(Error::invalid(format_args!("the built-in environment {name} has no builder")));
-                }
-            },
+    /// A built-in's own name is never a container's, since `wasm` goes well with a container builder.
+    fn builtin_for(&self, image: &Image, prefers_containers: bool) -> Option<&Builtin> {
+        let builtin = self.for_image(&image.image).filter(|_| image.archive.is_none());
+        builtin.filter(|builtin| !prefers_containers || *builtin.manifest.name == image.image)
+    }
+
+    fn builder(&self, image: &Image, spec: &EnvironmentSpec, prefers_containers: bool) -> Result<Builder> {
+        let program = match self.builtin_for(image, prefers_containers) {
+            Some(builtin) if builtin.manifest.builder.is_some() => builtin.program(),
+            Some(builtin) => {
+                let name = &builtin.manifest.name;
+                return Err(Error::invalid(format_args!("the built-in environment {name} has no builder")));
+            }
+            None => own_program(image, spec, Resources::default())?,
         };
-        Ok(Builder { program, command: image.command.clone().unwrap_or_default().arguments() })
+        let command = image.command.clone().unwrap_or_default().arguments();
+        Ok(Builder { program, command, variables: image.container.env.clone() })
+    }
+}
+
+fn own_program(image: &Image, spec: &EnvironmentSpec, resources: Resources) -> Result<Program> {
+    let name = &image.image;
+    match &image.archive {
+        Some(archive) => Ok(Program::Uploaded(archive.clone())),
+        None if name.ends_with(".wasm") || name.ends_with(".zip") => Err(Error::invalid(format_args!(
+            "{name:?} names a file, which the server cannot read; upload it with the CLI, or give it as `archive`"
+        ))),
+        None => Ok(Program::Container(Box::new(ContainerImage {
+            variables: image.container.env.clone(),
+            resources,
+            pull_secrets: Some(spec.imagepullsecret.clone()).into_iter().filter(|name| !name.is_empty()).collect(),
+            ..ContainerImage::named(name)?
+        }))),
     }
 }
 
 impl ResolvedEnvironment {
+    pub fn runtime_container(&self) -> Option<&ContainerImage> {
+        self.runtime.as_ref()?.container()
+    }
+
+    pub fn builder_container(&self) -> Option<&ContainerImage> {
+        self.builder.as_ref()?.program.container()
+    }
+
     /// The builder, or the refusal that source gets without one.
     pub fn require_builder(&self) -> Result<&Builder> {
         self.builder.as_ref().ok_or_else(|| {

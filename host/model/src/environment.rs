@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-use crate::{Archive, Error, Name, Object, Readiness, Resources, Result, Spec};
+use crate::{Archive, Error, Name, Object, Readiness, Resources, Result, Spec, Variable};
 
 pub type Environment = Object<EnvironmentSpec>;
 
@@ -26,16 +26,25 @@ pub struct EnvironmentSpec {
     /// Limits for functions that set none.
     #[serde(default, skip_serializing_if = "Resources::is_empty")]
     pub resources: Resources,
-    /// Worker pods kept warm on Kubernetes.
+    /// Worker pods, or generic containers, kept warm on Kubernetes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub poolsize: Option<u16>,
+    /// Runs the images as containers, even those that mean a built-in environment.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub as_containers: bool,
+    /// Gives a container the deployment archive as it is, not unzipped.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeparchive: bool,
+    /// The Secret with which container images are pulled.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub imagepullsecret: String,
 }
 
 /// A runtime or a builder.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Image {
-    /// A built-in name or one of Fission's image names. With `archive`, only a label.
+    /// A built-in name, one of Fission's names for one, or a container image. With `archive`, only a label.
     pub image: String,
     /// A `.wasm` file or a bundle.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,10 +52,26 @@ pub struct Image {
     /// A builder's arguments.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<BuildCommand>,
+    #[serde(skip_serializing_if = "ImageSettings::is_empty")]
+    pub container: ImageSettings,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ImageSettings {
+    /// Variables for every function or build, in WASI too.
+    pub env: Vec<Variable>,
+}
+
+impl ImageSettings {
+    fn is_empty(&self) -> bool {
+        self.env.is_empty()
+    }
 }
 
 impl Image {
     fn validate(&self, field: &str) -> Result<()> {
+        self.container.env.iter().try_for_each(Variable::validate)?;
         match &self.archive {
             Some(archive) => archive.validate(&format!("{field}.archive")),
             None if self.image.is_empty() => Err(Error::invalid(format_args!(

@@ -1,11 +1,12 @@
-//! Functions: an entry point in a package, with its limits and grants.
+//! Functions: an entry point in a package, or an image, with its limits and grants.
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AllowedHost, Diagnostic, EnvironmentSpec, Error, FunctionLimits, Key, Name, Object, PackageSpec, Readiness,
-    Reference, Resources, Result, Spec,
+    AllowedHost, Diagnostic, EnvironmentSpec, Error, FunctionLimits, InvokeStrategy, Key, Name, Object, PackageSpec,
+    PodSpec, Readiness, Reference, Resources, Result, Spec,
 };
 
 pub type Function = Object<FunctionSpec>;
@@ -15,12 +16,17 @@ pub const KEPT_REVISIONS: usize = 3;
 /// It makes one change out of two writes, so that new settings never serve with old code.
 pub const AWAITED_PACKAGE_ANNOTATION: &str = "scission.io/awaits-change-of-package";
 
-/// An entry point in a package, with its limits and grants.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// An entry point in a package, or an image, with its limits and grants.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FunctionSpec {
-    pub environment: Reference,
-    pub package: PackageUse,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Reference>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<PackageUse>,
+    /// An image to run, in place of an environment and a package.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub podspec: Option<PodSpec>,
     /// Environment variables.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub env: Vec<Variable>,
@@ -41,6 +47,15 @@ pub struct FunctionSpec {
     /// Where the function may connect: `HOST[:PORT]`, `*.example.com` or `*`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed_hosts: Vec<String>,
+    #[serde(default, rename = "InvokeStrategy", skip_serializing_if = "InvokeStrategy::is_empty")]
+    pub invoke_strategy: InvokeStrategy,
+    /// A container function gets a pod for every so many requests at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requests_per_pod: Option<u32>,
+    /// Changing this makes a new revision, though nothing else has changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub restarted_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +72,28 @@ pub struct Variable {
     pub name: String,
     #[serde(default)]
     pub value: String,
+}
+
+impl Variable {
+    pub(crate) fn validate(&self) -> Result<()> {
+        let Self { name, value } = self;
+        if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+            return Err(Error::invalid(format_args!(
+                "variable {name:?} needs a name without `=`, and can hold no NUL character"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Sets each of the changes in the list, in its old place if it has one.
+    pub fn set_all(list: &mut Vec<Self>, changes: impl IntoIterator<Item = Self>) {
+        for change in changes {
+            match list.iter_mut().find(|variable| variable.name == change.name) {
+                Some(variable) => *variable = change,
+                None => list.push(change),
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -85,24 +122,44 @@ pub struct FunctionStatus {
 impl FunctionSpec {
     pub fn new(environment: &Name, package: &Name) -> Self {
         Self {
-            environment: Reference::to(environment),
-            package: PackageUse { packageref: Reference::to(package), function_name: String::new() },
-            env: Vec::new(),
-            resources: Resources::default(),
-            function_timeout: None,
-            idletimeout: None,
-            concurrency: None,
-            once_only: false,
-            allowed_hosts: Vec::new(),
+            environment: Some(Reference::to(environment)),
+            package: Some(PackageUse { packageref: Reference::to(package), function_name: String::new() }),
+            ..Self::default()
+        }
+    }
+
+    pub fn environment_name(&self) -> Option<&Name> {
+        self.environment.as_ref().map(|environment| &environment.name)
+    }
+
+    pub fn package_name(&self) -> Option<&Name> {
+        self.package.as_ref().map(|package| &package.packageref.name)
+    }
+
+    pub fn entry_point(&self) -> &str {
+        self.package.as_ref().map_or("", |package| &package.function_name)
+    }
+
+    /// Refuses what the kind of runtime cannot honour.
+    pub fn validate_for(&self, is_container: bool) -> Result<()> {
+        match is_container {
+            false => self.resources.validate_for_wasi(),
+            true if self.once_only => {
+                Err(Error::invalid("a container serves many requests; turn onceOnly off with --onceonly=false"))
+            }
+            true if !self.allowed_hosts.is_empty() => Err(Error::invalid(
+                "allowedHosts cannot confine a container, which has the cluster's network; empty it with --allow-host '', and use a NetworkPolicy",
+            )),
+            true => Ok(()),
         }
     }
 
     /// The function's own limits, then its environment's, then the operator's.
     pub fn limits(&self, environment: &Resources, defaults: FunctionLimits) -> Result<FunctionLimits> {
-        let memory = self.resources.memory_bytes()?.or(environment.memory_bytes()?);
+        let resources = self.resources.or(environment);
         Ok(FunctionLimits {
-            memory_bytes: memory.unwrap_or(defaults.memory_bytes),
-            millicores: self.resources.millicores()?.or(environment.millicores()?).or(defaults.millicores),
+            memory_bytes: resources.memory_bytes()?.unwrap_or(defaults.memory_bytes),
+            millicores: resources.millicores()?.or(defaults.millicores),
             timeout_seconds: self.function_timeout.unwrap_or(defaults.timeout_seconds),
             idle_seconds: self.idletimeout.unwrap_or(defaults.idle_seconds),
             concurrency: self.concurrency.unwrap_or(defaults.concurrency),
@@ -115,10 +172,8 @@ impl FunctionSpec {
 
     /// Refuses a package that was made for another environment.
     pub fn check_package(&self, package: &crate::Package) -> Result<()> {
-        let (own, theirs) = (&self.environment.name, &package.spec.environment.name);
-        if own == theirs {
-            return Ok(());
-        }
+        let theirs = &package.spec.environment.name;
+        let Some(own) = self.environment_name().filter(|own| *own != theirs) else { return Ok(()) };
         Err(Error::conflict(format_args!(
             "the function's environment is {own}, but package {} is for {theirs}; make them the same",
             package.name()
@@ -127,12 +182,12 @@ impl FunctionSpec {
 }
 
 impl Function {
-    pub fn package_key(&self) -> Key {
-        self.key().sibling(&self.spec.package.packageref.name)
+    pub fn package_key(&self) -> Option<Key> {
+        self.spec.package_name().map(|name| self.key().sibling(name))
     }
 
-    pub fn environment_key(&self) -> Key {
-        self.key().sibling(&self.spec.environment.name)
+    pub fn environment_key(&self) -> Option<Key> {
+        self.spec.environment_name().map(|name| self.key().sibling(name))
     }
 
     pub fn awaits_change_of(&self, package: &crate::Package) -> bool {
@@ -152,29 +207,35 @@ impl Spec for FunctionSpec {
     const NOUN: &str = "function";
 
     fn validate(&self, namespace: &Name) -> Result<()> {
-        self.environment.validate("environment", namespace)?;
-        self.package.packageref.validate("package.packageref", namespace)?;
+        match (&self.environment, &self.package, &self.podspec) {
+            (Some(environment), Some(package), None) => {
+                environment.validate("environment", namespace)?;
+                package.packageref.validate("package.packageref", namespace)?;
+            }
+            (None, None, Some(podspec)) => drop(podspec.resolve()?),
+            _ => {
+                return Err(Error::invalid(
+                    "a function needs `environment` and `package`, or else a `podspec` with an image",
+                ));
+            }
+        }
+        self.invoke_strategy.execution_strategy.validate()?;
         self.resources.validate()?;
         self.parsed_allowed_hosts()?;
         for (value, field) in [
             (self.function_timeout, "functionTimeout (--fntimeout)"),
             (self.concurrency, "concurrency (--concurrency)"),
+            (self.requests_per_pod, "requestsPerPod (--requestsperpod)"),
         ] {
             if value == Some(0) {
                 return Err(Error::invalid(format_args!("{field} must be at least 1")));
             }
         }
-        for Variable { name, value } in &self.env {
-            if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
-                return Err(Error::invalid(format_args!(
-                    "variable {name:?} needs a name without `=`, and can hold no NUL character"
-                )));
-            }
-        }
-        Ok(())
+        self.env.iter().try_for_each(Variable::validate)
     }
 
     fn index_terms(function: &Function) -> Vec<String> {
-        vec![PackageSpec::term(&function.package_key()), EnvironmentSpec::term(&function.environment_key())]
+        let package = function.package_key().map(|key| PackageSpec::term(&key));
+        package.into_iter().chain(function.environment_key().map(|key| EnvironmentSpec::term(&key))).collect()
     }
 }

@@ -18,6 +18,8 @@ pub enum FaultKind {
     /// The guest trapped, passed a limit, or gave no response.
     FunctionFailed,
     Timeout,
+    /// The request asks for what this kind of function cannot do.
+    Unsupported,
 }
 
 /// Why the platform, and not the function, answers a request.
@@ -48,7 +50,7 @@ pub enum LogStream {
 pub struct LogLine {
     pub time: Timestamp,
     pub stream: LogStream,
-    /// Empty for what is printed during a load check.
+    /// Empty for what is printed during a load check, and `-` where it is not known.
     pub request_id: String,
     pub text: String,
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, MIB, Result};
 
 /// The largest memory that a 32-bit module can address.
-const MAX_MEMORY_MIB: u64 = 4096;
+const MAX_WASI_MEMORY_MIB: u64 = 4096;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected an amount such as 128Mi or 500m")]
@@ -68,10 +68,40 @@ pub struct ResourceList {
     pub memory: Option<Quantity>,
 }
 
+impl ResourceList {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    fn or(&self, other: &Self) -> Self {
+        Self { cpu: self.cpu.clone().or(other.cpu.clone()), memory: self.memory.clone().or(other.memory.clone()) }
+    }
+
+    fn memory_bytes(&self, field: &str) -> Result<Option<u64>> {
+        let parse = |quantity: &Quantity| {
+            let bytes = quantity.value().filter(|bytes| *bytes >= MIB as f64).map(|bytes| bytes as u64);
+            bytes.ok_or_else(|| Error::invalid(format_args!("{field} must be at least 1Mi, such as 128Mi")))
+        };
+        self.memory.as_ref().map(parse).transpose()
+    }
+
+    fn millicores(&self, field: &str) -> Result<Option<u32>> {
+        let parse = |quantity: &Quantity| {
+            let millicores = quantity.value().map(|cores| (cores * 1000.0).round());
+            let millicores = millicores.filter(|m| *m >= 1.0).map(|m| m as u32);
+            millicores.ok_or_else(|| Error::invalid(format_args!("{field} must be at least 1m, such as 500m or 2")))
+        };
+        self.cpu.as_ref().map(parse).transpose()
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Resources {
     pub limits: ResourceList,
+    /// What Kubernetes reserves for a container. WASI functions ignore it.
+    #[serde(skip_serializing_if = "ResourceList::is_empty")]
+    pub requests: ResourceList,
 }
 
 impl Resources {
@@ -79,31 +109,40 @@ impl Resources {
         *self == Self::default()
     }
 
+    /// These amounts, and the other's where these have none.
+    pub fn or(&self, other: &Self) -> Self {
+        Self { limits: self.limits.or(&other.limits), requests: self.requests.or(&other.requests) }
+    }
+
     pub fn memory_bytes(&self) -> Result<Option<u64>> {
-        let range = MIB as f64..=(MAX_MEMORY_MIB * MIB) as f64;
-        let parse = |quantity: &Quantity| {
-            quantity.value().filter(|bytes| range.contains(bytes)).map(|bytes| bytes as u64).ok_or_else(|| {
-                Error::invalid(format_args!(
-                    "resources.limits.memory (--maxmemory) must be from 1Mi to {MAX_MEMORY_MIB}Mi, such as 128Mi"
-                ))
-            })
-        };
-        self.limits.memory.as_ref().map(parse).transpose()
+        self.limits.memory_bytes("resources.limits.memory (--maxmemory)")
     }
 
     pub fn millicores(&self) -> Result<Option<u32>> {
-        let parse = |quantity: &Quantity| {
-            let millicores = quantity.value().map(|cores| (cores * 1000.0).round());
-            millicores
-                .filter(|m| *m >= 1.0)
-                .map(|m| m as u32)
-                .ok_or_else(|| Error::invalid("resources.limits.cpu (--maxcpu) must be at least 1m, such as 500m or 2"))
-        };
-        self.limits.cpu.as_ref().map(parse).transpose()
+        self.limits.millicores("resources.limits.cpu (--maxcpu)")
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        self.memory_bytes().and(self.millicores()).map(drop)
+        let least_memory = self.requests.memory_bytes("resources.requests.memory (--minmemory)")?;
+        let least_cpu = self.requests.millicores("resources.requests.cpu (--mincpu)")?;
+        let (most_memory, most_cpu) = (self.memory_bytes()?, self.millicores()?);
+        if most_memory.is_some_and(|most| least_memory > Some(most))
+            || most_cpu.is_some_and(|most| least_cpu > Some(most))
+        {
+            return Err(Error::invalid(
+                "resources.requests (--minmemory, --mincpu) must be within resources.limits (--maxmemory, --maxcpu)",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn validate_for_wasi(&self) -> Result<()> {
+        if self.memory_bytes()? > Some(MAX_WASI_MEMORY_MIB * MIB) {
+            return Err(Error::invalid(format_args!(
+                "resources.limits.memory (--maxmemory) must be from 1Mi to {MAX_WASI_MEMORY_MIB}Mi, such as 128Mi"
+            )));
+        }
+        Ok(())
     }
 }
 
@@ -128,7 +167,7 @@ mod tests {
     #[test]
     fn amounts_that_cannot_be_meant_are_refused() {
         for memory in [json!(128), json!("128MB"), json!("-1Gi"), json!("NaN"), json!("8Gi")] {
-            assert!(limits(json!({ "memory": memory })).validate().is_err(), "{memory}");
+            assert!(limits(json!({ "memory": memory })).validate_for_wasi().is_err(), "{memory}");
         }
     }
 }

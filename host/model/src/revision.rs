@@ -3,7 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Archive, Digest, FunctionLimits, FunctionSpec, Key, Name, Object, Program, Result, Spec};
+use crate::{
+    Archive, ContainerImage, Digest, FunctionLimits, FunctionSpec, Key, Name, Object, Program, Result, Spec, Variable,
+};
 
 pub type Revision = Object<RevisionSpec>;
 
@@ -13,7 +15,9 @@ pub struct RevisionSpec {
     pub function: Name,
     pub function_uid: String,
     pub function_spec: FunctionSpec,
-    pub deployment: Archive,
+    /// An image has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployment: Option<Archive>,
     /// With none, the deployment is its own module.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runtime: Option<Program>,
@@ -21,9 +25,25 @@ pub struct RevisionSpec {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub single_file: bool,
     pub limits: FunctionLimits,
+    /// Set for a container environment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub specialization: Option<Specialization>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub environment_variables: Vec<Variable>,
+}
+
+/// How a generic container is given its function.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Specialization {
+    pub version: u8,
+    pub keep_archive: bool,
 }
 
 impl Revision {
+    /// The term under which the revisions that run as containers are indexed.
+    pub const CONTAINER_TERM: &str = "container";
+
     pub fn from_spec(namespace: &Name, spec: RevisionSpec) -> Result<Self> {
         let name = spec.function.with_suffix(&Digest::of_value(&spec)?.short());
         Ok(Self::new(Key::new(namespace, &name), spec))
@@ -33,8 +53,24 @@ impl Revision {
         self.key().sibling(&self.spec.function)
     }
 
-    pub fn environment_key(&self) -> Key {
-        self.key().sibling(&self.spec.function_spec.environment.name)
+    pub fn environment_key(&self) -> Option<Key> {
+        self.spec.function_spec.environment_name().map(|name| self.key().sibling(name))
+    }
+
+    pub fn container(&self) -> Option<&ContainerImage> {
+        self.spec.runtime.as_ref()?.container()
+    }
+
+    /// The pool of WASI workers that runs it, unless it is a container.
+    pub fn worker_pool(&self) -> Option<Key> {
+        self.environment_key().filter(|_| self.container().is_none())
+    }
+
+    /// The environment's, and over them the function's.
+    pub fn variables(&self) -> Vec<Variable> {
+        let mut variables = self.spec.environment_variables.clone();
+        Variable::set_all(&mut variables, self.spec.function_spec.env.iter().cloned());
+        variables
     }
 
     /// Everything in storage that the revision needs.
@@ -43,7 +79,7 @@ impl Revision {
             Some(Program::Uploaded(archive)) => archive.stored(),
             _ => None,
         };
-        self.spec.deployment.stored().into_iter().chain(runtime)
+        self.spec.deployment.as_ref().and_then(Archive::stored).into_iter().chain(runtime)
     }
 }
 
@@ -59,10 +95,11 @@ impl Spec for RevisionSpec {
 
     fn validate(&self, namespace: &Name) -> Result<()> {
         self.function_spec.validate(namespace)?;
-        self.deployment.validate("deployment")
+        self.deployment.iter().try_for_each(|archive| archive.validate("deployment"))
     }
 
     fn index_terms(revision: &Revision) -> Vec<String> {
-        vec![FunctionSpec::term(&revision.function_key())]
+        let container = revision.container().map(|_| Revision::CONTAINER_TERM.into());
+        container.into_iter().chain([FunctionSpec::term(&revision.function_key())]).collect()
     }
 }

@@ -1,10 +1,10 @@
 //! The bodies that services and the CLI exchange, other than resources.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Archive, ArchiveLimits, Builder, Catalog, Diagnostic, Digest, Key, Name, Registry};
+use crate::{Archive, ArchiveLimits, Builder, Catalog, Diagnostic, Digest, Key, Name, Registry, Revision};
 
 /// Carries the function's own `Authorization` header through the API, which needs that name itself.
 pub const FUNCTION_AUTHORIZATION_HEADER: &str = "x-scission-function-authorization";
@@ -73,6 +73,13 @@ pub struct BuildOutcome {
     pub full_log: Option<Digest>,
 }
 
+impl BuildOutcome {
+    /// For a build that never began.
+    pub fn failed(cause: String) -> Self {
+        Self { result: Err(cause), diagnostics: Vec::new(), log: String::new(), full_log: None }
+    }
+}
+
 /// One line of a builder pod's answer.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum BuildEvent {
@@ -96,4 +103,22 @@ pub struct Usage {
     pub cpu_seconds_per_core: f64,
     /// Time spent on each function's requests.
     pub busy_micros: BTreeMap<Name, u64>,
+}
+
+/// Tells a sidecar which revision its container is to serve.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Assignment {
+    pub revision: Arc<Revision>,
+    /// How often the pod's containers have restarted. Each start loads the function once.
+    pub restarts: u32,
+}
+
+/// What a sidecar reports.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Traffic {
+    /// With open WebSockets.
+    pub in_flight: u32,
+    /// The time that all requests have spent in flight since it started.
+    pub request_seconds: f64,
 }

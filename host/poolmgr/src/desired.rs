@@ -1,7 +1,8 @@
 //! What a function should be running, given its package and environment as they are now.
 
 use scission_model::{
-    BuildStatus, Error, Failure, Function, FunctionLimits, Package, PackageSpec, Revision, RevisionSpec, Spec,
+    Archive, BuildStatus, ContainerImage, Error, Failure, Function, FunctionLimits, Package, PackageSpec, Program,
+    ResolvedEnvironment, Resources, Revision, RevisionSpec, Spec, Specialization, Variable,
 };
 use scission_store::Store;
 
@@ -22,9 +23,51 @@ pub(crate) fn revision(
     defaults: FunctionLimits,
 ) -> Result<Revision, Obstacle> {
     function.validate().map_err(failed("Invalid"))?;
-    let environment = store.environment(&function.environment_key()).map_err(failed("EnvironmentUnusable"))?;
-    let package =
-        package.ok_or_else(|| PackageSpec::not_found(&function.package_key())).map_err(failed("PackageNotFound"))?;
+    let environment = store.environment_of(function).map_err(failed("EnvironmentUnusable"))?;
+    let inherited = environment.as_ref().map_or_else(Resources::default, |environment| environment.resources.clone());
+    let mut spec = RevisionSpec {
+        function: function.name().clone(),
+        function_uid: function.metadata.uid.clone(),
+        function_spec: function.spec.clone(),
+        deployment: None,
+        runtime: None,
+        single_file: false,
+        limits: function.spec.limits(&inherited, defaults).map_err(failed("Invalid"))?,
+        specialization: None,
+        environment_variables: Vec::new(),
+    };
+    if let Some(podspec) = &function.spec.podspec {
+        let mut container = podspec.resolve().map_err(failed("Invalid"))?;
+        container.variables.push(Variable { name: "PORT".into(), value: container.port.to_string() });
+        spec.runtime = Some(Program::Container(container.into()));
+    }
+    if let Some(environment) = environment {
+        let specialization = Specialization { version: environment.version, keep_archive: environment.keep_archive };
+        spec.deployment = Some(deployment(function, package, &environment)?);
+        spec.single_file = environment.version == 1;
+        spec.specialization = environment.runtime_container().map(|_| specialization);
+        spec.environment_variables = environment.variables;
+        spec.runtime = environment.runtime;
+    }
+    if let Some(Program::Container(container)) = &mut spec.runtime {
+        fit(container, function);
+    }
+    Revision::from_spec(function.namespace(), spec).map_err(failed("Invalid"))
+}
+
+/// A container that this changes is no longer one of its environment's pool.
+fn fit(container: &mut ContainerImage, function: &Function) {
+    Variable::set_all(&mut container.variables, function.spec.env.iter().cloned());
+    container.resources = function.spec.resources.or(&container.resources);
+}
+
+fn deployment(
+    function: &Function,
+    package: Option<&Package>,
+    environment: &ResolvedEnvironment,
+) -> Result<Archive, Obstacle> {
+    let missing = || PackageSpec::not_found(&function.package_key().unwrap_or_else(|| function.key()));
+    let package = package.ok_or_else(missing).map_err(failed("PackageNotFound"))?;
     if function.awaits_change_of(package) {
         return Err(Obstacle::Waiting("Updating", "its new code has not arrived"));
     }
@@ -36,14 +79,5 @@ pub(crate) fn revision(
     let mut deployment =
         package.deployment().ok_or(Obstacle::Waiting("Building", "its package is being built"))?.clone();
     deployment.filename.get_or_insert_with(|| environment.default_filename());
-    let spec = RevisionSpec {
-        function: function.name().clone(),
-        function_uid: function.metadata.uid.clone(),
-        function_spec: function.spec.clone(),
-        deployment,
-        limits: function.spec.limits(&environment.resources, defaults).map_err(failed("Invalid"))?,
-        runtime: environment.runtime,
-        single_file: environment.version == 1,
-    };
-    Revision::from_spec(function.namespace(), spec).map_err(failed("Invalid"))
+    Ok(deployment)
 }

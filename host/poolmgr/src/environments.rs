@@ -19,7 +19,7 @@ impl Reconcile for Environments {
             return Ok(());
         }
         let checked =
-            async { self.workers.check_environment(&key.namespace, &self.store.catalog.resolve(&environment)?).await };
+            async { self.workers.check_environment(&key.namespace, &self.store.resolve(&environment)?).await };
         let (mut status, generation) = (environment.status.clone(), environment.metadata.generation);
         match checked.await {
             Ok(()) => status.readiness.set(generation, Truth::True, "Checked", ""),

@@ -43,7 +43,7 @@ fn failed(function: &Function, package_version: u64, reason: &str, failure: Fail
 impl Functions {
     /// The revision to aim for, and the version of the package that it came from.
     fn desired(&self, function: &Function) -> (Result<Revision, Obstacle>, u64) {
-        let package = self.store.packages.get(&function.package_key());
+        let package = function.package_key().and_then(|key| self.store.packages.get(&key));
         let version = package.as_ref().map_or(0, |package| package.metadata.version());
         (desired::revision(&self.store, function, package.as_deref(), self.defaults), version)
     }
@@ -100,8 +100,8 @@ impl Functions {
         let Store { functions, packages, .. } = &self.store;
         let function_changed =
             || functions.get(&function.key()).is_none_or(|now| now.metadata.version() != function.metadata.version());
-        let package_changed =
-            || packages.get(&function.package_key()).is_none_or(|now| now.metadata.version() != package_version);
+        let has_changed = |key: Key| packages.get(&key).is_none_or(|now| now.metadata.version() != package_version);
+        let package_changed = || function.package_key().is_some_and(has_changed);
         tokio::select! {
             () = functions.until(function_changed) => {}
             () = packages.until(package_changed) => {}
@@ -122,7 +122,10 @@ impl Functions {
     }
 
     async fn confirm(&self, function: &Function, package_version: u64) -> Result<()> {
-        let status = restated(function, package_version, Truth::True, "Serving", "");
+        let status = match function.serving_key().and_then(|revision| self.workers.trouble(&revision)) {
+            Some(trouble) => failed(function, package_version, "Failing", trouble),
+            None => restated(function, package_version, Truth::True, "Serving", ""),
+        };
         if status != function.status {
             self.routers.confirm(Watched::Functions, function.metadata.version()).await?;
             self.store.functions.set_status(function, status).await?;

@@ -4,16 +4,40 @@ mod desired;
 mod environments;
 mod functions;
 pub mod placement;
+pub mod scaling;
 
 use std::sync::Arc;
 
 use scission_api::{Routers, Workers};
-use scission_model::{EnvironmentSpec, FunctionLimits, PackageSpec, Spec};
+use scission_model::{EnvironmentSpec, FunctionLimits, Key, PackageSpec, Spec};
 use scission_store::{Queue, Store};
 
-pub fn start(store: Store, workers: Arc<dyn Workers>, routers: Arc<dyn Routers>, defaults: FunctionLimits) {
+/// For changes that the store does not show.
+#[derive(Clone)]
+pub struct Reconcilers {
+    environments: Arc<Queue<environments::Environments>>,
+    functions: Arc<Queue<functions::Functions>>,
+}
+
+impl Reconcilers {
+    pub fn review_environment(&self, key: Key) {
+        self.environments.push(key);
+    }
+
+    pub fn review_function(&self, key: Key) {
+        self.functions.push(key);
+    }
+}
+
+pub fn start(
+    store: Store,
+    workers: Arc<dyn Workers>,
+    routers: Arc<dyn Routers>,
+    defaults: FunctionLimits,
+) -> Reconcilers {
     let environments = Queue::new(environments::Environments { store: store.clone(), workers: workers.clone() });
     let functions = Queue::new(functions::Functions { store: store.clone(), workers, routers, defaults });
+    let reconcilers = Reconcilers { environments: environments.clone(), functions: functions.clone() };
 
     let push_users = {
         let (table, queue) = (store.functions.clone(), functions.clone());
@@ -28,4 +52,5 @@ pub fn start(store: Store, workers: Arc<dyn Workers>, routers: Arc<dyn Routers>,
     // Finds revisions whose function went while no poolmgr ran.
     store.revisions.list(None).iter().for_each(|revision| functions.push(revision.function_key()));
     store.functions.listen(move |change| functions.push(change.key.clone()));
+    reconcilers
 }

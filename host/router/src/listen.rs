@@ -4,12 +4,9 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::body::Body;
 use hyper::{server::conn::http1, service::service_fn};
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    server::graceful::GracefulShutdown,
-};
+use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{Router, headers};
 
@@ -21,7 +18,7 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 impl Router {
     /// Serves until `shutdown`, then lets requests in flight finish.
     pub async fn serve(self: Arc<Self>, listener: TcpListener, shutdown: CancellationToken) {
-        let connections = GracefulShutdown::new();
+        let connections = TaskTracker::new();
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
         while let Some(accepted) = shutdown.run_until_cancelled(listener.accept()).await {
@@ -39,9 +36,19 @@ impl Router {
                 let context = context.clone();
                 async move { Ok::<_, Infallible>(context.0.answer(request.map(Body::new), context.1.as_ref(), None).await) }
             });
-            tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service)));
+            let connection = http.serve_connection(TokioIo::new(stream), service).with_upgrades();
+            // A child token, so that connections do not contend for one lock.
+            let stopping = shutdown.child_token();
+            connections.spawn(async move {
+                let mut connection = std::pin::pin!(connection);
+                if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+                    connection.as_mut().graceful_shutdown();
+                    let _ = connection.await;
+                }
+            });
         }
         drop(listener);
-        connections.shutdown().await;
+        connections.close();
+        connections.wait().await;
     }
 }

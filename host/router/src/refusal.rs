@@ -43,6 +43,7 @@ impl Refusal {
             FaultKind::NotReady => (StatusCode::INTERNAL_SERVER_ERROR, "router"),
             FaultKind::FunctionFailed => (StatusCode::INTERNAL_SERVER_ERROR, "function"),
             FaultKind::Timeout => (StatusCode::GATEWAY_TIMEOUT, "function"),
+            FaultKind::Unsupported => (StatusCode::NOT_IMPLEMENTED, "worker"),
         };
         match &self.function {
             Some(function) => {

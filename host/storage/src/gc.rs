@@ -69,8 +69,8 @@ impl Collector {
         let functions = self.store.functions.fetch_all().await?;
         let of_revisions = revisions
             .iter()
-            .map(|revision| revision.key().sibling(&revision.spec.function_spec.package.packageref.name));
-        Ok(functions.iter().map(|function| function.package_key()).chain(of_revisions).collect())
+            .filter_map(|revision| Some(revision.key().sibling(revision.spec.function_spec.package_name()?)));
+        Ok(functions.iter().filter_map(|function| function.package_key()).chain(of_revisions).collect())
     }
 
     /// Returns false if the package was changed or taken up meanwhile.

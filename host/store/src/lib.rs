@@ -17,15 +17,16 @@ pub use kubernetes::{CustomResources, follow, from_kube};
 pub use mirror::{Change, Mirror};
 pub use queue::{Queue, Reconcile};
 use scission_model::{
-    Catalog, EnvironmentSpec, FunctionSpec, Key, PackageSpec, ResolvedEnvironment, Result, RevisionSpec, RouteSpec,
-    Spec,
+    Catalog, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key, Name, PackageSpec,
+    ResolvedEnvironment, Result, RevisionSpec, RouteSpec, Spec,
 };
 pub use table::Table;
 
-/// Every kind of resource, and the built-in environments.
+/// Every kind of resource, the built-in environments, and where containers may run.
 #[derive(Clone)]
 pub struct Store {
     pub catalog: Arc<Catalog>,
+    pub containers: Arc<ContainerPolicy>,
     pub environments: Table<EnvironmentSpec>,
     pub packages: Table<PackageSpec>,
     pub functions: Table<FunctionSpec>,
@@ -35,7 +36,7 @@ pub struct Store {
 
 impl Store {
     /// Returns once every kind has been read.
-    pub async fn open(backend: &Arc<dyn Backend>, catalog: Catalog) -> Result<Self> {
+    pub async fn open(backend: &Arc<dyn Backend>, catalog: Catalog, containers: ContainerPolicy) -> Result<Self> {
         let (environments, packages, functions, revisions, routes) = tokio::try_join!(
             Table::open(backend),
             Table::open(backend),
@@ -43,12 +44,41 @@ impl Store {
             Table::open(backend),
             Table::open(backend),
         )?;
-        Ok(Self { catalog: catalog.into(), environments, packages, functions, revisions, routes })
+        Ok(Self {
+            catalog: catalog.into(),
+            containers: containers.into(),
+            environments,
+            packages,
+            functions,
+            revisions,
+            routes,
+        })
     }
 
     /// The namespace's environment of this name, or else the built-in one.
     pub fn environment(&self, key: &Key) -> Result<ResolvedEnvironment> {
-        self.catalog.lookup(key, self.environments.get(key).as_deref())
+        self.allowed(&key.namespace, self.catalog.lookup(key, self.environments.get(key).as_deref())?)
+    }
+
+    pub fn resolve(&self, environment: &Environment) -> Result<ResolvedEnvironment> {
+        self.allowed(environment.namespace(), self.catalog.resolve(environment)?)
+    }
+
+    fn allowed(&self, namespace: &Name, environment: ResolvedEnvironment) -> Result<ResolvedEnvironment> {
+        for container in environment.runtime_container().into_iter().chain(environment.builder_container()) {
+            self.containers.check(namespace, container)?;
+        }
+        Ok(environment)
+    }
+
+    /// The function's environment, unless it is an image. Fails if the function cannot run here as it is set.
+    pub fn environment_of(&self, function: &Function) -> Result<Option<ResolvedEnvironment>> {
+        if let Some(podspec) = &function.spec.podspec {
+            self.containers.check(function.namespace(), &podspec.resolve()?)?;
+        }
+        let environment = function.environment_key().map(|key| self.environment(&key)).transpose()?;
+        function.spec.validate_for(environment.as_ref().is_none_or(|own| own.runtime_container().is_some()))?;
+        Ok(environment)
     }
 }
 

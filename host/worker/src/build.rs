@@ -12,18 +12,23 @@ use std::{
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use scission_api::Builders;
+use scission_archive::open_dir;
 use scission_model::{
-    Archive, BuildLimits, Diagnostic, Error, MAX_STATUS_LOG_BYTES, Registry, Result, Severity,
-    text::head_and_tail,
+    Archive, BuildLimits, Diagnostic, Error, Registry, Result, Severity,
     wire::{BuildOutcome, BuildRequest},
 };
 use scission_sandbox::{BuilderProgram, GuestError, MemoryBudget, MemoryLimit, Mount, Network, Setup, system};
 use tokio::sync::{Semaphore, oneshot, watch};
 
-use crate::{Programs, blocking, build_log::BuildLog, quote::quote_sources};
+use crate::{
+    Programs, blocking,
+    build_log::{BuildLog, SharedLog, logged},
+    quote::quote_sources,
+};
 
 const SRC_PKG: &str = "/packages/source";
 const DEPLOY_PKG: &str = "/packages/deploy";
+pub(crate) const NO_OUTPUT: &str = "the builder succeeded, but wrote no file into $DEPLOY_PKG";
 /// A builder's cache is emptied when a build leaves it larger than this.
 const MAX_CACHE_BYTES: u64 = 1 << 30;
 
@@ -57,31 +62,15 @@ impl BuildRunner {
 impl Builders for BuildRunner {
     async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
         let _turn = self.turns.acquire().await.map_err(Error::internal)?;
-        let log = Arc::new(Mutex::new(BuildLog::new(self.limits.log_bytes)));
-        let mut diagnostics = Vec::new();
-        let result = tokio::select! {
-            result = self.run(request, log.clone(), &mut diagnostics) => result,
-            never = report_progress(&log, progress) => match never {},
-        };
-        let result = match result {
-            Err(error) if error.is_transient() => return Err(error),
-            result => result.map_err(|error| error.message),
-        };
-        let text = log.lock().text();
-        let log = head_and_tail(&text, MAX_STATUS_LOG_BYTES).into_owned();
-        let fetcher = &self.programs.fetcher;
-        let full_log = if log == text { None } else { fetcher.keep(&request.namespace, text.into()).await? };
-        Ok(BuildOutcome { result, diagnostics, log, full_log })
+        let (log, mut diagnostics) = (BuildLog::shared(self.limits.log_bytes), Vec::new());
+        let build = self.run(request, log.clone(), &mut diagnostics);
+        let outcome = logged(&self.programs.fetcher, &request.namespace, &log, progress, build).await?;
+        Ok(BuildOutcome { diagnostics, ..outcome })
     }
 }
 
 impl BuildRunner {
-    async fn run(
-        &self,
-        request: &BuildRequest,
-        log: Arc<Mutex<BuildLog>>,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Result<Archive> {
+    async fn run(&self, request: &BuildRequest, log: SharedLog, diagnostics: &mut Vec<Diagnostic>) -> Result<Archive> {
         let (namespace, fetcher) = (&request.namespace, &self.programs.fetcher);
         let builder = self.programs.builder(namespace, &request.builder.program).await?;
         let builder = builder.get()?;
@@ -89,7 +78,7 @@ impl BuildRunner {
         let [source, deploy, tmp] = ["source", "deploy", "tmp"].map(|name| work.path().join(name));
         let cache = self.use_cache(request);
         [&source, &deploy, &tmp, &cache.1].into_iter().try_for_each(fs::create_dir_all)?;
-        fetcher.fetch(namespace, &request.source).await?.unpack(source.clone()).await?;
+        fetcher.fetch(namespace, &request.source).await?.unpack(open_dir(&source)?).await?;
 
         let mut mounts = vec![
             Mount::writable(&source, SRC_PKG),
@@ -100,13 +89,12 @@ impl BuildRunner {
         mounts.extend(builder.files.iter().map(|files| Mount::read_only(files, "/env")));
         let wanted = request.registries.iter().filter(|registry| builder.registry_kinds.contains(&registry.kind));
         let registries: Arc<[Registry]> = wanted.cloned().collect();
+        let own = request.builder.variables.iter().map(|variable| (variable.name.clone(), variable.value.clone()));
+        let contract =
+            [("SRC_PKG", SRC_PKG), ("DEPLOY_PKG", DEPLOY_PKG), ("SCISSION_REGISTRIES", &describe(&registries))];
         let setup = Setup {
             arguments: request.builder.command.clone(),
-            variables: vec![
-                ("SRC_PKG".into(), SRC_PKG.into()),
-                ("DEPLOY_PKG".into(), DEPLOY_PKG.into()),
-                ("SCISSION_REGISTRIES".into(), describe(&registries)),
-            ],
+            variables: contract.into_iter().map(|(name, value)| (name.into(), value.into())).chain(own).collect(),
             mounts,
             working_directory: SRC_PKG,
             memory: MemoryLimit { bytes: self.limits.memory_bytes, setting: "the operator's --build-memory-mib" },
@@ -122,11 +110,13 @@ impl BuildRunner {
         self.trim_cache(cache).await?;
 
         let published = match ended {
-            Ok(()) => fetcher.publish(namespace, deploy).await.map_err(|error| error.about("the build's output")),
+            Ok(()) => {
+                fetcher.publish(namespace, open_dir(&deploy)?).await.map_err(|error| error.about("the build's output"))
+            }
             Err(error) => Err(explain(error, diagnostics)),
         };
         tokio::task::spawn_blocking(move || drop(work));
-        published?.ok_or_else(|| Error::invalid("the builder succeeded, but wrote no file into $DEPLOY_PKG"))
+        published?.ok_or_else(|| Error::invalid(NO_OUTPUT))
     }
 
     fn use_cache(&self, request: &BuildRequest) -> CacheUse<'_> {
@@ -153,15 +143,6 @@ fn describe(registries: &[Registry]) -> String {
         None => format!("{} {}\n", registry.kind, registry.url),
     };
     registries.iter().map(line).collect()
-}
-
-async fn report_progress(log: &Mutex<BuildLog>, progress: watch::Sender<String>) -> std::convert::Infallible {
-    loop {
-        // Each report is a write to the store.
-        tokio::time::sleep(Duration::from_millis(300)).await;
-        let start = log.lock().start(MAX_STATUS_LOG_BYTES);
-        progress.send_if_modified(|shown| std::mem::replace(shown, start.clone()) != start);
-    }
 }
 
 /// On a thread of its own, where a builder's file calls can block and its CPU use comes last.

@@ -1,6 +1,47 @@
 //! A build's output, within its limit: the head and the tail are kept.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, convert::Infallible, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use scission_model::{Archive, MAX_STATUS_LOG_BYTES, Name, Result, text::head_and_tail, wire::BuildOutcome};
+use tokio::sync::watch;
+
+use crate::Fetcher;
+
+/// Each report is a write to the store.
+const REPORT_INTERVAL: Duration = Duration::from_millis(300);
+
+pub(crate) type SharedLog = Arc<Mutex<BuildLog>>;
+
+/// Runs a build that writes to the log, reports the log as it grows, and keeps it.
+pub(crate) async fn logged(
+    fetcher: &Fetcher,
+    namespace: &Name,
+    log: &SharedLog,
+    progress: watch::Sender<String>,
+    build: impl Future<Output = Result<Archive>>,
+) -> Result<BuildOutcome> {
+    let result = tokio::select! {
+        result = build => result,
+        never = report_progress(log, progress) => match never {},
+    };
+    let result = match result {
+        Err(error) if error.is_transient() => return Err(error),
+        result => result.map_err(|error| error.message),
+    };
+    let text = log.lock().text();
+    let log = head_and_tail(&text, MAX_STATUS_LOG_BYTES).into_owned();
+    let full_log = if log == text { None } else { fetcher.keep(namespace, text.into()).await? };
+    Ok(BuildOutcome { result, diagnostics: Vec::new(), log, full_log })
+}
+
+async fn report_progress(log: &SharedLog, progress: watch::Sender<String>) -> Infallible {
+    loop {
+        tokio::time::sleep(REPORT_INTERVAL).await;
+        let start = log.lock().start(MAX_STATUS_LOG_BYTES);
+        progress.send_if_modified(|shown| std::mem::replace(shown, start.clone()) != start);
+    }
+}
 
 pub(crate) struct BuildLog {
     half: usize,
@@ -10,8 +51,8 @@ pub(crate) struct BuildLog {
 }
 
 impl BuildLog {
-    pub fn new(limit: u64) -> Self {
-        Self { half: (limit / 2) as usize, head: Vec::new(), tail: VecDeque::new(), dropped: 0 }
+    pub fn shared(limit: u64) -> SharedLog {
+        Arc::new(Mutex::new(Self { half: (limit / 2) as usize, head: Vec::new(), tail: VecDeque::new(), dropped: 0 }))
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
@@ -24,13 +65,13 @@ impl BuildLog {
     }
 
     /// The whole lines among the first bytes. Later calls only ever extend it.
-    pub fn start(&self, bytes: usize) -> String {
+    fn start(&self, bytes: usize) -> String {
         let text = String::from_utf8_lossy(&self.head[..bytes.min(self.head.len())]);
         let text = &text[..text.floor_char_boundary(bytes)];
         text[..text.rfind('\n').map_or(0, |last| last + 1)].into()
     }
 
-    pub fn text(&self) -> String {
+    fn text(&self) -> String {
         let mut bytes = self.head.clone();
         if self.dropped > 0 {
             let note = format!(

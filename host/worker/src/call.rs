@@ -15,17 +15,24 @@ use bytes::Bytes;
 use futures::{FutureExt, future::BoxFuture};
 use http::{HeaderValue, Request, Response};
 use http_body::Frame;
-use scission_api::Backend;
-use scission_model::{Fault, FaultKind, LogStream, REQUEST_ID_HEADER, text::truncate};
+use scission_api::{Backend, is_websocket};
+use scission_model::{Fault, FaultKind, REQUEST_ID_HEADER};
 use scission_sandbox::{GuestError, Reply};
 use tokio::{
     sync::{OwnedSemaphorePermit, oneshot},
     time::timeout,
 };
 
-use crate::{HostedFunction, host::QUEUE_PATIENCE};
+use crate::HostedFunction;
 
-const MAX_CAUSE_BYTES: usize = 4096;
+pub(crate) fn request_id(request: &Request<Body>) -> HeaderValue {
+    request.headers().get(REQUEST_ID_HEADER).cloned().unwrap_or(HeaderValue::from_static("-"))
+}
+
+pub(crate) fn timed_out(limit: std::time::Duration) -> Fault {
+    let cause = format_args!("it passed its time limit of {} s; raise it with --fntimeout", limit.as_secs());
+    Fault::new(FaultKind::Timeout, cause)
+}
 
 /// The guest's work on a request. If dropped unfinished, it goes on by itself.
 struct Work(Option<BoxFuture<'static, Result<(), Fault>>>);
@@ -55,8 +62,12 @@ impl Backend for HostedFunction {
 impl HostedFunction {
     /// Every fault is also written to the function's log, under the request's id.
     async fn respond(self: Arc<Self>, request: Request<Body>) -> Result<Response<Body>, Fault> {
-        let id = request.headers().get(REQUEST_ID_HEADER).cloned().unwrap_or(HeaderValue::from_static("-"));
-        let turn = self.take_turn().await.map_err(|fault| self.logged(fault, &id))?;
+        let id = request_id(&request);
+        if is_websocket(request.headers()) {
+            let cause = "a WASI function cannot hold a WebSocket; stream a response instead, or run it as a container on Kubernetes";
+            return Err(self.log.failed(Fault::new(FaultKind::Unsupported, cause), &id));
+        }
+        let turn = self.turns.take().await.map_err(|fault| self.log.failed(fault, &id))?;
         let (sender, mut reply) = oneshot::channel();
         let broken = Arc::new(AtomicBool::new(false));
         let mut work = Work(Some(Box::pin(self.clone().serve(request, id.clone(), sender, turn, broken.clone()))));
@@ -77,7 +88,7 @@ impl HostedFunction {
         })
         .await?;
 
-        let failed = |cause: &str| self.logged(Fault::new(FaultKind::FunctionFailed, cause), &id);
+        let failed = |cause: &str| self.log.failed(Fault::new(FaultKind::FunctionFailed, cause), &id);
         match reply {
             Some(Ok(response)) if response.status().is_informational() => Err(failed("it answered with a 1xx status")),
             Some(Ok(response)) if finished => Ok(response),
@@ -85,30 +96,6 @@ impl HostedFunction {
             Some(Err(reason)) => Err(failed(&reason)),
             None => Err(failed("it returned without a response")),
         }
-    }
-
-    async fn take_turn(&self) -> Result<OwnedSemaphorePermit, Fault> {
-        struct Queued<'a>(&'a HostedFunction);
-
-        impl Drop for Queued<'_> {
-            fn drop(&mut self) {
-                self.0.queued.fetch_sub(1, Relaxed);
-            }
-        }
-
-        if let Ok(turn) = self.turns.clone().try_acquire_owned() {
-            return Ok(turn);
-        }
-        let concurrency = self.revision.spec.limits.concurrency;
-        let (ahead, _queued) = (self.queued.fetch_add(1, Relaxed), Queued(self));
-        // Enough for a burst, even where only one request runs at a time.
-        if ahead < concurrency.max(64)
-            && let Ok(Ok(turn)) = timeout(QUEUE_PATIENCE, self.turns.clone().acquire_owned()).await
-        {
-            return Ok(turn);
-        }
-        let cause = format_args!("it is at its limit of {concurrency} requests at once; raise it with --concurrency");
-        Err(Fault::new(FaultKind::Busy, cause))
     }
 
     async fn serve(
@@ -142,24 +129,12 @@ impl HostedFunction {
             }
             Ok(Err(error @ GuestError::NoRoom)) => Fault::new(FaultKind::Busy, error),
             Ok(Err(error)) => Fault::new(FaultKind::FunctionFailed, error),
-            Err(_) => {
-                let cause =
-                    format_args!("it passed its time limit of {} s; raise it with --fntimeout", limit.as_secs());
-                Fault::new(FaultKind::Timeout, cause)
-            }
+            Err(_) => timed_out(limit),
         };
         // Before the instance goes, since that ends the body as if all were well.
         broken.store(true, SeqCst);
         drop(live);
-        Err(self.logged(fault, &id))
-    }
-
-    fn logged(&self, mut fault: Fault, id: &HeaderValue) -> Fault {
-        truncate(&mut fault.cause, MAX_CAUSE_BYTES);
-        for line in format!("the request failed: {}", fault.cause).lines() {
-            self.log.push(LogStream::Platform, id, line.as_bytes());
-        }
-        fault
+        Err(self.log.failed(fault, &id))
     }
 }
 

@@ -4,14 +4,13 @@
 use std::{
     fs::File,
     io::{self, BufReader, BufWriter, Read, Seek, Write},
-    path::PathBuf,
     sync::Arc,
 };
 
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt};
-use scission_archive::{Format, Packer, open_dir, unpack};
-use scission_model::{Archive, ArchiveLimits, Content, Digest, Error, MAX_LITERAL_BYTES, Name, Result};
+use scission_archive::{Dir, Format, Packer, unpack};
+use scission_model::{Archive, ArchiveLimits, Content, Digest, Error, MAX_LITERAL_BYTES, Name, Result, Revision};
 use scission_storage::{Archives, stream_of, switched_off};
 use tokio::io::AsyncWriteExt;
 
@@ -51,24 +50,43 @@ impl Fetcher {
                 file = writer.into_std().await;
             }
         }
-        let format = Format::detect(&mut file)?.supported()?;
+        let format = Format::detect(&mut file)?;
         let filename = archive.filename.clone().unwrap_or_else(|| DEFAULT_FILENAME.into());
         Ok(Fetched { file, format, filename, limits: self.limits })
     }
 
+    pub(crate) async fn fetch_deployment(&self, revision: &Revision) -> Result<Fetched> {
+        let archive = revision.spec.deployment.as_ref().ok_or_else(|| Error::invalid("an image has no package"))?;
+        let fetched = self.fetch(revision.namespace(), archive).await?;
+        if let Some(environment) = revision.spec.function_spec.environment_name()
+            && revision.spec.single_file
+            && fetched.format == Format::Zip
+            && revision.spec.specialization.is_none_or(|specialization| !specialization.keep_archive)
+        {
+            return Err(Error::invalid(format_args!(
+                "environment {environment} is version 1, which takes one file and no zip; use one of version 2"
+            )));
+        }
+        Ok(fetched)
+    }
+
     /// Zips what a guest wrote, and uploads it. Returns nothing if there are no files.
-    pub(crate) async fn publish(&self, namespace: &Name, directory: PathBuf) -> Result<Option<Archive>> {
+    pub(crate) async fn publish(&self, namespace: &Name, directory: Dir) -> Result<Option<Archive>> {
         let (file, limits) = (self.scratch.file()?, self.limits);
         let zipped = blocking(move || {
             let mut packer = Packer::new(BufWriter::new(file), limits);
-            packer.add_tree("", &open_dir(&directory)?)?;
+            packer.add_tree("", &directory)?;
             let is_empty = packer.file_count() == 0;
-            let mut file = packer.finish()?.into_inner().map_err(Error::internal)?;
-            limits.check_zipped(file.metadata()?.len())?;
-            file.rewind()?;
+            let file = packer.finish()?.into_inner().map_err(Error::internal)?;
             Ok((!is_empty).then_some(file))
         });
-        let Some(mut file) = zipped.await? else { return Ok(None) };
+        let Some(file) = zipped.await? else { return Ok(None) };
+        self.publish_file(namespace, file).await.map(Some)
+    }
+
+    pub(crate) async fn publish_file(&self, namespace: &Name, mut file: File) -> Result<Archive> {
+        self.limits.check_zipped(file.metadata()?.len())?;
+        file.rewind()?;
         let content = match &self.storage {
             Some(storage) => {
                 Content::Stored(storage.upload(namespace, stream_of(tokio::fs::File::from_std(file))).await?)
@@ -80,7 +98,7 @@ impl Fetcher {
                 Content::Literal(bytes.into())
             }
         };
-        Ok(Some(Archive::new(content, None)))
+        Ok(Archive::new(content, None))
     }
 
     /// Returns nothing if there is no storage to keep it in.
@@ -92,15 +110,18 @@ impl Fetcher {
 
 impl Fetched {
     /// Unzips into an existing directory, or puts a lone file there.
-    pub async fn unpack(mut self, into: PathBuf) -> Result<()> {
-        blocking(move || {
-            let into = open_dir(&into)?;
-            if self.format == Format::Zip {
-                return unpack(BufReader::new(self.file), &into, self.limits);
+    pub async fn unpack(self, into: Dir) -> Result<()> {
+        match self.format.supported()? {
+            Format::Zip => blocking(move || unpack(BufReader::new(self.file), &into, self.limits)).await,
+            _ => {
+                let name = self.filename.clone();
+                self.copy(into, name).await
             }
-            io::copy(&mut self.file, &mut into.create(&self.filename)?.into_std())?;
-            Ok(())
-        })
-        .await
+        }
+    }
+
+    /// Writes the archive's own bytes to a file in the directory.
+    pub async fn copy(mut self, into: Dir, name: String) -> Result<()> {
+        blocking(move || Ok(io::copy(&mut self.file, &mut into.create(name)?.into_std()).map(drop)?)).await
     }
 }

@@ -5,18 +5,18 @@ use std::{
     path::{Path, PathBuf},
     sync::{
         Arc, Weak,
-        atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
 };
 
 use http::HeaderValue;
 use parking_lot::Mutex;
-use scission_archive::Format;
+use scission_archive::open_dir;
 use scission_model::{Error, Failure, LogStream, Result, Revision, text::head_and_tail};
 use scission_sandbox::{CpuShare, GuestError, Instance, MemoryLimit, Mount, Network, ServerProgram, Setup, Source};
 use tempfile::TempDir;
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
+    sync::OwnedSemaphorePermit,
     time::{Instant, timeout},
 };
 use tokio_util::task::AbortOnDropHandle;
@@ -27,6 +27,7 @@ use crate::{
     programs::Held,
     quote::quote_sources,
     scratch::install,
+    turns::Turns,
 };
 
 const PACKAGE_PATH: &str = "/userfunc/deployarchive";
@@ -40,9 +41,7 @@ pub struct HostedFunction {
     package: PathBuf,
     pub(crate) log: Arc<FunctionLog>,
     cpu: Option<Arc<CpuShare>>,
-    /// One permit for each request that may run at once.
-    pub(crate) turns: Arc<Semaphore>,
-    pub(crate) queued: AtomicU32,
+    pub(crate) turns: Turns,
     pub(crate) busy_micros: AtomicU64,
     program: tokio::sync::Mutex<Option<Arc<Held<ServerProgram>>>>,
     /// The work of replacing a quick compile, which ends with this function.
@@ -75,8 +74,7 @@ impl HostedFunction {
             package,
             log,
             cpu: limits.millicores.map(|millicores| Arc::new(CpuShare::new(millicores))),
-            turns: Arc::new(Semaphore::new(limits.concurrency as usize)),
-            queued: AtomicU32::new(0),
+            turns: Turns::new(limits.concurrency),
             busy_micros: AtomicU64::new(0),
             program: tokio::sync::Mutex::default(),
             optimizing: Mutex::default(),
@@ -125,8 +123,8 @@ impl HostedFunction {
         mounts.extend(loaded.files.iter().map(|files| Mount::read_only(files, "/env")));
         let log = InstanceLog::new(self.log.clone(), request_id.clone());
         let written = log.clone();
-        let entry_point = &spec.package.function_name;
-        let own = spec.env.iter().map(|variable| (variable.name.clone(), variable.value.clone()));
+        let entry_point = spec.entry_point();
+        let own = self.revision.variables().into_iter().map(|variable| (variable.name, variable.value));
         let timeout = Some((TIMEOUT_VARIABLE.into(), self.revision.spec.limits.timeout_seconds.to_string()));
         let setup = Setup {
             arguments: vec![self.revision.spec.function.to_string()],
@@ -156,7 +154,7 @@ impl HostedFunction {
         let program = match &spec.runtime {
             Some(runtime) => programs.runtime(namespace, runtime).await?,
             None => {
-                let module = choose_module(&self.package, &spec.function_spec.package.function_name)?;
+                let module = choose_module(&self.package, spec.function_spec.entry_point())?;
                 let (program, to_optimize) = programs.module(namespace, &self.package, &module).await?;
                 let start = |source| {
                     AbortOnDropHandle::new(tokio::spawn(Self::optimize(Arc::downgrade(self), programs.clone(), source)))
@@ -185,15 +183,9 @@ impl HostedFunction {
 
     async fn fetch(&self) -> Result<()> {
         let fetcher = &self.host.programs.fetcher;
-        let fetched = fetcher.fetch(self.revision.namespace(), &self.revision.spec.deployment).await?;
-        if self.revision.spec.single_file && fetched.format == Format::Zip {
-            return Err(Error::invalid(format_args!(
-                "environment {} is version 1, which takes one file and no zip; use one of version 2",
-                self.revision.spec.function_spec.environment.name
-            )));
-        }
+        let fetched = fetcher.fetch_deployment(&self.revision).await?;
         let (unpacked, package) = (fetcher.scratch.directory()?, self.package.clone());
-        fetched.unpack(unpacked.path().into()).await?;
+        fetched.unpack(open_dir(unpacked.path())?).await?;
         blocking(move || Ok(install(unpacked, &package)?)).await
     }
 

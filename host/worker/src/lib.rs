@@ -5,6 +5,7 @@ mod build;
 mod build_log;
 mod bundles;
 mod call;
+pub mod container;
 mod fetcher;
 mod function;
 mod host;
@@ -13,6 +14,7 @@ mod programs;
 mod quote;
 mod scratch;
 mod service;
+mod turns;
 
 pub use build::BuildRunner;
 pub use bundles::Bundles;

@@ -1,48 +1,37 @@
 //! What functions print. A function's log outlives its instances, and is bounded.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::sync::Arc;
 
 use http::HeaderValue;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use scission_model::{LogLine, LogStream};
+use scission_model::{Fault, LogBuffer, LogLine, LogStream, text::truncate};
 
-/// For each function; the oldest lines make room.
-const MAX_LOG_BYTES: usize = 256 * 1024;
-/// A longer line is split.
-const MAX_LINE_BYTES: usize = 16 * 1024;
+const MAX_LINE_BYTES: usize = LogBuffer::MAX_LINE_BYTES;
+const MAX_CAUSE_BYTES: usize = 4096;
 const STREAMS: [LogStream; 3] = [LogStream::Stdout, LogStream::Stderr, LogStream::Platform];
 
 #[derive(Default)]
-pub(crate) struct FunctionLog(Mutex<Lines>);
-
-#[derive(Default)]
-struct Lines {
-    lines: VecDeque<LogLine>,
-    bytes: usize,
-}
-
-fn weight(line: &LogLine) -> usize {
-    size_of::<LogLine>() + line.text.len() + line.request_id.len()
-}
+pub(crate) struct FunctionLog(Mutex<LogBuffer>);
 
 impl FunctionLog {
     pub fn push(&self, stream: LogStream, request_id: &HeaderValue, text: &[u8]) {
         let text = String::from_utf8_lossy(text.strip_suffix(b"\r").unwrap_or(text)).into_owned();
         let request_id = String::from_utf8_lossy(request_id.as_bytes()).into_owned();
-        let mut log = self.0.lock();
-        // Times only rise, so that a reader can go on from the last one that it saw.
-        let next = log.lines.back().and_then(|last| last.time.checked_add(jiff::SignedDuration::from_nanos(1)).ok());
-        let line = LogLine { time: Timestamp::now().max(next.unwrap_or(Timestamp::MIN)), stream, request_id, text };
-        log.bytes += weight(&line);
-        log.lines.push_back(line);
-        while log.bytes > MAX_LOG_BYTES {
-            log.bytes -= log.lines.pop_front().as_ref().map_or(log.bytes, weight);
+        self.0.lock().push(LogLine { time: Timestamp::now(), stream, request_id, text });
+    }
+
+    /// Records why a request failed, and returns the fault.
+    pub fn failed(&self, mut fault: Fault, request_id: &HeaderValue) -> Fault {
+        truncate(&mut fault.cause, MAX_CAUSE_BYTES);
+        for line in format!("the request failed: {}", fault.cause).lines() {
+            self.push(LogStream::Platform, request_id, line.as_bytes());
         }
+        fault
     }
 
     pub fn lines(&self) -> Vec<LogLine> {
-        self.0.lock().lines.iter().cloned().collect()
+        self.0.lock().lines()
     }
 }
 
@@ -95,13 +84,13 @@ mod tests {
     fn a_flood_keeps_the_newest_lines_within_bounds() {
         let log = Arc::new(FunctionLog::default());
         let instance = InstanceLog::new(log.clone(), HeaderValue::from_static("r"));
-        instance.write(LogStream::Stdout, &vec![b'x'; 10 * MAX_LOG_BYTES]);
+        instance.write(LogStream::Stdout, &vec![b'x'; 10 * LogBuffer::MAX_BYTES]);
         instance.write(LogStream::Stdout, b"\nla");
         instance.write(LogStream::Stdout, b"st");
         drop(instance);
 
         let lines = log.lines();
         assert_eq!(lines.last().unwrap().text, "last");
-        assert!(lines.iter().map(weight).sum::<usize>() <= MAX_LOG_BYTES);
+        assert!(lines.iter().map(|line| line.text.len()).sum::<usize>() <= LogBuffer::MAX_BYTES);
     }
 }

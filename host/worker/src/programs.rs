@@ -14,7 +14,7 @@ use futures::future::OptionFuture;
 use parking_lot::Mutex;
 use scission_archive::{Format, open_dir};
 use scission_model::{
-    Archive, Catalog, Digest, Error, Hasher, MANIFEST_FILE, Manifest, Name, Program, ResolvedEnvironment, Result,
+    Archive, Catalog, Error, Hasher, MANIFEST_FILE, Manifest, Name, Program, ResolvedEnvironment, Result,
 };
 use scission_sandbox::{BuilderProgram, Code, CodeCache, Sandbox, ServerProgram, Source, Tier};
 use tokio::sync::OnceCell;
@@ -203,8 +203,8 @@ impl Programs {
     ) -> Result<Held<P>> {
         let (owner, digest) = match program {
             // After an upgrade, this release's own stands in for the one that was pinned.
-            Program::Builtin { name, .. } => (None, self.catalog().for_image(name)?.digest),
-            Program::Uploaded(_) => (Some(namespace), program.digest()?),
+            Program::Builtin { name, .. } => (None, self.bundles.digest(name)?),
+            _ => (Some(namespace), program.digest()?),
         };
         let directory = self.directory.join(owner.map_or(BUILTIN_SCOPE, |name| name)).join(digest.to_string());
         let slot = shelf.slot(&directory, owner.is_none());
@@ -212,7 +212,8 @@ impl Programs {
             match program {
                 _ if directory.is_dir() => {}
                 Program::Uploaded(archive) => self.install(namespace, archive, &directory).await?,
-                Program::Builtin { .. } => self.install_builtin(digest, directory.clone()).await?,
+                Program::Builtin { name, .. } => self.install_builtin(name.clone(), directory.clone()).await?,
+                Program::Container(_) => return Err(Error::invalid("a container cannot run in a WASI sandbox")),
             }
             let is_bundle = directory.join(MANIFEST_FILE).exists();
             let manifest = is_bundle.then(|| read_manifest(&directory)).transpose()?;
@@ -231,10 +232,9 @@ impl Programs {
         Ok(Held::new(slot))
     }
 
-    async fn install_builtin(&self, digest: Digest, directory: PathBuf) -> Result<()> {
+    async fn install_builtin(&self, name: Name, directory: PathBuf) -> Result<()> {
         let (bundles, unpacked) = (self.bundles.clone(), self.fetcher.scratch.directory()?);
-        blocking(move || bundles.unpack(digest, unpacked.path()).and_then(|()| Ok(install(unpacked, &directory)?)))
-            .await
+        blocking(move || bundles.unpack(&name, unpacked.path()).and_then(|()| Ok(install(unpacked, &directory)?))).await
     }
 
     async fn install(&self, namespace: &Name, archive: &Archive, directory: &Path) -> Result<()> {
@@ -242,7 +242,7 @@ impl Programs {
         archive.filename = Some(LONE_MODULE.into());
         let (fetched, unpacked) = (self.fetcher.fetch(namespace, &archive).await?, self.fetcher.scratch.directory()?);
         let is_zip = fetched.format == Format::Zip;
-        fetched.unpack(unpacked.path().into()).await?;
+        fetched.unpack(open_dir(unpacked.path())?).await?;
         if is_zip {
             read_manifest(unpacked.path())?;
         }

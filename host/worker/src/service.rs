@@ -23,7 +23,7 @@ use scission_storage::stream_of;
 use serde::{Deserialize, Serialize};
 use tokio::{io::AsyncWriteExt, sync::watch};
 
-use crate::{BuildRunner, FunctionHost, Scratch};
+use crate::{FunctionHost, Scratch};
 
 const SIGNATURE_HEADER: &str = "x-scission-signature";
 const MAX_MODULE_BYTES: u64 = 1 << 30;
@@ -70,12 +70,12 @@ async fn prepare(_: Caller, State(host): Host, Path(namespace): Path<Name>, body
     Ok(host.programs.prepare_environment(&namespace, &body.parse::<ResolvedEnvironment>()?).await?)
 }
 
-pub fn builder_routes(runner: Arc<BuildRunner>) -> Router {
+pub fn builder_routes(runner: Arc<dyn Builders>) -> Router {
     Router::new().route("/builds", post(build)).with_state(runner)
 }
 
 /// The build lives in the response's stream, so it stops when the caller goes.
-async fn build(_: Caller, State(runner): State<Arc<BuildRunner>>, body: JsonBody) -> ApiResult<Response> {
+async fn build(_: Caller, State(runner): State<Arc<dyn Builders>>, body: JsonBody) -> ApiResult<Response> {
     let request: BuildRequest = body.parse()?;
     let (progress, log) = watch::channel(String::new());
     let finished =

@@ -42,7 +42,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("fileExtentions", "fileExtension", "unknown field spec.fileExtension"),
         ("type: Environment", "type: Function", "not Environment"),
         ("  buildCommand:\n    - \"/build.sh\"\n", "", "needs a build command"),
-        ("fission/node-env", "acme/ruby", "\"acme/ruby\" is neither a built-in"),
+        ("fission/node-env", "acme ruby", "\"acme ruby\" is not the name of an image"),
         ("  name: js", "  name: js\n  name: again", "line 4"),
         ("spec:", "spec:\n  version: 1", "version 1 environment has no builder"),
         ("name: js", "name:", "missing field `name`"),

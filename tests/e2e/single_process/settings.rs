@@ -130,3 +130,18 @@ fn the_charts_definitions_are_those_of_the_types() {
     let committed = fs::read_to_string(crate::support::repository().join("deploy/chart/crds/scission.yaml")).unwrap();
     assert!(generated == committed, "run `scission internal crds > deploy/chart/crds/scission.yaml`");
 }
+
+#[test]
+fn containers_are_refused_at_create_since_they_need_kubernetes() {
+    let t = Tenant::new();
+    for line in [
+        "fn run-container --image acme/app:1 --port 80",
+        "fn create --name f --image acme/app:1",
+        "env create --name e --image acme/ruby --version 1",
+        "env create --name e --image fission/node-env --container",
+        "env create --name e --image wasm --builder acme/rust",
+    ] {
+        t.fail(line, "containers need Kubernetes");
+    }
+    assert_eq!((t.names("fn").len(), t.names("env")), (0, t.neighbour().names("env")));
+}

@@ -51,9 +51,8 @@ pub fn kubectl_json(line: &str) -> Value {
     serde_json::from_str(&kubectl(&format!("{line} -o json"))).unwrap()
 }
 
-/// Workers and builders must run even where only restricted pods may.
-pub fn create_namespace(name: &str) {
-    let labels = json!({ "pod-security.kubernetes.io/enforce": "restricted" });
+pub fn create_namespace(name: &str, pod_security: &str) {
+    let labels = json!({ "pod-security.kubernetes.io/enforce": pod_security });
     let namespace = json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name, "labels": labels } });
     try_kubectl("create -f -", &namespace.to_string()).succeeded();
 }

@@ -43,6 +43,13 @@ impl Tenant {
         Self::join(Some(Arc::new(RwLock::new(server))))
     }
 
+    /// On the cluster, in a namespace whose Pod Security level lets containers run as root.
+    pub fn for_containers(namespace: Option<&str>) -> Self {
+        let namespace = namespace.map_or_else(|| format!("c{:08x}", fastrand::u32(..)), Into::into);
+        cluster::create_namespace(&namespace, "baseline");
+        Self { namespace, directory: tempfile::tempdir().unwrap(), server: None }
+    }
+
     /// Another tenant of the same platform.
     pub fn neighbour(&self) -> Self {
         Self::join(self.server.clone())
@@ -51,7 +58,8 @@ impl Tenant {
     fn join(server: Option<Arc<RwLock<Server>>>) -> Self {
         let namespace = format!("t{:08x}", fastrand::u32(..));
         if server.is_none() {
-            cluster::create_namespace(&namespace);
+            // Workers and builders must run even where only restricted pods may.
+            cluster::create_namespace(&namespace, "restricted");
         }
         Self { namespace, directory: tempfile::tempdir().unwrap(), server }
     }

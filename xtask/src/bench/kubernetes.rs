@@ -1,4 +1,4 @@
-//! Cold start and warm latency through a cluster's router, beside the start of a bare pod.
+//! Cold start and warm latency through a cluster's router, beside containers and the start of a bare pod.
 
 use std::{thread::sleep, time::Duration};
 
@@ -32,19 +32,39 @@ pub fn measure(binary: &str) -> Result<()> {
     let directory = tempfile::tempdir()?;
     std::fs::write(directory.path().join("hello.js"), function(HELLO))?;
     command("kubectl create namespace bench").read()?;
-    let mut create = std::process::Command::new(binary);
-    create.args("-v0 -n bench function create --code hello.js --url /hello --idletimeout 1".split(' '));
-    create.env("XDG_DATA_HOME", directory.path()).current_dir(&directory).read()?;
+    std::fs::write(directory.path().join("hello.txt"), HELLO)?;
+    let scission = |line: &str| {
+        let mut command = std::process::Command::new(binary);
+        command.args(["-v0", "-n", "bench"]).args(line.split(' '));
+        command.env("XDG_DATA_HOME", directory.path()).current_dir(&directory).read()
+    };
+    scission("function create --code hello.js --url /hello --idletimeout 1")?;
     let node = command("kubectl get nodes -o jsonpath={.items[0].status.addresses[0].address}").read()?;
     let port =
         command("kubectl get service scission-router -n scission -o jsonpath={.spec.ports[0].nodePort}").read()?;
-    let call = || milliseconds(|| expect(&format!("{node}:{port}"), "/hello", HELLO));
+    let call_at = |path: &str| milliseconds(|| expect(&format!("{node}:{port}"), path, HELLO));
+    let call = || call_at("/hello");
 
     let cold_ms = median(15, || {
         sleep(EVICTION);
         call()
     })?;
     let warm_ms = median(1001, call)?;
+    scission("environment create --name text --image localhost/test/runtime:1 --version 1")?;
+    let container = |name: &str, flags: &str| {
+        scission(&format!(
+            "function create --name {name} --env text --code hello.txt --url /{name} --idletimeout 1{flags}"
+        ))?;
+        median(7, || {
+            while !command("kubectl get pods -n bench -l scission.io/role=function -o name").read()?.is_empty() {
+                sleep(EVICTION);
+            }
+            command("kubectl wait pods -n bench -l scission.io/role=spare --for=condition=Ready").read()?;
+            call_at(&format!("/{name}"))
+        })
+    };
+    let (pooled_ms, unpooled_ms) = (container("pooled", "")?, container("own", " --executortype newdeploy")?);
+    let warm_container_ms = median(1001, || call_at("/own"))?;
     // A pod that only sleeps, from an image that the node has. kubectl's own start is taken off.
     let kubectl_ms = median(5, || milliseconds(|| command("kubectl get namespace bench").read().map(drop)))?;
     let mut count = 0;
@@ -57,7 +77,9 @@ pub fn measure(binary: &str) -> Result<()> {
     command("kubectl delete namespace bench --wait=false").read()?;
 
     println!("\n| On Kubernetes | Median (ms) |\n|---|--:|");
-    println!("| Cold start | {cold_ms:.2} |\n| Warm request | {warm_ms:.2} |\n| Starting a bare pod | {pod_ms:.0} |\n");
+    println!("| WASI, cold | {cold_ms:.2} |\n| WASI, warm | {warm_ms:.2} |");
+    println!("| A container from a pool, cold | {pooled_ms:.0} |\n| A container of its own, cold | {unpooled_ms:.0} |");
+    println!("| A container, warm | {warm_container_ms:.2} |\n| Starting a bare pod | {pod_ms:.0} |\n");
     print_ratio("Cold start, sooner than a bare pod", pod_ms / cold_ms, "at least 50×", pod_ms / cold_ms >= 50.0);
     Ok(())
 }

@@ -117,6 +117,12 @@ pub struct ResourceFlags {
     /// CPU for all instances together; 0 lifts the limit [default: no limit]
     #[arg(long, value_name = "MILLICORES")]
     maxcpu: Option<u64>,
+    /// Memory reserved for each container; 0 removes it
+    #[arg(long, value_name = "MIB")]
+    minmemory: Option<u64>,
+    /// CPU reserved for each container; 0 removes it
+    #[arg(long, value_name = "MILLICORES")]
+    mincpu: Option<u64>,
 }
 
 impl ResourceFlags {
@@ -126,6 +132,12 @@ impl ResourceFlags {
         }
         if let Some(millicores) = self.maxcpu {
             resources.limits.cpu = (millicores > 0).then(|| Quantity::millicores(millicores));
+        }
+        if let Some(mebibytes) = self.minmemory {
+            resources.requests.memory = (mebibytes > 0).then(|| Quantity::mebibytes(mebibytes));
+        }
+        if let Some(millicores) = self.mincpu {
+            resources.requests.cpu = (millicores > 0).then(|| Quantity::millicores(millicores));
         }
     }
 }

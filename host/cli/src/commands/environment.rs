@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Subcommand};
 use scission_archive::Format;
-use scission_model::{BuildCommand, Environment, EnvironmentSpec, Image, Name};
+use scission_model::{BuildCommand, Environment, EnvironmentSpec, Image, Name, Variable};
 
 use super::{
-    common::{Deleting, Get, Listing, Marks, ResourceFlags, Shown, announce, describe_resources, problem},
+    common::{
+        Deleting, Get, Listing, Marks, ResourceFlags, Shown, announce, describe_resources, key_and_value, problem,
+    },
     environment_file,
 };
 use crate::{
@@ -50,7 +52,7 @@ pub struct Definition {
     file: Option<PathBuf>,
     #[arg(long, required_unless_present = "file")]
     name: Option<Name>,
-    /// The loader: a .wasm file, a bundle, a built-in name, or one of Fission's images
+    /// The loader: a .wasm file, a bundle, a built-in name, or a container image
     #[arg(long, visible_alias = "image")]
     runtime: Option<String>,
     /// The builder, in the same forms
@@ -65,7 +67,22 @@ pub struct Definition {
     /// The file extensions that choose it, separated by commas
     #[arg(long, value_delimiter = ',', value_name = "EXTENSIONS")]
     file_extensions: Vec<String>,
-    /// Worker pods kept warm on Kubernetes
+    /// Run Fission's images for the built-in languages as the containers that they are
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    container: Option<bool>,
+    /// Give a container the deployment archive as it is, not unzipped
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    keeparchive: Option<bool>,
+    /// The Secret with which container images are pulled
+    #[arg(long, value_name = "NAME")]
+    imagepullsecret: Option<String>,
+    /// A variable for every function
+    #[arg(long, value_parser = key_and_value, value_name = "KEY=VALUE")]
+    runtime_env: Vec<(String, String)>,
+    /// A variable for every build
+    #[arg(long, value_parser = key_and_value, value_name = "KEY=VALUE")]
+    builder_env: Vec<(String, String)>,
+    /// Worker pods, or generic containers, kept warm on Kubernetes
     #[arg(long, value_name = "PODS")]
     poolsize: Option<u16>,
     #[command(flatten)]
@@ -150,7 +167,7 @@ impl Definition {
                 ""
             };
             output::note(format_args!(
-                "{} means the built-in {language} environment{builder}",
+                "{} means the built-in {language} environment{builder}; --container runs the image itself",
                 environment.spec.runtime.image
             ));
         }
@@ -168,23 +185,36 @@ impl Definition {
     }
 
     async fn apply(&self, api: &Api, Environment { metadata, spec, .. }: &mut Environment) -> Result<()> {
-        let located = async |name: &String, command| {
-            let mut image = Image { image: name.clone(), archive: None, command };
+        let located = async |name: &String, old: Image| {
+            let mut image = Image { image: name.clone(), archive: None, ..old };
             locate(api, &mut image, Path::new("")).await.map(|()| image)
         };
+        let variables = |flags: &[(String, String)]| {
+            flags.iter().cloned().map(|(name, value)| Variable { name, value }).collect::<Vec<_>>()
+        };
         if let Some(runtime) = &self.runtime {
-            spec.runtime = located(runtime, None).await?;
+            spec.runtime = located(runtime, spec.runtime.clone()).await?;
         }
         if let Some(builder) = &self.builder {
-            let command = spec.builder.take().and_then(|old| old.command).unwrap_or_default();
-            spec.builder = Some(located(builder, Some(command)).await?);
+            spec.builder = Some(located(builder, spec.builder.take().unwrap_or_default()).await?);
         }
-        if let Some(command) = &self.buildcmd {
+        spec.as_containers = self.container.unwrap_or(spec.as_containers);
+        if spec.builder.is_none() && (self.buildcmd.is_some() || !self.builder_env.is_empty()) {
             // A built-in runtime's image brings its builder.
-            let implied = spec.runtime.archive.is_none().then(|| spec.runtime.clone());
-            let builder = spec.builder.take().or(implied).ok_or(Usage("--buildcmd needs a --builder"))?;
-            spec.builder = Some(Image { command: Some(BuildCommand::Line(command.clone())), ..builder });
+            let is_builtin = spec.runtime.archive.is_none()
+                && !spec.as_containers
+                && api.platform.builtins.for_image(&spec.runtime.image).is_some();
+            ensure!(is_builtin, Usage("--buildcmd and --builder-env need a --builder"));
+            spec.builder = Some(Image { image: spec.runtime.image.clone(), ..Image::default() });
         }
+        if let Some(builder) = &mut spec.builder {
+            builder.command =
+                Some(self.buildcmd.clone().map(BuildCommand::Line).or(builder.command.take()).unwrap_or_default());
+            Variable::set_all(&mut builder.container.env, variables(&self.builder_env));
+        }
+        Variable::set_all(&mut spec.runtime.container.env, variables(&self.runtime_env));
+        spec.keeparchive = self.keeparchive.unwrap_or(spec.keeparchive);
+        self.imagepullsecret.iter().for_each(|name| spec.imagepullsecret.clone_from(name));
         if !self.file_extensions.is_empty() {
             spec.file_extensions.clone_from(&self.file_extensions);
         }
@@ -201,7 +231,7 @@ async fn locate(api: &Api, image: &mut Image, directory: &Path) -> Result<()> {
     let name = &image.image;
     let is_url = crate::code::is_url(name);
     let is_path = name.starts_with(['.', '/']) || name.ends_with(".wasm") || name.ends_with(".zip");
-    if !is_url && !is_path && (api.platform.builtins.for_image(name).is_ok() || !directory.join(name).is_file()) {
+    if !is_url && !is_path && (api.platform.builtins.for_image(name).is_some() || !directory.join(name).is_file()) {
         return Ok(());
     }
     let value = if is_url { name.clone() } else { directory.join(name).to_string_lossy().into_owned() };

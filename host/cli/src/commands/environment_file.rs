@@ -15,17 +15,12 @@ const FLAT_FIELDS: [(&str, &str, &str); 3] = [
     ("builderImage", "builder", "image"),
     ("buildCommand", "builder", "command"),
 ];
-/// Fission's fields that are about containers.
-const CONTAINER_FIELDS: [&str; 10] = [
-    "/spec/keeparchive",
-    "/spec/imagepullsecret",
+/// Fission's fields that have no counterpart here.
+const UNSUPPORTED_FIELDS: [&str; 5] = [
     "/spec/terminationGracePeriod",
     "/spec/allowAccessToExternalNetwork",
     "/spec/allowedFunctionsPerContainer",
-    "/spec/resources/requests",
-    "/spec/runtime/container",
     "/spec/runtime/podspec",
-    "/spec/builder/container",
     "/spec/builder/podspec",
 ];
 
@@ -37,14 +32,15 @@ pub fn read(path: &Path, namespace: &Name) -> Result<Vec<Environment>> {
 
 fn parse(mut document: Value, namespace: &Name) -> Result<Environment> {
     drop_empty(&mut document);
-    for pointer in CONTAINER_FIELDS {
+    let of_containers = ["runtime", "builder"].into_iter().flat_map(|part| {
+        let fields = document["spec"][part]["container"].as_object().into_iter().flat_map(Map::keys);
+        fields.filter(|field| *field != "env").map(move |field| format!("/spec/{part}/container/{field}"))
+    });
+    for pointer in of_containers.chain(UNSUPPORTED_FIELDS.map(String::from)).collect::<Vec<_>>() {
         let (parent, field) = pointer.rsplit_once('/').unwrap_or_default();
         let removed = document.pointer_mut(parent).and_then(|parent| parent.as_object_mut()?.remove(field));
         if removed.is_some_and(|value| value != false) {
-            output::note(format_args!(
-                "warning: {} is about containers, and is ignored",
-                pointer[1..].replace('/', ".")
-            ));
+            output::note(format_args!("warning: {} is not supported, and is ignored", pointer[1..].replace('/', ".")));
         }
     }
     let fields = document.as_object_mut().context("it must be a mapping, with kind, metadata and spec")?;

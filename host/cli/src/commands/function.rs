@@ -13,9 +13,11 @@ use crate::{api::Api, output};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Upload code, build it, and wait until it is ready to serve
+    /// Upload code and build it, or name an image, and wait until it is ready to serve
+    #[command(visible_aliases = ["run-container", "runc"])]
     Create(Box<Create>),
     /// Change a function's code or settings; the old code serves until the new is ready
+    #[command(visible_aliases = ["update-container", "updatec"])]
     Update(Box<Update>),
     /// Call a function, and print the body of its answer
     Test(Test),
@@ -68,12 +70,13 @@ impl Shown for FunctionSpec {
             spec.concurrency.map(|requests| format!("{requests} at once")),
             spec.once_only.then(|| "once only".into()),
         ];
+        let image = spec.podspec.as_ref().and_then(|pod| Some(pod.containers.first()?.image.clone()));
         vec![
-            spec.environment.name.to_string(),
+            spec.environment_name().map_or("(image)", |name| name).into(),
             output::state(&status.readiness, metadata),
             status.serving.as_deref().unwrap_or("-").into(),
-            spec.package.packageref.name.to_string(),
-            spec.package.function_name.clone(),
+            spec.package_name().map(Name::to_string).or(image).unwrap_or_default(),
+            spec.entry_point().into(),
             limits.into_iter().flatten().collect::<Vec<_>>().join(", "),
             spec.allowed_hosts.join(", "),
             problem(&status.readiness),

@@ -1,8 +1,9 @@
 //! `scission function create` and `update`. A function is written before its package, so that
 //! garbage collection never sees a new package without a user.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use jiff::Timestamp;
 use scission_model::{
     AWAITED_PACKAGE_ANNOTATION, BuildStatus, Function, FunctionSpec, GENERATED_ANNOTATION, Name, Package, PackageSpec,
     Reference, Variable,
@@ -10,6 +11,7 @@ use scission_model::{
 
 use super::{
     common::{Marks, ResourceFlags, announce, key_and_value},
+    function_image::{ImageFlags, ScaleFlags},
     package::{changed_spec, require_force_for_others, unique_name},
     route::{self, PathFlags},
 };
@@ -51,19 +53,16 @@ pub struct Settings {
     onceonly: Option<bool>,
     #[command(flatten)]
     pub marks: Marks,
+    #[command(flatten)]
+    scale: ScaleFlags,
 }
 
 impl Settings {
     fn apply(&self, Function { metadata, spec, .. }: &mut Function) {
-        if let Some(entry_point) = &self.entrypoint {
-            spec.package.function_name.clone_from(entry_point);
+        if let (Some(entry_point), Some(package)) = (&self.entrypoint, &mut spec.package) {
+            package.function_name.clone_from(entry_point);
         }
-        for (name, value) in self.env_var.iter().cloned() {
-            match spec.env.iter_mut().find(|variable| variable.name == name) {
-                Some(variable) => variable.value = value,
-                None => spec.env.push(Variable { name, value }),
-            }
-        }
+        Variable::set_all(&mut spec.env, self.env_var.iter().cloned().map(|(name, value)| Variable { name, value }));
         spec.env.retain(|variable| !self.unset_env_var.contains(&variable.name));
         if !self.allow_host.is_empty() {
             spec.allowed_hosts = self.allow_host.iter().filter(|host| !host.is_empty()).cloned().collect();
@@ -73,6 +72,7 @@ impl Settings {
         spec.idletimeout = self.idletimeout.or(spec.idletimeout);
         spec.concurrency = self.concurrency.or(spec.concurrency);
         spec.once_only = self.onceonly.unwrap_or(spec.once_only);
+        self.scale.apply(spec);
         self.marks.apply(metadata);
     }
 }
@@ -91,6 +91,8 @@ pub struct Definition {
     #[command(flatten)]
     pub code: CodeFlags,
     #[command(flatten)]
+    pub image: ImageFlags,
+    #[command(flatten)]
     pub settings: Settings,
 }
 
@@ -99,9 +101,9 @@ impl Definition {
         match (&self.name, code) {
             (Some(name), _) => Ok(name.clone()),
             (None, Some(code)) => code.name(),
-            (None, None) => {
+            (None, None) => self.image.name().unwrap_or_else(|| {
                 Err(Usage("name the function with --name, or give its code with --code or --source-files").into())
-            }
+            }),
         }
     }
 
@@ -111,12 +113,22 @@ impl Definition {
         Ok(self.code.env.iter().try_for_each(of_package)?)
     }
 
-    pub async fn create(&self, api: &Api, name: &Name, code: Option<Code>) -> Result<(Function, Package)> {
+    pub async fn create(&self, api: &Api, name: &Name, code: Option<Code>) -> Result<(Function, Option<Package>)> {
         if api.find::<FunctionSpec>(name).await?.is_some() {
             bail!(
                 "function \"{name}\" already exists in namespace {}; change it with `scission function update`, or choose another --name",
                 api.namespace
             );
+        }
+        if self.image.is_given() {
+            ensure!(
+                self.image.image.is_some(),
+                Usage("--port, --command, --args and --imagepullsecret need an --image")
+            );
+            let mut function = Function::new(api.key(name), FunctionSpec::default());
+            self.image.apply(&mut function.spec);
+            self.settings.apply(&mut function);
+            return Ok((api.create(&function).await?, None));
         }
         let function_for = |package: &Package| {
             let mut function =
@@ -126,11 +138,11 @@ impl Definition {
         };
         let Some(code) = code else {
             let missing = Usage(
-                "give the function's code with --code, --source-files, --source-package, --deployment-package or --pkg",
+                "give the function's code with --code, --source-files, --source-package, --deployment-package or --pkg, or an --image",
             );
             let package = api.get(self.pkg.as_ref().ok_or(missing)?).await?;
             self.check_environment_of(&package)?;
-            return Ok((api.create(&function_for(&package)).await?, package));
+            return Ok((api.create(&function_for(&package)).await?, Some(package)));
         };
         if let Some(taken) = &self.pkg
             && api.find::<PackageSpec>(taken).await?.is_some()
@@ -147,7 +159,7 @@ impl Definition {
         let package = self.new_package(api, name, self.pkg.clone().unwrap_or_else(|| unique_name(name)), spec);
         let function = api.create(&function_for(&package)).await?;
         match api.create(&package).await {
-            Ok(package) => Ok((function, package)),
+            Ok(package) => Ok((function, Some(package))),
             Err(error) => api.delete::<FunctionSpec>(name, false).await.and(Err(error)).map_err(Into::into),
         }
     }
@@ -167,17 +179,27 @@ impl Definition {
         name: &Name,
         code: Option<Code>,
         force: bool,
-    ) -> Result<(Function, Package, Vec<Function>)> {
+    ) -> Result<(Function, Option<Package>, Vec<Function>)> {
         let function = api.get::<FunctionSpec>(name).await?;
-        let package_name = self.pkg.as_ref().unwrap_or(&function.spec.package.packageref.name);
+        let (Some(environment), Some(own_package)) = (function.spec.environment_name(), function.spec.package_name())
+        else {
+            ensure!(
+                code.is_none() && self.pkg.is_none() && self.code.env.is_none(),
+                "function \"{name}\" is an image, and takes no code; delete it first, or choose another --name"
+            );
+            return Ok((self.update_image(api, name).await?, None, Vec::new()));
+        };
+        ensure!(
+            !self.image.is_given(),
+            "function \"{name}\" has code, and takes no image; delete it first, or choose another --name"
+        );
+        let package_name = self.pkg.as_ref().unwrap_or(own_package);
         let old = api.find::<PackageSpec>(package_name).await?;
         if let (Some(_), Some(package), None) = (&self.pkg, &old, &code) {
             self.check_environment_of(package)?;
         }
         let has_code = code.is_some();
-        let spec =
-            changed_spec(api, old.as_ref().map(|old| &old.spec), &function.spec.environment.name, &self.code, code)
-                .await?;
+        let spec = changed_spec(api, old.as_ref().map(|old| &old.spec), environment, &self.code, code).await?;
         let spec = spec.with_context(|| {
             format!("there is no package \"{package_name}\"; give the function code, or another --pkg")
         })?;
@@ -190,8 +212,11 @@ impl Definition {
         let change = |function: &mut Function| {
             let before = function.spec.clone();
             self.settings.apply(function);
-            function.spec.environment = spec.environment.clone();
-            function.spec.package.packageref = Reference::to(package_name);
+            function.spec.environment = Some(spec.environment.clone());
+            function.spec.package.iter_mut().for_each(|package| package.packageref = Reference::to(package_name));
+            if replaced.is_none() {
+                retry_if_rejected(function);
+            }
             function.metadata.annotations.remove(AWAITED_PACKAGE_ANNOTATION);
             if let Some(package) = replaced.filter(|_| function.spec != before) {
                 function.metadata.annotations.insert(AWAITED_PACKAGE_ANNOTATION.into(), package.spec_identity());
@@ -207,16 +232,38 @@ impl Definition {
             Some(_) => api.modify(package_name, set_spec).await?,
             None => api.create(&self.new_package(api, name, package_name.clone(), spec.clone())).await?,
         };
-        Ok((function, package, others))
+        Ok((function, Some(package), others))
+    }
+
+    async fn update_image(&self, api: &Api, name: &Name) -> Result<Function> {
+        let change = |function: &mut Function| {
+            self.image.apply(&mut function.spec);
+            self.settings.apply(function);
+            retry_if_rejected(function);
+            // The same tag may name another image by now.
+            function.spec.restarted_at =
+                self.image.image.as_ref().map(|_| Timestamp::now()).or(function.spec.restarted_at);
+        };
+        api.modify(name, change).await
     }
 
     /// Returns the package as its build left it.
-    pub async fn wait(&self, api: &Api, function: &Function, package: Package) -> Result<Package> {
+    pub async fn wait(&self, api: &Api, function: &Function, package: Option<Package>) -> Result<Option<Package>> {
         if self.no_wait {
             return Ok(package);
         }
-        let package = wait::built(api, &package).await?;
-        wait::function(api, function, &package).await.map(|()| package)
+        let package = match package {
+            Some(package) => Some(wait::built(api, &package).await?),
+            None => None,
+        };
+        wait::function(api, function, package.as_ref()).await.map(|()| package)
+    }
+}
+
+/// The cause may have been outside the function: an image that had not been pushed, say.
+fn retry_if_rejected(function: &mut Function) {
+    if function.status.rejected.is_some() {
+        function.spec.restarted_at = Some(Timestamp::now());
     }
 }
 
@@ -264,7 +311,7 @@ impl Update {
         let package = definition.wait(api, &function, package).await?;
         announce::<FunctionSpec>(&name, "updated")?;
         for other in others.iter().filter(|_| !definition.no_wait) {
-            match wait::function(api, other, &package).await {
+            match wait::function(api, other, package.as_ref()).await {
                 Ok(()) => announce::<FunctionSpec>(other.name(), "updated")?,
                 Err(error) => output::to_stderr(format_args!("warning: {error}")),
             }

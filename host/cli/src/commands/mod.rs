@@ -6,6 +6,7 @@ pub mod environment;
 mod environment_file;
 pub mod function;
 mod function_call;
+mod function_image;
 mod function_write;
 pub mod internal;
 pub mod package;

@@ -164,7 +164,7 @@ async fn conclude(api: &Api, package: &Package, no_wait: bool, outcome: &str) ->
     if !no_wait {
         let built = wait::package(api, package).await?;
         for function in users(api, package).await? {
-            if let Err(error) = wait::function(api, &function, &built).await {
+            if let Err(error) = wait::function(api, &function, Some(&built)).await {
                 output::to_stderr(format_args!("warning: {error}"));
             }
         }
@@ -226,7 +226,7 @@ async fn list(api: &Api, all_namespaces: bool, only_orphans: bool) -> Result<Vec
     let mut packages = api.list::<PackageSpec>(all_namespaces).await?;
     if only_orphans {
         let used: std::collections::HashSet<_> =
-            api.list::<FunctionSpec>(all_namespaces).await?.iter().map(Function::package_key).collect();
+            api.list::<FunctionSpec>(all_namespaces).await?.iter().filter_map(Function::package_key).collect();
         packages.retain(|package| !used.contains(&package.key()));
     }
     Ok(packages)

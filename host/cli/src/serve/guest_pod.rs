@@ -1,4 +1,4 @@
-//! The pods that handle guests' code: workers and builders, which have no access to Kubernetes,
+//! The pods that handle guests' code: workers, builders and sidecars, which have no access to Kubernetes,
 //! and the compiler, which alone has the signing key.
 
 use std::{path::Path, sync::Arc};
@@ -11,12 +11,16 @@ use scission_cluster::PORT;
 use scission_model::Name;
 use scission_sandbox::{CodeCache, SigningKey, VerifyingKey};
 use scission_storage::{Archives, StorageClient};
-use scission_worker::{RemoteCompiler, Scratch};
+use scission_worker::{
+    Fetcher, RemoteCompiler, Scratch,
+    container::{ContainerBuilder, Sidecar},
+};
 
 use super::{
     Settings,
     machinery::{Machinery, compiling_here},
     pod::{Pod, PodRole, variable},
+    process::operational_routes,
 };
 
 /// Where the image has the built-in environments' compiled code.
@@ -24,15 +28,40 @@ const PRECOMPILED: &str = "/usr/share/scission/code";
 /// A projected token that is good only for Scission, in this namespace.
 const TOKEN_FILE: &str = "/var/run/scission/token";
 
-pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
+fn service(name: &str) -> Result<Client> {
     let platform = variable("SCISSION_PLATFORM_NAMESPACE")?;
-    let service =
-        |name| Client::with_token_file(&format!("http://scission-{name}.{platform}.svc:{PORT}"), TOKEN_FILE.into());
+    Ok(Client::with_token_file(&format!("http://scission-{name}.{platform}.svc:{PORT}"), TOKEN_FILE.into())?)
+}
+
+fn fetcher(pod: &Pod) -> Result<Fetcher> {
     let storage = pod.storage.is_some().then(|| service("storage")).transpose()?;
-    let storage = storage.map(|client| Arc::new(StorageClient(client)) as Arc<dyn Archives>);
+    Ok(Fetcher {
+        storage: storage.map(|client| Arc::new(StorageClient(client)) as Arc<dyn Archives>),
+        scratch: Scratch::reset(pod.work_dir.join("scratch"))?,
+        limits: pod.settings.archive_limits(),
+    })
+}
+
+fn access() -> Result<Arc<dyn Access>> {
+    Ok(Arc::new(AdminToken::of_digest(variable("SCISSION_CALLER_DIGEST")?.parse()?)))
+}
+
+pub fn sidecar(pod: &Pod, metrics: Registry) -> Result<(Arc<Sidecar>, Router)> {
+    let (sidecar, access) = (Sidecar::new(fetcher(pod)?), access()?);
+    Ok((sidecar.clone(), sidecar.routes(access.clone(), operational_routes(metrics)).layer(Extension(access))))
+}
+
+pub fn build_fetcher_routes(pod: &Pod, metrics: Registry) -> Result<Router> {
+    let builder = ContainerBuilder::new(fetcher(pod)?, pod.settings.build_limits(), pod.settings.max_builds.into())?;
+    Ok(scission_worker::builder_routes(Arc::new(builder))
+        .merge(operational_routes(metrics))
+        .layer(Extension(access()?)))
+}
+
+pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
+    let Fetcher { storage, scratch, .. } = fetcher(pod)?;
     let key: VerifyingKey = variable("SCISSION_CODE_KEY")?.parse()?;
     let code = CodeCache::new(pod.work_dir.join("code"), Arc::new(RemoteCompiler(service("compiler")?)), key, true)?;
-    let scratch = Scratch::reset(pod.work_dir.join("scratch"))?;
     let machinery = Machinery::new(
         &pod.settings,
         &pod.work_dir,
@@ -41,9 +70,7 @@ pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
         code.with_precompiled(PRECOMPILED.into())?,
         &mut metrics,
     )?;
-    let probes = super::process::operational_routes(metrics);
-
-    let access: Arc<dyn Access> = Arc::new(AdminToken::of_digest(variable("SCISSION_CALLER_DIGEST")?.parse()?));
+    let (probes, access) = (operational_routes(metrics), access()?);
     let routes = match pod.role {
         PodRole::Worker => {
             for (environment, _) in machinery.builtin_environments()?.iter().filter(|(_, is_small)| *is_small) {

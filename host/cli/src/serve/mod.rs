@@ -23,7 +23,7 @@ use prometheus_client::registry::Registry;
 use registries::RegistrySettings;
 use scission_api::{Access, AdminToken};
 use scission_controller::{Claims, Controller};
-use scission_model::ErrorKind;
+use scission_model::{ContainerPolicy, ErrorKind};
 use scission_router::Router;
 use scission_sandbox::SigningKey;
 use scission_storage::{Archives, Collector, Location, Storage};
@@ -134,7 +134,7 @@ impl Serve {
         let code = compiling_here(data_dir.cache().join("code"), key, false)?;
         let machinery = Machinery::new(settings, &data_dir.cache(), scratch, archives.clone(), code, &mut metrics)?;
         let builders = self.registries.apply(machinery.builder.clone(), machinery.programs.catalog())?;
-        let store = Store::open(&backend, machinery.programs.catalog().clone()).await?;
+        let store = Store::open(&backend, machinery.programs.catalog().clone(), ContainerPolicy::SingleProcess).await?;
         let worker = LocalWorker::start(&machinery, store.clone()).await?;
         let router = Router::new(
             store.functions.clone(),

@@ -9,14 +9,18 @@ use clap::{Args, ValueEnum};
 use prometheus_client::registry::Registry;
 use scission_api::{Access, AdminToken, retrying};
 use scission_cluster::{
-    BuilderPods, Cluster, ClusterAccess, Leadership, PORT, Pods, PoolSettings, Pools, RemoteBackends, Role, RouterPods,
-    WorkerPods, Workloads, report_events,
+    BuilderPods, ByKind, Cluster, ClusterAccess, ContainerLogs, Containers, Leadership, PORT, Pods, PoolSettings,
+    Pools, RemoteBackends, Role, RouterPods, WorkerPods, Workloads, report_events,
 };
 use scission_controller::{Claims, Controller};
+use scission_model::{ContainerPolicy, Name};
 use scission_router::Router;
 use scission_storage::{Archives, Collector, Location, Storage, StorageClient};
 use scission_store::{Backend, CustomResources, Store, Table};
-use scission_worker::Scratch;
+use scission_worker::{
+    Scratch,
+    container::{AGENT_ADDRESS, agent_routes},
+};
 
 use super::{
     RegistrySettings, Settings, guest_pod,
@@ -37,6 +41,12 @@ pub enum PodRole {
     Compiler,
     Worker,
     Builder,
+    /// Beside a function's container.
+    Sidecar,
+    /// Beside a builder's container.
+    BuildFetcher,
+    /// Inside a builder's container.
+    BuildAgent,
 }
 
 #[derive(Args)]
@@ -50,9 +60,15 @@ pub struct Pod {
     pub(super) storage: Option<Location>,
     #[arg(long, default_value = "")]
     router_url: String,
-    /// The PodTemplateSpec of workers or builders, as JSON.
+    /// Holds the PodTemplateSpecs of tenants' pods, as JSON.
+    #[arg(long, default_value = "/etc/scission")]
+    templates: PathBuf,
+    /// Whether namespaces may run containers.
     #[arg(long)]
-    pod_template: Option<PathBuf>,
+    containers: bool,
+    /// The namespaces for which the opposite holds.
+    #[arg(long)]
+    containers_except: Vec<Name>,
     #[arg(long, default_value_t = 1)]
     poolsize: u16,
     #[arg(long, default_value_t = 10)]
@@ -84,10 +100,33 @@ impl Pod {
     pub async fn run(self) -> Result<()> {
         process::start_logging("info");
         let (mut running, mut metrics) = (Running::new()?, Registry::with_prefix("scission"));
-        if matches!(self.role, PodRole::Worker | PodRole::Builder) {
-            running.serve(listen(PORT).await?, guest_pod::routes(&self, metrics).await?);
-            serve_until_stopped(running).await;
-            return Ok(());
+        match self.role {
+            PodRole::Worker | PodRole::Builder => {
+                return serve_until_stopped(
+                    running.serving(listen(PORT).await?, guest_pod::routes(&self, metrics).await?),
+                )
+                .await;
+            }
+            PodRole::BuildFetcher => {
+                return serve_until_stopped(
+                    running.serving(listen(PORT).await?, guest_pod::build_fetcher_routes(&self, metrics)?),
+                )
+                .await;
+            }
+            PodRole::BuildAgent => {
+                return serve_until_stopped(running.serving(process::listen(AGENT_ADDRESS).await?, agent_routes()))
+                    .await;
+            }
+            PodRole::Sidecar => {
+                let (sidecar, routes) = guest_pod::sidecar(&self, metrics)?;
+                running.serve(listen(PORT).await?, routes);
+                running.interrupted().await;
+                // A WebSocket is no longer a request, so the server's own drain would not wait for it.
+                sidecar.drained().await;
+                running.drain().await;
+                return Ok(());
+            }
+            _ => {}
         }
         let cluster = Cluster::join(&variable("SCISSION_PLATFORM_TOKEN")?).await?;
         let access: Arc<dyn Access> = match self.role {
@@ -121,7 +160,7 @@ impl Pod {
         };
         tokio::select! {
             () = lead => bail!("the Lease was lost, so another replica may be leading"),
-            () = serve_until_stopped(running) => {}
+            stopped = serve_until_stopped(running) => stopped?,
         }
         if let Some((leadership, _)) = leadership {
             leadership.release().await;
@@ -130,7 +169,7 @@ impl Pod {
     }
 
     async fn controller(&self, cluster: &Cluster, running: &Running) -> Result<Service> {
-        let (store, routers) = (open_store(cluster).await?, RouterPods::watch(cluster).await?);
+        let (store, routers) = (self.open_store(cluster).await?, RouterPods::watch(cluster).await?);
         let claims = Claims { granted: self.settings.granted_namespaces() };
         let controller = Controller {
             store: store.clone(),
@@ -163,46 +202,58 @@ impl Pod {
             None => None,
         };
         Ok(Service {
-            routes: scission_storage::routes(Arc::new(Collector { store: open_store(cluster).await?, storage })),
+            routes: scission_storage::routes(Arc::new(Collector { store: self.open_store(cluster).await?, storage })),
             leader: None,
         })
     }
 
     async fn buildmgr(&self, cluster: &Cluster, metrics: &mut Registry) -> Result<Service> {
-        let (store, workloads) = (open_store(cluster).await?, self.workloads(cluster, Role::Builder).await?);
-        let builders = BuilderPods::new(
-            workloads,
-            Pods::watch(cluster, Role::Builder).await,
-            self.settings.max_builds,
-            self.max_pods,
-        );
-        let with_registries = self.registries.apply(builders.clone(), &store.catalog)?;
-        let start = scission_buildmgr::prepare(store.clone(), with_registries, metrics);
+        let store = self.open_store(cluster).await?;
+        let pods = async |role, workloads| {
+            BuilderPods::new(workloads, Pods::watch(cluster, role).await, self.settings.max_builds, self.max_pods)
+        };
+        let wasi = pods(Role::Builder, self.wasi_workloads(cluster, Role::Builder, "builder").await?).await;
+        let workloads =
+            Workloads::watch(cluster.clone(), Role::ContainerBuilder, self.template("build-fetcher")?, None);
+        let containers = pods(Role::ContainerBuilder, workloads.await?).await;
+        let builders =
+            ByKind { wasi: self.registries.apply(wasi.clone(), &store.catalog)?, containers: containers.clone() };
+        let start = scission_buildmgr::prepare(store.clone(), Arc::new(builders), metrics);
         let (cluster, idle) = (cluster.clone(), Duration::from_secs(self.scale_down_after));
         let lead = move || {
             report_events(&cluster, &store.packages, |status| &status.readiness);
-            tokio::spawn(builders.sweep(store, idle));
+            tokio::spawn(wasi.sweep(store.clone(), idle));
+            tokio::spawn(containers.sweep(store, idle));
             start();
         };
         Ok(Service { leader: Some(("buildmgr", Box::new(lead))), ..Service::default() })
     }
 
     async fn poolmgr(&self, cluster: &Cluster) -> Result<Service> {
-        let (store, pods) = (open_store(cluster).await?, Pods::watch(cluster, Role::Worker).await);
+        let (store, pods) = (self.open_store(cluster).await?, Pods::watch(cluster, Role::Worker).await);
         let settings = PoolSettings {
             default_size: self.poolsize,
             most_pods: self.max_pods,
             calm: Duration::from_secs(self.scale_down_after),
         };
-        let pools = Pools::new(store.clone(), self.workloads(cluster, Role::Worker).await?, pods.clone(), settings);
-        let workers = WorkerPods { cluster: cluster.clone(), pods }.with_pools(pools.clone());
+        let pools = Pools::new(
+            store.clone(),
+            self.wasi_workloads(cluster, Role::Worker, "worker").await?,
+            pods.clone(),
+            settings,
+        );
+        let containers = Containers::watch(cluster, store.clone(), self.template("sidecar")?, self.poolsize).await?;
+        let workers = WorkerPods { cluster: cluster.clone(), pods }.with_pools(pools.clone(), containers.clone());
         let (routers, defaults) = (RouterPods::watch(cluster).await?, self.settings.function_limits());
-        let (routes, cluster) = (scission_cluster::wake_routes(pools.clone()), cluster.clone());
+        let routes = scission_cluster::wake_routes(pools.clone())
+            .merge(containers.clone().wake_routes())
+            .merge(ContainerLogs::routes(containers.clone()));
+        let cluster = cluster.clone();
         let lead = move || {
             report_events(&cluster, &store.environments, |status| &status.readiness);
             report_events(&cluster, &store.functions, |status| &status.readiness);
             tokio::spawn(pools.manage());
-            scission_poolmgr::start(store, workers, routers, defaults);
+            tokio::spawn(containers.manage(scission_poolmgr::start(store, workers, routers, defaults)));
         };
         Ok(Service { routes, leader: Some(("poolmgr", Box::new(lead))) })
     }
@@ -212,25 +263,35 @@ impl Pod {
         let backend = backend(cluster);
         let (functions, routes, revisions) =
             tokio::try_join!(Table::open(&backend), Table::open(&backend), Table::open(&backend))?;
-        let backends = RemoteBackends::new(cluster.clone(), Pods::watch(cluster, Role::Worker).await, revisions);
+        let backends = RemoteBackends::watch(cluster.clone(), revisions).await;
         let router = Router::new(functions, routes, backends, self.settings.max_body_bytes(), metrics);
         running.spawn(router.clone().serve(listen(ROUTES_PORT).await?, running.shutdown()));
         Ok(router)
     }
 
-    async fn workloads(&self, cluster: &Cluster, role: Role) -> Result<Arc<Workloads>> {
-        let template =
-            serde_json::from_slice(&std::fs::read(self.pod_template.as_ref().context("--pod-template is required")?)?)?;
+    fn template(&self, name: &str) -> Result<serde_json::Value> {
+        let path = self.templates.join(format!("{name}.json"));
+        Ok(serde_json::from_slice(&std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?)?)
+    }
+
+    async fn wasi_workloads(&self, cluster: &Cluster, role: Role, template: &str) -> Result<Arc<Workloads>> {
         let compiler = cluster.service("compiler");
         let key = retrying(Duration::from_secs(300), || compiler.get("/key")).await?;
-        Ok(Workloads::watch(cluster.clone(), role, template, key).await?)
+        Ok(Workloads::watch(cluster.clone(), role, self.template(template)?, Some(key)).await?)
+    }
+
+    async fn open_store(&self, cluster: &Cluster) -> Result<Store> {
+        let containers =
+            ContainerPolicy::Cluster { by_default: self.containers, except: self.containers_except.clone() };
+        Ok(Store::open(&backend(cluster), super::bundles::find()?.catalog().clone(), containers).await?)
     }
 }
 
-async fn serve_until_stopped(mut running: Running) {
+async fn serve_until_stopped(mut running: Running) -> Result<()> {
     running.interrupted().await;
     tokio::time::sleep(LINGER).await;
     running.drain().await;
+    Ok(())
 }
 
 /// On both IP versions, where the pod has both.
@@ -243,8 +304,4 @@ async fn listen(port: u16) -> Result<tokio::net::TcpListener> {
 
 fn backend(cluster: &Cluster) -> Arc<dyn Backend> {
     Arc::new(CustomResources(cluster.kube.clone()))
-}
-
-async fn open_store(cluster: &Cluster) -> Result<Store> {
-    Ok(Store::open(&backend(cluster), super::bundles::find()?.catalog().clone()).await?)
 }

@@ -88,6 +88,11 @@ impl Running {
         self.spawn(async { serving.await.unwrap_or_else(|error| tracing::error!("cannot serve: {error}")) });
     }
 
+    pub fn serving(mut self, listener: TcpListener, routes: Router) -> Self {
+        self.serve(listener, routes);
+        self
+    }
+
     pub async fn interrupted(&mut self) {
         let [interrupt, terminate] = &mut self.signals;
         tokio::select! {

@@ -1,0 +1,102 @@
+//! Passing a request on to another server. Bodies stream, and a WebSocket becomes a tunnel.
+
+use std::time::Duration;
+
+use axum::{
+    body::Body,
+    extract::Request,
+    http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, Uri, header},
+};
+use hyper::upgrade::OnUpgrade;
+use hyper_util::{
+    client::legacy::{Client, connect::HttpConnector},
+    rt::{TokioExecutor, TokioIo, TokioTimer},
+};
+use scission_model::{Fault, FaultKind};
+
+const HOP_BY_HOP: [HeaderName; 6] = [
+    header::CONNECTION,
+    header::TRANSFER_ENCODING,
+    header::TE,
+    header::UPGRADE,
+    header::EXPECT,
+    HeaderName::from_static("keep-alive"),
+];
+/// A pod that has gone does not refuse; it is silent.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct Proxy(Client<HttpConnector, Body>);
+
+pub enum Undone {
+    /// No byte of the request left this process.
+    Undelivered(String),
+    Fault(Fault),
+}
+
+impl Undone {
+    pub(crate) fn lost(authority: &str, cause: impl std::fmt::Display) -> Self {
+        let cause = format_args!("the server at {authority} was lost during the request: {cause}");
+        Self::Fault(Fault::new(FaultKind::FunctionFailed, cause))
+    }
+}
+
+pub fn is_websocket(headers: &HeaderMap) -> bool {
+    headers.get(header::UPGRADE).is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket"))
+}
+
+fn reset_hop_by_hop(headers: &mut HeaderMap, is_upgrade: bool) {
+    HOP_BY_HOP.iter().for_each(|name| drop(headers.remove(name)));
+    if is_upgrade {
+        headers.insert(header::CONNECTION, HeaderValue::from_static("Upgrade"));
+        headers.insert(header::UPGRADE, HeaderValue::from_static("websocket"));
+    }
+}
+
+impl Proxy {
+    /// Connections are kept for `keep_idle`, which must be less than the other server keeps them.
+    pub fn new(keep_idle: Duration) -> Self {
+        let mut connector = HttpConnector::new();
+        connector.set_connect_timeout(Some(CONNECT_TIMEOUT));
+        connector.set_nodelay(true);
+        Self(
+            Client::builder(TokioExecutor::new())
+                .pool_timer(TokioTimer::new())
+                .pool_idle_timeout(keep_idle)
+                .build(connector),
+        )
+    }
+
+    /// A tunnel keeps `held` for as long as it is open.
+    pub async fn send(
+        &self,
+        authority: &str,
+        mut request: Request,
+        held: impl Send + 'static,
+    ) -> Result<Response<Body>, Undone> {
+        let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
+        *request.uri_mut() = Uri::try_from(format!("http://{authority}{path}"))
+            .map_err(|error| Undone::Undelivered(error.to_string()))?;
+        *request.version_mut() = Default::default();
+        let caller = request.extensions_mut().remove::<OnUpgrade>().filter(|_| is_websocket(request.headers()));
+        reset_hop_by_hop(request.headers_mut(), caller.is_some());
+
+        let mut response = self.0.request(request).await.map_err(|error| match error.is_connect() {
+            true => Undone::Undelivered(format!("cannot connect to {authority}")),
+            false => Undone::lost(authority, error),
+        })?;
+        let is_upgrade = response.status() == StatusCode::SWITCHING_PROTOCOLS;
+        reset_hop_by_hop(response.headers_mut(), is_upgrade);
+        if is_upgrade {
+            let caller = caller.ok_or_else(|| Undone::lost(authority, "it switched protocols unasked"))?;
+            let server = hyper::upgrade::on(&mut response);
+            tokio::spawn(async move {
+                if let Ok((caller, server)) = tokio::try_join!(caller, server) {
+                    let _ = tokio::io::copy_bidirectional(&mut TokioIo::new(caller), &mut TokioIo::new(server)).await;
+                }
+                drop(held);
+            });
+        }
+        Ok(response.map(Body::new))
+    }
+}

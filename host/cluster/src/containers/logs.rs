@@ -1,0 +1,133 @@
+//! What functions' containers print. Kubernetes forgets a pod's log with the pod, so each replica of
+//! poolmgr follows them all, and keeps the newest lines for as long as the function exists.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use axum::{Json, Router, routing::get};
+use futures::{AsyncBufReadExt, AsyncReadExt, future::join_all};
+use jiff::Timestamp;
+use kube::api::LogParams;
+use parking_lot::Mutex;
+use scission_api::{Caller, Path};
+use scission_model::{Key, LogBuffer, LogLine, LogStream, Name, Result, text::head_and_tail};
+use scission_store::from_kube;
+use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Containers;
+use crate::{
+    Cluster,
+    pods::{Pod, USER_CONTAINER},
+};
+
+const TAIL_LINES: i64 = 40;
+const MAX_TAIL_BYTES: usize = 8 * 1024;
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Before a log that has ended is opened again, as after a restart.
+const REOPEN_PAUSE: Duration = Duration::from_secs(1);
+
+fn of_user_container() -> LogParams {
+    LogParams { container: Some(USER_CONTAINER.into()), ..LogParams::default() }
+}
+
+/// The last lines that a container printed, or its predecessor if it has only just restarted.
+pub(super) async fn tail(cluster: &Cluster, namespace: &Name, pod: &Pod) -> String {
+    for previous in [false, true] {
+        let parameters =
+            LogParams { previous, tail_lines: Some(TAIL_LINES), limit_bytes: Some(1 << 20), ..of_user_container() };
+        if let Ok(Ok(text)) = timeout(PATIENCE, cluster.pods_in(namespace).logs(&pod.name, &parameters)).await
+            && !text.is_empty()
+        {
+            return head_and_tail(&text, MAX_TAIL_BYTES).into();
+        }
+    }
+    String::new()
+}
+
+pub struct ContainerLogs {
+    containers: Arc<Containers>,
+    /// By function.
+    kept: Mutex<HashMap<Key, LogBuffer>>,
+}
+
+impl ContainerLogs {
+    pub fn routes(containers: Arc<Containers>) -> Router {
+        let logs = Arc::new(Self { containers, kept: Mutex::default() });
+        let forgetting = logs.clone();
+        logs.containers.store.functions.listen(move |change| {
+            if change.new.is_none() {
+                forgetting.kept.lock().remove(change.key);
+            }
+        });
+        tokio::spawn(logs.clone().follow_all());
+        Router::new().route(
+            "/logs/{namespace}/{name}",
+            get(async move |_: Caller, Path(key): Path<Key>| Json(logs.read(&key).await)),
+        )
+    }
+
+    /// With what the sidecars say of failed requests.
+    async fn read(&self, function: &Key) -> Vec<LogLine> {
+        let Containers { store, pods, deployments, .. } = &*self.containers;
+        let serving = store.functions.get(function).and_then(|function| function.serving_key());
+        let sidecars = serving.iter().flat_map(|revision| pods.ready(revision));
+        let sidecars: Vec<_> = sidecars.map(|pod| deployments.client(&pod.authority, &function.namespace)).collect();
+        let faults =
+            join_all(sidecars.iter().map(|sidecar| timeout(PATIENCE, sidecar.get::<Vec<LogLine>>("/log")))).await;
+        let printed = self.kept.lock().get(function).map(LogBuffer::lines).unwrap_or_default();
+        faults.into_iter().flatten().flatten().flatten().chain(printed).collect()
+    }
+
+    async fn follow_all(self: Arc<Self>) {
+        let pods = &self.containers.pods;
+        let (mut changes, mut followed) = (pods.changes(), HashMap::new());
+        loop {
+            let mut before = std::mem::take(&mut followed);
+            for revision in pods.keys() {
+                for pod in pods.of(&revision).iter().filter(|pod| pod.has_run) {
+                    let Some(function) = pod.function.as_ref().map(|name| revision.sibling(name)) else { continue };
+                    let id = (function.clone(), pod.name.clone());
+                    let start =
+                        || AbortOnDropHandle::new(tokio::spawn(self.clone().follow(function, pod.name.clone())));
+                    let task = before.remove(&id).unwrap_or_else(start);
+                    followed.insert(id, task);
+                }
+            }
+            drop(before);
+            let _ = changes.changed().await;
+        }
+    }
+
+    async fn follow(self: Arc<Self>, function: Key, pod: String) {
+        let mut since = Timestamp::UNIX_EPOCH;
+        loop {
+            if let Err(error) = self.copy(&function, &pod, &mut since).await {
+                tracing::debug!(pod, "cannot read its log: {error}");
+            }
+            sleep(REOPEN_PAUSE).await;
+        }
+    }
+
+    async fn copy(&self, function: &Key, pod: &str, since: &mut Timestamp) -> Result<()> {
+        let parameters = LogParams { follow: true, timestamps: true, since_time: Some(*since), ..of_user_container() };
+        let pods = self.containers.cluster.pods_in(&function.namespace);
+        let mut stream = std::pin::pin!(pods.log_stream(pod, &parameters).await.map_err(from_kube)?);
+        // Kubernetes takes the time in whole seconds, so some lines come again.
+        let (seen, mut time, mut starts_line, mut piece) = (*since, *since, true, Vec::new());
+        while stream.as_mut().take(LogBuffer::MAX_LINE_BYTES as u64).read_until(b'\n', &mut piece).await? > 0 {
+            let whole = String::from_utf8_lossy(&piece);
+            let stamped = whole.split_once(' ').and_then(|(stamp, text)| Some((stamp.parse().ok()?, text)));
+            let text;
+            (time, text) = stamped.filter(|_| starts_line).unwrap_or((time, &whole));
+            if time > seen && self.containers.store.functions.get(function).is_some() {
+                let text = text.trim_end_matches(['\r', '\n']).into();
+                let line = LogLine { time, stream: LogStream::Stdout, request_id: "-".into(), text };
+                self.kept.lock().entry(function.clone()).or_default().push(line);
+                *since = time.max(*since);
+            }
+            starts_line = piece.ends_with(b"\n");
+            piece.clear();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,247 @@
+//! Functions that run as containers. A revision's pods are taken from its environment's pool where
+//! one of exactly its container is spare, and otherwise come from a Deployment of its own. Either
+//! way, a pod gets requests only once its sidecar has loaded the revision.
+
+mod logs;
+mod manage;
+mod spares;
+mod template;
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use axum::{Json, Router, routing::post};
+use http::Method;
+use k8s_openapi::api::core::v1 as core;
+pub use logs::ContainerLogs;
+use parking_lot::Mutex;
+use scission_api::{ApiResult, Caller, Path};
+use scission_model::{
+    ContainerImage, Error, ErrorKind, Executor, Failure, Key, ResolvedEnvironment, Result, Revision,
+    wire::{Assignment, Traffic},
+};
+use scission_poolmgr::scaling::Scaler;
+use scission_store::Store;
+use serde_json::{Value, json};
+use spares::Spares;
+pub(crate) use template::fill_container;
+use tokio::time::{sleep, timeout};
+
+use crate::{
+    Cluster, Pods, Role, Workloads,
+    pods::{ASSIGNED_ANNOTATION, FUNCTION_LABEL, Pod},
+    workloads::log_failure,
+};
+
+/// For what no watch of pods shows, such as a sidecar that is not yet listening.
+const RECHECK: Duration = Duration::from_millis(50);
+/// For our own watch to show what we wrote.
+const WATCH_PATIENCE: Duration = Duration::from_secs(2);
+/// Past the function's own limit, so that its sidecar's account of the delay comes first.
+const START_MARGIN: Duration = Duration::from_secs(10);
+
+pub struct Containers {
+    store: Store,
+    cluster: Cluster,
+    spares: Spares,
+    deployments: Arc<Workloads>,
+    pods: Arc<Pods>,
+    /// By revision.
+    states: Mutex<HashMap<Key, Arc<State>>>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Held while pods are added or removed.
+    changing: tokio::sync::Mutex<()>,
+    facts: Mutex<Facts>,
+}
+
+#[derive(Default)]
+struct Facts {
+    scaler: Scaler,
+    /// When it was last serving, or a pod was asked for.
+    wanted_at: Option<Instant>,
+    reports: HashMap<String, (Instant, Traffic)>,
+    /// The pods that are being given the revision.
+    loading: HashSet<String>,
+    /// Why the last pod did not serve.
+    trouble: Option<Failure>,
+    /// The trouble that the function's status was last told of.
+    told: Option<String>,
+    failed_at: Option<Instant>,
+}
+
+fn container_of(revision: &Revision) -> Result<&ContainerImage> {
+    revision.container().ok_or_else(|| Error::invalid("the revision is not a container's"))
+}
+
+impl Containers {
+    pub async fn watch(cluster: &Cluster, store: Store, template: Value, default_poolsize: u16) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            store,
+            cluster: cluster.clone(),
+            spares: Spares::watch(cluster, template.clone(), default_poolsize).await?,
+            deployments: Workloads::watch(cluster.clone(), Role::Container, template, None).await?,
+            pods: Pods::watch(cluster, Role::Container).await,
+            states: Mutex::default(),
+        }))
+    }
+
+    /// For routers that find no pod. Any replica can answer, leader or not.
+    pub fn wake_routes(self: Arc<Self>) -> Router {
+        let wake = async move |_: Caller, Path(key): Path<Key>| -> ApiResult<_> {
+            let revision =
+                self.store.revisions.get(&key).ok_or_else(|| Error::unavailable("the revision is not known yet"))?;
+            // The router hangs up as soon as it sees the pod, which must not stop the work half done.
+            let provided = tokio::spawn(async move { self.provide(&revision).await });
+            Ok(Json(provided.await.map_err(Error::internal)??))
+        };
+        Router::new().route("/containers/{namespace}/{name}", post(wake))
+    }
+
+    fn state(&self, revision: &Key) -> Arc<State> {
+        self.states.lock().entry(revision.clone()).or_default().clone()
+    }
+
+    pub(crate) async fn check_environment(&self, key: &Key, environment: &ResolvedEnvironment) -> Result<()> {
+        self.spares.check(key, environment).await
+    }
+
+    pub(crate) fn trouble(&self, revision: &Key) -> Option<Failure> {
+        self.states.lock().get(revision)?.facts.lock().trouble.clone()
+    }
+
+    /// Returns once a pod serves the revision, or it is clear why none does.
+    pub(crate) async fn provide(&self, revision: &Arc<Revision>) -> Result<Result<(), Failure>> {
+        if let Err(error) = self.store.containers.check(revision.namespace(), container_of(revision)?) {
+            return Ok(Err(Failure::new(error)));
+        }
+        let (key, scale) = (revision.key(), &revision.spec.function_spec.invoke_strategy.execution_strategy);
+        let state = self.state(&key);
+        let _alone = state.changing.lock().await;
+        let provided = match timeout(scale.start_timeout() + START_MARGIN, self.first_pod(revision)).await {
+            Ok(Err(error)) if matches!(error.kind, ErrorKind::Invalid | ErrorKind::Forbidden) => {
+                Err(Failure::new(format_args!("Kubernetes refuses its Deployment: {error}")))
+            }
+            Ok(provided) => provided?,
+            Err(_) => Err(Failure::new(format_args!(
+                "no pod served it within {} s; raise the limit with --specializationtimeout, or {}",
+                scale.start_timeout().as_secs(),
+                self.pods.why_none_is_ready(&key)
+            ))),
+        };
+        let (mut facts, now) = (state.facts.lock(), Instant::now());
+        facts.scaler.record(now, 1);
+        (facts.wanted_at, facts.trouble) = (Some(now), provided.clone().err());
+        Ok(provided)
+    }
+
+    async fn first_pod(&self, revision: &Arc<Revision>) -> Result<Result<(), Failure>> {
+        let key = revision.key();
+        loop {
+            let (mut changes, pods) = (self.pods.changes(), self.pods.staying(&key));
+            if pods.iter().any(|pod| pod.is_serving) {
+                return Ok(Ok(()));
+            }
+            // A taken pod that has stopped is not waited for, since another is quicker.
+            if let Some(pod) = pods.iter().find(|pod| pod.is_ready) {
+                match self.load(revision, pod).await {
+                    Err(error) => tracing::debug!(pod = pod.name, "cannot load yet: {error}"),
+                    loaded => return loaded,
+                }
+            } else if let Some(failure) = self.diagnose(&key).await {
+                return Ok(Err(failure));
+            } else if self.deployments.replicas(&key) == 0 {
+                self.grow(revision, 1).await?;
+                continue;
+            }
+            let _ = timeout(RECHECK, changes.changed()).await;
+        }
+    }
+
+    /// Why the revision's Deployment has no running pod, if that is known.
+    async fn diagnose(&self, revision: &Key) -> Option<Failure> {
+        let pods = self.pods.staying(revision);
+        match pods.iter().filter(|pod| !pod.is_taken).find_map(|pod| Some((pod, pod.trouble.as_ref()?))) {
+            Some((pod, trouble)) => Some(Failure {
+                log: logs::tail(&self.cluster, &revision.namespace, pod).await,
+                ..Failure::new(trouble)
+            }),
+            None => {
+                self.deployments.refusal(revision).filter(|_| self.deployments.replicas(revision) > 0).map(Failure::new)
+            }
+        }
+    }
+
+    async fn grow(&self, revision: &Revision, mut count: u16) -> Result<()> {
+        let (key, executor) =
+            (revision.key(), revision.spec.function_spec.invoke_strategy.execution_strategy.executor_type);
+        while count > 0
+            && executor != Some(Executor::Newdeploy)
+            && let Some(taken) = self.spares.take(revision).await?
+        {
+            let is_shown = |pods: &[Arc<Pod>]| pods.iter().any(|pod| pod.name == taken).then_some(());
+            let _ = timeout(WATCH_PATIENCE, self.pods.until(&key, is_shown)).await;
+            count -= 1;
+        }
+        match count {
+            0 => Ok(()),
+            _ => self.scale(revision, self.deployments.replicas(&key).saturating_add(count)).await,
+        }
+    }
+
+    async fn scale(&self, revision: &Revision, replicas: u16) -> Result<()> {
+        let container = container_of(revision)?;
+        let fill = |template: &mut Value| {
+            fill_container(template, container);
+            template["metadata"]["labels"][FUNCTION_LABEL] = json!(revision.spec.function);
+        };
+        self.deployments.scale_with(&revision.key(), replicas, fill).await
+    }
+
+    /// Has a running pod's sidecar load the revision. A pod that fails to is spoilt, and is deleted.
+    async fn load(&self, revision: &Arc<Revision>, pod: &Pod) -> Result<Result<(), Failure>> {
+        let (key, sidecar) = (revision.key(), self.deployments.client(&pod.authority, revision.namespace()));
+        let assignment = Assignment { revision: revision.clone(), restarts: pod.restarts };
+        let now = |pods: &[Arc<Pod>]| pods.iter().find(|now| now.name == pod.name).cloned();
+        let has_changed = |pods: &[Arc<Pod>]| now(pods).is_none_or(|now| !now.is_ready || now.restarts != pod.restarts);
+        let loaded: Result<(), Failure> = tokio::select! {
+            biased;
+            loaded = sidecar.json(sidecar.request(Method::POST, "/assignment").json(&assignment)) => loaded?,
+            () = self.pods.until(&key, |pods| has_changed(pods).then_some(())) => {
+                if !pod.is_taken {
+                    return Err(Error::unavailable("the container stopped"));
+                }
+                Err(Failure::new("the container stopped while it was loading the function"))
+            }
+        };
+        if let Err(failure) = loaded {
+            // The container's last words reach its log a moment after its answer.
+            sleep(RECHECK).await;
+            let log = logs::tail(&self.cluster, &key.namespace, pod).await;
+            self.cluster.delete::<core::Pod>(&key.namespace, &pod.name).await?;
+            return Ok(Err(Failure { log, ..failure }));
+        }
+        self.cluster
+            .annotate(&key.namespace, &pod.name, json!({ ASSIGNED_ANNOTATION: pod.restarts.to_string() }))
+            .await?;
+        let is_shown =
+            |pods: &[Arc<Pod>]| (has_changed(pods) || now(pods).is_some_and(|now| now.is_serving)).then_some(());
+        let _ = timeout(WATCH_PATIENCE, self.pods.until(&key, is_shown)).await;
+        Ok(Ok(()))
+    }
+
+    /// Pods finish their requests in flight before they stop.
+    pub(crate) async fn retire(&self, revision: &Key) {
+        if self.deployments.has(revision) {
+            log_failure(revision, self.deployments.remove(revision).await);
+        }
+        for pod in self.pods.staying(revision).iter().filter(|pod| pod.is_taken) {
+            log_failure(revision, self.cluster.delete::<core::Pod>(&revision.namespace, &pod.name).await);
+        }
+    }
+}

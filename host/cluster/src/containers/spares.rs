@@ -1,0 +1,115 @@
+//! Pools of generic pods, one for each container environment. Taking a pod relabels it, so that its
+//! Deployment lets it go and makes another.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use kube::api::{Patch, PatchParams};
+use scission_model::{ContainerImage, Error, ErrorKind, Key, ResolvedEnvironment, Result, Revision};
+use scission_store::{Store, from_kube};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::{RECHECK, container_of, fill_container};
+use crate::{
+    Cluster, Pods, Role, Workloads,
+    pods::{FUNCTION_LABEL, GROUP_LABEL, Pod, ROLE_LABEL},
+    workloads::log_failure,
+};
+
+/// Enough for a node to pull a large image.
+const CHECK_PATIENCE: Duration = Duration::from_secs(300);
+
+pub(super) struct Spares {
+    pools: Arc<Workloads>,
+    pods: Arc<Pods>,
+    default_size: u16,
+}
+
+impl Spares {
+    pub async fn watch(cluster: &Cluster, template: Value, default_size: u16) -> Result<Self> {
+        let pools = Workloads::watch(cluster.clone(), Role::Spare, template, None).await?;
+        Ok(Self { pools, pods: Pods::watch(cluster, Role::Spare).await, default_size })
+    }
+
+    /// Returns the pool's key.
+    async fn fill(&self, key: &Key, container: &ContainerImage, size: Option<u16>) -> Result<Key> {
+        let (pool, size) = (container.group(key)?, size.unwrap_or(self.default_size));
+        self.pools.scale_with(&pool, size, |template| fill_container(template, container)).await.map(|()| pool)
+    }
+
+    /// Keeps a pool for each container environment, and no other. Returns the environments whose pool has a running pod.
+    pub async fn keep(&self, store: &Store) -> Vec<Key> {
+        // First, so that a pool made meanwhile is not taken for a stray.
+        let (existing, mut wanted) = (self.pools.keys(), HashMap::new());
+        for own in store.environments.list(None) {
+            let Ok(environment) = store.resolve(&own) else { continue };
+            let Some(container) = environment.runtime_container() else { continue };
+            wanted.extend(container.group(&own.key()).map(|pool| (pool, own.key())));
+            log_failure(&own.key(), self.fill(&own.key(), container, environment.poolsize).await.map(drop));
+        }
+        for stray in existing.iter().filter(|pool| !wanted.contains_key(pool)) {
+            log_failure(stray, self.pools.remove(stray).await);
+        }
+        wanted
+            .into_iter()
+            .filter(|(pool, _)| !self.pods.ready(pool).is_empty())
+            .map(|(_, environment)| environment)
+            .collect()
+    }
+
+    /// Fails unless the image runs and listens. With an empty pool, the first function finds that out.
+    pub async fn check(&self, key: &Key, environment: &ResolvedEnvironment) -> Result<()> {
+        let Some(container) = environment.runtime_container() else { return Ok(()) };
+        let pool = self.fill(key, container, environment.poolsize).await?;
+        let running = async {
+            // A pool that has gone belongs to an older spec, whose status is not written.
+            while self.pools.replicas(&pool) > 0 {
+                let pods = self.pods.staying(&pool);
+                if let Some(trouble) = pods.iter().find_map(|pod| pod.trouble.clone()).or(self.pools.refusal(&pool)) {
+                    return Err(Error::invalid(trouble));
+                }
+                if let Some(pod) = pods.iter().find(|pod| pod.is_ready) {
+                    let sidecar = self.pools.client(&pod.authority, &key.namespace);
+                    let stopped = |pods: &[Arc<Pod>]| {
+                        (!pods.iter().any(|now| now.name == pod.name && now.is_ready)).then_some(())
+                    };
+                    tokio::select! {
+                        answer = sidecar.get::<Result<()>>("/listening") => if let Ok(verdict) = answer {
+                            return verdict;
+                        },
+                        () = self.pods.until(&pool, stopped) => {}
+                    }
+                }
+                sleep(RECHECK).await;
+            }
+            Ok(())
+        };
+        timeout(CHECK_PATIENCE, running).await.unwrap_or_else(|_| {
+            let why = self.pods.why_none_is_ready(&pool);
+            Err(Error::invalid(format_args!("no pod of it came to listen on port {}: {why}", container.port)))
+        })
+    }
+
+    /// Returns the name of a pod that is now the revision's, if one of its very container was spare.
+    pub async fn take(&self, revision: &Revision) -> Result<Option<String>> {
+        let Some(environment) = revision.environment_key() else { return Ok(None) };
+        let label = |name: &str| format!("/metadata/labels/{}", name.replace('/', "~1"));
+        let patch = Patch::<()>::Json(serde_json::from_value(json!([
+            // So that only one taker wins.
+            { "op": "test", "path": label(ROLE_LABEL), "value": Role::Spare.name() },
+            { "op": "add", "path": label(ROLE_LABEL), "value": Role::Container.name() },
+            { "op": "add", "path": label(GROUP_LABEL), "value": revision.name() },
+            { "op": "add", "path": label(FUNCTION_LABEL), "value": revision.spec.function },
+            { "op": "add", "path": "/metadata/ownerReferences", "value": [] },
+        ]))?);
+        let pods = self.pools.cluster.pods_in(revision.namespace());
+        for spare in self.pods.ready(&container_of(revision)?.group(&environment)?) {
+            match pods.patch(&spare.name, &PatchParams::default(), &patch).await.map_err(from_kube) {
+                Ok(_) => return Ok(Some(spare.name.clone())),
+                Err(error) if matches!(error.kind, ErrorKind::Invalid | ErrorKind::NotFound) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(None)
+    }
+}

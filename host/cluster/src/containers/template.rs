@@ -1,0 +1,43 @@
+//! Putting a user's container into the chart's pod template, whose second container stands for it.
+
+use scission_model::ContainerImage;
+use serde_json::{Value, json};
+
+/// Kubernetes would expand `$(NAME)`, and reads `$$` as `$`.
+fn literal(text: &str) -> String {
+    text.replace('$', "$$")
+}
+
+pub(crate) fn fill_container(template: &mut Value, container: &ContainerImage) {
+    let pod = &mut template["spec"];
+    let mut secrets = pod["imagePullSecrets"].as_array().cloned().unwrap_or_default();
+    secrets.extend(container.pull_secrets.iter().map(|name| json!({ "name": name })));
+    secrets.dedup();
+    pod["imagePullSecrets"] = secrets.into();
+
+    let Some(user) = pod.pointer_mut("/containers/1") else { return };
+    user["image"] = container.image.as_str().into();
+    for (field, words) in [("command", &container.command), ("args", &container.args)] {
+        if !words.is_empty() {
+            user[field] = words.iter().map(|word| literal(word)).collect();
+        }
+    }
+    let variables = container.variables.iter();
+    user["env"] =
+        variables.map(|variable| json!({ "name": variable.name, "value": literal(&variable.value) })).collect();
+
+    let (own, usual) = (json!(container.resources), &mut user["resources"]);
+    for resource in ["cpu", "memory"] {
+        let (limit, request) = (&own["limits"][resource], &own["requests"][resource]);
+        // The operator's usual amounts might contradict either of the function's own.
+        if !limit.is_null() || !request.is_null() {
+            for (bound, amount) in [("limits", limit), ("requests", request)] {
+                usual[bound][resource] = amount.clone();
+                usual[bound]
+                    .as_object_mut()
+                    .into_iter()
+                    .for_each(|amounts| amounts.retain(|_, amount| !amount.is_null()));
+            }
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! The sidecar of a function's container: it fetches the code, has the container load it, and
+//! passes requests in under the function's limits.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Json, Router,
+    body::Body,
+    extract::{Request, State},
+    http::{Method, Response, header},
+    routing::{get, post},
+};
+use http_body_util::BodyExt;
+use parking_lot::RwLock;
+use percent_encoding::percent_decode_str;
+use scission_api::{Access, ApiResult, Caller, JsonBody, Proxy, Undone, receiving_relayed};
+use scission_archive::{Format, open_dir};
+use scission_model::{
+    Error, Failure, Fault, FaultKind, Key, RUNTIME_PORT, Result, Revision, Specialization, text::truncate,
+    wire::Assignment,
+};
+use serde_json::json;
+use tokio::time::{sleep, timeout};
+
+use super::{FUNCTION_VOLUME, ports::await_port, traffic::Meter};
+use crate::{
+    Fetcher,
+    call::{request_id, timed_out},
+    logs::FunctionLog,
+    turns::Turns,
+};
+
+/// Less than any common server keeps an idle connection.
+const KEEP_IDLE: Duration = Duration::from_secs(1);
+/// How long a container may listen only on other ports before that is taken for a mistake.
+const WRONG_PORT_PATIENCE: Duration = Duration::from_secs(5);
+/// Routers go on sending for a moment after a pod has been told to stop.
+const LINGER: Duration = Duration::from_secs(1);
+const MAX_REFUSAL_BYTES: usize = 2000;
+
+pub struct Sidecar {
+    fetcher: Fetcher,
+    proxy: Proxy,
+    meter: Meter,
+    log: FunctionLog,
+    /// The last assignment's count of restarts, and how it went.
+    loaded: tokio::sync::Mutex<Option<(u32, Result<(), Failure>)>>,
+    serving: RwLock<Option<Arc<Serving>>>,
+}
+
+struct Serving {
+    revision: Arc<Revision>,
+    authority: String,
+    turns: Turns,
+}
+
+type Shared = State<Arc<Sidecar>>;
+
+impl Sidecar {
+    pub fn new(fetcher: Fetcher) -> Arc<Self> {
+        super::share_new_directories();
+        Arc::new(Self {
+            fetcher,
+            proxy: Proxy::new(KEEP_IDLE),
+            meter: Meter::new(),
+            log: FunctionLog::default(),
+            loaded: Default::default(),
+            serving: RwLock::default(),
+        })
+    }
+
+    pub fn routes(self: Arc<Self>, access: Arc<dyn Access>, others: Router) -> Router {
+        let routes = Router::new()
+            .route("/assignment", post(assign))
+            .route(
+                "/listening",
+                get(async |_: Caller| Json(listening(RUNTIME_PORT, WRONG_PORT_PATIENCE, false).await.map(drop))),
+            )
+            .route("/traffic", get(async |_: Caller, State(sidecar): Shared| Json(sidecar.meter.read())))
+            .route("/log", get(async |_: Caller, State(sidecar): Shared| Json(sidecar.log.lines())))
+            // Kubernetes calls this before it stops the container. It only waits.
+            .route("/drained", get(async |State(sidecar): Shared| sidecar.drained().await))
+            .with_state(self.clone());
+        receiving_relayed(routes.merge(others), access, move |revision, request| self.clone().answer(revision, request))
+    }
+
+    pub async fn drained(&self) {
+        if self.serving.read().is_some() {
+            sleep(LINGER).await;
+            self.meter.until_idle().await;
+        }
+    }
+
+    async fn assign(&self, Assignment { revision, restarts }: Assignment) -> Result<Result<(), Failure>> {
+        let mut loaded = self.loaded.lock().await;
+        if let Some((_, outcome)) = loaded.as_ref().filter(|(at, _)| *at >= restarts) {
+            return Ok(outcome.clone());
+        }
+        self.serving.write().take();
+        let limit = revision.spec.function_spec.invoke_strategy.execution_strategy.start_timeout();
+        let outcome = match timeout(limit, self.load(&revision)).await {
+            Ok(Ok(authority)) => {
+                let turns = Turns::new(revision.spec.limits.concurrency);
+                *self.serving.write() = Some(Arc::new(Serving { revision, authority, turns }));
+                Ok(())
+            }
+            Ok(Err(error)) if error.is_transient() => return Err(error),
+            Ok(Err(error)) => Err(Failure::new(error)),
+            Err(_) => Err(Failure::new(format_args!(
+                "the container did not listen on port {} and load within {} s; raise the limit with --specializationtimeout",
+                revision.container().map_or(RUNTIME_PORT, |container| container.port),
+                limit.as_secs()
+            ))),
+        };
+        Ok(loaded.insert((restarts, outcome)).1.clone())
+    }
+
+    /// Returns where the container listens.
+    async fn load(&self, revision: &Revision) -> Result<String> {
+        let container = revision.container().ok_or_else(|| Error::invalid("the revision is not a container's"))?;
+        let Some(specialization) = revision.spec.specialization else {
+            let is_slow =
+                revision.spec.function_spec.invoke_strategy.execution_strategy.specialization_timeout.is_some();
+            return listening(container.port, if is_slow { Duration::MAX } else { WRONG_PORT_PATIENCE }, true).await;
+        };
+        let (path, authority) = tokio::try_join!(
+            self.place_code(revision, specialization),
+            listening(container.port, WRONG_PORT_PATIENCE, false)
+        )?;
+        let request = Request::builder().method(Method::POST);
+        let request = match specialization.version {
+            1 => request.uri("/specialize").header(header::CONTENT_LENGTH, 0).body(Body::empty()),
+            version => {
+                let spec = &revision.spec;
+                let body = json!({
+                    "filepath": path,
+                    "functionName": spec.function_spec.entry_point(),
+                    "url": "",
+                    "FunctionMetadata": { "name": spec.function, "namespace": revision.namespace(), "uid": spec.function_uid },
+                    "envVersion": version,
+                });
+                request
+                    .uri("/v2/specialize")
+                    .header(header::CONTENT_TYPE, "application/json")
+                    .body(body.to_string().into())
+            }
+        };
+        let response = self.proxy.send(&authority, request.map_err(Error::internal)?, ()).await;
+        let response =
+            response.map_err(|_| Error::invalid("the container stopped while it was loading the function"))?;
+        let status = response.status();
+        if status.as_u16() < 300 {
+            return Ok(authority);
+        }
+        let body = axum::body::to_bytes(response.into_body(), 1 << 20).await.unwrap_or_default();
+        let mut text = String::from_utf8_lossy(&body).trim().to_owned();
+        truncate(&mut text, MAX_REFUSAL_BYTES);
+        Err(Error::invalid(format_args!("the container answered {status}: {text}")))
+    }
+
+    /// Returns the code's path.
+    async fn place_code(&self, revision: &Revision, specialization: Specialization) -> Result<String> {
+        let name = if specialization.version == 1 { "user" } else { "deployarchive" };
+        let (volume, fetched) = (open_dir(FUNCTION_VOLUME.as_ref())?, self.fetcher.fetch_deployment(revision).await?);
+        // What a container that has since restarted was given.
+        let _ = volume.remove_file(name).or_else(|_| volume.remove_dir_all(name));
+        if fetched.format == Format::Zip && !specialization.keep_archive {
+            volume.create_dir_all(name)?;
+            fetched.unpack(volume.open_dir(name)?).await?;
+        } else {
+            fetched.copy(volume, name.into()).await?;
+        }
+        Ok(format!("{FUNCTION_VOLUME}/{name}"))
+    }
+
+    async fn answer(self: Arc<Self>, revision: Key, request: Request) -> Result<Response<Body>, Fault> {
+        let serving = self.serving.read().clone().filter(|serving| serving.revision.key() == revision);
+        let serving = serving.ok_or_else(|| Fault::new(FaultKind::NotReady, "this pod does not have the revision"))?;
+        if serving.revision.spec.specialization.is_some() && is_specialize(request.uri().path()) {
+            return Err(Fault::new(FaultKind::NoRoute, "this path belongs to the environment, not to the function"));
+        }
+        let id = request_id(&request);
+        self.pass(&serving, request).await.map_err(|fault| self.log.failed(fault, &id))
+    }
+
+    async fn pass(&self, serving: &Serving, request: Request) -> Result<Response<Body>, Fault> {
+        let (in_flight, limit) =
+            (self.meter.begin(serving.turns.take().await?), serving.revision.spec.limits.timeout());
+        let sent = timeout(limit, self.proxy.send(&serving.authority, request, in_flight.clone())).await;
+        let response = sent.map_err(|_| timed_out(limit))?.map_err(|undone| match undone {
+            Undone::Undelivered(_) => Fault::new(FaultKind::NotReady, "its container is not listening"),
+            Undone::Fault(fault) => fault,
+        })?;
+        // The body owns the closure, so the request counts until its body has been sent.
+        let hold = move |error| {
+            let _ = &in_flight;
+            error
+        };
+        Ok(response.map(|body| Body::new(body.map_err(hold))))
+    }
+}
+
+/// On a task of its own, since a container can be told to load only once.
+async fn assign(_: Caller, State(sidecar): Shared, body: JsonBody) -> ApiResult<Json<Result<(), Failure>>> {
+    let assignment = body.parse()?;
+    Ok(Json(tokio::spawn(async move { sidecar.assign(assignment).await }).await.map_err(Error::internal)??))
+}
+
+async fn listening(port: u16, patience: Duration, is_image: bool) -> Result<String> {
+    await_port(port, patience).await.map_err(|others| {
+        let others = others.iter().map(u16::to_string).collect::<Vec<_>>().join(" and ");
+        let fix = match is_image {
+            true => "give the right one with --port, or, if it opens later, a --specializationtimeout",
+            false => "an environment's image must serve Fission's protocol there",
+        };
+        Error::invalid(format_args!("the container listens on port {others}, not {port}; {fix}"))
+    })
+}
+
+/// Whether a server might route this path to its own specialize call, however it tidies paths.
+fn is_specialize(path: &str) -> bool {
+    let path = percent_decode_str(path).decode_utf8_lossy().to_lowercase();
+    let segments = path.split(['/', '\\']).map(|segment| segment.split(';').next().unwrap_or_default());
+    let mut tidy = Vec::new();
+    for segment in segments {
+        match segment {
+            "" | "." => {}
+            ".." => drop(tidy.pop()),
+            name => tidy.push(name),
+        }
+    }
+    matches!(tidy[..], ["specialize"] | ["v2", "specialize"])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_the_specialize_call_is_kept_from_callers() {
+        for path in ["/specialize", "/v2/specialize/", "//V2/./%73pecialize", "/specialize;x", "/a%2F..%2Fspecialize"] {
+            assert!(is_specialize(path), "{path}");
+        }
+        for path in ["/", "/specializer", "/shop/specialize"] {
+            assert!(!is_specialize(path), "{path}");
+        }
+    }
+}

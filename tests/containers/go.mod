@@ -1,0 +1,3 @@
+module example.test/containers
+
+go 1.26
