@@ -27,6 +27,8 @@ storage:
 limits: {}
 # The namespaces that may claim hosts and catch-all paths, besides default.
 grantHosts: []
+# How the pods write their own logs: text or json.
+logFormat: text
 
 # Where builders get packages. With neither setting, from each ecosystem's own registry.
 registries:

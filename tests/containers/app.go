@@ -16,6 +16,10 @@ import (
 
 // serveApp is a team's own server, which knows nothing of Scission.
 func serveApp() error {
+	if password, err := os.ReadFile("/secrets/db/password"); err == nil {
+		log.Printf("starting with %s", password)
+		http.HandleFunc("/password", func(w http.ResponseWriter, _ *http.Request) { w.Write(password) })
+	}
 	if words := os.Getenv("CRASH"); words != "" {
 		return errors.New(words)
 	}
@@ -23,6 +27,7 @@ func serveApp() error {
 	http.HandleFunc("/socket", echoFrames)
 	http.HandleFunc("/exit", func(http.ResponseWriter, *http.Request) { os.Exit(3) })
 	http.HandleFunc("/file", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, r.FormValue("path")) })
+	http.HandleFunc("/call", callNeighbour)
 	return http.ListenAndServe(":"+cmp.Or(os.Getenv("LISTEN"), os.Getenv("PORT")), nil)
 }
 
@@ -37,6 +42,17 @@ func describe(w http.ResponseWriter, r *http.Request) {
 		"pod": pod, "path": r.URL.Path, "bytes": len(body), "function": r.Header.Get("X-Fission-Function-Name"),
 		"token": r.Header.Get("X-Scission-Token"),
 	})
+}
+
+func callNeighbour(w http.ResponseWriter, r *http.Request) {
+	response, err := http.Get("http://127.0.0.1:8879/fission-function/" + r.FormValue("name"))
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadGateway)
+		return
+	}
+	defer response.Body.Close()
+	w.WriteHeader(response.StatusCode)
+	io.Copy(w, response.Body)
 }
 
 // echoFrames answers each short frame of a WebSocket (RFC 6455) with the same text.

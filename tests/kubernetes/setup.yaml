@@ -25,13 +25,15 @@ metadata: { name: scission-test-make-volume, namespace: default }
 spec:
   restartPolicy: Never
   # Mounting the path is what makes the directory.
-  volumes: [{ name: volume, hostPath: { path: /var/lib/scission-test, type: DirectoryOrCreate } }]
+  volumes:
+    - { name: volume, hostPath: { path: /var/lib/scission-test, type: DirectoryOrCreate } }
+    - { name: claims, hostPath: { path: /var/lib/scission-test-claims, type: DirectoryOrCreate } }
   containers:
     - name: nothing
       image: localhost/scission:test
       imagePullPolicy: Never
       args: [--version]
-      volumeMounts: [{ name: volume, mountPath: /volume }]
+      volumeMounts: [{ name: volume, mountPath: /volume }, { name: claims, mountPath: /claims }]
 ---
 # For tests that call the APIs without the CLI.
 apiVersion: v1

@@ -55,6 +55,9 @@ args:
   - internal
   - pod
   - {{ $role }}
+  {{- with $.Values.logFormat }}
+  - {{ printf "--log-format=%s" . | quote }}
+  {{- end }}
   {{- with include "scission.storageLocation" $ }}
   - {{ printf "--storage=%s" . | quote }}
   {{- end }}
@@ -105,7 +108,9 @@ spec:
       volumeMounts:
         - { name: work, mountPath: /var/lib/scission }
         - { name: token, mountPath: /var/run/scission, readOnly: true }
-        {{- if $shared }}
+        {{- if eq $role "worker" }}
+        - { name: private, mountPath: /var/lib/scission/private }
+        {{- else if $shared }}
         - { name: shared, mountPath: {{ $shared }} }
         {{- end }}
       {{- include "scission.container" . | nindent 6 }}
@@ -128,7 +133,9 @@ spec:
     {{- end }}
   volumes:
     - { name: work, emptyDir: { sizeLimit: {{ toJson $values.disk }} } }
-    {{- if $shared }}
+    {{- if eq $role "worker" }}
+    - { name: private, emptyDir: { medium: Memory } }
+    {{- else if $shared }}
     - { name: shared, emptyDir: { sizeLimit: {{ toJson $values.disk }} } }
     {{- end }}
     {{- if eq $role "build-fetcher" }}

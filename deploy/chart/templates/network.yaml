@@ -17,9 +17,9 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: scission-compiler
+  name: scission-from-tenants
 spec:
-  podSelector: { matchLabels: { scission.io/role: compiler } }
+  podSelector: { matchExpressions: [{ key: scission.io/role, operator: In, values: [compiler, poolmgr, router] }] }
   policyTypes: [Ingress]
   ingress:
     - ports: [{ port: 8880 }]

@@ -1,5 +1,5 @@
 {{- $read := list "get" "list" "watch" }}
-{{- $kinds := list "environments" "packages" "functions" "httptriggers" }}
+{{- $kinds := list "environments" "packages" "functions" "httptriggers" "timetriggers" }}
 {{- $readAll := list "scission.io" (append $kinds "revisions") $read }}
 {{- $reviews := list "authentication.k8s.io" (list "tokenreviews") (list "create") }}
 {{- $events := list "events.k8s.io" (list "events") (list "create" "patch") }}
@@ -7,11 +7,11 @@
 {{- $accounts := list "" (list "serviceaccounts") (list "create") }}
 {{- $deployments := list "apps" (list "deployments") (list "list" "watch" "create" "patch" "delete") }}
 {{- $policies := list "networking.k8s.io" (list "networkpolicies") (list "create" "patch") (list "scission") }}
-{{- /* Each rule is an API group, resources, verbs and, perhaps, names. No service can read a Secret. */}}
+{{- /* Each rule is an API group, resources, verbs and, perhaps, names. Only poolmgr can read Secrets. */}}
 {{- $rules := dict
   "controller" (list $readAll $reviews $events $pods $accounts
     (list "scission.io" $kinds (list "create" "patch" "delete"))
-    (list "scission.io" (list "httptriggers/status" "packages/status") (list "patch"))
+    (list "scission.io" (list "httptriggers/status" "packages/status" "timetriggers/status") (list "patch"))
     (list "" (list "namespaces") (list "list" "watch")))
   "storage" (list $readAll $reviews (list "scission.io" (list "packages") (list "delete")))
   "buildmgr" (list $readAll $events $pods $accounts $deployments $policies
@@ -21,8 +21,11 @@
     (list "scission.io" (list "environments/status" "functions/status") (list "patch"))
     (list "scission.io" (list "revisions") (list "create" "delete"))
     (list "" (list "pods") (list "list" "watch" "patch" "delete"))
+    (list "" (list "secrets" "configmaps") $read)
     (list "" (list "pods/log") (list "get")))
-  "router" (list $pods (list "scission.io" (list "functions" "httptriggers" "revisions") (list "list" "watch")))
+  "router" (list $pods (list "scission.io" (list "functions" "httptriggers" "revisions") (list "list" "watch"))
+    (list "scission.io" (list "timetriggers") $read)
+    (list "scission.io" (list "timetriggers/status") (list "patch")))
   "compiler" (list $reviews)
 }}
 {{- range $role, $ruleList := $rules }}

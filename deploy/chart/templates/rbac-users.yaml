@@ -7,7 +7,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [scission.io]
-    resources: [environments, packages, functions, httptriggers]
+    resources: [environments, packages, functions, httptriggers, timetriggers]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - { apiGroups: [scission.io], resources: [revisions], verbs: [get, list, watch] }
   - { apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [scission-editor], verbs: [create] }
@@ -18,7 +18,7 @@ metadata:
   name: scission-viewer
 rules:
   - apiGroups: [scission.io]
-    resources: [environments, packages, functions, httptriggers, revisions]
+    resources: [environments, packages, functions, httptriggers, timetriggers, revisions]
     verbs: [get, list, watch]
   - { apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [scission-viewer], verbs: [create] }
 ---

@@ -123,3 +123,12 @@ spec:
     matchLabels: {{- include "scission.labels" $role | nindent 6 }}
 {{- end }}
 {{- end }}
+---
+# For functions that call functions. Unlike the router's own Service, it is never exposed.
+apiVersion: v1
+kind: Service
+metadata:
+  name: scission-router-internal
+spec:
+  selector: {{- include "scission.labels" "router" | nindent 4 }}
+  ports: [{ port: 8880, targetPort: api }]

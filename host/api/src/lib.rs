@@ -3,6 +3,8 @@
 
 mod access;
 mod client;
+mod durations;
+mod endpoints;
 mod extract;
 mod proxy;
 mod relay;
@@ -14,10 +16,12 @@ use std::io;
 pub use access::{Access, Action, AdminToken, Caller, Verb, random_token};
 use axum::serve::ListenerExt;
 pub use client::{Client, Transport, json_lines, retrying, transport_error};
+pub use durations::Durations;
+pub use endpoints::{Endpoints, Operation, openapi};
 pub use extract::{JsonBody, Path, Query};
 pub use proxy::{Proxy, Undone, is_websocket};
-pub use relay::{Relay, TOKEN_HEADER, receiving_relayed};
-pub use seams::{Backend, Backends, Builders, Logs, Routers, Watched, Workers};
+pub use relay::{CALLER_HEADER, Relay, TOKEN_HEADER, receiving_relayed, strip_relay_headers};
+pub use seams::{Backend, Backends, Builders, Installation, Logs, Platform, Routers, Watched, Workers};
 pub use status::{ApiError, ApiResult, json_lines_response};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;

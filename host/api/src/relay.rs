@@ -7,7 +7,7 @@ use axum::{
     Json, Router,
     body::Body,
     extract::Request,
-    http::{HeaderName, HeaderValue, Response, StatusCode},
+    http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode},
     middleware::{self, Next},
     response::IntoResponse,
 };
@@ -17,6 +17,8 @@ use crate::{Access, ApiError, Proxy, Undone};
 
 /// For callers that cannot use `Authorization`: it is the function's, or a proxy removes it.
 pub const TOKEN_HEADER: HeaderName = HeaderName::from_static("x-scission-token");
+/// Marks a function's call to its neighbours, and proves its namespace.
+pub const CALLER_HEADER: HeaderName = HeaderName::from_static("x-scission-caller");
 /// `NAMESPACE/NAME` of a revision or function.
 const TARGET_HEADER: HeaderName = HeaderName::from_static("x-scission-target");
 /// Marks an answer as the receiver's own, and not the function's.
@@ -53,6 +55,11 @@ impl Relay {
         let unreadable = |_| Undone::lost(authority, String::from_utf8_lossy(&body));
         Err(serde_json::from_slice(&body).map_or_else(unreadable, Undone::Fault))
     }
+}
+
+/// For a request that a function wrote, which must not pass for a relayed one.
+pub fn strip_relay_headers(headers: &mut HeaderMap) {
+    [TOKEN_HEADER, TARGET_HEADER].iter().for_each(|name| drop(headers.remove(name)));
 }
 
 /// Gives relayed requests to `answer`, and all others to the routes. `access` must accept only

@@ -1,7 +1,7 @@
 //! How one service reaches another. In one process these are direct calls, and on Kubernetes
 //! they are requests to pods; the services cannot tell which.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use axum::{
@@ -10,8 +10,9 @@ use axum::{
 };
 use futures::future::BoxFuture;
 use scission_model::{
-    Failure, Fault, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision,
-    wire::{BuildOutcome, BuildRequest},
+    Configuration, Declared, Failure, Fault, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision,
+    Volume,
+    wire::{Activity, BuildOutcome, BuildRequest, Finding},
 };
 use tokio::sync::watch;
 
@@ -59,6 +60,8 @@ pub trait Routers: Send + Sync {
 
     /// Calls a function as a route would, with the request's own path.
     async fn invoke(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>>;
+
+    async fn activity(&self, function: &Key) -> Result<Activity>;
 }
 
 /// Where a router sends one revision's requests.
@@ -69,4 +72,21 @@ pub trait Backend: Send + Sync {
 pub trait Backends: Send + Sync {
     /// Called when a function's serving revision changes, never for a request. It must not block.
     fn backend(&self, function: &Function) -> Option<Arc<dyn Backend>>;
+}
+
+/// What a worker asks of the rest, on behalf of a namespace's functions.
+#[async_trait]
+pub trait Platform: Send + Sync {
+    async fn configuration(&self, namespace: &Name, declared: &Declared) -> Result<Configuration>;
+
+    /// Passes a request for an internal host to a router.
+    async fn call(&self, namespace: &Name, request: Request<Body>) -> Result<Response<Body>>;
+
+    fn volume(&self, namespace: &Name, volume: &Volume) -> Result<PathBuf>;
+}
+
+#[async_trait]
+pub trait Installation: Send + Sync {
+    /// Says nothing of any one namespace.
+    async fn diagnose(&self) -> Vec<Finding>;
 }

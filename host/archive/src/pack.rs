@@ -14,18 +14,12 @@ const COMPRESSION_LEVEL: i64 = 2;
 pub struct Packer<W: Write + Seek> {
     zip: ZipWriter<W>,
     allowance: Allowance,
-    skipped: &'static [&'static str],
     files: u64,
 }
 
 impl<W: Write + Seek> Packer<W> {
     pub fn new(writer: W, limits: ArchiveLimits) -> Self {
-        Self { zip: ZipWriter::new(writer), allowance: Allowance::new(limits), skipped: &[], files: 0 }
-    }
-
-    /// Leaves files and directories of these names out of trees.
-    pub fn skipping(self, skipped: &'static [&'static str]) -> Self {
-        Self { skipped, ..self }
+        Self { zip: ZipWriter::new(writer), allowance: Allowance::new(limits), files: 0 }
     }
 
     pub fn file_count(&self) -> u64 {
@@ -46,6 +40,11 @@ impl<W: Write + Seek> Packer<W> {
 
     /// Adds what a directory holds under `prefix`, which may be empty. Links are not followed.
     pub fn add_tree(&mut self, prefix: &str, dir: &Dir) -> Result<()> {
+        self.add_tree_except(prefix, dir, &|_| false)
+    }
+
+    /// `is_skipped` gets each entry's name in the zip.
+    pub fn add_tree_except(&mut self, prefix: &str, dir: &Dir, is_skipped: &dyn Fn(&str) -> bool) -> Result<()> {
         let mut entries = dir.entries()?.collect::<io::Result<Vec<_>>>()?;
         entries.sort_by_cached_key(|entry| entry.file_name());
         if entries.is_empty() && !prefix.is_empty() {
@@ -57,15 +56,16 @@ impl<W: Write + Seek> Packer<W> {
             let Some(file_name) = file_name.to_str().filter(|name| !name.contains('\\')) else {
                 return Err(cannot_add(prefix, format_args!("{file_name:?} is not a portable name; rename it")));
             };
-            if self.skipped.contains(&file_name) {
+
+            let name = if prefix.is_empty() { file_name.into() } else { format!("{prefix}/{file_name}") };
+            if is_skipped(&name) {
                 continue;
             }
-            let name = if prefix.is_empty() { file_name.into() } else { format!("{prefix}/{file_name}") };
             let unreadable = |error: io::Error| cannot_add(&name, error);
             let metadata = entry.metadata().map_err(unreadable)?;
             if metadata.is_dir() {
                 entry_name::segments(&name)?;
-                self.add_tree(&name, &entry.open_dir().map_err(unreadable)?)?;
+                self.add_tree_except(&name, &entry.open_dir().map_err(unreadable)?, is_skipped)?;
             } else if metadata.is_symlink() {
                 let target = dir.read_link_contents(file_name).map_err(unreadable)?;
                 self.add_link(&name, &target.to_string_lossy())?;

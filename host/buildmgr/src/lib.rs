@@ -10,7 +10,7 @@ use prometheus_client::{
     metrics::{counter::Counter, family::Family},
     registry::Registry,
 };
-use scission_api::Builders;
+use scission_api::{Builders, Durations};
 use scission_model::{
     BuildStatus, Digest, EnvironmentSpec, ErrorKind, Key, Package, PackageStatus, Result, Spec, Truth,
     wire::{BuildOutcome, BuildRequest},
@@ -26,14 +26,17 @@ struct Buildmgr {
     store: Store,
     builders: Arc<dyn Builders>,
     builds: Family<[(&'static str, &'static str); 1], Counter>,
+    durations: Durations,
 }
 
 /// Returns what starts the work, since on Kubernetes that waits for a lease.
 pub fn prepare(store: Store, builders: Arc<dyn Builders>, metrics: &mut Registry) -> impl FnOnce() + use<> {
     let builds = Family::default();
     metrics.register("builds", "Builds that were run, by result", builds.clone());
+    let durations =
+        Durations::register(metrics, "build_duration", "How long builds took, with their wait for a builder");
     move || {
-        let queue = Queue::new(Buildmgr { store: store.clone(), builders, builds });
+        let queue = Queue::new(Buildmgr { store: store.clone(), builders, builds, durations });
         let (packages, on_environment) = (store.packages.clone(), queue.clone());
         store.environments.listen(move |change| {
             packages
@@ -66,12 +69,13 @@ impl Reconcile for Buildmgr {
         let running =
             PackageStatus { build_started: Some(jiff::Timestamp::now()), ..blank(BuildStatus::Running, Some(hash)) };
         self.record(&package, running.clone(), "").await?;
-        let (progress, log) = watch::channel(String::new());
+        let ((progress, log), began) = (watch::channel(String::new()), std::time::Instant::now());
         let outcome = tokio::select! {
             outcome = self.build(&request, progress) => outcome,
             () = self.show_progress(key, hash, log) => return Ok(()),
             () = self.outdated(key, hash) => return Ok(()),
         };
+        self.durations.observe(began.elapsed());
         self.finish(key, hash, running, outcome).await
     }
 }

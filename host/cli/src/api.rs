@@ -1,6 +1,6 @@
 //! The CLI's view of a server: typed calls in one namespace.
 
-use std::{env, time::Duration};
+use std::{collections::BTreeSet, env, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use futures::TryStreamExt;
@@ -22,6 +22,9 @@ use crate::{
 const RECONNECTS: u32 = 40;
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 
+/// A package can be a megabyte.
+const PAGE_SIZE: u32 = 200;
+
 #[derive(Clone)]
 pub struct Api {
     pub client: Client,
@@ -35,7 +38,7 @@ fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn named_namespace(global: &Global) -> Result<Option<Name>, Error> {
+pub fn named_namespace(global: &Global) -> Result<Option<Name>, Error> {
     global
         .namespace
         .clone()
@@ -111,7 +114,32 @@ impl Api {
 
     pub async fn list<S: Spec>(&self, all_namespaces: bool) -> Result<Vec<Object<S>>, Error> {
         let path = if all_namespaces { format!("/v2/{}", S::PLURAL) } else { self.collection::<S>() };
-        Ok(self.client.get::<List<_>>(&path).await?.items)
+        let (mut items, mut next) = (Vec::new(), None);
+        loop {
+            let request =
+                self.client.request(Method::GET, &path).query(&[("limit", PAGE_SIZE)]).query(&[("continue", next)]);
+            let page: List<_> = self.client.json(request).await?;
+            items.extend(page.items);
+            next = page.next;
+            if next.is_none() {
+                return Ok(items);
+            }
+        }
+    }
+
+    pub async fn list_in<S: Spec>(&self, namespaces: &BTreeSet<Name>) -> Result<Vec<Object<S>>, Error> {
+        let mut items = Vec::new();
+        for namespace in namespaces {
+            items.extend(self.in_namespace(namespace.clone()).list(false).await?);
+        }
+        Ok(items)
+    }
+
+    /// Has the server make every check of a write, and store nothing.
+    pub async fn rehearse<S: Spec>(&self, object: &Object<S>, exists: bool) -> Result<(), Error> {
+        let (method, path) =
+            if exists { (Method::PUT, self.path::<S>(object.name())) } else { (Method::POST, self.collection::<S>()) };
+        self.client.send(self.client.request(method, &path).query(&[("dryRun", true)]).json(object)).await.map(drop)
     }
 
     pub async fn create<S: Spec>(&self, object: &Object<S>) -> Result<Object<S>, Error> {
@@ -177,12 +205,6 @@ impl Api {
 
     /// The namespace's own, and the built-in ones that they do not shadow.
     pub async fn environments(&self, all_namespaces: bool) -> Result<Vec<Object<EnvironmentSpec>>, Error> {
-        let mut environments = self.list::<EnvironmentSpec>(all_namespaces).await?;
-        for builtin in self.platform.builtins.0.iter().map(|builtin| builtin.environment(&self.namespace)) {
-            if !environments.iter().any(|own| own.key() == builtin.key()) {
-                environments.push(builtin);
-            }
-        }
-        Ok(environments)
+        Ok(self.platform.builtins.with_builtins(self.list(all_namespaces).await?, &self.namespace))
     }
 }

@@ -4,16 +4,18 @@ mod api;
 mod code;
 mod commands;
 mod data_dir;
+mod lacking;
 mod output;
 mod serve;
+mod specs;
 mod wait;
 mod yaml;
 
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
-use commands::{dev, environment, function, internal, package, route, storage};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use commands::{check, data, dev, environment, function, internal, package, route, spec, storage, timer};
 use scission_model::Name;
 
 use crate::{api::Api, data_dir::DataDir};
@@ -66,15 +68,37 @@ enum Command {
     /// Manage languages: their runtimes and builders
     #[command(subcommand, visible_alias = "env")]
     Environment(environment::Command),
+    /// Call functions on a schedule
+    #[command(subcommand, visible_aliases = ["timetrigger", "tt"])]
+    Timer(timer::Command),
+    /// Manage secrets, in one process
+    #[command(subcommand)]
+    Secret(data::Command),
+    /// Manage config maps, in one process
+    #[command(subcommand)]
+    Configmap(data::Command),
+    /// Keep everything in YAML files, ours or Fission's, and apply them
+    #[command(subcommand, visible_alias = "specs")]
+    Spec(spec::Command),
     /// Manage stored archives
     #[command(subcommand)]
     Storage(storage::Command),
+    /// Diagnose an installation
+    Check(check::Check),
+    /// Print a shell's completion script
+    Completion { shell: clap_complete::Shell },
     #[command(subcommand, hide = true)]
     Internal(internal::Command),
 }
 
 fn main() -> ExitCode {
-    let Cli { global, command } = Cli::parse();
+    let Cli { global, command } = match Cli::try_parse() {
+        Ok(parsed) => parsed,
+        Err(error) => {
+            output::to_stderr(lacking::explain(&error).unwrap_or_else(|| error.exit()));
+            return ExitCode::from(2);
+        }
+    };
     output::set_verbosity(global.verbosity);
     match run(&global, command) {
         Ok(()) => ExitCode::SUCCESS,
@@ -101,10 +125,20 @@ async fn dispatch(global: &Global, command: Command) -> Result<()> {
     match command {
         Command::Serve(serve) => serve.run(&DataDir::find(global)?).await,
         Command::Dev(dev) => dev.run(global).await,
-        Command::Function(command) => command.run(&Api::connect(global).await?).await,
-        Command::Route(command) => command.run(&Api::connect(global).await?).await,
-        Command::Package(command) => command.run(&Api::connect(global).await?).await,
-        Command::Environment(command) => command.run(&Api::connect(global).await?).await,
+        Command::Function(command) => command.run(global).await,
+        Command::Route(command) => command.run(global).await,
+        Command::Package(command) => command.run(global).await,
+        Command::Environment(command) => command.run(global).await,
+        Command::Timer(command) => command.run(global).await,
+        Command::Secret(command) => command.run::<true>(&Api::connect(global).await?).await,
+        Command::Configmap(command) => command.run::<false>(&Api::connect(global).await?).await,
+        Command::Spec(command) => command.run(global).await,
+        Command::Check(check) => check.run(global).await,
+        Command::Completion { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "scission", &mut script);
+            output::bytes(&script)
+        }
         Command::Storage(command) => command.run(&Api::connect(global).await?).await,
         Command::Internal(command) => command.run().await,
     }

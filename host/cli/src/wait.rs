@@ -51,12 +51,25 @@ fn cause(message: &str, diagnostics: &[scission_model::Diagnostic]) -> String {
 
 pub async fn package(api: &Api, package: &Package) -> Result<Package> {
     let finished = built(api, package).await?;
+    require_success(&finished).map(|()| finished)
+}
+
+pub fn require_success(finished: &Package) -> Result<()> {
     match finished.status.readiness.settled(&finished.metadata) {
         Some(ready) if ready.status == Truth::False => {
-            bail!("package \"{}\" did not build{}", package.name(), cause(&ready.message, &finished.status.diagnostics))
+            bail!(
+                "package \"{}\" did not build{}",
+                finished.name(),
+                cause(&ready.message, &finished.status.diagnostics)
+            )
         }
-        _ => Ok(finished),
+        _ => Ok(()),
     }
+}
+
+/// For where `function update` is not how a function is mended.
+pub fn without_advice(error: anyhow::Error) -> anyhow::Error {
+    anyhow::anyhow!("{}", error.to_string().lines().next().unwrap_or_default())
 }
 
 /// `package` is the function's, once its build has finished.

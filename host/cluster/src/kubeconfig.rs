@@ -82,7 +82,7 @@ impl Kubeconfig {
         let in_query = || uri.query()?.split('&').find_map(|pair| pair.strip_prefix("namespace="));
         match in_path.or_else(in_query) {
             Some(namespace) => namespace.parse(),
-            None if uri.path() == "/v2/platform" => Ok(self.namespace.clone()),
+            None if uri.path().starts_with("/v2/platform") => Ok(self.namespace.clone()),
             None => Ok(self.platform.clone()),
         }
     }

@@ -4,10 +4,13 @@
 mod access;
 mod backends;
 mod builders;
+mod configuration;
 mod containers;
 mod events;
+mod installation;
 mod kubeconfig;
 mod lease;
+mod mounts;
 mod payload;
 mod pods;
 mod pools;
@@ -20,6 +23,7 @@ use std::sync::Arc;
 pub use access::{ClusterAccess, keep_client_accounts};
 pub use backends::RemoteBackends;
 pub use builders::{BuilderPods, ByKind};
+pub use configuration::configuration_routes;
 pub use containers::{ContainerLogs, Containers};
 pub use events::report_events;
 use k8s_openapi::api::core::v1::Pod;
@@ -35,7 +39,7 @@ pub use pools::{PoolSettings, Pools, wake_routes};
 use ring::hmac;
 pub use routers::RouterPods;
 use scission_api::Client;
-use scission_model::{ErrorKind, Name, Result};
+use scission_model::{Digest, Error, ErrorKind, Name, Result};
 use scission_store::from_kube;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -73,6 +77,19 @@ impl Cluster {
             Role::Spare | Role::Container | Role::ContainerBuilder => format!("{namespace}/containers"),
         };
         hex::encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.token.as_bytes()), scope.as_bytes()))
+    }
+
+    /// The namespace that a pod of one of the roles proves with `NAMESPACE:TOKEN`.
+    pub fn namespace_of(&self, proof: &str, roles: &[Role]) -> Result<Name> {
+        let (namespace, token) = proof.split_once(':').unwrap_or_default();
+        let is_proved = |namespace: &Name| {
+            roles.iter().any(|role| Digest::of(self.token_for(*role, namespace)) == Digest::of(token))
+        };
+        namespace
+            .parse()
+            .ok()
+            .filter(is_proved)
+            .ok_or_else(|| Error::new(ErrorKind::Unauthorized, "the caller is not a function's pod"))
     }
 
     /// One of the platform's Services.

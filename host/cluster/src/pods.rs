@@ -70,7 +70,7 @@ pub(crate) struct Pod {
     pub is_ready: bool,
     pub functions: BTreeSet<Name>,
     /// Why it is not running, if Kubernetes says.
-    problem: Option<String>,
+    pub problem: Option<String>,
     /// Deleted, or evicted.
     pub is_leaving: bool,
     pub is_deleted: bool,
@@ -94,6 +94,15 @@ pub struct Pods {
     role: Role,
     groups: ArcSwap<imbl::HashMap<Key, Group>>,
     changes: watch::Sender<()>,
+}
+
+impl Pod {
+    /// Says so, if the pod names a PersistentVolumeClaim that does not exist.
+    pub fn missing_claim(&self) -> Option<String> {
+        let rest = self.problem.as_deref().filter(|_| !self.is_leaving)?.split_once("persistentvolumeclaim \"")?.1;
+        let (name, _) = rest.split_once("\" not found")?;
+        Some(format!("there is no PersistentVolumeClaim \"{name}\"; create it, and run `scission function update`"))
+    }
 }
 
 /// One crash is not yet trouble, since Kubernetes restarts the container at once.

@@ -1,5 +1,6 @@
-//! Pools of worker pods, one for each environment that a namespace has or uses. Each second the
-//! workers report their use, functions are placed by it, and the pool grows or shrinks.
+//! Pools of worker pods, one for each environment that a namespace has or uses, and one for each
+//! function with volumes. Each second the workers report their use, functions are placed by it,
+//! and the pool grows or shrinks.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -11,7 +12,9 @@ use axum::{Router, routing::post};
 use futures::{StreamExt, future::join_all, stream};
 use parking_lot::Mutex;
 use scission_api::{ApiResult, Caller, Path};
-use scission_model::{Error, Key, Name, Result, wire::Usage};
+use scission_model::{
+    Error, FunctionSpec, Key, Name, POD_VOLUMES_PATH, ResolvedEnvironment, Result, Volume, wire::Usage,
+};
 use scission_poolmgr::placement::{self, Pressure, Worker};
 use scission_store::Store;
 use serde_json::json;
@@ -19,6 +22,7 @@ use tokio::time::{Instant, timeout};
 
 use crate::{
     Pods, Workloads,
+    mounts::mount_volumes,
     pods::{DELETION_COST_ANNOTATION, FUNCTIONS_ANNOTATION, Pod},
     workloads::log_failure,
 };
@@ -48,6 +52,14 @@ struct Pool {
     spare_since: Option<Instant>,
     /// The last pod that was chosen to go, which its watch may still show as ready, and when.
     leaving: Option<(String, Instant)>,
+}
+
+/// What a pool's pods are made for.
+struct Shape {
+    environment: ResolvedEnvironment,
+    volumes: Vec<Volume>,
+    least_pods: u16,
+    most_pods: u16,
 }
 
 pub struct Pools {
@@ -92,12 +104,27 @@ impl Pools {
         Arc::new(Self { store, workloads, pods, settings, pools: Mutex::default() })
     }
 
-    fn pool(&self, environment: &Key) -> Arc<tokio::sync::Mutex<Pool>> {
-        self.pools.lock().entry(environment.clone()).or_default().clone()
+    fn pool(&self, group: &Key) -> Arc<tokio::sync::Mutex<Pool>> {
+        self.pools.lock().entry(group.clone()).or_default().clone()
     }
 
-    fn least_pods(&self, environment: &Key) -> Result<u16> {
-        Ok(self.store.environment(environment)?.poolsize.unwrap_or(self.settings.default_size))
+    fn shape(&self, pool: &Key) -> Result<Shape> {
+        let term = FunctionSpec::own_pool_term(pool);
+        let of_function = self.store.functions.find_first(&term).map(|function| function.spec.clone());
+        let owner = of_function.or_else(|| Some(self.store.revisions.find_first(&term)?.spec.function_spec.clone()));
+        let name = owner.as_ref().and_then(FunctionSpec::environment_name).unwrap_or(&pool.name);
+        let environment = self.store.environment(&pool.sibling(name))?;
+        let least_pods = environment.poolsize.unwrap_or(self.settings.default_size);
+        Ok(match owner {
+            None => Shape { environment, volumes: Vec::new(), least_pods, most_pods: self.settings.most_pods },
+            // Most volumes can be on one node only.
+            Some(owner) => Shape { environment, volumes: owner.volumes, least_pods: least_pods.min(1), most_pods: 1 },
+        })
+    }
+
+    async fn scale(&self, pool: &Key, shape: &Shape, replicas: u16) -> Result<()> {
+        let path = |volume: &Volume| format!("{POD_VOLUMES_PATH}/{}", volume.name);
+        self.workloads.scale_with(pool, replicas, |template| mount_volumes(template, 0, &shape.volumes, path)).await
     }
 
     /// Only the leader runs this.
@@ -110,48 +137,42 @@ impl Pools {
                 // After a failed move to another environment, the old one still serves.
                 let serving = function.serving_key().and_then(|key| self.store.revisions.get(&key)?.worker_pool());
                 kept.extend(serving.clone());
-                for environment in function.environment_key().into_iter().chain(serving) {
-                    wanted.entry(environment).or_default().insert(function.name().clone());
+                for group in function.spec.worker_pool(&function.key()).into_iter().chain(serving) {
+                    wanted.entry(group).or_default().insert(function.name().clone());
                 }
             }
-            wanted.retain(|environment, _| {
-                let resolved = self.store.environment(environment);
-                resolved.is_ok_and(|resolved| resolved.runtime_container().is_none() || kept.contains(environment))
+            wanted.retain(|group, _| {
+                self.shape(group)
+                    .is_ok_and(|shape| shape.environment.runtime_container().is_none() || kept.contains(group))
             });
-            self.pools
-                .lock()
-                .retain(|environment, pool| wanted.contains_key(environment) || Arc::strong_count(pool) > 1);
-            for unwanted in self
-                .workloads
-                .keys()
-                .iter()
-                .filter(|environment| !wanted.contains_key(environment) && !self.is_in_use(environment))
+            self.pools.lock().retain(|group, pool| wanted.contains_key(group) || Arc::strong_count(pool) > 1);
+            for unwanted in
+                self.workloads.keys().iter().filter(|group| !wanted.contains_key(group) && !self.is_in_use(group))
             {
                 log_failure(unwanted, self.workloads.remove(unwanted).await);
             }
             let pools = &self;
-            let tend = |(environment, functions): (Key, _)| async move {
-                log_failure(&environment, pools.tend(&environment, functions).await)
-            };
+            let tend =
+                |(group, functions): (Key, _)| async move { log_failure(&group, pools.tend(&group, functions).await) };
             stream::iter(wanted).for_each_concurrent(POOLS_AT_ONCE, tend).await;
             tokio::time::sleep(TICK).await;
         }
     }
 
-    fn is_in_use(&self, environment: &Key) -> bool {
-        self.pools.lock().contains_key(environment)
+    fn is_in_use(&self, group: &Key) -> bool {
+        self.pools.lock().contains_key(group)
     }
 
-    async fn tend(&self, environment: &Key, mut functions: BTreeSet<Name>) -> Result<()> {
-        let ready = self.pods.ready(environment);
-        let reports = join_all(ready.iter().map(|pod| self.report(environment, pod))).await;
-        let pool = self.pool(environment);
+    async fn tend(&self, group: &Key, mut functions: BTreeSet<Name>) -> Result<()> {
+        let ready = self.pods.ready(group);
+        let reports = join_all(ready.iter().map(|pod| self.report(group, pod))).await;
+        let pool = self.pool(group);
         let mut pool = pool.lock().await;
-        let ready_now = self.pods.ready(environment);
+        let ready_now = self.pods.ready(group);
         pool.take_stock(&ready_now);
         for (pod, usage) in ready.iter().zip(reports) {
             if !pool.reports.contains_key(&pod.name) && usage.is_some() {
-                self.preload(environment, pod)?;
+                self.preload(group, pod)?;
             }
             usage.into_iter().for_each(|usage| pool.record(&pod.name, usage));
         }
@@ -159,19 +180,20 @@ impl Pools {
         let is_ours = |name: &&Name| {
             self.store
                 .functions
-                .get(&environment.sibling(name))
-                .is_some_and(|function| function.environment_key().as_ref() == Some(environment))
+                .get(&group.sibling(name))
+                .is_some_and(|function| function.spec.worker_pool(&function.key()).as_ref() == Some(group))
         };
         functions.extend(
             pool.workers.iter().flat_map(|worker| &worker.functions).filter(is_ours).cloned().collect::<Vec<_>>(),
         );
 
         let pressure = placement::balance(&mut pool.workers, &functions);
-        let least = self.least_pods(environment)?;
-        let mut replicas = self.workloads.replicas(environment).max(least);
+        let shape = self.shape(group)?;
+        let least = shape.least_pods;
+        let mut replicas = self.workloads.replicas(group).max(least);
         // While pods come or go, their use says little.
         let is_steady = replicas > 0 && pool.workers.len() == usize::from(replicas);
-        if is_steady && pressure == Pressure::High && replicas < self.settings.most_pods {
+        if is_steady && pressure == Pressure::High && replicas < shape.most_pods {
             replicas += 1;
         }
         let is_idle = || {
@@ -187,7 +209,7 @@ impl Pools {
                 self.workloads
                     .cluster
                     .annotate(
-                        &environment.namespace,
+                        &group.namespace,
                         leaving,
                         json!({ DELETION_COST_ANNOTATION: "-1", FUNCTIONS_ANNOTATION: "" }),
                     )
@@ -195,25 +217,24 @@ impl Pools {
             }
             replicas -= 1;
         }
-        self.publish(environment, &pool, &ready_now).await?;
-        self.workloads.scale(environment, replicas).await
+        self.publish(group, &pool, &ready_now).await?;
+        self.scale(group, &shape, replicas).await
     }
 
-    async fn report(&self, environment: &Key, pod: &Pod) -> Option<Usage> {
-        let worker = self.workloads.client(&pod.authority, &environment.namespace);
+    async fn report(&self, group: &Key, pod: &Pod) -> Option<Usage> {
+        let worker = self.workloads.client(&pod.authority, &group.namespace);
         timeout(REPORT_PATIENCE, worker.get("/usage")).await.ok()?.ok()
     }
 
     /// Has a new pod fetch its loader's compiled code before any request needs it.
-    fn preload(&self, environment: &Key, pod: &Pod) -> Result<()> {
-        let resolved = scission_model::ResolvedEnvironment { builder: None, ..self.store.environment(environment)? };
-        let (worker, namespace) =
-            (self.workloads.client(&pod.authority, &environment.namespace), environment.namespace.clone());
+    fn preload(&self, group: &Key, pod: &Pod) -> Result<()> {
+        let resolved = ResolvedEnvironment { builder: None, ..self.shape(group)?.environment };
+        let (worker, namespace) = (self.workloads.client(&pod.authority, &group.namespace), group.namespace.clone());
         tokio::spawn(async move { crate::workers::prepare(&worker, &namespace, &resolved).await });
         Ok(())
     }
 
-    async fn publish(&self, environment: &Key, pool: &Pool, ready: &[Arc<Pod>]) -> Result<()> {
+    async fn publish(&self, group: &Key, pool: &Pool, ready: &[Arc<Pod>]) -> Result<()> {
         for worker in pool
             .workers
             .iter()
@@ -222,46 +243,48 @@ impl Pools {
             let names: Vec<_> = worker.functions.iter().map(|name| &**name).collect();
             self.workloads
                 .cluster
-                .annotate(&environment.namespace, &worker.name, json!({ FUNCTIONS_ANNOTATION: names.join(",") }))
+                .annotate(&group.namespace, &worker.name, json!({ FUNCTIONS_ANNOTATION: names.join(",") }))
                 .await?;
         }
         Ok(())
     }
 
     /// Makes sure that the pool has a pod on its way.
-    async fn wake(&self, environment: &Key) -> Result<()> {
-        let pool = self.pool(environment);
+    async fn wake(&self, group: &Key) -> Result<()> {
+        let pool = self.pool(group);
         let mut pool = pool.lock().await;
         pool.spare_since = None;
-        self.workloads
-            .scale(environment, self.workloads.replicas(environment).max(self.least_pods(environment)?).max(1))
-            .await
+        let shape = self.shape(group)?;
+        self.scale(group, &shape, self.workloads.replicas(group).max(shape.least_pods).max(1)).await
     }
 
     /// A ready worker of the pool: the function's own, if one is given.
-    pub(crate) async fn worker_for(&self, environment: &Key, function: Option<&Name>) -> Result<Arc<Pod>> {
-        let pool = self.pool(environment);
+    pub(crate) async fn worker_for(&self, group: &Key, function: Option<&Name>) -> Result<Arc<Pod>> {
+        let pool = self.pool(group);
         // The namespace may be on its way out, or over its quota; neither is the function's fault.
-        self.wake(environment).await.map_err(Error::unavailable)?;
+        self.wake(group).await.map_err(Error::unavailable)?;
         let none =
-            || Error::unavailable(format_args!("no worker pod is ready: {}", self.pods.why_none_is_ready(environment)));
-        timeout(POD_PATIENCE, self.pods.until_ready(environment)).await.map_err(|_| none())?;
+            || Error::unavailable(format_args!("no worker pod is ready: {}", self.pods.why_none_is_ready(group)));
+        let verdict = |pods: &[Arc<Pod>]| match pods.iter().any(|pod| pod.is_ready) {
+            true => Some(Ok(())),
+            false => pods.iter().find_map(|pod| pod.missing_claim()).map(|why| Err(Error::invalid(why))),
+        };
+        timeout(POD_PATIENCE, self.pods.until(group, verdict)).await.map_err(|_| none())??;
 
         let mut pool = pool.lock().await;
-        let ready = self.pods.ready(environment);
+        let ready = self.pods.ready(group);
         pool.take_stock(&ready);
         let chosen = match function {
             Some(function) => placement::place(&mut pool.workers, function),
             None => pool.workers.first().map(|worker| worker.name.clone()),
         };
-        self.publish(environment, &pool, &ready).await?;
+        self.publish(group, &pool, &ready).await?;
         ready.into_iter().find(|pod| Some(&pod.name) == chosen.as_ref()).ok_or_else(none)
     }
 }
 
 /// For routers that find a pool empty. Any replica can answer, leader or not.
 pub fn wake_routes(pools: Arc<Pools>) -> Router {
-    let wake =
-        async move |_: Caller, Path(environment): Path<Key>| -> ApiResult<()> { Ok(pools.wake(&environment).await?) };
+    let wake = async move |_: Caller, Path(group): Path<Key>| -> ApiResult<()> { Ok(pools.wake(&group).await?) };
     Router::new().route("/pools/{namespace}/{name}", post(wake))
 }

@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use axum::body::Body;
-use futures::future::try_join_all;
+use futures::future::{join_all, try_join_all};
 use http::{HeaderValue, Method, Request, Response};
 use scission_api::{Relay, Routers, Undone, Watched};
-use scission_model::{Error, Key, Result};
+use scission_model::{Error, Key, Result, wire::Activity};
 use tokio::time::timeout;
 
 use crate::{Cluster, Pods, Role, pods::Pod};
@@ -50,6 +50,21 @@ impl Routers for RouterPods {
         try_join_all(routers.iter().filter(|pod| !pod.authority.is_empty()).map(|pod| self.confirm_one(pod, &path)))
             .await
             .map(drop)
+    }
+
+    async fn activity(&self, function: &Key) -> Result<Activity> {
+        let ask = |pod: Arc<Pod>| async move {
+            let router = self.cluster.at(&pod.authority, Role::Router, &self.cluster.namespace);
+            timeout(PATIENCE, router.get::<Activity>(&format!("/activity/{function}"))).await
+        };
+        let mut all = Activity::default();
+        for one in join_all(self.pods.ready(&self.group).into_iter().map(ask)).await.into_iter().flatten().flatten() {
+            (all.requests, all.failures) = (all.requests + one.requests, all.failures + one.failures);
+            all.recent_micros.extend(one.recent_micros);
+            all.recent_failures.extend(one.recent_failures);
+        }
+        all.recent_failures.sort_by_key(|failure| failure.time);
+        Ok(all)
     }
 
     async fn invoke(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>> {

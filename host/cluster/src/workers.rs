@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures::future::join_all;
 use http::Method;
 use scission_api::{Client, Logs, Workers};
-use scission_model::{Failure, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision};
+use scission_model::{ErrorKind, Failure, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision};
 use tokio::time::timeout;
 
 use crate::{Cluster, Containers, Pods, Pools, Role};
@@ -86,7 +86,10 @@ impl Workers for Managed {
 
     async fn check(&self, revision: &Arc<Revision>) -> Result<Result<(), Failure>> {
         let Some(pool) = revision.worker_pool() else { return self.containers.provide(revision).await };
-        let worker = self.worker(&pool, Some(&revision.spec.function)).await?;
+        let worker = match self.worker(&pool, Some(&revision.spec.function)).await {
+            Err(error) if error.kind == ErrorKind::Invalid => return Ok(Err(Failure::new(error))),
+            worker => worker?,
+        };
         worker.json(worker.request(Method::POST, "/checks").json(revision)).await
     }
 

@@ -118,10 +118,6 @@ impl Workloads {
         json!({ MANAGED_BY.0: MANAGED_BY.1, ROLE_LABEL: self.role.name(), self.role.group_label(): group.name })
     }
 
-    pub(crate) async fn scale(&self, group: &Key, replicas: u16) -> Result<()> {
-        self.scale_with(group, replicas, |_| {}).await
-    }
-
     /// Creates the Deployment if need be, and brings it up to the present template, as `fill` leaves that.
     pub(crate) async fn scale_with(&self, group: &Key, replicas: u16, fill: impl FnOnce(&mut Value)) -> Result<()> {
         let (mut template, labels) = (self.template.clone(), self.labels(group));

@@ -1,32 +1,50 @@
-//! The API's verbs beyond storing objects: rebuild, read a log, invoke.
+//! The API's verbs beyond storing objects: rebuild, read a log, invoke, run a timer.
 
 use std::sync::Arc;
 
 use axum::{
     Json,
     extract::{Request, State},
-    http::{HeaderValue, header},
+    http::{HeaderValue, Method, header},
     response::Response,
 };
 use jiff::Timestamp;
-use scission_api::{ApiResult, Caller, Path, Query, Verb};
+use schemars::JsonSchema;
+use scission_api::{ApiResult, Caller, Endpoints, Operation, Path, Query, Verb};
 use scission_model::{
-    BuildStatus, Error, ErrorKind, Function, Key, LogLine, Package, PackageSpec, Spec, Truth,
-    wire::{FUNCTION_AUTHORIZATION_HEADER, INVOKED_HEADER, List},
+    BuildStatus, Error, ErrorKind, Function, FunctionSpec, Key, LogLine, Package, PackageSpec, Spec, Timer, TimerSpec,
+    TimerStatus, Truth,
+    wire::{Activity, FUNCTION_AUTHORIZATION_HEADER, INVOKED_HEADER, List},
 };
 use serde::Deserialize;
 
-use crate::Shared;
+use crate::{Controller, Shared, resources::member};
 
 /// `/v2/namespaces/NAMESPACE/functions/NAME/invoke`
 const INVOKE_SEGMENTS: usize = 6;
 
+pub(crate) fn add_to(endpoints: Endpoints<Arc<Controller>>) -> Endpoints<Arc<Controller>> {
+    let package =
+        |method, verb, summary| Operation::new(method, format!("{}/{verb}", member::<PackageSpec>()), summary);
+    let function = |verb, summary| Operation::new(Method::GET, format!("{}/{verb}", member::<FunctionSpec>()), summary);
+    let run = Operation::new(Method::POST, format!("{}/run", member::<TimerSpec>()), "Have a timer fire now");
+    endpoints
+        .with(package(Method::POST, "rebuild", "Build a package again").gives::<Package>(), rebuild)
+        .with(
+            package(Method::GET, "functions", "List a package's users").gives::<List<Function>>(),
+            functions_of_package,
+        )
+        .with(function("log", "Read a function's log").query::<LogFilter>().gives::<List<LogLine>>(), log)
+        .with(function("activity", "Read a function's latency and errors").gives::<Activity>(), activity)
+        .with_all_below(
+            function("invoke", "Call a function, here or below, and get its own answer").gives_bytes(),
+            invoke,
+        )
+        .with(run.gives::<Timer>(), run_timer)
+}
+
 /// A build that is already under way stands for the one asked for.
-pub(crate) async fn rebuild(
-    caller: Caller,
-    State(controller): Shared,
-    Path(key): Path<Key>,
-) -> ApiResult<Json<Package>> {
+async fn rebuild(caller: Caller, State(controller): Shared, Path(key): Path<Key>) -> ApiResult<Json<Package>> {
     caller.may(Verb::Update, "packages", Some(&key.namespace)).await?;
     loop {
         let package = controller.store.packages.fetch(&key).await?;
@@ -51,25 +69,26 @@ pub(crate) async fn rebuild(
     }
 }
 
-pub(crate) async fn functions_of_package(
+async fn functions_of_package(
     caller: Caller,
     State(controller): Shared,
     Path(key): Path<Key>,
 ) -> ApiResult<Json<List<Arc<Function>>>> {
     caller.may(Verb::List, "functions", Some(&key.namespace)).await?;
-    Ok(Json(List { items: controller.store.functions.find(&PackageSpec::term(&key)) }))
+    Ok(Json(List::whole(controller.store.functions.find(&PackageSpec::term(&key)))))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct LogFilter {
+struct LogFilter {
+    #[schemars(with = "Option<String>")]
     after: Option<Timestamp>,
     request_id: Option<String>,
     /// How many of the newest lines to give.
     limit: Option<usize>,
 }
 
-pub(crate) async fn log(
+async fn log(
     caller: Caller,
     State(controller): Shared,
     Path(key): Path<Key>,
@@ -82,10 +101,38 @@ pub(crate) async fn log(
             && filter.request_id.as_ref().is_none_or(|id| line.request_id == *id)
     });
     items.drain(..items.len().saturating_sub(filter.limit.unwrap_or(usize::MAX)));
-    Ok(Json(List { items }))
+    Ok(Json(List::whole(items)))
 }
 
-pub(crate) async fn invoke(
+async fn activity(caller: Caller, State(controller): Shared, Path(key): Path<Key>) -> ApiResult<Json<Activity>> {
+    caller.may(Verb::Get, "functions/log", Some(&key.namespace)).await?;
+    controller.store.functions.fetch(&key).await?;
+    Ok(Json(controller.routers.activity(&key).await?))
+}
+
+/// Routers take the request up as they would a tick.
+async fn run_timer(caller: Caller, State(controller): Shared, Path(key): Path<Key>) -> ApiResult<Json<Timer>> {
+    caller.may(Verb::Update, TimerSpec::PLURAL, Some(&key.namespace)).await?;
+    loop {
+        let timer = controller.store.timers.fetch(&key).await?;
+        timer.validate()?;
+        if timer.status.running.is_some() {
+            return Err(Error::conflict(format_args!(
+                "timer \"{}\" is running now; try again when it has ended",
+                key.name
+            ))
+            .into());
+        }
+        let status =
+            TimerStatus { requested: timer.status.requested.or(Some(Timestamp::now())), ..timer.status.clone() };
+        match controller.store.timers.set_status(&timer, status).await {
+            Err(error) if error.kind == ErrorKind::Stale => {}
+            written => return Ok(Json(written?)),
+        }
+    }
+}
+
+async fn invoke(
     caller: Caller,
     State(controller): Shared,
     Path(key): Path<Key>,

@@ -2,8 +2,8 @@
 //! checks again, since objects also change, and arrive, by other ways.
 
 use scission_model::{
-    Archive, Environment, EnvironmentSpec, Error, Function, FunctionSpec, Key, Name, Object, Package, PackageSpec,
-    Result, Route, RouteSpec,
+    Archive, ConfigMapSpec, Environment, EnvironmentSpec, Error, Function, FunctionSpec, Key, Name, Object, Package,
+    PackageSpec, Result, Route, RouteSpec, SecretSpec, TimerSpec,
 };
 use scission_storage::switched_off;
 use scission_store::{Store, Stored};
@@ -12,10 +12,12 @@ use crate::Controller;
 
 pub(crate) trait Admit: Stored {
     fn admit(
-        controller: &Controller,
-        new: &Object<Self>,
-        old: Option<&Object<Self>>,
-    ) -> impl Future<Output = Result<()>> + Send;
+        _controller: &Controller,
+        _new: &Object<Self>,
+        _old: Option<&Object<Self>>,
+    ) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
 
     /// The functions that would break if the object were deleted.
     fn users(store: &Store, key: &Key) -> Vec<String> {
@@ -73,3 +75,7 @@ impl Admit for RouteSpec {
         controller.claims.check(&controller.store.routes, new)
     }
 }
+
+impl Admit for TimerSpec {}
+impl Admit for SecretSpec {}
+impl Admit for ConfigMapSpec {}

@@ -8,16 +8,14 @@ mod routes;
 
 use std::sync::Arc;
 
-use axum::{
-    Json, Router,
-    extract::State,
-    routing::{any, get, post},
-};
+use axum::{Json, Router, extract::State, http::Method, routing::get};
 pub use claims::Claims;
 pub use routes::start_admitting_routes;
-use scission_api::{ApiError, Caller, Logs, Routers};
+use scission_api::{ApiError, Caller, Endpoints, Installation, Logs, Operation, Routers};
 use scission_model::{
-    ArchiveLimits, EnvironmentSpec, Error, FunctionSpec, PackageSpec, RevisionSpec, RouteSpec, wire::PlatformInfo,
+    ArchiveLimits, ConfigMapSpec, EnvironmentSpec, Error, FunctionSpec, PackageSpec, RevisionSpec, RouteSpec,
+    SecretSpec, TimerSpec,
+    wire::{Finding, List, PlatformInfo},
 };
 use scission_storage::Archives;
 use scission_store::Store;
@@ -30,6 +28,7 @@ pub struct Controller {
     pub claims: Claims,
     pub routers: Arc<dyn Routers>,
     pub logs: Arc<dyn Logs>,
+    pub installation: Arc<dyn Installation>,
     /// Where users reach their routes.
     pub router_url: String,
     /// Ends watches, which would otherwise hold up a shutdown.
@@ -40,26 +39,42 @@ type Shared = State<Arc<Controller>>;
 
 impl Controller {
     pub fn into_routes(self) -> Router {
-        const PACKAGE: &str = "/v2/namespaces/{namespace}/packages/{name}";
-        const FUNCTION: &str = "/v2/namespaces/{namespace}/functions/{name}";
-        Router::new()
-            .merge(resources::writable::<EnvironmentSpec>())
-            .merge(resources::writable::<PackageSpec>())
-            .merge(resources::writable::<FunctionSpec>())
-            .merge(resources::writable::<RouteSpec>())
-            .merge(resources::readable::<RevisionSpec>())
-            .route("/v2/platform", get(platform))
-            .route(&format!("{PACKAGE}/rebuild"), post(actions::rebuild))
-            .route(&format!("{PACKAGE}/functions"), get(actions::functions_of_package))
-            .route(&format!("{FUNCTION}/log"), get(actions::log))
-            .route(&format!("{FUNCTION}/invoke"), any(actions::invoke))
-            .route(&format!("{FUNCTION}/invoke/"), any(actions::invoke))
-            .route(&format!("{FUNCTION}/invoke/{{*subpath}}"), any(actions::invoke))
-            .fallback(async || {
-                ApiError(Error::not_found("there is no such API path; routes are served on the router's port"))
-            })
-            .with_state(Arc::new(self))
+        let routes = endpoints(!self.store.is_on_kubernetes()).router;
+        let routes = routes.route("/v2/openapi.json", get(async || Json(openapi())));
+        let lost =
+            async || ApiError(Error::not_found("there is no such API path; routes are served on the router's port"));
+        routes.fallback(lost).with_state(Arc::new(self))
     }
+}
+
+/// On Kubernetes, secrets and config maps are the cluster's own.
+fn endpoints(with_configuration: bool) -> Endpoints<Arc<Controller>> {
+    let mut endpoints = Endpoints::default()
+        .with(Operation::new(Method::GET, "/v2/platform", "Describe the platform").gives::<PlatformInfo>(), platform)
+        .with(
+            Operation::new(Method::GET, "/v2/platform/checks", "Diagnose the installation").gives::<List<Finding>>(),
+            checks,
+        );
+    endpoints = resources::writable::<EnvironmentSpec>(endpoints);
+    endpoints = resources::writable::<PackageSpec>(endpoints);
+    endpoints = resources::writable::<FunctionSpec>(endpoints);
+    endpoints = resources::readable::<RevisionSpec>(endpoints);
+    endpoints = resources::writable::<RouteSpec>(endpoints);
+    endpoints = resources::writable::<TimerSpec>(endpoints);
+    if with_configuration {
+        endpoints = resources::writable::<SecretSpec>(endpoints);
+        endpoints = resources::writable::<ConfigMapSpec>(endpoints);
+    }
+    actions::add_to(endpoints)
+}
+
+/// The document of the whole API, storage's part too.
+pub fn openapi() -> serde_json::Value {
+    scission_api::openapi(&[endpoints(true).operations, scission_storage::endpoints().operations].concat())
+}
+
+async fn checks(_: Caller, State(controller): Shared) -> Json<List<Finding>> {
+    Json(List::whole(controller.installation.diagnose().await))
 }
 
 async fn platform(_: Caller, State(controller): Shared) -> Json<PlatformInfo> {
@@ -69,5 +84,6 @@ async fn platform(_: Caller, State(controller): Shared) -> Json<PlatformInfo> {
         storage: controller.storage.is_some(),
         archive_limits: controller.archive_limits,
         builtins: (*controller.store.catalog).clone(),
+        kubernetes: controller.store.is_on_kubernetes(),
     })
 }

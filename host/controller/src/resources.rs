@@ -1,16 +1,16 @@
 //! Create, read, watch, replace and delete, the same for every kind.
 
-use std::sync::Arc;
+use std::{num::NonZeroU32, sync::Arc};
 
 use axum::{
-    Json, Router,
+    Json,
     extract::State,
-    http::StatusCode,
+    http::{Method, StatusCode},
     response::{IntoResponse, Response},
-    routing::{get, post, put},
 };
 use futures::StreamExt;
-use scission_api::{ApiResult, Caller, JsonBody, Path, Query, Verb, json_lines_response};
+use schemars::JsonSchema;
+use scission_api::{ApiResult, Caller, Endpoints, JsonBody, Operation, Path, Query, Verb, json_lines_response};
 use scission_model::{
     API_VERSION, Error, Key, Name, Object, Result, from_json_strictly,
     wire::{List, WatchEvent},
@@ -28,21 +28,31 @@ fn collection<S: Stored>() -> String {
     format!("/v2/namespaces/{{namespace}}/{}", S::PLURAL)
 }
 
-fn member<S: Stored>() -> String {
+pub(crate) fn member<S: Stored>() -> String {
     format!("{}/{{name}}", collection::<S>())
 }
 
-pub(crate) fn readable<S: Stored>() -> Router<Arc<Controller>> {
-    Router::new()
-        .route(&format!("/v2/{}", S::PLURAL), get(list::<S>))
-        .route(&collection::<S>(), get(list::<S>))
-        .route(&member::<S>(), get(read::<S>))
+type Api = Endpoints<Arc<Controller>>;
+
+pub(crate) fn readable<S: Stored<Status: JsonSchema> + JsonSchema>(endpoints: Api) -> Api {
+    let listing = |path, summary| {
+        Operation::new(Method::GET, path, summary).query::<Listing>().gives::<List<Object<S>>>().gives_lines()
+    };
+    let reading = Operation::new(Method::GET, member::<S>(), format!("Read one {}", S::NOUN));
+    endpoints
+        .with(listing(format!("/v2/{}", S::PLURAL), format!("List every namespace's {}s", S::NOUN)), list::<S>)
+        .with(listing(collection::<S>(), format!("List a namespace's {}s", S::NOUN)), list::<S>)
+        .with(reading.query::<Reading>().gives::<Object<S>>().gives_lines(), read::<S>)
 }
 
-pub(crate) fn writable<S: Admit>() -> Router<Arc<Controller>> {
-    readable::<S>()
-        .route(&collection::<S>(), post(create::<S>))
-        .route(&member::<S>(), put(replace::<S>).delete(delete::<S>))
+pub(crate) fn writable<S: Admit<Status: JsonSchema> + JsonSchema>(endpoints: Api) -> Api {
+    let operation =
+        |method, path, verb| Operation::new(method, path, format!("{verb} one {}", S::NOUN)).gives::<Object<S>>();
+    let writing = |method, path, verb| operation(method, path, verb).query::<Writing>().takes::<Object<S>>();
+    readable::<S>(endpoints)
+        .with(writing(Method::POST, collection::<S>(), "Create").creates(), create::<S>)
+        .with(writing(Method::PUT, member::<S>(), "Replace"), replace::<S>)
+        .with(operation(Method::DELETE, member::<S>(), "Delete").query::<Deleting>(), delete::<S>)
 }
 
 #[derive(Deserialize)]
@@ -50,10 +60,35 @@ struct Scope {
     namespace: Option<Name>,
 }
 
-#[derive(Deserialize)]
-struct Options {
+#[derive(Deserialize, JsonSchema)]
+struct Listing {
+    /// Streams changes, as lines of {"type", "object"}.
     #[serde(default)]
     watch: bool,
+    /// The most items on a page; with none, all of them.
+    limit: Option<NonZeroU32>,
+    /// What the page before gave.
+    #[serde(rename = "continue")]
+    from: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Reading {
+    /// Streams changes, as lines of {"type", "object"}.
+    #[serde(default)]
+    watch: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Writing {
+    /// Makes every check, and stores nothing.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Deleting {
     /// Deletes an object that is in use.
     #[serde(default)]
     force: bool,
@@ -63,27 +98,38 @@ async fn list<S: Stored>(
     caller: Caller,
     State(controller): Shared,
     Path(Scope { namespace }): Path<Scope>,
-    Query(options): Query<Options>,
+    Query(options): Query<Listing>,
 ) -> ApiResult<Response> {
     caller.may(if options.watch { Verb::Watch } else { Verb::List }, S::PLURAL, namespace.as_ref()).await?;
     if options.watch {
         return Ok(watch::<S>(&controller, move |key| namespace.as_ref().is_none_or(|only| key.namespace == *only)));
     }
-    Ok(Json(List { items: S::table(&controller.store).list(namespace.as_ref()) }).into_response())
+    let from = options.from.map(|key| key.parse()).transpose();
+    let from = from.map_err(|_| Error::invalid("`continue` must be what the page before gave"))?;
+    let limit = options.limit.map_or(usize::MAX, |limit| limit.get() as usize);
+    let mut items = S::table(&controller.store).page(namespace.as_ref(), from, limit.saturating_add(1));
+    let next = (items.len() > limit).then(|| items.pop()).flatten().map(|first| first.key().to_string());
+    Ok(Json(List { items: items.into_iter().map(Object::shown).collect(), next }).into_response())
 }
 
 async fn read<S: Stored>(
     caller: Caller,
     State(controller): Shared,
     Path(key): Path<Key>,
-    Query(options): Query<Options>,
+    Query(options): Query<Reading>,
 ) -> ApiResult<Response> {
     caller.may(if options.watch { Verb::Watch } else { Verb::Get }, S::PLURAL, Some(&key.namespace)).await?;
     let object = S::table(&controller.store).fetch(&key).await?;
     if options.watch {
         return Ok(watch::<S>(&controller, move |changed| *changed == key));
     }
-    Ok(Json(object).into_response())
+    Ok(shown(object).into_response())
+}
+
+type Shown<S> = Json<Arc<Object<S>>>;
+
+fn shown<S: Stored>(object: Object<S>) -> Shown<S> {
+    Json(Arc::new(object).shown())
 }
 
 /// Starts with what there is, as ADDED events.
@@ -91,9 +137,9 @@ fn watch<S: Stored>(controller: &Controller, wanted: impl Fn(&Key) -> bool + Sen
     let (sender, mut receiver) = mpsc::channel(WATCH_BACKLOG);
     S::table(&controller.store).listen_while(move |change| {
         let event = match (change.old, change.new) {
-            (None, Some(new)) if wanted(change.key) => WatchEvent::Added(new.clone()),
-            (Some(_), Some(new)) if wanted(change.key) => WatchEvent::Modified(new.clone()),
-            (Some(old), None) if wanted(change.key) => WatchEvent::Deleted(old.clone()),
+            (None, Some(new)) if wanted(change.key) => WatchEvent::Added(new.clone().shown()),
+            (Some(_), Some(new)) if wanted(change.key) => WatchEvent::Modified(new.clone().shown()),
+            (Some(old), None) if wanted(change.key) => WatchEvent::Deleted(old.clone().shown()),
             _ => return !sender.is_closed(),
         };
         sender.try_send(event).is_ok()
@@ -117,32 +163,37 @@ fn parse<S: Admit>(body: &JsonBody, namespace: &Name) -> Result<Object<S>> {
     {
         return Err(Error::invalid(format_args!("metadata.namespace must be {namespace}, as in the path")));
     }
-    let object: Object<S> = from_json_strictly(value)?;
-    object.validate().map(|()| object)
+    from_json_strictly(value)
 }
 
 async fn create<S: Admit>(
     caller: Caller,
     State(controller): Shared,
     Path(namespace): Path<Name>,
+    Query(options): Query<Writing>,
     body: JsonBody,
-) -> ApiResult<(StatusCode, Json<Object<S>>)> {
+) -> ApiResult<(StatusCode, Shown<S>)> {
     caller.may(Verb::Create, S::PLURAL, Some(&namespace)).await?;
     let mut object = parse::<S>(&body, &namespace)?;
     object.metadata.resource_version.clear();
     object.metadata.uid.clear();
+    object.validate()?;
     S::admit(&controller, &object, None).await?;
-    Ok((StatusCode::CREATED, Json(S::table(&controller.store).create(&object).await?)))
+    if !options.dry_run {
+        object = S::table(&controller.store).create(&object).await?;
+    }
+    Ok((StatusCode::CREATED, shown(object)))
 }
 
 async fn replace<S: Admit>(
     caller: Caller,
     State(controller): Shared,
     Path(key): Path<Key>,
+    Query(options): Query<Writing>,
     body: JsonBody,
-) -> ApiResult<Json<Object<S>>> {
+) -> ApiResult<Shown<S>> {
     caller.may(Verb::Update, S::PLURAL, Some(&key.namespace)).await?;
-    let object = parse::<S>(&body, &key.namespace)?;
+    let mut object = parse::<S>(&body, &key.namespace)?;
     if *object.name() != key.name {
         return Err(Error::invalid(format_args!("metadata.name must be {}, as in the path", key.name)).into());
     }
@@ -152,16 +203,19 @@ async fn replace<S: Admit>(
         );
     }
     let table = S::table(&controller.store);
-    S::admit(&controller, &object, Some(&table.fetch(&key).await?)).await?;
-    Ok(Json(table.replace(&object).await?))
+    let stored = table.fetch(&key).await?;
+    object.spec.restore_concealed(&stored.spec);
+    object.validate()?;
+    S::admit(&controller, &object, Some(&stored)).await?;
+    Ok(shown(if options.dry_run { object } else { table.replace(&object).await? }))
 }
 
 async fn delete<S: Admit>(
     caller: Caller,
     State(controller): Shared,
     Path(key): Path<Key>,
-    Query(options): Query<Options>,
-) -> ApiResult<Json<Object<S>>> {
+    Query(options): Query<Deleting>,
+) -> ApiResult<Shown<S>> {
     caller.may(Verb::Delete, S::PLURAL, Some(&key.namespace)).await?;
     let table = S::table(&controller.store);
     let mut object = table.fetch(&key).await?;
@@ -175,5 +229,5 @@ async fn delete<S: Admit>(
     // Whatever its status has become meanwhile.
     object.metadata.resource_version.clear();
     table.delete(&object).await?;
-    Ok(Json(object))
+    Ok(shown(object))
 }

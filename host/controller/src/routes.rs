@@ -45,10 +45,11 @@ pub fn start_admitting_routes(store: Store, claims: Claims, routers: Arc<dyn Rou
 impl Reconcile for Routes {
     async fn reconcile(&self, key: &Key) -> Result<()> {
         let Some(route) = self.admit(key).await? else { return Ok(()) };
-        let (mut status, function) = (route.status.clone(), key.sibling(&route.spec.functionref.name));
-        match self.store.functions.get(&function) {
-            Some(_) => status.readiness.set(route.metadata.generation, Truth::True, "Serving", ""),
-            None => {
+        let (mut status, mut functions) =
+            (route.status.clone(), route.spec.functionref.names().map(|name| key.sibling(name)));
+        match functions.find(|function| self.store.functions.get(function).is_none()) {
+            None => status.readiness.set(route.metadata.generation, Truth::True, "Serving", ""),
+            Some(function) => {
                 let message = FunctionSpec::not_found(&function).message;
                 status.readiness.set(route.metadata.generation, Truth::False, "FunctionNotFound", message);
             }

@@ -111,6 +111,16 @@ impl Catalog {
         self.0.iter().find(|builtin| builtin.manifest.answers_to(image))
     }
 
+    /// Adds the built-in environments that the namespace's own do not shadow.
+    pub fn with_builtins(&self, mut environments: Vec<Environment>, namespace: &Name) -> Vec<Environment> {
+        for builtin in self.0.iter().map(|builtin| builtin.environment(namespace)) {
+            if !environments.iter().any(|own| own.key() == builtin.key()) {
+                environments.push(builtin);
+            }
+        }
+        environments
+    }
+
     /// Where the environment's runtime comes from, if that is built in.
     pub fn origin_of(&self, environment: &ResolvedEnvironment) -> Option<&Origin> {
         self.named(environment.language.as_ref()?).map(|builtin| &builtin.origin)

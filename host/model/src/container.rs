@@ -8,6 +8,8 @@ use crate::{Digest, Error, ErrorKind, Key, Name, Resources, Result, Variable};
 
 /// Where every pod of ours serves its API and probes, the sidecar beside a container too.
 pub const PLATFORM_PORT: u16 = 8880;
+/// Where a container reaches its namespace's routes and functions, on loopback.
+pub const NEIGHBOURS_PORT: u16 = 8879;
 /// Where a container environment listens, and a function's image unless it names a port.
 pub const RUNTIME_PORT: u16 = 8888;
 const MAX_REFERENCE_BYTES: usize = 512;
@@ -57,9 +59,9 @@ impl PodSpec {
             return Err(Error::invalid("podspec.containers must hold exactly one container"));
         };
         let port = container.ports.first().map_or(RUNTIME_PORT, |port| port.container_port);
-        if port == 0 || port == PLATFORM_PORT {
+        if [0, NEIGHBOURS_PORT, PLATFORM_PORT].contains(&port) {
             return Err(Error::invalid(format_args!(
-                "the port (--port) cannot be 0, or {PLATFORM_PORT}, which Scission's sidecar uses"
+                "the port (--port) cannot be 0, or {NEIGHBOURS_PORT} or {PLATFORM_PORT}, which Scission's sidecar uses"
             )));
         }
         Ok(ContainerImage {

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AllowedHost, Diagnostic, EnvironmentSpec, Error, FunctionLimits, InvokeStrategy, Key, Name, Object, PackageSpec,
-    PodSpec, Readiness, Reference, Resources, Result, Spec,
+    AllowedHost, ConfigurationState, DataUse, Declared, Diagnostic, Digest, EnvironmentSpec, Error, FunctionLimits,
+    InvokeStrategy, Key, Name, Object, PackageSpec, PodSpec, Readiness, Reference, Resources, Result, Spec, Volume,
 };
 
 pub type Function = Object<FunctionSpec>;
@@ -30,6 +30,14 @@ pub struct FunctionSpec {
     /// Environment variables.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub env: Vec<Variable>,
+    /// The only secrets that it can read, as files below /secrets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<DataUse>,
+    /// Likewise, below /configs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub configmaps: Vec<DataUse>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub volumes: Vec<Volume>,
     #[serde(default, skip_serializing_if = "Resources::is_empty")]
     pub resources: Resources,
     /// Seconds that a request may take.
@@ -117,6 +125,8 @@ pub struct FunctionStatus {
     /// What the code printed during a load check that failed.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub load_log: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub configuration: Option<ConfigurationState>,
 }
 
 impl FunctionSpec {
@@ -138,6 +148,33 @@ impl FunctionSpec {
 
     pub fn entry_point(&self) -> &str {
         self.package.as_ref().map_or("", |package| &package.function_name)
+    }
+
+    pub fn declared(&self) -> Declared {
+        let names = |uses: &[DataUse]| uses.iter().map(|used| used.name.clone()).collect();
+        Declared { secrets: names(&self.secrets), configmaps: names(&self.configmaps) }
+    }
+
+    /// Its environment's pool of WASI workers, or with volumes one of its own.
+    pub fn worker_pool(&self, function: &Key) -> Option<Key> {
+        let environment = self.environment_name()?;
+        if self.volumes.is_empty() {
+            return Some(function.sibling(environment));
+        }
+        let digest = Digest::of_value(&(&function.name, environment, &self.volumes)).ok()?;
+        Some(function.sibling(&function.name.with_suffix(&digest.short())))
+    }
+
+    /// The term under which the function and revisions that have this pool to themselves are indexed.
+    pub fn own_pool_term(pool: &Key) -> String {
+        format!("pool:{pool}")
+    }
+
+    /// The terms that a function and its revisions both have.
+    pub(crate) fn shared_terms(&self, function: &Key) -> Vec<String> {
+        let mut terms = self.declared().terms(&function.namespace);
+        terms.extend(self.worker_pool(function).filter(|_| !self.volumes.is_empty()).as_ref().map(Self::own_pool_term));
+        terms
     }
 
     /// Refuses what the kind of runtime cannot honour.
@@ -222,6 +259,9 @@ impl Spec for FunctionSpec {
         self.invoke_strategy.execution_strategy.validate()?;
         self.resources.validate()?;
         self.parsed_allowed_hosts()?;
+        DataUse::validate_all(&self.secrets, "secrets", namespace)?;
+        DataUse::validate_all(&self.configmaps, "configmaps", namespace)?;
+        Volume::validate_all(&self.volumes)?;
         for (value, field) in [
             (self.function_timeout, "functionTimeout (--fntimeout)"),
             (self.concurrency, "concurrency (--concurrency)"),
@@ -236,6 +276,7 @@ impl Spec for FunctionSpec {
 
     fn index_terms(function: &Function) -> Vec<String> {
         let package = function.package_key().map(|key| PackageSpec::term(&key));
-        package.into_iter().chain(function.environment_key().map(|key| EnvironmentSpec::term(&key))).collect()
+        let environment = function.environment_key().map(|key| EnvironmentSpec::term(&key));
+        package.into_iter().chain(environment).chain(function.spec.shared_terms(&function.key())).collect()
     }
 }

@@ -1,9 +1,12 @@
 //! What calling a function can leave behind: a fault, and lines in its log.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const REQUEST_ID_HEADER: &str = "x-fission-request-id";
+pub const TRACE_HEADER: &str = "traceparent";
+pub const TRACE_STATE_HEADER: &str = "tracestate";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FaultKind {
@@ -20,6 +23,8 @@ pub enum FaultKind {
     Timeout,
     /// The request asks for what this kind of function cannot do.
     Unsupported,
+    /// Functions have called each other too deeply.
+    TooDeep,
 }
 
 /// Why the platform, and not the function, answers a request.
@@ -36,7 +41,7 @@ impl Fault {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum LogStream {
     Stdout,
@@ -45,9 +50,10 @@ pub enum LogStream {
     Platform,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LogLine {
+    #[schemars(with = "String")]
     pub time: Timestamp,
     pub stream: LogStream,
     /// Empty for what is printed during a load check, and `-` where it is not known.

@@ -3,6 +3,7 @@
 mod archive;
 mod bundle;
 mod catalog;
+mod configuration;
 mod container;
 mod diagnostic;
 mod digest;
@@ -11,9 +12,12 @@ mod environment;
 mod error;
 mod format;
 mod function;
+mod function_reference;
+mod internal;
 mod invocation;
 mod limits;
 mod log_buffer;
+mod mask;
 mod name;
 mod object;
 mod package;
@@ -22,16 +26,23 @@ mod registry;
 mod revision;
 mod route;
 mod scale;
+mod schedule;
 mod strict;
 mod template;
 pub mod text;
+mod timer;
+mod volume;
 pub mod wire;
 
 pub use archive::{Archive, Content, MAX_LITERAL_BYTES};
 pub use bundle::{MANIFEST_FILE, Manifest};
 pub use catalog::{Builder, Builtin, Catalog, Origin, Program, ResolvedEnvironment};
+pub use configuration::{
+    CONFIG_MAPS_PATH, CONFIGURATION_HEADER, ConfigMapSpec, Configuration, ConfigurationState, DataSpec, DataUse,
+    Declared, SECRETS_PATH, SecretSpec,
+};
 pub use container::{
-    Container, ContainerImage, ContainerPolicy, PLATFORM_PORT, PodSpec, Port, PullSecret, RUNTIME_PORT,
+    Container, ContainerImage, ContainerPolicy, NEIGHBOURS_PORT, PLATFORM_PORT, PodSpec, Port, PullSecret, RUNTIME_PORT,
 };
 pub use diagnostic::{Diagnostic, Failure, Severity};
 pub use digest::{Digest, Hasher};
@@ -42,16 +53,22 @@ pub use format::refuse_newer_format;
 pub use function::{
     AWAITED_PACKAGE_ANNOTATION, Function, FunctionSpec, FunctionStatus, KEPT_REVISIONS, PackageUse, Variable,
 };
-pub use invocation::{Fault, FaultKind, LogLine, LogStream, REQUEST_ID_HEADER};
+pub use function_reference::FunctionReference;
+pub use internal::{CALL_DEPTH_HEADER, InternalHost, MAX_CALL_DEPTH};
+pub use invocation::{Fault, FaultKind, LogLine, LogStream, REQUEST_ID_HEADER, TRACE_HEADER, TRACE_STATE_HEADER};
 pub use limits::{ArchiveLimits, BuildLimits, FunctionLimits, MIB};
 pub use log_buffer::LogBuffer;
+pub use mask::Mask;
 pub use name::{Key, Name};
-pub use object::{API_VERSION, Condition, Metadata, Object, Readiness, Reference, Spec, Truth};
+pub use object::{API_VERSION, Condition, Metadata, NoStatus, Object, Readiness, Reference, Spec, Truth};
 pub use package::{BuildStatus, GENERATED_ANNOTATION, MAX_STATUS_LOG_BYTES, Package, PackageSpec, PackageStatus};
-pub use quantity::{Quantity, ResourceList, Resources};
+pub use quantity::{MAX_WASI_MEMORY_MIB, Quantity, ResourceList, Resources};
 pub use registry::{Registry, RegistryKind};
 pub use revision::{Revision, RevisionSpec, Specialization};
-pub use route::{Claim, FunctionReference, Route, RouteSpec, RouteStatus};
+pub use route::{Claim, Route, RouteSpec, RouteStatus};
 pub use scale::{ExecutionStrategy, Executor, InvokeStrategy};
-pub use strict::from_json_strictly;
+pub use schedule::Schedule;
+pub use strict::{Misread, from_json_locating, from_json_strictly, unknown_field};
 pub use template::{PathPattern, Template};
+pub use timer::{Timer, TimerLease, TimerRun, TimerSpec, TimerStatus};
+pub use volume::{POD_VOLUMES_PATH, Volume};

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const MIB: u64 = 1024 * 1024;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FunctionLimits {
     /// Over all of one instance's memories and tables.
@@ -31,7 +32,7 @@ impl FunctionLimits {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BuildLimits {
     pub timeout_seconds: u32,
@@ -43,7 +44,7 @@ impl BuildLimits {
     pub const DEFAULT: Self = Self { timeout_seconds: 600, memory_bytes: 1024 * MIB, log_bytes: MIB };
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ArchiveLimits {
     pub zipped_bytes: u64,

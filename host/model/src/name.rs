@@ -19,6 +19,11 @@ impl Name {
         Self("default".into())
     }
 
+    /// No name sorts before it.
+    pub fn least() -> Self {
+        Self("0".into())
+    }
+
     /// The nearest valid name to any text, if it holds a letter or a digit.
     pub fn derive(text: &str) -> Option<Self> {
         let lower = text.to_ascii_lowercase();
@@ -102,7 +107,7 @@ impl JsonSchema for Name {
 }
 
 /// Where an object of a known kind is found.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Key {
     pub namespace: Name,
     pub name: Name,

@@ -1,9 +1,9 @@
 //! The Kubernetes shape that every resource has, wherever it is stored.
 
-use std::{collections::BTreeMap, fmt::Debug};
+use std::{borrow::Cow, collections::BTreeMap, fmt::Debug, sync::Arc};
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{Error, Key, Name, Result};
@@ -31,6 +31,14 @@ pub trait Spec: Debug + Clone + PartialEq + Serialize + DeserializeOwned + Send 
     fn term(key: &Key) -> String {
         format!("{}:{key}", Self::KIND)
     }
+
+    /// The spec without what the API must never show, if it holds any such thing.
+    fn concealed(&self) -> Option<Self> {
+        None
+    }
+
+    /// Puts back what `concealed` took out of a spec that a client has read and returned.
+    fn restore_concealed(&mut self, _stored: &Self) {}
 
     fn not_found(key: &Key) -> Error {
         let Key { namespace, name } = key;
@@ -74,12 +82,43 @@ impl<S: Spec> Object<S> {
         &self.metadata.namespace
     }
 
+    /// The object as the API shows it.
+    pub fn shown(self: Arc<Self>) -> Arc<Self> {
+        match self.spec.concealed() {
+            Some(spec) => Self { spec, ..(*self).clone() }.into(),
+            None => self,
+        }
+    }
+
     pub fn validate(&self) -> Result<()> {
         self.spec.validate(self.namespace())
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+impl<S: Spec<Status: JsonSchema> + JsonSchema> JsonSchema for Object<S> {
+    fn schema_name() -> Cow<'static, str> {
+        S::KIND.into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "type": "object",
+            "required": ["metadata", "spec"],
+            "properties": {
+                "apiVersion": { "const": API_VERSION },
+                "kind": { "const": S::KIND },
+                "metadata": generator.subschema_for::<Metadata>(),
+                "spec": generator.subschema_for::<S>(),
+                "status": generator.subschema_for::<S::Status>(),
+            },
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct NoStatus {}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Metadata {
     pub name: Name,
@@ -94,6 +133,7 @@ pub struct Metadata {
     #[serde(default)]
     pub generation: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub creation_timestamp: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, MIB, Result};
 
 /// The largest memory that a 32-bit module can address.
-const MAX_WASI_MEMORY_MIB: u64 = 4096;
+pub const MAX_WASI_MEMORY_MIB: u64 = 4096;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected an amount such as 128Mi or 500m")]

@@ -1,15 +1,17 @@
 //! Revisions: all that a worker needs to run one version of a function. They never change, and
 //! are named for their content.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Archive, ContainerImage, Digest, FunctionLimits, FunctionSpec, Key, Name, Object, Program, Result, Spec, Variable,
+    Archive, ContainerImage, Digest, FunctionLimits, FunctionSpec, Key, Name, NoStatus, Object, Program, Result, Spec,
+    Variable,
 };
 
 pub type Revision = Object<RevisionSpec>;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RevisionSpec {
     pub function: Name,
@@ -20,6 +22,7 @@ pub struct RevisionSpec {
     pub deployment: Option<Archive>,
     /// With none, the deployment is its own module.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Value>")]
     pub runtime: Option<Program>,
     /// Set for a version 1 environment, which takes no zip.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -33,7 +36,7 @@ pub struct RevisionSpec {
 }
 
 /// How a generic container is given its function.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Specialization {
     pub version: u8,
@@ -63,7 +66,7 @@ impl Revision {
 
     /// The pool of WASI workers that runs it, unless it is a container.
     pub fn worker_pool(&self) -> Option<Key> {
-        self.environment_key().filter(|_| self.container().is_none())
+        self.spec.function_spec.worker_pool(&self.function_key()).filter(|_| self.container().is_none())
     }
 
     /// The environment's, and over them the function's.
@@ -83,9 +86,6 @@ impl Revision {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct NoStatus {}
-
 impl Spec for RevisionSpec {
     type Status = NoStatus;
 
@@ -100,6 +100,11 @@ impl Spec for RevisionSpec {
 
     fn index_terms(revision: &Revision) -> Vec<String> {
         let container = revision.container().map(|_| Revision::CONTAINER_TERM.into());
-        container.into_iter().chain([FunctionSpec::term(&revision.function_key())]).collect()
+        let function = revision.function_key();
+        container
+            .into_iter()
+            .chain([FunctionSpec::term(&function)])
+            .chain(revision.spec.function_spec.shared_terms(&function))
+            .collect()
     }
 }

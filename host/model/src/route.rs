@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, FunctionSpec, Name, Object, PathPattern, Readiness, Result, Spec};
+use crate::{Error, FunctionReference, Name, Object, PathPattern, Readiness, Result, Spec};
 
 pub type Route = Object<RouteSpec>;
 
@@ -34,26 +34,6 @@ pub struct RouteSpec {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub host: String,
     pub functionref: FunctionReference,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct FunctionReference {
-    #[serde(rename = "type", default)]
-    kind: ReferenceType,
-    pub name: Name,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum ReferenceType {
-    #[default]
-    Name,
-}
-
-impl FunctionReference {
-    pub fn to(name: &Name) -> Self {
-        Self { kind: ReferenceType::Name, name: name.clone() }
-    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -145,6 +125,13 @@ impl RouteSpec {
     }
 }
 
+pub(crate) fn check_method(method: &str) -> Result<()> {
+    if METHODS.contains(&method) {
+        return Ok(());
+    }
+    Err(Error::invalid(format_args!("{method:?} is not an HTTP method; use one of {}", METHODS.join(", "))))
+}
+
 impl Spec for RouteSpec {
     type Status = RouteStatus;
 
@@ -157,12 +144,8 @@ impl Spec for RouteSpec {
             return Err(Error::invalid("a route needs relativeurl (--url) or prefix (--prefix)"));
         }
         self.pattern()?;
-        if let Some(method) = self.all_methods().iter().find(|method| !METHODS.contains(&method.as_str())) {
-            return Err(Error::invalid(format_args!(
-                "{method:?} is not an HTTP method; use one of {}",
-                METHODS.join(", ")
-            )));
-        }
+        self.functionref.validate()?;
+        self.all_methods().iter().try_for_each(|method| check_method(method))?;
         let host = self.host.to_ascii_lowercase();
         let is_host = host.len() <= MAX_HOST_LENGTH && host.split('.').all(|label| label.parse::<Name>().is_ok());
         if !host.is_empty() && !is_host {
@@ -175,7 +158,7 @@ impl Spec for RouteSpec {
     }
 
     fn index_terms(route: &Route) -> Vec<String> {
-        let mut terms = vec![FunctionSpec::term(&route.key().sibling(&route.spec.functionref.name))];
+        let mut terms = route.spec.functionref.terms(route.namespace());
         if let Some(admitted) = &route.status.admitted {
             terms.extend(admitted.claim().map(|claim| claim.term()));
             terms.extend(admitted.urls_term());

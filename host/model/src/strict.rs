@@ -4,16 +4,33 @@ use serde::de::DeserializeOwned;
 
 use crate::{Error, Result};
 
-pub fn from_json_strictly<T: DeserializeOwned>(value: serde_json::Value) -> Result<T> {
-    let mut unknown = Vec::new();
-    let mut note = |path: serde_ignored::Path<'_>| unknown.push(path.to_string().replace("?.", ""));
+/// A path is the fields and indexes that lead to a value, joined by dots.
+pub enum Misread {
+    Unknown { paths: Vec<String> },
+    Invalid { path: String, message: String },
+}
+
+pub fn from_json_locating<T: DeserializeOwned>(value: serde_json::Value) -> Result<T, Misread> {
+    let mut paths = Vec::new();
+    let mut note = |path: serde_ignored::Path<'_>| paths.push(path.to_string().replace("?.", ""));
     let parsed = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(value, &mut note));
     // First, since a misspelt field often explains a missing one.
-    if !unknown.is_empty() {
-        return Err(Error::invalid(format_args!(
-            "unknown field {}; check its spelling, or remove it",
-            unknown.join(", ")
-        )));
+    if !paths.is_empty() {
+        return Err(Misread::Unknown { paths });
     }
-    parsed.map_err(Error::invalid)
+    parsed.map_err(|error| {
+        let path = error.path().to_string().replace('[', ".").replace(']', "");
+        Misread::Invalid { path, message: error.to_string() }
+    })
+}
+
+pub fn from_json_strictly<T: DeserializeOwned>(value: serde_json::Value) -> Result<T> {
+    from_json_locating(value).map_err(|misread| match misread {
+        Misread::Unknown { paths } => unknown_field(&paths.join(", ")),
+        Misread::Invalid { message, .. } => Error::invalid(message),
+    })
+}
+
+pub fn unknown_field(path: &str) -> Error {
+    Error::invalid(format_args!("unknown field {path}; check its spelling, or remove it"))
 }

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Archive, ArchiveLimits, Builder, Catalog, Diagnostic, Digest, Key, Name, Registry, Revision};
@@ -11,19 +13,79 @@ pub const FUNCTION_AUTHORIZATION_HEADER: &str = "x-scission-function-authorizati
 /// Marks an answer that came from the function or the router, and not from the API before them.
 pub const INVOKED_HEADER: &str = "x-scission-invoked";
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PlatformInfo {
     pub version: String,
     pub router_url: String,
     pub storage: bool,
     pub archive_limits: ArchiveLimits,
+    #[schemars(with = "Vec<serde_json::Value>")]
     pub builtins: Catalog,
+    #[serde(default)]
+    pub kubernetes: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "{T}List")]
 pub struct List<T> {
     pub items: Vec<T>,
+    /// Where the next page begins, if there is one.
+    #[serde(rename = "continue", default, skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+}
+
+impl<T> List<T> {
+    pub fn whole(items: Vec<T>) -> Self {
+        Self { items, next: None }
+    }
+}
+
+/// A function's requests since the routers started.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Activity {
+    pub requests: u64,
+    /// Those answered with 429, or with 500 and above.
+    pub failures: u64,
+    /// The time until each of the latest answers began, in no order.
+    pub recent_micros: Vec<u32>,
+    /// Oldest first.
+    pub recent_failures: Vec<FailedRequest>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FailedRequest {
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+    pub request_id: String,
+    pub status: u16,
+    pub cause: String,
+}
+
+/// One result of looking an installation over.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub subject: String,
+    pub verdict: Verdict,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Ok,
+    Warning,
+    Failed,
+}
+
+impl Finding {
+    /// An error has the verdict `otherwise`.
+    pub fn new(subject: &str, otherwise: Verdict, found: Result<String, String>) -> Self {
+        let (verdict, detail) = found.map_or_else(|detail| (otherwise, detail), |detail| (Verdict::Ok, detail));
+        Self { subject: subject.into(), verdict, detail }
+    }
 }
 
 /// One line of a watch.
@@ -35,13 +97,13 @@ pub enum WatchEvent<T> {
     Deleted(T),
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Uploaded {
     pub id: Digest,
     pub size: u64,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Collected {
     pub packages: Vec<Key>,

@@ -49,6 +49,9 @@ pub(crate) fn revision(
         spec.environment_variables = environment.variables;
         spec.runtime = environment.runtime;
     }
+    store
+        .require_configuration(function.namespace(), &function.spec.declared())
+        .map_err(failed("ConfigurationMissing"))?;
     if let Some(Program::Container(container)) = &mut spec.runtime {
         fit(container, function);
     }

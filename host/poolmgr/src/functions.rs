@@ -22,7 +22,7 @@ pub(crate) struct Functions {
 impl Reconcile for Functions {
     async fn reconcile(&self, key: &Key) -> Result<()> {
         if let Some(function) = self.store.functions.get(key) {
-            self.advance(&function).await?;
+            self.advance(&self.note_configuration(&function).await?).await?;
         }
         self.prune(key).await
     }
@@ -30,9 +30,9 @@ impl Reconcile for Functions {
 
 /// A status that keeps what is being served, and nothing of the last attempt.
 fn restated(function: &Function, package_version: u64, ready: Truth, reason: &str, message: &str) -> FunctionStatus {
-    let FunctionStatus { mut readiness, serving, revisions, .. } = function.status.clone();
+    let FunctionStatus { mut readiness, serving, revisions, configuration, .. } = function.status.clone();
     readiness.set(function.metadata.generation, ready, reason, message);
-    FunctionStatus { readiness, serving, revisions, package_version, ..FunctionStatus::default() }
+    FunctionStatus { readiness, serving, revisions, package_version, configuration, ..FunctionStatus::default() }
 }
 
 fn failed(function: &Function, package_version: u64, reason: &str, failure: Failure) -> FunctionStatus {
@@ -41,6 +41,24 @@ fn failed(function: &Function, package_version: u64, reason: &str, failure: Fail
 }
 
 impl Functions {
+    /// Routers pass the new version on to workers, which then let go of instances that have the old values.
+    async fn note_configuration(&self, function: &Function) -> Result<Function> {
+        let serving = function.serving_key().and_then(|key| self.store.revisions.get(&key));
+        let served = serving.map(|revision| revision.spec.function_spec.declared()).unwrap_or_default();
+        let (declared, mut status) = (function.spec.declared().with(served), function.status.clone());
+        status.configuration = self.store.configuration_state(function.namespace(), &declared, status.configuration)?;
+        let has_failed = status.readiness.settled(&function.metadata).is_some_and(|ready| ready.status == Truth::False);
+        if has_failed && status.configuration != function.status.configuration {
+            status.readiness.set(
+                function.metadata.generation,
+                Truth::Unknown,
+                "Retrying",
+                "its configuration has changed",
+            );
+        }
+        self.store.functions.set_status(function, status).await
+    }
+
     /// The revision to aim for, and the version of the package that it came from.
     fn desired(&self, function: &Function) -> (Result<Revision, Obstacle>, u64) {
         let package = function.package_key().and_then(|key| self.store.packages.get(&key));

@@ -9,7 +9,7 @@ pub mod scaling;
 use std::sync::Arc;
 
 use scission_api::{Routers, Workers};
-use scission_model::{EnvironmentSpec, FunctionLimits, Key, PackageSpec, Spec};
+use scission_model::{ConfigMapSpec, EnvironmentSpec, FunctionLimits, Key, PackageSpec, SecretSpec, Spec};
 use scission_store::{Queue, Store};
 
 /// For changes that the store does not show.
@@ -49,6 +49,16 @@ pub fn start(
         environments.push(change.key.clone());
         push_users(EnvironmentSpec::term(change.key));
     });
+    let push_readers = {
+        let (store, queue) = (store.clone(), functions.clone());
+        move |term: String| {
+            store.functions.find(&term).iter().for_each(|function| queue.push(function.key()));
+            store.revisions.find(&term).iter().for_each(|revision| queue.push(revision.function_key()));
+        }
+    };
+    let push_secret_readers = push_readers.clone();
+    store.secrets.listen(move |change| push_secret_readers(SecretSpec::term(change.key)));
+    store.configmaps.listen(move |change| push_readers(ConfigMapSpec::term(change.key)));
     // Finds revisions whose function went while no poolmgr ran.
     store.revisions.list(None).iter().for_each(|revision| functions.push(revision.function_key()));
     store.functions.listen(move |change| functions.push(change.key.clone()));

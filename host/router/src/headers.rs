@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use http::{HeaderMap, HeaderName, HeaderValue, Uri, header};
 use percent_encoding::percent_encode_byte;
-use scission_model::{Function, REQUEST_ID_HEADER};
+use scission_model::{CONFIGURATION_HEADER, Function, REQUEST_ID_HEADER};
 
 pub(crate) const REQUEST_ID: HeaderName = HeaderName::from_static(REQUEST_ID_HEADER);
 const FULL_URL: HeaderName = HeaderName::from_static("x-fission-full-url");
@@ -23,7 +23,12 @@ pub(crate) fn identity(function: &Function) -> Vec<(HeaderName, HeaderValue)> {
         ("x-fission-function-uid", &metadata.uid),
         ("x-fission-function-resourceversion", &metadata.resource_version),
     ];
-    fields.into_iter().filter_map(|(name, value)| Some((HeaderName::from_static(name), value.parse().ok()?))).collect()
+    let version = function.status.configuration.map(|state| state.version.to_string());
+    fields
+        .into_iter()
+        .chain(version.as_deref().map(|version| (CONFIGURATION_HEADER, version)))
+        .filter_map(|(name, value)| Some((HeaderName::from_static(name), value.parse().ok()?)))
+        .collect()
 }
 
 /// The caller's own, if it is fit for a log.

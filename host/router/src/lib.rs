@@ -1,32 +1,35 @@
 //! URLs to functions. A request reads one snapshot of an in-memory table, and takes no lock.
 
+mod activity;
 mod forward;
 mod headers;
 mod internal;
 mod listen;
+mod metrics;
 mod refusal;
 mod sync;
 mod table;
+mod target;
+mod timers;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use axum::body::Body;
 use http::{Request, Response};
-use prometheus_client::{metrics::counter::Counter, registry::Registry};
+use prometheus_client::registry::Registry;
 use scission_api::{Backends, Routers, Watched};
-use scission_model::{FunctionSpec, Key, Result, RouteSpec};
+use scission_model::{FunctionSpec, Key, Name, Result, RouteSpec, wire::Activity};
 use scission_store::Table;
 
-use crate::sync::Routing;
+use crate::{metrics::Metrics, sync::Routing, target::Origin};
 
 pub struct Router {
     routing: Arc<Routing>,
     functions: Table<FunctionSpec>,
     routes: Table<RouteSpec>,
     max_body_bytes: u64,
-    /// By the first digit of the status, from 1.
-    responses: [Counter; 5],
+    metrics: Metrics,
 }
 
 impl Router {
@@ -38,19 +41,18 @@ impl Router {
         max_body_bytes: u64,
         metrics: &mut Registry,
     ) -> Arc<Self> {
-        let responses = std::array::from_fn(|index| {
-            let counter = Counter::default();
-            let class = ("status".into(), format!("{}xx", index + 1).into());
-            metrics.sub_registry_with_label(class).register("responses", "Responses from the router", counter.clone());
-            counter
-        });
         Arc::new(Self {
             routing: Routing::follow(&functions, &routes, backends),
             functions,
             routes,
             max_body_bytes,
-            responses,
+            metrics: Metrics::register(metrics),
         })
+    }
+
+    /// Answers a function's request for an internal host.
+    pub async fn call_within(&self, namespace: &Name, request: Request<Body>) -> Response<Body> {
+        self.answer(request, Origin::Function(namespace)).await
     }
 }
 
@@ -65,6 +67,10 @@ impl Routers for Router {
     }
 
     async fn invoke(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>> {
-        Ok(self.answer(request, None, Some(function)).await)
+        Ok(self.answer(request, Origin::Platform(function)).await)
+    }
+
+    async fn activity(&self, function: &Key) -> Result<Activity> {
+        Ok(self.routing.functions.load().get(function).map(|serving| serving.recorder.read()).unwrap_or_default())
     }
 }

@@ -8,7 +8,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{Router, headers};
+use crate::{Router, headers, target::Origin};
 
 /// Also ends idle connections, so it is longer than the 60 s for which load balancers keep them.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
@@ -34,7 +34,11 @@ impl Router {
             let context = Arc::new((self.clone(), headers::peer(address.ip())));
             let service = service_fn(move |request: http::Request<_>| {
                 let context = context.clone();
-                async move { Ok::<_, Infallible>(context.0.answer(request.map(Body::new), context.1.as_ref(), None).await) }
+                async move {
+                    Ok::<_, Infallible>(
+                        context.0.answer(request.map(Body::new), Origin::Outside(context.1.as_ref())).await,
+                    )
+                }
             });
             let connection = http.serve_connection(TokioIo::new(stream), service).with_upgrades();
             // A child token, so that connections do not contend for one lock.

@@ -7,7 +7,7 @@ use scission_model::{Fault, FaultKind, Key};
 use serde_json::json;
 
 pub(crate) struct Refusal {
-    fault: Fault,
+    pub fault: Fault,
     function: Option<Key>,
     allowed: Vec<Method>,
 }
@@ -32,8 +32,10 @@ impl Refusal {
         Self { function: Some(function), ..self }
     }
 
-    pub fn into_response(self, request_id: &HeaderValue) -> Response<Body> {
-        let (Fault { kind, cause }, request_id) = (self.fault, request_id.to_str().unwrap_or_default());
+    pub fn response(&self, request_id: &HeaderValue, trace: Option<&HeaderValue>) -> Response<Body> {
+        let (kind, cause, request_id) = (self.fault.kind, &*self.fault.cause, request_id.to_str().unwrap_or_default());
+        let trace_id = trace.and_then(|parent| parent.to_str().ok()?.split('-').nth(1));
+        let trace_id = trace_id.filter(|id| id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()));
         let (status, component) = match kind {
             FaultKind::BadRequest => (StatusCode::BAD_REQUEST, "router"),
             FaultKind::NoRoute => (StatusCode::NOT_FOUND, "router"),
@@ -44,10 +46,11 @@ impl Refusal {
             FaultKind::FunctionFailed => (StatusCode::INTERNAL_SERVER_ERROR, "function"),
             FaultKind::Timeout => (StatusCode::GATEWAY_TIMEOUT, "function"),
             FaultKind::Unsupported => (StatusCode::NOT_IMPLEMENTED, "worker"),
+            FaultKind::TooDeep => (StatusCode::LOOP_DETECTED, "router"),
         };
         match &self.function {
             Some(function) => {
-                tracing::warn!(request_id, %function, status = status.as_u16(), cause, "a request failed")
+                tracing::warn!(request_id, trace_id, %function, status = status.as_u16(), cause, "a request failed")
             }
             None => tracing::debug!(request_id, status = status.as_u16(), cause, "a request was refused"),
         }
@@ -57,9 +60,12 @@ impl Refusal {
                 "the function is missing or not ready; the request id finds the cause in the server's log"
             }
             FaultKind::FunctionFailed => "the function failed; the request id finds the cause in the log",
-            _ => &cause,
+            _ => cause,
         };
-        let body = json!({ "component": component, "reason": kind, "message": message, "requestId": request_id });
+        let mut body = json!({ "component": component, "reason": kind, "message": message, "requestId": request_id });
+        if let Some(trace_id) = trace_id {
+            body["traceId"] = trace_id.into();
+        }
         let mut response = (status, [("x-fission-component", component)], Json(body)).into_response();
         if kind == FaultKind::Busy {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));

@@ -10,6 +10,7 @@ use scission_model::{FunctionSpec, Key, Route, RouteSpec};
 use scission_store::Mirror;
 
 use crate::{
+    activity::Recorder,
     headers,
     table::{Entry, RouteTable},
 };
@@ -18,6 +19,7 @@ pub(crate) struct Serving {
     revision: Option<Key>,
     pub backend: Arc<dyn Backend>,
     pub headers: Vec<(HeaderName, HeaderValue)>,
+    pub recorder: Arc<Recorder>,
 }
 
 /// Each map has one writer: its mirror's listener.
@@ -41,12 +43,13 @@ impl Routing {
             let before = serving.remove(change.key);
             if let Some(function) = change.new {
                 let revision = function.serving_key();
+                let recorder = before.as_ref().map(|before| before.recorder.clone()).unwrap_or_default();
                 let unchanged =
                     before.filter(|before| before.revision == revision).map(|before| before.backend.clone());
                 if let Some(backend) = unchanged.or_else(|| backends.backend(function)) {
                     serving.insert(
                         function.key(),
-                        Arc::new(Serving { revision, backend, headers: headers::identity(function) }),
+                        Arc::new(Serving { revision, backend, headers: headers::identity(function), recorder }),
                     );
                 }
             }

@@ -7,7 +7,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use http::Method;
 use percent_encoding::percent_decode_str;
-use scission_model::{Key, Name, PathPattern, Result, Route, RouteSpec};
+use scission_model::{FunctionReference, Key, Name, PathPattern, Result, Route, RouteSpec};
 
 pub(crate) struct Entry {
     key: Key,
@@ -17,7 +17,7 @@ pub(crate) struct Entry {
     methods: Vec<Method>,
     pub pattern: PathPattern,
     pub keep_prefix: bool,
-    pub function: Key,
+    functions: FunctionReference,
 }
 
 impl Entry {
@@ -29,8 +29,12 @@ impl Entry {
             methods: spec.all_methods().iter().filter_map(|method| method.parse().ok()).collect(),
             pattern: spec.pattern()?,
             keep_prefix: spec.keep_prefix,
-            function: route.key().sibling(&spec.functionref.name),
+            functions: spec.functionref.clone(),
         })
+    }
+
+    pub fn choose_function(&self) -> Option<Key> {
+        self.functions.choose(|sum| fastrand::u32(..sum)).map(|name| self.key.sibling(name))
     }
 }
 
@@ -106,6 +110,17 @@ impl RouteTable {
         } else {
             self.hosts.change(&[std::slice::from_ref(&entry.host), segments].concat(), change);
         }
+    }
+
+    /// As `find`, among one namespace's routes that name no host.
+    pub fn find_within<'t, 'p>(
+        &'t self,
+        namespace: &Name,
+        method: &Method,
+        path: &'p str,
+    ) -> Result<Match<'t, 'p>, Vec<Method>> {
+        let mut allowed = Vec::new();
+        find_under(&self.shared, Some(namespace), method, path, &mut allowed).ok_or(allowed)
     }
 
     /// The error lists the methods that would have matched.

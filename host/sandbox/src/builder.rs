@@ -60,10 +60,13 @@ impl BuilderProgram {
             Err(error) => return (Err(error), Vec::new()),
         };
         let result = tokio::time::timeout(deadline, self.command.run(&mut store)).await.unwrap_or_else(|_| {
-            Err(GuestError::OverLimit(format!(
-                "it passed its time limit of {} s; the operator sets this with --build-timeout",
-                deadline.as_secs()
-            )))
+            Err(GuestError::OverLimit(
+                "time",
+                format!(
+                    "it passed its time limit of {} s; the operator sets this with --build-timeout",
+                    deadline.as_secs()
+                ),
+            ))
         });
         (result, std::mem::take(&mut store.data_mut().diagnostics))
     }

@@ -7,12 +7,13 @@ use std::{
     time::Duration,
 };
 
-use http::{HeaderName, Request, Response, Uri, uri::Scheme};
+use axum::body::Body;
+use http::{HeaderMap, HeaderName, Request, Response, Uri, uri::Scheme};
 use http_body_util::BodyExt;
 use hyper_util::rt::TokioIo;
 use rustls::{ClientConfig, pki_types::ServerName};
 use rustls_platform_verifier::ConfigVerifierExt;
-use scission_model::{AllowedHost, Grant, LogStream, Registry};
+use scission_model::{AllowedHost, Grant, InternalHost, LogStream, Registry};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpStream, lookup_host},
@@ -45,9 +46,20 @@ pub enum Network {
     Registries(Arc<[Registry]>),
 }
 
+/// A function's ties to the request that it is serving, and to the functions of its namespace.
+#[async_trait::async_trait]
+pub trait Neighbours: Send + Sync {
+    /// Adds what any outgoing request inherits.
+    fn annotate(&self, headers: &mut HeaderMap);
+
+    /// Sends a request for an internal host.
+    async fn call(&self, request: Request<Body>) -> scission_model::Result<Response<Body>>;
+}
+
 #[derive(Clone)]
 pub(crate) struct Egress {
     network: Network,
+    neighbours: Option<Arc<dyn Neighbours>>,
     output: Output,
     forbidden: ForbiddenHeaderFilter,
 }
@@ -59,7 +71,12 @@ pub(crate) fn is_forbidden(name: &HeaderName) -> bool {
 
 impl Egress {
     pub fn new(setup: &Setup) -> Self {
-        Self { network: setup.network.clone(), output: setup.output.clone(), forbidden: Arc::new(is_forbidden) }
+        Self {
+            network: setup.network.clone(),
+            neighbours: setup.neighbours.clone(),
+            output: setup.output.clone(),
+            forbidden: Arc::new(is_forbidden),
+        }
     }
 
     /// A `wasi:http` error code has no room for the reason, so that goes to the log.
@@ -86,7 +103,22 @@ impl Egress {
         Ok(stream)
     }
 
-    async fn send(self, request: Request<WasiBody>, options: RequestOptions) -> Result<Exchange, Error> {
+    async fn send(self, mut request: Request<WasiBody>, options: RequestOptions) -> Result<Exchange, Error> {
+        if let Some(neighbours) = &self.neighbours {
+            neighbours.annotate(request.headers_mut());
+            if request.uri().host().and_then(InternalHost::of).is_some() {
+                let answering = timeout(
+                    options.first_byte_timeout.unwrap_or(Duration::MAX),
+                    neighbours.call(request.map(Body::new)),
+                );
+                let response = answering.await.map_err(|_| Error::ConnectionReadTimeout)?;
+                let response = response.map_err(|error| {
+                    self.refuse(format!("an internal call failed: {error}"), Error::ConnectionRefused)
+                })?;
+                let response = response.map(|body| body.map_err(|_| Error::HttpResponseIncomplete).boxed_unsync());
+                return Ok((response, Box::new(async { Ok(()) })));
+            }
+        }
         match &self.network {
             Network::Hosts(allowed) => self.send_to_host(allowed, request, options).await,
             Network::Registries(registries) => match registry::read(registries, request).await {

@@ -12,8 +12,9 @@ const SHOWN_FRAMES: usize = 8;
 pub enum GuestError {
     #[error("it exited with code {0}")]
     Exit(i32),
-    #[error("{0}")]
-    OverLimit(String),
+    /// With a word for the limit, and the message.
+    #[error("{1}")]
+    OverLimit(&'static str, String),
     /// It trapped, or broke its contract.
     #[error("{0}")]
     Crashed(String),
@@ -40,7 +41,7 @@ impl From<wasmtime::Error> for GuestError {
             return Self::NoRoom;
         }
         if error.downcast_ref() == Some(&Trap::StackOverflow) {
-            return Self::OverLimit("it overflowed its stack; look for endless recursion".into());
+            return Self::OverLimit("stack", "it overflowed its stack; look for endless recursion".into());
         }
         let mut message = format!("it crashed: {}", error.root_cause());
         let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);

@@ -1,6 +1,6 @@
 //! What one guest can see and use. It gets nothing that its `Setup` does not name.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{borrow::Cow, path::PathBuf, sync::Arc};
 
 use scission_model::{Diagnostic, Error, LogStream};
 use wasmtime::{Store, component::ResourceTable};
@@ -8,8 +8,8 @@ use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use crate::{
-    CpuShare, GuestError, MemoryBudget, MemoryLimit, Network, Output, Sandbox, egress::Egress, memory::Limiter,
-    output::Sink, replies::Owed, sockets::Sockets, tools::Tools,
+    CpuShare, GuestError, MemoryBudget, MemoryLimit, Neighbours, Network, Output, Sandbox, egress::Egress,
+    memory::Limiter, output::Sink, replies::Owed, sockets::Sockets, tools::Tools,
 };
 
 /// Open files, streams and HTTP messages, which cost host memory and descriptors.
@@ -19,17 +19,17 @@ const MAX_RANDOM_BYTES: u64 = 1 << 20;
 #[derive(Debug, Clone)]
 pub struct Mount {
     pub host: PathBuf,
-    pub guest: &'static str,
+    pub guest: Cow<'static, str>,
     pub writable: bool,
 }
 
 impl Mount {
     pub fn read_only(host: impl Into<PathBuf>, guest: &'static str) -> Self {
-        Self { host: host.into(), guest, writable: false }
+        Self { host: host.into(), guest: guest.into(), writable: false }
     }
 
     pub fn writable(host: impl Into<PathBuf>, guest: &'static str) -> Self {
-        Self { host: host.into(), guest, writable: true }
+        Self { host: host.into(), guest: guest.into(), writable: true }
     }
 }
 
@@ -43,6 +43,7 @@ pub struct Setup {
     pub budget: Arc<MemoryBudget>,
     pub cpu: Option<Arc<CpuShare>>,
     pub network: Network,
+    pub neighbours: Option<Arc<dyn Neighbours>>,
     pub output: Output,
 }
 

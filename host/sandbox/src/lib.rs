@@ -26,7 +26,7 @@ pub use builder::BuilderProgram;
 pub use clock::CpuShare;
 pub use code_cache::{Code, CodeCache, Compiler, SigningKey, Source, VerifyingKey};
 pub use compiler::{ChildCompiler, compile_in_this_process};
-pub use egress::Network;
+pub use egress::{Neighbours, Network};
 pub use engine::{Sandbox, Tier};
 pub use error::GuestError;
 pub use guest::{Mount, Setup};

@@ -71,7 +71,7 @@ impl Limiter {
         if (self.used + self.shared).saturating_add(bytes) > self.limit.bytes {
             let MemoryLimit { bytes, setting } = self.limit;
             let message = format!("it passed its memory limit of {} MiB; raise it with {setting}", bytes / MIB);
-            return Err(GuestError::OverLimit(message).into());
+            return Err(GuestError::OverLimit("memory", message).into());
         }
         let within = |used: u64| used.checked_add(bytes).filter(|total| *total <= self.budget.capacity);
         if self.budget.used.fetch_update(Relaxed, Relaxed, within).is_err() {
@@ -95,9 +95,11 @@ impl ResourceLimiter for Limiter {
 
     fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         if desired > MAX_TABLE_ELEMENTS {
-            return Err(
-                GuestError::OverLimit(format!("a table passed the limit of {MAX_TABLE_ELEMENTS} elements")).into()
-            );
+            return Err(GuestError::OverLimit(
+                "table",
+                format!("a table passed the limit of {MAX_TABLE_ELEMENTS} elements"),
+            )
+            .into());
         }
         self.charge(desired.saturating_sub(current) * size_of::<usize>())
     }

@@ -63,6 +63,7 @@ impl Spare {
             budget: MemoryBudget::new(u64::MAX),
             cpu: None,
             network: Network::Hosts(Arc::default()),
+            neighbours: None,
             output: Arc::new(|_, _| {}),
         };
         let mut store = self.sandbox.store(&nothing, nothing.wasi().ok()?);

@@ -14,7 +14,7 @@ use bytes::Bytes;
 pub use client::StorageClient;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 pub use gc::Collector;
-pub use routes::routes;
+pub use routes::{endpoints, routes};
 use scission_model::{Digest, Error, Name, Result};
 pub use service::Storage;
 use tokio::io::AsyncRead;

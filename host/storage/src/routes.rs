@@ -6,12 +6,12 @@ use axum::{
     Json, Router,
     body::Body,
     extract::{DefaultBodyLimit, FromRequest, Multipart, Request, State},
-    http::header,
+    http::{Method, header},
     response::{IntoResponse, Response},
-    routing::{get, post},
 };
 use futures::{StreamExt, TryStreamExt, stream};
-use scission_api::{ApiResult, Caller, Query, Verb};
+use schemars::JsonSchema;
+use scission_api::{ApiResult, Caller, Endpoints, Operation, Query, Verb};
 use scission_model::{
     Digest, Error, Name, Result,
     wire::{Collected, Uploaded},
@@ -27,14 +27,26 @@ const UPLOAD_FIELD: &str = "uploadfile";
 const CHECKED_FIRST_BYTES: usize = 1 << 20;
 
 pub fn routes(collector: Arc<Collector>) -> Router {
-    Router::new()
-        .route("/v1/archive", get(download).head(renew).post(upload).delete(delete))
-        .route("/v1/gc", post(collect))
-        .layer(DefaultBodyLimit::disable())
-        .with_state(collector)
+    endpoints().router.layer(DefaultBodyLimit::disable()).with_state(collector)
 }
 
-#[derive(Deserialize)]
+pub fn endpoints() -> Endpoints<Arc<Collector>> {
+    let archive = |method, summary| Operation::new(method, "/v1/archive", summary).query::<Target>();
+    Endpoints::default()
+        .with(
+            archive(Method::GET, "Download an archive, or with no id list them").gives_bytes().gives::<Vec<Digest>>(),
+            download,
+        )
+        .with(archive(Method::HEAD, "Check for an archive, and renew its grace period"), renew)
+        .with(
+            archive(Method::POST, "Store the body, or the form field uploadfile").takes_bytes().gives::<Uploaded>(),
+            upload,
+        )
+        .with(archive(Method::DELETE, "Delete an archive"), delete)
+        .with(Operation::new(Method::POST, "/v1/gc", "Collect garbage").query::<Scope>().gives::<Collected>(), collect)
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Target {
     #[serde(default = "Name::default_namespace")]
     namespace: Name,
@@ -120,7 +132,7 @@ async fn delete(
     Ok(storage.delete(&target.namespace, target.id()?).await?)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Scope {
     namespace: Option<Name>,
     /// In seconds.

@@ -1,7 +1,9 @@
 //! The CustomResourceDefinitions, generated from the resources' types.
 
 use schemars::{JsonSchema, generate::SchemaSettings};
-use scission_model::{API_VERSION, EnvironmentSpec, FunctionSpec, Name, PackageSpec, RevisionSpec, RouteSpec, Spec};
+use scission_model::{
+    API_VERSION, EnvironmentSpec, FunctionSpec, Name, PackageSpec, RevisionSpec, RouteSpec, Spec, TimerSpec,
+};
 use serde_json::{Map, Value, json};
 
 const READY: (&str, &str) = ("Ready", ".status.conditions[0].status");
@@ -26,6 +28,10 @@ pub fn definitions() -> Vec<Value> {
                 READY,
                 REASON,
             ],
+        ),
+        typed::<TimerSpec>(
+            "stt",
+            &[("Cron", ".spec.cron"), ("Function", ".spec.functionref.name"), ("Next", ".status.nextRun"), READY],
         ),
         // Only poolmgr writes these.
         definition::<RevisionSpec>("srev", anything.clone(), anything, &[("Function", ".spec.function")]),
@@ -95,6 +101,7 @@ fn make_structural(schema: &mut Value) {
     }
     fields.retain(|name, _| !matches!(name.as_str(), "$schema" | "title" | "default"));
     fields.get_mut("items").into_iter().for_each(make_structural);
+    fields.get_mut("additionalProperties").into_iter().for_each(make_structural);
     fields
         .get_mut("properties")
         .and_then(Value::as_object_mut)

@@ -13,12 +13,16 @@ use scission_model::{API_VERSION, Error, ErrorKind, Key, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Backend, Event, Kind, Part};
+use crate::{Backend, Event, Kind, Part, core_data};
 
 /// Packages can be a megabyte each.
 const PAGE_SIZE: u32 = 200;
 
-pub struct CustomResources(pub Client);
+pub struct CustomResources {
+    pub client: Client,
+    /// Without it, there seem to be no secrets or config maps.
+    pub reads_configuration: bool,
+}
 
 pub fn from_kube(error: kube::Error) -> Error {
     let kube::Error::Api(status) = error else {
@@ -80,8 +84,8 @@ impl CustomResources {
             plural: kind.plural.into(),
         };
         match key {
-            Some(key) => Api::namespaced_with(self.0.clone(), &key.namespace, &resource),
-            None => Api::all_with(self.0.clone(), &resource),
+            Some(key) => Api::namespaced_with(self.client.clone(), &key.namespace, &resource),
+            None => Api::all_with(self.client.clone(), &resource),
         }
     }
 }
@@ -89,6 +93,9 @@ impl CustomResources {
 #[async_trait]
 impl Backend for CustomResources {
     async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>> {
+        if core_data::holds(kind) {
+            return core_data::get(&self.client, kind, key).await;
+        }
         Ok(self.api(kind, Some(key)).get_opt(&key.name).await.map_err(from_kube)?.map(to_value))
     }
 
@@ -138,6 +145,11 @@ impl Backend for CustomResources {
     }
 
     async fn watch(&self, kind: Kind) -> Result<BoxStream<'static, Event>> {
+        match (core_data::holds(kind), self.reads_configuration) {
+            (true, true) => return Ok(core_data::watch(&self.client, kind)),
+            (true, false) => return Ok(futures::stream::iter([Event::Listed(Vec::new())]).boxed()),
+            _ => {}
+        }
         let events = follow(self.api(kind, None), None).map(|event| match event {
             Event::Listed(objects) => Event::Listed(objects.into_iter().map(to_value).collect()),
             Event::Applied(object) => Event::Applied(to_value(object)),

@@ -1,6 +1,8 @@
 //! Resources with versions and watches, and the loop that reconcilers run on.
 
 mod backend;
+mod configuration;
+mod core_data;
 mod definitions;
 mod embedded;
 mod kubernetes;
@@ -17,8 +19,8 @@ pub use kubernetes::{CustomResources, follow, from_kube};
 pub use mirror::{Change, Mirror};
 pub use queue::{Queue, Reconcile};
 use scission_model::{
-    Catalog, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key, Name, PackageSpec,
-    ResolvedEnvironment, Result, RevisionSpec, RouteSpec, Spec,
+    Catalog, ConfigMapSpec, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key, Name,
+    PackageSpec, ResolvedEnvironment, Result, RevisionSpec, RouteSpec, SecretSpec, Spec, TimerSpec,
 };
 pub use table::Table;
 
@@ -32,12 +34,18 @@ pub struct Store {
     pub functions: Table<FunctionSpec>,
     pub revisions: Table<RevisionSpec>,
     pub routes: Table<RouteSpec>,
+    pub timers: Table<TimerSpec>,
+    pub secrets: Table<SecretSpec>,
+    pub configmaps: Table<ConfigMapSpec>,
 }
 
 impl Store {
     /// Returns once every kind has been read.
     pub async fn open(backend: &Arc<dyn Backend>, catalog: Catalog, containers: ContainerPolicy) -> Result<Self> {
-        let (environments, packages, functions, revisions, routes) = tokio::try_join!(
+        let (environments, packages, functions, revisions, routes, timers, secrets, configmaps) = tokio::try_join!(
+            Table::open(backend),
+            Table::open(backend),
+            Table::open(backend),
             Table::open(backend),
             Table::open(backend),
             Table::open(backend),
@@ -52,7 +60,14 @@ impl Store {
             functions,
             revisions,
             routes,
+            timers,
+            secrets,
+            configmaps,
         })
+    }
+
+    pub fn is_on_kubernetes(&self) -> bool {
+        !matches!(*self.containers, ContainerPolicy::SingleProcess)
     }
 
     /// The namespace's environment of this name, or else the built-in one.
@@ -97,4 +112,13 @@ macro_rules! stored {
     )*};
 }
 
-stored!(EnvironmentSpec => environments, PackageSpec => packages, FunctionSpec => functions, RevisionSpec => revisions, RouteSpec => routes);
+stored!(
+    EnvironmentSpec => environments,
+    PackageSpec => packages,
+    FunctionSpec => functions,
+    RevisionSpec => revisions,
+    RouteSpec => routes,
+    TimerSpec => timers,
+    SecretSpec => secrets,
+    ConfigMapSpec => configmaps
+);

@@ -63,9 +63,20 @@ impl<S: Spec> Mirror<S> {
 
     /// Sorted by namespace and name.
     pub fn list(&self, namespace: Option<&Name>) -> Vec<Arc<Object<S>>> {
+        self.page(namespace, None, usize::MAX)
+    }
+
+    /// The part of `list` that begins at a key.
+    pub fn page(&self, namespace: Option<&Name>, from: Option<Key>, limit: usize) -> Vec<Arc<Object<S>>> {
+        let first = Key::new(namespace.unwrap_or(&Name::least()), &Name::least());
         let contents = self.contents.read();
-        let objects = contents.objects.values();
-        objects.filter(|object| namespace.is_none_or(|only| object.namespace() == only)).cloned().collect()
+        let objects =
+            contents.objects.range(from.filter(|from| *from > first).unwrap_or(first)..).map(|(_, object)| object);
+        objects
+            .take_while(|object| namespace.is_none_or(|only| object.namespace() == only))
+            .take(limit)
+            .cloned()
+            .collect()
     }
 
     /// The objects that `Spec::index_terms` files under a term.

@@ -101,6 +101,7 @@ impl BuildRunner {
             budget: MemoryBudget::new(u64::MAX),
             cpu: None,
             network: Network::Registries(registries),
+            neighbours: None,
             output: Arc::new(move |_, bytes| log.lock().write(bytes)),
         };
         let deadline = Duration::from_secs(self.limits.timeout_seconds.into());

@@ -13,21 +13,17 @@ use std::{
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 use futures::{FutureExt, future::BoxFuture};
-use http::{HeaderValue, Request, Response};
+use http::{Request, Response};
 use http_body::Frame;
 use scission_api::{Backend, is_websocket};
-use scission_model::{Fault, FaultKind, REQUEST_ID_HEADER};
+use scission_model::{Fault, FaultKind};
 use scission_sandbox::{GuestError, Reply};
 use tokio::{
     sync::{OwnedSemaphorePermit, oneshot},
     time::timeout,
 };
 
-use crate::HostedFunction;
-
-pub(crate) fn request_id(request: &Request<Body>) -> HeaderValue {
-    request.headers().get(REQUEST_ID_HEADER).cloned().unwrap_or(HeaderValue::from_static("-"))
-}
+use crate::{HostedFunction, lineage::Lineage};
 
 pub(crate) fn timed_out(limit: std::time::Duration) -> Fault {
     let cause = format_args!("it passed its time limit of {} s; raise it with --fntimeout", limit.as_secs());
@@ -62,15 +58,28 @@ impl Backend for HostedFunction {
 impl HostedFunction {
     /// Every fault is also written to the function's log, under the request's id.
     async fn respond(self: Arc<Self>, request: Request<Body>) -> Result<Response<Body>, Fault> {
-        let id = request_id(&request);
+        let lineage = Lineage::of(request.headers());
+        let id = lineage.request_id.clone();
         if is_websocket(request.headers()) {
             let cause = "a WASI function cannot hold a WebSocket; stream a response instead, or run it as a container on Kubernetes";
             return Err(self.log.failed(Fault::new(FaultKind::Unsupported, cause), &id));
         }
-        let turn = self.turns.take().await.map_err(|fault| self.log.failed(fault, &id))?;
+        if let Some(version) = self.awaited_configuration(request.headers()) {
+            let stale = |error| {
+                Fault::new(
+                    FaultKind::FunctionFailed,
+                    format_args!("its secrets or config maps have changed, and cannot be read: {error}"),
+                )
+            };
+            Box::pin(self.reconfigure(Some(version))).await.map_err(|error| self.log.failed(stale(error), &id))?;
+        }
+        let turn = self.turns.take().await.map_err(|fault| {
+            self.host.metrics.count_limit("concurrency");
+            self.log.failed(fault, &id)
+        })?;
         let (sender, mut reply) = oneshot::channel();
         let broken = Arc::new(AtomicBool::new(false));
-        let mut work = Work(Some(Box::pin(self.clone().serve(request, id.clone(), sender, turn, broken.clone()))));
+        let mut work = Work(Some(Box::pin(self.clone().serve(request, lineage, sender, turn, broken.clone()))));
 
         let mut unanswered = false;
         let (reply, finished) = std::future::poll_fn(|context| {
@@ -101,36 +110,40 @@ impl HostedFunction {
     async fn serve(
         self: Arc<Self>,
         request: Request<Body>,
-        id: HeaderValue,
+        lineage: Lineage,
         reply: oneshot::Sender<Reply>,
         _turn: OwnedSemaphorePermit,
         broken: Arc<AtomicBool>,
     ) -> Result<(), Fault> {
         let limit = self.revision.spec.limits.timeout();
-        let mut live = self.take_idle();
+        let (mut live, id) = (self.take_idle(), lineage.request_id.clone());
         let served = timeout(limit, async {
             let live = match &mut live {
                 Some(live) => live,
                 // Boxed, so that a warm request's future stays small.
-                None => live.insert(Box::pin(self.start(&id)).await?),
+                None => live.insert(Box::pin(self.start(&lineage)).await?),
             };
-            live.log.begin(&id);
+            live.begin(lineage);
             live.instance.handle(request, reply).await
         });
         let began = std::time::Instant::now();
         let served = served.await;
         self.busy_micros.fetch_add(began.elapsed().as_micros() as u64, Relaxed);
-        let fault = match served {
+        let (fault, limit_hit) = match served {
             Ok(Ok(())) => {
                 live.filter(|_| !self.revision.spec.function_spec.once_only)
                     .into_iter()
                     .for_each(|live| self.put_idle(live));
                 return Ok(());
             }
-            Ok(Err(error @ GuestError::NoRoom)) => Fault::new(FaultKind::Busy, error),
-            Ok(Err(error)) => Fault::new(FaultKind::FunctionFailed, error),
-            Err(_) => timed_out(limit),
+            Ok(Err(error @ GuestError::NoRoom)) => (Fault::new(FaultKind::Busy, error), Some("capacity")),
+            Ok(Err(GuestError::OverLimit(limit, message))) => {
+                (Fault::new(FaultKind::FunctionFailed, message), Some(limit))
+            }
+            Ok(Err(error)) => (Fault::new(FaultKind::FunctionFailed, error), None),
+            Err(_) => (timed_out(limit), Some("time")),
         };
+        limit_hit.inspect(|limit| self.host.metrics.count_limit(limit));
         // Before the instance goes, since that ends the body as if all were well.
         broken.store(true, SeqCst);
         drop(live);

@@ -9,10 +9,11 @@ use std::{
     },
 };
 
-use http::HeaderValue;
+use futures::future::OptionFuture;
+use http::{HeaderMap, HeaderValue};
 use parking_lot::Mutex;
 use scission_archive::open_dir;
-use scission_model::{Error, Failure, LogStream, Result, Revision, text::head_and_tail};
+use scission_model::{CONFIGURATION_HEADER, Error, Failure, LogStream, Result, Revision, text::head_and_tail};
 use scission_sandbox::{CpuShare, GuestError, Instance, MemoryLimit, Mount, Network, ServerProgram, Setup, Source};
 use tempfile::TempDir;
 use tokio::{
@@ -23,6 +24,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     FunctionHost, Programs, blocking,
+    configuration::{Configured, Files, Reader},
+    lineage::{Lineage, Outgoing},
     logs::{FunctionLog, InstanceLog},
     programs::Held,
     quote::quote_sources,
@@ -36,7 +39,7 @@ const TIMEOUT_VARIABLE: &str = "SCISSION_TIMEOUT_SECONDS";
 const MAX_LOAD_LOG_BYTES: usize = 8 * 1024;
 
 pub struct HostedFunction {
-    host: Arc<FunctionHost>,
+    pub(crate) host: Arc<FunctionHost>,
     pub(crate) revision: Arc<Revision>,
     package: PathBuf,
     pub(crate) log: Arc<FunctionLog>,
@@ -49,15 +52,26 @@ pub struct HostedFunction {
     /// The most recently used is last, and is used next, so that the others can expire.
     idle: Mutex<Vec<(Instant, Box<Live>)>>,
     retired: AtomicBool,
+    /// Set if it declares secrets or config maps.
+    configured: Option<Configured>,
 }
 
 /// An instance with all that it holds.
 pub(crate) struct Live {
     pub instance: Instance,
-    pub log: Arc<InstanceLog>,
+    log: Arc<InstanceLog>,
+    outgoing: Arc<Outgoing>,
+    files: Option<Arc<Files>>,
     _tmp: TempDir,
     program: Arc<Held<ServerProgram>>,
     _slot: OwnedSemaphorePermit,
+}
+
+impl Live {
+    pub fn begin(&self, lineage: Lineage) {
+        self.log.begin(&lineage.request_id);
+        *self.outgoing.lineage.lock() = lineage;
+    }
 }
 
 impl HostedFunction {
@@ -69,6 +83,7 @@ impl HostedFunction {
     ) -> Self {
         let limits = revision.spec.limits;
         Self {
+            configured: (!revision.spec.function_spec.declared().is_empty()).then(Configured::default),
             host,
             revision,
             package,
@@ -89,9 +104,13 @@ impl HostedFunction {
         let started = async {
             // Compiling has a limit of its own.
             let _program = self.program().await?;
-            timeout(limit, self.start(&HeaderValue::from_static(""))).await.unwrap_or_else(|_| {
+            self.reconfigure(None).await?;
+            timeout(limit, self.start(&Lineage::of_load_check())).await.unwrap_or_else(|_| {
                 let seconds = limit.as_secs();
-                Err(GuestError::OverLimit(format!("it took more than {seconds} s; raise the limit with --fntimeout")))
+                Err(GuestError::OverLimit(
+                    "time",
+                    format!("it took more than {seconds} s; raise the limit with --fntimeout"),
+                ))
             })
         };
         let mut failure = match started.await {
@@ -111,17 +130,43 @@ impl HostedFunction {
         let printed = self.log.lines().into_iter().filter(|line| line.time >= began && line.request_id.is_empty());
         failure.log =
             head_and_tail(&printed.map(|line| line.text + "\n").collect::<String>(), MAX_LOAD_LOG_BYTES).into();
+        failure.texts().for_each(|text| self.log.conceal(text));
         Ok(Err(failure))
     }
 
-    pub(crate) async fn start(self: &Arc<Self>, request_id: &HeaderValue) -> Result<Box<Live>, GuestError> {
-        let program = self.program().await?;
+    fn reader(&self) -> Reader<'_> {
+        Reader { host: &self.host, revision: &self.revision, log: &self.log }
+    }
+
+    /// The version that a request must see, if the files may be older.
+    pub(crate) fn awaited_configuration(&self, headers: &HeaderMap) -> Option<u64> {
+        let configured = self.configured.as_ref()?;
+        headers.get(CONFIGURATION_HEADER)?.to_str().ok()?.parse().ok().filter(|version| configured.is_behind(*version))
+    }
+
+    pub(crate) async fn reconfigure(&self, version: Option<u64>) -> Result<()> {
+        let Some(configured) = &self.configured else { return Ok(()) };
+        configured.refresh(self.reader(), version, || self.evict_idle(Instant::now())).await
+    }
+
+    pub(crate) async fn start(self: &Arc<Self>, lineage: &Lineage) -> Result<Box<Live>, GuestError> {
+        let (began, program) = (Instant::now(), self.program().await?);
+        let files = OptionFuture::from(self.configured.as_ref().map(|configured| configured.files(self.reader())))
+            .await
+            .transpose()?;
         let slot = self.host.reserve().await?;
         let (spec, loaded) = (&self.revision.spec.function_spec, program.get()?);
         let tmp = self.host.programs.fetcher.scratch.directory().map_err(Error::from)?;
         let mut mounts = vec![Mount::read_only(&self.package, PACKAGE_PATH), Mount::writable(tmp.path(), "/tmp")];
         mounts.extend(loaded.files.iter().map(|files| Mount::read_only(files, "/env")));
-        let log = InstanceLog::new(self.log.clone(), request_id.clone());
+        mounts.extend(files.iter().flat_map(|files| files.mounts()));
+        let namespace = self.revision.namespace().clone();
+        for volume in &spec.volumes {
+            let host = self.host.platform()?.volume(&namespace, volume)?;
+            mounts.push(Mount { host, guest: volume.mount_path.clone().into(), writable: !volume.read_only });
+        }
+        let outgoing = Arc::new(Outgoing { host: self.host.clone(), namespace, lineage: lineage.clone().into() });
+        let log = InstanceLog::new(self.log.clone(), lineage.request_id.clone());
         let written = log.clone();
         let entry_point = spec.entry_point();
         let own = self.revision.variables().into_iter().map(|variable| (variable.name, variable.value));
@@ -135,11 +180,13 @@ impl HostedFunction {
             budget: self.host.memory.clone(),
             cpu: self.cpu.clone(),
             network: Network::Hosts(spec.parsed_allowed_hosts()?.into()),
+            neighbours: Some(outgoing.clone()),
             output: Arc::new(move |stream: LogStream, bytes: &[u8]| written.write(stream, bytes)),
         };
-        self.host.starts.inc();
+        self.host.metrics.starts.inc();
         let instance = loaded.program.start(setup, entry_point).await?;
-        Ok(Box::new(Live { instance, log, _tmp: tmp, program, _slot: slot }))
+        self.host.metrics.start_durations.observe(began.elapsed());
+        Ok(Box::new(Live { instance, log, outgoing, files, _tmp: tmp, program, _slot: slot }))
     }
 
     async fn program(self: &Arc<Self>) -> Result<Arc<Held<ServerProgram>>> {
@@ -196,7 +243,7 @@ impl HostedFunction {
     pub(crate) fn put_idle(&self, live: Box<Live>) {
         live.log.flush();
         let mut idle = self.idle.lock();
-        if !live.program.is_superseded() {
+        if !live.program.is_superseded() && !live.files.as_ref().is_some_and(|files| files.is_superseded()) {
             idle.push((Instant::now(), live));
         }
     }

@@ -5,23 +5,21 @@ use std::{
     collections::{HashMap, HashSet},
     fs, io,
     path::{Path, PathBuf},
-    sync::{Arc, Weak},
+    sync::{Arc, OnceLock, Weak},
     time::Duration,
 };
 
 use parking_lot::Mutex;
-use prometheus_client::{
-    metrics::{counter::Counter, gauge::Gauge},
-    registry::Registry,
-};
-use scission_model::{Failure, Key, LogLine, Result, Revision, wire::Usage};
+use prometheus_client::registry::Registry;
+use scission_api::Platform;
+use scission_model::{Error, Failure, Key, LogLine, Result, Revision, wire::Usage};
 use scission_sandbox::{GuestError, MemoryBudget};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, sleep},
 };
 
-use crate::{HostedFunction, Programs, logs::FunctionLog};
+use crate::{HostedFunction, Programs, Scratch, logs::FunctionLog, metrics::Metrics};
 
 /// Idle timeouts are whole seconds.
 const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
@@ -45,12 +43,20 @@ pub struct FunctionHost {
     functions: Mutex<HashMap<Key, Arc<HostedFunction>>>,
     /// By function uid. A log lasts as long as any revision of its function is here.
     logs: Mutex<HashMap<String, Weak<FunctionLog>>>,
-    pub(crate) starts: Counter,
-    instances: Gauge,
+    pub(crate) metrics: Metrics,
+    /// For secrets; in a pod it is memory, not disk.
+    pub(crate) private: Scratch,
+    platform: OnceLock<Arc<dyn Platform>>,
 }
 
 impl FunctionHost {
-    pub fn start(programs: Arc<Programs>, directory: PathBuf, capacity: Capacity, metrics: &mut Registry) -> Arc<Self> {
+    pub fn start(
+        programs: Arc<Programs>,
+        directory: PathBuf,
+        private: Scratch,
+        capacity: Capacity,
+        metrics: &mut Registry,
+    ) -> Arc<Self> {
         let host = Arc::new(Self {
             programs,
             directory,
@@ -59,11 +65,10 @@ impl FunctionHost {
             slots: Arc::new(Semaphore::new(capacity.instances as usize)),
             functions: Mutex::default(),
             logs: Mutex::default(),
-            starts: Counter::default(),
-            instances: Gauge::default(),
+            metrics: Metrics::register(metrics, capacity),
+            private,
+            platform: OnceLock::new(),
         });
-        metrics.register("instance_starts", "Function instances started", host.starts.clone());
-        metrics.register("instances", "Function instances in memory", host.instances.clone());
         let swept = host.clone();
         tokio::spawn(async move {
             loop {
@@ -73,6 +78,15 @@ impl FunctionHost {
             }
         });
         host
+    }
+
+    /// Apart from `start`, since in one process the router needs this host first.
+    pub fn connect(&self, platform: Arc<dyn Platform>) {
+        self.platform.get_or_init(|| platform);
+    }
+
+    pub(crate) fn platform(&self) -> Result<&dyn Platform> {
+        self.platform.get().map(Arc::as_ref).ok_or_else(|| Error::unavailable("the server is starting"))
     }
 
     /// Takes a revision on. Nothing is fetched or started until it is needed.
@@ -172,7 +186,8 @@ impl FunctionHost {
         if !std::mem::take(&mut removed).is_empty() {
             self.logs.lock().retain(|_, log| log.strong_count() > 0);
         }
-        self.instances.set(i64::from(self.capacity.instances) - self.slots.available_permits() as i64);
+        self.metrics.memory_bytes.set(self.memory.used() as i64);
+        self.metrics.instances.set(i64::from(self.capacity.instances) - self.slots.available_permits() as i64);
     }
 }
 

@@ -1,28 +1,43 @@
 //! What functions print. A function's log outlives its instances, and is bounded.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use http::HeaderValue;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use scission_model::{Fault, LogBuffer, LogLine, LogStream, text::truncate};
+use scission_model::{Fault, LogBuffer, LogLine, LogStream, Mask, text::truncate};
 
 const MAX_LINE_BYTES: usize = LogBuffer::MAX_LINE_BYTES;
 const MAX_CAUSE_BYTES: usize = 4096;
 const STREAMS: [LogStream; 3] = [LogStream::Stdout, LogStream::Stderr, LogStream::Platform];
 
 #[derive(Default)]
-pub(crate) struct FunctionLog(Mutex<LogBuffer>);
+pub(crate) struct FunctionLog {
+    buffer: Mutex<LogBuffer>,
+    masks: Mutex<Vec<Weak<Mask>>>,
+}
 
 impl FunctionLog {
     pub fn push(&self, stream: LogStream, request_id: &HeaderValue, text: &[u8]) {
-        let text = String::from_utf8_lossy(text.strip_suffix(b"\r").unwrap_or(text)).into_owned();
+        let mut text = String::from_utf8_lossy(text.strip_suffix(b"\r").unwrap_or(text)).into_owned();
+        self.conceal(&mut text);
         let request_id = String::from_utf8_lossy(request_id.as_bytes()).into_owned();
-        self.0.lock().push(LogLine { time: Timestamp::now(), stream, request_id, text });
+        self.buffer.lock().push(LogLine { time: Timestamp::now(), stream, request_id, text });
+    }
+
+    pub fn add_mask(&self, mask: &Arc<Mask>) {
+        let mut masks = self.masks.lock();
+        masks.retain(|other| other.strong_count() > 0);
+        masks.push(Arc::downgrade(mask));
+    }
+
+    pub fn conceal(&self, text: &mut String) {
+        self.masks.lock().iter().filter_map(Weak::upgrade).for_each(|mask| mask.apply(text));
     }
 
     /// Records why a request failed, and returns the fault.
     pub fn failed(&self, mut fault: Fault, request_id: &HeaderValue) -> Fault {
+        self.conceal(&mut fault.cause);
         truncate(&mut fault.cause, MAX_CAUSE_BYTES);
         for line in format!("the request failed: {}", fault.cause).lines() {
             self.push(LogStream::Platform, request_id, line.as_bytes());
@@ -31,7 +46,7 @@ impl FunctionLog {
     }
 
     pub fn lines(&self) -> Vec<LogLine> {
-        self.0.lock().lines()
+        self.buffer.lock().lines()
     }
 }
 

@@ -2,15 +2,21 @@
 
 mod api;
 mod builds;
+mod calls;
 mod command_line;
+mod configuration;
 mod environments;
 mod go;
+mod insight;
 mod javascript;
 mod limits;
 mod node_library;
 pub mod python;
+mod rollouts;
 mod routing;
+mod specs;
 pub mod storage;
+mod timers;
 mod updates;
 mod upload_errors;
 mod wasm;

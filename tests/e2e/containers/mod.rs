@@ -2,6 +2,7 @@
 //! makes of tests/containers. `cargo xtask test containers` runs these.
 
 mod builders;
+mod configuration;
 mod environments;
 mod images;
 

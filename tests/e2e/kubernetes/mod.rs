@@ -2,6 +2,7 @@
 
 mod access;
 mod disruption;
+mod operating;
 mod pods;
 mod registries;
 mod resources;

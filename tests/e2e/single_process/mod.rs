@@ -5,6 +5,7 @@ mod dev;
 mod go;
 mod go_proxy;
 pub mod npm;
+mod operating;
 mod outgoing;
 mod pypi;
 mod restart;

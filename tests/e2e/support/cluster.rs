@@ -83,3 +83,24 @@ pub fn helm_upgrade(flags: &str) {
 pub fn host_address() -> String {
     std::env::var("SCISSION_TEST_HOST_ADDRESS").unwrap_or_else(|_| CLUSTER.as_ref().unwrap().node.clone())
 }
+
+/// Its volume is a directory that tests/kubernetes/setup.yaml makes.
+pub fn create_claim(namespace: &str, name: &str) {
+    let volume = format!("{namespace}-{name}");
+    let anywhere = json!([{ "matchExpressions": [{ "key": "kubernetes.io/hostname", "operator": "Exists" }] }]);
+    let objects = json!({ "apiVersion": "v1", "kind": "List", "items": [
+        { "apiVersion": "v1", "kind": "PersistentVolume", "metadata": { "name": volume }, "spec": {
+            "capacity": { "storage": "1Gi" },
+            "accessModes": ["ReadWriteOnce"],
+            "local": { "path": "/var/lib/scission-test-claims" },
+            "nodeAffinity": { "required": { "nodeSelectorTerms": anywhere } },
+        } },
+        { "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": { "name": name, "namespace": namespace }, "spec": {
+            "storageClassName": "",
+            "volumeName": volume,
+            "accessModes": ["ReadWriteOnce"],
+            "resources": { "requests": { "storage": "1Gi" } },
+        } },
+    ] });
+    try_kubectl("create -f -", &objects.to_string()).succeeded();
+}

@@ -25,6 +25,16 @@ pub use server::Server;
 pub use tenant::Tenant;
 
 pub const HELLO: &str = "module.exports = async () => ({ status: 200, body: 'hello' });";
+/// Answers with the file or directory at `?path=`, having first written any `?text=` there.
+pub const FILES: &str = "const fs = require('fs');
+module.exports = ({ request: { query: { path, text } } }) => {
+    try {
+        if (text) fs.writeFileSync(path, text);
+        return { status: 200, body: fs.statSync(path).isDirectory() ? fs.readdirSync(path).join() : fs.readFileSync(path, 'utf8') };
+    } catch (error) {
+        return { status: 404, body: error.code };
+    }
+};";
 /// Long enough for a loaded machine. No test is about how long something takes.
 const PATIENCE: Duration = Duration::from_secs(120);
 

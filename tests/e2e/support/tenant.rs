@@ -138,6 +138,31 @@ impl Tenant {
         self.write(&format!("{name}.js"), source).publish(name, &format!("--code {name}.js {flags}"));
     }
 
+    /// Creates or changes a `secret` or `configmap`, as its platform does that.
+    #[track_caller]
+    pub fn store(&self, kind: &str, name: &str, literal: &str) {
+        if self.server.is_some() {
+            let verb = if self.names(kind).contains(&name.into()) { "update" } else { "create" };
+            self.run(&format!("{kind} {verb} --name {name} --from-literal {literal}"));
+            return;
+        }
+        let kind = kind.replace("secret", "secret generic");
+        let object = cluster::kubectl(&format!(
+            "create {kind} {name} -n {} --from-literal {literal} --dry-run=client -o json",
+            self.namespace
+        ));
+        cluster::try_kubectl("apply -f -", &object).succeeded();
+    }
+
+    /// In one process a command returns only once its change has arrived. kubectl does not wait.
+    #[track_caller]
+    pub fn expect_answer(&self, path: &str, text: &str) {
+        match self.server {
+            Some(_) => assert_eq!(self.get(path).ok(), text),
+            None => super::eventually("the change arrives", || self.get(path).text == text),
+        }
+    }
+
     /// Creates the environment `toy`, from tests/guests.
     #[track_caller]
     pub fn add_toy_environment(&self, flags: &str) {

@@ -3,15 +3,17 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use scission_model::{Origin, ResolvedEnvironment};
+use scission_model::{Catalog, Environment, Origin, ResolvedEnvironment};
 
-use crate::{api::Api, output};
+use crate::output;
 
 /// The files nearest the top decide, since deeper ones are often assets or dependencies.
-pub async fn environment_for(api: &Api, files: &[String]) -> Result<ResolvedEnvironment> {
-    let environments = api.environments(false).await?;
-    let all: Vec<_> =
-        environments.iter().filter_map(|environment| api.platform.builtins.resolve(environment).ok()).collect();
+pub fn environment_for(
+    catalog: &Catalog,
+    environments: &[Environment],
+    files: &[String],
+) -> Result<ResolvedEnvironment> {
+    let all: Vec<_> = environments.iter().filter_map(|environment| catalog.resolve(environment).ok()).collect();
     let depth_of_first_claim = |environment: &ResolvedEnvironment| {
         let claims = |file: &&String| {
             let extension = Path::new(file).extension().map(|extension| extension.to_string_lossy().to_lowercase());
@@ -31,7 +33,7 @@ pub async fn environment_for(api: &Api, files: &[String]) -> Result<ResolvedEnvi
         all.iter().filter(|environment| depth_of_first_claim(environment) == Some(top)).collect();
     // Installing a bundle must not change what a command that worked does.
     let is_added = |environment: &&ResolvedEnvironment| {
-        api.platform.builtins.origin_of(environment).is_some_and(|origin| *origin != Origin::Embedded)
+        catalog.origin_of(environment).is_some_and(|origin| *origin != Origin::Embedded)
     };
     if !candidates.iter().all(is_added) {
         for added in candidates.extract_if(.., |environment| is_added(environment)) {

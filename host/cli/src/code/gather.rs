@@ -63,6 +63,11 @@ pub fn expand(value: &str) -> Result<Vec<PathBuf>> {
 
 impl Gathered {
     pub async fn from(values: &[String], layout: Layout) -> Result<Self> {
+        Self::except(values, layout, &|_| false).await
+    }
+
+    /// `is_excluded` gets the absolute path of each match, and of all that a directory holds.
+    pub async fn except(values: &[String], layout: Layout, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Self> {
         let downloads = tempfile::tempdir()?;
         let (mut local, mut fetched) = (BTreeSet::new(), Vec::new());
         for value in values {
@@ -72,12 +77,14 @@ impl Gathered {
                 false => local.extend(expand(value)?),
             }
         }
+        local.retain(|path| !is_excluded(path));
+        ensure!(!local.is_empty() || !fetched.is_empty(), "every file is excluded");
         // A directory brings what is inside it.
         let local: Vec<_> =
             local.iter().filter(|path| !path.ancestors().skip(1).any(|above| local.contains(above))).cloned().collect();
         match (&local[..], &fetched[..]) {
             ([only], []) | ([], [only]) if !only.is_dir() => Self::lone(only).with_context(|| name_of(only)),
-            _ => Self::zipped(&local, &fetched, layout),
+            _ => Self::zipped(&local, &fetched, layout, is_excluded),
         }
     }
 
@@ -97,10 +104,15 @@ impl Gathered {
         Ok(Self { file, format, filename: Some(name.clone()), stem, files: vec![name] })
     }
 
-    fn zipped(local: &[PathBuf], fetched: &[PathBuf], layout: Layout) -> Result<Self> {
+    fn zipped(
+        local: &[PathBuf],
+        fetched: &[PathBuf],
+        layout: Layout,
+        is_excluded: &dyn Fn(&Path) -> bool,
+    ) -> Result<Self> {
         let holds_all = |directory: &&Path| directory.is_dir() && local.iter().all(|path| path.starts_with(directory));
         let root = local.first().and_then(|first| first.ancestors().find(holds_all)).unwrap_or(Path::new(""));
-        let mut packer = Packer::new(BufWriter::new(tempfile::tempfile()?), UNLIMITED).skipping(NEVER_PACKED);
+        let mut packer = Packer::new(BufWriter::new(tempfile::tempfile()?), UNLIMITED);
         let mut names = BTreeSet::new();
         for path in local.iter().chain(fetched).filter(|path| !NEVER_PACKED.contains(&&*name_of(path))) {
             let name = match path.strip_prefix(root) {
@@ -113,10 +125,14 @@ impl Gathered {
                 names.insert(name.clone()),
                 "two files would both be {name} in the package; --source-files keeps their directories"
             );
+            let is_skipped = |entry: &str| {
+                let inside = path.join(entry[name.len()..].trim_start_matches('/'));
+                NEVER_PACKED.contains(&&*name_of(&inside)) || is_excluded(&inside)
+            };
             let mut add = || {
                 let metadata = fs::metadata(path)?;
                 match metadata.is_dir() {
-                    true => packer.add_tree(&name, &open_dir(path)?),
+                    true => packer.add_tree_except(&name, &open_dir(path)?, &is_skipped),
                     false => packer.add_file(&name, File::open(path)?, metadata.permissions().mode() & 0o100 != 0),
                 }
             };

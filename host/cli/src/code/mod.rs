@@ -1,13 +1,18 @@
 //! From the files that a user names to a package's spec.
 
+mod changes;
 mod choose;
 mod gather;
+mod module;
+mod recipe;
 mod upload;
 
 use anyhow::{Context, Result, bail, ensure};
-pub use choose::environment_for;
+pub use changes::Watched;
+use choose::environment_for;
 use clap::Args;
 pub use gather::{Gathered, Layout, expand, is_url};
+pub use module::locate_modules;
 use scission_archive::Format;
 use scission_model::{Digest, Name, Origin, PackageSpec, Reference, ResolvedEnvironment};
 
@@ -87,6 +92,10 @@ impl Code {
         self.either.as_ref().or(self.source.as_ref()).or(self.deployment.as_ref())
     }
 
+    fn files(&self) -> &[String] {
+        self.first().map_or(&[], |first| &first.files)
+    }
+
     /// From the file's stem, or the files' directory.
     pub fn name(&self) -> Result<Name> {
         let stem = self.first().map_or("", |first| &first.stem);
@@ -97,7 +106,7 @@ impl Code {
     pub async fn environment(&self, api: &Api, named: Option<&Name>) -> Result<ResolvedEnvironment> {
         let environment = match named {
             Some(name) => api.environment(name).await?,
-            None => environment_for(api, self.first().map_or(&[], |first| &first.files)).await?,
+            None => environment_for(&api.platform.builtins, &api.environments(false).await?, self.files())?,
         };
         match api.platform.builtins.origin_of(&environment) {
             Some(Origin::Missing(advice)) => bail!("{advice}"),

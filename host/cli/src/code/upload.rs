@@ -11,14 +11,25 @@ use super::Gathered;
 use crate::{api::Api, output};
 
 impl Gathered {
+    /// What `upload` would return.
+    pub fn archive(&mut self) -> Result<Archive> {
+        let content = if self.file.metadata()?.len() <= MAX_LITERAL_BYTES as u64 {
+            let mut bytes = Vec::new();
+            self.file.rewind()?;
+            self.file.read_to_end(&mut bytes)?;
+            Content::Literal(bytes.into())
+        } else {
+            Content::Stored(self.digest()?)
+        };
+        Ok(Archive::new(content, self.filename.clone()))
+    }
+
     pub async fn upload(mut self, api: &Api) -> Result<Archive> {
         let size = self.file.metadata()?.len();
-        self.file.rewind()?;
         if size <= MAX_LITERAL_BYTES as u64 {
-            let mut bytes = Vec::new();
-            self.file.read_to_end(&mut bytes)?;
-            return Ok(Archive::new(Content::Literal(bytes.into()), self.filename));
+            return self.archive();
         }
+        self.file.rewind()?;
         let too_large =
             |error: scission_model::Error| error.about(format_args!("{} is {} KiB", self.stem, size / 1024));
         if !api.platform.storage {

@@ -50,7 +50,7 @@ pub struct Listing {
 
 impl Listing {
     pub fn print<S: Shown>(&self, items: &[Object<S>]) -> Result<()> {
-        if self.format.print(&List { items: items.iter().collect() })? {
+        if self.format.print(&List::whole(items.iter().collect()))? {
             return Ok(());
         }
         let columns = if self.format.output == Some(Format::Wide) { S::HEADINGS.len() } else { S::NARROW };
@@ -58,7 +58,11 @@ impl Listing {
             let start = self.all_namespaces.then(|| namespace.to_owned()).into_iter().chain([name.to_owned()]);
             start.chain(fields.into_iter().take(columns)).collect()
         };
-        let headings = row("NAMESPACE", "NAME", S::HEADINGS.iter().map(|heading| heading.to_uppercase()).collect());
+        let headings = row(
+            "NAMESPACE",
+            "NAME",
+            S::HEADINGS.iter().map(|heading| heading.to_uppercase().replace(' ', "-")).collect(),
+        );
         let rows = items.iter().map(|item| row(item.namespace(), item.name(), S::fields(item)));
         output::table(&[headings].into_iter().chain(rows).collect::<Vec<_>>())
     }

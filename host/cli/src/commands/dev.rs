@@ -1,24 +1,18 @@
 //! `scission dev`: serve, create, route, and update on every save.
 
-use std::{
-    path::PathBuf,
-    time::{Duration, SystemTime},
-};
-
 use anyhow::{Result, ensure};
 use clap::Args;
 use scission_model::{FunctionSpec, Name, RouteSpec};
-use walkdir::WalkDir;
 
 use super::{
-    function_call::Log,
+    function_log::Log,
     function_write::{Definition, Settings},
     route,
 };
 use crate::{
     Global,
     api::Api,
-    code::{CodeFlags, expand},
+    code::{CodeFlags, Watched},
     data_dir::DataDir,
     output,
     serve::{self, Addresses, Serve},
@@ -26,7 +20,7 @@ use crate::{
 
 /// Marks the functions that `dev` may overwrite.
 const DEV_ANNOTATION: &str = "scission.io/dev";
-const POLL_INTERVAL: Duration = Duration::from_millis(150);
+
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
 #[derive(Args)]
@@ -60,7 +54,7 @@ impl Dev {
             output::note(format_args!("Using the server that is running at {}", api.client.base()));
             return develop(&api, &definition, name).await;
         }
-        serve::start_logging("warn,scission_router=error");
+        serve::start_logging("warn,scission_router=error", serve::LogFormat::Text);
         let mut server = Serve::for_development(self.addresses).start(&data_dir).await?;
         let api = Api::at(global, data_dir.contact()?).await?;
         let result = tokio::select! {
@@ -77,7 +71,7 @@ async fn develop(api: &Api, definition: &Definition, name: Name) -> Result<()> {
     let is_ours = existing.is_none_or(|function| function.metadata.annotations.contains_key(DEV_ANNOTATION));
     ensure!(is_ours, "function \"{name}\" exists, and was not made by `scission dev`; choose another --name");
 
-    let mut seen = snapshot(&definition.code.code);
+    let mut files = Watched::new(definition.code.code.clone());
     let first = deploy(api, definition, &name).await?;
     let spec =
         RouteSpec { prefix: format!("/{name}"), methods: METHODS.map(Into::into).into(), ..RouteSpec::to(&name) };
@@ -91,13 +85,10 @@ async fn develop(api: &Api, definition: &Definition, name: Name) -> Result<()> {
 
     let update_on_save = async {
         loop {
-            tokio::time::sleep(POLL_INTERVAL).await;
-            let now = snapshot(&definition.code.code);
-            if std::mem::replace(&mut seen, now) != seen {
-                match deploy(api, definition, &name).await.flatten() {
-                    Ok(()) => output::note(format_args!("Updated {url}")),
-                    Err(error) => output::error(&error),
-                }
+            files.changed().await;
+            match deploy(api, definition, &name).await.flatten() {
+                Ok(()) => output::note(format_args!("Updated {url}")),
+                Err(error) => output::error(&error),
             }
         }
     };
@@ -115,15 +106,5 @@ async fn deploy(api: &Api, definition: &Definition, name: &Name) -> Result<Resul
         None => definition.create(api, name, code).await?,
     };
     let loaded = definition.wait(api, &function, package).await;
-    // Saving is how it is mended here, so the advice on the second line is left out.
-    Ok(loaded.map(drop).map_err(|error| anyhow::anyhow!("{}", error.to_string().lines().next().unwrap_or_default())))
-}
-
-/// Polled, since editors that save by renaming, and mounted file systems, defeat notifications.
-fn snapshot(paths: &[String]) -> Vec<(PathBuf, Option<(SystemTime, u64)>)> {
-    let roots = paths.iter().flat_map(|path| expand(path).unwrap_or_default());
-    let entries =
-        roots.flat_map(|root| WalkDir::new(root).into_iter().filter_entry(|entry| entry.file_name() != ".git"));
-    let stamp = |path: &PathBuf| path.metadata().and_then(|metadata| Ok((metadata.modified()?, metadata.len()))).ok();
-    entries.flatten().map(|entry| entry.into_path()).map(|path| (path.clone(), stamp(&path))).collect()
+    Ok(loaded.map(drop).map_err(crate::wait::without_advice))
 }

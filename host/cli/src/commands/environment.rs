@@ -2,21 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand};
-use scission_archive::Format;
-use scission_model::{BuildCommand, Environment, EnvironmentSpec, Image, Name, Variable};
 
-use super::{
-    common::{
-        Deleting, Get, Listing, Marks, ResourceFlags, Shown, announce, describe_resources, key_and_value, problem,
-    },
-    environment_file,
+use scission_model::{BuildCommand, Catalog, Environment, EnvironmentSpec, Image, Key, Name, Variable};
+
+use super::common::{
+    Deleting, Get, Listing, Marks, ResourceFlags, Shown, announce, describe_resources, key_and_value, problem,
 };
 use crate::{
+    Global,
     api::Api,
-    code::{Gathered, Layout},
+    code::locate_modules,
     output::{self, Usage},
+    specs::{Document, Draft, Report, Saving},
     wait,
 };
 
@@ -26,7 +25,12 @@ const DEFAULT_VERSION: u8 = 3;
 #[derive(Subcommand)]
 pub enum Command {
     /// Add a language, or another name for a built-in one
-    Create(Definition),
+    Create {
+        #[command(flatten)]
+        definition: Definition,
+        #[command(flatten)]
+        saving: Saving,
+    },
     /// Change an environment; its functions are rebuilt and reloaded
     Update(Definition),
     /// Show one environment
@@ -95,9 +99,15 @@ pub struct Definition {
 }
 
 impl Command {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, global: &Global) -> Result<()> {
+        if let Self::Create { definition, saving } = &self
+            && let Some(draft) = saving.draft(global)?
+        {
+            return definition.save(draft);
+        }
+        let api = &Api::connect(global).await?;
         match self {
-            Self::Create(definition) => definition.write(api, false).await,
+            Self::Create { definition, .. } => definition.write(api, false).await,
             Self::Update(definition) => definition.write(api, true).await,
             Self::Get(get) => {
                 let builtin = api.platform.builtins.named(&get.name).map(|builtin| builtin.environment(&api.namespace));
@@ -122,18 +132,44 @@ async fn refuse_builtin(api: &Api, name: &Name) -> Result<()> {
 }
 
 impl Definition {
+    fn blank(&self, key: impl Fn(&Name) -> Key) -> Result<Environment> {
+        let name = self.name.as_ref().ok_or(Usage("name the environment with --name"))?;
+        ensure!(self.runtime.is_some(), Usage("an environment needs a runtime; give it with --runtime or --image"));
+        Ok(Environment::new(
+            key(name),
+            EnvironmentSpec { version: Some(DEFAULT_VERSION), ..EnvironmentSpec::default() },
+        ))
+    }
+
+    fn save(&self, mut draft: Draft) -> Result<()> {
+        ensure!(self.file.is_none(), Usage("the file is a spec already; put it among the others"));
+        let mut environment = self.blank(|name| draft.key(name))?;
+        self.apply(&draft.catalog, &mut environment)?;
+        let EnvironmentSpec { runtime, builder, .. } = &mut environment.spec;
+        for image in
+            [Some(runtime), builder.as_mut()].into_iter().flatten().filter(|image| Path::new(&image.image).is_file())
+        {
+            image.image = draft.relative_to_root(&image.image)?;
+        }
+        draft.add(&environment)?;
+        draft.finish::<EnvironmentSpec>(environment.name())
+    }
+
     async fn write(&self, api: &Api, is_update: bool) -> Result<()> {
-        let Some(file) = &self.file else {
-            let name = self.name.as_ref().ok_or(Usage("name the environment with --name"))?;
-            if is_update {
+        let file = match (&self.file, &self.name) {
+            (Some(file), _) => file,
+            (None, Some(name)) if is_update => {
                 refuse_builtin(api, name).await?;
                 return self.store(api, api.get(name).await?, is_update).await;
             }
-            ensure!(self.runtime.is_some(), Usage("an environment needs a runtime; give it with --runtime or --image"));
-            let spec = EnvironmentSpec { version: Some(DEFAULT_VERSION), ..EnvironmentSpec::default() };
-            return self.store(api, Environment::new(api.key(name), spec), is_update).await;
+            (None, _) => return self.store(api, self.blank(|name| api.key(name))?, is_update).await,
         };
-        let environments = environment_file::read(file, &api.namespace).with_context(|| file.display().to_string())?;
+        let report = &mut Report::default();
+        let documents = Document::all_in(file, report).into_iter();
+        let environments: Vec<Environment> =
+            documents.filter_map(|document| document.into_object(&api.namespace, report)).collect();
+        report.conclude(&format!("{} cannot be used", file.display()))?;
+        ensure!(!environments.is_empty(), "{}: it defines no environment", file.display());
         for mut environment in environments {
             let namespace = environment.namespace().clone();
             if api.namespace_given && namespace != api.namespace {
@@ -144,11 +180,7 @@ impl Definition {
                 );
             }
             let api = &api.in_namespace(namespace);
-            let EnvironmentSpec { runtime, builder, .. } = &mut environment.spec;
-            for image in [Some(runtime), builder.as_mut()].into_iter().flatten().filter(|image| image.archive.is_none())
-            {
-                locate(api, image, file.parent().unwrap_or(file)).await?;
-            }
+            upload_modules(api, &mut environment.spec, file.parent().unwrap_or(file)).await?;
             environment.metadata.name = self.name.clone().unwrap_or(environment.metadata.name);
             self.store(api, environment, is_update).await?;
         }
@@ -156,7 +188,8 @@ impl Definition {
     }
 
     async fn store(&self, api: &Api, mut environment: Environment, is_update: bool) -> Result<()> {
-        self.apply(api, &mut environment).await?;
+        self.apply(&api.platform.builtins, &mut environment)?;
+        upload_modules(api, &mut environment.spec, Path::new("")).await?;
         let resolved = api.platform.builtins.resolve(&environment)?;
         if let Some(language) = resolved.language.filter(|language| **language != environment.spec.runtime.image) {
             let builder = if resolved.builder.is_some()
@@ -184,26 +217,23 @@ impl Definition {
         announce::<EnvironmentSpec>(stored.name(), if is_update { "updated" } else { "created" })
     }
 
-    async fn apply(&self, api: &Api, Environment { metadata, spec, .. }: &mut Environment) -> Result<()> {
-        let located = async |name: &String, old: Image| {
-            let mut image = Image { image: name.clone(), archive: None, ..old };
-            locate(api, &mut image, Path::new("")).await.map(|()| image)
-        };
+    fn apply(&self, catalog: &Catalog, Environment { metadata, spec, .. }: &mut Environment) -> Result<()> {
+        let renamed = |name: &String, old: Image| Image { image: name.clone(), archive: None, ..old };
         let variables = |flags: &[(String, String)]| {
             flags.iter().cloned().map(|(name, value)| Variable { name, value }).collect::<Vec<_>>()
         };
         if let Some(runtime) = &self.runtime {
-            spec.runtime = located(runtime, spec.runtime.clone()).await?;
+            spec.runtime = renamed(runtime, spec.runtime.clone());
         }
         if let Some(builder) = &self.builder {
-            spec.builder = Some(located(builder, spec.builder.take().unwrap_or_default()).await?);
+            spec.builder = Some(renamed(builder, spec.builder.take().unwrap_or_default()));
         }
         spec.as_containers = self.container.unwrap_or(spec.as_containers);
         if spec.builder.is_none() && (self.buildcmd.is_some() || !self.builder_env.is_empty()) {
             // A built-in runtime's image brings its builder.
             let is_builtin = spec.runtime.archive.is_none()
                 && !spec.as_containers
-                && api.platform.builtins.for_image(&spec.runtime.image).is_some();
+                && catalog.for_image(&spec.runtime.image).is_some();
             ensure!(is_builtin, Usage("--buildcmd and --builder-env need a --builder"));
             spec.builder = Some(Image { image: spec.runtime.image.clone(), ..Image::default() });
         }
@@ -226,19 +256,10 @@ impl Definition {
     }
 }
 
-/// Uploads the file that an image names, if it names one.
-async fn locate(api: &Api, image: &mut Image, directory: &Path) -> Result<()> {
-    let name = &image.image;
-    let is_url = crate::code::is_url(name);
-    let is_path = name.starts_with(['.', '/']) || name.ends_with(".wasm") || name.ends_with(".zip");
-    if !is_url && !is_path && (api.platform.builtins.for_image(name).is_some() || !directory.join(name).is_file()) {
-        return Ok(());
+async fn upload_modules(api: &Api, spec: &mut EnvironmentSpec, directory: &Path) -> Result<()> {
+    for file in locate_modules(&api.platform.builtins, spec, directory).await? {
+        file.upload(api).await?;
     }
-    let value = if is_url { name.clone() } else { directory.join(name).to_string_lossy().into_owned() };
-    let gathered = Gathered::from(&[value], Layout::Nested).await?;
-    ensure!(gathered.format != Format::Plain, "{name} is neither WebAssembly nor a bundle's zip");
-    image.image = gathered.filename.clone().unwrap_or_else(|| gathered.stem.clone());
-    image.archive = Some(gathered.upload(api).await?);
     Ok(())
 }
 

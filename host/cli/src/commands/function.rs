@@ -6,10 +6,13 @@ use scission_model::{Function, FunctionSpec, Name};
 
 use super::{
     common::{Deleting, Get, Listing, Shown, describe_resources, problem},
-    function_call::{Log, Test},
+    function_call::Test,
+    function_describe::describe,
+    function_log::Log,
+    function_rollback::{rollback, versions},
     function_write::{Create, Update},
 };
-use crate::{api::Api, output};
+use crate::{Global, api::Api, output};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -27,6 +30,18 @@ pub enum Command {
     /// Show one function
     #[command(visible_alias = "getmeta")]
     Get(Get),
+    /// Show a function's state, limits, routes, latency and recent errors
+    Describe(Get),
+    /// List a function's kept revisions
+    Versions(Get),
+    /// Go back to an earlier revision's code and settings
+    Rollback {
+        #[arg(long)]
+        name: Name,
+        /// [default: the one before the last update]
+        #[arg(long, value_name = "REVISION")]
+        to: Option<Name>,
+    },
     /// List functions
     List(Listing),
     /// Delete a function; `storage gc` then removes its package
@@ -39,7 +54,13 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, global: &Global) -> Result<()> {
+        if let Self::Create(create) = &self
+            && let Some(draft) = create.saving.draft(global)?
+        {
+            return create.save(draft).await;
+        }
+        let api = &Api::connect(global).await?;
         match self {
             Self::Create(create) => create.run(api).await,
             Self::Update(update) => update.run(api).await,
@@ -52,6 +73,9 @@ impl Command {
                 }
                 Ok(())
             }
+            Self::Describe(get) => describe(api, get).await,
+            Self::Versions(get) => versions(api, get).await,
+            Self::Rollback { name, to } => rollback(api, &name, to).await,
             Self::List(listing) => listing.print(&api.list::<FunctionSpec>(listing.all_namespaces).await?),
             Self::Delete { name, deleting } => deleting.delete::<FunctionSpec>(api, &name, false).await,
         }

@@ -1,25 +1,23 @@
-//! `scission function test` and `log`.
+//! `scission function test`
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use futures::TryStreamExt;
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use reqwest::{
     Method,
     header::{AUTHORIZATION, HeaderName, HeaderValue},
 };
 use scission_api::{Client, transport_error};
 use scission_model::{
-    FunctionSpec, LogLine, Name, REQUEST_ID_HEADER,
-    wire::{FUNCTION_AUTHORIZATION_HEADER, INVOKED_HEADER, List},
+    FunctionSpec, Name, REQUEST_ID_HEADER,
+    wire::{FUNCTION_AUTHORIZATION_HEADER, INVOKED_HEADER},
 };
 
-use super::common::key_and_value;
+use super::{common::key_and_value, function_log::read_log};
 use crate::{api::Api, output};
-
-const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 
 pub fn duration(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().map(Duration::from_secs);
@@ -110,62 +108,5 @@ impl Test {
             .iter()
             .for_each(|line| output::to_stderr(&line.text));
         bail!("function \"{}\" answered {status} (request {id})", self.name)
-    }
-}
-
-async fn read_log(api: &Api, name: &Name, filter: &[(&str, String)]) -> Result<Vec<LogLine>> {
-    let request = api.client.request(Method::GET, &format!("{}/log", api.path::<FunctionSpec>(name))).query(filter);
-    Ok(api.client.json::<List<LogLine>>(request).await?.items)
-}
-
-#[derive(Args)]
-pub struct Log {
-    #[arg(long)]
-    name: Name,
-    /// Go on printing new lines
-    #[arg(long, short)]
-    follow: bool,
-    /// Show each line's stream too
-    #[arg(long, short)]
-    detail: bool,
-    /// Newest first
-    #[arg(long, short, conflicts_with = "follow")]
-    reverse: bool,
-    /// How many of the newest lines to show; 0 is all that are kept
-    #[arg(long, default_value_t = 20, value_name = "LINES")]
-    recordcount: usize,
-    /// Only the lines of this request
-    #[arg(long, value_name = "ID")]
-    request_id: Option<String>,
-}
-
-impl Log {
-    pub fn following(name: Name) -> Self {
-        Self { name, follow: true, detail: false, reverse: false, recordcount: 0, request_id: None }
-    }
-
-    pub async fn run(self, api: &Api) -> Result<()> {
-        let mut after: Option<Timestamp> = None;
-        loop {
-            let filter = [
-                after.map(|time| ("after", time.to_string())),
-                (after.is_none() && self.recordcount > 0).then(|| ("limit", self.recordcount.to_string())),
-                self.request_id.clone().map(|id| ("requestId", id)),
-            ];
-            let mut lines = read_log(api, &self.name, &filter.into_iter().flatten().collect::<Vec<_>>()).await?;
-            after = lines.last().map(|line| line.time).or(after).or(Some(Timestamp::UNIX_EPOCH));
-            if self.reverse {
-                lines.reverse();
-            }
-            for LogLine { time, stream, request_id, text } in lines {
-                let request = if request_id.is_empty() { "loading" } else { &request_id };
-                let stream = if self.detail { format!(" {stream:?}").to_lowercase() } else { String::new() };
-                output::line(format_args!("{time:.3} [{request}]{stream} {text}"))?;
-            }
-            if !self.follow {
-                return Ok(());
-            }
-            tokio::time::sleep(FOLLOW_INTERVAL).await;
-        }
     }
 }

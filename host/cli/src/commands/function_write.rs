@@ -5,13 +5,14 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use jiff::Timestamp;
 use scission_model::{
-    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Function, FunctionSpec, GENERATED_ANNOTATION, Name, Package, PackageSpec,
-    Reference, Variable,
+    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Function, FunctionSpec, GENERATED_ANNOTATION, Key, Name, Package,
+    PackageSpec, Reference, Variable,
 };
 
 use super::{
     common::{Marks, ResourceFlags, announce, key_and_value},
     function_image::{ImageFlags, ScaleFlags},
+    function_mounts::MountFlags,
     package::{changed_spec, require_force_for_others, unique_name},
     route::{self, PathFlags},
 };
@@ -19,8 +20,13 @@ use crate::{
     api::Api,
     code::{Code, CodeFlags},
     output::{self, Usage},
+    specs::{Draft, Saving},
     wait,
 };
+
+const NO_CODE: Usage = Usage(
+    "give the function's code with --code, --source-files, --source-package, --deployment-package or --pkg, or an --image",
+);
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Settings")]
@@ -54,6 +60,8 @@ pub struct Settings {
     #[command(flatten)]
     pub marks: Marks,
     #[command(flatten)]
+    mounts: MountFlags,
+    #[command(flatten)]
     scale: ScaleFlags,
 }
 
@@ -72,6 +80,7 @@ impl Settings {
         spec.idletimeout = self.idletimeout.or(spec.idletimeout);
         spec.concurrency = self.concurrency.or(spec.concurrency);
         spec.once_only = self.onceonly.unwrap_or(spec.once_only);
+        self.mounts.apply(spec);
         self.scale.apply(spec);
         self.marks.apply(metadata);
     }
@@ -113,6 +122,20 @@ impl Definition {
         Ok(self.code.env.iter().try_for_each(of_package)?)
     }
 
+    fn of_image(&self, key: Key) -> Result<Function> {
+        ensure!(self.image.image.is_some(), Usage("--port, --command, --args and --imagepullsecret need an --image"));
+        let mut function = Function::new(key, FunctionSpec::default());
+        self.image.apply(&mut function.spec);
+        self.settings.apply(&mut function);
+        Ok(function)
+    }
+
+    fn of_package(&self, key: Key, environment: &Name, package: &Name) -> Function {
+        let mut function = Function::new(key, FunctionSpec::new(environment, package));
+        self.settings.apply(&mut function);
+        function
+    }
+
     pub async fn create(&self, api: &Api, name: &Name, code: Option<Code>) -> Result<(Function, Option<Package>)> {
         if api.find::<FunctionSpec>(name).await?.is_some() {
             bail!(
@@ -121,26 +144,12 @@ impl Definition {
             );
         }
         if self.image.is_given() {
-            ensure!(
-                self.image.image.is_some(),
-                Usage("--port, --command, --args and --imagepullsecret need an --image")
-            );
-            let mut function = Function::new(api.key(name), FunctionSpec::default());
-            self.image.apply(&mut function.spec);
-            self.settings.apply(&mut function);
-            return Ok((api.create(&function).await?, None));
+            return Ok((api.create(&self.of_image(api.key(name))?).await?, None));
         }
-        let function_for = |package: &Package| {
-            let mut function =
-                Function::new(api.key(name), FunctionSpec::new(&package.spec.environment.name, package.name()));
-            self.settings.apply(&mut function);
-            function
-        };
+        let function_for =
+            |package: &Package| self.of_package(api.key(name), &package.spec.environment.name, package.name());
         let Some(code) = code else {
-            let missing = Usage(
-                "give the function's code with --code, --source-files, --source-package, --deployment-package or --pkg, or an --image",
-            );
-            let package = api.get(self.pkg.as_ref().ok_or(missing)?).await?;
+            let package = api.get(self.pkg.as_ref().ok_or(NO_CODE)?).await?;
             self.check_environment_of(&package)?;
             return Ok((api.create(&function_for(&package)).await?, Some(package)));
         };
@@ -273,9 +282,38 @@ pub struct Create {
     definition: Definition,
     #[command(flatten, next_help_heading = "A route to create with it")]
     route: PathFlags,
+    #[command(flatten)]
+    pub saving: Saving,
 }
 
 impl Create {
+    pub async fn save(&self, mut draft: Draft) -> Result<()> {
+        let definition = &self.definition;
+        let code = definition.code.gather().await?;
+        let name = definition.name(code.as_ref())?;
+        let function = match (&code, &definition.pkg) {
+            _ if definition.image.is_given() => definition.of_image(draft.key(&name))?,
+            (Some(code), package) => {
+                let package = package.as_ref().unwrap_or(&name);
+                let environment = definition.code.draft_package(&mut draft, package, code)?;
+                definition.of_package(draft.key(&name), &environment, package)
+            }
+            (None, Some(package)) => {
+                let environment = definition.code.env.clone().or_else(|| draft.environment_of_package(package));
+                let environment = environment.with_context(|| {
+                    format!("package \"{package}\" is not in the specs; create it with --spec first")
+                })?;
+                definition.of_package(draft.key(&name), &environment, package)
+            }
+            (None, None) => return Err(NO_CODE.into()),
+        };
+        draft.add(&function)?;
+        if let Some(spec) = self.route.spec_for(&name)? {
+            route::add_to_draft(&mut draft, None, spec)?;
+        }
+        draft.finish::<FunctionSpec>(&name)
+    }
+
     pub async fn run(self, api: &Api) -> Result<()> {
         let definition = &self.definition;
         let code = definition.code.gather().await?;

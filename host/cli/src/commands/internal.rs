@@ -27,6 +27,8 @@ pub enum Command {
     InstallAgent { directory: PathBuf },
     /// Print the CustomResourceDefinitions
     Crds,
+    /// Print the OpenAPI document
+    Openapi,
     /// Run one service in a pod
     Pod(Box<serve::Pod>),
 }
@@ -46,6 +48,7 @@ impl Command {
                     |definition| output::bytes(format!("---\n{}", serde_saphyr::to_string(definition)?).as_bytes());
                 scission_store::definitions().iter().try_for_each(print)
             }
+            Self::Openapi => output::line(serde_json::to_string_pretty(&scission_controller::openapi())?),
             Self::Pod(pod) => pod.run().await,
         }
     }

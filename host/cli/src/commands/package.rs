@@ -16,11 +16,16 @@ use scission_storage::Archives;
 
 use super::common::{Deleting, Get, Listing, Shown, announce, problem};
 use crate::{
+    Global,
     api::Api,
     code::{Code, CodeFlags},
     output::{self, Usage},
+    specs::Saving,
     wait,
 };
+
+const NO_CODE: Usage =
+    Usage("give the package's code with --code, --source-files, --source-package or --deployment-package");
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -31,6 +36,8 @@ pub enum Command {
         name: Option<Name>,
         #[command(flatten)]
         change: Change,
+        #[command(flatten)]
+        saving: Saving,
     },
     /// Replace a package's code
     Update {
@@ -102,9 +109,18 @@ pub struct Download {
 }
 
 impl Command {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, global: &Global) -> Result<()> {
+        if let Self::Create { name, change, saving } = &self
+            && let Some(mut draft) = saving.draft(global)?
+        {
+            let code = change.code.gather().await?.ok_or(NO_CODE)?;
+            let name = name.clone().map_or_else(|| code.name(), Ok)?;
+            change.code.draft_package(&mut draft, &name, &code)?;
+            return draft.finish::<PackageSpec>(&name);
+        }
+        let api = &Api::connect(global).await?;
         match self {
-            Self::Create { name, change } => create(api, name, change).await,
+            Self::Create { name, change, .. } => create(api, name, change).await,
             Self::Update { name, force, change } => {
                 let old = api.get::<PackageSpec>(&name).await?;
                 let code = change.code.gather().await?;
@@ -146,9 +162,7 @@ pub fn unique_name(stem: &Name) -> Name {
 }
 
 async fn create(api: &Api, name: Option<Name>, change: Change) -> Result<()> {
-    let missing =
-        Usage("give the package's code with --code, --source-files, --source-package or --deployment-package");
-    let code = change.code.gather().await?.ok_or(missing)?;
+    let code = change.code.gather().await?.ok_or(NO_CODE)?;
     let generated = name.is_none();
     let name = name.map_or_else(|| code.name().map(|stem| unique_name(&stem)), Ok)?;
     let environment = code.environment(api, change.code.env.as_ref()).await?;

@@ -1,6 +1,8 @@
 //! `scission route`
 
-use anyhow::Result;
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use scission_model::{FunctionReference, FunctionSpec, Name, Route, RouteSpec, Spec};
 
@@ -9,8 +11,10 @@ use super::{
     package::unique_name,
 };
 use crate::{
+    Global,
     api::Api,
     output::{self, Usage},
+    specs::{Draft, Saving},
     wait,
 };
 
@@ -21,19 +25,15 @@ pub enum Command {
         /// [default: the function's]
         #[arg(long)]
         name: Option<Name>,
-        /// The function that answers
-        #[arg(long, value_name = "NAME")]
-        function: Name,
         #[command(flatten)]
         change: Change,
+        #[command(flatten)]
+        saving: Saving,
     },
     /// Change a route
     Update {
         #[arg(long)]
         name: Name,
-        /// The function that answers
-        #[arg(long, value_name = "NAME")]
-        function: Option<Name>,
         #[command(flatten)]
         change: Change,
     },
@@ -61,11 +61,44 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Change {
+    /// The function that answers; give several, each with a --weight, to split the requests
+    #[arg(long, value_name = "NAME")]
+    function: Vec<Name>,
+    /// A function's share, out of the sum
+    #[arg(long)]
+    weight: Vec<u16>,
     #[command(flatten)]
     path: PathFlags,
     /// Return without waiting for the routers
     #[arg(long)]
     no_wait: bool,
+}
+
+impl Change {
+    fn reference(&self) -> Result<Option<FunctionReference>> {
+        let weights: BTreeMap<_, _> = self.function.iter().cloned().zip(self.weight.iter().copied()).collect();
+        match (&self.function[..], self.weight.len()) {
+            ([], 0) => Ok(None),
+            ([only], 0) => Ok(Some(FunctionReference::to(only))),
+            (all, count) if all.len() == count && weights.len() == count => {
+                Ok(Some(FunctionReference::weighted(weights)))
+            }
+            _ => Err(Usage("name each --function once, and give each a --weight").into()),
+        }
+    }
+
+    fn new_spec(&self) -> Result<RouteSpec> {
+        let (functionref, first) =
+            self.reference()?.zip(self.function.first()).ok_or(Usage("name the function with --function"))?;
+        Ok(RouteSpec { functionref, ..self.path.spec_for(first)?.ok_or(Usage("a route needs --url or --prefix"))? })
+    }
+
+    async fn require_functions(&self, api: &Api) -> Result<()> {
+        for function in &self.function {
+            api.get::<FunctionSpec>(function).await?;
+        }
+        Ok(())
+    }
 }
 
 #[derive(Args)]
@@ -121,20 +154,26 @@ impl PathFlags {
 }
 
 impl Command {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, global: &Global) -> Result<()> {
+        if let Self::Create { name, change, saving } = &self
+            && let Some(mut draft) = saving.draft(global)?
+        {
+            let name = add_to_draft(&mut draft, name.clone(), change.new_spec()?)?;
+            return draft.finish::<RouteSpec>(&name);
+        }
+        let api = &Api::connect(global).await?;
         match self {
-            Self::Create { name, function, change } => {
-                let spec = change.path.spec_for(&function)?.ok_or(Usage("a route needs --url or --prefix"))?;
-                api.get::<FunctionSpec>(&function).await?;
+            Self::Create { name, change, .. } => {
+                let spec = change.new_spec()?;
+                change.require_functions(api).await?;
                 create(api, name, spec, change.no_wait).await
             }
-            Self::Update { name, function, change } => {
-                if let Some(function) = &function {
-                    api.get::<FunctionSpec>(function).await?;
-                }
+            Self::Update { name, change } => {
+                let reference = change.reference()?;
+                change.require_functions(api).await?;
                 let apply = |route: &mut Route| {
                     change.path.apply(&mut route.spec);
-                    function.iter().for_each(|function| route.spec.functionref = FunctionReference::to(function));
+                    reference.iter().for_each(|reference| route.spec.functionref = reference.clone());
                 };
                 conclude(api, &api.modify(&name, apply).await?, change.no_wait, "updated").await
             }
@@ -155,7 +194,7 @@ impl Command {
 
 pub async fn list(api: &Api, all_namespaces: bool, function: Option<&Name>) -> Result<Vec<Route>> {
     let mut routes = api.list::<RouteSpec>(all_namespaces).await?;
-    routes.retain(|route| function.is_none_or(|only| route.spec.functionref.name == *only));
+    routes.retain(|route| function.is_none_or(|only| route.spec.functionref.names().any(|name| name == only)));
     Ok(routes)
 }
 
@@ -163,9 +202,20 @@ pub async fn create(api: &Api, name: Option<Name>, spec: RouteSpec, no_wait: boo
     conclude(api, &store(api, name, spec).await?, no_wait, "created").await
 }
 
+fn first_function(spec: &RouteSpec) -> Result<Name> {
+    spec.functionref.names().next().cloned().context("the route has no function")
+}
+
+/// Returns its name, which is chosen as by `store`.
+pub fn add_to_draft(draft: &mut Draft, name: Option<Name>, spec: RouteSpec) -> Result<Name> {
+    let function = first_function(&spec)?;
+    let name = name.unwrap_or_else(|| if draft.has_route(&function) { unique_name(&function) } else { function });
+    draft.add(&Route::new(draft.key(&name), spec)).map(|()| name)
+}
+
 /// With no name, it takes its function's, or else one like it.
 pub async fn store(api: &Api, name: Option<Name>, spec: RouteSpec) -> Result<Route> {
-    let function = spec.functionref.name.clone();
+    let function = first_function(&spec)?;
     let mut route = Route::new(api.key(name.as_ref().unwrap_or(&function)), spec);
     if name.is_none() && api.find::<RouteSpec>(&function).await?.is_some() {
         route.metadata.name = unique_name(&function);
@@ -183,7 +233,7 @@ async fn conclude(api: &Api, route: &Route, no_wait: bool, outcome: &str) -> Res
     announce::<RouteSpec>(route.name(), &format!("{outcome}: {}", describe(api, &route.spec)))
 }
 
-fn describe(api: &Api, spec: &RouteSpec) -> String {
+pub fn describe(api: &Api, spec: &RouteSpec) -> String {
     let host = if spec.host.is_empty() { String::new() } else { format!(" (Host: {})", spec.host) };
     format!("{} {}{}{host}", spec.all_methods().join(","), api.platform.router_url, spec.path())
 }
@@ -196,7 +246,7 @@ impl Shown for RouteSpec {
         vec![
             spec.all_methods().join(","),
             if spec.prefix.is_empty() { spec.relativeurl.clone() } else { format!("{} (prefix)", spec.prefix) },
-            spec.functionref.name.to_string(),
+            spec.functionref.to_string(),
             output::state(&status.readiness, metadata),
             spec.host.clone(),
             problem(&status.readiness),

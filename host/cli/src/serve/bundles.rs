@@ -3,7 +3,7 @@
 use std::{env, fs, path::PathBuf};
 
 use scission_bundles::{EMBEDDED, SEPARATE};
-use scission_model::Result;
+use scission_model::{Catalog, Result};
 use scission_worker::Bundles;
 
 /// Directories that take the place of the usual ones, separated as in `PATH`.
@@ -19,9 +19,18 @@ fn directories() -> Vec<PathBuf> {
 }
 
 pub fn find() -> Result<Bundles> {
+    gather(directories())
+}
+
+/// The environments that every release knows, for commands that have no server to ask.
+pub fn known() -> Result<Catalog> {
+    Ok(gather(Vec::new())?.catalog().clone())
+}
+
+fn gather(directories: Vec<PathBuf>) -> Result<Bundles> {
     let mut bundles = Bundles::default();
     EMBEDDED.into_iter().try_for_each(|zip| bundles.add_embedded(zip))?;
-    for directory in directories() {
+    for directory in directories {
         let mut paths: Vec<_> =
             fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         paths.retain(|path| path.extension().is_some_and(|extension| extension == "zip"));

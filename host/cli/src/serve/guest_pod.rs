@@ -6,13 +6,13 @@ use std::{path::Path, sync::Arc};
 use anyhow::Result;
 use axum::{Extension, Router};
 use prometheus_client::registry::Registry;
-use scission_api::{Access, AdminToken, Client};
+use scission_api::{Access, Client};
 use scission_cluster::PORT;
 use scission_model::Name;
 use scission_sandbox::{CodeCache, SigningKey, VerifyingKey};
 use scission_storage::{Archives, StorageClient};
 use scission_worker::{
-    Fetcher, RemoteCompiler, Scratch,
+    Fetcher, RemoteCompiler, RemotePlatform, Scratch,
     container::{ContainerBuilder, Sidecar},
 };
 
@@ -42,20 +42,26 @@ fn fetcher(pod: &Pod) -> Result<Fetcher> {
     })
 }
 
-fn access() -> Result<Arc<dyn Access>> {
-    Ok(Arc::new(AdminToken::of_digest(variable("SCISSION_CALLER_DIGEST")?.parse()?)))
+fn platform() -> Result<Arc<RemotePlatform>> {
+    Ok(RemotePlatform::new(&variable("SCISSION_PLATFORM_NAMESPACE")?, variable("SCISSION_CALLER_DIGEST")?.parse()?)?)
 }
 
-pub fn sidecar(pod: &Pod, metrics: Registry) -> Result<(Arc<Sidecar>, Router)> {
-    let (sidecar, access) = (Sidecar::new(fetcher(pod)?), access()?);
-    Ok((sidecar.clone(), sidecar.routes(access.clone(), operational_routes(metrics)).layer(Extension(access))))
+/// Also returns its routes for the platform, and those for its container.
+pub fn sidecar(pod: &Pod, metrics: Registry) -> Result<(Arc<Sidecar>, Router, Router)> {
+    let (sidecar, platform) = (Sidecar::new(fetcher(pod)?), platform()?);
+    let routes = sidecar.clone().routes(platform.clone(), operational_routes(metrics));
+    Ok((
+        sidecar.clone(),
+        routes.layer(Extension::<Arc<dyn Access>>(platform.clone())),
+        sidecar.neighbour_routes(platform),
+    ))
 }
 
 pub fn build_fetcher_routes(pod: &Pod, metrics: Registry) -> Result<Router> {
     let builder = ContainerBuilder::new(fetcher(pod)?, pod.settings.build_limits(), pod.settings.max_builds.into())?;
     Ok(scission_worker::builder_routes(Arc::new(builder))
         .merge(operational_routes(metrics))
-        .layer(Extension(access()?)))
+        .layer(Extension::<Arc<dyn Access>>(platform()?)))
 }
 
 pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
@@ -70,7 +76,9 @@ pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
         code.with_precompiled(PRECOMPILED.into())?,
         &mut metrics,
     )?;
-    let (probes, access) = (operational_routes(metrics), access()?);
+    let platform = platform()?;
+    machinery.host.connect(platform.clone());
+    let (probes, access): (_, Arc<dyn Access>) = (operational_routes(metrics), platform);
     let routes = match pod.role {
         PodRole::Worker => {
             for (environment, _) in machinery.builtin_environments()?.iter().filter(|(_, is_small)| *is_small) {

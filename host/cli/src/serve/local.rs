@@ -1,14 +1,30 @@
-//! The function host, in the same process as the services that use it.
+//! The seams in one process: direct calls between the function host and the services.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
-use scission_api::{Backend, Backends, Logs, Workers};
-use scission_model::{Failure, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision};
+use axum::{
+    body::Body,
+    http::{Request, Response},
+};
+use indicatif::HumanBytes;
+use scission_api::{Backend, Backends, Installation, Logs, Platform, Workers};
+use scission_model::{
+    Configuration, Declared, Failure, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision, Volume,
+    wire::{Finding, Verdict},
+};
+use scission_router::Router;
+use scission_sandbox::system;
 use scission_store::Store;
 use scission_worker::{FunctionHost, Programs};
 
-use super::machinery::Machinery;
+use super::{
+    machinery::Machinery,
+    volumes::{self, AllowedVolume},
+};
+
+const SCANT_DISK_BYTES: u64 = 1 << 30;
+const SCANT_OPEN_FILES: u64 = 4096;
 
 pub struct LocalWorker {
     programs: Arc<Programs>,
@@ -68,5 +84,56 @@ impl Workers for LocalWorker {
 impl Logs for LocalWorker {
     async fn logs(&self, function: &Function) -> Result<Vec<LogLine>> {
         Ok(self.host.logs(&function.metadata.uid))
+    }
+}
+
+pub struct LocalPlatform {
+    pub store: Store,
+    pub router: Arc<Router>,
+    pub volumes: Vec<AllowedVolume>,
+}
+
+#[async_trait]
+impl Platform for LocalPlatform {
+    async fn configuration(&self, namespace: &Name, declared: &Declared) -> Result<Configuration> {
+        self.store.configuration(namespace, declared).await
+    }
+
+    async fn call(&self, namespace: &Name, request: Request<Body>) -> Result<Response<Body>> {
+        Ok(self.router.call_within(namespace, request).await)
+    }
+
+    fn volume(&self, namespace: &Name, volume: &Volume) -> Result<PathBuf> {
+        volumes::directory_of(&self.volumes, namespace, volume)
+    }
+}
+
+/// The data directory.
+pub struct LocalInstallation(pub PathBuf);
+
+#[async_trait]
+impl Installation for LocalInstallation {
+    async fn diagnose(&self) -> Vec<Finding> {
+        let writable = tempfile::tempfile_in(&self.0)
+            .map(|_| "it is writable".into())
+            .map_err(|error| format!("cannot write there: {error}"));
+        let disk = match system::free_disk_bytes(&self.0) {
+            Ok(free) if free < SCANT_DISK_BYTES => {
+                Err(format!("only {} is free; run `scission storage gc`", HumanBytes(free)))
+            }
+            Ok(free) => Ok(format!("{} is free", HumanBytes(free))),
+            Err(error) => Err(error.to_string()),
+        };
+        let files = match system::open_file_limit() {
+            limit if limit < SCANT_OPEN_FILES => {
+                Err(format!("only {limit}, which bounds instances; raise it with `ulimit -Hn`"))
+            }
+            limit => Ok(format!("up to {limit}")),
+        };
+        vec![
+            Finding::new("data directory", Verdict::Failed, writable),
+            Finding::new("disk", Verdict::Warning, disk),
+            Finding::new("open files", Verdict::Warning, files),
+        ]
     }
 }

@@ -51,7 +51,8 @@ impl Machinery {
             settings.build_limits(),
             settings.max_builds.into(),
         );
-        let host = FunctionHost::start(programs.clone(), cache.join("packages"), capacity, metrics);
+        let private = Scratch::reset(cache.join("private/configuration"))?;
+        let host = FunctionHost::start(programs.clone(), cache.join("packages"), private, capacity, metrics);
         Ok(Self { programs, builder: builder.into(), host })
     }
 

@@ -1,6 +1,6 @@
 //! `scission serve`: every service in this process, joined by direct calls.
 
-mod bundles;
+pub mod bundles;
 mod guest_pod;
 mod local;
 mod machinery;
@@ -8,16 +8,17 @@ mod pod;
 mod process;
 mod registries;
 mod settings;
+mod volumes;
 
 use std::{net::SocketAddr, sync::Arc};
 
 use anyhow::{Context, Result};
 use clap::Args;
 pub use guest_pod::precompile;
-use local::LocalWorker;
+use local::{LocalInstallation, LocalPlatform, LocalWorker};
 use machinery::{Machinery, compiling_here};
 pub use pod::Pod;
-pub use process::start_logging;
+pub use process::{LogFormat, start_logging};
 use process::{Running, operational_routes};
 use prometheus_client::registry::Registry;
 use registries::RegistrySettings;
@@ -31,6 +32,7 @@ use scission_store::{Backend, Embedded, Store};
 use scission_worker::Scratch;
 use settings::Settings;
 use tokio::net::TcpListener;
+use volumes::AllowedVolume;
 
 use crate::{
     data_dir::{Contact, DataDir},
@@ -60,6 +62,12 @@ pub struct Serve {
     /// Run without storage; every archive must then fit in 512 KiB
     #[arg(long, conflicts_with = "storage")]
     no_storage: bool,
+    /// A directory that a namespace's functions may mount
+    #[arg(long, value_parser = AllowedVolume::parse, value_name = "[NAMESPACE/]NAME=DIR[:ro]")]
+    volume: Vec<AllowedVolume>,
+    /// How the server writes its own log
+    #[arg(long, default_value = "text", value_name = "FORMAT")]
+    log_format: LogFormat,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -88,6 +96,8 @@ impl Serve {
             addresses,
             storage: None,
             no_storage: false,
+            volume: Vec::new(),
+            log_format: LogFormat::Text,
             settings: Settings::default(),
             registries: RegistrySettings::default(),
             any_port: true,
@@ -95,15 +105,16 @@ impl Serve {
     }
 
     pub async fn run(self, data_dir: &DataDir) -> Result<()> {
-        start_logging("info");
+        let format = self.log_format;
+        start_logging("info", format);
         let mut server = self.start(data_dir).await?;
-        let contact = data_dir.contact()?;
-        output::note(format_args!(
-            "Routes are served at {}, and the API at {}. Data is in {}.",
-            contact.router,
-            contact.server,
-            data_dir.path().display()
-        ));
+        let (Contact { router, server: api, .. }, data) = (data_dir.contact()?, data_dir.path().display());
+        match format {
+            LogFormat::Text => {
+                output::note(format_args!("Routes are served at {router}, and the API at {api}. Data is in {data}."))
+            }
+            LogFormat::Json => tracing::info!(router, api, %data, "serving"),
+        }
         server.interrupted().await;
         server.stop(data_dir).await;
         Ok(())
@@ -111,6 +122,7 @@ impl Serve {
 
     pub async fn start(self, data_dir: &DataDir) -> Result<Server> {
         data_dir.create()?;
+        self.volume.iter().try_for_each(|volume| volume.check_apart_from(data_dir.path()))?;
         // First, since its lock is what keeps a second server out of the directory.
         let backend: Arc<dyn Backend> =
             Arc::new(Embedded::open(&data_dir.database()).map_err(|error| match error.kind {
@@ -144,12 +156,18 @@ impl Serve {
             &mut metrics,
         );
 
+        machinery.host.connect(Arc::new(LocalPlatform {
+            store: store.clone(),
+            router: router.clone(),
+            volumes: self.volume.clone(),
+        }));
         let claims = Claims { granted: settings.granted_namespaces() };
         scission_buildmgr::prepare(store.clone(), builders, &mut metrics)();
         scission_poolmgr::start(store.clone(), worker.clone(), router.clone(), settings.function_limits());
         scission_controller::start_admitting_routes(store.clone(), claims.clone(), router.clone());
 
         let mut running = Running::new()?;
+        running.spawn(router.clone().fire_timers(store.timers.clone(), running.shutdown()));
         let controller = Controller {
             store: store.clone(),
             storage: archives,
@@ -157,6 +175,7 @@ impl Serve {
             claims,
             routers: router.clone(),
             logs: worker,
+            installation: Arc::new(LocalInstallation(data_dir.path().into())),
             router_url: contact.router.clone(),
             shutdown: running.shutdown(),
         };

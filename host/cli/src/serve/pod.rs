@@ -13,7 +13,7 @@ use scission_cluster::{
     Pools, RemoteBackends, Role, RouterPods, WorkerPods, Workloads, report_events,
 };
 use scission_controller::{Claims, Controller};
-use scission_model::{ContainerPolicy, Name};
+use scission_model::{ContainerPolicy, NEIGHBOURS_PORT, Name};
 use scission_router::Router;
 use scission_storage::{Archives, Collector, Location, Storage, StorageClient};
 use scission_store::{Backend, CustomResources, Store, Table};
@@ -23,7 +23,7 @@ use scission_worker::{
 };
 
 use super::{
-    RegistrySettings, Settings, guest_pod,
+    LogFormat, RegistrySettings, Settings, guest_pod,
     process::{self, Running, operational_routes},
 };
 
@@ -60,6 +60,8 @@ pub struct Pod {
     pub(super) storage: Option<Location>,
     #[arg(long, default_value = "")]
     router_url: String,
+    #[arg(long, default_value = "text")]
+    log_format: LogFormat,
     /// Holds the PodTemplateSpecs of tenants' pods, as JSON.
     #[arg(long, default_value = "/etc/scission")]
     templates: PathBuf,
@@ -98,7 +100,7 @@ pub(super) fn variable(name: &str) -> Result<String> {
 
 impl Pod {
     pub async fn run(self) -> Result<()> {
-        process::start_logging("info");
+        process::start_logging("info", self.log_format);
         let (mut running, mut metrics) = (Running::new()?, Registry::with_prefix("scission"));
         match self.role {
             PodRole::Worker | PodRole::Builder => {
@@ -118,7 +120,8 @@ impl Pod {
                     .await;
             }
             PodRole::Sidecar => {
-                let (sidecar, routes) = guest_pod::sidecar(&self, metrics)?;
+                let (sidecar, routes, neighbours) = guest_pod::sidecar(&self, metrics)?;
+                running.serve(process::listen(&format!("127.0.0.1:{NEIGHBOURS_PORT}")).await?, neighbours);
                 running.serve(listen(PORT).await?, routes);
                 running.interrupted().await;
                 // A WebSocket is no longer a request, so the server's own drain would not wait for it.
@@ -147,7 +150,9 @@ impl Pod {
         };
         let mut routes = routes.merge(operational_routes(metrics));
         if let Some(router) = router {
-            routes = router.internal_routes(access.clone(), routes);
+            let cluster = cluster.clone();
+            let namespace_of = move |proof: &str| cluster.namespace_of(proof, &[Role::Worker, Role::Container]);
+            routes = router.internal_routes(access.clone(), namespace_of, routes);
         }
         running.serve(listen(PORT).await?, routes.layer(Extension(access)));
 
@@ -181,6 +186,7 @@ impl Pod {
             claims: claims.clone(),
             routers: routers.clone(),
             logs: Arc::new(WorkerPods { cluster: cluster.clone(), pods: Pods::watch(cluster, Role::Worker).await }),
+            installation: Arc::new(cluster.clone()),
             router_url: self.router_url.clone(),
             shutdown: running.shutdown(),
         };
@@ -246,6 +252,7 @@ impl Pod {
         let workers = WorkerPods { cluster: cluster.clone(), pods }.with_pools(pools.clone(), containers.clone());
         let (routers, defaults) = (RouterPods::watch(cluster).await?, self.settings.function_limits());
         let routes = scission_cluster::wake_routes(pools.clone())
+            .merge(scission_cluster::configuration_routes(cluster.clone(), store.clone()))
             .merge(containers.clone().wake_routes())
             .merge(ContainerLogs::routes(containers.clone()));
         let cluster = cluster.clone();
@@ -260,13 +267,22 @@ impl Pod {
 
     async fn router(&self, cluster: &Cluster, running: &mut Running, metrics: &mut Registry) -> Result<Arc<Router>> {
         scission_sandbox::system::raise_open_file_limit();
-        let backend = backend(cluster);
-        let (functions, routes, revisions) =
-            tokio::try_join!(Table::open(&backend), Table::open(&backend), Table::open(&backend))?;
+        let backend = self.backend(cluster);
+        let (functions, routes, revisions, timers) = tokio::try_join!(
+            Table::open(&backend),
+            Table::open(&backend),
+            Table::open(&backend),
+            Table::open(&backend)
+        )?;
         let backends = RemoteBackends::watch(cluster.clone(), revisions).await;
         let router = Router::new(functions, routes, backends, self.settings.max_body_bytes(), metrics);
         running.spawn(router.clone().serve(listen(ROUTES_PORT).await?, running.shutdown()));
+        running.spawn(router.clone().fire_timers(timers, running.shutdown()));
         Ok(router)
+    }
+
+    fn backend(&self, cluster: &Cluster) -> Arc<dyn Backend> {
+        Arc::new(CustomResources { client: cluster.kube.clone(), reads_configuration: self.role == PodRole::Poolmgr })
     }
 
     fn template(&self, name: &str) -> Result<serde_json::Value> {
@@ -283,7 +299,7 @@ impl Pod {
     async fn open_store(&self, cluster: &Cluster) -> Result<Store> {
         let containers =
             ContainerPolicy::Cluster { by_default: self.containers, except: self.containers_except.clone() };
-        Ok(Store::open(&backend(cluster), super::bundles::find()?.catalog().clone(), containers).await?)
+        Ok(Store::open(&self.backend(cluster), super::bundles::find()?.catalog().clone(), containers).await?)
     }
 }
 
@@ -300,8 +316,4 @@ async fn listen(port: u16) -> Result<tokio::net::TcpListener> {
         Ok(listener) => Ok(listener),
         Err(_) => Ok(process::listen(&format!("0.0.0.0:{port}")).await?),
     }
-}
-
-fn backend(cluster: &Cluster) -> Arc<dyn Backend> {
-    Arc::new(CustomResources(cluster.kube.clone()))
 }

@@ -25,20 +25,25 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(60);
 /// A burst of new connections should wait, not be dropped and sent again a second later.
 const BACKLOG: u32 = 4096;
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
 /// `SCISSION_LOG` overrides the filter.
-pub fn start_logging(usual: &str) {
+pub fn start_logging(usual: &str, format: LogFormat) {
     let by_verbosity = match output::verbosity() {
         0 => "error",
         1 => usual,
         _ => "info,scission=debug",
     };
     let filter = EnvFilter::try_from_env("SCISSION_LOG").unwrap_or_else(|_| EnvFilter::new(by_verbosity));
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_target(false)
-        .with_ansi(io::stderr().is_terminal())
-        .with_writer(io::stderr)
-        .init();
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(io::stderr);
+    match format {
+        LogFormat::Text => log.with_ansi(io::stderr().is_terminal()).init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
+    }
 }
 
 pub async fn listen(address: &str) -> io::Result<TcpListener> {

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use kube::api::LogParams;
 use parking_lot::Mutex;
 use scission_api::{Caller, Path};
-use scission_model::{Key, LogBuffer, LogLine, LogStream, Name, Result, text::head_and_tail};
+use scission_model::{FunctionSpec, Key, LogBuffer, LogLine, LogStream, Mask, Name, Result, Spec, text::head_and_tail};
 use scission_store::from_kube;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -98,6 +98,19 @@ impl ContainerLogs {
         }
     }
 
+    /// For the secrets of the function and of its serving revision, since the pod may be of either.
+    async fn mask(&self, function: &Key) -> Result<Mask> {
+        let store = &self.containers.store;
+        let function = store.functions.get(function).ok_or_else(|| FunctionSpec::not_found(function))?;
+        let serving = function.serving_key().and_then(|key| store.revisions.get(&key));
+        let mut declared = function
+            .spec
+            .declared()
+            .with(serving.map(|revision| revision.spec.function_spec.declared()).unwrap_or_default());
+        declared.secrets.retain(|name| store.secrets.get(&function.key().sibling(name)).is_some());
+        self.containers.mask(function.namespace(), declared).await
+    }
+
     async fn follow(self: Arc<Self>, function: Key, pod: String) {
         let mut since = Timestamp::UNIX_EPOCH;
         loop {
@@ -110,7 +123,7 @@ impl ContainerLogs {
 
     async fn copy(&self, function: &Key, pod: &str, since: &mut Timestamp) -> Result<()> {
         let parameters = LogParams { follow: true, timestamps: true, since_time: Some(*since), ..of_user_container() };
-        let pods = self.containers.cluster.pods_in(&function.namespace);
+        let (pods, mask) = (self.containers.cluster.pods_in(&function.namespace), self.mask(function).await?);
         let mut stream = std::pin::pin!(pods.log_stream(pod, &parameters).await.map_err(from_kube)?);
         // Kubernetes takes the time in whole seconds, so some lines come again.
         let (seen, mut time, mut starts_line, mut piece) = (*since, *since, true, Vec::new());
@@ -120,7 +133,8 @@ impl ContainerLogs {
             let text;
             (time, text) = stamped.filter(|_| starts_line).unwrap_or((time, &whole));
             if time > seen && self.containers.store.functions.get(function).is_some() {
-                let text = text.trim_end_matches(['\r', '\n']).into();
+                let mut text = text.trim_end_matches(['\r', '\n']).into();
+                mask.apply(&mut text);
                 let line = LogLine { time, stream: LogStream::Stdout, request_id: "-".into(), text };
                 self.kept.lock().entry(function.clone()).or_default().push(line);
                 *since = time.max(*since);

@@ -90,7 +90,7 @@ impl Containers {
         let (replicas, taken) =
             (self.deployments.replicas(&key), pods.iter().filter(|pod| pod.is_taken).count() as u16);
         let is_served = pods.iter().any(|pod| pod.is_serving);
-        let diagnosis = if is_served { None } else { self.diagnose(&key).await };
+        let diagnosis = if is_served { None } else { self.diagnose(revision).await };
 
         let (target, is_paused) = {
             let (mut facts, now) = (state.facts.lock(), Instant::now());

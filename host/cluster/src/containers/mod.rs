@@ -20,7 +20,8 @@ pub use logs::ContainerLogs;
 use parking_lot::Mutex;
 use scission_api::{ApiResult, Caller, Path};
 use scission_model::{
-    ContainerImage, Error, ErrorKind, Executor, Failure, Key, ResolvedEnvironment, Result, Revision,
+    ContainerImage, Declared, Error, ErrorKind, Executor, Failure, Key, Mask, Name, ResolvedEnvironment, Result,
+    Revision,
     wire::{Assignment, Traffic},
 };
 use scission_poolmgr::scaling::Scaler;
@@ -32,6 +33,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::{
     Cluster, Pods, Role, Workloads,
+    mounts::mount_all,
     pods::{ASSIGNED_ANNOTATION, FUNCTION_LABEL, Pod},
     workloads::log_failure,
 };
@@ -153,7 +155,7 @@ impl Containers {
                     Err(error) => tracing::debug!(pod = pod.name, "cannot load yet: {error}"),
                     loaded => return loaded,
                 }
-            } else if let Some(failure) = self.diagnose(&key).await {
+            } else if let Some(failure) = self.diagnose(revision).await {
                 return Ok(Err(failure));
             } else if self.deployments.replicas(&key) == 0 {
                 self.grow(revision, 1).await?;
@@ -164,24 +166,41 @@ impl Containers {
     }
 
     /// Why the revision's Deployment has no running pod, if that is known.
-    async fn diagnose(&self, revision: &Key) -> Option<Failure> {
+    async fn diagnose(&self, of: &Revision) -> Option<Failure> {
+        let revision = &of.key();
         let pods = self.pods.staying(revision);
+        if let Some(why) = pods.iter().find_map(|pod| pod.missing_claim()) {
+            return Some(Failure::new(why));
+        }
         match pods.iter().filter(|pod| !pod.is_taken).find_map(|pod| Some((pod, pod.trouble.as_ref()?))) {
-            Some((pod, trouble)) => Some(Failure {
-                log: logs::tail(&self.cluster, &revision.namespace, pod).await,
-                ..Failure::new(trouble)
-            }),
+            Some((pod, trouble)) => Some(self.with_last_words(of, pod, Failure::new(trouble)).await),
             None => {
                 self.deployments.refusal(revision).filter(|_| self.deployments.replicas(revision) > 0).map(Failure::new)
             }
         }
     }
 
+    /// The log is left out if its secrets cannot be masked.
+    async fn with_last_words(&self, revision: &Revision, pod: &Pod, mut failure: Failure) -> Failure {
+        if let Ok(mask) = self.mask(revision.namespace(), revision.spec.function_spec.declared()).await {
+            failure.log = logs::tail(&self.cluster, revision.namespace(), pod).await;
+            failure.texts().for_each(|text| mask.apply(text));
+        }
+        failure
+    }
+
+    async fn mask(&self, namespace: &Name, declared: Declared) -> Result<Mask> {
+        self.store.configuration(namespace, &Declared { configmaps: Vec::new(), ..declared }).await?.mask()
+    }
+
     async fn grow(&self, revision: &Revision, mut count: u16) -> Result<()> {
-        let (key, executor) =
-            (revision.key(), revision.spec.function_spec.invoke_strategy.execution_strategy.executor_type);
+        let (key, spec) = (revision.key(), &revision.spec.function_spec);
+        // A pod that is running can be given no more mounts.
+        let fits_a_spare = spec.declared().is_empty()
+            && spec.volumes.is_empty()
+            && spec.invoke_strategy.execution_strategy.executor_type != Some(Executor::Newdeploy);
         while count > 0
-            && executor != Some(Executor::Newdeploy)
+            && fits_a_spare
             && let Some(taken) = self.spares.take(revision).await?
         {
             let is_shown = |pods: &[Arc<Pod>]| pods.iter().any(|pod| pod.name == taken).then_some(());
@@ -195,9 +214,15 @@ impl Containers {
     }
 
     async fn scale(&self, revision: &Revision, replicas: u16) -> Result<()> {
-        let container = container_of(revision)?;
+        let (container, spec) = (container_of(revision)?, &revision.spec.function_spec);
+        let configuration = self.store.configuration_state(revision.namespace(), &spec.declared(), None)?;
         let fill = |template: &mut Value| {
             fill_container(template, container);
+            mount_all(template, spec, revision.namespace());
+            if let Some(state) = configuration {
+                // A change to this replaces the pods.
+                template["metadata"]["annotations"]["scission.io/configuration"] = state.stamp.short().into();
+            }
             template["metadata"]["labels"][FUNCTION_LABEL] = json!(revision.spec.function);
         };
         self.deployments.scale_with(&revision.key(), replicas, fill).await
@@ -222,9 +247,9 @@ impl Containers {
         if let Err(failure) = loaded {
             // The container's last words reach its log a moment after its answer.
             sleep(RECHECK).await;
-            let log = logs::tail(&self.cluster, &key.namespace, pod).await;
+            let failure = self.with_last_words(revision, pod, failure).await;
             self.cluster.delete::<core::Pod>(&key.namespace, &pod.name).await?;
-            return Ok(Err(Failure { log, ..failure }));
+            return Ok(Err(failure));
         }
         self.cluster
             .annotate(&key.namespace, &pod.name, json!({ ASSIGNED_ANNOTATION: pod.restarts.to_string() }))

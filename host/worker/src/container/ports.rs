@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use scission_model::PLATFORM_PORT;
+use scission_model::{NEIGHBOURS_PORT, PLATFORM_PORT};
 use tokio::time::{Instant, sleep};
 
 const POLL: Duration = Duration::from_millis(10);
@@ -42,7 +42,11 @@ pub(super) async fn await_port(port: u16, patience: Duration) -> Result<String, 
             let is_reached = address.ip() != Ipv6Addr::LOCALHOST || std::net::UdpSocket::bind("[::1]:0").is_ok();
             return Ok(if is_reached { address.to_string() } else { format!("127.0.0.1:{port}") });
         }
-        let mut others: Vec<_> = all.iter().map(SocketAddr::port).filter(|other| *other != PLATFORM_PORT).collect();
+        let mut others: Vec<_> = all
+            .iter()
+            .map(SocketAddr::port)
+            .filter(|other| ![PLATFORM_PORT, NEIGHBOURS_PORT].contains(other))
+            .collect();
         others_since = (!others.is_empty()).then(|| others_since.unwrap_or_else(Instant::now));
         if others_since.is_some_and(|since| since.elapsed() > patience) {
             others.sort_unstable();

@@ -13,11 +13,11 @@ use axum::{
 use http_body_util::BodyExt;
 use parking_lot::RwLock;
 use percent_encoding::percent_decode_str;
-use scission_api::{Access, ApiResult, Caller, JsonBody, Proxy, Undone, receiving_relayed};
+use scission_api::{Access, ApiResult, Caller, JsonBody, Platform, Proxy, Undone, receiving_relayed};
 use scission_archive::{Format, open_dir};
 use scission_model::{
-    Error, Failure, Fault, FaultKind, Key, RUNTIME_PORT, Result, Revision, Specialization, text::truncate,
-    wire::Assignment,
+    CALL_DEPTH_HEADER, Error, Failure, Fault, FaultKind, Key, RUNTIME_PORT, Result, Revision, Specialization,
+    text::truncate, wire::Assignment,
 };
 use serde_json::json;
 use tokio::time::{sleep, timeout};
@@ -25,7 +25,8 @@ use tokio::time::{sleep, timeout};
 use super::{FUNCTION_VOLUME, ports::await_port, traffic::Meter};
 use crate::{
     Fetcher,
-    call::{request_id, timed_out},
+    call::timed_out,
+    lineage::{Lineage, depth_of},
     logs::FunctionLog,
     turns::Turns,
 };
@@ -82,6 +83,17 @@ impl Sidecar {
             .route("/drained", get(async |State(sidecar): Shared| sidecar.drained().await))
             .with_state(self.clone());
         receiving_relayed(routes.merge(others), access, move |revision, request| self.clone().answer(revision, request))
+    }
+
+    /// For the container alone: its namespace's routes and functions, as at `router.fission`.
+    pub fn neighbour_routes(self: Arc<Self>, platform: Arc<dyn Platform>) -> Router {
+        Router::new().fallback(async move |mut request: Request| -> ApiResult<_> {
+            let revision = self.serving.read().as_ref().map(|serving| serving.revision.key());
+            let revision = revision.ok_or_else(|| Error::unavailable("the function has not loaded yet"))?;
+            // Nothing says which request this call is for, so it counts as the deepest one's.
+            request.headers_mut().insert(CALL_DEPTH_HEADER, (self.meter.deepest() + 1).into());
+            Ok(platform.call(&revision.namespace, request).await?)
+        })
     }
 
     pub async fn drained(&self) {
@@ -179,13 +191,14 @@ impl Sidecar {
         if serving.revision.spec.specialization.is_some() && is_specialize(request.uri().path()) {
             return Err(Fault::new(FaultKind::NoRoute, "this path belongs to the environment, not to the function"));
         }
-        let id = request_id(&request);
+        let id = Lineage::of(request.headers()).request_id;
         self.pass(&serving, request).await.map_err(|fault| self.log.failed(fault, &id))
     }
 
     async fn pass(&self, serving: &Serving, request: Request) -> Result<Response<Body>, Fault> {
+        let depth = depth_of(request.headers());
         let (in_flight, limit) =
-            (self.meter.begin(serving.turns.take().await?), serving.revision.spec.limits.timeout());
+            (self.meter.begin(serving.turns.take().await?, depth), serving.revision.spec.limits.timeout());
         let sent = timeout(limit, self.proxy.send(&serving.authority, request, in_flight.clone())).await;
         let response = sent.map_err(|_| timed_out(limit))?.map_err(|undone| match undone {
             Undone::Undelivered(_) => Fault::new(FaultKind::NotReady, "its container is not listening"),

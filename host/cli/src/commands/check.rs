@@ -1,0 +1,123 @@
+//! `scission check`: whether an installation works, and what to do where it does not.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use futures::StreamExt;
+use reqwest::Method;
+use scission_api::Client;
+use scission_model::{
+    EnvironmentSpec, FunctionSpec, Origin, Readiness, RouteSpec, Spec, TimerSpec, Truth,
+    wire::{Finding, List, Verdict},
+};
+use scission_storage::Archives;
+
+use crate::{
+    Global,
+    api::Api,
+    output::{self, FormatFlag},
+};
+
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    format: FormatFlag,
+}
+
+impl Check {
+    pub async fn run(self, global: &Global) -> Result<()> {
+        let findings = match Api::connect(global).await {
+            Ok(api) => examine(&api).await?,
+            Err(error) => vec![Finding::new("server", Verdict::Failed, Err(format!("{error:#}")))],
+        };
+        let is_sound = findings.iter().all(|finding| finding.verdict != Verdict::Failed);
+        let row = |Finding { subject, verdict, detail }: &Finding| {
+            vec![format!("{verdict:?}").to_lowercase(), subject.clone(), detail.clone()]
+        };
+        if !self.format.print(&List::whole(findings.iter().collect()))? {
+            output::table(&findings.iter().map(row).collect::<Vec<_>>())?;
+        }
+        ensure!(is_sound, "the installation does not work as it should");
+        Ok(())
+    }
+}
+
+async fn examine(api: &Api) -> Result<Vec<Finding>> {
+    let (own, theirs) = (env!("CARGO_PKG_VERSION"), &api.platform.version);
+    let version = if own == theirs {
+        Ok(format!("version {own}"))
+    } else {
+        Err(format!("it is version {theirs}, and this CLI is {own}; upgrade the older"))
+    };
+    let mut findings = vec![Finding::new("server", Verdict::Warning, version)];
+    findings.extend(api.client.get::<List<Finding>>("/v2/platform/checks").await?.items);
+    if !api.platform.kubernetes {
+        findings.push(Finding::new("router", Verdict::Warning, probe(router(api)).await));
+    }
+    findings.push(Finding::new("archives", Verdict::Failed, probe(archives(api)).await));
+    for builtin in &api.platform.builtins.0 {
+        let found =
+            if let Origin::Missing(advice) = &builtin.origin { Err(advice.clone()) } else { Ok("built in".into()) };
+        findings.push(Finding::new(&builtin.manifest.name, Verdict::Warning, found));
+    }
+    findings.push(objects::<EnvironmentSpec>(api, |status| &status.readiness).await?);
+    findings.push(objects::<FunctionSpec>(api, |status| &status.readiness).await?);
+    findings.push(objects::<RouteSpec>(api, |status| &status.readiness).await?);
+    findings.push(objects::<TimerSpec>(api, |status| &status.readiness).await?);
+    Ok(findings)
+}
+
+async fn probe(attempt: impl Future<Output = Result<String>>) -> Result<String, String> {
+    let ended = tokio::time::timeout(PATIENCE, attempt)
+        .await
+        .map_err(|_| format!("no answer within {} s", PATIENCE.as_secs()))?;
+    ended.map_err(|error| format!("{error:#}"))
+}
+
+/// With a request that no route can match, so that no function runs.
+async fn router(api: &Api) -> Result<String> {
+    let (url, client) = (&api.platform.router_url, Client::new(&api.platform.router_url, String::new())?);
+    let response = client.exchange(client.request(Method::from_bytes(b"CHECK")?, "/")).await?;
+    ensure!(response.headers().contains_key("x-fission-component"), "something else answers at {url}");
+    Ok(format!("it answers at {url}"))
+}
+
+async fn archives(api: &Api) -> Result<String> {
+    if !api.platform.storage {
+        return Ok("storage is switched off, so code must fit in 512 KiB".into());
+    }
+    let content = futures::stream::iter([Ok("scission check".into())]).boxed();
+    let id = match api.storage().upload(&api.namespace, content).await {
+        Err(error) if error.kind == scission_model::ErrorKind::Forbidden => {
+            return Ok("not tried, since you may only read".into());
+        }
+        uploaded => uploaded?,
+    };
+    let path = format!("/v1/archive?namespace={}&id={id}", api.namespace);
+    for method in [Method::GET, Method::DELETE] {
+        api.client.send(api.client.request(method, &path)).await?;
+    }
+    Ok("one was written, read and deleted".into())
+}
+
+async fn objects<S: Spec>(api: &Api, readiness: fn(&S::Status) -> &Readiness) -> Result<Finding> {
+    let all = api.list::<S>(false).await?;
+    let is_ready = |object: &&scission_model::Object<S>| {
+        readiness(&object.status).current(&object.metadata).is_some_and(|ready| ready.status == Truth::True)
+    };
+    let others: Vec<_> = all.iter().filter(|object| !is_ready(object)).collect();
+    let count = format!("{} of {} in namespace {} are ready", all.len() - others.len(), all.len(), api.namespace);
+    let named = others
+        .iter()
+        .take(5)
+        .map(|object| format!("{} ({})", object.name(), output::state(readiness(&object.status), &object.metadata)));
+    let found = if others.is_empty() {
+        Ok(count)
+    } else {
+        Err(format!("{count}; not {}", named.collect::<Vec<_>>().join(", ")))
+    };
+    Ok(Finding::new(&format!("{}s", S::NOUN), Verdict::Warning, found))
+}

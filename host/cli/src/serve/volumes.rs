@@ -1,0 +1,48 @@
+//! The directories that the operator of one process lets functions mount.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use scission_model::{Error, Key, Name, Result, Volume};
+
+#[derive(Clone)]
+pub struct AllowedVolume {
+    key: Key,
+    directory: PathBuf,
+    is_read_only: bool,
+}
+
+impl AllowedVolume {
+    /// `[NAMESPACE/]NAME=DIRECTORY[:ro]`
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let (name, directory) = text.split_once('=').ok_or("write it as [NAMESPACE/]NAME=DIRECTORY[:ro]")?;
+        let key =
+            if name.contains('/') { name.parse() } else { format!("{}/{name}", Name::default_namespace()).parse() };
+        let (directory, is_read_only) =
+            directory.strip_suffix(":ro").map_or((directory, false), |directory| (directory, true));
+        let found = Path::new(directory).canonicalize().ok().filter(|path| path.is_dir());
+        let directory = found.ok_or_else(|| format!("there is no directory {directory}; create it first"))?;
+        Ok(Self { key: key.map_err(|error: Error| error.message)?, directory, is_read_only })
+    }
+
+    /// The data directory has every namespace's secrets, and the admin token.
+    pub fn check_apart_from(&self, data: &Path) -> anyhow::Result<()> {
+        let data = data.canonicalize().context("cannot find the data directory")?;
+        let overlaps = data.starts_with(&self.directory) || self.directory.starts_with(&data);
+        ensure!(!overlaps, "--volume {} overlaps the data directory; choose another directory", self.key);
+        Ok(())
+    }
+}
+
+pub fn directory_of(allowed: &[AllowedVolume], namespace: &Name, volume: &Volume) -> Result<PathBuf> {
+    let key = Key::new(namespace, &volume.name);
+    match allowed.iter().find(|allowed| allowed.key == key) {
+        None => Err(Error::invalid(format_args!(
+            "there is no volume {key}; the operator allows one with `serve --volume {key}=DIRECTORY`"
+        ))),
+        Some(allowed) if allowed.is_read_only && !volume.read_only => {
+            Err(Error::invalid(format_args!("the volume {key} is read-only; mount it with :ro")))
+        }
+        Some(allowed) => Ok(allowed.directory.clone()),
+    }
+}

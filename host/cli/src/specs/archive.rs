@@ -1,0 +1,175 @@
+//! The files that a package's spec points to: an `ArchiveUploadSpec`, or a URL.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use glob::{MatchOptions, Pattern};
+use scission_model::{API_VERSION, Digest, PackageSpec};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Document, Entry, Report, Specs};
+use crate::code::{Gathered, Layout, expand, is_url};
+
+pub(super) const ARCHIVE_KIND: &str = "ArchiveUploadSpec";
+const SCHEME: &str = "archive://";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ArchiveSpec {
+    pub name: String,
+    pub include: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub rootdir: String,
+    /// Packs as `--source-files` does. Fission puts each match at the top.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keep_paths: bool,
+}
+
+impl ArchiveSpec {
+    pub fn url(&self) -> String {
+        format!("{SCHEME}{}", self.name)
+    }
+
+    pub fn document(&self) -> Value {
+        let mut document = json!({ "apiVersion": API_VERSION, "kind": ARCHIVE_KIND });
+        json!(self).as_object().into_iter().flatten().for_each(|(field, value)| document[field] = value.clone());
+        document
+    }
+
+    /// `include`, from anywhere.
+    pub(super) fn patterns(&self, root: &Path) -> Vec<String> {
+        let root = root.join(&self.rootdir);
+        let absolute = |pattern: &String| match root.join(pattern) {
+            _ if is_url(pattern) => pattern.clone(),
+            plain if plain.exists() => plain.to_string_lossy().into(),
+            _ => Path::new(&Pattern::escape(&root.to_string_lossy())).join(pattern).to_string_lossy().into(),
+        };
+        self.include.iter().map(absolute).collect()
+    }
+
+    /// `unmatched` gets the index of each pattern that matches nothing.
+    async fn gather(&self, root: &Path, mut unmatched: impl FnMut(usize)) -> Result<Gathered> {
+        let (found, idle): (Vec<_>, Vec<_>) = self
+            .patterns(root)
+            .into_iter()
+            .enumerate()
+            .partition(|(_, pattern)| is_url(pattern) || expand(pattern).is_ok());
+        let root = root.join(&self.rootdir);
+        ensure!(!found.is_empty(), "`include` matches no file in {}", root.display());
+        idle.iter().for_each(|(index, _)| unmatched(*index));
+        let (root, excluded) = (root.canonicalize()?, Patterns::new(self.exclude.iter().map(String::as_str))?);
+        let is_excluded = |path: &Path| excluded.matches(&relative(path, &root));
+        let values: Vec<_> = found.into_iter().map(|(_, pattern)| pattern).collect();
+        Gathered::except(&values, if self.keep_paths { Layout::Nested } else { Layout::Flat }, &is_excluded).await
+    }
+}
+
+/// Both are absolute.
+pub(super) fn relative(path: &Path, base: &Path) -> PathBuf {
+    let from = |(steps, above): (usize, &Path)| {
+        let climb = std::iter::repeat_n(Component::ParentDir, steps);
+        Some(climb.chain(path.strip_prefix(above).ok()?.components()).collect())
+    };
+    base.ancestors().enumerate().find_map(from).unwrap_or_else(|| path.into())
+}
+
+/// As in .gitignore: a pattern with no inner slash matches at any depth, a directory takes what it
+/// holds with it, and a later pattern that starts with `!` makes an exception.
+pub(super) struct Patterns(Vec<(Pattern, bool)>);
+
+impl Patterns {
+    pub fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Result<Self> {
+        let parse = |text: &str| {
+            let (glob, is_match) = text.strip_prefix('!').map_or((text, true), |rest| (rest, false));
+            let glob = match glob.trim_end_matches('/') {
+                anchored if anchored.contains('/') => {
+                    anchored.strip_prefix("./").unwrap_or(anchored).trim_start_matches('/').into()
+                }
+                name => format!("**/{name}"),
+            };
+            Ok((Pattern::new(&glob).with_context(|| format!("{text:?} is not a pattern"))?, is_match))
+        };
+        texts.map(parse).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn matches(&self, path: &Path) -> bool {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        let named = || path.ancestors().filter(|above| above.file_name().is_some());
+        let last = self.0.iter().rfind(|(pattern, _)| named().any(|above| pattern.matches_path_with(above, options)));
+        last.is_some_and(|(_, is_match)| *is_match)
+    }
+}
+
+/// An archive that the CLI has to make or fetch.
+pub(super) struct Wanted {
+    role: &'static str,
+    url: String,
+    checksum: Option<Digest>,
+}
+
+impl Wanted {
+    /// Leaves a blank literal in the place of each.
+    pub fn take_from(package: &mut Document, report: &mut Report) -> Option<Vec<Self>> {
+        let mut wanted = Vec::new();
+        for role in ["source", "deployment"] {
+            let path = |field: &str| format!("spec.{role}.{field}");
+            if package.at(&path("oci")).is_some() {
+                report.fail(
+                    package.place.of(&path("oci")),
+                    "Scission has no packages in OCI images; give files or a URL",
+                );
+                return None;
+            }
+            let url = package.value["spec"][role]["url"].as_str().filter(|url| url.starts_with(SCHEME) || is_url(url));
+            let Some(url) = url.map(str::to_owned) else { continue };
+            let sum = package.take(&path("checksum.sum")).map(serde_json::from_value).transpose();
+            let checksum = sum.inspect_err(|error| report.fail(package.place.of(&path("checksum.sum")), error)).ok()?;
+            ["url", "type"].iter().for_each(|field| drop(package.take(&path(field))));
+            package.value["spec"][role]["literal"] = BLANK.into();
+            wanted.push(Self { role, url, checksum });
+        }
+        Some(wanted)
+    }
+}
+
+/// One space in base64, since an empty field would be dropped.
+const BLANK: &str = "IA==";
+
+impl Specs {
+    /// Gives a package the archives that its spec points to.
+    pub(super) async fn gather(&self, package: &mut Entry<PackageSpec>, report: &mut Report) {
+        for wanted in std::mem::take(&mut package.wanted) {
+            let gather = async {
+                let mut files = self.files_at(&wanted.url, report).await?;
+                let archive = files.archive()?;
+                if let Some(expected) = wanted.checksum {
+                    let found = files.digest()?;
+                    ensure!(found == expected, "it has the SHA-256 {found}, not {expected}");
+                }
+                Ok((files, archive))
+            };
+            match gather.await.with_context(|| wanted.url.clone()) {
+                Ok((files, archive)) => {
+                    let spec = &mut package.object.spec;
+                    package.uploads.extend(archive.stored().map(|_| files));
+                    *if wanted.role == "source" { &mut spec.source } else { &mut spec.deployment } = Some(archive);
+                }
+                Err(error) => report.fail(package.place.of(&format!("spec.{}.url", wanted.role)), error),
+            }
+        }
+    }
+
+    async fn files_at(&self, url: &str, report: &mut Report) -> Result<Gathered> {
+        let Some(name) = url.strip_prefix(SCHEME) else { return Gathered::from(&[url.into()], Layout::Flat).await };
+        let (archive, place) =
+            self.archives.get(name).with_context(|| format!("there is no {ARCHIVE_KIND} of this name"))?;
+        let warn = |index| {
+            report
+                .warn(place.of(&format!("include.{index}")), format_args!("{} matches no file", archive.include[index]))
+        };
+        archive.gather(&self.root, warn).await
+    }
+}

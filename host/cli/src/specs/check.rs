@@ -1,0 +1,161 @@
+//! Checking the specs against each other and their files, and completing them, before anything is written.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use scission_model::{Catalog, EnvironmentSpec, FunctionReference, Key, ResolvedEnvironment, Spec};
+
+use super::{Entry, Report, Specs, fit};
+use crate::{api::Api, code::locate_modules};
+
+/// With none, it is unusable or unknown, and that has been reported.
+type Environments = HashMap<Key, Option<ResolvedEnvironment>>;
+
+impl Specs {
+    /// With no server to ask, an environment that is not in the specs gets only a warning.
+    pub async fn check(&mut self, catalog: &Catalog, api: Option<&Api>, report: &mut Report) -> Result<()> {
+        // An object that was left out would show again, as a broken reference.
+        if report.has_errors() {
+            return Ok(());
+        }
+        let mut environments = self.check_environments(catalog, report).await;
+        let of_packages = self
+            .packages
+            .iter()
+            .map(|entry| (Some(entry.object.key().sibling(&entry.object.spec.environment.name)), &entry.place));
+        for (key, place) in
+            of_packages.chain(self.functions.iter().map(|entry| (entry.object.environment_key(), &entry.place)))
+        {
+            let Some(key) = key.filter(|key| !environments.contains_key(key)) else { continue };
+            let found = match api {
+                Some(api) => api.in_namespace(key.namespace.clone()).environment(&key.name).await,
+                None => catalog.lookup(&key, None),
+            };
+            match (&found, api) {
+                (Ok(_), _) => {}
+                (Err(error), _) if error.is_transient() => return Err(error.clone().into()),
+                (Err(error), Some(_)) => report.fail(place.of("spec.environment"), error),
+                (Err(_), None) => report.warn(
+                    place.of("spec.environment"),
+                    format_args!("environment {key} is not in the specs, so the server must have it"),
+                ),
+            }
+            environments.insert(key, found.ok());
+        }
+        self.check_packages(&environments, report).await;
+        self.check_functions(&environments, report);
+        self.check_triggers(report);
+        Ok(())
+    }
+
+    async fn check_environments(&mut self, catalog: &Catalog, report: &mut Report) -> Environments {
+        let mut all = Environments::new();
+        for entry in &mut self.environments {
+            let is_builtin =
+                |spec: &EnvironmentSpec, image: &str| !spec.as_containers && catalog.for_image(image).is_some();
+            let spec = &entry.object.spec;
+            if entry.is_fissions && is_builtin(spec, &spec.runtime.image) {
+                let has_builtin_builder = spec.builder.as_ref().is_some_and(|builder| is_builtin(spec, &builder.image));
+                fit::environment(entry, has_builtin_builder, report);
+            }
+            let resolve = async {
+                entry.uploads = locate_modules(catalog, &mut entry.object.spec, &self.root).await?;
+                anyhow::Ok(catalog.resolve(&entry.object)?)
+            };
+            let resolved = resolve.await.inspect_err(|error| report.fail(entry.place.of("spec"), error));
+            all.insert(entry.object.key(), resolved.ok());
+        }
+        all
+    }
+
+    async fn check_packages(&mut self, environments: &Environments, report: &mut Report) {
+        for mut entry in std::mem::take(&mut self.packages) {
+            self.gather(&mut entry, report).await;
+            if let Some(Some(environment)) =
+                environments.get(&entry.object.key().sibling(&entry.object.spec.environment.name))
+            {
+                if let (None, Err(error)) = (&entry.object.spec.deployment, environment.require_builder()) {
+                    report.fail(entry.place.of("spec.source"), error);
+                }
+                if entry.is_fissions {
+                    fit::package(&mut entry, environment, report);
+                }
+            }
+            self.packages.push(entry);
+        }
+    }
+
+    fn check_functions(&mut self, environments: &Environments, report: &mut Report) {
+        let mut cut_off = Vec::new();
+        for entry in &mut self.functions {
+            let environment = entry.object.environment_key().map(|key| environments.get(&key).cloned().flatten());
+            let is_container = environment.map_or(Some(true), |own| Some(own?.runtime_container().is_some()));
+            if is_container == Some(false) {
+                if entry.is_fissions {
+                    fit::function(entry, report);
+                }
+                let hosts = &mut entry.object.spec.allowed_hosts;
+                if hosts.is_empty() {
+                    hosts.clone_from(&self.deployment.allowed_hosts);
+                }
+                cut_off.extend((hosts.is_empty() && entry.is_fissions).then(|| entry.place.of("metadata.name")));
+            }
+            let Entry { object: function, place, .. } = entry;
+            if let Some(Err(error)) = is_container.map(|is_container| function.spec.validate_for(is_container)) {
+                report.fail(place.of("spec"), error);
+            }
+            let Some(key) = function.package_key() else { continue };
+            match self
+                .packages
+                .iter()
+                .find(|package| package.object.key() == key)
+                .map(|package| function.spec.check_package(&package.object))
+            {
+                None => {
+                    report.fail(place.of("spec.package.packageref"), format_args!("package {key} is not in the specs"))
+                }
+                Some(Err(error)) => report.fail(place.of("spec.environment"), error),
+                Some(Ok(())) => {}
+            }
+        }
+        if let [first, rest @ ..] = &cut_off[..] {
+            let which = if rest.is_empty() {
+                "this function has".into()
+            } else {
+                format!("this function and {} more have", rest.len())
+            };
+            report.warn(first, format_args!("{which} no network, unlike in Fission; grant it with --allow-host, or allowedHosts in the DeploymentConfig"));
+        }
+    }
+
+    fn check_triggers(&self, report: &mut Report) {
+        self.routes.iter().for_each(|route| self.check_reference(route, &route.object.spec.functionref, report));
+        self.timers.iter().for_each(|timer| self.check_reference(timer, &timer.object.spec.functionref, report));
+        let (mut served, mut claims) = (HashMap::new(), HashMap::new());
+        for Entry { object: route, place, .. } in &self.routes {
+            let (Ok(urls), Ok(claim)) = (route.spec.urls_term(), route.spec.claim()) else { continue };
+            if *claims.entry(claim.term()).or_insert(route.namespace()) != route.namespace() {
+                report.fail(
+                    place.of("spec"),
+                    format_args!("another namespace in these specs has {claim}; choose a different one"),
+                );
+            }
+            for method in route.spec.all_methods() {
+                if let Some(other) = served.insert((urls.clone(), method.clone()), route.name()) {
+                    report.fail(
+                        place.of("spec"),
+                        format_args!("route \"{other}\" also serves {method} {}; keep one", route.spec.path()),
+                    );
+                }
+            }
+        }
+    }
+
+    fn check_reference<S: Spec>(&self, entry: &Entry<S>, reference: &FunctionReference, report: &mut Report) {
+        for key in reference.names().map(|name| entry.object.key().sibling(name)) {
+            if !self.functions.iter().any(|function| function.object.key() == key) {
+                report.fail(entry.place.of("spec.functionref"), format_args!("function {key} is not in the specs"));
+            }
+        }
+    }
+}

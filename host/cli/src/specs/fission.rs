@@ -1,0 +1,187 @@
+//! Turning the forms that Fission and the V2 design write into ours. A field of Fission's that has
+//! no counterpart gets a warning; what is left is read strictly.
+
+use serde_json::{Map, Value, json};
+
+use super::{Document, Report, document::drop_empty};
+
+pub(super) const API_VERSION: &str = "fission.io/v1";
+
+/// Kinds that have no counterpart, with what to do instead.
+pub(super) const LACKING_KINDS: [(&str, &str); 7] = [
+    ("MessageQueueTrigger", "have a consumer call the function's route"),
+    ("KubernetesWatchTrigger", "have a controller call the function's route"),
+    ("CanaryConfig", "change a route's weights yourself"),
+    ("FunctionAlias", "use a route's weights, or `function rollback`"),
+    ("FunctionVersion", "revisions are kept by themselves"),
+    ("Workflow", "have functions call each other"),
+    ("WorkflowRun", "have functions call each other"),
+];
+
+/// Bookkeeping, and fields that Fission itself no longer reads. Each is a kind, a parent, and its fields.
+const MEANINGLESS: [(&str, &str, &str); 8] = [
+    ("*", "", "status"),
+    (
+        "*",
+        "metadata",
+        "creationTimestamp uid resourceVersion generation selfLink managedFields finalizers ownerReferences",
+    ),
+    ("Environment", "spec.runtime", "functionendpointport loadendpointpath loadendpointport"),
+    ("Environment", "spec.runtime.container", "name"),
+    ("Environment", "spec.builder.container", "name"),
+    ("Function", "spec.InvokeStrategy", "StrategyType"),
+    ("Function", "spec.package.packageref", "resourceversion"),
+    // It counts only with createingress, which has the warning.
+    ("HTTPTrigger", "spec", "ingressconfig"),
+];
+
+const UNSUPPORTED: [(&str, &str, &str); 7] = [
+    (
+        "Environment",
+        "spec",
+        "terminationGracePeriod TerminationGracePeriod allowAccessToExternalNetwork allowedFunctionsPerContainer",
+    ),
+    ("Environment", "spec.runtime", "podspec"),
+    ("Environment", "spec.builder", "podspec"),
+    ("Function", "spec", "envFrom retainPods streaming tool state invocation versioning provisionedConcurrency"),
+    ("Function", "spec.InvokeStrategy.ExecutionStrategy", "TargetCPUPercent hpaMetrics hpaBehavior"),
+    ("HTTPTrigger", "spec", "createingress routeConfig corsConfig invocationMode"),
+    ("*", "spec.functionref", "alias version"),
+];
+
+/// Parts of Kubernetes' own types, of which only these fields are supported.
+const PARTLY_SUPPORTED: [(&str, &str, &str); 7] = [
+    ("Environment", "spec.runtime.container", "env"),
+    ("Environment", "spec.builder.container", "env"),
+    ("Function", "spec.podspec", "containers imagePullSecrets"),
+    ("Function", "spec.podspec.containers.0", "name image command args ports"),
+    ("Function", "spec.podspec.containers.0.ports.0", "name containerPort"),
+    ("*", "spec.resources.limits", "cpu memory"),
+    ("*", "spec.resources.requests", "cpu memory"),
+];
+
+const ZERO_MEANS_UNSET: [(&str, &str, &str); 3] = [
+    ("Function", "spec", "functionTimeout concurrency requestsPerPod"),
+    ("*", "spec.resources.limits", "cpu memory"),
+    ("*", "spec.resources.requests", "cpu memory"),
+];
+
+const VARIABLE_LISTS: [&str; 3] = ["spec.env", "spec.runtime.container.env", "spec.builder.container.env"];
+
+/// The V2 design's flat fields, and where each belongs.
+const FLAT_FIELDS: [(&str, &str, &str); 3] = [
+    ("runtimeImage", "runtime", "image"),
+    ("builderImage", "builder", "image"),
+    ("buildCommand", "builder", "command"),
+];
+
+fn paths_for<'a>(kind: &'a str, table: &'a [(&str, &str, &str)]) -> impl Iterator<Item = String> + 'a {
+    let rows = table.iter().filter(move |(only, ..)| *only == kind || *only == "*");
+    rows.flat_map(|(_, parent, fields)| fields.split(' ').map(move |field| format!("{parent}.{field}")))
+}
+
+pub(super) fn translate(document: &mut Document, kind: &str, is_fissions: bool, report: &mut Report) -> Option<()> {
+    paths_for(kind, &MEANINGLESS).for_each(|path| drop(document.take(&path)));
+    paths_for(kind, &UNSUPPORTED).for_each(|path| ignore(document, &path, report));
+    if kind == "Function" {
+        sort_out_podspec(document, report);
+    }
+    for (_, parent, supported) in PARTLY_SUPPORTED
+        .iter()
+        .filter(|(only, ..)| is_fissions && (*only == kind || *only == "*") || *only == "Environment")
+    {
+        let fields: Vec<_> =
+            document.at(parent).and_then(|value| value.as_object()).into_iter().flat_map(Map::keys).cloned().collect();
+        for field in fields.iter().filter(|field| !supported.split(' ').any(|known| known == *field)) {
+            let value = document.at(parent)?.as_object_mut()?.remove(field);
+            warn_unless_default(document, &format!("{parent}.{field}"), value, report);
+        }
+    }
+    VARIABLE_LISTS.iter().for_each(|path| ignore_indirect_variables(document, path, report));
+    for path in paths_for(kind, &ZERO_MEANS_UNSET).filter(|_| is_fissions) {
+        if document.at(&path).is_some_and(|value| *value == 0 || *value == "0") {
+            document.take(&path);
+        }
+    }
+    if kind == "Environment" {
+        nest(document, report)?;
+        if is_fissions {
+            complete_builder(document);
+        }
+    }
+    drop_empty(&mut document.value);
+    Some(())
+}
+
+fn ignore(document: &mut Document, path: &str, report: &mut Report) {
+    let value = document.take(path);
+    warn_unless_default(document, path, value, report);
+}
+
+/// Fission's CLI writes many fields with values that ask for nothing.
+fn warn_unless_default(document: &Document, path: &str, value: Option<Value>, report: &mut Report) {
+    let names_only_its_container =
+        |value: &Value| *value == json!({ "containers": [{ "name": value["containers"][0]["name"] }] });
+    let defaults = [json!(false), json!(0), json!("single"), json!("TCP"), json!({ "containers": [{}] })];
+    if value.is_some_and(|value| !defaults.contains(&value) && !names_only_its_container(&value)) {
+        report.warn(document.place.of(path), format_args!("{path} is not supported, and is ignored"));
+    }
+}
+
+/// An image's function has empty references, and may have its variables and limits on its container.
+fn sort_out_podspec(document: &mut Document, report: &mut Report) {
+    if document.at("spec.package.packageref.name").is_some() {
+        return ignore(document, "spec.podspec", report);
+    }
+    if document.at("spec.podspec").is_none() {
+        return;
+    }
+    if document.at("spec.environment.name").is_none() {
+        ["spec.environment", "spec.package"].iter().for_each(|path| drop(document.take(path)));
+    }
+    for field in ["env", "resources"] {
+        if document.value["spec"][field].is_null()
+            && let Some(value) = document.take(&format!("spec.podspec.containers.0.{field}"))
+        {
+            document.value["spec"][field] = value;
+        }
+    }
+}
+
+fn ignore_indirect_variables(document: &mut Document, path: &str, report: &mut Report) {
+    let place = document.place.clone();
+    let Some(Value::Array(variables)) = document.at(path) else { return };
+    for (index, variable) in variables.iter().enumerate().filter(|(_, variable)| variable.get("valueFrom").is_some()) {
+        let message = format_args!(
+            "valueFrom is not supported, so {} is not set; declare the secret or config map, and read its file",
+            variable["name"]
+        );
+        report.warn(place.of(&format!("{path}.{index}.valueFrom")), message);
+    }
+    variables.retain(|variable| variable.get("valueFrom").is_none());
+}
+
+fn nest(document: &mut Document, report: &mut Report) -> Option<()> {
+    for (flat, section, field) in FLAT_FIELDS {
+        let Some(value) = document.take(&format!("spec.{flat}")) else { continue };
+        let nested = document.value["spec"].as_object_mut()?.entry(section).or_insert(json!({})).as_object_mut();
+        if nested.is_none_or(|nested| nested.insert(field.into(), value).is_some()) {
+            report.fail(
+                document.place.of(&format!("spec.{flat}")),
+                format_args!("spec.{flat} and spec.{section} say the same thing; keep one"),
+            );
+            return None;
+        }
+    }
+    Some(())
+}
+
+/// In Fission a builder needs no command, and a command alone is no builder.
+fn complete_builder(document: &mut Document) {
+    let Some(Value::Object(builder)) = document.at("spec.builder") else { return };
+    if builder.keys().all(|field| field == "command" || field == "container") {
+        document.take("spec.builder");
+    } else {
+        builder.entry("command").or_insert("build".into());
+    }
+}

@@ -1,0 +1,107 @@
+//! The objects on a server that a set of specs owns. The marks are Fission's own annotations.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use scission_model::{
+    EnvironmentSpec, ErrorKind, FunctionSpec, Metadata, Name, Object, PackageSpec, Readiness, RouteSpec, Spec,
+    TimerSpec,
+};
+
+use super::{Deployment, Entry, Specs};
+use crate::{api::Api, output};
+
+const NAME_ANNOTATION: &str = "fission-name";
+const UID_ANNOTATION: &str = "fission-uid";
+
+impl Deployment {
+    pub(super) fn mark(&self, metadata: &mut Metadata) {
+        metadata
+            .annotations
+            .extend([(NAME_ANNOTATION.into(), self.name.clone()), (UID_ANNOTATION.into(), self.uid.clone())]);
+    }
+
+    pub(super) fn owns(&self, metadata: &Metadata) -> bool {
+        metadata.annotations.get(UID_ANNOTATION) == Some(&self.uid)
+    }
+}
+
+/// Prints one line for all that happened to a kind in one way.
+pub(super) fn summarize<S: Spec>(outcome: &str, objects: &[&Object<S>]) -> Result<()> {
+    if objects.is_empty() {
+        return Ok(());
+    }
+    let names: Vec<_> = objects.iter().map(|object| &**object.name()).collect();
+    output::line(format_args!(
+        "{} {}{} {outcome}: {}",
+        names.len(),
+        S::NOUN,
+        if names.len() == 1 { "" } else { "s" },
+        names.join(", ")
+    ))
+}
+
+pub(super) async fn delete_all<S: Spec>(api: &Api, objects: &[Object<S>]) -> Result<()> {
+    for object in objects {
+        match api.in_namespace(object.namespace().clone()).delete::<S>(object.name(), false).await {
+            Err(error) if error.kind != ErrorKind::NotFound => return Err(error.into()),
+            _ => {}
+        }
+    }
+    summarize("deleted", &objects.iter().collect::<Vec<_>>())
+}
+
+impl Specs {
+    pub(super) fn namespaces(&self, api: &Api) -> BTreeSet<Name> {
+        fn of<S: Spec>(entries: &[Entry<S>]) -> Vec<Name> {
+            entries.iter().map(|entry| entry.object.namespace().clone()).collect()
+        }
+        let own = vec![api.namespace.clone()]
+            .into_iter()
+            .filter(|_| api.namespace_given || self.object_count() == 0)
+            .collect();
+        [own, of(&self.environments), of(&self.packages), of(&self.functions), of(&self.routes), of(&self.timers)]
+            .concat()
+            .into_iter()
+            .collect()
+    }
+
+    async fn owned<S: Spec>(&self, api: &Api) -> Result<Vec<Object<S>>> {
+        let mut objects = api.list_in::<S>(&self.namespaces(api)).await?;
+        objects.retain(|object| self.deployment.owns(&object.metadata));
+        Ok(objects)
+    }
+
+    pub async fn list(&self, api: &Api) -> Result<()> {
+        let rows = [
+            vec![["KIND", "NAMESPACE", "NAME", "STATE"].map(Into::into).into()],
+            self.rows::<EnvironmentSpec>(api, |status| &status.readiness).await?,
+            self.rows::<PackageSpec>(api, |status| &status.readiness).await?,
+            self.rows::<FunctionSpec>(api, |status| &status.readiness).await?,
+            self.rows::<RouteSpec>(api, |status| &status.readiness).await?,
+            self.rows::<TimerSpec>(api, |status| &status.readiness).await?,
+        ];
+        output::table(&rows.concat())
+    }
+
+    async fn rows<S: Spec>(&self, api: &Api, readiness: fn(&S::Status) -> &Readiness) -> Result<Vec<Vec<String>>> {
+        let row = |Object { metadata, status, .. }: &Object<S>| {
+            vec![
+                S::NOUN.into(),
+                metadata.namespace.to_string(),
+                metadata.name.to_string(),
+                output::state(readiness(status), metadata),
+            ]
+        };
+        Ok(self.owned::<S>(api).await?.iter().map(row).collect())
+    }
+
+    /// Each kind goes before those that it uses.
+    pub async fn destroy(&self, api: &Api) -> Result<()> {
+        delete_all(api, &self.owned::<TimerSpec>(api).await?).await?;
+        delete_all(api, &self.owned::<RouteSpec>(api).await?).await?;
+        delete_all(api, &self.owned::<FunctionSpec>(api).await?).await?;
+        delete_all(api, &self.owned::<PackageSpec>(api).await?).await?;
+        delete_all(api, &self.owned::<EnvironmentSpec>(api).await?).await
+    }
+}

@@ -1,0 +1,39 @@
+//! Adding a function's volumes, secrets and config maps to a pod template.
+
+use scission_model::{CONFIG_MAPS_PATH, FunctionSpec, Name, SECRETS_PATH, Volume};
+use serde_json::{Value, json};
+
+fn mount(template: &mut Value, container: usize, mut source: Value, path: String, is_read_only: bool) {
+    let Some(volumes) = template["spec"]["volumes"].as_array_mut() else { return };
+    let name = format!("own-{}", volumes.len());
+    source["name"] = name.as_str().into();
+    volumes.push(source);
+    if let Some(Value::Array(mounts)) = template.pointer_mut(&format!("/spec/containers/{container}/volumeMounts")) {
+        mounts.push(json!({ "name": name, "mountPath": path, "readOnly": is_read_only }));
+    }
+}
+
+pub(crate) fn mount_volumes(
+    template: &mut Value,
+    container: usize,
+    volumes: &[Volume],
+    path: impl Fn(&Volume) -> String,
+) {
+    for volume in volumes {
+        let source = json!({ "persistentVolumeClaim": { "claimName": volume.name, "readOnly": volume.read_only } });
+        mount(template, container, source, path(volume), volume.read_only);
+    }
+}
+
+/// Into the user's container, which is the second.
+pub(crate) fn mount_all(template: &mut Value, function: &FunctionSpec, namespace: &Name) {
+    mount_volumes(template, 1, &function.volumes, |volume| volume.mount_path.clone());
+    for used in &function.secrets {
+        let path = format!("{SECRETS_PATH}/{}", used.directory(namespace));
+        mount(template, 1, json!({ "secret": { "secretName": used.name } }), path, true);
+    }
+    for used in &function.configmaps {
+        let path = format!("{CONFIG_MAPS_PATH}/{}", used.directory(namespace));
+        mount(template, 1, json!({ "configMap": { "name": used.name } }), path, true);
+    }
+}

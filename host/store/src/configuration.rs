@@ -1,0 +1,62 @@
+//! Looking up the secrets and config maps that a function has declared.
+
+use futures::future::try_join_all;
+use scission_model::{Configuration, ConfigurationState, Declared, Digest, Error, Key, Name, Result, Spec};
+
+use crate::{Store, Table};
+
+impl Store {
+    /// Names the first that is missing.
+    pub fn require_configuration(&self, namespace: &Name, declared: &Declared) -> Result<()> {
+        self.require(&self.secrets, namespace, &declared.secrets)?;
+        self.require(&self.configmaps, namespace, &declared.configmaps)
+    }
+
+    fn require<S: Spec>(&self, table: &Table<S>, namespace: &Name, names: &[Name]) -> Result<()> {
+        let Some(key) = names.iter().map(|name| Key::new(namespace, name)).find(|key| table.get(key).is_none()) else {
+            return Ok(());
+        };
+        let kind = S::KIND.to_lowercase();
+        let command =
+            if self.is_on_kubernetes() { format!("kubectl create {kind}") } else { format!("scission {kind} create") };
+        Err(Error::not_found(format_args!(
+            "{}; make it with `{command}`, and the function loads by itself",
+            S::not_found(&key)
+        )))
+    }
+
+    /// The state that follows `before`, which is the same unless one of them has changed.
+    pub fn configuration_state(
+        &self,
+        namespace: &Name,
+        declared: &Declared,
+        before: Option<ConfigurationState>,
+    ) -> Result<Option<ConfigurationState>> {
+        if declared.is_empty() {
+            return Ok(before);
+        }
+        let mut all = versions(&self.secrets, namespace, &declared.secrets);
+        all.extend(versions(&self.configmaps, namespace, &declared.configmaps));
+        let stamp = Digest::of_value(&all)?;
+        let version = all.into_iter().chain([before.map_or(1, |before| before.version + 1)]).max().unwrap_or(1);
+        Ok(before.filter(|before| before.stamp == stamp).or(Some(ConfigurationState { stamp, version })))
+    }
+
+    /// Reads past the mirrors, which on Kubernetes hold no values.
+    pub async fn configuration(&self, namespace: &Name, declared: &Declared) -> Result<Configuration> {
+        let (secrets, configmaps) = tokio::try_join!(
+            contents(&self.secrets, namespace, &declared.secrets),
+            contents(&self.configmaps, namespace, &declared.configmaps),
+        )?;
+        Ok(Configuration { secrets, configmaps })
+    }
+}
+
+/// 0 for one that is missing.
+fn versions<S: Spec>(table: &Table<S>, namespace: &Name, names: &[Name]) -> Vec<u64> {
+    names.iter().map(|name| table.get(&Key::new(namespace, name)).map_or(0, |found| found.metadata.version())).collect()
+}
+
+async fn contents<S: Spec>(table: &Table<S>, namespace: &Name, names: &[Name]) -> Result<Vec<S>> {
+    try_join_all(names.iter().map(|name| async move { Ok(table.fetch(&Key::new(namespace, name)).await?.spec) })).await
+}

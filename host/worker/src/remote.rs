@@ -1,0 +1,83 @@
+//! A tenant's pod's way to the platform. The pod is given only the digest of its namespace's token.
+//! It learns the token from the first call that it gets, and shows it back as its own proof.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use axum::body::Body;
+use http::{HeaderValue, Method, Request, Response, header};
+use scission_api::{
+    Access, Action, AdminToken, CALLER_HEADER, Client, Platform, Proxy, Undone, retrying, strip_relay_headers,
+};
+use scission_model::{
+    Configuration, Declared, Digest, Error, Fault, Name, PLATFORM_PORT, POD_VOLUMES_PATH, Result, Volume,
+};
+
+const KEEP_IDLE: Duration = Duration::from_secs(30);
+const POOLMGR_PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct RemotePlatform {
+    access: AdminToken,
+    token: OnceLock<String>,
+    poolmgr: Client,
+    router: String,
+    proxy: Proxy,
+}
+
+impl RemotePlatform {
+    pub fn new(platform_namespace: &str, token: Digest) -> Result<Arc<Self>> {
+        let authority = |service| format!("scission-{service}.{platform_namespace}.svc:{PLATFORM_PORT}");
+        Ok(Arc::new(Self {
+            access: AdminToken::of_digest(token),
+            token: OnceLock::new(),
+            poolmgr: Client::new(&format!("http://{}", authority("poolmgr")), String::new())?,
+            router: authority("router-internal"),
+            proxy: Proxy::new(KEEP_IDLE),
+        }))
+    }
+
+    fn proof(&self, namespace: &Name) -> Result<HeaderValue> {
+        let token = self.token.get().ok_or_else(|| Error::unavailable("the platform has not called this pod yet"))?;
+        format!("{namespace}:{token}").try_into().map_err(Error::internal)
+    }
+}
+
+#[async_trait]
+impl Access for RemotePlatform {
+    async fn authenticate(&self, token: &str) -> Result<()> {
+        self.access.authenticate(token).await?;
+        self.token.get_or_init(|| token.into());
+        Ok(())
+    }
+
+    async fn authorize(&self, token: &str, action: Action) -> Result<()> {
+        self.access.authorize(token, action).await
+    }
+}
+
+#[async_trait]
+impl Platform for RemotePlatform {
+    async fn configuration(&self, namespace: &Name, declared: &Declared) -> Result<Configuration> {
+        let proof = self.proof(namespace)?;
+        let request =
+            || self.poolmgr.request(Method::POST, "/configuration").header(CALLER_HEADER, &proof).json(declared);
+        retrying(POOLMGR_PATIENCE, || self.poolmgr.json(request().timeout(POOLMGR_PATIENCE))).await
+    }
+
+    async fn call(&self, namespace: &Name, mut request: Request<Body>) -> Result<Response<Body>> {
+        let host = request.uri().authority().and_then(|host| HeaderValue::from_str(host.as_str()).ok());
+        request.headers_mut().extend(host.map(|host| (header::HOST, host)));
+        strip_relay_headers(request.headers_mut());
+        request.headers_mut().insert(CALLER_HEADER, self.proof(namespace)?);
+        let sent = self.proxy.send(&self.router, request, ()).await;
+        sent.map_err(|(Undone::Undelivered(cause) | Undone::Fault(Fault { cause, .. }))| Error::unavailable(cause))
+    }
+
+    fn volume(&self, _: &Name, volume: &Volume) -> Result<PathBuf> {
+        Ok(PathBuf::from(POD_VOLUMES_PATH).join(&*volume.name))
+    }
+}
