@@ -635,6 +635,65 @@ spec:
                   required:
                   - name
                 description: Environment variables.
+              secrets:
+                type: array
+                items:
+                  description: A secret or config map that a function may read.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    namespace:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    mountPath:
+                      description: Its directory below /secrets or /configs, in place of NAMESPACE/NAME.
+                      type: string
+                  required:
+                  - name
+                description: The only secrets that it can read, as files below /secrets.
+              configmaps:
+                type: array
+                items:
+                  description: A secret or config map that a function may read.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    namespace:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    mountPath:
+                      description: Its directory below /secrets or /configs, in place of NAMESPACE/NAME.
+                      type: string
+                  required:
+                  - name
+                description: Likewise, below /configs.
+              volumes:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name:
+                      description: >-
+                        A PersistentVolumeClaim, or in one process a directory that the operator has
+                        given this name.
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    mountPath:
+                      type: string
+                    readOnly:
+                      type: boolean
+                  required:
+                  - name
+                  - mountPath
               resources:
                 type: object
                 properties:
@@ -801,6 +860,23 @@ spec:
               loadLog:
                 type: string
                 description: What the code printed during a load check that failed.
+              configuration:
+                type: object
+                properties:
+                  stamp:
+                    type: string
+                    pattern: ^[0-9a-f]{64}$
+                    description: A digest of their resource versions.
+                  version:
+                    type: integer
+                    description: It grows with each change, to no less than the newest of those versions.
+                    minimum: 0
+                required:
+                - stamp
+                - version
+                description: >-
+                  Tells when a function's secrets or config maps change, and nothing of what they
+                  hold.
             description: The part of a status that says whether the object works, and why not.
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -884,12 +960,18 @@ spec:
                     type: string
                     enum:
                     - name
+                    - function-weights
                   name:
                     type: string
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                required:
-                - name
+                  functionweights:
+                    type: object
+                    additionalProperties:
+                      type: integer
+                      maximum: 65535
+                      minimum: 0
+                    description: Each function's share of the requests, out of the sum.
             required:
             - functionref
             description: Maps URLs to a function.
@@ -953,15 +1035,185 @@ spec:
                         type: string
                         enum:
                         - name
+                        - function-weights
                       name:
                         type: string
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                    required:
-                    - name
+                      functionweights:
+                        type: object
+                        additionalProperties:
+                          type: integer
+                          maximum: 65535
+                          minimum: 0
+                        description: Each function's share of the requests, out of the sum.
                 required:
                 - functionref
                 description: "What routers serve: the last spec that conflicted with nothing."
+            description: The part of a status that says whether the object works, and why not.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: timetriggers.scission.io
+spec:
+  group: scission.io
+  scope: Namespaced
+  names:
+    kind: TimeTrigger
+    plural: timetriggers
+    shortNames:
+    - stt
+    categories:
+    - scission
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Cron
+      type: string
+      jsonPath: .spec.cron
+    - name: Function
+      type: string
+      jsonPath: .spec.functionref.name
+    - name: Next
+      type: string
+      jsonPath: .status.nextRun
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[0].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        type: object
+        required:
+        - spec
+        properties:
+          metadata:
+            type: object
+            properties:
+              name:
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+          spec:
+            type: object
+            properties:
+              cron:
+                type: string
+                description: Five fields, six with seconds first, `@hourly` and its kin, or `@every 1m`.
+              timeZone:
+                type: string
+                description: Such as Europe/Paris; UTC when none is given.
+              functionref:
+                type: object
+                properties:
+                  type:
+                    type: string
+                    enum:
+                    - name
+                    - function-weights
+                  name:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  functionweights:
+                    type: object
+                    additionalProperties:
+                      type: integer
+                      maximum: 65535
+                      minimum: 0
+                    description: Each function's share of the requests, out of the sum.
+              method:
+                type: string
+                description: POST when none is given.
+              subpath:
+                type: string
+                description: The path, and perhaps a query, that the function sees.
+            required:
+            - cron
+            - functionref
+            description: Calls a function on a schedule.
+          status:
+            type: object
+            properties:
+              observedGeneration:
+                type: integer
+                minimum: 0
+                description: The generation of the spec that this status describes.
+              conditions:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      type: string
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    lastTransitionTime:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+              nextRun:
+                type: string
+              requested:
+                type: string
+                description: A run that a user has asked for, and no router has begun.
+              running:
+                type: object
+                properties:
+                  tick:
+                    type: string
+                  until:
+                    type: string
+                    description: Its router renews this. Past it, the run counts as lost.
+                required:
+                - tick
+                - until
+              lastRun:
+                type: object
+                properties:
+                  tick:
+                    type: string
+                  status:
+                    type: integer
+                    description: The answer's; none if the run was lost, or its answer cut short.
+                    minimum: 0
+                    maximum: 65535
+                  requestId:
+                    type: string
+                  milliseconds:
+                    type: integer
+                    minimum: 0
+                required:
+                - tick
+              overlapped:
+                type: integer
+                minimum: 0
+                description: Ticks that came while a run was under way.
+              missed:
+                type: integer
+                minimum: 0
+                description: Ticks that came while no router was running.
+              lastSkipped:
+                type: string
+                description: The latest tick of either kind.
             description: The part of a status that says whether the object works, and why not.
 ---
 apiVersion: apiextensions.k8s.io/v1
