@@ -27,6 +27,8 @@ storage:
 limits: {}
 # The namespaces that may claim hosts and catch-all paths, besides default.
 grantHosts: []
+# With a list, even an empty one, only its namespaces' WASI functions may reach private addresses.
+privateHosts: null
 # How the pods write their own logs: text or json.
 logFormat: text
 

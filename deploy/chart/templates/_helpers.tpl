@@ -64,6 +64,9 @@ args:
   {{- range $flag, $value := $.Values.limits }}
   - {{ printf "--%s=%d" $flag (int64 $value) | quote }}
   {{- end }}
+  {{- if kindIs "slice" $.Values.privateHosts }}
+  - {{ printf "--private-hosts=%s" (join "," $.Values.privateHosts) | quote }}
+  {{- end }}
   {{- range $.Values.grantHosts }}
   - {{ printf "--grant-hosts=%s" . | quote }}
   {{- end }}

@@ -39,6 +39,30 @@ pub trait Access: Send + Sync {
 
     /// Called only with a token that was authenticated.
     async fn authorize(&self, token: &str, action: Action) -> Result<()>;
+
+    async fn identity(&self, _token: &str) -> Identity {
+        Identity { name: "admin".into(), namespace: None }
+    }
+}
+
+pub struct Identity {
+    /// For the audit log.
+    pub name: String,
+    /// Set for a token of one process that is for one namespace.
+    pub namespace: Option<Name>,
+}
+
+impl Action {
+    pub fn only_reads(&self) -> bool {
+        matches!(self.verb, Verb::Get | Verb::List | Verb::Watch)
+    }
+
+    pub fn refusal(&self, advice: &str) -> Error {
+        let (verb, resource) = (format!("{:?}", self.verb).to_lowercase(), self.resource);
+        let scope =
+            self.namespace.as_ref().map_or("all namespaces".into(), |namespace| format!("namespace {namespace}"));
+        Error::new(ErrorKind::Forbidden, format_args!("you may not {verb} {resource} in {scope}; {advice}"))
+    }
 }
 
 /// One token that may do everything.
@@ -82,6 +106,17 @@ pub struct Caller {
 }
 
 impl Caller {
+    pub async fn identity(&self) -> Identity {
+        self.access.identity(&self.token).await
+    }
+
+    /// Returns once the token is no longer valid.
+    pub async fn revoked(self) {
+        while self.access.authenticate(&self.token).await.err().is_none_or(|error| error.is_transient()) {
+            tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        }
+    }
+
     pub async fn may(&self, verb: Verb, resource: &'static str, namespace: Option<&Name>) -> Result<()> {
         self.access.authorize(&self.token, Action { verb, resource, namespace: namespace.cloned() }).await
     }

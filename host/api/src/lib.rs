@@ -2,35 +2,28 @@
 //! the client, and the traits through which one service reaches another.
 
 mod access;
+mod audit;
 mod client;
 mod durations;
 mod endpoints;
 mod extract;
+mod listener;
 mod proxy;
 mod relay;
 mod seams;
 mod status;
 
-use std::io;
-
-pub use access::{Access, Action, AdminToken, Caller, Verb, random_token};
-use axum::serve::ListenerExt;
+pub use access::{Access, Action, AdminToken, Caller, Identity, Verb, random_token};
+pub use audit::{AuditEntry, AuditLog, BACKUP_PATH, audited};
 pub use client::{Client, Transport, json_lines, retrying, transport_error};
 pub use durations::Durations;
 pub use endpoints::{Endpoints, Operation, openapi};
 pub use extract::{JsonBody, Path, Query};
+pub use listener::{Listener, Tls};
 pub use proxy::{Proxy, Undone, is_websocket};
 pub use relay::{CALLER_HEADER, Relay, TOKEN_HEADER, receiving_relayed, strip_relay_headers};
 pub use seams::{Backend, Backends, Builders, Installation, Logs, Platform, Routers, Watched, Workers};
 pub use status::{ApiError, ApiResult, json_lines_response};
-use tokio::net::TcpListener;
-use tokio_util::sync::CancellationToken;
-
-/// Serves until `shutdown`, then lets requests in flight finish.
-pub async fn serve(listener: TcpListener, app: axum::Router, shutdown: CancellationToken) -> io::Result<()> {
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    axum::serve(listener, app).with_graceful_shutdown(shutdown.cancelled_owned()).await
-}
 
 /// Chooses the cryptography that every TLS client in the process uses.
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but aws-lc adds minutes to every build")]

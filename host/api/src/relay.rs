@@ -23,7 +23,7 @@ pub const CALLER_HEADER: HeaderName = HeaderName::from_static("x-scission-caller
 const TARGET_HEADER: HeaderName = HeaderName::from_static("x-scission-target");
 /// Marks an answer as the receiver's own, and not the function's.
 const FAULT_HEADER: HeaderName = HeaderName::from_static("x-scission-fault");
-/// Our own servers keep idle connections for good.
+/// Less than our own servers keep an idle connection.
 const KEEP_IDLE: Duration = Duration::from_secs(90);
 const MAX_FAULT_BYTES: usize = 64 * 1024;
 

@@ -1,6 +1,7 @@
 //! Zip packing and unpacking. Every file is reached through a `cap_std` directory, so nothing
 //! that an archive or a guest names can lead outside it.
 
+mod allowance;
 mod entry_name;
 mod format;
 mod pack;

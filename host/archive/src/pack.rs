@@ -6,7 +6,7 @@ use cap_std::fs::{Dir, PermissionsExt};
 use scission_model::{ArchiveLimits, Error, Result};
 use zip::{CompressionMethod, DateTime, ZipWriter, write::SimpleFileOptions};
 
-use crate::{FORMAT_VERSION, STAMP, entry_name, unpack::Allowance};
+use crate::{FORMAT_VERSION, STAMP, allowance::Allowance, entry_name};
 
 /// Several times quicker than the default, for a few percent in size.
 const COMPRESSION_LEVEL: i64 = 2;

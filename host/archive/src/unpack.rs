@@ -1,51 +1,23 @@
 //! Reading zips as people make them, within limits that are counted as the data inflates.
 
 use std::{
-    io::{self, ErrorKind, Read, Seek, Write},
+    cell::RefCell,
+    collections::HashSet,
+    io::{self, ErrorKind, Read, Seek},
     path::Path,
 };
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
-use scission_model::{ArchiveLimits, Error, MIB, Result, refuse_newer_format};
+use scission_model::{ArchiveLimits, Error, Result, refuse_newer_format};
 use zip::{ZipArchive, result::ZipError};
 
-use crate::{FORMAT_VERSION, STAMP, entry_name};
+use crate::{
+    FORMAT_VERSION, STAMP,
+    allowance::{Allowance, Budgeted, IndexBudget},
+    entry_name,
+};
 
 const MAX_LINK_BYTES: u64 = 4096;
-
-/// What is left of an archive's limits.
-pub(crate) struct Allowance {
-    limits: ArchiveLimits,
-    bytes: u64,
-    entries: u64,
-}
-
-impl Allowance {
-    pub fn new(limits: ArchiveLimits) -> Self {
-        Self { limits, bytes: limits.unzipped_bytes, entries: limits.entries }
-    }
-
-    pub fn take_entries(&mut self, count: u64) -> Result<()> {
-        self.entries = self.entries.checked_sub(count).ok_or_else(|| {
-            Error::over_limit(format_args!(
-                "the archive has more than {} entries; the operator sets this with --max-archive-entries",
-                self.limits.entries
-            ))
-        })?;
-        Ok(())
-    }
-
-    pub fn copy(&mut self, from: impl Read, to: &mut impl Write) -> Result<()> {
-        let copied = io::copy(&mut from.take(self.bytes.saturating_add(1)), to)?;
-        self.bytes = self.bytes.checked_sub(copied).ok_or_else(|| {
-            Error::over_limit(format_args!(
-                "the archive holds more than {} MiB unzipped; the operator sets this with --max-unzipped-mib",
-                self.limits.unzipped_bytes / MIB
-            ))
-        })?;
-        Ok(())
-    }
-}
 
 #[derive(PartialEq)]
 enum Kind {
@@ -56,7 +28,8 @@ enum Kind {
 
 struct Entry {
     index: usize,
-    segments: Vec<String>,
+    /// Its segments, joined by slashes.
+    path: String,
     kind: Kind,
 }
 
@@ -64,7 +37,7 @@ struct Entry {
 pub fn list(reader: impl Read + Seek) -> Result<Vec<String>> {
     let entries = plan(&mut open(reader)?)?;
     let files = entries.into_iter().filter(|entry| entry.kind != Kind::Directory);
-    Ok(files.map(|entry| entry.segments.join("/")).collect())
+    Ok(files.map(|entry| entry.path).collect())
 }
 
 /// One file of a zip that is trusted.
@@ -73,27 +46,28 @@ pub fn read_file(reader: impl Read + Seek, name: &str) -> Result<String> {
 }
 
 pub fn unpack(reader: impl Read + Seek, into: &Dir, limits: ArchiveLimits) -> Result<()> {
-    let mut zip = open(reader)?;
+    let budget = RefCell::new(Some(IndexBudget::new(limits)));
+    let opened = open(Budgeted { inner: reader, budget: &budget });
+    let mut zip = budget.take().and_then(|budget| budget.refusal).map_or(opened, Err)?;
     let mut allowance = Allowance::new(limits);
     allowance.take_entries(zip.len() as u64)?;
     let entries = plan(&mut zip)?;
 
     // Directories come first, so no entry's path runs through a link.
-    let mut made: &[String] = &[];
+    let (mut made, mut implied) = (HashSet::new(), Allowance::new(limits));
     for entry in &entries {
-        let directory = &entry.segments[..entry.segments.len() - usize::from(entry.kind != Kind::Directory)];
-        if directory != made && !directory.is_empty() {
-            into.create_dir_all(directory.join("/"))?;
-            made = directory;
+        let parents = entry.path.match_indices('/').map(|(end, _)| &entry.path[..end]);
+        for directory in
+            parents.chain((entry.kind == Kind::Directory).then_some(&*entry.path)).filter(|path| made.insert(*path))
+        {
+            implied.take_entries(1)?;
+            into.create_dir_all(directory).map_err(|error| unwritable(directory, error))?;
         }
     }
     for entry in entries.iter().filter(|entry| entry.kind != Kind::Directory) {
-        let name = entry.segments.join("/");
+        let name = entry.path.clone();
         let content = Damage { name: &name, inner: zip.by_index(entry.index).map_err(unreadable)? };
-        let collision = |error: io::Error| match error.kind() {
-            ErrorKind::AlreadyExists => appears_twice(&name),
-            _ => error.into(),
-        };
+        let collision = |error| unwritable(&name, error);
         if let Kind::File { executable } = entry.kind {
             let mut options = OpenOptions::new();
             options.write(true).create_new(true).mode(if executable { 0o755 } else { 0o644 });
@@ -137,14 +111,14 @@ fn plan(zip: &mut ZipArchive<impl Read + Seek>) -> Result<Vec<Entry>> {
         };
         let segments = entry_name::segments(&name)?;
         if !segments.is_empty() && !entry_name::is_litter(&segments) {
-            entries.push(Entry { index, segments, kind });
+            entries.push(Entry { index, path: segments.join("/"), kind });
         }
     }
     if !is_ours {
         // Nested too: zipping `work/app` keeps both names.
-        while has_wrapping_folder(&entries) {
-            entries.iter_mut().for_each(|entry| drop(entry.segments.remove(0)));
-            entries.retain(|entry| !entry.segments.is_empty());
+        while let Some(length) = wrapping_folder(&entries) {
+            entries.iter_mut().for_each(|entry| drop(entry.path.drain(..entry.path.len().min(length + 1))));
+            entries.retain(|entry| !entry.path.is_empty());
         }
     }
     Ok(entries)
@@ -156,16 +130,28 @@ fn is_ours(comment: &[u8]) -> Result<bool> {
     Ok(version.is_some())
 }
 
-fn has_wrapping_folder(entries: &[Entry]) -> bool {
-    entries.first().is_some_and(|first| {
-        entries.iter().all(|entry| {
-            entry.segments[0] == first.segments[0] && (entry.segments.len() > 1 || entry.kind == Kind::Directory)
-        })
-    })
+/// The length of the name of the folder that holds everything, if one does.
+fn wrapping_folder(entries: &[Entry]) -> Option<usize> {
+    let folder = entries.first()?.path.split('/').next()?;
+    let is_inside = |entry: &Entry| {
+        entry
+            .path
+            .strip_prefix(folder)
+            .is_some_and(|rest| rest.starts_with('/') || rest.is_empty() && entry.kind == Kind::Directory)
+    };
+    entries.iter().all(is_inside).then_some(folder.len())
 }
 
-fn appears_twice(name: &str) -> Error {
-    Error::invalid(format_args!("the zip holds {name:?} twice; make it again from scratch"))
+fn unwritable(name: &str, error: io::Error) -> Error {
+    match error.kind() {
+        ErrorKind::AlreadyExists => {
+            Error::invalid(format_args!("the zip holds {name:?} twice; make it again from scratch"))
+        }
+        ErrorKind::InvalidFilename => {
+            Error::invalid(format_args!("the zip entry {name:?} has too long a path; shorten it"))
+        }
+        _ => error.into(),
+    }
 }
 
 fn unreadable(error: ZipError) -> Error {

@@ -29,7 +29,7 @@ const PAGE_SIZE: u32 = 200;
 pub struct Api {
     pub client: Client,
     pub namespace: Name,
-    /// Whether the user named the namespace.
+    /// Whether the user, or their token, named the namespace.
     pub namespace_given: bool,
     pub platform: PlatformInfo,
 }
@@ -74,10 +74,11 @@ impl Api {
 
     async fn new(global: &Global, client: Client, usual_namespace: Name) -> Result<Self> {
         let named = named_namespace(global)?;
-        let platform = client.get("/v2/platform").await.map_err(|error: Error| match error.kind {
+        let platform: PlatformInfo = client.get("/v2/platform").await.map_err(|error: Error| match error.kind {
             ErrorKind::Unavailable => anyhow::anyhow!("{error}; is the server running?"),
             _ => error.into(),
         })?;
+        let named = named.or(platform.namespace.clone());
         Ok(Self { client, namespace_given: named.is_some(), namespace: named.unwrap_or(usual_namespace), platform })
     }
 

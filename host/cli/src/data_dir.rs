@@ -24,14 +24,18 @@ pub struct DataDir(PathBuf);
 #[serde(rename_all = "camelCase")]
 pub struct Contact {
     format_version: u32,
+    /// For the CLI on this machine.
     pub server: String,
+    /// For everyone else; it differs with TLS.
+    #[serde(default)]
+    pub api: String,
     pub router: String,
     pub token: String,
 }
 
 impl Contact {
-    pub fn new(server: String, router: String, token: String) -> Self {
-        Self { format_version: CONTACT_VERSION, server, router, token }
+    pub fn new(server: String, api: String, router: String, token: String) -> Self {
+        Self { format_version: CONTACT_VERSION, server, api, router, token }
     }
 }
 
@@ -50,6 +54,18 @@ impl DataDir {
         created.with_context(|| {
             format!("cannot create the data directory {}; choose another with --data-dir", self.0.display())
         })
+    }
+
+    /// Keeps any other server, or a restore, out of the directory for as long as the result is open.
+    pub fn lock(&self) -> Result<fs::File> {
+        let directory = fs::File::open(&self.0)?;
+        match directory.try_lock() {
+            Err(fs::TryLockError::WouldBlock) => {
+                anyhow::bail!("another server is using {}; stop it, or choose another --data-dir", self.0.display())
+            }
+            // Where a directory cannot be locked, the database's own lock serves.
+            _ => Ok(directory),
+        }
     }
 
     pub fn database(&self) -> PathBuf {

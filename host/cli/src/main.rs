@@ -15,7 +15,9 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use commands::{check, data, dev, environment, function, internal, package, route, spec, storage, timer};
+use commands::{
+    backup, check, data, dev, environment, function, internal, package, route, spec, storage, timer, token,
+};
 use scission_model::Name;
 
 use crate::{api::Api, data_dir::DataDir};
@@ -83,6 +85,13 @@ enum Command {
     /// Manage stored archives
     #[command(subcommand)]
     Storage(storage::Command),
+    /// Manage the tokens of namespaces, in one process
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Save all that one process has, while it runs
+    Backup(backup::Backup),
+    /// Make a new data directory from a backup
+    Restore(backup::Restore),
     /// Diagnose an installation
     Check(check::Check),
     /// Print a shell's completion script
@@ -133,6 +142,9 @@ async fn dispatch(global: &Global, command: Command) -> Result<()> {
         Command::Secret(command) => command.run::<true>(&Api::connect(global).await?).await,
         Command::Configmap(command) => command.run::<false>(&Api::connect(global).await?).await,
         Command::Spec(command) => command.run(global).await,
+        Command::Token(command) => command.run(&Api::connect(global).await?).await,
+        Command::Backup(backup) => backup.run(&Api::connect(global).await?).await,
+        Command::Restore(restore) => restore.run(&DataDir::find(global)?).await,
         Command::Check(check) => check.run(global).await,
         Command::Completion { shell } => {
             let mut script = Vec::new();

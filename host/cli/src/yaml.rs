@@ -10,12 +10,15 @@ use serde::{
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
 /// The file's documents, each with where its parts are. `-` is stdin.
 pub fn read(path: &Path) -> Result<Vec<(Value, Lines)>> {
     let text = text_of(path)?;
+    let values = parse(&text, true)?;
     let lines =
         parse::<Lines>(&text, true).unwrap_or_default().into_iter().chain(std::iter::repeat_with(Lines::default));
-    Ok(parse(&text, true)?.into_iter().zip(lines).collect())
+    Ok(values.into_iter().zip(lines).collect())
 }
 
 /// The file's documents, with errors that quote no line.
@@ -26,9 +29,10 @@ pub fn read_secret(path: &Path) -> Result<Vec<Value>> {
 pub fn text_of(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     match path.to_str() {
-        Some("-") => std::io::stdin().read_to_end(&mut bytes)?,
-        _ => std::fs::File::open(path)?.read_to_end(&mut bytes)?,
+        Some("-") => std::io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?,
+        _ => std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?,
     };
+    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is larger than {} MiB; split it", MAX_FILE_BYTES >> 20);
     // A byte-order mark chooses UTF-16, as PowerShell writes it.
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!is_malformed && !text.contains('\0'), "it is not UTF-8 text; save it as UTF-8");

@@ -82,7 +82,7 @@ fn permits(identity: &Identity, action: &Action, platform: &Name) -> bool {
     let is_own = action.namespace.as_ref() == Some(namespace);
     match name.as_str() {
         EDITOR => is_own || namespace == platform,
-        VIEWER => (is_own || namespace == platform) && matches!(action.verb, Verb::Get | Verb::List | Verb::Watch),
+        VIEWER => (is_own || namespace == platform) && action.only_reads(),
         WORKER => {
             is_own
                 && matches!(
@@ -104,12 +104,16 @@ impl Access for ClusterAccess {
         if permits(&self.identify(token).await?, &action, &self.cluster.namespace) {
             return Ok(());
         }
-        let (verb, resource) = (format!("{:?}", action.verb).to_lowercase(), action.resource);
-        let scope = action.namespace.map_or("all namespaces".into(), |namespace| format!("namespace {namespace}"));
-        Err(Error::new(
-            ErrorKind::Forbidden,
-            format_args!("you may not {verb} {resource} in {scope}; ask to be bound to the role {EDITOR} there"),
-        ))
+        Err(action.refusal(&format!("ask to be bound to the role {EDITOR} there")))
+    }
+
+    async fn identity(&self, token: &str) -> scission_api::Identity {
+        let name = match self.identify(token).await {
+            Ok(Identity::Account { namespace, name }) => format!("{namespace}/{name}"),
+            Ok(Identity::Platform) => "platform".into(),
+            Err(_) => "unknown".into(),
+        };
+        scission_api::Identity { name, namespace: None }
     }
 }
 

@@ -3,7 +3,7 @@
 
 use scission_model::{
     Archive, ConfigMapSpec, Environment, EnvironmentSpec, Error, Function, FunctionSpec, Key, Name, Object, Package,
-    PackageSpec, Result, Route, RouteSpec, SecretSpec, TimerSpec,
+    PackageSpec, Result, Route, RouteSpec, SecretSpec, TimerSpec, TokenSpec,
 };
 use scission_storage::switched_off;
 use scission_store::{Store, Stored};
@@ -79,3 +79,4 @@ impl Admit for RouteSpec {
 impl Admit for TimerSpec {}
 impl Admit for SecretSpec {}
 impl Admit for ConfigMapSpec {}
+impl Admit for TokenSpec {}

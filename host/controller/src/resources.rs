@@ -5,7 +5,7 @@ use std::{num::NonZeroU32, sync::Arc};
 use axum::{
     Json,
     extract::State,
-    http::{Method, StatusCode},
+    http::{Method, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use futures::StreamExt;
@@ -102,7 +102,9 @@ async fn list<S: Stored>(
 ) -> ApiResult<Response> {
     caller.may(if options.watch { Verb::Watch } else { Verb::List }, S::PLURAL, namespace.as_ref()).await?;
     if options.watch {
-        return Ok(watch::<S>(&controller, move |key| namespace.as_ref().is_none_or(|only| key.namespace == *only)));
+        return Ok(watch::<S>(&controller, caller, move |key| {
+            namespace.as_ref().is_none_or(|only| key.namespace == *only)
+        }));
     }
     let from = options.from.map(|key| key.parse()).transpose();
     let from = from.map_err(|_| Error::invalid("`continue` must be what the page before gave"))?;
@@ -121,7 +123,7 @@ async fn read<S: Stored>(
     caller.may(if options.watch { Verb::Watch } else { Verb::Get }, S::PLURAL, Some(&key.namespace)).await?;
     let object = S::table(&controller.store).fetch(&key).await?;
     if options.watch {
-        return Ok(watch::<S>(&controller, move |changed| *changed == key));
+        return Ok(watch::<S>(&controller, caller, move |changed| *changed == key));
     }
     Ok(shown(object).into_response())
 }
@@ -133,7 +135,11 @@ fn shown<S: Stored>(object: Object<S>) -> Shown<S> {
 }
 
 /// Starts with what there is, as ADDED events.
-fn watch<S: Stored>(controller: &Controller, wanted: impl Fn(&Key) -> bool + Send + 'static) -> Response {
+fn watch<S: Stored>(
+    controller: &Controller,
+    caller: Caller,
+    wanted: impl Fn(&Key) -> bool + Send + 'static,
+) -> Response {
     let (sender, mut receiver) = mpsc::channel(WATCH_BACKLOG);
     S::table(&controller.store).listen_while(move |change| {
         let event = match (change.old, change.new) {
@@ -145,7 +151,7 @@ fn watch<S: Stored>(controller: &Controller, wanted: impl Fn(&Key) -> bool + Sen
         sender.try_send(event).is_ok()
     });
     let events = futures::stream::poll_fn(move |context| receiver.poll_recv(context));
-    json_lines_response(events.take_until(controller.shutdown.clone().cancelled_owned()))
+    json_lines_response(events.take_until(controller.shutdown.clone().cancelled_owned()).take_until(caller.revoked()))
 }
 
 fn parse<S: Admit>(body: &JsonBody, namespace: &Name) -> Result<Object<S>> {
@@ -172,17 +178,21 @@ async fn create<S: Admit>(
     Path(namespace): Path<Name>,
     Query(options): Query<Writing>,
     body: JsonBody,
-) -> ApiResult<(StatusCode, Shown<S>)> {
+) -> ApiResult<Response> {
     caller.may(Verb::Create, S::PLURAL, Some(&namespace)).await?;
     let mut object = parse::<S>(&body, &namespace)?;
     object.metadata.resource_version.clear();
     object.metadata.uid.clear();
     object.validate()?;
+    let _turn = controller.quotas.reserve(&controller.store, &object).await?;
+    let _admitting = controller.store.admissions.read().await;
     S::admit(&controller, &object, None).await?;
     if !options.dry_run {
         object = S::table(&controller.store).create(&object).await?;
     }
-    Ok((StatusCode::CREATED, shown(object)))
+    let location = (!options.dry_run)
+        .then(|| [(header::LOCATION, format!("/v2/namespaces/{namespace}/{}/{}", S::PLURAL, object.name()))]);
+    Ok((StatusCode::CREATED, location, shown(object)).into_response())
 }
 
 async fn replace<S: Admit>(
@@ -206,6 +216,8 @@ async fn replace<S: Admit>(
     let stored = table.fetch(&key).await?;
     object.spec.restore_concealed(&stored.spec);
     object.validate()?;
+    let _turn = controller.quotas.reserve(&controller.store, &object).await?;
+    let _admitting = controller.store.admissions.read().await;
     S::admit(&controller, &object, Some(&stored)).await?;
     Ok(shown(if options.dry_run { object } else { table.replace(&object).await? }))
 }

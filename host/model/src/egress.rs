@@ -11,6 +11,14 @@ use crate::{Error, Result};
 pub struct AllowedHost {
     pattern: HostPattern,
     port: Option<u16>,
+    is_public_only: bool,
+}
+
+impl AllowedHost {
+    /// For a namespace that the operator keeps off private addresses.
+    pub fn public_only(self) -> Self {
+        Self { is_public_only: true, ..self }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,7 +33,7 @@ enum HostPattern {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grant {
     Nothing,
-    /// A wildcard matched.
+    /// A wildcard matched, or the namespace may reach no others.
     PublicAddresses,
     /// The host was named, so it may be anywhere.
     AllAddresses,
@@ -40,11 +48,19 @@ impl Grant {
         Self::among(allowed.iter(), host)
     }
 
+    /// What would let a refused connection through.
+    pub fn advice(allowed: &[AllowedHost], host: &str, port: &str) -> String {
+        let is_confined = allowed.iter().any(|allowed| allowed.is_public_only);
+        let caveat = if is_confined { ", and for a private address ask the operator for --private-hosts" } else { "" };
+        format!("grant it with --allow-host {host}:{port}{caveat}")
+    }
+
     fn among<'a>(allowed: impl Iterator<Item = &'a AllowedHost>, host: &str) -> Self {
         let host = canonical(host);
         let grant = |allowed: &AllowedHost| match &allowed.pattern {
             HostPattern::Any => Self::PublicAddresses,
             HostPattern::Suffix(suffix) if host.ends_with(suffix) => Self::PublicAddresses,
+            HostPattern::Exact(exact) if host == *exact && allowed.is_public_only => Self::PublicAddresses,
             HostPattern::Exact(exact) if host == *exact => Self::AllAddresses,
             _ => Self::Nothing,
         };
@@ -88,7 +104,7 @@ impl FromStr for AllowedHost {
             None if is_name(&host) || host.parse::<IpAddr>().is_ok() => HostPattern::Exact(host),
             _ => return Err(bad()),
         };
-        Ok(Self { pattern, port })
+        Ok(Self { pattern, port, is_public_only: false })
     }
 }
 

@@ -31,6 +31,7 @@ mod strict;
 mod template;
 pub mod text;
 mod timer;
+mod token;
 mod volume;
 pub mod wire;
 
@@ -56,7 +57,7 @@ pub use function::{
 pub use function_reference::FunctionReference;
 pub use internal::{CALL_DEPTH_HEADER, InternalHost, MAX_CALL_DEPTH};
 pub use invocation::{Fault, FaultKind, LogLine, LogStream, REQUEST_ID_HEADER, TRACE_HEADER, TRACE_STATE_HEADER};
-pub use limits::{ArchiveLimits, BuildLimits, FunctionLimits, MIB};
+pub use limits::{ArchiveLimits, BuildLimits, FunctionLimits, MIB, NamespaceLimits};
 pub use log_buffer::LogBuffer;
 pub use mask::Mask;
 pub use name::{Key, Name};
@@ -71,4 +72,5 @@ pub use schedule::Schedule;
 pub use strict::{Misread, from_json_locating, from_json_strictly, unknown_field};
 pub use template::{PathPattern, Template};
 pub use timer::{Timer, TimerLease, TimerRun, TimerSpec, TimerStatus};
+pub use token::{Token, TokenSpec};
 pub use volume::{POD_VOLUMES_PATH, Volume};

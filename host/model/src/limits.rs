@@ -38,10 +38,12 @@ pub struct BuildLimits {
     pub timeout_seconds: u32,
     pub memory_bytes: u64,
     pub log_bytes: u64,
+    pub disk_bytes: u64,
 }
 
 impl BuildLimits {
-    pub const DEFAULT: Self = Self { timeout_seconds: 600, memory_bytes: 1024 * MIB, log_bytes: MIB };
+    pub const DEFAULT: Self =
+        Self { timeout_seconds: 600, memory_bytes: 1024 * MIB, log_bytes: MIB, disk_bytes: 2048 * MIB };
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -55,6 +57,8 @@ pub struct ArchiveLimits {
 impl ArchiveLimits {
     pub const DEFAULT: Self = Self { zipped_bytes: 256 * MIB, unzipped_bytes: 1024 * MIB, entries: 100_000 };
 
+    pub const NONE: Self = Self { zipped_bytes: u64::MAX, unzipped_bytes: u64::MAX, entries: u64::MAX };
+
     pub fn check_zipped(&self, bytes: u64) -> crate::Result<()> {
         if bytes <= self.zipped_bytes {
             return Ok(());
@@ -62,6 +66,24 @@ impl ArchiveLimits {
         Err(crate::Error::over_limit(format_args!(
             "the archive is larger than {} MiB; the operator sets this with --max-archive-mib",
             self.zipped_bytes / MIB
+        )))
+    }
+}
+
+/// What each namespace may have. With none, there is no limit.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct NamespaceLimits {
+    pub functions: Option<u32>,
+    /// For its archives, and again for its resources.
+    pub stored_bytes: Option<u64>,
+}
+
+impl NamespaceLimits {
+    pub fn check_stored(&self, namespace: &crate::Name, what: &str, bytes: u64) -> crate::Result<()> {
+        let Some(most) = self.stored_bytes.filter(|most| bytes > *most) else { return Ok(()) };
+        Err(crate::Error::over_limit(format_args!(
+            "namespace {namespace} would have more than {} MiB of {what}; delete some and run `scission storage gc`, or ask the operator for a larger --namespace-storage-mib",
+            most / MIB
         )))
     }
 }

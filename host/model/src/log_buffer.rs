@@ -4,12 +4,14 @@ use std::collections::VecDeque;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::LogLine;
+use crate::{LogLine, LogStream};
 
 #[derive(Default)]
 pub struct LogBuffer {
     lines: VecDeque<LogLine>,
     bytes: usize,
+    /// The time of the first line, once it has made room.
+    cut_at: Option<Timestamp>,
 }
 
 fn weight(line: &LogLine) -> usize {
@@ -29,11 +31,18 @@ impl LogBuffer {
         self.bytes += weight(&line);
         self.lines.push_back(line);
         while self.bytes > Self::MAX_BYTES {
+            self.cut_at = self.cut_at.or(self.lines.front().map(|first| first.time));
             self.bytes -= self.lines.pop_front().as_ref().map_or(self.bytes, weight);
         }
     }
 
     pub fn lines(&self) -> Vec<LogLine> {
-        self.lines.iter().cloned().collect()
+        let notice = self.cut_at.map(|time| LogLine {
+            time,
+            stream: LogStream::Platform,
+            request_id: "-".into(),
+            text: format!("older lines are gone; a function's log keeps its newest {} KiB", Self::MAX_BYTES / 1024),
+        });
+        notice.into_iter().chain(self.lines.iter().cloned()).collect()
     }
 }

@@ -24,6 +24,9 @@ pub struct PlatformInfo {
     pub builtins: Catalog,
     #[serde(default)]
     pub kubernetes: bool,
+    /// The only one that the caller's token is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<Name>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -62,6 +65,17 @@ pub struct FailedRequest {
     pub request_id: String,
     pub status: u16,
     pub cause: String,
+}
+
+/// Every resource of one process, at one moment.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Dump {
+    pub format_version: u64,
+    /// The last resource version that was given out.
+    pub version: u64,
+    /// By `PLURAL/NAMESPACE/NAME`, as they are stored.
+    pub objects: BTreeMap<String, serde_json::Value>,
 }
 
 /// One result of looking an installation over.

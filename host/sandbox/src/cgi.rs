@@ -16,7 +16,7 @@ use tokio_util::io::StreamReader;
 use wasmtime_wasi::cli::{AsyncStdinStream, AsyncStdoutStream};
 use wasmtime_wasi_http::DEFAULT_FORBIDDEN_HEADERS;
 
-use crate::{GuestError, Reply, Sandbox, Setup, builder::Command};
+use crate::{GuestError, Reply, Sandbox, Setup, builder::Command, memory::Limiter};
 
 const PIPE_BYTES: usize = 64 * 1024;
 const MAX_HEADERS: usize = 128;
@@ -29,10 +29,19 @@ pub(crate) async fn serve(
     reply: oneshot::Sender<Reply>,
 ) -> Result<(), GuestError> {
     let (head, mut body) = request.into_parts();
+    let mut buffered = Limiter::new(setup.memory, setup.budget.clone());
     if body.size_hint().exact().is_none() {
-        // CGI promises CONTENT_LENGTH. The router bounds the size.
-        let whole = axum::body::to_bytes(body, usize::MAX).await;
-        body = whole.map_err(|error| GuestError::Crashed(format!("the request was cut short: {error}")))?.into();
+        // CGI promises CONTENT_LENGTH.
+        let (mut chunks, mut whole) = (body.into_data_stream(), Vec::new());
+        while let Some(chunk) = chunks
+            .try_next()
+            .await
+            .map_err(|error| GuestError::Crashed(format!("the request was cut short: {error}")))?
+        {
+            buffered.charge(chunk.len())?;
+            whole.extend_from_slice(&chunk);
+        }
+        body = whole.into();
     }
     let mut wasi = setup.wasi()?;
     let (stdout, written) = tokio::io::duplex(PIPE_BYTES);

@@ -10,39 +10,48 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use scission_model::Result;
+use scission_model::{Name, Result};
 use tokio::time::Instant;
 use wasmtime::{Engine, UpdateDeadline};
+
+use crate::{Governor, GuestError, Shortage};
 
 /// The longest that a busy guest delays its neighbours on a thread.
 const TICK: Duration = Duration::from_millis(2);
 /// The clock stops after this many ticks with no guest at work. A guest that wakes later has
 /// passed its deadline by then, so it starts the clock again at once.
 const IDLE_TICKS: u32 = 25;
+/// A guest can take some tens of MiB in this time.
+const SAMPLE_TICKS: u32 = 5;
 /// CPU time that a throttled function may save up, as Linux's scheduler period allows.
 const BURST: Duration = Duration::from_millis(100);
 
 pub(crate) struct Clock {
     wanted: Arc<AtomicBool>,
     thread: Thread,
+    pub governor: Arc<Governor>,
 }
 
 impl Clock {
-    pub fn start(engine: &Engine) -> Result<Arc<Self>> {
+    pub fn start(engine: &Engine, governor: Arc<Governor>) -> Result<Arc<Self>> {
         let (engine, wanted) = (engine.weak(), Arc::new(AtomicBool::new(false)));
-        let asked = wanted.clone();
+        let (asked, sampler) = (wanted.clone(), governor.clone());
         let ticking = thread::Builder::new().name("epoch".into()).spawn(move || {
-            let mut idle = IDLE_TICKS;
+            let (mut idle, mut ticks) = (IDLE_TICKS, 0u32);
             while let Some(()) = engine.upgrade().map(|engine| engine.increment_epoch()) {
                 idle = if asked.swap(false, SeqCst) { 0 } else { idle + 1 };
                 if idle > IDLE_TICKS {
                     thread::park();
                     idle = 0;
                 }
+                ticks = ticks.wrapping_add(1);
+                if ticks % SAMPLE_TICKS == 0 || sampler.is_strained() {
+                    sampler.sample();
+                }
                 thread::sleep(TICK);
             }
         })?;
-        Ok(Arc::new(Self { wanted, thread: ticking.thread().clone() }))
+        Ok(Arc::new(Self { wanted, thread: ticking.thread().clone(), governor }))
     }
 
     /// Call whenever a guest is given a deadline.
@@ -53,16 +62,27 @@ impl Clock {
         }
     }
 
-    pub fn on_tick(self: &Arc<Self>, share: Option<&CpuShare>) -> UpdateDeadline {
+    /// A guest with no namespace has a thread of its own, or is only warming up, and takes no turn.
+    pub fn on_tick(
+        self: &Arc<Self>,
+        share: Option<&CpuShare>,
+        namespace: Option<Name>,
+    ) -> wasmtime::Result<UpdateDeadline> {
+        if self.governor.is_strained() {
+            return Err(GuestError::NoRoom(Shortage::Process).into());
+        }
         let (clock, resume) = (self.clone(), share.map(CpuShare::charge_tick));
         let pause = async move {
-            match resume.filter(|resume| *resume > Instant::now()) {
-                Some(resume) => tokio::time::sleep_until(resume).await,
+            if let Some(resume) = resume.filter(|resume| *resume > Instant::now()) {
+                tokio::time::sleep_until(resume).await;
+            }
+            match namespace {
+                Some(namespace) => clock.governor.await_turn(&namespace).await,
                 None => tokio::task::yield_now().await,
             }
             clock.keep_ticking();
         };
-        UpdateDeadline::YieldCustom(1, Box::pin(pause))
+        Ok(UpdateDeadline::YieldCustom(1, Box::pin(pause)))
     }
 }
 

@@ -99,6 +99,11 @@ impl CodeCache {
     /// With `portable`, the code runs on any CPU of this architecture.
     pub fn new(directory: PathBuf, compiler: Arc<dyn Compiler>, key: VerifyingKey, portable: bool) -> Result<Self> {
         fs::create_dir_all(&directory)?;
+        // What a compile that was cut short has left.
+        let unfinished = fs::read_dir(&directory)?
+            .flatten()
+            .filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b".tmp"));
+        unfinished.for_each(|entry| drop(fs::remove_file(entry.path())));
         let fingerprint = code_fingerprint(portable)?;
         Ok(Self { directory, precompiled: None, compiler, key, portable, fingerprint, turns: Mutex::default() })
     }

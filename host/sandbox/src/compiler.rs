@@ -8,35 +8,51 @@ use std::{
 };
 
 use async_trait::async_trait;
-use scission_model::{Digest, Error, Hasher, MIB, Result, text::truncate};
-use tokio::{process::Command, sync::Semaphore};
+use scission_model::{Digest, Error, Hasher, MIB, Name, Result, text::truncate};
+use tokio::process::Command;
 use wasi_preview1_component_adapter_provider::{
     WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER, WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
 };
 use wasmparser::{Parser, Payload};
 
-use crate::{Compiler, SigningKey, Source, Tier, engine, system};
+use crate::{Compiler, FairQueue, SigningKey, Source, Tier, engine, system};
 
-const TIME_LIMIT: Duration = Duration::from_secs(300);
-const MEMORY_LIMIT_BYTES: u64 = 4096 * MIB;
-/// Each compile uses every core; a second lets a small module pass a large one.
+/// Each compile uses every core; a second lets one namespace's small module pass another's large one.
 const AT_ONCE: usize = 2;
 const MAX_MESSAGE_BYTES: usize = 1000;
 
+#[derive(Debug, Clone, Copy)]
+pub struct CompileLimits {
+    pub seconds: u32,
+    pub memory_mib: u64,
+}
+
+impl CompileLimits {
+    pub const DEFAULT: Self = Self { seconds: 300, memory_mib: 4096 };
+}
+
 /// Runs a command that calls [`compile_in_this_process`] with the arguments that follow it:
-/// input, output, and `--portable`, `--quick` and `--background` if so.
+/// input, output, the memory limit in MiB, and `--portable`, `--quick` and `--background` if so.
 pub struct ChildCompiler {
     program: PathBuf,
     arguments: &'static [&'static str],
     key: SigningKey,
-    turns: Semaphore,
+    limits: CompileLimits,
+    turns: FairQueue,
     /// Its own, so that nothing that is awaited queues behind it.
-    background_turn: Semaphore,
+    background_turn: FairQueue,
 }
 
 impl ChildCompiler {
-    pub fn new(program: PathBuf, arguments: &'static [&'static str], key: SigningKey) -> Self {
-        Self { program, arguments, key, turns: Semaphore::new(AT_ONCE), background_turn: Semaphore::new(1) }
+    pub fn new(program: PathBuf, arguments: &'static [&'static str], key: SigningKey, limits: CompileLimits) -> Self {
+        Self {
+            program,
+            arguments,
+            key,
+            limits,
+            turns: FairQueue::new(AT_ONCE, 1),
+            background_turn: FairQueue::new(1, 1),
+        }
     }
 }
 
@@ -44,9 +60,19 @@ impl ChildCompiler {
 impl Compiler for ChildCompiler {
     async fn compile(&self, source: &Source, identity: Digest, portable: bool, output: &Path) -> Result<Vec<u8>> {
         let turns = if source.is_background { &self.background_turn } else { &self.turns };
-        let _turn = turns.acquire().await.map_err(Error::internal)?;
+        // Each built-in module queues as if it were a namespace.
+        let _turn = turns
+            .take(&source.namespace.clone().unwrap_or_else(|| Name::least().with_suffix(&source.digest.short())))
+            .await;
+        let CompileLimits { seconds, memory_mib } =
+            if source.namespace.is_some() { self.limits } else { CompileLimits::DEFAULT };
         let mut command = Command::new(&self.program);
-        command.args(self.arguments).arg(&source.path).arg(output).args(portable.then_some("--portable"));
+        command
+            .args(self.arguments)
+            .arg(&source.path)
+            .arg(output)
+            .arg(memory_mib.to_string())
+            .args(portable.then_some("--portable"));
         command
             .args((source.tier == Tier::Quick).then_some("--quick"))
             .args(source.is_background.then_some("--background"));
@@ -54,8 +80,8 @@ impl Compiler for ChildCompiler {
         let too_costly = |limit: String| {
             Error::over_limit(format_args!("compiling it takes more than {limit}; make the module smaller"))
         };
-        let finished = tokio::time::timeout(TIME_LIMIT, command.output()).await;
-        let finished = finished.map_err(|_| too_costly(format!("{} s", TIME_LIMIT.as_secs())))??;
+        let finished = tokio::time::timeout(Duration::from_secs(seconds.into()), command.output()).await;
+        let finished = finished.map_err(|_| too_costly(format!("{seconds} s (--compile-timeout)")))??;
 
         let mut message = String::from_utf8_lossy(&finished.stderr).trim().to_owned();
         truncate(&mut message, MAX_MESSAGE_BYTES);
@@ -63,7 +89,7 @@ impl Compiler for ChildCompiler {
             Some(0) => {}
             Some(_) => return Err(Error::invalid(message.trim_start_matches("error: "))),
             None if message.contains("memory allocation") => {
-                return Err(too_costly(format!("{} MiB of memory", MEMORY_LIMIT_BYTES / MIB)));
+                return Err(too_costly(format!("{memory_mib} MiB of memory (--compile-memory-mib)")));
             }
             None => return Err(Error::unavailable(format_args!("the compiler was stopped ({})", finished.status))),
         }
@@ -77,6 +103,7 @@ impl Compiler for ChildCompiler {
 pub fn compile_in_this_process(
     input: &Path,
     output: &Path,
+    memory_mib: u64,
     tier: Tier,
     portable: bool,
     is_background: bool,
@@ -86,7 +113,8 @@ pub fn compile_in_this_process(
         // Below builds, and the compiles that are awaited.
         system::lower_priority();
     }
-    system::limit_own_memory(MEMORY_LIMIT_BYTES)?;
+    system::limit_own_memory(memory_mib * MIB)?;
+    system::volunteer_to_be_killed();
     let mut wasm = std::fs::read(input)?;
     if Parser::is_core_wasm(&wasm) {
         wasm = adapt(&wasm)?;

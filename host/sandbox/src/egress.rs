@@ -87,7 +87,7 @@ impl Egress {
 
     async fn connect(&self, allowed: &[AllowedHost], host: &str, port: u16) -> Result<TcpStream, Error> {
         let grant = Grant::find(allowed, host, port);
-        let fix = format!("grant it with --allow-host {host}:{port}");
+        let fix = Grant::advice(allowed, host, &port.to_string());
         if grant == Grant::Nothing {
             return Err(self.refuse(format!("a request to {host} was refused; {fix}"), Error::HttpRequestDenied));
         }
@@ -95,7 +95,9 @@ impl Egress {
         let found = found.map_err(|error| Error::DnsError { rcode: Some(error.to_string()), info_code: None })?;
         let permitted: Vec<SocketAddr> = found.filter(|address| grant.permits(address.ip())).collect();
         if permitted.is_empty() {
-            let why = format!("a request to {host} was refused, as wildcards match public addresses only; {fix}");
+            let why = format!(
+                "a request to {host} was refused, as it has no public address, and wildcards match no others; {fix}"
+            );
             return Err(self.refuse(why, Error::DestinationIpProhibited));
         }
         let stream = TcpStream::connect(&*permitted).await.map_err(|_| Error::ConnectionRefused)?;

@@ -13,7 +13,7 @@ use wasmtime::{
     component::{InstancePre, Linker},
 };
 
-use crate::{Code, clock::Clock, guest::Guest, replies, sockets, tools, wit};
+use crate::{Code, Governor, clock::Clock, files, guest::Guest, replies, sockets, tools, wit};
 
 /// Interpreters recurse on this stack, and should reach their own limit first.
 const WASM_STACK_BYTES: usize = 4 << 20;
@@ -108,7 +108,7 @@ fn pool(instances: u32) -> PoolingAllocationConfig {
 
 impl Sandbox {
     /// `instances` is how many guests may exist at once.
-    pub fn new(instances: u32) -> Result<Arc<Self>> {
+    pub fn new(instances: u32, governor: Arc<Governor>) -> Result<Arc<Self>> {
         let mut pooled = code_config(Tier::Optimized, false)?;
         pooled.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(instances + SPARE_SLOTS)));
         let engine = match Engine::new(&pooled) {
@@ -120,25 +120,30 @@ impl Sandbox {
                 Engine::new(&code_config(Tier::Optimized, false)?).map_err(Error::internal)?
             }
         };
-        Self::of(engine)
+        Self::of(engine, governor)
     }
 
     /// For code of the quick tier. Its instances are few and brief, so they need no pool.
-    pub fn quick() -> Result<Arc<Self>> {
-        Self::of(Engine::new(&code_config(Tier::Quick, false)?).map_err(Error::internal)?)
+    pub fn quick(&self) -> Result<Arc<Self>> {
+        Self::of(Engine::new(&code_config(Tier::Quick, false)?).map_err(Error::internal)?, self.clock.governor.clone())
     }
 
-    fn of(engine: Engine) -> Result<Arc<Self>> {
+    pub fn governor(&self) -> &Governor {
+        &self.clock.governor
+    }
+
+    fn of(engine: Engine, governor: Arc<Governor>) -> Result<Arc<Self>> {
         let mut linker = Linker::new(&engine);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)
             .and_then(|()| wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker))
             .and_then(|()| sockets::watch_lookups(&mut linker))
+            .and_then(|()| files::meter(&mut linker))
             .and_then(|()| replies::add_to_linker(&mut linker))
             .and_then(|()| tools::add_to_linker(&mut linker))
             .and_then(|()| wit::add_builder_imports(&mut linker))
             .map_err(Error::internal)?;
         Ok(Arc::new(Self {
-            clock: Clock::start(&engine)?,
+            clock: Clock::start(&engine, governor)?,
             engine,
             spare_slots: Semaphore::new(SPARE_SLOTS as usize).into(),
             linker,

@@ -3,8 +3,10 @@
 use std::fmt::Write;
 
 use scission_model::{Diagnostic, Error};
-use wasmtime::{PoolConcurrencyLimitError, Trap, WasmBacktrace};
+use wasmtime::{PoolConcurrencyLimitError, Trap, WasmBacktrace, component::ResourceTableError};
 use wasmtime_wasi::I32Exit;
+
+use crate::guest::MAX_HANDLES;
 
 const SHOWN_FRAMES: usize = 8;
 
@@ -21,12 +23,25 @@ pub enum GuestError {
     /// A loader turned the user's code down.
     #[error("{}", .0.first().map_or("the loader gave no reason", |first| first.message.lines().next().unwrap_or_default()))]
     Rejected(Vec<Diagnostic>),
+    #[error("{0}")]
+    NoRoom(Shortage),
+    #[error(transparent)]
+    Platform(#[from] Error),
+}
+
+/// What has run out, through no fault of this guest's alone.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+pub enum Shortage {
     #[error(
         "the server is out of room for instances; the operator sets it with --max-instances and --instance-memory-mib"
     )]
-    NoRoom,
-    #[error(transparent)]
-    Platform(#[from] Error),
+    Instances,
+    #[error("its namespace is out of memory for instances; the operator sets it with --namespace-memory-mib")]
+    Namespace,
+    #[error("the builds under way have used up the memory that builds have together")]
+    Builds,
+    #[error("the server is near its limit of memory (--max-memory-mib) or of open files")]
+    Process,
 }
 
 impl From<wasmtime::Error> for GuestError {
@@ -38,7 +53,15 @@ impl From<wasmtime::Error> for GuestError {
             return Self::Exit(*code);
         }
         if error.is::<PoolConcurrencyLimitError>() {
-            return Self::NoRoom;
+            return Self::NoRoom(Shortage::Instances);
+        }
+        if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) {
+            return Self::OverLimit(
+                "handles",
+                format!(
+                    "it passed the limit of {MAX_HANDLES} open files, streams and messages; close those that it is done with"
+                ),
+            );
         }
         if error.downcast_ref() == Some(&Trap::StackOverflow) {
             return Self::OverLimit("stack", "it overflowed its stack; look for endless recursion".into());

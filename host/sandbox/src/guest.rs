@@ -2,19 +2,21 @@
 
 use std::{borrow::Cow, path::PathBuf, sync::Arc};
 
-use scission_model::{Diagnostic, Error, LogStream};
+use scission_model::{Diagnostic, Error, LogStream, Name};
 use wasmtime::{Store, component::ResourceTable};
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use crate::{
-    CpuShare, GuestError, MemoryBudget, MemoryLimit, Neighbours, Network, Output, Sandbox, egress::Egress,
+    CpuShare, DiskQuota, GuestError, MemoryBudget, MemoryLimit, Neighbours, Network, Output, Sandbox, egress::Egress,
     memory::Limiter, output::Sink, replies::Owed, sockets::Sockets, tools::Tools,
 };
 
 /// Open files, streams and HTTP messages, which cost host memory and descriptors.
-const MAX_HANDLES: usize = 2048;
+pub(crate) const MAX_HANDLES: usize = 2048;
 const MAX_RANDOM_BYTES: u64 = 1 << 20;
+/// What one call may have the host copy out of a guest, whose lists can name the same bytes many times.
+const MAX_CALL_BYTES: usize = 64 << 20;
 
 #[derive(Debug, Clone)]
 pub struct Mount {
@@ -41,7 +43,10 @@ pub struct Setup {
     pub working_directory: &'static str,
     pub memory: MemoryLimit,
     pub budget: Arc<MemoryBudget>,
+    pub disk: Arc<DiskQuota>,
     pub cpu: Option<Arc<CpuShare>>,
+    /// Set for a function, which takes turns with those of other namespaces.
+    pub namespace: Option<Name>,
     pub network: Network,
     pub neighbours: Option<Arc<dyn Neighbours>>,
     pub output: Output,
@@ -52,6 +57,8 @@ pub(crate) struct Guest {
     http: WasiHttpCtx,
     table: ResourceTable,
     egress: Egress,
+    pub disk: Arc<DiskQuota>,
+    pub output: Output,
     pub sockets: Option<Arc<Sockets>>,
     pub tools: Option<Tools>,
     pub owed: Owed,
@@ -92,6 +99,8 @@ impl Sandbox {
             http: WasiHttpCtx::new(),
             table,
             egress: Egress::new(setup),
+            disk: setup.disk.clone(),
+            output: setup.output.clone(),
             limiter: Limiter::new(setup.memory, setup.budget.clone()),
             first_slice_ticks: 1,
             tools: None,
@@ -100,6 +109,7 @@ impl Sandbox {
         };
         let mut store = Store::new(&self.engine, guest);
         store.limiter(|guest| &mut guest.limiter);
+        store.set_hostcall_fuel(MAX_CALL_BYTES);
         self.schedule(&mut store, setup);
         store
     }
@@ -112,16 +122,17 @@ impl Sandbox {
         let mut wasi = setup.wasi()?;
         guest.sockets = Sockets::allow(setup, &mut wasi);
         (guest.wasi, guest.egress, guest.limiter) = (wasi.build(), Egress::new(setup), limiter);
+        (guest.disk, guest.output) = (setup.disk.clone(), setup.output.clone());
         self.schedule(store, setup);
         Ok(())
     }
 
     fn schedule(&self, store: &mut Store<Guest>, setup: &Setup) {
-        let (clock, share) = (self.clock.clone(), setup.cpu.clone());
+        let (clock, share, namespace) = (self.clock.clone(), setup.cpu.clone(), setup.namespace.clone());
         // The next tick may be a moment away, and a short request that yields to it only makes the
         // next one start another instance. A throttled guest is charged by the tick, so it misses none.
         store.data_mut().first_slice_ticks = if share.is_some() { 1 } else { 2 };
-        store.epoch_deadline_callback(move |_| Ok(clock.on_tick(share.as_deref())));
+        store.epoch_deadline_callback(move |_| clock.on_tick(share.as_deref(), namespace.clone()));
         self.start_slice(store);
     }
 

@@ -9,7 +9,7 @@ use std::sync::{
 use scission_model::MIB;
 use wasmtime::ResourceLimiter;
 
-use crate::{GuestError, engine::MAX_TABLE_ELEMENTS};
+use crate::{GuestError, Shortage, engine::MAX_TABLE_ELEMENTS};
 
 #[derive(Debug, Clone, Copy)]
 pub struct MemoryLimit {
@@ -18,14 +18,39 @@ pub struct MemoryLimit {
     pub setting: &'static str,
 }
 
+/// Frees some of a budget, by dropping an idle instance. Returns false if there was none.
+pub type Reclaim = Box<dyn Fn() -> bool + Send + Sync>;
+
 pub struct MemoryBudget {
     capacity: u64,
     used: AtomicU64,
+    shortage: Shortage,
+    reclaim: Reclaim,
+    /// A larger one that this is a share of.
+    whole: Option<Arc<Self>>,
 }
 
 impl MemoryBudget {
-    pub fn new(capacity: u64) -> Arc<Self> {
-        Arc::new(Self { capacity, used: AtomicU64::new(0) })
+    pub fn new(capacity: u64, shortage: Shortage, reclaim: Reclaim, whole: Option<Arc<Self>>) -> Arc<Self> {
+        Arc::new(Self { capacity, used: AtomicU64::new(0), shortage, reclaim, whole })
+    }
+
+    fn take(&self, bytes: u64) -> Result<(), GuestError> {
+        let within = |used: u64| used.checked_add(bytes).filter(|total| *total <= self.capacity);
+        while self.used.fetch_update(Relaxed, Relaxed, within).is_err() {
+            if !(self.reclaim)() {
+                return Err(GuestError::NoRoom(self.shortage));
+            }
+        }
+        self.whole
+            .iter()
+            .try_for_each(|whole| whole.take(bytes))
+            .inspect_err(|_| _ = self.used.fetch_sub(bytes, Relaxed))
+    }
+
+    fn give_back(&self, bytes: u64) {
+        self.used.fetch_sub(bytes, Relaxed);
+        self.whole.iter().for_each(|whole| whole.give_back(bytes));
     }
 
     pub fn used(&self) -> u64 {
@@ -66,17 +91,14 @@ impl Limiter {
     }
 
     /// Traps instead of failing the growth, so that the message can name the limit.
-    fn charge(&mut self, bytes: usize) -> wasmtime::Result<bool> {
+    pub fn charge(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         let bytes = bytes as u64;
         if (self.used + self.shared).saturating_add(bytes) > self.limit.bytes {
             let MemoryLimit { bytes, setting } = self.limit;
             let message = format!("it passed its memory limit of {} MiB; raise it with {setting}", bytes / MIB);
             return Err(GuestError::OverLimit("memory", message).into());
         }
-        let within = |used: u64| used.checked_add(bytes).filter(|total| *total <= self.budget.capacity);
-        if self.budget.used.fetch_update(Relaxed, Relaxed, within).is_err() {
-            return Err(GuestError::NoRoom.into());
-        }
+        self.budget.take(bytes)?;
         self.used += bytes;
         Ok(true)
     }
@@ -84,7 +106,7 @@ impl Limiter {
 
 impl Drop for Limiter {
     fn drop(&mut self) {
-        self.budget.used.fetch_sub(self.used, Relaxed);
+        self.budget.give_back(self.used);
     }
 }
 

@@ -23,6 +23,7 @@ use crate::{
     Code, GuestError, Sandbox, Setup,
     builder::Command,
     cgi,
+    governor::governed,
     guest::Guest,
     spare::Spare,
     wit::{self, WitDiagnostic},
@@ -76,12 +77,12 @@ impl ServerProgram {
             Some((mut store, instance)) => sandbox.adopt(&mut store, &setup).map(|()| (store, instance))?,
             None => {
                 let mut store = sandbox.store(&setup, setup.wasi()?);
-                pre.instantiate_async(&mut store).await.map(|instance| (store, instance))?
+                governed(pre.instantiate_async(&mut store)).await.map(|instance| (store, instance))?
             }
         };
         if let Some(specialize) = specialize {
             let specialize = instance.get_typed_func::<_, (Result<(), Vec<WitDiagnostic>>,)>(&mut store, specialize)?;
-            if let (Err(reported),) = specialize.call_async(&mut store, (entry_point,)).await? {
+            if let (Err(reported),) = governed(specialize.call_async(&mut store, (entry_point,))).await? {
                 let mut diagnostics = Vec::new();
                 reported.into_iter().for_each(|diagnostic| Diagnostic::from(diagnostic).add_to(&mut diagnostics));
                 return Err(GuestError::Rejected(diagnostics));
@@ -110,7 +111,7 @@ impl Instance {
             State::Http(store, handle) => (store, handle),
             // Boxed, so that the common path's future stays small.
             State::Cgi(command, setup) => {
-                return Box::pin(cgi::serve(&self.sandbox, command, setup, request, reply)).await;
+                return Box::pin(governed(cgi::serve(&self.sandbox, command, setup, request, reply))).await;
             }
         };
         let (owed, by_outparam) = (store.data().owed.clone(), store.data().owed.clone());
@@ -126,7 +127,7 @@ impl Instance {
             }));
         })?;
         self.sandbox.start_slice(store);
-        let handled = handle.call_async(store, (request, outparam)).await;
+        let handled = governed(handle.call_async(store, (request, outparam))).await;
         owed.lock().take();
         Ok(handled?)
     }

@@ -77,7 +77,7 @@ impl Sockets {
     }
 
     fn refuse(&self, host: &str, port: &str) {
-        let line = format!("a connection to {host} was refused; grant it with --allow-host {host}:{port}\n");
+        let line = format!("a connection to {host} was refused; {}\n", Grant::advice(&self.allowed, host, port));
         (self.output)(LogStream::Platform, line.as_bytes());
     }
 

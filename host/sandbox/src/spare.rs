@@ -14,7 +14,7 @@ use wasmtime::{
     component::{ComponentExportIndex, Instance, InstancePre},
 };
 
-use crate::{MemoryBudget, MemoryLimit, Network, Sandbox, Setup, guest::Guest};
+use crate::{DiskQuota, MemoryBudget, MemoryLimit, Network, Sandbox, Setup, Shortage, guest::Guest};
 
 /// The request that took the last spare should have the CPU first.
 const REFILL_PAUSE: Duration = Duration::from_millis(10);
@@ -60,7 +60,9 @@ impl Spare {
             mounts: Vec::new(),
             working_directory: "/",
             memory: MemoryLimit { bytes: FunctionLimits::DEFAULT.memory_bytes, setting: "" },
-            budget: MemoryBudget::new(u64::MAX),
+            budget: MemoryBudget::new(u64::MAX, Shortage::Instances, Box::new(|| false), None),
+            disk: DiskQuota::new(Vec::new(), 0, ""),
+            namespace: None,
             cpu: None,
             network: Network::Hosts(Arc::default()),
             neighbours: None,

@@ -1,6 +1,6 @@
 //! The calls that differ between operating systems.
 
-use std::io;
+use std::{io, os::fd::AsRawFd};
 
 use rustix::process::{Resource, Rlimit, getrlimit, nice, setrlimit};
 
@@ -43,6 +43,27 @@ pub fn memory_bytes() -> Option<u64> {
         .into_iter()
         .filter_map(|path| read(path)?.trim().parse().ok());
     container.chain(machine.map(|kib| kib * 1024)).min()
+}
+
+/// This process's own resident memory, and about how many descriptors it has open; or nothing if it can open no more.
+pub(crate) fn own_use() -> Option<(u64, u64)> {
+    let file = match std::fs::File::open("/proc/self/statm") {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Some((0, 0)),
+        opened => opened.ok()?,
+    };
+    let pages: Vec<u64> =
+        io::read_to_string(&file).ok()?.split(' ').take(3).filter_map(|count| count.parse().ok()).collect();
+    let [_, resident, of_files] = pages[..] else { return None };
+    // A new descriptor is the lowest that is free.
+    Some((
+        resident.saturating_sub(of_files) * rustix::param::page_size() as u64,
+        file.as_raw_fd().unsigned_abs().into(),
+    ))
+}
+
+/// Makes this the process that Linux kills first when memory runs out.
+pub(crate) fn volunteer_to_be_killed() {
+    let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
 }
 
 /// On Linux this stays the running program even when an upgrade replaces its file.

@@ -50,7 +50,7 @@ async fn run(builder: &mut Guest, path: &str, arguments: Vec<String>) -> Result<
     let output = std::mem::take(&mut *output.lock());
     match ended {
         Ok(()) | Err(GuestError::Exit(_)) => Ok(Ok(Outcome { succeeded: ended.is_ok(), output })),
-        Err(error @ (GuestError::OverLimit(..) | GuestError::NoRoom | GuestError::Platform(_))) => Err(error),
+        Err(error @ (GuestError::OverLimit(..) | GuestError::NoRoom(_) | GuestError::Platform(_))) => Err(error),
         Err(error) => Ok(Err(error.to_string())),
     }
 }

@@ -38,6 +38,7 @@ impl Location {
         match self {
             Self::Directory(path) => {
                 std::fs::create_dir_all(path).map_err(|error| Error::from(error).about(path.display()))?;
+                remove_unfinished(&path.join(ROOT));
                 let files = LocalFileSystem::new_with_prefix(path).map_err(Error::internal)?;
                 Ok(Arc::new(files.with_fsync(true)))
             }
@@ -48,6 +49,21 @@ impl Location {
                 let s3 = AmazonS3Builder::from_env().with_bucket_name(bucket).with_allow_http(plain_http);
                 Ok(Arc::new(PrefixStore::new(s3.build().map_err(Error::invalid)?, prefix.as_str())))
             }
+        }
+    }
+}
+
+/// A file is written as `DIGEST#NUMBER`, and then renamed. A crash leaves it, and no listing shows it.
+fn remove_unfinished(root: &std::path::Path) {
+    let within = |directory: &std::path::Path| std::fs::read_dir(directory).into_iter().flatten().flatten();
+    for file in within(root).flat_map(|namespace| within(&namespace.path())) {
+        if file
+            .file_name()
+            .to_string_lossy()
+            .split_once('#')
+            .is_some_and(|(digest, _)| digest.parse::<Digest>().is_ok())
+        {
+            let _ = std::fs::remove_file(file.path());
         }
     }
 }

@@ -26,26 +26,24 @@ impl Collector {
     pub const DEFAULT_GRACE: Duration = Duration::from_secs(3600);
 
     pub async fn collect(&self, namespace: Option<&Name>, grace: Duration) -> Result<Collected> {
+        // An object that renewed its archives before this moment has been stored by now.
+        let now = self.store.admissions.write().await;
         let cutoff = Timestamp::now().checked_sub(grace).unwrap_or(Timestamp::MIN);
+        drop(now);
         let mut collected = Collected::default();
-        // An archive passes from package to revision, so this order cannot miss it in between.
-        let mut packages = self.store.packages.fetch_all().await?;
-        let revisions = self.store.revisions.fetch_all().await?;
-        packages.retain(|package| namespace.is_none_or(|only| package.namespace() == only));
-
-        let used = self.used_packages(&revisions).await?;
-        let mut kept = Vec::new();
-        for package in packages {
-            if !used.contains(&package.key()) && is_collectable(&package, cutoff) && self.remove(&package).await? {
+        let used = self.used_packages(&self.store.revisions.fetch_all().await?).await?;
+        for package in self.store.packages.fetch_all().await? {
+            let is_unwanted =
+                namespace.is_none_or(|only| package.namespace() == only) && !used.contains(&package.key());
+            if is_unwanted && is_collectable(&package, cutoff) && self.remove(&package).await? {
                 collected.packages.push(package.key());
-            } else {
-                kept.push(package);
             }
         }
-
         let Some(storage) = &self.storage else { return Ok(collected) };
-        let reached = self.reached_archives(&kept, &revisions).await?;
-        let building_since = earliest_running_builds(&kept);
+        // An archive passes from package to revision, so this order cannot miss it in between.
+        let kept = self.store.packages.fetch_all().await?;
+        let reached = self.reached_archives(&kept, &self.store.revisions.fetch_all().await?).await?;
+        let building_since = earliest_builds(&kept);
         for archive in storage.list(namespace).await? {
             if reached.contains(&(archive.namespace.clone(), archive.digest)) {
                 continue;
@@ -75,6 +73,7 @@ impl Collector {
 
     /// Returns false if the package was changed or taken up meanwhile.
     async fn remove(&self, package: &Package) -> Result<bool> {
+        let _no_admission = self.store.admissions.write().await;
         if self.store.functions.find_first(&PackageSpec::term(&package.key())).is_some() {
             return Ok(false);
         }
@@ -105,10 +104,16 @@ fn is_collectable(package: &Package, cutoff: Timestamp) -> bool {
     had_its_chance && package.build_status().is_finished()
 }
 
-fn earliest_running_builds(packages: &[Package]) -> HashMap<Name, Timestamp> {
+fn earliest_builds(packages: &[Package]) -> HashMap<Name, Timestamp> {
     let mut earliest = HashMap::new();
-    for package in packages.iter().filter(|package| package.status.buildstatus == BuildStatus::Running) {
-        if let Some(started) = package.status.build_started {
+    for package in packages {
+        let started = match package.build_status() {
+            BuildStatus::Running => package.status.build_started,
+            // It may be about to take over the output of a twin that has just gone.
+            BuildStatus::Pending => Some(Timestamp::UNIX_EPOCH),
+            _ => None,
+        };
+        if let Some(started) = started {
             let since = earliest.entry(package.namespace().clone()).or_insert(started);
             *since = started.min(*since);
         }

@@ -1,7 +1,14 @@
 //! The archives themselves. One is visible only when whole, and is never deleted as unused
 //! while it is being uploaded or renewed.
 
-use std::{collections::HashMap, path::PathBuf, sync::Arc};
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -9,7 +16,7 @@ use futures::{Stream, StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, buffered::BufWriter};
 use parking_lot::Mutex;
-use scission_model::{ArchiveLimits, Digest, Error, Hasher, Name, Result, wire::Uploaded};
+use scission_model::{ArchiveLimits, Digest, Error, Hasher, Name, NamespaceLimits, Result, wire::Uploaded};
 use tokio::{
     io::{AsyncSeekExt, AsyncWriteExt},
     sync::RwLock,
@@ -19,16 +26,38 @@ use crate::{Archives, ByteStream, Location, bucket, missing, stream_of, verify::
 
 /// Parts in flight to S3, of 10 MiB each; this bounds an upload's memory.
 const PARALLEL_PARTS: usize = 2;
+/// The least that an archive counts for.
+const BLOCK_BYTES: u64 = 4096;
 
 pub struct Storage {
     objects: Arc<dyn ObjectStore>,
     /// Where an upload waits until its digest is known.
     spool: PathBuf,
     limits: ArchiveLimits,
+    quota: NamespaceLimits,
+    /// For each namespace with uploads under way.
+    arriving: Mutex<HashMap<Name, Weak<Arriving>>>,
     /// Times later than the objects' own, which S3 cannot change without a copy.
     renewed: Mutex<HashMap<(Name, Digest), Timestamp>>,
     /// Held exclusively from the last check of an archive's age until it is deleted.
     deleting: RwLock<()>,
+}
+
+#[derive(Default)]
+struct Arriving {
+    /// In the spool.
+    bytes: AtomicU64,
+    /// Held from the check of the quota until the archive counts towards it.
+    storing: tokio::sync::Mutex<()>,
+}
+
+/// One upload's part of that.
+struct Spooled(Arc<Arriving>, u64);
+
+impl Drop for Spooled {
+    fn drop(&mut self) {
+        self.0.bytes.fetch_sub(self.1, Relaxed);
+    }
 }
 
 pub(crate) struct Stored {
@@ -42,27 +71,51 @@ fn fault(error: object_store::Error) -> Error {
 }
 
 impl Storage {
-    pub async fn open(location: &Location, spool: PathBuf, limits: ArchiveLimits) -> Result<Self> {
+    pub async fn open(
+        location: &Location,
+        spool: PathBuf,
+        limits: ArchiveLimits,
+        quota: NamespaceLimits,
+    ) -> Result<Self> {
         let objects = location.open()?;
         // A wrong bucket or credential should stop the server now, not fail the first upload.
         objects.list(Some(&bucket::ROOT.into())).try_next().await.map_err(fault)?;
-        Ok(Self { objects, spool, limits, renewed: Mutex::default(), deleting: RwLock::default() })
+        Ok(Self {
+            objects,
+            spool,
+            limits,
+            quota,
+            arriving: Mutex::default(),
+            renewed: Mutex::default(),
+            deleting: RwLock::default(),
+        })
     }
 
     pub(crate) async fn put(&self, namespace: &Name, content: impl Stream<Item = Result<Bytes>>) -> Result<Uploaded> {
         let mut content = std::pin::pin!(content);
         let mut spooled = tokio::fs::File::from_std(tempfile::tempfile_in(&self.spool)?);
-        let (mut hasher, mut size) = (Hasher::default(), 0);
+        let (mut hasher, mut own) = (Hasher::default(), self.begin_upload(namespace));
         while let Some(chunk) = content.try_next().await? {
-            size += chunk.len() as u64;
-            self.limits.check_zipped(size)?;
+            let length = chunk.len() as u64;
+            own.1 += length;
+            self.quota.check_stored(namespace, "archives", own.0.bytes.fetch_add(length, Relaxed) + length)?;
+            self.limits.check_zipped(own.1)?;
             hasher.update(&chunk);
             spooled.write_all(&chunk).await?;
         }
         spooled.flush().await?;
         spooled.rewind().await?;
 
-        let id = hasher.finish();
+        let (id, size, mut _alone) = (hasher.finish(), own.1, None);
+        if self.quota.stored_bytes.is_some() {
+            _alone = Some(own.0.storing.lock().await);
+            let others = self.list(Some(namespace)).await?.into_iter().filter(|other| other.digest != id);
+            self.quota.check_stored(
+                namespace,
+                "archives",
+                others.map(|other| other.size.max(BLOCK_BYTES)).sum::<u64>() + size,
+            )?;
+        }
         self.note_renewal(namespace, id).await;
         // Written even if present, which mends a corrupt copy.
         let mut writer =
@@ -76,6 +129,14 @@ impl Storage {
         }
         writer.shutdown().await.map_err(|error| Error::unavailable(format_args!("storage failed: {error}")))?;
         Ok(Uploaded { id, size })
+    }
+
+    fn begin_upload(&self, namespace: &Name) -> Spooled {
+        let mut all = self.arriving.lock();
+        all.retain(|_, arriving| arriving.strong_count() > 0);
+        let arriving = all.get(namespace).and_then(Weak::upgrade).unwrap_or_default();
+        all.insert(namespace.clone(), Arc::downgrade(&arriving));
+        Spooled(arriving, 0)
     }
 
     async fn note_renewal(&self, namespace: &Name, digest: Digest) {

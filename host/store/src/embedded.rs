@@ -1,14 +1,18 @@
 //! Resources in a redb file. A write is on disk before it is acknowledged or announced, and
 //! watchers hear of writes in the order that they were made.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use futures::{StreamExt, channel::mpsc, stream::BoxStream};
 use jiff::Timestamp;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use redb::{Database, DatabaseError, ReadableDatabase, ReadableTable, TableDefinition};
-use scission_model::{Error, ErrorKind, Key, Result};
+use scission_model::{Error, ErrorKind, Key, Result, wire::Dump};
 use serde_json::{Value, json};
 
 use crate::{Backend, Event, Kind, Part};
@@ -23,7 +27,9 @@ const CACHE_BYTES: usize = 16 << 20;
 pub struct Embedded(Arc<File>);
 
 struct File {
-    database: Database,
+    path: PathBuf,
+    /// After a failed write, as on a full disk, redb refuses everything until it is opened again.
+    database: RwLock<Option<Database>>,
     /// Held across each write.
     watchers: Mutex<Vec<(Kind, mpsc::UnboundedSender<Event>)>>,
 }
@@ -34,18 +40,47 @@ fn fault(error: impl Into<redb::Error>) -> Error {
 
 impl Embedded {
     pub fn open(path: &Path) -> Result<Self> {
-        let about = |error: Error| error.about(path.display());
-        let database = Database::builder().set_cache_size(CACHE_BYTES).create(path).map_err(|error| match error {
-            DatabaseError::DatabaseAlreadyOpen => about(Error::conflict("another server has it open")),
-            other => about(fault(other)),
-        })?;
-        stamp(&database).map_err(about)?;
-        Ok(Self(Arc::new(File { database, watchers: Mutex::default() })))
+        Ok(Self(Arc::new(File { path: path.into(), database: Some(open(path)?).into(), watchers: Mutex::default() })))
+    }
+
+    /// Every object, from one transaction.
+    pub async fn dump(&self) -> Result<Dump> {
+        let read = |database: &Database| {
+            let transaction = database.begin_read().map_err(fault)?;
+            let version = transaction
+                .open_table(META)
+                .map_err(fault)?
+                .get("version")
+                .map_err(fault)?
+                .map_or(0, |last| last.value());
+            let mut objects = BTreeMap::new();
+            for entry in transaction.open_table(OBJECTS).map_err(fault)?.iter().map_err(fault)? {
+                let (path, json) = entry.map_err(fault)?;
+                objects.insert(path.value().into(), serde_json::from_slice(json.value())?);
+            }
+            Ok(Dump { format_version: FORMAT_VERSION, version, objects })
+        };
+        self.blocking(move |file| file.with(read)).await
+    }
+
+    /// Writes a new file.
+    pub fn restore(path: &Path, dump: &Dump) -> Result<()> {
+        scission_model::refuse_newer_format("the backup", dump.format_version, FORMAT_VERSION)?;
+        let database = open(path)?;
+        let transaction = database.begin_write().map_err(fault)?;
+        {
+            transaction.open_table(META).map_err(fault)?.insert("version", dump.version).map_err(fault)?;
+            let mut objects = transaction.open_table(OBJECTS).map_err(fault)?;
+            for (path, object) in &dump.objects {
+                objects.insert(&**path, serde_json::to_vec(object)?.as_slice()).map_err(fault)?;
+            }
+        }
+        transaction.commit().map_err(fault)
     }
 
     async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&File) -> Result<T> + Send + 'static) -> Result<T> {
         let file = self.0.clone();
-        tokio::task::spawn_blocking(move || work(&file)).await.map_err(Error::internal)?
+        tokio::task::spawn_blocking(move || file.mend().and_then(|()| work(&file))).await.map_err(Error::internal)?
     }
 
     async fn write(
@@ -59,12 +94,24 @@ impl Embedded {
     }
 }
 
+fn open(path: &Path) -> Result<Database> {
+    let opened = Database::builder().set_cache_size(CACHE_BYTES).create(path).map_err(|error| match error {
+        DatabaseError::DatabaseAlreadyOpen => Error::conflict("another server has it open"),
+        other => fault(other),
+    });
+    opened.and_then(|database| stamp(&database).map(|()| database)).map_err(|error| error.about(path.display()))
+}
+
 fn stamp(database: &Database) -> Result<()> {
     let transaction = database.begin_write().map_err(fault)?;
     {
         let mut meta = transaction.open_table(META).map_err(fault)?;
         let found = meta.get("format").map_err(fault)?.map(|version| version.value());
         scission_model::refuse_newer_format("it", found.unwrap_or(0), FORMAT_VERSION)?;
+        // So that a full disk does not keep it from opening.
+        if found == Some(FORMAT_VERSION) {
+            return Ok(());
+        }
         meta.insert("format", FORMAT_VERSION).map_err(fault)?;
         transaction.open_table(OBJECTS).map_err(fault)?;
     }
@@ -82,14 +129,42 @@ enum Write {
 }
 
 impl File {
+    fn with<T>(&self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+        work(
+            self.database
+                .read()
+                .as_ref()
+                .ok_or_else(|| Error::unavailable("the resource database is being opened again"))?,
+        )
+    }
+
+    /// Opens the file again if a write has failed. That write may be there after all, so watchers are told what is.
+    fn mend(&self) -> Result<()> {
+        if self.database.read().is_some() {
+            return Ok(());
+        }
+        let watchers = self.watchers.lock();
+        if self.database.read().is_none() {
+            *self.database.write() = Some(open(&self.path)?);
+            for (kind, sender) in watchers.iter() {
+                let _ = sender.unbounded_send(Event::Listed(self.list(*kind)?));
+            }
+        }
+        Ok(())
+    }
+
+    fn objects(&self) -> Result<redb::ReadOnlyTable<&'static str, &'static [u8]>> {
+        self.with(|database| database.begin_read().map_err(fault)?.open_table(OBJECTS).map_err(fault))
+    }
+
     fn get(&self, path: &str) -> Result<Option<Value>> {
-        let objects = self.database.begin_read().map_err(fault)?.open_table(OBJECTS).map_err(fault)?;
+        let objects = self.objects()?;
         let found = objects.get(path).map_err(fault)?;
         Ok(found.map(|json| serde_json::from_slice(json.value())).transpose()?)
     }
 
     fn list(&self, kind: Kind) -> Result<Vec<Value>> {
-        let objects = self.database.begin_read().map_err(fault)?.open_table(OBJECTS).map_err(fault)?;
+        let objects = self.objects()?;
         // `0` is the character after `/`.
         let (start, end) = (format!("{}/", kind.plural), format!("{}0", kind.plural));
         let range = objects.range(start.as_str()..end.as_str()).map_err(fault)?;
@@ -103,24 +178,29 @@ impl File {
             Write::Remove(object) => (object, false),
             Write::Unchanged(object) => return Ok(object),
         };
-        let transaction = self.database.begin_write().map_err(fault)?;
-        {
-            let mut meta = transaction.open_table(META).map_err(fault)?;
-            let version = meta.get("version").map_err(fault)?.map_or(0, |last| last.value()) + 1;
-            meta.insert("version", version).map_err(fault)?;
-            object["metadata"]["resourceVersion"] = version.to_string().into();
-            let mut objects = transaction.open_table(OBJECTS).map_err(fault)?;
-            if keep {
-                objects.insert(path, serde_json::to_vec(&object)?.as_slice()).map_err(fault)?;
-            } else {
-                objects.remove(path).map_err(fault)?;
-            }
-        }
-        transaction.commit().map_err(fault)?;
+        self.with(|database| commit(database, path, &mut object, keep))
+            .inspect_err(|_| *self.database.write() = None)?;
         let event = if keep { Event::Applied } else { Event::Deleted };
         watchers.retain(|(watched, sender)| *watched != kind || sender.unbounded_send(event(object.clone())).is_ok());
         Ok(object)
     }
+}
+
+fn commit(database: &Database, path: &str, object: &mut Value, keep: bool) -> Result<()> {
+    let transaction = database.begin_write().map_err(fault)?;
+    {
+        let mut meta = transaction.open_table(META).map_err(fault)?;
+        let version = meta.get("version").map_err(fault)?.map_or(0, |last| last.value()) + 1;
+        meta.insert("version", version).map_err(fault)?;
+        object["metadata"]["resourceVersion"] = version.to_string().into();
+        let mut objects = transaction.open_table(OBJECTS).map_err(fault)?;
+        if keep {
+            objects.insert(path, serde_json::to_vec(object)?.as_slice()).map_err(fault)?;
+        } else {
+            objects.remove(path).map_err(fault)?;
+        }
+    }
+    transaction.commit().map_err(fault)
 }
 
 fn existing(stored: Option<Value>, version: Option<&Value>) -> Result<Value> {

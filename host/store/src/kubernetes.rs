@@ -9,7 +9,7 @@ use kube::{
     api::{ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams, Preconditions},
     runtime::{WatchStreamExt, watcher},
 };
-use scission_model::{API_VERSION, Error, ErrorKind, Key, Result};
+use scission_model::{API_VERSION, Error, ErrorKind, Key, Result, TokenSpec};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -145,10 +145,12 @@ impl Backend for CustomResources {
     }
 
     async fn watch(&self, kind: Kind) -> Result<BoxStream<'static, Event>> {
-        match (core_data::holds(kind), self.reads_configuration) {
-            (true, true) => return Ok(core_data::watch(&self.client, kind)),
-            (true, false) => return Ok(futures::stream::iter([Event::Listed(Vec::new())]).boxed()),
-            _ => {}
+        if core_data::holds(kind) && self.reads_configuration {
+            return Ok(core_data::watch(&self.client, kind));
+        }
+        // The cluster has tokens of its own.
+        if core_data::holds(kind) || kind == Kind::of::<TokenSpec>() {
+            return Ok(futures::stream::iter([Event::Listed(Vec::new())]).boxed());
         }
         let events = follow(self.api(kind, None), None).map(|event| match event {
             Event::Listed(objects) => Event::Listed(objects.into_iter().map(to_value).collect()),

@@ -20,7 +20,7 @@ pub use mirror::{Change, Mirror};
 pub use queue::{Queue, Reconcile};
 use scission_model::{
     Catalog, ConfigMapSpec, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key, Name,
-    PackageSpec, ResolvedEnvironment, Result, RevisionSpec, RouteSpec, SecretSpec, Spec, TimerSpec,
+    PackageSpec, ResolvedEnvironment, Result, RevisionSpec, RouteSpec, SecretSpec, Spec, TimerSpec, TokenSpec,
 };
 pub use table::Table;
 
@@ -37,12 +37,16 @@ pub struct Store {
     pub timers: Table<TimerSpec>,
     pub secrets: Table<SecretSpec>,
     pub configmaps: Table<ConfigMapSpec>,
+    pub tokens: Table<TokenSpec>,
+    /// Shared from an object's admission until it is stored. Garbage collection takes it alone, to wait for those.
+    pub admissions: Arc<tokio::sync::RwLock<()>>,
 }
 
 impl Store {
     /// Returns once every kind has been read.
     pub async fn open(backend: &Arc<dyn Backend>, catalog: Catalog, containers: ContainerPolicy) -> Result<Self> {
-        let (environments, packages, functions, revisions, routes, timers, secrets, configmaps) = tokio::try_join!(
+        let (environments, packages, functions, revisions, routes, timers, secrets, configmaps, tokens) = tokio::try_join!(
+            Table::open(backend),
             Table::open(backend),
             Table::open(backend),
             Table::open(backend),
@@ -63,6 +67,8 @@ impl Store {
             timers,
             secrets,
             configmaps,
+            tokens,
+            admissions: Arc::default(),
         })
     }
 
@@ -120,5 +126,6 @@ stored!(
     RouteSpec => routes,
     TimerSpec => timers,
     SecretSpec => secrets,
-    ConfigMapSpec => configmaps
+    ConfigMapSpec => configmaps,
+    TokenSpec => tokens
 );

@@ -1,67 +1,62 @@
 //! The build runner: one request fetches, unzips, builds, zips and uploads. Dropping the
 //! request stops the builder.
 
-use std::{
-    collections::HashMap,
-    fs,
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::{fs, path::PathBuf, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use parking_lot::Mutex;
 use scission_api::Builders;
 use scission_archive::open_dir;
 use scission_model::{
     Archive, BuildLimits, Diagnostic, Error, Registry, Result, Severity,
     wire::{BuildOutcome, BuildRequest},
 };
-use scission_sandbox::{BuilderProgram, GuestError, MemoryBudget, MemoryLimit, Mount, Network, Setup, system};
-use tokio::sync::{Semaphore, oneshot, watch};
+use scission_sandbox::{
+    BuilderProgram, DiskQuota, FairQueue, GuestError, MemoryBudget, MemoryLimit, Mount, Network, Setup, Shortage,
+    size_of_tree, system,
+};
+use tokio::sync::{oneshot, watch};
 
 use crate::{
     Programs, blocking,
     build_log::{BuildLog, SharedLog, logged},
+    cache::Lease,
     quote::quote_sources,
+    scratch::Workspace,
+    seal::Seal,
 };
 
 const SRC_PKG: &str = "/packages/source";
 const DEPLOY_PKG: &str = "/packages/deploy";
 pub(crate) const NO_OUTPUT: &str = "the builder succeeded, but wrote no file into $DEPLOY_PKG";
-/// A builder's cache is emptied when a build leaves it larger than this.
-const MAX_CACHE_BYTES: u64 = 1 << 30;
 
 pub struct BuildRunner {
     programs: Arc<Programs>,
     /// Holds each namespace's and environment's `/cache`.
     caches: PathBuf,
-    /// How many builds are using each cache.
-    cache_users: Mutex<HashMap<PathBuf, usize>>,
     limits: BuildLimits,
-    turns: Semaphore,
-}
-
-struct CacheUse<'a>(&'a BuildRunner, PathBuf);
-
-impl Drop for CacheUse<'_> {
-    fn drop(&mut self) {
-        let mut users = self.0.cache_users.lock();
-        users.entry(self.1.clone()).and_modify(|count| *count -= 1);
-        users.retain(|_, count| *count > 0);
-    }
+    /// For all builds together.
+    memory: Arc<MemoryBudget>,
+    turns: FairQueue,
 }
 
 impl BuildRunner {
-    pub fn new(programs: Arc<Programs>, caches: PathBuf, limits: BuildLimits, at_once: usize) -> Self {
-        Self { programs, caches, cache_users: Mutex::default(), limits, turns: Semaphore::new(at_once) }
+    pub fn new(
+        programs: Arc<Programs>,
+        caches: PathBuf,
+        limits: BuildLimits,
+        memory_bytes: u64,
+        turns: FairQueue,
+    ) -> Result<Self> {
+        programs.cache.adopt(&caches, |_, _| true)?;
+        let memory = MemoryBudget::new(memory_bytes, Shortage::Builds, Box::new(|| false), None);
+        Ok(Self { programs, caches, limits, memory, turns })
     }
 }
 
 #[async_trait]
 impl Builders for BuildRunner {
     async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
-        let _turn = self.turns.acquire().await.map_err(Error::internal)?;
+        let _turn = self.turns.take(&request.namespace).await;
         let (log, mut diagnostics) = (BuildLog::shared(self.limits.log_bytes), Vec::new());
         let build = self.run(request, log.clone(), &mut diagnostics);
         let outcome = logged(&self.programs.fetcher, &request.namespace, &log, progress, build).await?;
@@ -76,15 +71,16 @@ impl BuildRunner {
         let builder = builder.get()?;
         let work = Arc::new(fetcher.scratch.directory()?);
         let [source, deploy, tmp] = ["source", "deploy", "tmp"].map(|name| work.path().join(name));
-        let cache = self.use_cache(request);
-        [&source, &deploy, &tmp, &cache.1].into_iter().try_for_each(fs::create_dir_all)?;
+        let cache = self.caches.join(&**namespace).join(&*request.environment);
+        let lease = self.programs.cache.lease(&cache);
+        [&source, &deploy, &tmp, &cache].into_iter().try_for_each(fs::create_dir_all)?;
         fetcher.fetch(namespace, &request.source).await?.unpack(open_dir(&source)?).await?;
 
         let mut mounts = vec![
             Mount::writable(&source, SRC_PKG),
             Mount::writable(&deploy, DEPLOY_PKG),
             Mount::writable(tmp, "/tmp"),
-            Mount::writable(&cache.1, "/cache"),
+            Mount::writable(&cache, "/cache"),
         ];
         mounts.extend(builder.files.iter().map(|files| Mount::read_only(files, "/env")));
         let wanted = request.registries.iter().filter(|registry| builder.registry_kinds.contains(&registry.kind));
@@ -98,7 +94,9 @@ impl BuildRunner {
             mounts,
             working_directory: SRC_PKG,
             memory: MemoryLimit { bytes: self.limits.memory_bytes, setting: "the operator's --build-memory-mib" },
-            budget: MemoryBudget::new(u64::MAX),
+            budget: self.memory.clone(),
+            disk: DiskQuota::new(vec![work.path().into(), cache.clone()], self.limits.disk_bytes, "--build-disk-mib"),
+            namespace: None,
             cpu: None,
             network: Network::Registries(registries),
             neighbours: None,
@@ -108,7 +106,7 @@ impl BuildRunner {
         let (ended, reported) = run_in_background(builder.program.clone(), setup, deadline, work.clone()).await?;
         *diagnostics = reported;
         quote_sources(diagnostics, &[(&source, SRC_PKG), (&deploy, DEPLOY_PKG)]);
-        self.trim_cache(cache).await?;
+        self.trim_cache(cache, lease).await?;
 
         let published = match ended {
             Ok(()) => {
@@ -116,24 +114,23 @@ impl BuildRunner {
             }
             Err(error) => Err(explain(error, diagnostics)),
         };
-        tokio::task::spawn_blocking(move || drop(work));
+
         published?.ok_or_else(|| Error::invalid(NO_OUTPUT))
     }
 
-    fn use_cache(&self, request: &BuildRequest) -> CacheUse<'_> {
-        let path = self.caches.join(&*request.namespace).join(&*request.environment);
-        *self.cache_users.lock().entry(path.clone()).or_default() += 1;
-        CacheUse(self, path)
-    }
-
-    async fn trim_cache(&self, cache: CacheUse<'_>) -> Result<()> {
-        let path = cache.1.clone();
-        if blocking(move || Ok(size_of_tree(&path))).await? > MAX_CACHE_BYTES {
-            let users = self.cache_users.lock();
-            let taken = (users.get(&cache.1) == Some(&1)).then(|| self.programs.fetcher.scratch.take(&cache.1));
-            tokio::task::spawn_blocking(move || drop(taken));
-        }
-        Ok(())
+    /// A cache that would leave the next build less than half of its disk is emptied.
+    async fn trim_cache(&self, path: PathBuf, lease: Lease) -> Result<()> {
+        let (cache, most) = (self.programs.cache.clone(), self.limits.disk_bytes / 2);
+        blocking(move || {
+            let bytes = size_of_tree(&path, most);
+            cache.record(&path, &lease, &Seal { bytes: bytes.min(most), digest: None })?;
+            drop(lease);
+            if bytes > most {
+                cache.discard(&path);
+            }
+            Ok(())
+        })
+        .await
     }
 }
 
@@ -151,7 +148,7 @@ async fn run_in_background(
     program: BuilderProgram,
     setup: Setup,
     deadline: Duration,
-    work: Arc<tempfile::TempDir>,
+    work: Arc<Workspace>,
 ) -> Result<(Result<(), GuestError>, Vec<Diagnostic>)> {
     let (mut sender, receiver) = oneshot::channel();
     let runtime = tokio::runtime::Handle::current();
@@ -172,22 +169,8 @@ async fn run_in_background(
 fn explain(error: GuestError, diagnostics: &[Diagnostic]) -> Error {
     match (error, diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error)) {
         (GuestError::Platform(error), _) => error,
-        (error @ GuestError::NoRoom, _) => Error::unavailable(error),
+        (error @ GuestError::NoRoom(_), _) => Error::unavailable(error),
         (GuestError::Exit(_), Some(first)) => Error::invalid(first.headline()),
         (error, _) => Error::invalid(format_args!("the builder failed: {error}")),
     }
-}
-
-fn size_of_tree(root: &Path) -> u64 {
-    let (mut total, mut pending) = (0, vec![root.to_owned()]);
-    while let Some(directory) = pending.pop() {
-        for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
-            match entry.metadata() {
-                Ok(metadata) if metadata.is_dir() => pending.push(entry.path()),
-                Ok(metadata) => total += metadata.len(),
-                Err(_) => {}
-            }
-        }
-    }
-    total
 }

@@ -136,7 +136,7 @@ impl HostedFunction {
                     .for_each(|live| self.put_idle(live));
                 return Ok(());
             }
-            Ok(Err(error @ GuestError::NoRoom)) => (Fault::new(FaultKind::Busy, error), Some("capacity")),
+            Ok(Err(error @ GuestError::NoRoom(_))) => (Fault::new(FaultKind::Busy, error), Some("capacity")),
             Ok(Err(GuestError::OverLimit(limit, message))) => {
                 (Fault::new(FaultKind::FunctionFailed, message), Some(limit))
             }

@@ -12,13 +12,12 @@ use std::{
 
 use scission_model::{CONFIG_MAPS_PATH, DataSpec, DataUse, Digest, Mask, Name, Result, Revision, SECRETS_PATH};
 use scission_sandbox::Mount;
-use tempfile::TempDir;
 use tokio::sync::Mutex;
 
-use crate::{FunctionHost, logs::FunctionLog};
+use crate::{FunctionHost, logs::FunctionLog, scratch::Workspace};
 
 pub(crate) struct Files {
-    directory: TempDir,
+    directory: Workspace,
     digest: Digest,
     /// The log masks these secrets for as long as this lasts.
     _mask: Arc<Mask>,

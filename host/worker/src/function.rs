@@ -2,7 +2,7 @@
 //! idle here or owned by one request, so eviction never touches a request in flight.
 
 use std::{
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{
         Arc, Weak,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
@@ -13,9 +13,13 @@ use futures::future::OptionFuture;
 use http::{HeaderMap, HeaderValue};
 use parking_lot::Mutex;
 use scission_archive::open_dir;
-use scission_model::{CONFIGURATION_HEADER, Error, Failure, LogStream, Result, Revision, text::head_and_tail};
-use scission_sandbox::{CpuShare, GuestError, Instance, MemoryLimit, Mount, Network, ServerProgram, Setup, Source};
-use tempfile::TempDir;
+use scission_model::{
+    AllowedHost, CONFIGURATION_HEADER, Error, Failure, LogStream, Result, Revision, text::head_and_tail,
+};
+use scission_sandbox::{
+    CpuShare, DiskQuota, GuestError, Instance, MemoryBudget, MemoryLimit, Mount, Network, ServerProgram, Setup,
+    Shortage, Source,
+};
 use tokio::{
     sync::OwnedSemaphorePermit,
     time::{Instant, timeout},
@@ -23,13 +27,15 @@ use tokio::{
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
-    FunctionHost, Programs, blocking,
+    FunctionHost, Programs,
+    cache::Lease,
     configuration::{Configured, Files, Reader},
+    entry_point::choose_module,
     lineage::{Lineage, Outgoing},
     logs::{FunctionLog, InstanceLog},
     programs::Held,
     quote::quote_sources,
-    scratch::install,
+    scratch::Workspace,
     turns::Turns,
 };
 
@@ -46,7 +52,9 @@ pub struct HostedFunction {
     cpu: Option<Arc<CpuShare>>,
     pub(crate) turns: Turns,
     pub(crate) busy_micros: AtomicU64,
-    program: tokio::sync::Mutex<Option<Arc<Held<ServerProgram>>>>,
+    memory: Arc<MemoryBudget>,
+    /// With the lease on the package.
+    program: tokio::sync::Mutex<Option<(Arc<Held<ServerProgram>>, Lease)>>,
     /// The work of replacing a quick compile, which ends with this function.
     optimizing: Mutex<Option<AbortOnDropHandle<()>>>,
     /// The most recently used is last, and is used next, so that the others can expire.
@@ -62,7 +70,8 @@ pub(crate) struct Live {
     log: Arc<InstanceLog>,
     outgoing: Arc<Outgoing>,
     files: Option<Arc<Files>>,
-    _tmp: TempDir,
+    _tmp: Workspace,
+    _package: Lease,
     program: Arc<Held<ServerProgram>>,
     _slot: OwnedSemaphorePermit,
 }
@@ -84,6 +93,7 @@ impl HostedFunction {
         let limits = revision.spec.limits;
         Self {
             configured: (!revision.spec.function_spec.declared().is_empty()).then(Configured::default),
+            memory: host.memory_for(revision.namespace()),
             host,
             revision,
             package,
@@ -119,7 +129,9 @@ impl HostedFunction {
                 return Ok(Ok(()));
             }
             Err(GuestError::Platform(error)) if error.is_transient() => return Err(error),
-            Err(error @ GuestError::NoRoom) => return Err(Error::unavailable(error)),
+            Err(error @ GuestError::NoRoom(Shortage::Instances | Shortage::Process)) => {
+                return Err(Error::unavailable(error));
+            }
             Err(GuestError::Platform(error)) => Failure::new(error),
             Err(GuestError::Rejected(mut diagnostics)) if !diagnostics.is_empty() => {
                 quote_sources(&mut diagnostics, &[(&self.package, PACKAGE_PATH)]);
@@ -150,7 +162,7 @@ impl HostedFunction {
     }
 
     pub(crate) async fn start(self: &Arc<Self>, lineage: &Lineage) -> Result<Box<Live>, GuestError> {
-        let (began, program) = (Instant::now(), self.program().await?);
+        let (began, (program, package)) = (Instant::now(), self.program().await?);
         let files = OptionFuture::from(self.configured.as_ref().map(|configured| configured.files(self.reader())))
             .await
             .transpose()?;
@@ -177,27 +189,34 @@ impl HostedFunction {
             mounts,
             working_directory: PACKAGE_PATH,
             memory: MemoryLimit { bytes: self.revision.spec.limits.memory_bytes, setting: "--maxmemory" },
-            budget: self.host.memory.clone(),
+            budget: self.memory.clone(),
+            disk: DiskQuota::new(vec![tmp.path().into()], self.host.confinement.tmp_bytes, "--max-tmp-mib"),
+            namespace: Some(self.revision.namespace().clone()),
             cpu: self.cpu.clone(),
-            network: Network::Hosts(spec.parsed_allowed_hosts()?.into()),
+            network: Network::Hosts(self.allowed_hosts()?),
             neighbours: Some(outgoing.clone()),
             output: Arc::new(move |stream: LogStream, bytes: &[u8]| written.write(stream, bytes)),
         };
         self.host.metrics.starts.inc();
         let instance = loaded.program.start(setup, entry_point).await?;
         self.host.metrics.start_durations.observe(began.elapsed());
-        Ok(Box::new(Live { instance, log, outgoing, files, _tmp: tmp, program, _slot: slot }))
+        Ok(Box::new(Live { instance, log, outgoing, files, _tmp: tmp, _package: package, program, _slot: slot }))
     }
 
-    async fn program(self: &Arc<Self>) -> Result<Arc<Held<ServerProgram>>> {
+    fn allowed_hosts(&self) -> Result<Arc<[AllowedHost]>> {
+        let is_confined =
+            self.host.confinement.private_hosts.as_ref().is_some_and(|free| !free.contains(self.revision.namespace()));
+        let hosts = self.revision.spec.function_spec.parsed_allowed_hosts()?.into_iter();
+        Ok(hosts.map(|host| if is_confined { host.public_only() } else { host }).collect())
+    }
+
+    async fn program(self: &Arc<Self>) -> Result<(Arc<Held<ServerProgram>>, Lease)> {
         let mut held = self.program.lock().await;
         if let Some(program) = &*held {
             return Ok(program.clone());
         }
         let (namespace, spec, programs) = (self.revision.namespace(), &self.revision.spec, &self.host.programs);
-        if !self.package.is_dir() {
-            self.fetch().await?;
-        }
+        let lease = programs.cache.provide(&self.package, |into| self.fetch(into)).await?;
         let program = match &spec.runtime {
             Some(runtime) => programs.runtime(namespace, runtime).await?,
             None => {
@@ -210,7 +229,7 @@ impl HostedFunction {
                 program
             }
         };
-        Ok(held.insert(Arc::new(program)).clone())
+        Ok(held.insert((Arc::new(program), lease)).clone())
     }
 
     /// Requests in flight end on the quick code, and no instance of it is used again.
@@ -219,7 +238,9 @@ impl HostedFunction {
         let Some(function) = function.upgrade() else { return };
         let note = match optimized {
             Ok(program) => {
-                function.program.lock().await.replace(Arc::new(program)).inspect(|quick| quick.supersede());
+                if let Some((held, _)) = &mut *function.program.lock().await {
+                    std::mem::replace(held, Arc::new(program)).supersede();
+                }
                 function.evict_idle(Instant::now());
                 "optimised code has replaced the quick compile; instances start afresh".into()
             }
@@ -228,12 +249,8 @@ impl HostedFunction {
         function.log.push(LogStream::Platform, &HeaderValue::from_static(""), note.as_bytes());
     }
 
-    async fn fetch(&self) -> Result<()> {
-        let fetcher = &self.host.programs.fetcher;
-        let fetched = fetcher.fetch_deployment(&self.revision).await?;
-        let (unpacked, package) = (fetcher.scratch.directory()?, self.package.clone());
-        fetched.unpack(open_dir(unpacked.path())?).await?;
-        blocking(move || Ok(install(unpacked, &package)?)).await
+    async fn fetch(&self, into: PathBuf) -> Result<()> {
+        self.host.programs.fetcher.fetch_deployment(&self.revision).await?.unpack(open_dir(&into)?).await
     }
 
     pub(crate) fn take_idle(&self) -> Option<Box<Live>> {
@@ -261,16 +278,25 @@ impl HostedFunction {
         drop(evicted);
     }
 
-    pub(crate) fn sweep(&self) {
-        let patience = if self.is_retired() { Default::default() } else { self.revision.spec.limits.idle_timeout() };
+    pub(crate) fn sweep(&self, is_strained: bool) {
+        let patience = if self.is_retired() || is_strained {
+            Default::default()
+        } else {
+            self.revision.spec.limits.idle_timeout()
+        };
         if let Some(since) = Instant::now().checked_sub(patience) {
             self.evict_idle(since);
         }
         // With no instance left, the compiled code goes too; but loading it again would restart its optimising.
-        let is_optimizing = self.optimizing.lock().as_ref().is_some_and(|task| !task.is_finished());
+        let is_optimizing =
+            self.optimizing.lock().as_ref().is_some_and(|task| !task.is_finished()) && !self.is_retired();
         if let (false, Ok(mut program)) = (is_optimizing, self.program.try_lock()) {
-            program.take_if(|program| Arc::strong_count(program) == 1);
+            program.take_if(|(program, _)| Arc::strong_count(program) == 1);
         }
+    }
+
+    pub(crate) fn is_unloaded(&self) -> bool {
+        self.program.try_lock().is_ok_and(|program| program.is_none())
     }
 
     pub(crate) fn set_retired(&self, retired: bool) {
@@ -279,26 +305,5 @@ impl HostedFunction {
 
     pub(crate) fn is_retired(&self) -> bool {
         self.retired.load(Relaxed)
-    }
-}
-
-/// The module that the entry point names, or else the package's only one.
-fn choose_module(package: &Path, entry_point: &str) -> Result<String> {
-    let mut files = Vec::new();
-    for entry in std::fs::read_dir(package)? {
-        files.push(entry?.file_name().to_string_lossy().into_owned());
-    }
-    files.sort();
-    let modules: Vec<_> = files.iter().filter(|name| name.ends_with(".wasm")).cloned().collect();
-    let with_extension = format!("{entry_point}.wasm");
-    match (&files[..], &modules[..]) {
-        ([only], _) if package.join(only).is_file() => Ok(only.clone()),
-        (_, [only]) if entry_point.is_empty() => Ok(only.clone()),
-        _ if entry_point.is_empty() => Err(Error::invalid(format_args!(
-            "the package has {} .wasm files at its top level; name the one to run with --entrypoint",
-            modules.len()
-        ))),
-        _ if modules.contains(&with_extension) => Ok(with_extension),
-        _ => Ok(entry_point.into()),
     }
 }

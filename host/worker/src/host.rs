@@ -3,8 +3,8 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    fs, io,
-    path::{Path, PathBuf},
+    io,
+    path::PathBuf,
     sync::{Arc, OnceLock, Weak},
     time::Duration,
 };
@@ -12,8 +12,8 @@ use std::{
 use parking_lot::Mutex;
 use prometheus_client::registry::Registry;
 use scission_api::Platform;
-use scission_model::{Error, Failure, Key, LogLine, Result, Revision, wire::Usage};
-use scission_sandbox::{GuestError, MemoryBudget};
+use scission_model::{Error, Failure, Key, LogLine, Name, Result, Revision, wire::Usage};
+use scission_sandbox::{GuestError, MemoryBudget, Reclaim, Shortage};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, sleep},
@@ -33,11 +33,23 @@ pub struct Capacity {
     pub memory_bytes: u64,
 }
 
+/// The operator's bounds on functions, other than those in their revisions.
+#[derive(Debug, Clone)]
+pub struct Confinement {
+    pub tmp_bytes: u64,
+    pub namespace_memory_bytes: Option<u64>,
+    /// With a list, only its namespaces may reach private addresses.
+    pub private_hosts: Option<Vec<Name>>,
+}
+
 pub struct FunctionHost {
     pub(crate) programs: Arc<Programs>,
     /// Holds each revision's unpacked package.
     directory: PathBuf,
-    pub(crate) memory: Arc<MemoryBudget>,
+    memory: Arc<MemoryBudget>,
+    /// Each namespace's share of it, where they are bounded.
+    shares: Mutex<HashMap<Name, Weak<MemoryBudget>>>,
+    pub(crate) confinement: Confinement,
     capacity: Capacity,
     slots: Arc<Semaphore>,
     functions: Mutex<HashMap<Key, Arc<HostedFunction>>>,
@@ -55,12 +67,15 @@ impl FunctionHost {
         directory: PathBuf,
         private: Scratch,
         capacity: Capacity,
+        confinement: Confinement,
         metrics: &mut Registry,
     ) -> Arc<Self> {
-        let host = Arc::new(Self {
+        let host = Arc::new_cyclic(|host| Self {
             programs,
             directory,
-            memory: MemoryBudget::new(capacity.memory_bytes),
+            memory: MemoryBudget::new(capacity.memory_bytes, Shortage::Instances, reclaim(host.clone(), None), None),
+            shares: Mutex::default(),
+            confinement,
             capacity,
             slots: Arc::new(Semaphore::new(capacity.instances as usize)),
             functions: Mutex::default(),
@@ -137,9 +152,30 @@ impl FunctionHost {
         log.map(|log| log.lines()).unwrap_or_default()
     }
 
-    /// Deletes the unpacked packages of all other revisions.
-    pub fn clear_disk_except(&self, revisions: &HashSet<String>) -> io::Result<()> {
-        remove_unless(&self.directory, |namespace, name| revisions.contains(&format!("{namespace}/{name}")))
+    /// Deletes the unpacked packages of all other revisions, and checks those of these in the background.
+    pub fn keep_on_disk(&self, revisions: Vec<Key>) -> io::Result<()> {
+        let (cache, names) =
+            (self.programs.cache.clone(), revisions.iter().map(Key::to_string).collect::<HashSet<_>>());
+        cache.adopt(&self.directory, |namespace, name| names.contains(&format!("{namespace}/{name}")))?;
+        let paths: Vec<_> = revisions.iter().map(|revision| self.package_directory(revision)).collect();
+        tokio::spawn(async move {
+            for path in paths {
+                let _ = cache.check(&path).await;
+            }
+        });
+        Ok(())
+    }
+
+    pub(crate) fn memory_for(self: &Arc<Self>, namespace: &Name) -> Arc<MemoryBudget> {
+        let Some(bytes) = self.confinement.namespace_memory_bytes else { return self.memory.clone() };
+        let mut shares = self.shares.lock();
+        shares.get(namespace).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let reclaim = reclaim(Arc::downgrade(self), Some(namespace.clone()));
+            let share = MemoryBudget::new(bytes, Shortage::Namespace, reclaim, Some(self.memory.clone()));
+            shares.retain(|_, other| other.strong_count() > 0);
+            shares.insert(namespace.clone(), Arc::downgrade(&share));
+            share
+        })
     }
 
     fn package_directory(&self, revision: &Key) -> PathBuf {
@@ -149,23 +185,33 @@ impl FunctionHost {
     /// Room for one more instance: from what is free, then from idle instances, then by waiting.
     pub(crate) async fn reserve(&self) -> Result<OwnedSemaphorePermit, GuestError> {
         let deadline = Instant::now() + QUEUE_PATIENCE;
+        let governor = self.programs.sandbox.governor();
         loop {
-            if let (true, Ok(slot)) = (self.memory.has_room_to_start(), self.slots.clone().try_acquire_owned()) {
-                return Ok(slot);
-            }
+            let shortage = match self.slots.clone().try_acquire_owned() {
+                _ if governor.is_strained() && governor.sample() => Shortage::Process,
+                Ok(slot) if self.memory.has_room_to_start() => return Ok(slot),
+                _ => Shortage::Instances,
+            };
             if Instant::now() > deadline {
-                return Err(GuestError::NoRoom);
+                return Err(GuestError::NoRoom(shortage));
             }
-            let functions = self.snapshot();
-            match functions
-                .iter()
-                .filter_map(|function| Some((function.idle_since()?, function)))
-                .min_by_key(|(since, _)| *since)
-            {
-                Some((since, longest_idle)) => longest_idle.evict_idle(since),
-                None => sleep(ROOM_POLL).await,
+            if !self.evict_longest_idle(None) {
+                sleep(ROOM_POLL).await;
             }
         }
+    }
+
+    /// Returns false if there was none.
+    fn evict_longest_idle(&self, namespace: Option<&Name>) -> bool {
+        let functions = self.functions.lock();
+        let among =
+            functions.values().filter(|function| namespace.is_none_or(|only| function.revision.namespace() == only));
+        let longest =
+            among.filter_map(|function| Some((function.idle_since()?, function))).min_by_key(|(since, _)| *since);
+        let Some((since, function)) = longest.map(|(since, function)| (since, function.clone())) else { return false };
+        drop(functions);
+        function.evict_idle(since);
+        true
     }
 
     fn snapshot(&self) -> Vec<Arc<HostedFunction>> {
@@ -173,13 +219,15 @@ impl FunctionHost {
     }
 
     fn sweep(&self) {
-        self.snapshot().iter().for_each(|function| function.sweep());
+        let is_strained = self.programs.sandbox.governor().sample();
+        self.snapshot().iter().for_each(|function| function.sweep(is_strained));
         let mut removed = Vec::new();
         // Under the lock, so that the revision cannot be taken on again in between.
         self.functions.lock().retain(|key, function| {
-            let unused = function.is_retired() && Arc::strong_count(function) == 1;
+            let unused = function.is_retired() && Arc::strong_count(function) == 1 && function.is_unloaded();
             if unused {
-                removed.push((function.clone(), self.programs.fetcher.scratch.take(&self.package_directory(key))));
+                self.programs.cache.discard(&self.package_directory(key));
+                removed.push(function.clone());
             }
             !unused
         });
@@ -191,17 +239,6 @@ impl FunctionHost {
     }
 }
 
-/// Prunes a directory that has two levels: a scope, then a name.
-pub(crate) fn remove_unless(root: &Path, keep: impl Fn(&str, &str) -> bool) -> io::Result<()> {
-    fs::create_dir_all(root)?;
-    for scope in fs::read_dir(root)? {
-        let scope = scope?;
-        for entry in fs::read_dir(scope.path()).into_iter().flatten() {
-            let entry = entry?;
-            if !keep(&scope.file_name().to_string_lossy(), &entry.file_name().to_string_lossy()) {
-                fs::remove_dir_all(entry.path())?;
-            }
-        }
-    }
-    Ok(())
+fn reclaim(host: Weak<FunctionHost>, namespace: Option<Name>) -> Reclaim {
+    Box::new(move || host.upgrade().is_some_and(|host| host.evict_longest_idle(namespace.as_ref())))
 }

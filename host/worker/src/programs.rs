@@ -13,13 +13,11 @@ use std::{
 use futures::future::OptionFuture;
 use parking_lot::Mutex;
 use scission_archive::{Format, open_dir};
-use scission_model::{
-    Archive, Catalog, Error, Hasher, MANIFEST_FILE, Manifest, Name, Program, ResolvedEnvironment, Result,
-};
+use scission_model::{Catalog, Error, Hasher, MANIFEST_FILE, Manifest, Name, Program, ResolvedEnvironment, Result};
 use scission_sandbox::{BuilderProgram, Code, CodeCache, Sandbox, ServerProgram, Source, Tier};
 use tokio::sync::OnceCell;
 
-use crate::{Bundles, Fetcher, blocking, scratch::install};
+use crate::{Bundles, Cache, Fetcher, blocking, cache::Lease};
 
 /// Cannot be a namespace's name.
 const BUILTIN_SCOPE: &str = "_builtin";
@@ -34,6 +32,7 @@ pub(crate) struct Loaded<P> {
     pub program: P,
     pub files: Option<PathBuf>,
     pub registry_kinds: Vec<Name>,
+    _lease: Option<Lease>,
 }
 
 /// Makes a program of its code, and of its tools' by their paths.
@@ -88,7 +87,8 @@ impl<P> Shelf<P> {
 }
 
 pub struct Programs {
-    sandbox: Arc<Sandbox>,
+    pub(crate) cache: Arc<Cache>,
+    pub(crate) sandbox: Arc<Sandbox>,
     quick_sandbox: OnceCell<Arc<Sandbox>>,
     code: Arc<CodeCache>,
     pub(crate) fetcher: Fetcher,
@@ -104,13 +104,15 @@ impl Programs {
         sandbox: Arc<Sandbox>,
         code: Arc<CodeCache>,
         fetcher: Fetcher,
+        cache: Arc<Cache>,
         directory: PathBuf,
         bundles: Bundles,
     ) -> Result<Arc<Self>> {
         let current: HashSet<_> = bundles.catalog().0.iter().map(|builtin| builtin.digest.to_string()).collect();
-        crate::host::remove_unless(&directory, |scope, name| scope == BUILTIN_SCOPE && current.contains(name))?;
+        cache.adopt(&directory, |scope, name| scope == BUILTIN_SCOPE && current.contains(name))?;
         let (runtimes, builders) = (Shelf::new(), Shelf::new());
         Ok(Arc::new(Self {
+            cache,
             sandbox,
             quick_sandbox: OnceCell::new(),
             code,
@@ -180,7 +182,7 @@ impl Programs {
     }
 
     async fn quickly(&self, source: &Source) -> Result<Held<ServerProgram>> {
-        let sandbox = self.quick_sandbox.get_or_try_init(async || Sandbox::quick()).await?;
+        let sandbox = self.quick_sandbox.get_or_try_init(async || self.sandbox.quick()).await?;
         self.lone(sandbox, &Source { tier: Tier::Quick, ..source.clone() }).await
     }
 
@@ -190,7 +192,7 @@ impl Programs {
 
     async fn lone(&self, sandbox: &Arc<Sandbox>, source: &Source) -> Result<Held<ServerProgram>> {
         let program = ServerProgram::new(sandbox, &self.code.load(sandbox, source).await?)?;
-        Ok(Held::new(Arc::new(Slot::from(Loaded { program, files: None, registry_kinds: Vec::new() }))))
+        Ok(Held::new(Arc::new(Slot::from(Loaded { program, files: None, registry_kinds: Vec::new(), _lease: None }))))
     }
 
     async fn load<P>(
@@ -209,12 +211,7 @@ impl Programs {
         let directory = self.directory.join(owner.map_or(BUILTIN_SCOPE, |name| name)).join(digest.to_string());
         let slot = shelf.slot(&directory, owner.is_none());
         let load = async || {
-            match program {
-                _ if directory.is_dir() => {}
-                Program::Uploaded(archive) => self.install(namespace, archive, &directory).await?,
-                Program::Builtin { name, .. } => self.install_builtin(name.clone(), directory.clone()).await?,
-                Program::Container(_) => return Err(Error::invalid("a container cannot run in a WASI sandbox")),
-            }
+            let lease = self.cache.provide(&directory, |into| self.unpack(namespace, program, into)).await?;
             let is_bundle = directory.join(MANIFEST_FILE).exists();
             let manifest = is_bundle.then(|| read_manifest(&directory)).transpose()?;
             let registry_kinds = manifest.iter().flat_map(|manifest| manifest.registries.keys().cloned()).collect();
@@ -226,28 +223,34 @@ impl Programs {
                 tools.push((path, code));
             }
             let program = prepare(&self.sandbox, &code, tools)?;
-            Ok::<_, Error>(Loaded { program, files: is_bundle.then(|| directory.clone()), registry_kinds })
+            Ok::<_, Error>(Loaded {
+                program,
+                files: is_bundle.then(|| directory.clone()),
+                registry_kinds,
+                _lease: Some(lease),
+            })
         };
         slot.get_or_try_init(load).await?;
         Ok(Held::new(slot))
     }
 
-    async fn install_builtin(&self, name: Name, directory: PathBuf) -> Result<()> {
-        let (bundles, unpacked) = (self.bundles.clone(), self.fetcher.scratch.directory()?);
-        blocking(move || bundles.unpack(&name, unpacked.path()).and_then(|()| Ok(install(unpacked, &directory)?))).await
-    }
-
-    async fn install(&self, namespace: &Name, archive: &Archive, directory: &Path) -> Result<()> {
-        let mut archive = archive.clone();
+    async fn unpack(&self, namespace: &Name, program: &Program, into: PathBuf) -> Result<()> {
+        let mut archive = match program.clone() {
+            Program::Uploaded(archive) => archive,
+            Program::Builtin { name, .. } => {
+                let bundles = self.bundles.clone();
+                return blocking(move || bundles.unpack(&name, &into)).await;
+            }
+            Program::Container(_) => return Err(Error::invalid("a container cannot run in a WASI sandbox")),
+        };
         archive.filename = Some(LONE_MODULE.into());
-        let (fetched, unpacked) = (self.fetcher.fetch(namespace, &archive).await?, self.fetcher.scratch.directory()?);
+        let fetched = self.fetcher.fetch(namespace, &archive).await?;
         let is_zip = fetched.format == Format::Zip;
-        fetched.unpack(open_dir(unpacked.path())?).await?;
+        fetched.unpack(open_dir(&into)?).await?;
         if is_zip {
-            read_manifest(unpacked.path())?;
+            read_manifest(&into)?;
         }
-        let directory = directory.to_owned();
-        blocking(move || Ok(install(unpacked, &directory)?)).await
+        Ok(())
     }
 
     async fn compile(&self, namespace: Option<&Name>, directory: &Path, name: &str) -> Result<Code> {

@@ -7,20 +7,17 @@ use std::{
     sync::Arc,
 };
 
-use scission_sandbox::system;
-use tempfile::TempDir;
-
-/// Each costs a wait for the disk. Past this, it is quicker to flush others' writes too, and wait once.
-const MOST_FILES_SYNCED_SINGLY: usize = 64;
-
 #[derive(Clone)]
 pub struct Scratch(Arc<Path>);
+
+/// A directory that is deleted when this is dropped.
+pub struct Workspace(PathBuf);
 
 impl Scratch {
     /// Clears what an earlier process left there.
     pub fn reset(path: PathBuf) -> io::Result<Self> {
         if path.exists() {
-            fs::remove_dir_all(&path)?;
+            remove_tree(&path)?;
         }
         fs::create_dir_all(&path)?;
         Ok(Self(path.into()))
@@ -30,43 +27,64 @@ impl Scratch {
         &self.0
     }
 
-    pub fn directory(&self) -> io::Result<TempDir> {
-        tempfile::tempdir_in(&self.0)
+    pub fn directory(&self) -> io::Result<Workspace> {
+        let path = fresh_name_in(&self.0);
+        fs::create_dir(&path).map(|()| Workspace(path))
     }
 
     pub fn file(&self) -> io::Result<fs::File> {
         tempfile::tempfile_in(&self.0)
     }
 
-    /// Takes a directory out of its place at once. It is deleted when the result is dropped.
-    pub fn take(&self, path: &Path) -> Option<TempDir> {
-        let bin = self.directory().ok()?;
-        fs::rename(path, bin.path().join("taken")).ok().map(|()| bin)
+    /// Takes a directory out of its place at once, and deletes it in the background.
+    pub fn discard(&self, path: &Path) {
+        let bin = Workspace(fresh_name_in(&self.0));
+        let _ = fs::rename(path, bin.path());
     }
 }
 
-/// Gives a finished directory its name. Another task may have finished the same work first.
-pub(crate) fn install(finished: TempDir, path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    sync_tree(finished.path())?;
-    fs::rename(finished.path(), path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
+impl Workspace {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
 }
 
-/// Without this, a power cut could leave the name in place and the files empty.
-fn sync_tree(root: &Path) -> io::Result<()> {
-    let (mut files, mut directories) = (Vec::new(), vec![root.to_owned()]);
-    while let Some(directory) = directories.pop() {
-        for entry in fs::read_dir(directory)? {
-            let entry = entry?;
-            match entry.file_type()? {
-                kind if kind.is_dir() => directories.push(entry.path()),
-                kind if kind.is_file() => files.push(entry.path()),
-                _ => {}
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        if fs::remove_dir(&self.0).is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
+            let path = std::mem::take(&mut self.0);
+            match tokio::runtime::Handle::try_current() {
+                Ok(runtime) => drop(runtime.spawn_blocking(move || remove_tree(&path))),
+                Err(_) => drop(remove_tree(&path)),
             }
         }
     }
-    if files.len() > MOST_FILES_SYNCED_SINGLY && system::sync_file_system(root)? {
-        return Ok(());
+}
+
+fn fresh_name_in(directory: &Path) -> PathBuf {
+    directory.join(format!("{:016x}", fastrand::u64(..)))
+}
+
+/// A guest can nest directories deeper than a path can name, or a recursion can follow. So each is
+/// moved up to the root before it is emptied. No link is followed.
+fn remove_tree(root: &Path) -> io::Result<()> {
+    let mut pending = vec![root.to_owned()];
+    while let Some(directory) = pending.pop() {
+        for entry in fs::read_dir(&directory)? {
+            let entry = entry?;
+            if !entry.file_type()?.is_dir() {
+                fs::remove_file(entry.path())?;
+            } else if directory == root {
+                pending.push(entry.path());
+            } else {
+                let raised = fresh_name_in(root);
+                fs::rename(entry.path(), &raised)?;
+                pending.push(raised);
+            }
+        }
+        if directory != root {
+            fs::remove_dir(directory)?;
+        }
     }
-    files.iter().try_for_each(|file| fs::File::open(file)?.sync_data())
+    fs::remove_dir(root)
 }

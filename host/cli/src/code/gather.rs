@@ -17,8 +17,6 @@ use scission_model::{ArchiveLimits, Digest, Hasher};
 
 use crate::output;
 
-/// The server has the limits.
-const UNLIMITED: ArchiveLimits = ArchiveLimits { zipped_bytes: u64::MAX, unzipped_bytes: u64::MAX, entries: u64::MAX };
 const NEVER_PACKED: &[&str] = &[".git", ".DS_Store"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -112,7 +110,8 @@ impl Gathered {
     ) -> Result<Self> {
         let holds_all = |directory: &&Path| directory.is_dir() && local.iter().all(|path| path.starts_with(directory));
         let root = local.first().and_then(|first| first.ancestors().find(holds_all)).unwrap_or(Path::new(""));
-        let mut packer = Packer::new(BufWriter::new(tempfile::tempfile()?), UNLIMITED);
+        // The server has the limits.
+        let mut packer = Packer::new(BufWriter::new(tempfile::tempfile()?), ArchiveLimits::NONE);
         let mut names = BTreeSet::new();
         for path in local.iter().chain(fetched).filter(|path| !NEVER_PACKED.contains(&&*name_of(path))) {
             let name = match path.strip_prefix(root) {

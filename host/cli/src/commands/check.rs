@@ -54,7 +54,8 @@ async fn examine(api: &Api) -> Result<Vec<Finding>> {
     };
     let mut findings = vec![Finding::new("server", Verdict::Warning, version)];
     findings.extend(api.client.get::<List<Finding>>("/v2/platform/checks").await?.items);
-    if !api.platform.kubernetes {
+    // A certificate is seldom for the address that the server knows itself by.
+    if !api.platform.kubernetes && api.platform.router_url.starts_with("http:") {
         findings.push(Finding::new("router", Verdict::Warning, probe(router(api)).await));
     }
     findings.push(Finding::new("archives", Verdict::Failed, probe(archives(api)).await));

@@ -14,6 +14,7 @@ pub enum Command {
     Compile {
         input: PathBuf,
         output: PathBuf,
+        memory_mib: u64,
         #[arg(long)]
         portable: bool,
         #[arg(long)]
@@ -36,9 +37,9 @@ pub enum Command {
 impl Command {
     pub async fn run(self) -> Result<()> {
         match self {
-            Self::Compile { input, output, portable, quick, background } => {
+            Self::Compile { input, output, memory_mib, portable, quick, background } => {
                 let tier = if quick { Tier::Quick } else { Tier::Optimized };
-                Ok(scission_sandbox::compile_in_this_process(&input, &output, tier, portable, background)?)
+                Ok(scission_sandbox::compile_in_this_process(&input, &output, memory_mib, tier, portable, background)?)
             }
             Self::Precompile { directory } => serve::precompile(&directory).await,
             Self::InstallAgent { directory } => Ok(scission_worker::container::install_agent(&directory)?),

@@ -1,5 +1,6 @@
 //! The commands, one module for each noun.
 
+pub mod backup;
 pub mod check;
 mod common;
 pub mod data;
@@ -19,3 +20,4 @@ pub mod route;
 pub mod spec;
 pub mod storage;
 pub mod timer;
+pub mod token;

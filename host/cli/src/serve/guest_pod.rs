@@ -74,8 +74,10 @@ pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
         scratch,
         storage,
         code.with_precompiled(PRECOMPILED.into())?,
+        pod.settings.max_builds,
         &mut metrics,
     )?;
+    machinery.host.keep_on_disk(Vec::new())?;
     let platform = platform()?;
     machinery.host.connect(platform.clone());
     let (probes, access): (_, Arc<dyn Access>) = (operational_routes(metrics), platform);
@@ -92,18 +94,28 @@ pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
 }
 
 pub fn compiler_routes(pod: &Pod) -> Result<Router> {
-    let code =
-        compiling_here(pod.work_dir.join("code"), SigningKey::from_secret(&variable("SCISSION_SIGNING_KEY")?)?, true)?;
+    let code = compiling_here(
+        pod.work_dir.join("code"),
+        SigningKey::from_secret(&variable("SCISSION_SIGNING_KEY")?)?,
+        true,
+        &pod.settings,
+    )?;
     Ok(scission_worker::compiler_routes(code.into(), Scratch::reset(pod.work_dir.join("scratch"))?))
 }
 
 /// Compiles the built-in environments for any CPU of this architecture, under a key that is then thrown away.
 pub async fn precompile(directory: &Path) -> Result<()> {
     let work = tempfile::tempdir()?;
-    let code = compiling_here(directory.into(), SigningKey::from_secret(&scission_api::random_token()?)?, true)?;
+    let code = compiling_here(
+        directory.into(),
+        SigningKey::from_secret(&scission_api::random_token()?)?,
+        true,
+        &Settings::default(),
+    )?;
     code.write_key()?;
     let scratch = Scratch::reset(work.path().join("scratch"))?;
-    let machinery = Machinery::new(&Settings::default(), work.path(), scratch, None, code, &mut Registry::default())?;
+    let machinery =
+        Machinery::new(&Settings::default(), work.path(), scratch, None, code, 1, &mut Registry::default())?;
     for (environment, _) in machinery.builtin_environments()? {
         machinery.programs.prepare_environment(&Name::default_namespace(), &environment).await?;
     }

@@ -1,6 +1,6 @@
 //! The seams in one process: direct calls between the function host and the services.
 
-use std::{collections::HashSet, path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use axum::{
@@ -37,7 +37,7 @@ impl LocalWorker {
     /// waits for one. The other small ones follow in the background, and large ones when first used.
     pub async fn start(machinery: &Machinery, store: Store) -> Result<Arc<Self>> {
         let serving: Vec<_> = store.functions.list(None).iter().filter_map(|function| function.serving_key()).collect();
-        machinery.host.clear_disk_except(&serving.iter().map(Key::to_string).collect::<HashSet<_>>())?;
+        machinery.host.keep_on_disk(serving.clone())?;
         let revisions: Vec<_> = serving.iter().filter_map(|key| store.revisions.get(key)).collect();
 
         let namespace = Name::default_namespace();
@@ -108,16 +108,19 @@ impl Platform for LocalPlatform {
     }
 }
 
-/// The data directory.
-pub struct LocalInstallation(pub PathBuf);
+pub struct LocalInstallation {
+    pub data: PathBuf,
+    pub store: Store,
+    pub missing_for_tenants: Vec<&'static str>,
+}
 
 #[async_trait]
 impl Installation for LocalInstallation {
     async fn diagnose(&self) -> Vec<Finding> {
-        let writable = tempfile::tempfile_in(&self.0)
+        let writable = tempfile::tempfile_in(&self.data)
             .map(|_| "it is writable".into())
             .map_err(|error| format!("cannot write there: {error}"));
-        let disk = match system::free_disk_bytes(&self.0) {
+        let disk = match system::free_disk_bytes(&self.data) {
             Ok(free) if free < SCANT_DISK_BYTES => {
                 Err(format!("only {} is free; run `scission storage gc`", HumanBytes(free)))
             }
@@ -130,10 +133,18 @@ impl Installation for LocalInstallation {
             }
             limit => Ok(format!("up to {limit}")),
         };
-        vec![
+        let mut findings = vec![
             Finding::new("data directory", Verdict::Failed, writable),
             Finding::new("disk", Verdict::Warning, disk),
             Finding::new("open files", Verdict::Warning, files),
-        ]
+        ];
+        if !self.store.tokens.page(None, None, 1).is_empty() {
+            let bounded = match &self.missing_for_tenants[..] {
+                [] => Ok("they have quotas, and are kept off private addresses".into()),
+                flags => Err(format!("before running strangers' code, give the server {}", flags.join(", "))),
+            };
+            findings.push(Finding::new("tenants", Verdict::Warning, bounded));
+        }
+        findings
     }
 }

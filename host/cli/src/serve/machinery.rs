@@ -7,9 +7,9 @@ use std::{
 
 use prometheus_client::registry::Registry;
 use scission_model::{Builtin, Name, Origin, ResolvedEnvironment, Result};
-use scission_sandbox::{ChildCompiler, CodeCache, Sandbox, SigningKey, system};
+use scission_sandbox::{ChildCompiler, CodeCache, FairQueue, Governor, Sandbox, SigningKey, system};
 use scission_storage::Archives;
-use scission_worker::{BuildRunner, Fetcher, FunctionHost, Programs, Scratch};
+use scission_worker::{BuildRunner, Cache, Fetcher, FunctionHost, Programs, Scratch};
 
 use super::Settings;
 
@@ -20,39 +20,59 @@ pub struct Machinery {
 }
 
 /// With `portable`, the code runs on any CPU of this architecture.
-pub fn compiling_here(directory: PathBuf, key: SigningKey, portable: bool) -> Result<CodeCache> {
+pub fn compiling_here(directory: PathBuf, key: SigningKey, portable: bool, settings: &Settings) -> Result<CodeCache> {
     let verifying = key.verifying_key();
     CodeCache::new(
         directory,
-        Arc::new(ChildCompiler::new(system::own_executable()?, &["internal", "compile"], key)),
+        Arc::new(ChildCompiler::new(
+            system::own_executable()?,
+            &["internal", "compile"],
+            key,
+            settings.compile_limits(),
+        )),
         verifying,
         portable,
     )
 }
 
 impl Machinery {
+    /// `builds_each` is the most builds at once for one namespace.
     pub fn new(
         settings: &Settings,
         cache: &Path,
         scratch: Scratch,
         storage: Option<Arc<dyn Archives>>,
         code: CodeCache,
+        builds_each: u16,
         metrics: &mut Registry,
     ) -> Result<Self> {
         system::raise_open_file_limit();
         let capacity = settings.capacity();
         // A builder may be running one of its tools.
-        let sandbox = Sandbox::new(capacity.instances + 2 * u32::from(settings.max_builds))?;
+        let sandbox = Sandbox::new(
+            capacity.instances + 2 * u32::from(settings.max_builds),
+            Governor::new(settings.max_resident_bytes()),
+        )?;
+        let kept = Cache::new(scratch.clone(), settings.max_cache_bytes());
         let fetcher = Fetcher { storage, scratch, limits: settings.archive_limits() };
-        let programs = Programs::new(sandbox, code.into(), fetcher, cache.join("programs"), super::bundles::find()?)?;
+        let programs =
+            Programs::new(sandbox, code.into(), fetcher, kept, cache.join("programs"), super::bundles::find()?)?;
         let builder = BuildRunner::new(
             programs.clone(),
             cache.join("builds"),
             settings.build_limits(),
-            settings.max_builds.into(),
-        );
+            settings.build_memory_bytes(),
+            FairQueue::new(settings.max_builds.into(), builds_each.into()),
+        )?;
         let private = Scratch::reset(cache.join("private/configuration"))?;
-        let host = FunctionHost::start(programs.clone(), cache.join("packages"), private, capacity, metrics);
+        let host = FunctionHost::start(
+            programs.clone(),
+            cache.join("packages"),
+            private,
+            capacity,
+            settings.confinement(),
+            metrics,
+        );
         Ok(Self { programs, builder: builder.into(), host })
     }
 

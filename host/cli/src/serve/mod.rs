@@ -1,5 +1,7 @@
 //! `scission serve`: every service in this process, joined by direct calls.
 
+mod audit;
+mod build_quota;
 pub mod bundles;
 mod guest_pod;
 mod local;
@@ -10,7 +12,7 @@ mod registries;
 mod settings;
 mod volumes;
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -22,9 +24,9 @@ pub use process::{LogFormat, start_logging};
 use process::{Running, operational_routes};
 use prometheus_client::registry::Registry;
 use registries::RegistrySettings;
-use scission_api::{Access, AdminToken};
-use scission_controller::{Claims, Controller};
-use scission_model::{ContainerPolicy, ErrorKind};
+use scission_api::{Access, AdminToken, Listener, Tls, audited};
+use scission_controller::{Claims, Controller, Quotas, Tokens};
+use scission_model::ContainerPolicy;
 use scission_router::Router;
 use scission_sandbox::SigningKey;
 use scission_storage::{Archives, Collector, Location, Storage};
@@ -62,6 +64,12 @@ pub struct Serve {
     /// Run without storage; every archive must then fit in 512 KiB
     #[arg(long, conflicts_with = "storage")]
     no_storage: bool,
+    /// Serve the API and routes over TLS, with this certificate chain in PEM
+    #[arg(long, requires = "tls_key", value_name = "FILE")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM
+    #[arg(long, requires = "tls_cert", value_name = "FILE")]
+    tls_key: Option<PathBuf>,
     /// A directory that a namespace's functions may mount
     #[arg(long, value_parser = AllowedVolume::parse, value_name = "[NAMESPACE/]NAME=DIR[:ro]")]
     volume: Vec<AllowedVolume>,
@@ -77,16 +85,19 @@ pub struct Serve {
     any_port: bool,
 }
 
-pub struct Server(Running);
+pub struct Server {
+    running: Running,
+    _lock: std::fs::File,
+}
 
 impl Server {
     pub async fn interrupted(&mut self) {
-        self.0.interrupted().await;
+        self.running.interrupted().await;
     }
 
     pub async fn stop(self, data_dir: &DataDir) {
         data_dir.remove_contact();
-        self.0.drain().await;
+        self.running.drain().await;
     }
 }
 
@@ -96,6 +107,8 @@ impl Serve {
             addresses,
             storage: None,
             no_storage: false,
+            tls_cert: None,
+            tls_key: None,
             volume: Vec::new(),
             log_format: LogFormat::Text,
             settings: Settings::default(),
@@ -108,7 +121,7 @@ impl Serve {
         let format = self.log_format;
         start_logging("info", format);
         let mut server = self.start(data_dir).await?;
-        let (Contact { router, server: api, .. }, data) = (data_dir.contact()?, data_dir.path().display());
+        let (Contact { router, api, .. }, data) = (data_dir.contact()?, data_dir.path().display());
         match format {
             LogFormat::Text => {
                 output::note(format_args!("Routes are served at {router}, and the API at {api}. Data is in {data}."))
@@ -123,29 +136,39 @@ impl Serve {
     pub async fn start(self, data_dir: &DataDir) -> Result<Server> {
         data_dir.create()?;
         self.volume.iter().try_for_each(|volume| volume.check_apart_from(data_dir.path()))?;
-        // First, since its lock is what keeps a second server out of the directory.
-        let backend: Arc<dyn Backend> =
-            Arc::new(Embedded::open(&data_dir.database()).map_err(|error| match error.kind {
-                ErrorKind::Conflict => anyhow::anyhow!(
-                    "another server is using {}; stop it, or choose another --data-dir",
-                    data_dir.path().display()
-                ),
-                _ => error.into(),
-            })?);
+        let lock = data_dir.lock()?;
+        let database = Arc::new(Embedded::open(&data_dir.database())?);
         data_dir.remove_contact();
-        let api_listener = self.listen(&self.addresses.api_addr, DEFAULT_API, "--api-addr").await?;
-        let router_listener = self.listen(&self.addresses.router_addr, DEFAULT_ROUTER, "--router-addr").await?;
-        let token = data_dir.secret("admin-token")?;
-        let contact = Contact::new(url_of(api_listener.local_addr()?), url_of(router_listener.local_addr()?), token);
+        let tls = self
+            .tls_cert
+            .as_ref()
+            .zip(self.tls_key.as_ref())
+            .map(|(chain, key)| Tls::from_pem(chain, key))
+            .transpose()?;
+        let listener = |tcp| Listener { tcp, tls: tls.clone(), patience: self.settings.client_timeout() };
+        let api_listener = listener(self.listen(&self.addresses.api_addr, DEFAULT_API, "--api-addr").await?);
+        let router_listener =
+            listener(self.listen(&self.addresses.router_addr, DEFAULT_ROUTER, "--router-addr").await?);
+        // The CLI on this machine has a plain port, since the certificate is for other names.
+        let own_listener = match tls {
+            Some(_) => Some(Listener { tls: None, ..listener(process::listen("127.0.0.1:0").await?) }),
+            None => None,
+        };
+        let (server, api) = (url_of(own_listener.as_ref().unwrap_or(&api_listener))?, url_of(&api_listener)?);
+        let contact = Contact::new(server, api, url_of(&router_listener)?, data_dir.secret("admin-token")?);
 
         let (settings, mut metrics) = (&self.settings, Registry::with_prefix("scission"));
         let scratch = Scratch::reset(data_dir.cache().join("scratch"))?;
         let storage = self.open_storage(data_dir, &scratch).await?;
         let archives = storage.clone().map(|storage| storage as Arc<dyn Archives>);
         let key = SigningKey::from_secret(&data_dir.secret("signing-key")?)?;
-        let code = compiling_here(data_dir.cache().join("code"), key, false)?;
-        let machinery = Machinery::new(settings, &data_dir.cache(), scratch, archives.clone(), code, &mut metrics)?;
+        let code = compiling_here(data_dir.cache().join("code"), key, false, settings)?;
+        // One is left for the other namespaces.
+        let builds_each = settings.namespace_builds.unwrap_or(settings.max_builds - 1).max(1);
+        let machinery =
+            Machinery::new(settings, &data_dir.cache(), scratch, archives.clone(), code, builds_each, &mut metrics)?;
         let builders = self.registries.apply(machinery.builder.clone(), machinery.programs.catalog())?;
+        let backend: Arc<dyn Backend> = database.clone();
         let store = Store::open(&backend, machinery.programs.catalog().clone(), ContainerPolicy::SingleProcess).await?;
         let worker = LocalWorker::start(&machinery, store.clone()).await?;
         let router = Router::new(
@@ -173,21 +196,30 @@ impl Serve {
             storage: archives,
             archive_limits: settings.archive_limits(),
             claims,
+            quotas: Quotas::new(&store, settings.namespace_limits()),
+            database: Some(database),
             routers: router.clone(),
             logs: worker,
-            installation: Arc::new(LocalInstallation(data_dir.path().into())),
+            installation: Arc::new(LocalInstallation {
+                data: data_dir.path().into(),
+                store: store.clone(),
+                missing_for_tenants: settings.missing_for_tenants(),
+            }),
             router_url: contact.router.clone(),
             shutdown: running.shutdown(),
         };
-        let api = controller
-            .into_routes()
-            .merge(scission_storage::routes(Arc::new(Collector { store, storage })))
+        let access: Arc<dyn Access> =
+            Arc::new(Tokens { admin: AdminToken::new(&contact.token), table: store.tokens.clone() });
+        let api = controller.into_routes().merge(scission_storage::routes(Arc::new(Collector { store, storage })));
+        let api = audited(api, audit::to_file(data_dir.path().join("audit.log")))
             .merge(operational_routes(metrics))
-            .layer(axum::Extension::<Arc<dyn Access>>(Arc::new(AdminToken::new(&contact.token))));
-        running.serve(api_listener, api);
+            .layer(axum::Extension(access));
+        for listener in own_listener.into_iter().chain([api_listener]) {
+            running.spawn(listener.serve_routes(api.clone(), running.shutdown()));
+        }
         running.spawn(router.serve(router_listener, running.shutdown()));
         data_dir.leave_contact(&contact)?;
-        Ok(Server(running))
+        Ok(Server { running, _lock: lock })
     }
 
     async fn listen(&self, given: &Option<String>, default: &str, flag: &str) -> Result<TcpListener> {
@@ -204,15 +236,22 @@ impl Serve {
             return Ok(None);
         }
         let location = self.storage.clone().unwrap_or_else(|| Location::Directory(data_dir.archives()));
-        let storage = Storage::open(&location, scratch.path().into(), self.settings.archive_limits()).await;
+        let storage = Storage::open(
+            &location,
+            scratch.path().into(),
+            self.settings.archive_limits(),
+            self.settings.namespace_limits(),
+        )
+        .await;
         Ok(Some(Arc::new(storage.context("cannot open storage; check --storage")?)))
     }
 }
 
 /// How this machine reaches a listener.
-fn url_of(mut address: SocketAddr) -> String {
+fn url_of(listener: &Listener) -> Result<String> {
+    let mut address = listener.tcp.local_addr()?;
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() { [127, 0, 0, 1].into() } else { std::net::Ipv6Addr::LOCALHOST.into() });
     }
-    format!("http://{address}")
+    Ok(format!("http{}://{address}", if listener.tls.is_some() { "s" } else { "" }))
 }

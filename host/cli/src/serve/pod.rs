@@ -7,12 +7,12 @@ use anyhow::{Context, Result, bail};
 use axum::Extension;
 use clap::{Args, ValueEnum};
 use prometheus_client::registry::Registry;
-use scission_api::{Access, AdminToken, retrying};
+use scission_api::{Access, AdminToken, Listener, audited, retrying};
 use scission_cluster::{
     BuilderPods, ByKind, Cluster, ClusterAccess, ContainerLogs, Containers, Leadership, PORT, Pods, PoolSettings,
     Pools, RemoteBackends, Role, RouterPods, WorkerPods, Workloads, report_events,
 };
-use scission_controller::{Claims, Controller};
+use scission_controller::{Claims, Controller, Quotas};
 use scission_model::{ContainerPolicy, NEIGHBOURS_PORT, Name};
 use scission_router::Router;
 use scission_storage::{Archives, Collector, Location, Storage, StorageClient};
@@ -23,7 +23,9 @@ use scission_worker::{
 };
 
 use super::{
-    LogFormat, RegistrySettings, Settings, guest_pod,
+    LogFormat, RegistrySettings, Settings, audit,
+    build_quota::BuildQuota,
+    guest_pod,
     process::{self, Running, operational_routes},
 };
 
@@ -148,6 +150,8 @@ impl Pod {
             }
             _ => Service { routes: guest_pod::compiler_routes(&self)?, leader: None },
         };
+        let is_api = matches!(self.role, PodRole::Controller | PodRole::Storage);
+        let routes = if is_api { audited(routes, audit::to_log()) } else { routes };
         let mut routes = routes.merge(operational_routes(metrics));
         if let Some(router) = router {
             let cluster = cluster.clone();
@@ -184,6 +188,8 @@ impl Pod {
                 .map(|_| Arc::new(StorageClient(cluster.service("storage"))) as Arc<dyn Archives>),
             archive_limits: self.settings.archive_limits(),
             claims: claims.clone(),
+            quotas: Quotas::new(&store, self.settings.namespace_limits()),
+            database: None,
             routers: routers.clone(),
             logs: Arc::new(WorkerPods { cluster: cluster.clone(), pods: Pods::watch(cluster, Role::Worker).await }),
             installation: Arc::new(cluster.clone()),
@@ -202,9 +208,15 @@ impl Pod {
     async fn storage(&self, cluster: &Cluster) -> Result<Service> {
         let spool = Scratch::reset(self.work_dir.join("scratch"))?;
         let storage = match &self.storage {
-            Some(location) => {
-                Some(Arc::new(Storage::open(location, spool.path().into(), self.settings.archive_limits()).await?))
-            }
+            Some(location) => Some(Arc::new(
+                Storage::open(
+                    location,
+                    spool.path().into(),
+                    self.settings.archive_limits(),
+                    self.settings.namespace_limits(),
+                )
+                .await?,
+            )),
             None => None,
         };
         Ok(Service {
@@ -224,7 +236,11 @@ impl Pod {
         let containers = pods(Role::ContainerBuilder, workloads.await?).await;
         let builders =
             ByKind { wasi: self.registries.apply(wasi.clone(), &store.catalog)?, containers: containers.clone() };
-        let start = scission_buildmgr::prepare(store.clone(), Arc::new(builders), metrics);
+        let start = scission_buildmgr::prepare(
+            store.clone(),
+            BuildQuota::around(builders, self.settings.namespace_builds),
+            metrics,
+        );
         let (cluster, idle) = (cluster.clone(), Duration::from_secs(self.scale_down_after));
         let lead = move || {
             report_events(&cluster, &store.packages, |status| &status.readiness);
@@ -276,7 +292,9 @@ impl Pod {
         )?;
         let backends = RemoteBackends::watch(cluster.clone(), revisions).await;
         let router = Router::new(functions, routes, backends, self.settings.max_body_bytes(), metrics);
-        running.spawn(router.clone().serve(listen(ROUTES_PORT).await?, running.shutdown()));
+        let listener =
+            Listener { tcp: listen(ROUTES_PORT).await?, tls: None, patience: self.settings.client_timeout() };
+        running.spawn(router.clone().serve(listener, running.shutdown()));
         running.spawn(router.clone().fire_timers(timers, running.shutdown()));
         Ok(router)
     }

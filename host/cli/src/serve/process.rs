@@ -8,7 +8,7 @@ use std::{
 
 use axum::{Router, http::header, routing::get};
 use prometheus_client::registry::Registry;
-use scission_api::ApiResult;
+use scission_api::{ApiResult, Listener};
 use scission_model::Error;
 use tokio::{
     net::{TcpListener, TcpSocket, lookup_host},
@@ -22,6 +22,8 @@ use crate::output;
 
 /// As long as a request may take by default.
 const DRAIN_LIMIT: Duration = Duration::from_secs(60);
+/// Longer than our clients keep an idle connection.
+const INTERNAL_PATIENCE: Duration = Duration::from_secs(120);
 /// A burst of new connections should wait, not be dropped and sent again a second later.
 const BACKLOG: u32 = 4096;
 
@@ -88,9 +90,9 @@ impl Running {
         self.listeners.spawn(listener);
     }
 
-    pub fn serve(&mut self, listener: TcpListener, routes: Router) {
-        let serving = scission_api::serve(listener, routes, self.shutdown());
-        self.spawn(async { serving.await.unwrap_or_else(|error| tracing::error!("cannot serve: {error}")) });
+    /// For callers of our own.
+    pub fn serve(&mut self, tcp: TcpListener, routes: Router) {
+        self.spawn(Listener { tcp, tls: None, patience: INTERNAL_PATIENCE }.serve_routes(routes, self.shutdown()));
     }
 
     pub fn serving(mut self, listener: TcpListener, routes: Router) -> Self {

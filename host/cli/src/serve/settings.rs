@@ -1,9 +1,11 @@
 //! The limits that an operator sets.
 
+use std::time::Duration;
+
 use clap::{Args, FromArgMatches, value_parser};
-use scission_model::{ArchiveLimits, BuildLimits, FunctionLimits, MIB, Name};
-use scission_sandbox::system;
-use scission_worker::Capacity;
+use scission_model::{ArchiveLimits, BuildLimits, FunctionLimits, MIB, Name, NamespaceLimits};
+use scission_sandbox::{CompileLimits, system};
+use scission_worker::{Capacity, Confinement};
 
 /// Address space and memory mappings, not memory, are what bound this.
 const MOST_INSTANCES_BY_DEFAULT: u64 = 4000;
@@ -63,6 +65,49 @@ pub struct Settings {
     /// The most builds at once
     #[arg(long, default_value_t = 4, value_parser = value_parser!(u16).range(1..), value_name = "COUNT")]
     pub max_builds: u16,
+    /// Disk for each build: its source, its output, its /tmp and its cache
+    #[arg(long, default_value_t = BuildLimits::DEFAULT.disk_bytes / MIB, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    build_disk_mib: u64,
+    /// How long compiling one module may take
+    #[arg(long, default_value_t = CompileLimits::DEFAULT.seconds, value_parser = value_parser!(u32).range(1..), value_name = "SECONDS")]
+    compile_timeout: u32,
+    /// Memory for compiling one module
+    #[arg(long, default_value_t = CompileLimits::DEFAULT.memory_mib, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    compile_memory_mib: u64,
+    /// Each instance's /tmp
+    #[arg(long, default_value_t = 64, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    max_tmp_mib: u64,
+    /// Unpacked packages and builders' caches together, past which those not in use are deleted
+    #[arg(long, default_value_t = 8192, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    max_cache_mib: u64,
+    /// The server's own memory, past which it stops guests and refuses requests [default: 85% of the machine's]
+    #[arg(long, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    max_memory_mib: Option<u64>,
+    /// How long a client may be silent in the middle of a request, or between two
+    #[arg(long, default_value_t = 75, value_parser = value_parser!(u32).range(1..), value_name = "SECONDS")]
+    client_timeout: u32,
+    /// The only namespaces whose functions may reach private addresses; '' means none [default: all]
+    #[arg(long, value_delimiter = ',', value_parser = optional_name, value_name = "NAMESPACE")]
+    private_hosts: Option<Vec<OptionalName>>,
+    /// The most functions in a namespace; other kinds may have four times as many [default: no limit]
+    #[arg(long, value_name = "COUNT")]
+    namespace_functions: Option<u32>,
+    /// A namespace's archives, and again its resources [default: no limit]
+    #[arg(long, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    namespace_storage_mib: Option<u64>,
+    /// Memory for all of a namespace's instances [default: no limit]
+    #[arg(long, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    namespace_memory_mib: Option<u64>,
+    /// The most builds at once in a namespace [default: one fewer than --max-builds; on Kubernetes, no limit]
+    #[arg(long, value_parser = value_parser!(u16).range(1..), value_name = "COUNT")]
+    pub namespace_builds: Option<u16>,
+}
+
+#[derive(Clone)]
+struct OptionalName(Option<Name>);
+
+fn optional_name(text: &str) -> scission_model::Result<OptionalName> {
+    (!text.is_empty()).then(|| text.parse()).transpose().map(OptionalName)
 }
 
 impl Default for Settings {
@@ -104,7 +149,61 @@ impl Settings {
             timeout_seconds: self.build_timeout,
             memory_bytes: self.build_memory_mib * MIB,
             log_bytes: self.build_log_kib * 1024,
+            disk_bytes: self.build_disk_mib * MIB,
         }
+    }
+
+    /// For all builds together.
+    pub fn build_memory_bytes(&self) -> u64 {
+        system::memory_bytes().map_or(u64::MAX, |bytes| bytes / 3).max(self.build_memory_mib * MIB)
+    }
+
+    pub fn compile_limits(&self) -> CompileLimits {
+        CompileLimits { seconds: self.compile_timeout, memory_mib: self.compile_memory_mib }
+    }
+
+    pub fn namespace_limits(&self) -> NamespaceLimits {
+        NamespaceLimits {
+            functions: self.namespace_functions,
+            stored_bytes: self.namespace_storage_mib.map(|mebibytes| mebibytes * MIB),
+        }
+    }
+
+    pub fn confinement(&self) -> Confinement {
+        Confinement {
+            tmp_bytes: self.max_tmp_mib * MIB,
+            namespace_memory_bytes: self.namespace_memory_mib.map(|mebibytes| mebibytes * MIB),
+            private_hosts: self
+                .private_hosts
+                .as_ref()
+                .map(|names| names.iter().filter_map(|name| name.0.clone()).collect()),
+        }
+    }
+
+    /// The flags that a server with tenants should have, and this one lacks.
+    pub fn missing_for_tenants(&self) -> Vec<&'static str> {
+        let flags = [
+            ("--private-hosts", self.private_hosts.is_some()),
+            ("--namespace-functions", self.namespace_functions.is_some()),
+            ("--namespace-storage-mib", self.namespace_storage_mib.is_some()),
+            ("--namespace-memory-mib", self.namespace_memory_mib.is_some()),
+        ];
+        flags.into_iter().filter(|(_, is_set)| !is_set).map(|(flag, _)| flag).collect()
+    }
+
+    pub fn max_cache_bytes(&self) -> u64 {
+        self.max_cache_mib * MIB
+    }
+
+    pub fn max_resident_bytes(&self) -> u64 {
+        self.max_memory_mib
+            .map(|mebibytes| mebibytes * MIB)
+            .or(system::memory_bytes().map(|bytes| bytes / 100 * 85))
+            .unwrap_or(u64::MAX)
+    }
+
+    pub fn client_timeout(&self) -> Duration {
+        Duration::from_secs(self.client_timeout.into())
     }
 
     pub fn capacity(&self) -> Capacity {

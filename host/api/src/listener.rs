@@ -1,0 +1,167 @@
+//! Serving HTTP on a port, with TLS or without. A client that falls silent in the middle of a
+//! handshake, a head or a body is dropped.
+
+use std::{
+    convert::Infallible,
+    net::SocketAddr,
+    path::Path,
+    pin::{Pin, pin},
+    sync::Arc,
+    task::{Context, Poll, ready},
+    time::Duration,
+};
+
+use axum::{
+    body::{Body, Bytes, HttpBody},
+    http::{HeaderValue, Request, Response},
+};
+use http_body::{Frame, SizeHint};
+use hyper::{body::Incoming, server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use scission_model::{Error, Result};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpListener,
+    time::{Sleep, sleep, timeout},
+};
+use tokio_rustls::TlsAcceptor;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tower::ServiceExt;
+
+/// After a failed accept, which mostly means that descriptors have run out.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+
+#[derive(Clone)]
+pub struct Tls(TlsAcceptor);
+
+impl Tls {
+    pub fn from_pem(certificates: &Path, key: &Path) -> Result<Self> {
+        let unreadable = |path: &Path, what, error| {
+            Error::invalid(format_args!("{} does not hold {what} in PEM: {error}", path.display()))
+        };
+        let chain = CertificateDer::pem_file_iter(certificates).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let chain = chain.map_err(|error| unreadable(certificates, "certificates", error))?;
+        let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unreadable(key, "an unencrypted key", error))?;
+        let config = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key);
+        let config = config
+            .map_err(|error| Error::invalid(format_args!("the key and the certificate do not go together: {error}")))?;
+        Ok(Self(Arc::new(config).into()))
+    }
+}
+
+pub struct Listener {
+    pub tcp: TcpListener,
+    pub tls: Option<Tls>,
+    /// How long a client may be silent. It also ends idle connections.
+    pub patience: Duration,
+}
+
+impl Listener {
+    pub async fn serve_routes(self, routes: axum::Router, shutdown: CancellationToken) {
+        let connect = |_| {
+            let routes = routes.clone();
+            move |request| {
+                let answering = routes.clone().oneshot(request);
+                async { answering.await.unwrap_or_else(|never| match never {}) }
+            }
+        };
+        self.serve(connect, shutdown).await;
+    }
+
+    /// Serves until `shutdown`, then lets requests in flight finish. `connect` makes each connection's handler.
+    pub async fn serve<H, F>(self, connect: impl Fn(SocketAddr) -> H, shutdown: CancellationToken)
+    where
+        H: Fn(Request<Body>) -> F + Send + Sync + 'static,
+        F: Future<Output = Response<Body>> + Send + 'static,
+    {
+        let (connections, Self { tcp, tls, patience }) = (TaskTracker::new(), self);
+        while let Some(accepted) = shutdown.run_until_cancelled(tcp.accept()).await {
+            let Ok((stream, address)) =
+                accepted.inspect_err(|error| tracing::warn!("cannot accept a connection: {error}"))
+            else {
+                sleep(ACCEPT_PAUSE).await;
+                continue;
+            };
+            let _ = stream.set_nodelay(true);
+            // A child token, so that connections do not contend for one lock.
+            let (handler, stopping) = (connect(address), shutdown.child_token());
+            let Some(Tls(acceptor)) = tls.clone() else {
+                connections.spawn(converse(stream, handler, patience, stopping));
+                continue;
+            };
+            connections.spawn(async move {
+                let secure = move |mut request: Request<Body>| {
+                    request.headers_mut().insert("x-forwarded-proto", HeaderValue::from_static("https"));
+                    handler(request)
+                };
+                if let Some(Ok(Ok(stream))) =
+                    stopping.run_until_cancelled(timeout(patience, acceptor.accept(stream))).await
+                {
+                    converse(stream, secure, patience, stopping).await;
+                }
+            });
+        }
+        drop(tcp);
+        connections.close();
+        connections.wait().await;
+    }
+}
+
+async fn converse<F: Future<Output = Response<Body>> + Send + 'static>(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    handler: impl Fn(Request<Body>) -> F,
+    patience: Duration,
+    stopping: CancellationToken,
+) {
+    let service = service_fn(move |request: Request<Incoming>| {
+        let body = |inner: Incoming| {
+            if inner.is_end_stream() { Body::empty() } else { Body::new(Impatient { inner, patience, silence: None }) }
+        };
+        futures::FutureExt::map(handler(request.map(body)), Ok::<_, Infallible>)
+    });
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(patience);
+    let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
+    if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
+}
+
+struct Impatient {
+    inner: Incoming,
+    patience: Duration,
+    /// Runs while the reader waits.
+    silence: Option<Pin<Box<Sleep>>>,
+}
+
+impl HttpBody for Impatient {
+    type Data = Bytes;
+    type Error = axum::BoxError;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
+        if let Poll::Ready(frame) = Pin::new(&mut self.inner).poll_frame(context) {
+            self.silence = None;
+            return Poll::Ready(frame.map(|frame| Ok(frame?)));
+        }
+        let patience = self.patience;
+        ready!(self.silence.get_or_insert_with(|| Box::pin(sleep(patience))).as_mut().poll(context));
+        Poll::Ready(Some(Err(format!(
+            "the client sent nothing for {} s; the operator sets this with --client-timeout",
+            patience.as_secs()
+        )
+        .into())))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.inner.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.inner.size_hint()
+    }
+}

@@ -1,0 +1,89 @@
+//! How many resources a namespace may have, and how large. Its writes take turns from the check until
+//! they are counted, so no number of them at once can pass a limit.
+
+use std::{
+    collections::HashMap,
+    hash::{BuildHasher, RandomState},
+    sync::Arc,
+};
+
+use scission_model::{Error, FunctionSpec, Name, NamespaceLimits, Object, Result, Spec};
+use scission_store::{Mirror, Store, Stored};
+use tokio::sync::{Mutex, MutexGuard};
+
+/// A function may need several routes, timers and secrets, and leaves packages until they are collected.
+const OTHERS_PER_FUNCTION: usize = 4;
+const LOCKS: usize = 64;
+
+type Sizes = Arc<parking_lot::Mutex<HashMap<Name, u64>>>;
+
+pub struct Quotas {
+    limits: NamespaceLimits,
+    sizes: Sizes,
+    turns: [Mutex<()>; LOCKS],
+    spread: RandomState,
+}
+
+fn size_of<S: Spec>(object: &Object<S>) -> u64 {
+    serde_json::to_vec(&(&object.metadata.labels, &object.metadata.annotations, &object.spec))
+        .map_or(0, |json| json.len() as u64)
+}
+
+fn count_sizes<S: Spec>(objects: &Mirror<S>, sizes: &Sizes) {
+    let sizes = sizes.clone();
+    objects.listen(move |change| {
+        let [old, new] = [change.old, change.new].map(|object| object.map_or(0, |object| size_of(object)));
+        let mut sizes = sizes.lock();
+        let total = sizes.entry(change.key.namespace.clone()).or_default();
+        *total = *total + new - old;
+    });
+}
+
+impl Quotas {
+    pub fn new(store: &Store, limits: NamespaceLimits) -> Self {
+        let sizes = Sizes::default();
+        if limits.stored_bytes.is_some() {
+            count_sizes(&store.environments, &sizes);
+            count_sizes(&store.packages, &sizes);
+            count_sizes(&store.functions, &sizes);
+            count_sizes(&store.routes, &sizes);
+            count_sizes(&store.timers, &sizes);
+            count_sizes(&store.secrets, &sizes);
+            count_sizes(&store.configmaps, &sizes);
+        }
+        Self { limits, sizes, turns: std::array::from_fn(|_| Mutex::default()), spread: RandomState::new() }
+    }
+
+    /// Hold the result until the object is stored. What does not grow is always allowed.
+    pub(crate) async fn reserve<S: Stored>(
+        &self,
+        store: &Store,
+        new: &Object<S>,
+    ) -> Result<Option<MutexGuard<'_, ()>>> {
+        if self.limits.functions.is_none() && self.limits.stored_bytes.is_none() {
+            return Ok(None);
+        }
+        let (namespace, table) = (new.namespace(), S::table(store));
+        let turn = self.turns[self.spread.hash_one(namespace) as usize % LOCKS].lock().await;
+        let old = table.get(&new.key());
+        let each = if S::KIND == FunctionSpec::KIND { 1 } else { OTHERS_PER_FUNCTION };
+        if let Some(most) = self.limits.functions.map(|functions| functions as usize * each)
+            && old.is_none()
+            && table.page(Some(namespace), None, most).len() >= most
+        {
+            return Err(Error::over_limit(format_args!(
+                "namespace {namespace} has its {most} {}s; delete one, or ask the operator for a larger --namespace-functions",
+                S::NOUN
+            )));
+        }
+        let growth = size_of(new).saturating_sub(old.map_or(0, |old| size_of(&old)));
+        if growth > 0 {
+            self.limits.check_stored(
+                namespace,
+                "resources",
+                self.sizes.lock().get(namespace).copied().unwrap_or(0) + growth,
+            )?;
+        }
+        Ok(Some(turn))
+    }
+}
