@@ -21,10 +21,13 @@ pub fn run() -> Result<()> {
     tool("oxlint").args(["--deny-warnings", "."]).run()?;
     tool("tsc").arg("--project").arg(&library).run()?;
 
+    command("cargo-deny --locked --log-level=error check licenses bans")
+        .env("PATH", tools::path_with(&[tools::CARGO_DENY])?)
+        .run()?;
     check_python()?;
     crate::go::check()?;
 
-    command("cargo clippy --locked --package=xtask").args(DENY_WARNINGS).run()?;
+    command("cargo clippy --locked --package=xtask --package=scission-fuzz").args(DENY_WARNINGS).run()?;
     cargo_on_host("clippy").args(DENY_WARNINGS).run()?;
     let mut guests =
         command("bash bundles/with-wasi.sh cargo clippy --locked --profile=guest --target=wasm32-wasip1 --target-dir");

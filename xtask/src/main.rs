@@ -1,8 +1,9 @@
-//! The project's chores: `cargo xtask bundle | test | lint | bench | image`.
+//! The project's chores: `cargo xtask bundle | test | lint | bench | fuzz | image`.
 
 mod bench;
 mod bundle;
 mod cluster;
+mod fuzz;
 mod go;
 mod image;
 mod lint;
@@ -22,6 +23,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   test containers            run those of containers, on a cluster
   lint                       run the formatters, linters and type checkers
   bench [PART]               measure Scission beside its peers
+  fuzz SECONDS [TARGET]      run each fuzz target for so long
   image [NAME:TAG]           assemble the container image
   rootfs DIRECTORY           write the image's files";
 
@@ -41,6 +43,7 @@ fn main() -> Result<()> {
         ["image", name] => write_image(name),
         ["rootfs", directory] => image::write_rootfs(&image::build_binary()?, directory.as_ref()),
         ["bench-in-cluster", binary] => bench::kubernetes::measure(binary),
+        ["fuzz", seconds, ref only @ ..] if only.len() < 2 => fuzz::run(seconds, only.first().copied()),
         ["lint"] => lint::run(),
         ["bench"] => bench::run(None),
         ["bench", part] => bench::run(Some(part)),

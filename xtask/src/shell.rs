@@ -47,7 +47,8 @@ pub fn command(line: &str) -> Command {
 
 /// A cargo command over everything that runs on the host, in the profile that users run.
 pub fn cargo_on_host(verb: &str) -> Command {
-    let mut cargo = command(&format!("cargo {verb} --locked --release --workspace --exclude=xtask"));
+    let mut cargo =
+        command(&format!("cargo {verb} --locked --release --workspace --exclude=xtask --exclude=scission-fuzz"));
     cargo.args(GUESTS.map(|guest| format!("--exclude={guest}")));
     cargo
 }

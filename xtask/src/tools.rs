@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::shell::{Run, command, target};
 
+pub const CARGO_DENY: (&str, &str) = ("cargo-deny", "cargo-deny");
 pub const HELM: (&str, &str) = ("helm", "kubernetes-helm");
 pub const MINIO: (&str, &str) = ("minio", "minio-server");
 pub const POSTGRES: (&str, &str) = ("pg_ctl", "postgresql");

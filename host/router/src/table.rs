@@ -214,6 +214,51 @@ mod tests {
         }
     }
 
+    /// Against a plain reading of the rules, over every route in turn.
+    #[test]
+    fn the_tree_finds_the_route_that_a_search_of_all_would() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let mut segments = |choices: &[&'static str]| {
+            (0..random.usize(1..4)).filter_map(|_| random.choice(choices).copied()).collect::<Vec<_>>()
+        };
+        for _ in 0..300 {
+            let routes: Vec<_> =
+                (0..8)
+                    .map(|index| {
+                        if index % 3 == 0 {
+                            (segments(&["a", "b"]), true)
+                        } else {
+                            (segments(&["a", "b", "{}"]), false)
+                        }
+                    })
+                    .collect();
+            let describe = |(parts, is_prefix): &(Vec<&str>, bool)| {
+                let parts: Vec<_> =
+                    parts.iter().zip(0..).map(|(part, index)| part.replace("{}", &format!("{{v{index}}}"))).collect();
+                format!("n GET - /{}{}", parts.join("/"), if *is_prefix { "*" } else { "" })
+            };
+            let described: Vec<_> = routes.iter().map(describe).collect();
+            let table = table(&described.iter().map(String::as_str).collect::<Vec<_>>());
+            for path in [(); 20].map(|()| segments(&["a", "b", "ab"])) {
+                let matches = |(parts, is_prefix): &(Vec<&str>, bool)| {
+                    (parts.len() == path.len() || *is_prefix && parts.len() < path.len())
+                        && parts.iter().zip(&path).all(|(part, sent)| part == sent || *part == "{}")
+                };
+                let rank = |(parts, is_prefix): &(Vec<&str>, bool)| {
+                    (*is_prefix, std::cmp::Reverse(parts.iter().take_while(|part| **part != "{}").count()))
+                };
+                let best =
+                    routes.iter().zip(0..).filter(|(route, _)| matches(route)).min_by_key(|(route, _)| rank(route));
+                let expected = best.map_or("none".into(), |(_, index)| format!("r{index}"));
+                assert_eq!(
+                    winner(&table, "any", &format!("/{}", path.join("/"))),
+                    expected,
+                    "{path:?} among {described:?}"
+                );
+            }
+        }
+    }
+
     #[test]
     fn another_namespace_is_not_served_on_an_owned_host() {
         let table = table(&["a GET h.test /x", "b GET - /y"]);

@@ -57,21 +57,34 @@ impl BuildRunner {
 impl Builders for BuildRunner {
     async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
         let _turn = self.turns.take(&request.namespace).await;
+        let outcome = self.attempt(request, progress.clone()).await?;
+        // A crash or a bad disk may have spoilt the cache, and only the builder could tell.
+        if outcome.result.is_err() && self.programs.cache.discard_if_inherited(&self.cache_of(request)) {
+            return self.attempt(request, progress).await;
+        }
+        Ok(outcome)
+    }
+}
+
+impl BuildRunner {
+    fn cache_of(&self, request: &BuildRequest) -> PathBuf {
+        self.caches.join(&*request.namespace).join(&*request.environment)
+    }
+
+    async fn attempt(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
         let (log, mut diagnostics) = (BuildLog::shared(self.limits.log_bytes), Vec::new());
         let build = self.run(request, log.clone(), &mut diagnostics);
         let outcome = logged(&self.programs.fetcher, &request.namespace, &log, progress, build).await?;
         Ok(BuildOutcome { diagnostics, ..outcome })
     }
-}
 
-impl BuildRunner {
     async fn run(&self, request: &BuildRequest, log: SharedLog, diagnostics: &mut Vec<Diagnostic>) -> Result<Archive> {
         let (namespace, fetcher) = (&request.namespace, &self.programs.fetcher);
         let builder = self.programs.builder(namespace, &request.builder.program).await?;
         let builder = builder.get()?;
         let work = Arc::new(fetcher.scratch.directory()?);
         let [source, deploy, tmp] = ["source", "deploy", "tmp"].map(|name| work.path().join(name));
-        let cache = self.caches.join(&**namespace).join(&*request.environment);
+        let cache = self.cache_of(request);
         let lease = self.programs.cache.lease(&cache);
         [&source, &deploy, &tmp, &cache].into_iter().try_for_each(fs::create_dir_all)?;
         fetcher.fetch(namespace, &request.source).await?.unpack(open_dir(&source)?).await?;

@@ -32,6 +32,8 @@ struct Entry {
     bytes: AtomicU64,
     /// The cache's count of uses, at this one's latest.
     used: AtomicU64,
+    /// An earlier process left it.
+    is_inherited: bool,
     /// Locked while it is checked or made.
     is_sound: tokio::sync::Mutex<bool>,
 }
@@ -53,7 +55,10 @@ impl Cache {
                 let (name, directory) =
                     (path.file_stem().unwrap_or_default().to_string_lossy(), path.with_extension(""));
                 match Seal::read(&directory).filter(|_| keep(&scope.file_name().to_string_lossy(), &name)) {
-                    Some(seal) if path == directory => self.lease(&directory).0.bytes.store(seal.bytes, Relaxed),
+                    Some(seal) if path == directory => {
+                        let entry = Entry { bytes: seal.bytes.into(), is_inherited: true, ..Entry::default() };
+                        self.entries.lock().insert(directory, entry.into());
+                    }
                     Some(_) => {}
                     None => self.remove(&directory),
                 }
@@ -101,6 +106,11 @@ impl Cache {
     /// Notes a directory's size, and makes room for it.
     pub(crate) fn record(&self, path: &Path, lease: &Lease, seal: &Seal) -> io::Result<()> {
         lease.0.bytes.store(seal.bytes, Relaxed);
+        self.trim();
+        seal.write(path)
+    }
+
+    pub(crate) fn trim(&self) {
         let mut entries = self.entries.lock();
         let mut total: u64 = entries.values().map(|entry| entry.bytes.load(Relaxed)).sum();
         while total > self.max_bytes {
@@ -112,17 +122,23 @@ impl Cache {
             total -= entries.remove(&oldest).map_or(0, |entry| entry.bytes.load(Relaxed));
             self.remove(&oldest);
         }
-        drop(entries);
-        seal.write(path)
     }
 
-    /// Deletes the directory, unless it is in use.
-    pub(crate) fn discard(&self, path: &Path) {
+    /// For a directory that has no digest to check. Returns whether it was deleted.
+    pub(crate) fn discard_if_inherited(&self, path: &Path) -> bool {
+        let is_inherited = self.entries.lock().get(path).is_some_and(|entry| entry.is_inherited);
+        is_inherited && self.discard(path)
+    }
+
+    /// Deletes the directory, unless it is in use. Returns whether it did.
+    pub(crate) fn discard(&self, path: &Path) -> bool {
         let mut entries = self.entries.lock();
-        if entries.get(path).is_none_or(|entry| Arc::strong_count(entry) == 1) {
+        let is_unused = entries.get(path).is_none_or(|entry| Arc::strong_count(entry) == 1);
+        if is_unused {
             entries.remove(path);
             self.remove(path);
         }
+        is_unused
     }
 
     fn remove(&self, path: &Path) {

@@ -24,3 +24,34 @@ pub(crate) fn choose_module(package: &Path, entry_point: &str) -> Result<String>
         _ => Ok(entry_point.into()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn whatever_the_entry_point_no_file_outside_the_package_is_opened() {
+        let outside = tempfile::tempdir().unwrap();
+        let package = outside.path().join("package");
+        fs::create_dir_all(package.join("lib")).unwrap();
+        for (file, content) in
+            [("secret.wasm", "out"), ("package/a.wasm", "in"), ("package/b.wasm", "in"), ("package/lib/a.wasm", "in")]
+        {
+            fs::write(outside.path().join(file), content).unwrap();
+        }
+        let root = outside.path().to_str().unwrap();
+        let (pieces, mut random) = (
+            ["..", "../", "/", ".", "a", "lib/", "package/", "secret", ".wasm", "\0", root],
+            fastrand::Rng::with_seed(7),
+        );
+        let read = |entry_point: String| {
+            scission_archive::open_dir(&package).ok()?.read_to_string(choose_module(&package, &entry_point).ok()?).ok()
+        };
+        let opened: Vec<_> = (0..20_000)
+            .filter_map(|_| read((0..random.usize(..5)).filter_map(|_| random.choice(pieces)).collect()))
+            .collect();
+        assert!(opened.len() > 100 && opened.iter().all(|content| content == "in"));
+    }
+}

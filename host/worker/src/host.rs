@@ -234,6 +234,7 @@ impl FunctionHost {
         if !std::mem::take(&mut removed).is_empty() {
             self.logs.lock().retain(|_, log| log.strong_count() > 0);
         }
+        self.programs.cache.trim();
         self.metrics.memory_bytes.set(self.memory.used() as i64);
         self.metrics.instances.set(i64::from(self.capacity.instances) - self.slots.available_permits() as i64);
     }

@@ -22,7 +22,7 @@ fn fault_11_a_package_posted_without_status_builds() {
 }
 
 #[test]
-fn everything_but_the_probes_needs_a_token() {
+fn fault_33_everything_but_the_probes_needs_a_token() {
     let t = Tenant::new();
     let id = "0".repeat(64);
     for (method, path) in [

@@ -8,6 +8,7 @@ mod configuration;
 mod environments;
 mod go;
 mod insight;
+mod isolation;
 mod javascript;
 mod limits;
 mod node_library;

@@ -1,15 +1,21 @@
 //! What needs a server to itself: its flags, its files, or its restarts.
 
+mod backups;
+mod crashes;
 mod databases;
 mod dev;
 mod go;
 mod go_proxy;
+mod inputs;
 pub mod npm;
 mod operating;
 mod outgoing;
 mod pypi;
+mod quotas;
 mod restart;
+mod rogues;
 mod s3;
 mod settings;
+mod tenants;
 mod under_node;
 mod under_python;

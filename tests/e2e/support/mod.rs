@@ -5,6 +5,7 @@ mod command;
 pub mod go;
 mod http;
 mod minio;
+pub mod modules;
 pub mod python;
 pub mod registry;
 mod server;
@@ -18,7 +19,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use command::{Outcome, Running};
+pub use command::{Outcome, Running, scission};
 pub use http::{Answer, Loopback, request, respond};
 pub use minio::Minio;
 pub use server::Server;

@@ -19,6 +19,7 @@ use super::{
 pub struct Server {
     pub process: Running,
     pub api: String,
+    pub public_api: String,
     pub router: String,
     pub token: String,
     launch: Box<dyn Fn() -> Command + Send + Sync>,
@@ -56,6 +57,11 @@ fn copy_compiled(from: &Path, to: &Path) {
 }
 
 impl Server {
+    /// On a directory from `warm_directory`.
+    pub fn start_in(directory: TempDir) -> Self {
+        Self::launch(directory, "", Vec::new())
+    }
+
     pub fn start(flags: &str) -> Self {
         Self::start_with(flags, Vec::new())
     }
@@ -80,8 +86,15 @@ impl Server {
             command
         });
         let process = Running::start(&mut launch(), &directory.path().join("server.log"));
-        let mut server =
-            Self { process, api: String::new(), router: String::new(), token: String::new(), launch, directory };
+        let mut server = Self {
+            process,
+            api: String::new(),
+            public_api: String::new(),
+            router: String::new(),
+            token: String::new(),
+            launch,
+            directory,
+        };
         server.await_contact();
         server
     }
@@ -93,8 +106,8 @@ impl Server {
             path.exists()
         });
         let contact: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
-        [self.api, self.router, self.token] =
-            ["server", "router", "token"].map(|field| contact[field].as_str().unwrap().into());
+        [self.api, self.public_api, self.router, self.token] =
+            ["server", "api", "router", "token"].map(|field| contact[field].as_str().unwrap().into());
     }
 
     /// Kills the server with no warning, does something to its data, and starts it again.
@@ -119,6 +132,16 @@ impl Server {
         let mut command = scission();
         command.env("SCISSION_DATA_DIR", self.data_dir());
         command
+    }
+
+    /// The most memory that it has had.
+    pub fn peak_mib(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.child.id())).unwrap();
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<u64>().ok())
+            .unwrap()
+            / 1024
     }
 
     pub fn metric(&self, name: &str) -> u64 {

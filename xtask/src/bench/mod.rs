@@ -10,6 +10,8 @@ mod process;
 mod python;
 mod scission;
 mod serving;
+mod soak;
+mod tenants;
 
 use std::path::PathBuf;
 
@@ -28,12 +30,14 @@ pub struct Bench {
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const PARTS: [Part; 5] = [
+const PARTS: [Part; 7] = [
     ("serving", serving::run),
     ("npm", npm::run),
     ("python", python::run),
     ("go", go::run),
     ("kubernetes", kubernetes::run),
+    ("tenants", tenants::run),
+    ("soak", soak::run),
 ];
 
 pub fn run(only: Option<&str>) -> Result<()> {

@@ -50,6 +50,10 @@ impl Process {
         Ok(process)
     }
 
+    pub fn descriptors(&self) -> Result<usize> {
+        Ok(fs::read_dir(format!("/proc/{}/fd", self.child.id()))?.count())
+    }
+
     /// Proportional set size: shared pages count once among those who share them.
     pub fn memory_mib(&self) -> Result<f64> {
         let rollup = fs::read_to_string(format!("/proc/{}/smaps_rollup", self.child.id()))?;

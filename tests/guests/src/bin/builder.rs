@@ -18,6 +18,11 @@ fn main() -> io::Result<ExitCode> {
         "hog" => drop(std::hint::black_box(vec![1u8; 1 << 29])),
         "flood" => (0..60_000).for_each(|line| println!("line {line:020}")),
         "nothing" => return Ok(ExitCode::SUCCESS),
+        "copy" => {
+            let first = fs::read_dir(&build.source)?.next().ok_or(io::ErrorKind::NotFound)??;
+            return fs::copy(first.path(), build.deploy.join(first.file_name())).map(|_| ExitCode::SUCCESS);
+        }
+        _ if runs.contains('?') => return Err(io::Error::other("the cache is corrupt")),
         "fail" => return Ok(ExitCode::FAILURE),
         _ => {}
     }

@@ -1,0 +1,118 @@
+//! What one namespace can take from the others.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{HELLO, Server, Tenant, answering, assert_contains, at_once, eventually, noise};
+
+fn count(statuses: &[u16], wanted: u16) -> usize {
+    statuses.iter().filter(|status| **status == wanted).count()
+}
+
+#[test]
+fn quotas_of_functions_and_bytes_hold_under_requests_at_once() {
+    let t = Tenant::on(Server::start("--namespace-functions 3 --namespace-storage-mib 2"));
+    let create = |t: &Tenant, index: usize| {
+        let spec = json!({ "environment": { "name": "nodejs" }, "package": { "packageref": { "name": "p" } } });
+        t.api(
+            "POST",
+            "/v2/namespaces/@/functions",
+            json!({ "metadata": { "name": format!("f{index}") }, "spec": spec }).to_string(),
+        )
+    };
+    let statuses = at_once(20, |index| create(&t, index).status);
+    assert_eq!((count(&statuses, 201), count(&statuses, 413)), (3, 17));
+    assert_contains(&create(&t, 99).text, "--namespace-functions");
+    assert_eq!(create(&t.neighbour(), 0).status, 201);
+    t.run(&format!("fn delete --name {}", t.names("fn")[0]));
+    assert_eq!(create(&t, 99).status, 201);
+
+    let upload = |seed: usize| t.api("POST", "/v1/archive?namespace=@", &noise(100_000, seed as u64));
+    let statuses = at_once(40, |seed| upload(seed).status);
+    assert!(count(&statuses, 200) <= 20, "{statuses:?}");
+    assert_contains(&(40..70).map(upload).last().unwrap().text, "--namespace-storage-mib");
+    assert_eq!(t.archives().len(), 20);
+
+    t.write("large", noise(600_000, 1));
+    let codes = at_once(6, |index| t.attempt(&format!("secret create --name s{index} --from-file large")).code);
+    assert_eq!(codes.iter().filter(|code| **code == Some(0)).count(), 2);
+}
+
+#[test]
+fn a_namespace_at_its_memory_evicts_its_own_instances_and_then_gets_429() {
+    let t = Tenant::on(Server::start("--namespace-memory-mib 100"));
+    let holding = "let count = 0; module.exports = ({ request }, callback) => {
+        globalThis.held ??= new Uint8Array(60 << 20);
+        setTimeout(callback, Number(request.query.ms), 200, String(++count));
+    }";
+    let other = t.neighbour();
+    [(&other, "a"), (&t, "a"), (&t, "b")].iter().for_each(|(tenant, name)| tenant.deploy(name, holding, ""));
+    assert_eq!(
+        [other.get("/a"), t.get("/a"), t.get("/b"), t.get("/a"), other.get("/a")].map(|answer| answer.ok()),
+        ["1", "1", "1", "1", "2"]
+    );
+    let mut answers = at_once(2, |_| t.get("/a?ms=5000"));
+    answers.sort_by_key(|answer| answer.status);
+    assert_eq!((answers[0].status, answers[1].status), (200, 429));
+    assert_contains(&answers[1].text, "--namespace-memory-mib");
+}
+
+#[test]
+fn a_running_instance_grows_at_the_cost_of_idle_ones() {
+    let t = Tenant::on(Server::start("--instance-memory-mib 128"));
+    let holding = |mib: u32| {
+        format!(
+            "module.exports = () => ({{ status: 200, body: String((globalThis.held ??= new Uint8Array({mib} << 20)).length >> 20) }})"
+        )
+    };
+    t.deploy("small", &holding(50), "");
+    t.deploy("large", &holding(100), "");
+    assert_eq!(["/small", "/large", "/small"].map(|path| t.get(path).ok()), ["50", "100", "50"]);
+}
+
+#[test]
+fn one_namespaces_endless_builds_and_functions_keep_no_other_waiting() {
+    let greedy = Tenant::on(Server::start("--max-builds 2"));
+    greedy.add_toy_environment("--buildcmd spin");
+    greedy.deploy("spin", "module.exports = () => { console.log('spinning'); for (;;); }", "--fntimeout 600");
+    for index in 0..5 {
+        greedy.write("a.toy", index.to_string()).run(&format!("pkg create --name p{index} --code a.toy --no-wait"));
+    }
+    let _callers: Vec<_> = (0..16)
+        .map(|_| {
+            let mut caller = std::net::TcpStream::connect(greedy.router().trim_start_matches("http://")).unwrap();
+            std::io::Write::write_all(
+                &mut caller,
+                format!("GET /{}/spin HTTP/1.1\r\nHost: a\r\n\r\n", greedy.namespace).as_bytes(),
+            )
+            .unwrap();
+            caller
+        })
+        .collect();
+    eventually("all are spinning", || greedy.run("fn log --name spin").lines().count() == 16);
+
+    let modest = greedy.neighbour();
+    modest.deploy("f", HELLO, "");
+    (0..50).for_each(|_| assert_eq!(modest.get("/f").ok(), "hello"));
+    assert_eq!((0..5).filter(|index| greedy.run(&format!("pkg info --name p{index}")).contains("of spin")).count(), 1);
+}
+
+#[test]
+fn unpacked_packages_stay_within_the_caches_bound_and_come_back_when_called() {
+    let t = Tenant::on(Server::start("--max-cache-mib 1"));
+    let unpacked = || {
+        fs::read_dir(t.server().data_dir().join("cache/packages").join(&t.namespace))
+            .unwrap()
+            .flatten()
+            .filter(|entry| entry.path().is_dir())
+            .count()
+    };
+    for name in ["a", "b", "c"] {
+        t.write("app/index.js", answering(name))
+            .write("app/data", noise(700_000, 1))
+            .publish(name, "--source-files app --idletimeout 0");
+    }
+    eventually("those not in use have gone", || unpacked() == 0);
+    assert_eq!(["/a", "/b", "/c"].map(|path| t.get(path).ok()), ["a", "b", "c"]);
+}
