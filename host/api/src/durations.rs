@@ -16,7 +16,8 @@ use prometheus_client::{
 };
 
 /// From a warm request to a long build.
-const BOUNDS: [f64; 14] = [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 120.0, f64::INFINITY];
+const BOUNDS: [f64; 14] =
+    [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 120.0, f64::INFINITY];
 
 #[derive(Debug, Default)]
 struct Counts {

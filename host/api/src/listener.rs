@@ -18,7 +18,11 @@ use axum::{
 use http_body::{Frame, SizeHint};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use rustls::{
+    ServerConfig,
+    crypto::CryptoProvider,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+};
 use scission_model::{Error, Result};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -43,7 +47,9 @@ impl Tls {
         let chain = CertificateDer::pem_file_iter(certificates).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let chain = chain.map_err(|error| unreadable(certificates, "certificates", error))?;
         let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unreadable(key, "an unencrypted key", error))?;
-        let config = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key);
+        let provider = CryptoProvider::get_default().ok_or_else(|| Error::internal("TLS has no provider"))?;
+        let config = ServerConfig::builder_with_provider(provider.clone()).with_safe_default_protocol_versions();
+        let config = config.map_err(Error::internal)?.with_no_client_auth().with_single_cert(chain, key);
         let config = config
             .map_err(|error| Error::invalid(format_args!("the key and the certificate do not go together: {error}")))?;
         Ok(Self(Arc::new(config).into()))

@@ -19,7 +19,7 @@ fn fault_30_no_entry_of_a_zip_lands_outside_its_package() {
     let t = Tenant::new();
     let marker = t.path("marker").display().to_string();
     let (climbing, directory) = (format!("{}{marker}", "../".repeat(20)), t.path("").display().to_string());
-    let cases: [(&[(&[u8], u32, &[u8])], _); 4] = [
+    let cases: [(&[zips::Entry], _); 4] = [
         (&[(climbing.as_bytes(), FILE, b"x")], "leads outside"),
         (&[(marker.as_bytes(), FILE, b"x")], "absolute path"),
         (&[(b"link", LINK, directory.as_bytes())], "outside the package"),

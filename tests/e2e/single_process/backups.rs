@@ -6,9 +6,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::SeqCst},
 };
 
-use crate::support::{
-    FILES, Outcome, Server, Tenant, answering, assert_contains, eventually, noise, repository, request, zips,
-};
+use crate::support::{FILES, Server, Tenant, answering, assert_contains, eventually, noise, repository, request, zips};
 
 fn in_namespace(server: Server, namespace: &str) -> Tenant {
     let mut t = Tenant::on(server);
@@ -34,7 +32,7 @@ fn a_backup_taken_amid_updates_and_collections_restores_everything() {
         });
         let saved = [(); 5].map(|()| t.attempt("backup all.zip"));
         is_done.store(true, SeqCst);
-        saved.map(Outcome::succeeded);
+        saved.into_iter().for_each(|outcome| drop(outcome.succeeded()));
     });
     assert_eq!(t.path("all.zip").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     t.fail("restore all.zip", "another server is using");

@@ -31,7 +31,8 @@ fn quotas_of_functions_and_bytes_hold_under_requests_at_once() {
     let upload = |seed: usize| t.api("POST", "/v1/archive?namespace=@", &noise(100_000, seed as u64));
     let statuses = at_once(40, |seed| upload(seed).status);
     assert!(count(&statuses, 200) <= 20, "{statuses:?}");
-    assert_contains(&(40..70).map(upload).last().unwrap().text, "--namespace-storage-mib");
+    (40..70).for_each(|seed| drop(upload(seed)));
+    assert_contains(&upload(70).text, "--namespace-storage-mib");
     assert_eq!(t.archives().len(), 20);
 
     t.write("large", noise(600_000, 1));

@@ -8,6 +8,9 @@ pub const FILE: u32 = 0o100644;
 pub const LINK: u32 = 0o120777;
 pub const ENCRYPTED: u16 = 1;
 
+/// A name, a mode and the content.
+pub type Entry<'a> = (&'a [u8], u32, &'a [u8]);
+
 pub fn plain(files: &[(&str, &[u8])]) -> Vec<u8> {
     written(ZipWriter::new(Cursor::new(Vec::new())), files, SimpleFileOptions::default()).into_inner()
 }
@@ -21,7 +24,7 @@ pub fn written<W: Write + Seek>(mut zip: ZipWriter<W>, files: &[(&str, &[u8])], 
 }
 
 /// Stored entries, each a name's bytes, a Unix mode and content, with no UTF-8 flag.
-pub fn raw(entries: &[(&[u8], u32, &[u8])], flags: u16) -> Vec<u8> {
+pub fn raw(entries: &[Entry], flags: u16) -> Vec<u8> {
     let (mut body, mut directory) = (Vec::new(), Vec::new());
     for (name, mode, content) in entries {
         let size = (content.len() as u32).to_le_bytes();
