@@ -25,7 +25,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let scission = Scission::new(bench)?;
     let server = scission.serve_on_all_cores(&[])?;
     scission.run("secret create --name s --from-literal key=first")?;
-    let (began, mut version) = (Instant::now(), 0);
+    let (began, mut version) = (Instant::now(), 0_u64);
     println!("\n| Minute | Updates | Memory (MiB) | Descriptors |\n|--:|--:|--:|--:|");
     for minute in (2..=MINUTES).step_by(2) {
         while began.elapsed() < Duration::from_secs(minute * 60) || !version.is_multiple_of(FUNCTIONS) {
