@@ -140,7 +140,7 @@ impl Api {
     pub async fn rehearse<S: Spec>(&self, object: &Object<S>, exists: bool) -> Result<(), Error> {
         let (method, path) =
             if exists { (Method::PUT, self.path::<S>(object.name())) } else { (Method::POST, self.collection::<S>()) };
-        self.client.send(self.client.request(method, &path).query(&[("dryRun", true)]).json(object)).await.map(drop)
+        self.client.send(self.client.request(method, &path).query(&[("checkOnly", true)]).json(object)).await.map(drop)
     }
 
     pub async fn create<S: Spec>(&self, object: &Object<S>) -> Result<Object<S>, Error> {

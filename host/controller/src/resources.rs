@@ -83,8 +83,9 @@ struct Reading {
 #[serde(rename_all = "camelCase")]
 struct Writing {
     /// Makes every check, and stores nothing.
+    // Kubernetes' proxy, which the CLI comes through, refuses the name `dryRun`.
     #[serde(default)]
-    dry_run: bool,
+    check_only: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -187,10 +188,10 @@ async fn create<S: Admit>(
     let _turn = controller.quotas.reserve(&controller.store, &object).await?;
     let _admitting = controller.store.admissions.read().await;
     S::admit(&controller, &object, None).await?;
-    if !options.dry_run {
+    if !options.check_only {
         object = S::table(&controller.store).create(&object).await?;
     }
-    let location = (!options.dry_run)
+    let location = (!options.check_only)
         .then(|| [(header::LOCATION, format!("/v2/namespaces/{namespace}/{}/{}", S::PLURAL, object.name()))]);
     Ok((StatusCode::CREATED, location, shown(object)).into_response())
 }
@@ -219,7 +220,7 @@ async fn replace<S: Admit>(
     let _turn = controller.quotas.reserve(&controller.store, &object).await?;
     let _admitting = controller.store.admissions.read().await;
     S::admit(&controller, &object, Some(&stored)).await?;
-    Ok(shown(if options.dry_run { object } else { table.replace(&object).await? }))
+    Ok(shown(if options.check_only { object } else { table.replace(&object).await? }))
 }
 
 async fn delete<S: Admit>(

@@ -19,6 +19,8 @@ use crate::{Compiler, FairQueue, SigningKey, Source, Tier, engine, system};
 
 /// Each compile uses every core; a second lets one namespace's small module pass another's large one.
 const AT_ONCE: usize = 2;
+/// What the child says when it gets no memory for its heap, or for a thread's stack.
+const OUT_OF_MEMORY: [&str; 2] = ["memory allocation of", "ThreadPoolBuildError"];
 const MAX_MESSAGE_BYTES: usize = 1000;
 
 #[derive(Debug, Clone, Copy)]
@@ -76,7 +78,8 @@ impl Compiler for ChildCompiler {
         command
             .args((source.tier == Tier::Quick).then_some("--quick"))
             .args(source.is_background.then_some("--background"));
-        command.env_clear().stdin(Stdio::null()).kill_on_drop(true);
+        // The allocator would begin by reserving 1 GiB, which counts against the limit.
+        command.env_clear().env("MIMALLOC_ARENA_RESERVE", "32MiB").stdin(Stdio::null()).kill_on_drop(true);
         let too_costly = |limit: String| {
             Error::over_limit(format_args!("compiling it takes more than {limit}; make the module smaller"))
         };
@@ -87,10 +90,10 @@ impl Compiler for ChildCompiler {
         truncate(&mut message, MAX_MESSAGE_BYTES);
         match finished.status.code() {
             Some(0) => {}
-            Some(_) => return Err(Error::invalid(message.trim_start_matches("error: "))),
-            None if message.contains("memory allocation") => {
+            _ if OUT_OF_MEMORY.iter().any(|sign| message.contains(sign)) => {
                 return Err(too_costly(format!("{memory_mib} MiB of memory (--compile-memory-mib)")));
             }
+            Some(_) => return Err(Error::invalid(message.trim_start_matches("error: "))),
             None => return Err(Error::unavailable(format_args!("the compiler was stopped ({})", finished.status))),
         }
         let code = std::fs::File::open(output)?;

@@ -9,9 +9,15 @@ use std::{
     time::Duration,
 };
 
-use wasip2::http::{
-    outgoing_handler,
-    types::{Fields, OutgoingRequest, Scheme},
+use wasip2::{
+    filesystem::{
+        preopens,
+        types::{DescriptorFlags, OpenFlags, PathFlags},
+    },
+    http::{
+        outgoing_handler,
+        types::{Fields, OutgoingRequest, Scheme},
+    },
 };
 
 const MIB: usize = 1 << 20;
@@ -27,7 +33,7 @@ fn main() -> io::Result<()> {
         "recurse" => eprintln!("{}", recurse(black_box(0))),
         "memory" => forever.for_each(|_| std::mem::forget(black_box(vec![1u8; MIB]))),
         "handles" => forever.for_each(|_| std::mem::forget(Fields::new())),
-        "files" => forever.try_for_each(|_| File::create("/tmp/same").map(std::mem::forget))?,
+        "files" => open_files(),
         "hoard" => {
             for _ in 0..2000 {
                 std::mem::forget(Fields::from_list(&[("a".into(), vec![b'a'; 120_000])]));
@@ -77,6 +83,15 @@ fn spin() -> ! {
 #[inline(never)]
 fn recurse(depth: u64) -> u64 {
     if depth == u64::MAX { 0 } else { recurse(depth + 1).rotate_left(3) ^ depth }
+}
+
+/// Through WASI 0.2, as the adapter for preview 1 has a lower limit of its own.
+fn open_files() {
+    let (directory, _) =
+        preopens::get_directories().into_iter().find(|(_, path)| path == "/tmp").expect("there is a /tmp");
+    while let Ok(file) = directory.open_at(PathFlags::empty(), "same", OpenFlags::CREATE, DescriptorFlags::WRITE) {
+        std::mem::forget(file);
+    }
 }
 
 fn fill(mut file: File) -> io::Result<()> {
