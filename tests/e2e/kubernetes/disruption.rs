@@ -124,7 +124,10 @@ fn a_builder_killed_mid_build_ends_in_a_finished_build() {
     let package = format!("pkg info --name {}", t.package_of("a"));
     eventually("the builder runs", || t.run(&package).contains("run 1 of slow"));
     kill(&ready_pods(&t, "builder")[0]);
+    eventually("the builder is back", || {
+        ready_pods(&t, "builder").iter().any(|pod| pod["status"]["containerStatuses"][0]["restartCount"] == 1)
+    });
     eventually("the function is ready", || t.run("fn list").contains("Ready"));
-    assert!(t.run(&package).contains("run 2 of slow"));
+    assert!(t.run(&package).contains("run 1 of slow"), "the cache of a build that never ended was used");
     assert_eq!(t.run("fn test --name a"), "A");
 }

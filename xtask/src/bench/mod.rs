@@ -44,7 +44,9 @@ pub fn run(only: Option<&str>) -> Result<()> {
     let names = PARTS.map(|(name, _)| name);
     ensure!(only.is_none_or(|only| names.contains(&only)), "the parts are: {}", names.join(", "));
     ensure!(std::thread::available_parallelism()?.get() >= 2, "the benchmark needs two cores");
-    let bench = Bench { binary: crate::image::build_binary()?, project: tools::npm_project("tests/bench")? };
+    let binary =
+        std::env::var_os("SCISSION_BENCH_BINARY").map_or_else(crate::image::build_binary, |path| Ok(path.into()))?;
+    let bench = Bench { binary, project: tools::npm_project("tests/bench")? };
 
     let cpu = std::fs::read_to_string("/proc/cpuinfo")?;
     let model =
