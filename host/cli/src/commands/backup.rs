@@ -24,7 +24,7 @@ use crate::{api::Api, data_dir::DataDir, output};
 
 const RESOURCES: &str = "resources.json";
 /// An archive can be collected between the reading of the resources and its own.
-const ATTEMPTS: u32 = 3;
+const ATTEMPTS: u32 = 30;
 
 fn entry_name((namespace, digest): &(Name, Digest)) -> String {
     format!("archives/{namespace}/{digest}")
@@ -62,12 +62,16 @@ impl Backup {
             "on Kubernetes, back up the custom resources and the volume or bucket; see docs/kubernetes.md"
         );
         let directory = Path::new(".").join(self.file.parent().unwrap_or(&self.file));
+        let mut lost_before = Vec::new();
         for attempt in 1..=ATTEMPTS {
             // It has mode 0600, and takes the place of an older backup only once it is whole.
             let file = tempfile::NamedTempFile::new_in(&directory)
                 .with_context(|| format!("cannot write in {}", directory.display()))?;
             let (summary, lost) = write(api, file.as_file(), &directory).await?;
-            if !lost.is_empty() && attempt < ATTEMPTS {
+            // A collected archive is not asked for again; one that is really lost is.
+            let lost_now: Vec<String> = lost.iter().map(ToString::to_string).collect();
+            if !lost.is_empty() && lost_now != lost_before && attempt < ATTEMPTS {
+                lost_before = lost_now;
                 continue;
             }
             if lost.is_empty() {
@@ -80,6 +84,7 @@ impl Backup {
             let partial = self.file.with_added_extension("partial");
             file.persist(&partial).map_err(|failed| failed.error)?;
             output::to_stderr(format_args!("All the rest is in {}.", partial.display()));
+            break;
         }
         bail!("some archives cannot be read; upload or rebuild their packages, and back up again")
     }
