@@ -1,5 +1,6 @@
 """The component's exports. All that this imports is imported once, when the bundle is built."""
 
+import random
 import sys
 
 from componentize_py_types import Err
@@ -14,6 +15,15 @@ class Loader(exports.Loader):
         system.wake()
         if (diagnostic := loader.load(entry_point)) is not None:
             raise Err([diagnostic])
+
+
+class Snapshots(exports.Snapshots):
+    def suspend(self) -> bool:
+        image.settle()
+        return True
+
+    def resume(self) -> None:
+        random.seed()
 
 
 class IncomingHandler(exports.IncomingHandler):

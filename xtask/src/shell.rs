@@ -9,7 +9,8 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 /// The packages that are compiled for WASI, and not for the host.
-pub const GUESTS: [&str; 8] = [
+pub const GUESTS: [&str; 9] = [
+    "scission-rhai",
     "scission-downloads",
     "scission-go-builder",
     "scission-builder-sdk",

@@ -1,7 +1,10 @@
 //! Write a Scission builder in Rust. A builder is an ordinary program for `wasm32-wasip1` or
 //! `wasm32-wasip2`: it reads `$SRC_PKG`, writes `$DEPLOY_PKG`, and exits with 0 on success.
 
-use std::{env, io, path::PathBuf};
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+};
 
 #[allow(unsafe_code, reason = "generated bindings")]
 mod bindings {
@@ -12,6 +15,18 @@ pub use bindings::scission::builder::{
     diagnostics::{Diagnostic, Severity, report},
     modules::{Outcome, run as run_module},
 };
+
+impl Diagnostic {
+    /// An error that has no place.
+    pub fn error(message: impl ToString) -> Self {
+        Self { severity: Severity::Error, message: message.to_string(), file: String::new(), line: 0, column: 0 }
+    }
+
+    /// The file is relative to the source. Lines and columns count from 1, and 0 is unknown.
+    pub fn at(self, file: impl ToString, line: u32, column: u32) -> Self {
+        Self { file: file.to_string(), line, column, ..self }
+    }
+}
 
 /// What the platform asks of one build.
 #[non_exhaustive]
@@ -51,6 +66,27 @@ impl Build {
         let registries =
             env::var("SCISSION_REGISTRIES").unwrap_or_default().lines().filter_map(Registry::parse).collect();
         Ok(Self { source: path("SRC_PKG")?, deploy: path("DEPLOY_PKG")?, command: env::args().collect(), registries })
+    }
+
+    /// The source's files, relative to it and sorted.
+    pub fn files(&self) -> io::Result<Vec<PathBuf>> {
+        let (mut files, mut pending) = (Vec::new(), vec![PathBuf::new()]);
+        while let Some(directory) = pending.pop() {
+            for entry in fs::read_dir(self.source.join(&directory))? {
+                let entry = entry?;
+                let list = if entry.file_type()?.is_dir() { &mut pending } else { &mut files };
+                list.push(directory.join(entry.file_name()));
+            }
+        }
+        files.sort();
+        Ok(files)
+    }
+
+    /// Writes a file of the deployment package, and makes its directories.
+    pub fn write(&self, file: impl AsRef<Path>, content: impl AsRef<[u8]>) -> io::Result<()> {
+        let path = self.deploy.join(file);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(path, content)
     }
 
     /// Whether the command asks for the builder's ordinary build.

@@ -15,6 +15,8 @@ use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use scission_model::{Diagnostic, Metadata, Readiness, Truth, text::printable};
 use serde::Serialize;
 
+const SPINNER: &str = "{spinner} {msg} {elapsed}";
+
 static VERBOSITY: AtomicU8 = AtomicU8::new(1);
 
 pub fn set_verbosity(level: u8) {
@@ -142,9 +144,21 @@ pub fn transfer(verb: &'static str, bytes: u64) -> ProgressBar {
     styled(ProgressBar::new(bytes), "{msg} {wide_bar} {bytes}/{total_bytes} {bytes_per_sec}").with_message(verb)
 }
 
+/// For a part of `while_working` whose percentage is known.
+pub fn turn_into_bar(spinner: &ProgressBar, activity: &'static str) {
+    if !io::stderr().is_terminal() {
+        note(activity);
+    }
+    styled(spinner.clone(), "{msg} {wide_bar} {pos}% {elapsed}").with_message(activity).set_length(100);
+}
+
+pub fn turn_into_spinner(bar: &ProgressBar, activity: String) {
+    styled(bar.clone(), SPINNER).set_message(activity);
+}
+
 /// Shows that work goes on, if it takes long enough to wonder. The bar is for printing around it.
 pub async fn while_working<T>(activity: String, work: impl AsyncFnOnce(&ProgressBar) -> T) -> T {
-    let spinner = styled(ProgressBar::new_spinner(), "{spinner} {msg} {elapsed}").with_message(activity.clone());
+    let spinner = styled(ProgressBar::new_spinner(), SPINNER).with_message(activity.clone());
     let show = async {
         tokio::time::sleep(Duration::from_millis(500)).await;
         match io::stderr().is_terminal() {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use futures::TryStreamExt;
-use scission_model::{BuildStatus, Function, Object, Package, Readiness, Severity, Spec, Truth};
+use scission_model::{BuildStatus, Function, Object, Package, Readiness, Severity, Spec, Truth, wire::Compiling};
 use scission_storage::Archives;
 
 use crate::{api::Api, output};
@@ -17,8 +17,22 @@ pub async fn build_log(api: &Api, package: &Package) -> Result<String> {
 /// Shows the build as it goes, and returns the package once it has finished, well or not.
 pub async fn built(api: &Api, package: &Package) -> Result<Package> {
     let mut shown = String::new();
-    let finished = output::while_working(format!("Building {}", package.name()), async |spinner| {
+    let activity = format!("Building {}", package.name());
+    let finished = output::while_working(activity.clone(), async |spinner| {
+        let mut is_compiling = false;
         let show = |package: &Package| {
+            let compiling = Compiling::parse(&package.status.buildlog);
+            match (std::mem::replace(&mut is_compiling, compiling.is_some()), compiling) {
+                (was, Some(Compiling { percent })) => {
+                    if !was {
+                        output::turn_into_bar(spinner, Compiling::ACTIVITY);
+                    }
+                    spinner.set_position(percent.into());
+                    return package.build_status().is_finished();
+                }
+                (true, None) => output::turn_into_spinner(spinner, activity.clone()),
+                (false, None) => {}
+            }
             let fresh = package.status.buildlog.strip_prefix(&shown).filter(|fresh| !fresh.is_empty());
             if let (BuildStatus::Running, Some(fresh)) = (package.build_status(), fresh) {
                 spinner.suspend(|| output::note(fresh));

@@ -52,6 +52,9 @@ pub struct FunctionSpec {
     /// Gives every request a fresh instance.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub once_only: bool,
+    /// Has every instance load the function itself, and not start from a snapshot.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_snapshot: bool,
     /// Where the function may connect: `HOST[:PORT]`, `*.example.com` or `*`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed_hosts: Vec<String>,

@@ -198,3 +198,24 @@ pub struct Traffic {
     /// The time that all requests have spent in flight since it started.
     pub request_seconds: f64,
 }
+
+/// What a running build shows as its log while its builder is compiled, which happens once on a machine.
+#[derive(Debug, Clone, Copy)]
+pub struct Compiling {
+    pub percent: u8,
+}
+
+impl Compiling {
+    pub const ACTIVITY: &str = "Compiling the environment for this machine, once";
+
+    pub fn parse(log: &str) -> Option<Self> {
+        let percent = log.strip_prefix(Self::ACTIVITY)?.strip_prefix(": ")?.strip_suffix("%\n")?;
+        Some(Self { percent: percent.parse().ok()? })
+    }
+}
+
+impl std::fmt::Display for Compiling {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        writeln!(f, "{}: {}%", Self::ACTIVITY, self.percent)
+    }
+}

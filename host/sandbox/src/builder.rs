@@ -47,18 +47,15 @@ impl BuilderProgram {
         Self { tools: tools.into(), ..self }
     }
 
-    pub(crate) fn store(&self, setup: &Setup) -> Result<Store<Guest>, GuestError> {
-        let mut store = self.sandbox.store(setup, setup.wasi()?);
+    pub(crate) fn store(&self, setup: &Setup) -> Store<Guest> {
+        let mut store = self.sandbox.store(setup, setup.wasi());
         store.data_mut().tools = Some(Tools { programs: self.tools.clone(), setup: setup.clone() });
-        Ok(store)
+        store
     }
 
     /// The diagnostics are those reported so far, however it ended.
     pub async fn run(&self, setup: &Setup, deadline: Duration) -> (Result<(), GuestError>, Vec<Diagnostic>) {
-        let mut store = match self.store(setup) {
-            Ok(store) => store,
-            Err(error) => return (Err(error), Vec::new()),
-        };
+        let mut store = self.store(setup);
         let result = tokio::time::timeout(deadline, self.command.run(&mut store)).await.unwrap_or_else(|_| {
             Err(GuestError::OverLimit(
                 "time",

@@ -43,7 +43,7 @@ pub(crate) async fn serve(
         }
         body = whole.into();
     }
-    let mut wasi = setup.wasi()?;
+    let mut wasi = setup.wasi();
     let (stdout, written) = tokio::io::duplex(PIPE_BYTES);
     let (mut fed, stdin) = mpsc::channel(0);
     wasi.envs(&variables(&head, body.size_hint().lower()))

@@ -13,9 +13,9 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use scission_model::{Digest, Error, Hasher, MIB, Name, Result};
-use wasmtime::component::Component;
+use wasmtime::{Module, component::Component};
 
-use crate::{Sandbox, Tier, engine::code_fingerprint};
+use crate::{Progress, Sandbox, Tier, engine::code_fingerprint, snapshot::CAPTURE};
 
 /// Past this, the code that was loaded longest ago is deleted.
 const MAX_CACHE_BYTES: u64 = 4096 * MIB;
@@ -25,10 +25,16 @@ const KEY_FILE: &str = "key";
 
 /// Native code, mapped from its file.
 #[derive(Clone)]
-pub struct Code(pub(crate) Component);
+pub struct Code {
+    pub(crate) component: Component,
+    /// Set for a loader that was compiled apart from its memory.
+    pub(crate) base_state: Option<Module>,
+    /// Of its source, its namespace and the engine.
+    pub(crate) identity: Digest,
+}
 
 /// A module or component to compile.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Source {
     /// With none, it is built in and shared.
     pub namespace: Option<Name>,
@@ -37,6 +43,7 @@ pub struct Source {
     pub tier: Tier,
     /// Nothing waits for it.
     pub is_background: bool,
+    pub progress: Option<Progress>,
 }
 
 /// The seam between compiling in a child process and asking a pod where no guest runs.
@@ -128,7 +135,13 @@ impl CodeCache {
         // SAFETY: its signature shows that our compile step made this file for this engine. No guest
         // can reach the directory, and we never write to a file after it has its name.
         let component = unsafe { Component::deserialize_file(&sandbox.engine, path) };
-        component.map(Code).map_err(|error| Error::invalid(format_args!("it cannot be loaded: {error:#}")))
+        let component = component.map_err(unloadable)?;
+        let mut base_state = None;
+        if component.get_export_index(None, CAPTURE).is_some() {
+            let (path, _) = self.signed(&Source { tier: Tier::BaseState, progress: None, ..source.clone() }).await?;
+            base_state = Some(map_state(sandbox, &path)?);
+        }
+        Ok(Code { component, base_state, identity: self.identity(source)? })
     }
 
     /// The file of the source's code, and its verified signature. It is compiled unless it is on disk and sound.
@@ -157,7 +170,9 @@ impl CodeCache {
 
     /// Whether it is likely to load with no compiling.
     pub fn has(&self, source: &Source) -> bool {
-        self.identity(source).is_ok_and(|identity| path_of(&self.directory, identity, SIGNATURE).exists())
+        let mut directories = self.precompiled.iter().map(|(directory, _)| directory).chain([&self.directory]);
+        self.identity(source)
+            .is_ok_and(|identity| directories.any(|directory| path_of(directory, identity, SIGNATURE).exists()))
     }
 
     fn identity(&self, source: &Source) -> Result<Digest> {
@@ -199,6 +214,17 @@ impl CodeCache {
         }
         Ok(())
     }
+}
+
+fn unloadable(error: wasmtime::Error) -> Error {
+    Error::invalid(format_args!("it cannot be loaded: {error:#}"))
+}
+
+#[allow(unsafe_code, reason = "this is where compiled code is mapped")]
+pub(crate) fn map_state(sandbox: &Sandbox, path: &Path) -> Result<Module> {
+    // SAFETY: the file is signed, as above; or it is a snapshot, which this worker wrote itself, where
+    // no guest can reach, and has checked for damage. Neither is written to after it has its name.
+    unsafe { Module::deserialize_file(&sandbox.engine, path) }.map_err(unloadable)
 }
 
 fn path_of(directory: &Path, identity: Digest, extension: &str) -> PathBuf {

@@ -9,13 +9,14 @@ use std::{
 
 use async_trait::async_trait;
 use scission_model::{Digest, Error, Hasher, MIB, Name, Result, text::truncate};
+use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 use wasi_preview1_component_adapter_provider::{
     WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER, WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
 };
 use wasmparser::{Parser, Payload};
 
-use crate::{Compiler, FairQueue, SigningKey, Source, Tier, engine, system};
+use crate::{Compiler, FairQueue, SigningKey, Source, Tier, engine, progress, snapshot, system};
 
 /// Each compile uses every core; a second lets one namespace's small module pass another's large one.
 const AT_ONCE: usize = 2;
@@ -33,11 +34,30 @@ impl CompileLimits {
     pub const DEFAULT: Self = Self { seconds: 300, memory_mib: 4096 };
 }
 
-/// Runs a command that calls [`compile_in_this_process`] with the arguments that follow it:
-/// input, output, the memory limit in MiB, and `--portable`, `--quick` and `--background` if so.
+/// What the child is to do.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CompileOrder {
+    memory_mib: u64,
+    tier: Tier,
+    /// The code must run on any CPU of this architecture.
+    portable: bool,
+    is_background: bool,
+    prints_progress: bool,
+}
+
+impl std::str::FromStr for CompileOrder {
+    type Err = serde_json::Error;
+
+    fn from_str(json: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(json)
+    }
+}
+
+/// Runs a command that calls [`compile_in_this_process`] with the three arguments that follow it.
 pub struct ChildCompiler {
     program: PathBuf,
     arguments: &'static [&'static str],
+    variables: &'static [(&'static str, &'static str)],
     key: SigningKey,
     limits: CompileLimits,
     turns: FairQueue,
@@ -46,10 +66,17 @@ pub struct ChildCompiler {
 }
 
 impl ChildCompiler {
-    pub fn new(program: PathBuf, arguments: &'static [&'static str], key: SigningKey, limits: CompileLimits) -> Self {
+    pub fn new(
+        program: PathBuf,
+        arguments: &'static [&'static str],
+        variables: &'static [(&'static str, &'static str)],
+        key: SigningKey,
+        limits: CompileLimits,
+    ) -> Self {
         Self {
             program,
             arguments,
+            variables,
             key,
             limits,
             turns: FairQueue::new(AT_ONCE, 1),
@@ -68,22 +95,19 @@ impl Compiler for ChildCompiler {
             .await;
         let CompileLimits { seconds, memory_mib } =
             if source.namespace.is_some() { self.limits } else { CompileLimits::DEFAULT };
+        let (tier, is_background, prints_progress) = (source.tier, source.is_background, source.progress.is_some());
+        let order =
+            serde_json::to_string(&CompileOrder { memory_mib, tier, portable, is_background, prints_progress })?;
         let mut command = Command::new(&self.program);
-        command
-            .args(self.arguments)
-            .arg(&source.path)
-            .arg(output)
-            .arg(memory_mib.to_string())
-            .args(portable.then_some("--portable"));
-        command
-            .args((source.tier == Tier::Quick).then_some("--quick"))
-            .args(source.is_background.then_some("--background"));
-        // The allocator would begin by reserving 1 GiB, which counts against the limit.
-        command.env_clear().env("MIMALLOC_ARENA_RESERVE", "32MiB").stdin(Stdio::null()).kill_on_drop(true);
+        command.args(self.arguments).arg(&source.path).arg(output).arg(order);
+        command.env_clear().envs(self.variables.iter().copied()).kill_on_drop(true);
+        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let following = progress::follow(child.stdout.take(), source.progress.as_ref());
+        let finished = async { tokio::join!(child.wait_with_output(), following).0 };
         let too_costly = |limit: String| {
             Error::over_limit(format_args!("compiling it takes more than {limit}; make the module smaller"))
         };
-        let finished = tokio::time::timeout(Duration::from_secs(seconds.into()), command.output()).await;
+        let finished = tokio::time::timeout(Duration::from_secs(seconds.into()), finished).await;
         let finished = finished.map_err(|_| too_costly(format!("{seconds} s (--compile-timeout)")))??;
 
         let mut message = String::from_utf8_lossy(&finished.stderr).trim().to_owned();
@@ -102,15 +126,8 @@ impl Compiler for ChildCompiler {
     }
 }
 
-/// With `portable`, the code runs on any CPU of this architecture.
-pub fn compile_in_this_process(
-    input: &Path,
-    output: &Path,
-    memory_mib: u64,
-    tier: Tier,
-    portable: bool,
-    is_background: bool,
-) -> Result<()> {
+pub fn compile_in_this_process(input: &Path, output: &Path, order: CompileOrder) -> Result<()> {
+    let CompileOrder { memory_mib, tier, portable, is_background, prints_progress } = order;
     system::lower_priority();
     if is_background {
         // Below builds, and the compiles that are awaited.
@@ -125,8 +142,16 @@ pub fn compile_in_this_process(
         return Err(Error::invalid("it is not WebAssembly; compile it for WASI"));
     }
     let engine = wasmtime::Engine::new(&engine::code_config(tier, portable)?).map_err(Error::internal)?;
-    let code = engine.precompile_component(&wasm).map_err(unusable)?;
-    Ok(std::fs::write(output, code)?)
+    if prints_progress {
+        progress::print_while_compiling(&wasm);
+    }
+    let code = match tier {
+        Tier::Quick => engine.precompile_component(&wasm),
+        // What cannot be split is compiled whole, and has no snapshots.
+        Tier::Optimized => engine.precompile_component(&snapshot::split(&wasm).map_or(wasm, |split| split.code)),
+        Tier::BaseState => engine.precompile_module(&snapshot::split(&wasm).map_err(unusable)?.base_state),
+    };
+    Ok(std::fs::write(output, code.map_err(unusable)?)?)
 }
 
 fn adapt(module: &[u8]) -> Result<Vec<u8>> {

@@ -30,13 +30,19 @@ pub struct DiskQuota {
 struct State {
     /// What may still be charged before the next measuring.
     credit: u64,
+    was_charged: bool,
     /// An open file takes room even once it has no name.
     open: Vec<Weak<File>>,
 }
 
 impl DiskQuota {
     pub fn new(directories: Vec<PathBuf>, bytes: u64, setting: &'static str) -> Arc<Self> {
-        Arc::new(Self { directories, bytes, setting, state: Mutex::new(State { credit: bytes, open: Vec::new() }) })
+        Arc::new(Self {
+            directories,
+            bytes,
+            setting,
+            state: Mutex::new(State { credit: bytes, was_charged: false, open: Vec::new() }),
+        })
     }
 
     pub(crate) fn watch(&self, file: &Arc<File>) {
@@ -45,8 +51,13 @@ impl DiskQuota {
         open.push(Arc::downgrade(file));
     }
 
+    pub(crate) fn was_charged(&self) -> bool {
+        self.state.lock().was_charged
+    }
+
     pub(crate) fn charge(&self, bytes: u64) -> Result<(), GuestError> {
         let mut state = self.state.lock();
+        state.was_charged |= bytes > 0;
         if let Some(credit) = state.credit.checked_sub(bytes) {
             state.credit = credit;
             return Ok(());

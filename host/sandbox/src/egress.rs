@@ -62,6 +62,7 @@ pub(crate) struct Egress {
     neighbours: Option<Arc<dyn Neighbours>>,
     output: Output,
     forbidden: ForbiddenHeaderFilter,
+    pub was_used: bool,
 }
 
 pub(crate) fn is_forbidden(name: &HeaderName) -> bool {
@@ -76,6 +77,7 @@ impl Egress {
             neighbours: setup.neighbours.clone(),
             output: setup.output.clone(),
             forbidden: Arc::new(is_forbidden),
+            was_used: false,
         }
     }
 
@@ -187,6 +189,7 @@ impl WasiHttpHooks for Egress {
         options: Option<RequestOptions>,
         _: Completion,
     ) -> Box<dyn Future<Output = Result<Exchange, Error>> + Send> {
+        self.was_used = true;
         Box::new(self.clone().send(request, options.unwrap_or_default()))
     }
 }

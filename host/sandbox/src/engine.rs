@@ -5,15 +5,18 @@ use std::{
     sync::Arc,
 };
 
+use parking_lot::Mutex;
 use scission_model::{Digest, Error, Result};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 use wasmtime::{
-    Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Strategy,
+    Config, Enabled, Engine, InstanceAllocationStrategy, Module, PoolingAllocationConfig, Strategy,
     component::{InstancePre, Linker},
 };
 
-use crate::{Code, Governor, clock::Clock, files, guest::Guest, replies, sockets, tools, wit};
+use crate::{
+    Code, Governor, clock::Clock, files, guest::Guest, mounts, replies, snapshot::STATE_IMPORT, sockets, tools, wit,
+};
 
 /// Interpreters recurse on this stack, and should reach their own limit first.
 const WASM_STACK_BYTES: usize = 4 << 20;
@@ -37,6 +40,8 @@ pub enum Tier {
     Optimized,
     /// Winch: about ten times sooner, and its code is a few times slower.
     Quick,
+    /// No code: the memory that a loader with snapshots starts from.
+    BaseState,
 }
 
 pub struct Sandbox {
@@ -44,7 +49,9 @@ pub struct Sandbox {
     pub(crate) clock: Arc<Clock>,
     /// Slots for instances that wait for a function.
     pub(crate) spare_slots: Arc<Semaphore>,
-    linker: Linker<Guest>,
+    /// Locked to put a state in it.
+    linker: Mutex<Linker<Guest>>,
+    no_state: Module,
 }
 
 /// All that affects compiled code, and so must be the same where it is made and where it runs.
@@ -115,7 +122,7 @@ impl Sandbox {
             Ok(engine) => engine,
             Err(error) => {
                 tracing::warn!(
-                    "cannot reserve address space for {instances} instances, so they start more slowly: {error:#}"
+                    "cannot reserve address space for {instances} instances, so they start more slowly; raise `ulimit -v`, or lower --max-instances: {error:#}"
                 );
                 Engine::new(&code_config(Tier::Optimized, false)?).map_err(Error::internal)?
             }
@@ -138,20 +145,35 @@ impl Sandbox {
             .and_then(|()| wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker))
             .and_then(|()| sockets::watch_lookups(&mut linker))
             .and_then(|()| files::meter(&mut linker))
+            .and_then(|()| mounts::open_on_use(&mut linker))
             .and_then(|()| replies::add_to_linker(&mut linker))
             .and_then(|()| tools::add_to_linker(&mut linker))
             .and_then(|()| wit::add_builder_imports(&mut linker))
             .map_err(Error::internal)?;
         Ok(Arc::new(Self {
             clock: Clock::start(&engine, governor)?,
+            no_state: Module::new(&engine, wasm_encoder::Module::new().finish()).map_err(Error::internal)?,
             engine,
             spare_slots: Semaphore::new(SPARE_SLOTS as usize).into(),
-            linker,
+            linker: linker.into(),
         }))
     }
 
     pub(crate) fn link(&self, code: &Code) -> Result<InstancePre<Guest>> {
-        self.linker.instantiate_pre(&code.0).map_err(|error| {
+        self.link_to(code, code.base_state.as_ref())
+    }
+
+    pub(crate) fn link_to(&self, code: &Code, state: Option<&Module>) -> Result<InstancePre<Guest>> {
+        let mut linker = self.linker.lock();
+        let linked = match state {
+            Some(state) => {
+                linker.root().module(STATE_IMPORT, state).and_then(|()| linker.instantiate_pre(&code.component))
+            }
+            None => linker.instantiate_pre(&code.component),
+        };
+        // No other component may find this state there.
+        linker.root().module(STATE_IMPORT, &self.no_state).map_err(Error::internal)?;
+        linked.map_err(|error| {
             Error::invalid(format_args!("it needs something that is not in WASI 0.2 or wasi:http: {error:#}"))
         })
     }

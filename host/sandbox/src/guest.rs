@@ -1,15 +1,20 @@
 //! What one guest can see and use. It gets nothing that its `Setup` does not name.
 
-use std::{borrow::Cow, path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
-use scission_model::{Diagnostic, Error, LogStream, Name};
+use scission_model::{Diagnostic, LogStream, Name};
 use wasmtime::{Store, component::ResourceTable};
-use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
+use wasmtime_wasi::{
+    WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView,
+    filesystem::Descriptor,
+    p2::{DynInputStream, DynOutputStream},
+};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use crate::{
-    CpuShare, DiskQuota, GuestError, MemoryBudget, MemoryLimit, Neighbours, Network, Output, Sandbox, egress::Egress,
-    memory::Limiter, output::Sink, replies::Owed, sockets::Sockets, tools::Tools,
+    CpuShare, DiskQuota, GuestError, MemoryBudget, MemoryLimit, Mount, Neighbours, Network, Output, Sandbox,
+    egress::Egress, guest_clock::GuestClock, memory::Limiter, output::Sink, replies::Replies, sockets::Sockets,
+    tools::Tools,
 };
 
 /// Open files, streams and HTTP messages, which cost host memory and descriptors.
@@ -18,22 +23,8 @@ const MAX_RANDOM_BYTES: u64 = 1 << 20;
 /// What one call may have the host copy out of a guest, whose lists can name the same bytes many times.
 const MAX_CALL_BYTES: usize = 64 << 20;
 
-#[derive(Debug, Clone)]
-pub struct Mount {
-    pub host: PathBuf,
-    pub guest: Cow<'static, str>,
-    pub writable: bool,
-}
-
-impl Mount {
-    pub fn read_only(host: impl Into<PathBuf>, guest: &'static str) -> Self {
-        Self { host: host.into(), guest: guest.into(), writable: false }
-    }
-
-    pub fn writable(host: impl Into<PathBuf>, guest: &'static str) -> Self {
-        Self { host: host.into(), guest: guest.into(), writable: true }
-    }
-}
+/// stdin, stdout and stderr, which a preview 1 adapter keeps open.
+const STANDARD_STREAMS: usize = 3;
 
 #[derive(Clone)]
 pub struct Setup {
@@ -61,14 +52,17 @@ pub(crate) struct Guest {
     pub output: Output,
     pub sockets: Option<Arc<Sockets>>,
     pub tools: Option<Tools>,
-    pub owed: Owed,
+    pub replies: Replies,
+    pub unopened: Vec<Mount>,
+    pub opened_count: usize,
+    pub clock: GuestClock,
     pub limiter: Limiter,
     first_slice_ticks: u64,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Setup {
-    pub(crate) fn wasi(&self) -> Result<WasiCtxBuilder, GuestError> {
+    pub(crate) fn wasi(&self) -> WasiCtxBuilder {
         let mut wasi = WasiCtxBuilder::new();
         wasi.args(&self.arguments)
             .envs(&self.variables)
@@ -79,23 +73,47 @@ impl Setup {
             .allow_tcp(false)
             .allow_udp(false)
             .allow_ip_name_lookup(false)
-            // Files are local and mostly cached; a hop to another thread costs more than the call.
             .allow_blocking_current_thread(true);
-        for Mount { host, guest, writable } in &self.mounts {
-            wasi.preopened_dir(host, guest, if *writable { FsPerms::ReadWrite } else { FsPerms::ReadOnly })
-                .map_err(|error| Error::internal(format_args!("cannot open {}: {error}", host.display())))?;
+        wasi
+    }
+}
+
+impl Guest {
+    /// What it has done that a copy of its memory would not have, to complete "loading …".
+    pub fn outside_ties(&mut self) -> Option<&'static str> {
+        let (mut directories, mut streams, mut others) = (0, 0, 0);
+        for handle in self.table.iter_mut() {
+            match handle.downcast_ref() {
+                Some(Descriptor::Dir(_)) => directories += 1,
+                _ if handle.is::<DynInputStream>() || handle.is::<DynOutputStream>() => streams += 1,
+                _ => others += 1,
+            }
         }
-        Ok(wasi)
+        let has_handles = directories > self.opened_count || streams > STANDARD_STREAMS || others > 0;
+        let has_connected = self.egress.was_used || self.sockets.as_ref().is_some_and(|sockets| sockets.was_used());
+        let ties = [
+            (has_connected, "used the network"),
+            (self.disk.was_charged(), "wrote a file"),
+            (has_handles, "left a file or a socket open"),
+        ];
+        ties.into_iter().find_map(|(has, tie)| has.then_some(tie))
     }
 }
 
 impl Sandbox {
-    pub(crate) fn store(&self, setup: &Setup, mut wasi: WasiCtxBuilder) -> Store<Guest> {
+    pub(crate) fn store(&self, setup: &Setup, wasi: WasiCtxBuilder) -> Store<Guest> {
+        self.store_at(setup, wasi, GuestClock::at(0))
+    }
+
+    pub(crate) fn store_at(&self, setup: &Setup, mut wasi: WasiCtxBuilder, clock: GuestClock) -> Store<Guest> {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         let guest = Guest {
             sockets: Sockets::allow(setup, &mut wasi),
-            wasi: wasi.build(),
+            wasi: wasi.monotonic_clock(clock).build(),
+            clock,
+            unopened: setup.mounts.clone(),
+            opened_count: 0,
             http: WasiHttpCtx::new(),
             table,
             egress: Egress::new(setup),
@@ -104,7 +122,7 @@ impl Sandbox {
             limiter: Limiter::new(setup.memory, setup.budget.clone()),
             first_slice_ticks: 1,
             tools: None,
-            owed: Owed::default(),
+            replies: Replies::default(),
             diagnostics: Vec::new(),
         };
         let mut store = Store::new(&self.engine, guest);
@@ -119,7 +137,9 @@ impl Sandbox {
         let mut limiter = Limiter::new(setup.memory, setup.budget.clone());
         let guest = store.data_mut();
         limiter.inherit(&guest.limiter)?;
-        let mut wasi = setup.wasi()?;
+        let mut wasi = setup.wasi();
+        wasi.monotonic_clock(guest.clock);
+        guest.unopened.clone_from(&setup.mounts);
         guest.sockets = Sockets::allow(setup, &mut wasi);
         (guest.wasi, guest.egress, guest.limiter) = (wasi.build(), Egress::new(setup), limiter);
         (guest.disk, guest.output) = (setup.disk.clone(), setup.output.clone());

@@ -80,6 +80,14 @@ impl Limiter {
         Self { limit, budget, used: 0, shared: 0 }
     }
 
+    pub fn used(&self) -> u64 {
+        self.used
+    }
+
+    pub fn has_room(&self, bytes: u64) -> bool {
+        (self.used + self.shared).saturating_add(bytes) <= self.limit.bytes
+    }
+
     /// For an instance that runs while the other waits for it.
     pub fn share_limit_with(&mut self, other: &Self) {
         self.shared = other.used;
@@ -93,7 +101,7 @@ impl Limiter {
     /// Traps instead of failing the growth, so that the message can name the limit.
     pub fn charge(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         let bytes = bytes as u64;
-        if (self.used + self.shared).saturating_add(bytes) > self.limit.bytes {
+        if !self.has_room(bytes) {
             let MemoryLimit { bytes, setting } = self.limit;
             let message = format!("it passed its memory limit of {} MiB; raise it with {setting}", bytes / MIB);
             return Err(GuestError::OverLimit("memory", message).into());

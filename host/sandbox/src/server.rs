@@ -1,55 +1,60 @@
-//! Guests that answer HTTP: loaders, stock `wasi:http` components, and commands run as CGI.
+//! Starting the guests that answer HTTP: loaders, stock `wasi:http` components, and commands run as CGI.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
-use axum::body::Body;
-use http::{Request, Response};
-use http_body_util::BodyExt;
-use scission_model::{Diagnostic, Error, Result};
-use tokio::sync::oneshot;
+use scission_model::{Diagnostic, Digest, Error, Result};
 use wasmtime::{
     Store,
-    component::{ComponentExportIndex, InstancePre, Resource, TypedFunc},
-};
-use wasmtime_wasi_http::{
-    WasiHttpView,
-    p2::{
-        bindings::http::types::{ErrorCode, Scheme},
-        types::{HostIncomingRequest, HostResponseOutparam},
-    },
+    component::{self, ComponentExportIndex, InstancePre},
 };
 
 use crate::{
-    Code, GuestError, Sandbox, Setup,
+    Code, GuestError, Image, Instance, Sandbox, Setup, Snapshot,
     builder::Command,
-    cgi,
     governor::governed,
     guest::Guest,
+    guest_clock::GuestClock,
+    instance::State,
+    snapshot::Resumable,
     spare::Spare,
     wit::{self, WitDiagnostic},
 };
 
-/// The start of a response, or the guest's reason for giving none.
-pub type Reply = Result<Response<Body>, String>;
-
-type Handle = TypedFunc<(Resource<HostIncomingRequest>, Resource<HostResponseOutparam>), ()>;
-
 pub struct ServerProgram {
     sandbox: Arc<Sandbox>,
     shape: Shape,
-    spare: Option<Arc<Spare>>,
 }
 
 enum Shape {
-    Http { pre: InstancePre<Guest>, handle: ComponentExportIndex, specialize: Option<ComponentExportIndex> },
+    Http(Box<Http>),
     Cgi(Command),
+}
+
+struct Http {
+    code: Code,
+    pre: InstancePre<Guest>,
+    handle: ComponentExportIndex,
+    serve: Option<ComponentExportIndex>,
+    specialize: Option<ComponentExportIndex>,
+    spare: Option<Arc<Spare>>,
+    resumable: Option<Resumable>,
 }
 
 impl ServerProgram {
     pub fn new(sandbox: &Arc<Sandbox>, code: &Code) -> Result<Self> {
-        let shape = match (wit::find_export(code, wit::HTTP_HANDLER), wit::find_export(code, wit::COMMAND)) {
+        let export = |name| wit::find_export(code, name);
+        let shape = match (export(wit::HTTP_HANDLER), export(wit::COMMAND)) {
             (Some(handle), _) => {
-                Shape::Http { pre: sandbox.link(code)?, handle, specialize: wit::find_export(code, wit::LOADER) }
+                let pre = sandbox.link(code)?;
+                Shape::Http(Box::new(Http {
+                    code: code.clone(),
+                    handle,
+                    serve: export(wit::REQUESTS),
+                    specialize: export(wit::LOADER),
+                    spare: export(wit::SPARE).map(|warm_up| Spare::start(sandbox, &pre, warm_up)),
+                    resumable: Resumable::of(code),
+                    pre,
+                }))
             }
             (None, Some(run)) => Shape::Cgi(Command { pre: sandbox.link(code)?, run }),
             (None, None) => {
@@ -58,29 +63,27 @@ impl ServerProgram {
                 ));
             }
         };
-        code.0.initialize_copy_on_write_image().map_err(Error::internal)?;
-        let spare = match (&shape, wit::find_export(code, wit::SPARE)) {
-            (Shape::Http { pre, .. }, Some(warm_up)) => Some(Spare::start(sandbox, pre, warm_up)),
-            _ => None,
-        };
-        Ok(Self { sandbox: sandbox.clone(), shape, spare })
+        code.component.initialize_copy_on_write_image().map_err(Error::internal)?;
+        Ok(Self { sandbox: sandbox.clone(), shape })
     }
 
     /// Starts an instance, and has it load the entry point if it is a loader.
     pub async fn start(&self, setup: Setup, entry_point: &str) -> Result<Instance, GuestError> {
-        let sandbox = self.sandbox.clone();
-        let (pre, handle, specialize) = match &self.shape {
-            Shape::Http { pre, handle, specialize } => (pre, handle, specialize),
-            Shape::Cgi(command) => return Ok(Instance { sandbox, state: State::Cgi(command.clone(), setup.into()) }),
-        };
-        let (mut store, instance) = match self.spare.as_ref().and_then(Spare::take) {
-            Some((mut store, instance)) => sandbox.adopt(&mut store, &setup).map(|()| (store, instance))?,
-            None => {
-                let mut store = sandbox.store(&setup, setup.wasi()?);
-                governed(pre.instantiate_async(&mut store)).await.map(|instance| (store, instance))?
+        let sandbox = &self.sandbox;
+        let http = match &self.shape {
+            Shape::Http(http) => http,
+            Shape::Cgi(command) => {
+                return Ok(Instance { sandbox: sandbox.clone(), state: State::Cgi(command.clone(), setup.into()) });
             }
         };
-        if let Some(specialize) = specialize {
+        let (mut store, instance) = match http.spare.as_ref().and_then(Spare::take) {
+            Some((mut store, instance)) => sandbox.adopt(&mut store, &setup).map(|()| (store, instance))?,
+            None => {
+                let mut store = sandbox.store(&setup, setup.wasi());
+                governed(http.pre.instantiate_async(&mut store)).await.map(|instance| (store, instance))?
+            }
+        };
+        if let Some(specialize) = &http.specialize {
             let specialize = instance.get_typed_func::<_, (Result<(), Vec<WitDiagnostic>>,)>(&mut store, specialize)?;
             if let (Err(reported),) = governed(specialize.call_async(&mut store, (entry_point,))).await? {
                 let mut diagnostics = Vec::new();
@@ -88,47 +91,51 @@ impl ServerProgram {
                 return Err(GuestError::Rejected(diagnostics));
             }
         }
-        let handle = instance.get_typed_func(&mut store, handle)?;
-        Ok(Instance { sandbox, state: State::Http(store, handle) })
+        self.serving(http, store, instance)
     }
-}
 
-/// Serves one request at a time. After an error, or a call that was dropped, it must be discarded.
-pub struct Instance {
-    sandbox: Arc<Sandbox>,
-    state: State,
-}
+    fn serving(
+        &self,
+        http: &Http,
+        mut store: Store<Guest>,
+        instance: component::Instance,
+    ) -> Result<Instance, GuestError> {
+        let handle = instance.get_typed_func(&mut store, &http.handle)?;
+        let serve = http.serve.as_ref().map(|serve| instance.get_typed_func(&mut store, serve)).transpose()?;
+        Ok(Instance { sandbox: self.sandbox.clone(), state: State::Http { store, instance, handle, serve } })
+    }
 
-enum State {
-    Http(Store<Guest>, Handle),
-    Cgi(Command, Box<Setup>),
-}
+    fn resumable(&self) -> Result<(&Http, &Resumable)> {
+        match &self.shape {
+            Shape::Http(http) => http.resumable.as_ref().map(|resumable| (&**http, resumable)),
+            Shape::Cgi(_) => None,
+        }
+        .ok_or_else(|| Error::internal("this program has no snapshots"))
+    }
 
-impl Instance {
-    /// Replies as soon as the guest has a status and headers, and returns when the guest does.
-    pub async fn handle(&mut self, request: Request<Body>, reply: oneshot::Sender<Reply>) -> Result<(), GuestError> {
-        let (store, handle) = match &mut self.state {
-            State::Http(store, handle) => (store, handle),
-            // Boxed, so that the common path's future stays small.
-            State::Cgi(command, setup) => {
-                return Box::pin(governed(cgi::serve(&self.sandbox, command, setup, request, reply))).await;
-            }
-        };
-        let (owed, by_outparam) = (store.data().owed.clone(), store.data().owed.clone());
-        *owed.lock() = Some(reply);
-        let mut http = store.data_mut().http();
-        let request = request.map(|body| body.map_err(|_| wasmtime_wasi_http::Error::ConnectionTerminated));
-        let request = http.new_incoming_request(Scheme::Http, request)?;
-        let outparam = http.new_response_outparam_from_callback(move |result| {
-            let Some(reply) = by_outparam.lock().take() else { return };
-            let _ = reply.send(result.map(|response| response.map(Body::new)).map_err(|code| match code {
-                ErrorCode::InternalError(Some(message)) => message,
-                other => format!("it answered with the error {other}"),
-            }));
-        })?;
-        self.sandbox.start_slice(store);
-        let handled = governed(handle.call_async(store, (request, outparam))).await;
-        owed.lock().take();
-        Ok(handled?)
+    /// A snapshot suits only the code that made it. With none, this program makes no snapshots.
+    pub fn snapshot_identity(&self) -> Option<Digest> {
+        let Shape::Http(http) = &self.shape else { return None };
+        http.resumable.as_ref().map(|_| http.code.identity)
+    }
+
+    /// Copies an instance that `start` has just returned. The inner error completes "loading …".
+    pub async fn capture(&self, started: &mut Instance) -> Result<Result<Image, Option<&'static str>>, GuestError> {
+        let State::Http { store, instance, .. } = &mut started.state else { return Ok(Err(None)) };
+        self.resumable()?.1.capture(&self.sandbox, store, *instance).await
+    }
+
+    /// The file must be one that this worker wrote from an `Image`, and be undamaged.
+    pub fn open_snapshot(&self, path: &Path) -> Result<Snapshot> {
+        Snapshot::open(&self.sandbox, &self.resumable()?.0.code, path)
+    }
+
+    pub async fn resume(&self, snapshot: &Snapshot, setup: &Setup) -> Result<Instance, GuestError> {
+        let (http, resumable) = self.resumable()?;
+        let mut store = self.sandbox.store_at(setup, setup.wasi(), GuestClock::at(snapshot.clock));
+        let instance = governed(snapshot.pre.instantiate_async(&mut store)).await?;
+        let resume = instance.get_typed_func::<(), ()>(&mut store, &resumable.resume)?;
+        governed(resume.call_async(&mut store, ())).await?;
+        self.serving(http, store, instance)
     }
 }

@@ -4,7 +4,10 @@
 use std::{
     collections::{HashMap, HashSet},
     net::{IpAddr, SocketAddr},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use parking_lot::Mutex;
@@ -35,6 +38,7 @@ pub(crate) struct Sockets {
     /// The name that each open lookup is for.
     lookups: Mutex<HashMap<u32, String>>,
     resolved: Mutex<HashSet<(IpAddr, String)>>,
+    was_used: AtomicBool,
 }
 
 impl Sockets {
@@ -42,7 +46,13 @@ impl Sockets {
     pub fn allow(setup: &Setup, wasi: &mut WasiCtxBuilder) -> Option<Arc<Self>> {
         let Network::Hosts(allowed) = &setup.network else { return None };
         let (allowed, output) = (allowed.clone(), setup.output.clone());
-        let sockets = Arc::new(Self { allowed, output, lookups: Mutex::default(), resolved: Mutex::default() });
+        let sockets = Arc::new(Self {
+            allowed,
+            output,
+            lookups: Mutex::default(),
+            resolved: Mutex::default(),
+            was_used: false.into(),
+        });
         let checker = sockets.clone();
         wasi.allow_tcp(true).allow_ip_name_lookup(true).socket_addr_check(move |address, purpose| {
             Box::pin(std::future::ready(match purpose {
@@ -55,7 +65,12 @@ impl Sockets {
         Some(sockets)
     }
 
+    pub fn was_used(&self) -> bool {
+        self.was_used.load(Relaxed)
+    }
+
     fn may_connect(&self, address: SocketAddr) -> bool {
+        self.was_used.store(true, Relaxed);
         let (ip, port, literal) = (address.ip(), address.port(), address.ip().to_string());
         let resolved = self.resolved.lock();
         let mut names: Vec<_> = resolved.iter().filter(|(found, _)| *found == ip).map(|(_, name)| name).collect();
@@ -68,6 +83,7 @@ impl Sockets {
     }
 
     fn may_look_up(&self, name: &str) -> bool {
+        self.was_used.store(true, Relaxed);
         let is_literal = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
         let is_allowed = is_literal || Grant::on_any_port(&self.allowed, name) != Grant::Nothing;
         if !is_allowed {

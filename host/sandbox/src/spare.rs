@@ -68,7 +68,7 @@ impl Spare {
             neighbours: None,
             output: Arc::new(|_, _| {}),
         };
-        let mut store = self.sandbox.store(&nothing, nothing.wasi().ok()?);
+        let mut store = self.sandbox.store(&nothing, nothing.wasi());
         let instance = self.pre.instantiate_async(&mut store).await.ok()?;
         let warm_up = instance.get_typed_func::<(), (bool,)>(&mut store, &self.warm_up).ok()?;
         let (is_wanted,) = warm_up.call_async(&mut store, ()).await.ok()?;

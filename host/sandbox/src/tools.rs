@@ -44,7 +44,7 @@ async fn run(builder: &mut Guest, path: &str, arguments: Vec<String>) -> Result<
         captured.extend(&bytes[..bytes.len().min(room)]);
     };
     let setup = Setup { arguments, output: Arc::new(capture), ..setup };
-    let mut store = program.store(&setup)?;
+    let mut store = program.store(&setup);
     store.data_mut().limiter.share_limit_with(&builder.limiter);
     let ended = program.command.run(&mut store).await;
     let output = std::mem::take(&mut *output.lock());

@@ -10,12 +10,15 @@ use crate::{Code, guest::Guest};
 
 pub const LOADER: (&str, &str) = ("scission:runtime/loader@1.0.0", "specialize");
 pub const SPARE: (&str, &str) = ("scission:runtime/spare@1.0.0", "warm-up");
+pub const SUSPEND: (&str, &str) = ("scission:runtime/snapshots@1.0.0", "suspend");
+pub const RESUME: (&str, &str) = (SUSPEND.0, "resume");
+pub const REQUESTS: (&str, &str) = ("scission:runtime/requests@1.0.0", "serve");
 pub const HTTP_HANDLER: (&str, &str) = ("wasi:http/incoming-handler@0.2.0", "handle");
 pub const COMMAND: (&str, &str) = ("wasi:cli/run@0.2.0", "run");
 
 /// Any compatible version of the interface matches.
 pub fn find_export(code: &Code, (interface, function): (&str, &str)) -> Option<ComponentExportIndex> {
-    code.0.get_export_index(Some(&code.0.get_export_index(None, interface)?), function)
+    code.component.get_export_index(Some(&code.component.get_export_index(None, interface)?), function)
 }
 
 #[derive(ComponentType, Lift)]

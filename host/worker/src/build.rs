@@ -8,11 +8,11 @@ use scission_api::Builders;
 use scission_archive::open_dir;
 use scission_model::{
     Archive, BuildLimits, Diagnostic, Error, Registry, Result, Severity,
-    wire::{BuildOutcome, BuildRequest},
+    wire::{BuildOutcome, BuildRequest, Compiling},
 };
 use scission_sandbox::{
-    BuilderProgram, DiskQuota, FairQueue, GuestError, MemoryBudget, MemoryLimit, Mount, Network, Setup, Shortage,
-    size_of_tree, system,
+    Access, BuilderProgram, DiskQuota, FairQueue, GuestError, MemoryBudget, MemoryLimit, Mount, Network, Setup,
+    Shortage, size_of_tree, system,
 };
 use tokio::sync::{oneshot, watch};
 
@@ -80,7 +80,10 @@ impl BuildRunner {
 
     async fn run(&self, request: &BuildRequest, log: SharedLog, diagnostics: &mut Vec<Diagnostic>) -> Result<Archive> {
         let (namespace, fetcher) = (&request.namespace, &self.programs.fetcher);
-        let builder = self.programs.builder(namespace, &request.builder.program).await?;
+        let compiling = log.clone();
+        let progress = move |share| compiling.lock().compiling = Some(Compiling { percent: (share * 100.0) as u8 });
+        let builder = self.programs.builder(namespace, &request.builder.program, Arc::new(progress)).await?;
+        log.lock().compiling = None;
         let builder = builder.get()?;
         let work = Arc::new(fetcher.scratch.directory()?);
         let [source, deploy, tmp] = ["source", "deploy", "tmp"].map(|name| work.path().join(name));
@@ -90,12 +93,12 @@ impl BuildRunner {
         fetcher.fetch(namespace, &request.source).await?.unpack(open_dir(&source)?).await?;
 
         let mut mounts = vec![
-            Mount::writable(&source, SRC_PKG),
-            Mount::writable(&deploy, DEPLOY_PKG),
-            Mount::writable(tmp, "/tmp"),
-            Mount::writable(&cache, "/cache"),
+            Mount::new(&source, SRC_PKG, Access::Write),
+            Mount::new(&deploy, DEPLOY_PKG, Access::Write),
+            Mount::new(tmp, "/tmp", Access::Write),
+            Mount::new(&cache, "/cache", Access::Write),
         ];
-        mounts.extend(builder.files.iter().map(|files| Mount::read_only(files, "/env")));
+        mounts.extend(builder.files.iter().map(|files| Mount::new(files, "/env", Access::Read)));
         let wanted = request.registries.iter().filter(|registry| builder.registry_kinds.contains(&registry.kind));
         let registries: Arc<[Registry]> = wanted.cloned().collect();
         let own = request.builder.variables.iter().map(|variable| (variable.name.clone(), variable.value.clone()));

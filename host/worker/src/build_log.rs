@@ -3,7 +3,11 @@
 use std::{collections::VecDeque, convert::Infallible, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use scission_model::{Archive, MAX_STATUS_LOG_BYTES, Name, Result, text::head_and_tail, wire::BuildOutcome};
+use scission_model::{
+    Archive, MAX_STATUS_LOG_BYTES, Name, Result,
+    text::head_and_tail,
+    wire::{BuildOutcome, Compiling},
+};
 use tokio::sync::watch;
 
 use crate::Fetcher;
@@ -38,12 +42,15 @@ pub(crate) async fn logged(
 async fn report_progress(log: &SharedLog, progress: watch::Sender<String>) -> Infallible {
     loop {
         tokio::time::sleep(REPORT_INTERVAL).await;
-        let start = log.lock().start(MAX_STATUS_LOG_BYTES);
+        let compiling = log.lock().compiling;
+        let start = compiling.map_or_else(|| log.lock().start(MAX_STATUS_LOG_BYTES), |compiling| compiling.to_string());
         progress.send_if_modified(|shown| std::mem::replace(shown, start.clone()) != start);
     }
 }
 
 pub(crate) struct BuildLog {
+    /// Reported in place of the log, which has not begun.
+    pub compiling: Option<Compiling>,
     half: usize,
     head: Vec<u8>,
     tail: VecDeque<u8>,
@@ -52,7 +59,13 @@ pub(crate) struct BuildLog {
 
 impl BuildLog {
     pub fn shared(limit: u64) -> SharedLog {
-        Arc::new(Mutex::new(Self { half: (limit / 2) as usize, head: Vec::new(), tail: VecDeque::new(), dropped: 0 }))
+        Arc::new(Mutex::new(Self {
+            compiling: None,
+            half: (limit / 2) as usize,
+            head: Vec::new(),
+            tail: VecDeque::new(),
+            dropped: 0,
+        }))
     }
 
     pub fn write(&mut self, bytes: &[u8]) {

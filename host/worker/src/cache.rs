@@ -1,15 +1,12 @@
-//! The directories that a worker keeps: packages, programs and builders' downloads. They share one bound,
-//! past which those unused for longest go. What an earlier process unpacked is checked against its seal
+//! The directories that a worker keeps: packages, programs, snapshots and builders' downloads. They share one
+//! bound, past which snapshots go, and then those unused for longest. What an earlier process unpacked is checked against its seal
 //! before it is used, and made again if it differs; so nothing here need be synced to the disk.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     fs, io,
     path::{Path, PathBuf},
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    sync::Arc,
 };
 
 use parking_lot::Mutex;
@@ -20,46 +17,90 @@ use crate::{
     seal::{self, Seal},
 };
 
+/// The name of a root whose directories only save time.
+pub(crate) const SNAPSHOTS: &str = "snapshots";
+
 pub struct Cache {
     scratch: Scratch,
     max_bytes: u64,
-    entries: Mutex<HashMap<PathBuf, Arc<Entry>>>,
-    uses: AtomicU64,
+    index: Mutex<Index>,
+}
+
+/// Whether it is more than a snapshot, and the count of all uses at its latest.
+type Rank = (bool, u64);
+
+#[derive(Default)]
+struct Index {
+    entries: HashMap<Arc<Path>, Entry>,
+    /// The first is the first to go.
+    ranks: BTreeMap<Rank, Arc<Path>>,
+    uses: u64,
+    bytes: u64,
 }
 
 #[derive(Default)]
 struct Entry {
-    bytes: AtomicU64,
-    /// The cache's count of uses, at this one's latest.
-    used: AtomicU64,
+    bytes: u64,
+    rank: Rank,
     /// An earlier process left it.
     is_inherited: bool,
-    /// Locked while it is checked or made.
-    is_sound: tokio::sync::Mutex<bool>,
+    lease: Lease,
 }
 
-/// Its directory stays while anyone holds one.
-#[derive(Clone)]
-pub(crate) struct Lease(Arc<Entry>);
+/// Its directory stays while anyone holds one. It says whether that is sound, and is locked while that is checked or made.
+#[derive(Clone, Default)]
+pub(crate) struct Lease(Arc<tokio::sync::Mutex<bool>>);
+
+impl Entry {
+    fn is_unused(&self) -> bool {
+        Arc::strong_count(&self.lease.0) == 1
+    }
+}
+
+impl Index {
+    fn touch(&mut self, path: &Path) -> &mut Entry {
+        let path =
+            self.entries.get(path).and_then(|entry| self.ranks.remove(&entry.rank)).unwrap_or_else(|| path.into());
+        self.uses += 1;
+        let rank = (path.iter().nth_back(2).is_none_or(|root| root != SNAPSHOTS), self.uses);
+        self.ranks.insert(rank, path.clone());
+        let entry = self.entries.entry(path).or_default();
+        entry.rank = rank;
+        entry
+    }
+
+    fn resize(&mut self, path: &Path, bytes: u64) -> &mut Entry {
+        self.bytes = self.bytes + bytes - self.entries.get(path).map_or(0, |entry| entry.bytes);
+        let entry = self.touch(path);
+        entry.bytes = bytes;
+        entry
+    }
+
+    fn forget(&mut self, path: &Path) {
+        if let Some(entry) = self.entries.remove(path) {
+            self.ranks.remove(&entry.rank);
+            self.bytes -= entry.bytes;
+        }
+    }
+}
 
 impl Cache {
     pub fn new(scratch: Scratch, max_bytes: u64) -> Arc<Self> {
-        Arc::new(Self { scratch, max_bytes, entries: Mutex::default(), uses: AtomicU64::new(0) })
+        Arc::new(Self { scratch, max_bytes, index: Mutex::default() })
     }
 
     /// Takes on what an earlier process left in a root of two levels, a scope and then a name; or deletes it.
     pub(crate) fn adopt(&self, root: &Path, keep: impl Fn(&str, &str) -> bool) -> io::Result<()> {
         fs::create_dir_all(root)?;
         for scope in fs::read_dir(root)?.flatten() {
-            for path in fs::read_dir(scope.path()).into_iter().flatten().flatten().map(|entry| entry.path()) {
-                let (name, directory) =
-                    (path.file_stem().unwrap_or_default().to_string_lossy(), path.with_extension(""));
+            let paths = fs::read_dir(scope.path()).into_iter().flatten().flatten();
+            let mut directories: Vec<_> = paths.map(|entry| entry.path().with_extension("")).collect();
+            directories.sort();
+            directories.dedup();
+            for directory in directories {
+                let name = directory.file_name().unwrap_or_default().to_string_lossy();
                 match Seal::read(&directory).filter(|_| keep(&scope.file_name().to_string_lossy(), &name)) {
-                    Some(seal) if path == directory => {
-                        let entry = Entry { bytes: seal.bytes.into(), is_inherited: true, ..Entry::default() };
-                        self.entries.lock().insert(directory, entry.into());
-                    }
-                    Some(_) => {}
+                    Some(seal) => self.index.lock().resize(&directory, seal.bytes).is_inherited = true,
                     None => self.remove(&directory),
                 }
             }
@@ -68,17 +109,20 @@ impl Cache {
     }
 
     pub(crate) fn lease(&self, path: &Path) -> Lease {
-        let entry = self.entries.lock().entry(path.into()).or_default().clone();
-        entry.used.store(self.uses.fetch_add(1, Relaxed), Relaxed);
-        Lease(entry)
+        self.index.lock().touch(path).lease.clone()
     }
 
-    /// Checks the directory now, so that its first use need not.
-    pub(crate) async fn check(&self, path: &Path) -> Result<()> {
-        let lease = self.lease(path);
-        let mut is_sound = lease.0.is_sound.lock().await;
-        *is_sound = *is_sound || matches_seal(path).await?;
-        Ok(())
+    /// What the directory takes, or 0 if there is none.
+    pub(crate) fn size_of(&self, path: &Path) -> u64 {
+        self.index.lock().entries.get(path).map_or(0, |entry| entry.bytes)
+    }
+
+    /// A lease on the directory, if it is there and sound.
+    pub(crate) async fn find(&self, path: &Path) -> Option<Lease> {
+        let lease = (self.size_of(path) > 0).then(|| self.lease(path))?;
+        let mut is_sound = lease.0.lock().await;
+        *is_sound = *is_sound || matches_seal(path).await.ok()?;
+        is_sound.then(|| lease.clone())
     }
 
     /// `fill` gets an empty directory, unless the one at the path is sound.
@@ -88,7 +132,7 @@ impl Cache {
         fill: impl FnOnce(PathBuf) -> F,
     ) -> Result<Lease> {
         let lease = self.lease(path);
-        let mut is_sound = lease.0.is_sound.lock().await;
+        let mut is_sound = lease.0.lock().await;
         if !*is_sound && !matches_seal(path).await? {
             self.remove(path);
             let unpacked = self.scratch.directory()?;
@@ -104,38 +148,35 @@ impl Cache {
     }
 
     /// Notes a directory's size, and makes room for it.
-    pub(crate) fn record(&self, path: &Path, lease: &Lease, seal: &Seal) -> io::Result<()> {
-        lease.0.bytes.store(seal.bytes, Relaxed);
+    pub(crate) fn record(&self, path: &Path, _held: &Lease, seal: &Seal) -> io::Result<()> {
+        self.index.lock().resize(path, seal.bytes);
         self.trim();
         seal.write(path)
     }
 
     pub(crate) fn trim(&self) {
-        let mut entries = self.entries.lock();
-        let mut total: u64 = entries.values().map(|entry| entry.bytes.load(Relaxed)).sum();
-        while total > self.max_bytes {
-            let unused = entries.iter().filter(|(_, entry)| Arc::strong_count(entry) == 1);
-            let Some(oldest) = unused.min_by_key(|(_, entry)| entry.used.load(Relaxed)).map(|(path, _)| path.clone())
-            else {
+        let mut index = self.index.lock();
+        while index.bytes > self.max_bytes {
+            let Some(first) = index.ranks.values().find(|path| index.entries[*path].is_unused()).cloned() else {
                 break;
             };
-            total -= entries.remove(&oldest).map_or(0, |entry| entry.bytes.load(Relaxed));
-            self.remove(&oldest);
+            index.forget(&first);
+            self.remove(&first);
         }
     }
 
     /// For a directory that has no digest to check. Returns whether it was deleted.
     pub(crate) fn discard_if_inherited(&self, path: &Path) -> bool {
-        let is_inherited = self.entries.lock().get(path).is_some_and(|entry| entry.is_inherited);
+        let is_inherited = self.index.lock().entries.get(path).is_some_and(|entry| entry.is_inherited);
         is_inherited && self.discard(path)
     }
 
     /// Deletes the directory, unless it is in use. Returns whether it did.
     pub(crate) fn discard(&self, path: &Path) -> bool {
-        let mut entries = self.entries.lock();
-        let is_unused = entries.get(path).is_none_or(|entry| Arc::strong_count(entry) == 1);
+        let mut index = self.index.lock();
+        let is_unused = index.entries.get(path).is_none_or(Entry::is_unused);
         if is_unused {
-            entries.remove(path);
+            index.forget(path);
             self.remove(path);
         }
         is_unused

@@ -11,14 +11,14 @@ use std::{
 };
 
 use scission_model::{CONFIG_MAPS_PATH, DataSpec, DataUse, Digest, Mask, Name, Result, Revision, SECRETS_PATH};
-use scission_sandbox::Mount;
+use scission_sandbox::{Access, Mount};
 use tokio::sync::Mutex;
 
 use crate::{FunctionHost, logs::FunctionLog, scratch::Workspace};
 
 pub(crate) struct Files {
     directory: Workspace,
-    digest: Digest,
+    pub digest: Digest,
     /// The log masks these secrets for as long as this lasts.
     _mask: Arc<Mask>,
     is_superseded: AtomicBool,
@@ -26,7 +26,8 @@ pub(crate) struct Files {
 
 impl Files {
     pub fn mounts(&self) -> [Mount; 2] {
-        [SECRETS_PATH, CONFIG_MAPS_PATH].map(|guest| Mount::read_only(self.directory.path().join(&guest[1..]), guest))
+        [SECRETS_PATH, CONFIG_MAPS_PATH]
+            .map(|guest| Mount::new(self.directory.path().join(&guest[1..]), guest, Access::Read))
     }
 
     pub fn is_superseded(&self) -> bool {

@@ -10,14 +10,14 @@ use std::{
 };
 
 use futures::future::OptionFuture;
-use http::{HeaderMap, HeaderValue};
+use http::HeaderMap;
 use parking_lot::Mutex;
 use scission_archive::open_dir;
 use scission_model::{
     AllowedHost, CONFIGURATION_HEADER, Error, Failure, LogStream, Result, Revision, text::head_and_tail,
 };
 use scission_sandbox::{
-    CpuShare, DiskQuota, GuestError, Instance, MemoryBudget, MemoryLimit, Mount, Network, ServerProgram, Setup,
+    Access, CpuShare, DiskQuota, GuestError, Instance, MemoryBudget, MemoryLimit, Mount, Network, ServerProgram, Setup,
     Shortage, Source,
 };
 use tokio::{
@@ -36,6 +36,7 @@ use crate::{
     programs::Held,
     quote::quote_sources,
     scratch::Workspace,
+    snapshots::Snapshots,
     turns::Turns,
 };
 
@@ -62,6 +63,8 @@ pub struct HostedFunction {
     retired: AtomicBool,
     /// Set if it declares secrets or config maps.
     configured: Option<Configured>,
+    snapshots: Option<Snapshots>,
+    last_start: Mutex<Instant>,
 }
 
 /// An instance with all that it holds.
@@ -90,8 +93,13 @@ impl HostedFunction {
         package: PathBuf,
         log: Arc<FunctionLog>,
     ) -> Self {
-        let limits = revision.spec.limits;
+        let (limits, spec) = (revision.spec.limits, &revision.spec.function_spec);
+        // What loading read from a volume could never be refreshed.
+        let may_snapshot = !spec.no_snapshot && spec.volumes.is_empty() && revision.spec.runtime.is_some();
+        let (cache, directory) = host.snapshot_place(&revision);
         Self {
+            snapshots: may_snapshot.then(|| Snapshots::new(cache, directory, log.clone())),
+            last_start: Instant::now().into(),
             configured: (!revision.spec.function_spec.declared().is_empty()).then(Configured::default),
             memory: host.memory_for(revision.namespace()),
             host,
@@ -111,10 +119,7 @@ impl HostedFunction {
     pub(crate) async fn check(self: &Arc<Self>) -> Result<Result<(), Failure>> {
         let began = jiff::Timestamp::now();
         let limit = self.revision.spec.limits.timeout();
-        let started = async {
-            // Compiling has a limit of its own.
-            let _program = self.program().await?;
-            self.reconfigure(None).await?;
+        let start = async || {
             timeout(limit, self.start(&Lineage::of_load_check())).await.unwrap_or_else(|_| {
                 let seconds = limit.as_secs();
                 Err(GuestError::OverLimit(
@@ -122,6 +127,18 @@ impl HostedFunction {
                     format!("it took more than {seconds} s; raise the limit with --fntimeout"),
                 ))
             })
+        };
+        let started = async {
+            // Compiling has a limit of its own.
+            let _program = self.program().await?;
+            self.reconfigure(None).await?;
+            let live = start().await?;
+            // An instance of the snapshot proves it, and takes less memory.
+            match OptionFuture::from(self.snapshots.as_ref().map(Snapshots::settled)).await {
+                Some(true) => drop(live),
+                _ => return Ok(live),
+            }
+            start().await
         };
         let mut failure = match started.await {
             Ok(live) => {
@@ -158,7 +175,11 @@ impl HostedFunction {
 
     pub(crate) async fn reconfigure(&self, version: Option<u64>) -> Result<()> {
         let Some(configured) = &self.configured else { return Ok(()) };
-        configured.refresh(self.reader(), version, || self.evict_idle(Instant::now())).await
+        let evict = || {
+            self.evict_idle(Instant::now());
+            self.discard_snapshot();
+        };
+        configured.refresh(self.reader(), version, evict).await
     }
 
     pub(crate) async fn start(self: &Arc<Self>, lineage: &Lineage) -> Result<Box<Live>, GuestError> {
@@ -168,14 +189,16 @@ impl HostedFunction {
             .transpose()?;
         let slot = self.host.reserve().await?;
         let (spec, loaded) = (&self.revision.spec.function_spec, program.get()?);
-        let tmp = self.host.programs.fetcher.scratch.directory().map_err(Error::from)?;
-        let mut mounts = vec![Mount::read_only(&self.package, PACKAGE_PATH), Mount::writable(tmp.path(), "/tmp")];
-        mounts.extend(loaded.files.iter().map(|files| Mount::read_only(files, "/env")));
+        let tmp = self.host.programs.fetcher.scratch.unmade_directory();
+        let mut mounts =
+            vec![Mount::new(&self.package, PACKAGE_PATH, Access::Read), Mount::new(tmp.path(), "/tmp", Access::Create)];
+        mounts.extend(loaded.files.iter().map(|files| Mount::new(files, "/env", Access::Read)));
         mounts.extend(files.iter().flat_map(|files| files.mounts()));
         let namespace = self.revision.namespace().clone();
         for volume in &spec.volumes {
             let host = self.host.platform()?.volume(&namespace, volume)?;
-            mounts.push(Mount { host, guest: volume.mount_path.clone().into(), writable: !volume.read_only });
+            let access = if volume.read_only { Access::Read } else { Access::Write };
+            mounts.push(Mount::new(host, volume.mount_path.clone(), access));
         }
         let outgoing = Arc::new(Outgoing { host: self.host.clone(), namespace, lineage: lineage.clone().into() });
         let log = InstanceLog::new(self.log.clone(), lineage.request_id.clone());
@@ -198,7 +221,14 @@ impl HostedFunction {
             output: Arc::new(move |stream: LogStream, bytes: &[u8]| written.write(stream, bytes)),
         };
         self.host.metrics.starts.inc();
-        let instance = loaded.program.start(setup, entry_point).await?;
+        *self.last_start.lock() = began;
+        let (instance, is_resumed) = match &self.snapshots {
+            Some(snapshots) => {
+                snapshots.start(&loaded.program, setup, entry_point, files.as_deref(), lineage.is_load_check()).await?
+            }
+            None => (loaded.program.start(setup, entry_point).await?, false),
+        };
+        self.host.metrics.resumes.inc_by(is_resumed.into());
         self.host.metrics.start_durations.observe(began.elapsed());
         Ok(Box::new(Live { instance, log, outgoing, files, _tmp: tmp, _package: package, program, _slot: slot }))
     }
@@ -215,6 +245,7 @@ impl HostedFunction {
         if let Some(program) = &*held {
             return Ok(program.clone());
         }
+        self.host.loaded.add(self);
         let (namespace, spec, programs) = (self.revision.namespace(), &self.revision.spec, &self.host.programs);
         let lease = programs.cache.provide(&self.package, |into| self.fetch(into)).await?;
         let program = match &spec.runtime {
@@ -246,7 +277,7 @@ impl HostedFunction {
             }
             Err(error) => format!("it stays on its quick compile: {error}"),
         };
-        function.log.push(LogStream::Platform, &HeaderValue::from_static(""), note.as_bytes());
+        function.log.note(&note);
     }
 
     async fn fetch(&self, into: PathBuf) -> Result<()> {
@@ -284,15 +315,22 @@ impl HostedFunction {
         } else {
             self.revision.spec.limits.idle_timeout()
         };
-        if let Some(since) = Instant::now().checked_sub(patience) {
-            self.evict_idle(since);
-        }
+        let Some(since) = Instant::now().checked_sub(patience) else { return };
+        self.evict_idle(since);
         // With no instance left, the compiled code goes too; but loading it again would restart its optimising.
         let is_optimizing =
             self.optimizing.lock().as_ref().is_some_and(|task| !task.is_finished()) && !self.is_retired();
-        if let (false, Ok(mut program)) = (is_optimizing, self.program.try_lock()) {
+        let is_between_requests = self.revision.spec.function_spec.once_only && *self.last_start.lock() > since;
+        let is_writing = self.snapshots.as_ref().is_some_and(Snapshots::is_being_written);
+        if let (false, Ok(mut program)) = (is_optimizing || is_between_requests || is_writing, self.program.try_lock())
+        {
             program.take_if(|(program, _)| Arc::strong_count(program) == 1);
+            self.snapshots.iter().filter(|_| program.is_none()).for_each(Snapshots::close);
         }
+    }
+
+    pub(crate) fn discard_snapshot(&self) {
+        self.snapshots.iter().for_each(Snapshots::discard);
     }
 
     pub(crate) fn is_unloaded(&self) -> bool {

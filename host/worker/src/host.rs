@@ -4,7 +4,7 @@
 use std::{
     collections::{HashMap, HashSet},
     io,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, OnceLock, Weak},
     time::Duration,
 };
@@ -12,19 +12,26 @@ use std::{
 use parking_lot::Mutex;
 use prometheus_client::registry::Registry;
 use scission_api::Platform;
-use scission_model::{Error, Failure, Key, LogLine, Name, Result, Revision, wire::Usage};
+use scission_model::{Error, Failure, Key, LogLine, MIB, Name, Result, Revision, wire::Usage};
 use scission_sandbox::{GuestError, MemoryBudget, Reclaim, Shortage};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, sleep},
 };
 
-use crate::{HostedFunction, Programs, Scratch, logs::FunctionLog, metrics::Metrics};
+use crate::{
+    Cache, HostedFunction, Programs, Scratch, cache::SNAPSHOTS, loaded::Loaded, logs::FunctionLog, metrics::Metrics,
+};
 
 /// Idle timeouts are whole seconds.
 const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
 /// How long a request waits for room before it is refused.
 pub(crate) const QUEUE_PATIENCE: Duration = Duration::from_secs(1);
+/// Snapshots that hold secrets may be in memory, so they have this fraction of what instances have.
+const PRIVATE_SNAPSHOT_PARTS: u64 = 8;
+/// After a restart, so much of the snapshots is checked ahead; reading them all could take minutes.
+const CHECKED_AHEAD_BYTES: u64 = 256 * MIB;
+const PACKAGES: &str = "packages";
 const ROOM_POLL: Duration = Duration::from_millis(5);
 
 #[derive(Debug, Clone, Copy)]
@@ -44,8 +51,11 @@ pub struct Confinement {
 
 pub struct FunctionHost {
     pub(crate) programs: Arc<Programs>,
-    /// Holds each revision's unpacked package.
+    /// Holds each revision's unpacked package, and its snapshot.
     directory: PathBuf,
+    pub(crate) loaded: Loaded,
+    /// For snapshots that hold secrets.
+    private_cache: Arc<Cache>,
     memory: Arc<MemoryBudget>,
     /// Each namespace's share of it, where they are bounded.
     shares: Mutex<HashMap<Name, Weak<MemoryBudget>>>,
@@ -74,6 +84,8 @@ impl FunctionHost {
             programs,
             directory,
             memory: MemoryBudget::new(capacity.memory_bytes, Shortage::Instances, reclaim(host.clone(), None), None),
+            loaded: Loaded::default(),
+            private_cache: Cache::new(private.clone(), capacity.memory_bytes / PRIVATE_SNAPSHOT_PARTS),
             shares: Mutex::default(),
             confinement,
             capacity,
@@ -126,6 +138,7 @@ impl FunctionHost {
     pub fn retire(&self, revision: &Key) {
         if let Some(function) = self.functions.lock().get(revision) {
             function.set_retired(true);
+            self.loaded.add(function);
         }
     }
 
@@ -136,7 +149,8 @@ impl FunctionHost {
     pub(crate) fn usage(&self) -> Usage {
         let slots = 1.0 - self.slots.available_permits() as f64 / f64::from(self.capacity.instances);
         let mut busy_micros = std::collections::BTreeMap::new();
-        for function in self.snapshot() {
+        let functions: Vec<_> = self.functions.lock().values().cloned().collect();
+        for function in functions {
             *busy_micros.entry(function.revision.spec.function.clone()).or_default() +=
                 function.busy_micros.load(std::sync::atomic::Ordering::Relaxed);
         }
@@ -152,15 +166,23 @@ impl FunctionHost {
         log.map(|log| log.lines()).unwrap_or_default()
     }
 
-    /// Deletes the unpacked packages of all other revisions, and checks those of these in the background.
+    /// Deletes the packages and snapshots of all other revisions, and checks those of these in the background.
     pub fn keep_on_disk(&self, revisions: Vec<Key>) -> io::Result<()> {
         let (cache, names) =
             (self.programs.cache.clone(), revisions.iter().map(Key::to_string).collect::<HashSet<_>>());
-        cache.adopt(&self.directory, |namespace, name| names.contains(&format!("{namespace}/{name}")))?;
-        let paths: Vec<_> = revisions.iter().map(|revision| self.package_directory(revision)).collect();
+        let [packages, snapshots] = [PACKAGES, SNAPSHOTS].map(|name| self.directory.join(name));
+        for root in [&packages, &snapshots] {
+            cache.adopt(root, |namespace, name| names.contains(&format!("{namespace}/{name}")))?;
+        }
         tokio::spawn(async move {
-            for path in paths {
-                let _ = cache.check(&path).await;
+            let mut bytes = 0;
+            for revision in &revisions {
+                cache.find(&place_in(&packages, revision)).await;
+                let snapshot = place_in(&snapshots, revision);
+                bytes += cache.size_of(&snapshot);
+                if bytes <= CHECKED_AHEAD_BYTES {
+                    cache.find(&snapshot).await;
+                }
             }
         });
         Ok(())
@@ -179,7 +201,16 @@ impl FunctionHost {
     }
 
     fn package_directory(&self, revision: &Key) -> PathBuf {
-        self.directory.join(&*revision.namespace).join(&*revision.name)
+        place_in(&self.directory.join(PACKAGES), revision)
+    }
+
+    /// A snapshot is kept as privately as the secrets that it may hold.
+    pub(crate) fn snapshot_place(&self, revision: &Revision) -> (Arc<Cache>, PathBuf) {
+        let (cache, root) = match revision.spec.function_spec.secrets.is_empty() {
+            true => (&self.programs.cache, &*self.directory),
+            false => (&self.private_cache, self.private.path()),
+        };
+        (cache.clone(), place_in(&root.join(SNAPSHOTS), &revision.key()))
     }
 
     /// Room for one more instance: from what is free, then from idle instances, then by waiting.
@@ -195,51 +226,46 @@ impl FunctionHost {
             if Instant::now() > deadline {
                 return Err(GuestError::NoRoom(shortage));
             }
-            if !self.evict_longest_idle(None) {
+            if !self.loaded.evict_longest_idle(None) {
                 sleep(ROOM_POLL).await;
             }
         }
     }
 
-    /// Returns false if there was none.
-    fn evict_longest_idle(&self, namespace: Option<&Name>) -> bool {
-        let functions = self.functions.lock();
-        let among =
-            functions.values().filter(|function| namespace.is_none_or(|only| function.revision.namespace() == only));
-        let longest =
-            among.filter_map(|function| Some((function.idle_since()?, function))).min_by_key(|(since, _)| *since);
-        let Some((since, function)) = longest.map(|(since, function)| (since, function.clone())) else { return false };
-        drop(functions);
-        function.evict_idle(since);
-        true
-    }
-
-    fn snapshot(&self) -> Vec<Arc<HostedFunction>> {
-        self.functions.lock().values().cloned().collect()
+    fn remove_if_unused(&self, function: &Arc<HostedFunction>) -> bool {
+        // Under the lock, so that the revision cannot be taken on again in between.
+        let (mut functions, key) = (self.functions.lock(), function.revision.key());
+        // The table's reference, and the caller's.
+        let is_unused = function.is_retired() && Arc::strong_count(function) == 2 && function.is_unloaded();
+        if is_unused {
+            functions.remove(&key);
+            self.programs.cache.discard(&self.package_directory(&key));
+            function.discard_snapshot();
+        }
+        is_unused
     }
 
     fn sweep(&self) {
-        let is_strained = self.programs.sandbox.governor().sample();
-        self.snapshot().iter().for_each(|function| function.sweep(is_strained));
-        let mut removed = Vec::new();
-        // Under the lock, so that the revision cannot be taken on again in between.
-        self.functions.lock().retain(|key, function| {
-            let unused = function.is_retired() && Arc::strong_count(function) == 1 && function.is_unloaded();
-            if unused {
-                self.programs.cache.discard(&self.package_directory(key));
-                removed.push(function.clone());
-            }
-            !unused
-        });
-        if !std::mem::take(&mut removed).is_empty() {
+        let (is_strained, mut has_removed) = (self.programs.sandbox.governor().sample(), false);
+        for function in self.loaded.all() {
+            function.sweep(is_strained);
+            has_removed |= function.is_retired() && self.remove_if_unused(&function);
+        }
+        self.loaded.forget_unloaded();
+        if has_removed {
             self.logs.lock().retain(|_, log| log.strong_count() > 0);
         }
         self.programs.cache.trim();
+        self.private_cache.trim();
         self.metrics.memory_bytes.set(self.memory.used() as i64);
         self.metrics.instances.set(i64::from(self.capacity.instances) - self.slots.available_permits() as i64);
     }
 }
 
+fn place_in(root: &Path, revision: &Key) -> PathBuf {
+    root.join(&*revision.namespace).join(&*revision.name)
+}
+
 fn reclaim(host: Weak<FunctionHost>, namespace: Option<Name>) -> Reclaim {
-    Box::new(move || host.upgrade().is_some_and(|host| host.evict_longest_idle(namespace.as_ref())))
+    Box::new(move || host.upgrade().is_some_and(|host| host.loaded.evict_longest_idle(namespace.as_ref())))
 }

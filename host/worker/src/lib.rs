@@ -13,6 +13,7 @@ mod fetcher;
 mod function;
 mod host;
 mod lineage;
+mod loaded;
 mod logs;
 mod metrics;
 mod programs;
@@ -21,6 +22,7 @@ mod remote;
 mod scratch;
 mod seal;
 mod service;
+mod snapshots;
 mod turns;
 
 pub use build::BuildRunner;

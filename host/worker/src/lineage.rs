@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
-use http::{HeaderMap, HeaderValue, Request, Response};
+use axum::body::{Body, HttpBody};
+use http::{HeaderMap, HeaderValue, Request, Response, header::CONTENT_LENGTH};
 use parking_lot::Mutex;
 use scission_model::{CALL_DEPTH_HEADER, Name, REQUEST_ID_HEADER, Result, TRACE_HEADER, TRACE_STATE_HEADER};
 use scission_sandbox::Neighbours;
@@ -29,6 +29,10 @@ impl Lineage {
             depth: depth_of(headers),
             trace: headers.get(TRACE_HEADER).map(|parent| (parent.clone(), headers.get(TRACE_STATE_HEADER).cloned())),
         }
+    }
+
+    pub fn is_load_check(&self) -> bool {
+        self.request_id.is_empty()
     }
 
     pub fn of_load_check() -> Self {
@@ -57,6 +61,11 @@ impl Neighbours for Outgoing {
         let Lineage { request_id, depth, .. } = self.lineage.lock().clone();
         request.headers_mut().insert(REQUEST_ID_HEADER, request_id);
         request.headers_mut().insert(CALL_DEPTH_HEADER, (u16::from(depth) + 1).into());
-        self.host.platform()?.call(&self.namespace, request).await
+        let mut response = self.host.platform()?.call(&self.namespace, request).await?;
+        // Over a connection, the server would have added it.
+        if let Some(length) = response.body().size_hint().exact().filter(|length| *length > 0) {
+            response.headers_mut().entry(CONTENT_LENGTH).or_insert(length.into());
+        }
+        Ok(response)
     }
 }

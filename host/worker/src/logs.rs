@@ -25,6 +25,11 @@ impl FunctionLog {
         self.buffer.lock().push(LogLine { time: Timestamp::now(), stream, request_id, text });
     }
 
+    /// The platform's own remark, outside any request.
+    pub fn note(&self, text: &str) {
+        self.push(LogStream::Platform, &HeaderValue::from_static(""), text.as_bytes());
+    }
+
     pub fn add_mask(&self, mask: &Arc<Mask>) {
         let mut masks = self.masks.lock();
         masks.retain(|other| other.strong_count() > 0);

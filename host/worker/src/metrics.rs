@@ -10,6 +10,7 @@ use crate::Capacity;
 
 pub(crate) struct Metrics {
     pub starts: Counter,
+    pub resumes: Counter,
     pub start_durations: Durations,
     pub instances: Gauge,
     pub memory_bytes: Gauge,
@@ -28,11 +29,12 @@ impl Metrics {
         gauge("instance_memory_limit_bytes", "The most memory for all instances together", capacity.memory_bytes);
         let instances = gauge("instances", "Function instances in memory", 0);
         let memory_bytes = gauge("instance_memory_bytes", "The memory of all instances together", 0);
-        let (starts, limits_hit) = (Counter::default(), Family::default());
+        let (starts, resumes, limits_hit) = (Counter::default(), Counter::default(), Family::default());
+        metrics.register("snapshot_resumes", "Function instances started from a snapshot", resumes.clone());
         metrics.register("instance_starts", "Function instances started", starts.clone());
         metrics.register("limits_hit", "Requests that a limit stopped", limits_hit.clone());
         let start_durations = Durations::register(metrics, "cold_start_duration", "How long instances took to start");
-        Self { starts, start_durations, instances, memory_bytes, limits_hit }
+        Self { starts, resumes, start_durations, instances, memory_bytes, limits_hit }
     }
 
     pub fn count_limit(&self, limit: &'static str) {

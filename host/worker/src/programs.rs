@@ -13,8 +13,10 @@ use std::{
 use futures::future::OptionFuture;
 use parking_lot::Mutex;
 use scission_archive::{Format, open_dir};
-use scission_model::{Catalog, Error, Hasher, MANIFEST_FILE, Manifest, Name, Program, ResolvedEnvironment, Result};
-use scission_sandbox::{BuilderProgram, Code, CodeCache, Sandbox, ServerProgram, Source, Tier};
+use scission_model::{
+    Catalog, Error, Hasher, MANIFEST_FILE, Manifest, Name, Origin, Program, ResolvedEnvironment, Result,
+};
+use scission_sandbox::{BuilderProgram, Code, CodeCache, Progress, Sandbox, ServerProgram, Source, Tier};
 use tokio::sync::OnceCell;
 
 use crate::{Bundles, Cache, Fetcher, blocking, cache::Lease};
@@ -64,14 +66,15 @@ impl<P> Held<P> {
 }
 
 struct Shelf<P> {
+    tier: Tier,
     slots: Mutex<HashMap<PathBuf, Weak<Slot<P>>>>,
     /// Built-in programs are never let go.
     pinned: Mutex<HashMap<PathBuf, Arc<Slot<P>>>>,
 }
 
 impl<P> Shelf<P> {
-    fn new() -> Self {
-        Self { slots: Mutex::default(), pinned: Mutex::default() }
+    fn new(tier: Tier) -> Self {
+        Self { tier, slots: Mutex::default(), pinned: Mutex::default() }
     }
 
     fn slot(&self, directory: &Path, pin: bool) -> Arc<Slot<P>> {
@@ -96,6 +99,7 @@ pub struct Programs {
     bundles: Arc<Bundles>,
     runtimes: Shelf<ServerProgram>,
     builders: Shelf<BuilderProgram>,
+    quick_builders: Shelf<BuilderProgram>,
 }
 
 impl Programs {
@@ -110,7 +114,7 @@ impl Programs {
     ) -> Result<Arc<Self>> {
         let current: HashSet<_> = bundles.catalog().0.iter().map(|builtin| builtin.digest.to_string()).collect();
         cache.adopt(&directory, |scope, name| scope == BUILTIN_SCOPE && current.contains(name))?;
-        let (runtimes, builders) = (Shelf::new(), Shelf::new());
+        let (runtimes, builders) = (Shelf::new(Tier::Optimized), Shelf::new(Tier::Optimized));
         Ok(Arc::new(Self {
             cache,
             sandbox,
@@ -121,6 +125,7 @@ impl Programs {
             bundles: bundles.into(),
             runtimes,
             builders,
+            quick_builders: Shelf::new(Tier::Quick),
         }))
     }
 
@@ -135,19 +140,55 @@ impl Programs {
 
     /// As `prepare_runtime`, for the builder too.
     pub async fn prepare_environment(&self, namespace: &Name, environment: &ResolvedEnvironment) -> Result<()> {
-        let builder =
-            OptionFuture::from(environment.builder.as_ref().map(|builder| self.builder(namespace, &builder.program)));
+        let builder = OptionFuture::from(
+            environment
+                .builder
+                .as_ref()
+                .map(|builder| self.builder_on(&self.builders, namespace, &builder.program, None)),
+        );
         let (runtime, builder) = tokio::join!(self.prepare_runtime(namespace, environment.runtime.as_ref()), builder);
         runtime.and(builder.transpose().map(drop))
     }
 
     pub(crate) async fn runtime(&self, namespace: &Name, program: &Program) -> Result<Held<ServerProgram>> {
         let prepare = |sandbox: &_, code: &_, _| ServerProgram::new(sandbox, code);
-        let held = self.load(&self.runtimes, namespace, program, |manifest| (manifest.runtime, Vec::new()), prepare);
+        let held =
+            self.load(&self.runtimes, namespace, program, |manifest| (manifest.runtime, Vec::new()), prepare, None);
         held.await.map_err(|error| error.about("the environment's runtime"))
     }
 
-    pub(crate) async fn builder(&self, namespace: &Name, program: &Program) -> Result<Held<BuilderProgram>> {
+    /// An embedded builder that has never been compiled on this machine runs from a quick compile meanwhile.
+    pub(crate) async fn builder(
+        &self,
+        namespace: &Name,
+        program: &Program,
+        progress: Progress,
+    ) -> Result<Held<BuilderProgram>> {
+        match self.awaits_compiling(namespace, program).await? {
+            true => self.builder_on(&self.quick_builders, namespace, program, None).await,
+            false => self.builder_on(&self.builders, namespace, program, Some(progress)).await,
+        }
+    }
+
+    async fn awaits_compiling(&self, namespace: &Name, program: &Program) -> Result<bool> {
+        let builtin = if let Program::Builtin { name, .. } = program { self.catalog().named(name) } else { None };
+        let embedded = builtin.filter(|builtin| builtin.origin == Origin::Embedded);
+        let Some(name) = embedded.and_then(|builtin| builtin.manifest.builder.as_ref()) else { return Ok(false) };
+        let (_, directory) = self.place_of(namespace, program)?;
+        if self.builders.slot(&directory, true).initialized() {
+            return Ok(false);
+        }
+        let _lease = self.cache.provide(&directory, |into| self.unpack(namespace, program, into)).await?;
+        Ok(!self.code.has(&source_of(None, &directory, name).await?))
+    }
+
+    async fn builder_on(
+        &self,
+        shelf: &Shelf<BuilderProgram>,
+        namespace: &Name,
+        program: &Program,
+        progress: Option<Progress>,
+    ) -> Result<Held<BuilderProgram>> {
         let prepare = |sandbox: &_, code: &_, tools: Vec<(String, Code)>| {
             let tool = |(path, code): (String, Code)| match BuilderProgram::new(sandbox, &code) {
                 Ok(tool) => Ok((path, tool)),
@@ -156,7 +197,7 @@ impl Programs {
             Ok(BuilderProgram::new(sandbox, code)?.with_tools(tools.into_iter().map(tool).collect::<Result<_>>()?))
         };
         let held =
-            self.load(&self.builders, namespace, program, |manifest| (manifest.builder, manifest.tools), prepare);
+            self.load(shelf, namespace, program, |manifest| (manifest.builder, manifest.tools), prepare, progress);
         held.await.map_err(|error| error.about("the environment's builder"))
     }
 
@@ -182,8 +223,14 @@ impl Programs {
     }
 
     async fn quickly(&self, source: &Source) -> Result<Held<ServerProgram>> {
-        let sandbox = self.quick_sandbox.get_or_try_init(async || self.sandbox.quick()).await?;
-        self.lone(sandbox, &Source { tier: Tier::Quick, ..source.clone() }).await
+        self.lone(self.sandbox_for(Tier::Quick).await?, &Source { tier: Tier::Quick, ..source.clone() }).await
+    }
+
+    async fn sandbox_for(&self, tier: Tier) -> Result<&Arc<Sandbox>> {
+        match tier {
+            Tier::Quick => self.quick_sandbox.get_or_try_init(async || self.sandbox.quick()).await,
+            _ => Ok(&self.sandbox),
+        }
     }
 
     pub(crate) async fn optimized(&self, source: &Source) -> Result<Held<ServerProgram>> {
@@ -195,6 +242,16 @@ impl Programs {
         Ok(Held::new(Arc::new(Slot::from(Loaded { program, files: None, registry_kinds: Vec::new(), _lease: None }))))
     }
 
+    /// The namespace that owns it, unless it is built in, and where it is unpacked.
+    fn place_of<'n>(&self, namespace: &'n Name, program: &Program) -> Result<(Option<&'n Name>, PathBuf)> {
+        let (owner, digest) = match program {
+            // After an upgrade, this release's own stands in for the one that was pinned.
+            Program::Builtin { name, .. } => (None, self.bundles.digest(name)?),
+            _ => (Some(namespace), program.digest()?),
+        };
+        Ok((owner, self.directory.join(owner.map_or(BUILTIN_SCOPE, |name| name)).join(digest.to_string())))
+    }
+
     async fn load<P>(
         &self,
         shelf: &Shelf<P>,
@@ -202,14 +259,10 @@ impl Programs {
         program: &Program,
         modules: fn(Manifest) -> (Option<String>, Vec<String>),
         prepare: Prepare<P>,
+        progress: Option<Progress>,
     ) -> Result<Held<P>> {
-        let (owner, digest) = match program {
-            // After an upgrade, this release's own stands in for the one that was pinned.
-            Program::Builtin { name, .. } => (None, self.bundles.digest(name)?),
-            _ => (Some(namespace), program.digest()?),
-        };
-        let directory = self.directory.join(owner.map_or(BUILTIN_SCOPE, |name| name)).join(digest.to_string());
-        let slot = shelf.slot(&directory, owner.is_none());
+        let (owner, directory) = self.place_of(namespace, program)?;
+        let slot = shelf.slot(&directory, owner.is_none() && shelf.tier != Tier::Quick);
         let load = async || {
             let lease = self.cache.provide(&directory, |into| self.unpack(namespace, program, into)).await?;
             let is_bundle = directory.join(MANIFEST_FILE).exists();
@@ -217,12 +270,14 @@ impl Programs {
             let registry_kinds = manifest.iter().flat_map(|manifest| manifest.registries.keys().cloned()).collect();
             let (name, paths) = manifest.map_or((Some(LONE_MODULE.into()), Vec::new()), modules);
             let name = name.ok_or_else(|| Error::invalid(format_args!("the bundle's {MANIFEST_FILE} names none")))?;
-            let (code, mut tools) = (self.compile(owner, &directory, &name).await?, Vec::new());
-            for path in paths {
-                let code = self.compile(owner, &directory, &path).await?;
-                tools.push((path, code));
+            let sandbox = self.sandbox_for(shelf.tier).await?;
+            let mut sources = Vec::new();
+            for path in [&name].into_iter().chain(&paths) {
+                sources.push(Source { tier: shelf.tier, ..source_of(owner, &directory, path).await? });
             }
-            let program = prepare(&self.sandbox, &code, tools)?;
+            let mut codes = self.compile(sandbox, sources, progress).await?;
+            let tools = paths.into_iter().zip(codes.split_off(1)).collect();
+            let program = prepare(sandbox, &codes[0], tools)?;
             Ok::<_, Error>(Loaded {
                 program,
                 files: is_bundle.then(|| directory.clone()),
@@ -253,8 +308,17 @@ impl Programs {
         Ok(())
     }
 
-    async fn compile(&self, namespace: Option<&Name>, directory: &Path, name: &str) -> Result<Code> {
-        self.code.load(&self.sandbox, &source_of(namespace, directory, name).await?).await
+    /// Each module has a part of the progress, by its size.
+    async fn compile(&self, sandbox: &Sandbox, sources: Vec<Source>, progress: Option<Progress>) -> Result<Vec<Code>> {
+        let size = |source: &Source| fs::metadata(&source.path).map_or(0.0, |metadata| metadata.len() as f64);
+        let (total, mut done, mut codes) = (sources.iter().map(size).sum::<f64>(), 0.0, Vec::new());
+        for source in sources {
+            let own = size(&source);
+            let part = |whole: Progress| -> Progress { Arc::new(move |share| whole((done + share * own) / total)) };
+            codes.push(self.code.load(sandbox, &Source { progress: progress.clone().map(part), ..source }).await?);
+            done += own;
+        }
+        Ok(codes)
     }
 }
 
@@ -264,7 +328,14 @@ async fn source_of(namespace: Option<&Name>, directory: &Path, name: &str) -> Re
         let absent = |error| Error::invalid(format_args!("cannot read the module {name:?}: {error}"));
         // Through cap-std, which refuses a name that leads out.
         let digest = open_dir(&directory)?.open(&name).and_then(Hasher::read_all).map_err(absent)?;
-        Ok(Source { namespace, path: directory.join(name), digest, tier: Tier::Optimized, is_background: false })
+        Ok(Source {
+            namespace,
+            path: directory.join(name),
+            digest,
+            tier: Tier::Optimized,
+            is_background: false,
+            progress: None,
+        })
     })
     .await
 }

@@ -32,13 +32,18 @@ impl Scratch {
         fs::create_dir(&path).map(|()| Workspace(path))
     }
 
+    /// As `directory`, but it is not made.
+    pub fn unmade_directory(&self) -> Workspace {
+        Workspace(fresh_name_in(&self.0))
+    }
+
     pub fn file(&self) -> io::Result<fs::File> {
         tempfile::tempfile_in(&self.0)
     }
 
     /// Takes a directory out of its place at once, and deletes it in the background.
     pub fn discard(&self, path: &Path) {
-        let bin = Workspace(fresh_name_in(&self.0));
+        let bin = self.unmade_directory();
         let _ = fs::rename(path, bin.path());
     }
 }

@@ -129,7 +129,14 @@ async fn compile(
     }
     file.flush().await?;
     let (compiled, signature) = code
-        .signed(&Source { namespace: Some(namespace), path, digest: hasher.finish(), tier, is_background: background })
+        .signed(&Source {
+            namespace: Some(namespace),
+            path,
+            digest: hasher.finish(),
+            tier,
+            is_background: background,
+            progress: None,
+        })
         .await?;
     let content = Body::from_stream(stream_of(tokio::fs::File::open(compiled).await?));
     Ok(([(SIGNATURE_HEADER, hex::encode(signature))], content).into_response())

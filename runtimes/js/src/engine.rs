@@ -5,12 +5,17 @@ use std::cell::OnceCell;
 use rquickjs::{Context, Ctx, Function, Module, Object, Persistent, Promise, Runtime, Value, promise::PromiseState};
 use scission_js_modules::stack;
 use scission_runtime_sdk::Diagnostic;
-use wasip2::http::types::{IncomingRequest, ResponseOutparam};
 
-use crate::{entry, event_loop, exchange, load_error, modules, native, package};
+use crate::{
+    entry, event_loop,
+    exchange::{self, Content},
+    load_error, modules, native, package,
+};
 
 thread_local! {
     static CONTEXT: OnceCell<Context> = const { OnceCell::new() };
+    /// The hooks `dispatch` and `conclude`, which every request calls.
+    static SERVING: OnceCell<[Persistent<Function<'static>>; 2]> = const { OnceCell::new() };
     /// What `library/internal/boot.js` exports.
     static HOOKS: OnceCell<Persistent<Object<'static>>> = const { OnceCell::new() };
 }
@@ -42,6 +47,8 @@ fn boot(ctx: &Ctx<'_>) -> rquickjs::Result<()> {
         module.clone(),
     ))?;
     let hooks: Object = module.get::<_, Function>("exports")?.call((native::core(ctx)?,))?;
+    let serving = [hooks.get("dispatch")?, hooks.get("conclude")?].map(|hook: Function| Persistent::save(ctx, hook));
+    SERVING.with(|cell| drop(cell.set(serving)));
     HOOKS.with(|cell| drop(cell.set(Persistent::save(ctx, hooks))));
     Ok(())
 }
@@ -79,17 +86,37 @@ fn evaluate<'js>(ctx: &Ctx<'js>, id: &str) -> rquickjs::Result<Option<Value<'js>
     })
 }
 
-pub fn serve(request: IncomingRequest, response: ResponseOutparam) {
-    let head = exchange::begin(request, response);
-    let id = head.id;
+/// What most requests would load is better in the snapshot.
+pub fn load_ahead() {
+    if let Ok(context) = context() {
+        context.with(|ctx| event_loop::report(&ctx, 0, hook(&ctx, "loadAhead").and_then(|hook| hook.call(()))));
+    }
+}
+
+pub fn serve(head: &str, content: Content) {
+    let body_type = exchange::body_type(head, &content);
+    let id = exchange::begin(content);
     if let Ok(context) = context() {
         context.with(|ctx| {
-            let dispatch = hook(&ctx, "dispatch");
-            let called =
-                dispatch.and_then(|dispatch| dispatch.call((id, head.method, head.url, head.headers, head.has_body)));
-            event_loop::report(&ctx, id, called);
+            event_loop::report(&ctx, id, call(&ctx, id, head, body_type));
             event_loop::run_until(&ctx, exchange::is_over);
         });
     }
     exchange::end();
+}
+
+fn call(ctx: &Ctx<'_>, id: u32, head: &str, body_type: Option<&str>) -> rquickjs::Result<()> {
+    let [dispatch, conclude] = SERVING.with(|hooks| hooks.get().cloned()).ok_or(rquickjs::Error::Unknown)?;
+    let awaited: Value = dispatch.restore(ctx)?.call((id, head, body_type))?;
+    if awaited.is_undefined() {
+        return Ok(());
+    }
+    // Most handlers are async, and wait for nothing. `then` would cost as much as the rest of their request.
+    match awaited.as_promise().filter(|promise| promise.state() == PromiseState::Resolved) {
+        Some(promise) => {
+            event_loop::run_until(ctx, || true);
+            conclude.restore(ctx)?.call((promise.result::<Value>().transpose()?,))
+        }
+        None => hook(ctx, "follow")?.call((awaited,)),
+    }
 }

@@ -4,38 +4,34 @@
 use std::cell::{Cell, RefCell};
 
 use rquickjs::{Ctx, Exception, Result, function::Opt};
-use wasip2::{
-    http::types::{ErrorCode, Fields, IncomingRequest, Method, OutgoingBody, OutgoingResponse, ResponseOutparam},
-    io::streams::OutputStream,
-};
+use wasip2::http::types::IncomingRequest;
 
 use crate::{
-    io,
+    direct::replies,
+    headers,
+    io::{self, Handle},
     values::{Bytes, Text},
 };
 
-/// These belong to the connection, which the host manages.
-const CONNECTION_HEADERS: [&str; 9] = [
-    "connection",
-    "keep-alive",
-    "proxy-authenticate",
-    "proxy-authorization",
-    "proxy-connection",
-    "transfer-encoding",
-    "upgrade",
-    "host",
-    "http2-settings",
-];
+/// Well within what one call to the host takes.
+const CHUNK_BYTES: usize = 512 * 1024;
 
+/// The request's body.
+pub enum Content {
+    Whole(Vec<u8>),
+    Streamed(IncomingRequest),
+}
+
+#[derive(Clone, Copy, PartialEq)]
 enum Answer {
-    Owed(ResponseOutparam),
-    Streaming(OutputStream, OutgoingBody),
+    Owed,
+    Streaming,
     Given,
 }
 
 struct Exchange {
     id: u32,
-    request: IncomingRequest,
+    content: Content,
     body: Option<u32>,
     answer: Answer,
     /// How many promises the instance must go on running for, once it has answered.
@@ -47,51 +43,28 @@ thread_local! {
     static LAST_ID: Cell<u32> = const { Cell::new(0) };
 }
 
-pub struct Head {
-    pub id: u32,
-    pub method: String,
-    pub url: String,
-    pub headers: String,
-    pub has_body: bool,
-}
-
-pub fn begin(request: IncomingRequest, response: ResponseOutparam) -> Head {
+/// Returns its id.
+pub fn begin(content: Content) -> u32 {
     let id = LAST_ID.get().checked_add(1).unwrap_or(1);
     LAST_ID.set(id);
-    let method = method_name(request.method());
-    let mut entries = request.headers().entries();
-    entries.insert(0, ("host".into(), request.authority().unwrap_or_default().into()));
-    let declared_length = entries.iter().find(|(name, _)| name == "content-length").map(|(_, value)| value != b"0");
-    let headers = header_lines(&entries);
-    // The host hides Transfer-Encoding, so a body of unknown length cannot be ruled out.
-    let has_body = declared_length.unwrap_or(!matches!(&*method, "GET" | "HEAD"));
-    let url = request.path_with_query().unwrap_or_else(|| "/".into());
-    CURRENT.set(Some(Exchange { id, request, body: None, answer: Answer::Owed(response), lingering: 0 }));
-    Head { id, method, url, headers, has_body }
+    CURRENT.set(Some(Exchange { id, content, body: None, answer: Answer::Owed, lingering: 0 }));
+    id
 }
 
-/// Names and values by turns, each on a line. One string is cheap to make, and most functions never split it.
-pub fn header_lines(entries: &[(String, Vec<u8>)]) -> String {
-    let mut lines = String::with_capacity(entries.iter().map(|(name, value)| name.len() + value.len() + 2).sum());
-    entries.iter().for_each(|(name, value)| lines.extend([name, "\n", &String::from_utf8_lossy(value), "\n"]));
-    lines.pop();
-    lines
-}
-
-fn method_name(method: Method) -> String {
-    match method {
-        Method::Get => "GET",
-        Method::Head => "HEAD",
-        Method::Post => "POST",
-        Method::Put => "PUT",
-        Method::Delete => "DELETE",
-        Method::Connect => "CONNECT",
-        Method::Options => "OPTIONS",
-        Method::Trace => "TRACE",
-        Method::Patch => "PATCH",
-        Method::Other(name) => return name,
+/// The body's media type, which may be empty; or nothing if there is no body.
+pub fn body_type<'h>(head: &'h str, content: &Content) -> Option<&'h str> {
+    let is_usually_bodiless = head.starts_with("GET\n") || head.starts_with("HEAD\n");
+    if is_usually_bodiless && matches!(content, Content::Whole(bytes) if bytes.is_empty()) {
+        return None;
     }
-    .into()
+    let header = |wanted| {
+        let mut lines = head.split('\n').skip(2);
+        std::iter::from_fn(|| lines.next().zip(lines.next()))
+            .find_map(|(name, value)| (name == wanted).then_some(value))
+    };
+    // The host hides Transfer-Encoding, so a body of unknown length cannot be ruled out.
+    let has_body = header("content-length").map_or(!is_usually_bodiless, |length| length != "0");
+    has_body.then(|| header("content-type").unwrap_or(""))
 }
 
 pub fn end() {
@@ -115,7 +88,7 @@ pub fn is_over() -> bool {
 }
 
 fn is_answered() -> bool {
-    CURRENT.with_borrow(|current| current.as_ref().is_none_or(|exchange| matches!(exchange.answer, Answer::Given)))
+    CURRENT.with_borrow(|current| current.as_ref().is_none_or(|exchange| exchange.answer == Answer::Given))
 }
 
 fn with<T>(id: u32, act: impl FnOnce(&mut Exchange) -> T) -> Option<T> {
@@ -125,54 +98,59 @@ fn with<T>(id: u32, act: impl FnOnce(&mut Exchange) -> T) -> Option<T> {
 /// The handle of the request's body; 0, which is never open, once the request is over.
 pub fn body(id: u32) -> u32 {
     let handle = with(id, |exchange| {
-        exchange.body = exchange.body.or_else(|| io::open_body(exchange.request.consume().ok()?));
+        exchange.body = exchange.body.or_else(|| match &mut exchange.content {
+            Content::Whole(bytes) => Some(io::open(Handle::Whole(std::mem::take(bytes).into()))),
+            Content::Streamed(request) => io::open_body(request.consume().ok()?),
+        });
         exchange.body
     });
     handle.flatten().unwrap_or(0)
 }
 
-/// Names and values by turns.
-pub fn to_fields(ctx: &Ctx<'_>, headers: Vec<Text>, length: Option<usize>) -> Result<Fields> {
-    let mut texts = headers.into_iter();
-    let pairs = std::iter::from_fn(|| Some((texts.next()?.0, texts.next()?.0.into_bytes())));
-    let is_ours = |name: &str| {
-        CONNECTION_HEADERS.iter().any(|own| own.eq_ignore_ascii_case(name))
-            || (length.is_some() && name.eq_ignore_ascii_case("content-length"))
-    };
-    let mut entries: Vec<_> = pairs.filter(|(name, _)| !is_ours(name)).collect();
-    entries.extend(length.map(|length| ("content-length".into(), length.to_string().into())));
-    Fields::from_list(&entries).map_err(|_| {
-        let bad = entries.iter().find(|entry| Fields::from_list(std::slice::from_ref(entry)).is_err());
-        Exception::throw_type(ctx, &format!("Invalid character in header {:?}", bad.map_or("", |(name, _)| name)))
-    })
+fn answer(id: u32) -> Answer {
+    with(id, |exchange| exchange.answer).unwrap_or(Answer::Given)
+}
+
+fn advance(id: u32, answer: Answer) {
+    with(id, |exchange| exchange.answer = answer);
 }
 
 /// With a body, that is the whole response. Without one, `write` and `finish` follow.
 pub fn respond(ctx: Ctx<'_>, id: u32, status: i32, headers: Vec<Text>, Opt(whole): Opt<Bytes>) -> Result<()> {
+    start(&ctx, id, status, headers::entries(headers), whole)
+}
+
+/// The usual response, which has no header but its type.
+pub fn respond_plainly(ctx: Ctx<'_>, id: u32, status: i32, is_json: bool, whole: Bytes) -> Result<()> {
+    let media_type = if is_json { "application/json; charset=utf-8" } else { "text/html; charset=utf-8" };
+    start(&ctx, id, status, vec![("content-type".into(), media_type.into())], Some(whole))
+}
+
+fn start(ctx: &Ctx<'_>, id: u32, status: i32, mut entries: headers::Entries, mut whole: Option<Bytes>) -> Result<()> {
     let status = u16::try_from(status).ok().filter(|status| (200..1000).contains(status));
     let status =
-        status.ok_or_else(|| Exception::throw_range(&ctx, "Invalid status code: it must be from 200 to 999"))?;
-    let has_content = !matches!(status, 204 | 304);
-    let length = whole.as_ref().filter(|_| has_content).map(|Bytes(bytes)| bytes.len());
-    let fields = to_fields(&ctx, headers, length)?;
-    if !has_content {
-        let _ = fields.delete("content-type");
+        status.ok_or_else(|| Exception::throw_range(ctx, "Invalid status code: it must be from 200 to 999"))?;
+    if matches!(status, 204 | 304) {
+        entries.retain(|(name, _)| !name.eq_ignore_ascii_case("content-type"));
+        whole.iter_mut().for_each(|Bytes(bytes)| bytes.clear());
     }
-    let response = OutgoingResponse::new(fields);
-    let _ = response.set_status_code(status);
-    with(id, |exchange| {
-        if matches!(exchange.answer, Answer::Owed(_))
-            && let Ok(body) = response.body()
-            && let Ok(stream) = body.write()
-            && let Answer::Owed(outparam) = std::mem::replace(&mut exchange.answer, Answer::Streaming(stream, body))
-        {
-            ResponseOutparam::set(outparam, Ok(response));
-        }
-    });
+    if whole.is_some() {
+        entries.retain(|(name, _)| !name.eq_ignore_ascii_case("content-length"));
+    }
+    if answer(id) == Answer::Owed {
+        let (sent, now) = match &whole {
+            Some(Bytes(bytes)) if bytes.len() <= CHUNK_BYTES => (replies::send(status, &entries, bytes), Answer::Given),
+            _ => {
+                entries
+                    .extend(whole.iter().map(|Bytes(bytes)| ("content-length".into(), bytes.len().to_string().into())));
+                (replies::begin(status, &entries), Answer::Streaming)
+            }
+        };
+        sent.map_err(|_| headers::refusal(ctx, &entries))?;
+        advance(id, now);
+    }
     if let Some(whole) = whole {
-        if has_content {
-            write(id, whole);
-        }
+        write(id, whole);
         finish(id);
     }
     Ok(())
@@ -180,29 +158,23 @@ pub fn respond(ctx: Ctx<'_>, id: u32, status: i32, headers: Vec<Text>, Opt(whole
 
 /// Returns false once the caller has gone, which also ends the request.
 pub fn write(id: u32, Bytes(chunk): Bytes) -> bool {
-    let written = with(id, |exchange| match &exchange.answer {
-        Answer::Streaming(stream, _) if io::write_all(stream, &chunk) => true,
-        Answer::Streaming(..) => {
-            exchange.answer = Answer::Given;
-            false
-        }
-        _ => false,
-    });
-    written == Some(true)
+    if answer(id) == Answer::Streaming && !chunk.chunks(CHUNK_BYTES).all(replies::write) {
+        advance(id, Answer::Given);
+    }
+    answer(id) == Answer::Streaming
 }
 
 pub fn finish(id: u32) {
-    if let Some(Answer::Streaming(stream, body)) =
-        with(id, |exchange| std::mem::replace(&mut exchange.answer, Answer::Given))
-    {
-        drop(stream);
-        let _ = OutgoingBody::finish(body, None);
+    if answer(id) == Answer::Streaming {
+        replies::finish();
     }
+    advance(id, Answer::Given);
 }
 
 /// The caller gets a 500, or, if the response has begun, sees it cut short.
 pub fn fail(id: u32, Text(cause): Text) {
-    if let Some(Answer::Owed(outparam)) = with(id, |exchange| std::mem::replace(&mut exchange.answer, Answer::Given)) {
-        ResponseOutparam::set(outparam, Err(ErrorCode::InternalError(Some(cause))));
+    if answer(id) != Answer::Given {
+        replies::fail(&cause);
     }
+    advance(id, Answer::Given);
 }

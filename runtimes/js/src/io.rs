@@ -1,7 +1,10 @@
 //! Streams and awaited responses, which JavaScript holds by number. A closed handle is an error to
 //! use, and never another's.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+};
 
 use rquickjs::{Ctx, Function, IntoJs, Result, Value};
 use wasip2::{
@@ -20,9 +23,14 @@ const HANDLES_PER_COLLECTION: usize = 64;
 
 /// A stream must be dropped before its body.
 pub enum Handle {
-    Readable { stream: InputStream, _body: IncomingBody },
+    Readable {
+        stream: InputStream,
+        _body: IncomingBody,
+    },
     Writable(OutputStream, OutgoingBody),
     Awaited(FutureIncomingResponse),
+    /// A body that came with its request.
+    Whole(Cell<Vec<u8>>),
 }
 
 #[derive(Default)]
@@ -91,15 +99,18 @@ pub fn subscribe(handle: u32) -> Option<Pollable> {
             Handle::Readable { stream, .. } => stream.subscribe(),
             Handle::Writable(stream, _) => stream.subscribe(),
             Handle::Awaited(response) => response.subscribe(),
+            Handle::Whole(_) => return None,
         })
     })
 }
 
 /// Returns nothing at the end.
 fn read_chunk(ctx: &Ctx<'_>, handle: u32, block: bool) -> Result<Option<Vec<u8>>> {
-    let read = with(handle, |handle| {
-        let Handle::Readable { stream, .. } = handle else { return None };
-        Some(if block { stream.blocking_read(READ_BYTES) } else { stream.read(READ_BYTES) })
+    let read = with(handle, |handle| match handle {
+        Handle::Readable { stream, .. } if block => Some(stream.blocking_read(READ_BYTES)),
+        Handle::Readable { stream, .. } => Some(stream.read(READ_BYTES)),
+        Handle::Whole(bytes) => Some(Some(bytes.take()).filter(|bytes| !bytes.is_empty()).ok_or(StreamError::Closed)),
+        _ => None,
     });
     match read {
         Some(Ok(chunk)) => Ok(Some(chunk)),
@@ -126,7 +137,8 @@ pub fn read_to_end(ctx: Ctx<'_>, handle: u32) -> Result<Bytes> {
 pub fn write(handle: u32, Bytes(bytes): Bytes) -> Option<usize> {
     with(handle, |handle| {
         let Handle::Writable(stream, _) = handle else { return None };
-        write_some(stream, &bytes)
+        let length = bytes.len().min(stream.check_write().ok()?.try_into().unwrap_or(usize::MAX));
+        (length == 0 || stream.write(&bytes[..length]).is_ok()).then_some(length)
     })
 }
 
@@ -135,21 +147,4 @@ pub fn finish(handle: u32) -> bool {
     let Some(Handle::Writable(stream, body)) = take(handle) else { return true };
     drop(stream);
     OutgoingBody::finish(body, None).is_ok()
-}
-
-fn write_some(stream: &OutputStream, bytes: &[u8]) -> Option<usize> {
-    let length = bytes.len().min(stream.check_write().ok()?.try_into().unwrap_or(usize::MAX));
-    (length == 0 || stream.write(&bytes[..length]).is_ok()).then_some(length)
-}
-
-/// Blocks while the reader is behind. Returns false once it has gone.
-pub fn write_all(stream: &OutputStream, mut bytes: &[u8]) -> bool {
-    while !bytes.is_empty() {
-        match write_some(stream, bytes) {
-            Some(0) => stream.subscribe().block(),
-            Some(written) => bytes = &bytes[written..],
-            None => return false,
-        }
-    }
-    true
 }

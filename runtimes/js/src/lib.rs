@@ -3,22 +3,25 @@
 
 mod codec;
 mod crypto;
+mod direct;
 mod engine;
 mod entry;
 mod event_loop;
 mod exchange;
 mod files;
+mod headers;
 mod io;
 mod load_error;
 mod modules;
 mod native;
 mod outgoing;
 mod package;
+mod random;
 mod url;
 mod values;
 mod zlib;
 
-use scission_runtime_sdk::{Diagnostic, Loader, export_loader};
+use scission_runtime_sdk::{Diagnostic, Loader, Request, export_loader};
 use wasip2::http::types::{IncomingRequest, ResponseOutparam};
 
 struct JavaScript;
@@ -32,8 +35,20 @@ impl Loader for JavaScript {
         engine::load(entry_point).map_err(|diagnostic| vec![diagnostic])
     }
 
-    fn handle(request: IncomingRequest, response: ResponseOutparam) {
-        engine::serve(request, response);
+    fn suspend() -> bool {
+        engine::load_ahead();
+        package::close_files();
+        random::forget_seed();
+        true
+    }
+
+    /// The answer goes through `replies`, as it does on the short way.
+    fn handle(request: IncomingRequest, _unused: ResponseOutparam) {
+        let mut lines = request.headers().entries();
+        let target = request.path_with_query().unwrap_or_else(|| "/".into());
+        let host = request.authority().unwrap_or_default();
+        lines.splice(..0, [(Request::method_of(&request), target.into()), ("host".into(), host.into())]);
+        engine::serve(&headers::lines(&lines), exchange::Content::Streamed(request));
     }
 }
 

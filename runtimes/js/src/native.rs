@@ -6,7 +6,7 @@ use std::io::Write;
 use rquickjs::{Ctx, Function, Object, Result, Value};
 use scission_js_modules::ImportKind;
 
-use crate::{codec, crypto, event_loop, exchange, files, io, modules, outgoing, url, values::Bytes, zlib};
+use crate::{codec, crypto, event_loop, exchange, files, io, modules, outgoing, random, url, values::Bytes, zlib};
 
 const WASM_PAGE_BYTES: usize = 64 * 1024;
 
@@ -27,6 +27,8 @@ pub fn core<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
         sourcePlace: |id: String, line: u32, column: u32| Vec::from(<[u32; 2]>::from(modules::source_place(&id, line, column))),
         print: print,
         respond: exchange::respond,
+        respondPlainly: exchange::respond_plainly,
+        random: random::next,
         write: exchange::write,
         finish: exchange::finish,
         fail: exchange::fail,

@@ -4,11 +4,11 @@ use rquickjs::{Ctx, Error, Exception, Result, convert::List};
 use url::{Position, Url};
 use wasip2::http::{
     outgoing_handler,
-    types::{ErrorCode, Method, OutgoingRequest, Scheme},
+    types::{ErrorCode, Fields, Method, OutgoingRequest, Scheme},
 };
 
 use crate::{
-    exchange::{header_lines, to_fields},
+    headers,
     io::{self, Handle},
     values::{Text, throw},
 };
@@ -25,7 +25,8 @@ pub fn send(
 ) -> Result<Vec<u32>> {
     let invalid = || Exception::throw_type(&ctx, &format!("cannot send {method} {origin}{path}: it is not valid HTTP"));
     let url = Url::parse(&origin).map_err(|_| invalid())?;
-    let request = OutgoingRequest::new(to_fields(&ctx, headers, None)?);
+    let entries = headers::entries(headers);
+    let request = OutgoingRequest::new(Fields::from_list(&entries).map_err(|_| headers::refusal(&ctx, &entries))?);
     request
         .set_method(&Method::Other(method.clone()))
         .and(request.set_scheme(Some(if url.scheme() == "https" { &Scheme::Https } else { &Scheme::Http })))
@@ -48,7 +49,7 @@ pub fn receive(ctx: Ctx<'_>, handle: u32) -> Result<Option<List<(u16, String, u3
     io::close(handle);
     let response = response.map_err(|code| failure(&ctx, &code))?;
     let body = response.consume().ok().and_then(io::open_body).unwrap_or(0);
-    Ok(Some(List((response.status(), header_lines(&response.headers().entries()), body))))
+    Ok(Some(List((response.status(), headers::lines(&response.headers().entries()), body))))
 }
 
 fn failure(ctx: &Ctx<'_>, error: &ErrorCode) -> Error {

@@ -35,6 +35,11 @@ pub fn open() -> io::Result<&'static Package> {
     })
 }
 
+/// They are opened again when they are needed.
+pub fn close_files() {
+    open().into_iter().filter_map(|package| package.pack.as_ref()).for_each(Pack::close);
+}
+
 impl Package {
     pub fn record(&self, id: &str) -> Option<&ModuleRecord> {
         self.pack.as_ref()?.module(id)

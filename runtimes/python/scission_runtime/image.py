@@ -23,10 +23,14 @@ def finish() -> None:
     shutil.copytree("/python", _LIBRARY_COPY, dirs_exist_ok=True, copy_function=shutil.copyfile)
     for module in list(sys.modules.values()):
         _relocate(module)
-    # Otherwise each collection would write to every object, and so copy the shared image.
+    settle()
+    handles.offer_to_bindings()
+
+
+def settle() -> None:
+    """Otherwise each collection would write to every object, and so copy the shared image."""
     gc.collect()
     gc.freeze()
-    handles.offer_to_bindings()
 
 
 def _relocate(module: object) -> None:

@@ -93,6 +93,7 @@ impl Shown for FunctionSpec {
             spec.idletimeout.map(|seconds| format!("idle {seconds} s")),
             spec.concurrency.map(|requests| format!("{requests} at once")),
             spec.once_only.then(|| "once only".into()),
+            spec.no_snapshot.then(|| "no snapshot".into()),
         ];
         let image = spec.podspec.as_ref().and_then(|pod| Some(pod.containers.first()?.image.clone()));
         vec![

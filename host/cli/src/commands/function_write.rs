@@ -57,6 +57,9 @@ pub struct Settings {
     /// Give every request a fresh instance; --onceonly=false undoes it
     #[arg(long, visible_alias = "yolo", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     onceonly: Option<bool>,
+    /// Have every instance load the code itself, and not start from a snapshot; --no-snapshot=false undoes it
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    no_snapshot: Option<bool>,
     #[command(flatten)]
     pub marks: Marks,
     #[command(flatten)]
@@ -80,6 +83,7 @@ impl Settings {
         spec.idletimeout = self.idletimeout.or(spec.idletimeout);
         spec.concurrency = self.concurrency.or(spec.concurrency);
         spec.once_only = self.onceonly.unwrap_or(spec.once_only);
+        spec.no_snapshot = self.no_snapshot.unwrap_or(spec.no_snapshot);
         self.mounts.apply(spec);
         self.scale.apply(spec);
         self.marks.apply(metadata);

@@ -4,24 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
-use scission_sandbox::Tier;
+use scission_sandbox::CompileOrder;
 
 use crate::{output, serve};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// The child process in which the server compiles WebAssembly
-    Compile {
-        input: PathBuf,
-        output: PathBuf,
-        memory_mib: u64,
-        #[arg(long)]
-        portable: bool,
-        #[arg(long)]
-        quick: bool,
-        #[arg(long)]
-        background: bool,
-    },
+    Compile { input: PathBuf, output: PathBuf, order: CompileOrder },
     /// Compile the built-in environments for the image
     Precompile { directory: PathBuf },
     /// Copy this program to where a builder's container can run it
@@ -37,9 +27,8 @@ pub enum Command {
 impl Command {
     pub async fn run(self) -> Result<()> {
         match self {
-            Self::Compile { input, output, memory_mib, portable, quick, background } => {
-                let tier = if quick { Tier::Quick } else { Tier::Optimized };
-                Ok(scission_sandbox::compile_in_this_process(&input, &output, memory_mib, tier, portable, background)?)
+            Self::Compile { input, output, order } => {
+                Ok(scission_sandbox::compile_in_this_process(&input, &output, order)?)
             }
             Self::Precompile { directory } => serve::precompile(&directory).await,
             Self::InstallAgent { directory } => Ok(scission_worker::container::install_agent(&directory)?),

@@ -50,6 +50,8 @@ impl LocalWorker {
             }
             let (programs, namespace) = (machinery.programs.clone(), namespace.clone());
             tokio::spawn(async move {
+                // A first function waits for the runtime, but not for the builder's optimised code.
+                let _ = programs.prepare_runtime(&namespace, environment.runtime.as_ref()).await;
                 if let Err(error) = programs.prepare_environment(&namespace, &environment).await {
                     tracing::error!("the built-in {} environment is unusable: {error}", environment.name);
                 }

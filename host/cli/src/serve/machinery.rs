@@ -27,6 +27,8 @@ pub fn compiling_here(directory: PathBuf, key: SigningKey, portable: bool, setti
         Arc::new(ChildCompiler::new(
             system::own_executable()?,
             &["internal", "compile"],
+            // The allocator would begin by reserving 1 GiB, which counts against the child's limit.
+            &[("MIMALLOC_ARENA_RESERVE", "32MiB")],
             key,
             settings.compile_limits(),
         )),
@@ -65,14 +67,8 @@ impl Machinery {
             FairQueue::new(settings.max_builds.into(), builds_each.into()),
         )?;
         let private = Scratch::reset(cache.join("private/configuration"))?;
-        let host = FunctionHost::start(
-            programs.clone(),
-            cache.join("packages"),
-            private,
-            capacity,
-            settings.confinement(),
-            metrics,
-        );
+        let host =
+            FunctionHost::start(programs.clone(), cache.into(), private, capacity, settings.confinement(), metrics);
         Ok(Self { programs, builder: builder.into(), host })
     }
 

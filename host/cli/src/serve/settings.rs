@@ -7,8 +7,10 @@ use scission_model::{ArchiveLimits, BuildLimits, FunctionLimits, MIB, Name, Name
 use scission_sandbox::{CompileLimits, system};
 use scission_worker::{Capacity, Confinement};
 
-/// Address space and memory mappings, not memory, are what bound this.
-const MOST_INSTANCES_BY_DEFAULT: u64 = 4000;
+/// Each instance has 4 GiB of address space, of the 128 TiB that a process has.
+const MOST_INSTANCES_BY_DEFAULT: u64 = 20_000;
+/// Its memory, its stack, their guards, and its snapshot.
+const MAPPINGS_PER_INSTANCE: u64 = 14;
 /// Its preopened directories, and a few files.
 const DESCRIPTORS_PER_INSTANCE: u64 = 5;
 /// Far above any real size, and far below what overflows when multiplied.
@@ -47,7 +49,7 @@ pub struct Settings {
     /// --concurrency for functions that set none
     #[arg(long, default_value_t = FunctionLimits::DEFAULT.concurrency, value_parser = value_parser!(u32).range(1..), value_name = "REQUESTS")]
     default_concurrency: u32,
-    /// The most function instances at once [default: 4000, or as open files allow]
+    /// The most function instances at once [default: as memory, open files and memory mappings allow]
     #[arg(long, value_parser = value_parser!(u32).range(1..=1_000_000), value_name = "COUNT")]
     max_instances: Option<u32>,
     /// Memory for all function instances together [default: half of the machine's]
@@ -77,7 +79,7 @@ pub struct Settings {
     /// Each instance's /tmp
     #[arg(long, default_value_t = 64, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
     max_tmp_mib: u64,
-    /// Unpacked packages and builders' caches together, past which those not in use are deleted
+    /// Unpacked packages, snapshots and builders' caches together, past which those not in use are deleted
     #[arg(long, default_value_t = 8192, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
     max_cache_mib: u64,
     /// The server's own memory, past which it stops guests and refuses requests [default: 85% of the machine's]
@@ -207,11 +209,12 @@ impl Settings {
     }
 
     pub fn capacity(&self) -> Capacity {
-        let by_descriptors = (system::open_file_limit() / DESCRIPTORS_PER_INSTANCE).clamp(1, MOST_INSTANCES_BY_DEFAULT);
         let by_machine = system::memory_bytes().map_or(u64::MAX, |bytes| bytes / 2);
-        Capacity {
-            instances: self.max_instances.unwrap_or(by_descriptors as u32),
-            memory_bytes: self.instance_memory_mib.map_or(by_machine, |mebibytes| mebibytes * MIB),
-        }
+        let memory_bytes = self.instance_memory_mib.map_or(by_machine, |mebibytes| mebibytes * MIB);
+        let by_mappings = system::mapping_limit().map_or(u64::MAX, |limit| limit / MAPPINGS_PER_INSTANCE);
+        let by_descriptors = system::open_file_limit() / DESCRIPTORS_PER_INSTANCE;
+        // Hardly a guest has less than a MiB.
+        let allowed = by_mappings.min(by_descriptors).min(memory_bytes / MIB).clamp(1, MOST_INSTANCES_BY_DEFAULT);
+        Capacity { instances: self.max_instances.unwrap_or(allowed as u32), memory_bytes }
     }
 }

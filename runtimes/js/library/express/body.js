@@ -2,9 +2,11 @@
 "use strict";
 
 const native = require("../internal/native.js");
-const Request = require("./request.js");
+
+/** @typedef {import("../internal/contract.js").Exchange} Exchange */
 
 const { decode } = native.group("codec");
+const { readToEnd } = native.group("io");
 const UNITS = ["b", "kb", "mb", "gb"];
 
 /** The platform's own limit applies unless the function sets this one. */
@@ -43,34 +45,42 @@ function parseJson(text) {
  * @param {string} parameters
  */
 function textOf(bytes, parameters) {
-  const isLatin = parameters.includes("8859-1") || parameters.includes("latin1");
+  const isLatin = parameters && (parameters.includes("8859-1") || parameters.includes("latin1"));
   const text = decode(bytes, isLatin ? "latin1" : "utf8");
   return text[0] === "\ufeff" ? text.slice(1) : text;
 }
 
+/** @param {Exchange} exchange */
+const bytesOf = (exchange) => (exchange.bytes ??= readToEnd(native.body(exchange.id)));
+
+/** @param {Exchange} exchange */
+const bufferOf = (exchange) => Buffer.from(bytesOf(exchange).buffer);
+
 /**
- * Sets `request.body`, or returns the response that a bad body gets.
- * @param {Request} request
+ * Sets `exchange.body`, or returns the response that a bad body gets.
+ * @param {Exchange} exchange
+ * @param {string} contentType
  * @returns {{ status: number, message: string } | undefined}
  */
-function parse(request) {
-  const contentType = Request.header(request, "content-type")?.toLowerCase() ?? "";
-  const type = contentType.split(";", 1)[0].trim();
+function parse(exchange, contentType) {
+  const isBare = contentType === "application/json";
+  const parameters = isBare ? "" : contentType.toLowerCase();
+  const type = isBare ? contentType : parameters.split(";", 1)[0].trim();
   const isJson = type === "application/json";
   const isForm = type === "application/x-www-form-urlencoded";
   if (!isJson && !isForm && type !== "application/octet-stream" && !type.startsWith("text/")) return undefined;
 
-  const bytes = Request.bytes(request);
+  const bytes = bytesOf(exchange);
   if (bytes.length > limit) return { status: 413, message: "The body is larger than the function's BODY_PARSER_LIMIT.\n" };
   try {
-    if (type === "application/octet-stream") request.body = request.rawBody;
-    else if (isJson) request.body = parseJson(textOf(bytes, contentType));
-    else if (isForm) request.body = parseForm(textOf(bytes, contentType), {});
-    else request.body = textOf(bytes, contentType);
+    if (type === "application/octet-stream") exchange.body = bufferOf(exchange);
+    else if (isJson) exchange.body = parseJson(textOf(bytes, parameters));
+    else if (isForm) exchange.body = parseForm(textOf(bytes, parameters), {});
+    else exchange.body = textOf(bytes, parameters);
   } catch (error) {
     return { status: 400, message: `The body is not valid ${type}: ${/** @type {Error} */ (error).message}\n` };
   }
   return undefined;
 }
 
-module.exports = { parse, parseForm };
+module.exports = { bufferOf, parse, parseForm };

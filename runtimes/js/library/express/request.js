@@ -1,55 +1,38 @@
 // The part of Express's request that functions use. It is also a readable stream of the body.
 "use strict";
 
+const splitHead = require("../internal/head.js");
 const native = require("../internal/native.js");
-
-const { readToEnd } = native.group("io");
-
-/** @typedef {{ id: number, method: string, url: string, headers: string }} Head */
+const { bufferOf } = require("./body.js");
 
 class Request {
-  #head;
+  #exchange;
+  #lines;
   /** @type {Record<string, any> | undefined} */
   #headers;
   /** @type {Record<string, any> | undefined} */
   #query;
-  /** @type {Uint8Array<ArrayBuffer> | undefined} */
-  #bytes;
-  /** @type {any} */
-  body;
 
-  /** @param {Head} head */
-  constructor(head) {
-    this.#head = head;
-    this.method = head.method;
-    this.url = this.originalUrl = head.url;
+  /** @param {import("../internal/contract.js").Exchange} exchange */
+  constructor(exchange) {
+    const { method, url, headers } = splitHead(exchange.head);
+    this.#exchange = exchange;
+    this.#lines = headers;
+    /** @type {any} */
+    this.body = exchange.body;
+    this.method = method;
+    this.url = this.originalUrl = url;
     this.params = {};
-  }
-
-  /**
-   * One header, without the cost of parsing them all.
-   * @param {Request} request
-   * @param {string} name
-   */
-  static header(request, name) {
-    const lines = request.rawHeaders;
-    for (let index = 0; index < lines.length; index += 2) if (lines[index] === name) return lines[index + 1];
-    return undefined;
-  }
-
-  /** @param {Request} request */
-  static bytes(request) {
-    return (request.#bytes ??= readToEnd(native.body(request.#head.id)));
   }
 
   /** @param {Request} request */
   static async nextChunk(request) {
-    if (!request.#bytes) return require("../internal/chunks.js").nextChunk(native.body(request.#head.id));
+    if (!request.#exchange.bytes) return require("../internal/chunks.js").nextChunk(native.body(request.#exchange.id));
     return undefined;
   }
 
   get rawHeaders() {
-    return this.#head.headers.split("\n");
+    return this.#lines.split("\n");
   }
 
   get headers() {
@@ -71,7 +54,7 @@ class Request {
 
   /** The exact bytes of the body. */
   get rawBody() {
-    return Buffer.from(Request.bytes(this).buffer);
+    return bufferOf(this.#exchange);
   }
 
   get path() {
@@ -93,6 +76,22 @@ class Request {
 
   get socket() {
     return { remoteAddress: this.ip };
+  }
+
+  get protocol() {
+    return this.headers["x-forwarded-proto"] === "https" ? "https" : "http";
+  }
+
+  set protocol(value) {
+    Object.defineProperty(this, "protocol", { value, writable: true, configurable: true, enumerable: true });
+  }
+
+  get secure() {
+    return this.protocol === "https";
+  }
+
+  set secure(value) {
+    Object.defineProperty(this, "secure", { value, writable: true, configurable: true, enumerable: true });
   }
 
   get xhr() {
@@ -122,7 +121,7 @@ class Request {
   }
 }
 
-Object.assign(Request.prototype, { baseUrl: "", protocol: "http", secure: false, httpVersion: "1.1" });
+Object.assign(Request.prototype, { baseUrl: "", httpVersion: "1.1" });
 
 require("../internal/lazy-base.js")(
   Request,

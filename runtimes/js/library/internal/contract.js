@@ -5,94 +5,152 @@ const native = require("./native.js");
 
 /** @type {Function} */
 let handler;
+let takesCallback = false;
 /** In its place, under the Workers contract. @type {{ fetch: Function } | undefined} */
 let worker;
 
+/**
+ * One request. Its head is lines: the method, the URL, and then the headers' names and values by turns.
+ * @typedef {object} Exchange
+ * @property {number} id
+ * @property {string} head
+ * @property {Uint8Array<ArrayBuffer>} [bytes] its body, once that has been read
+ * @property {any} [body] that body, parsed
+ * @property {import("../express/request.js")} [request]
+ * @property {import("../express/response.js")} [response]
+ */
+
+/** The one that `dispatch` has just returned a promise for. @type {Exchange} */
+let latest;
+
 /** What a function gets. Most never look at it, so its parts are made when they are asked for. */
 class Context {
-  #head;
-  /** @type {import("../express/request.js") | undefined} */
-  #request;
-  /** @type {import("../express/response.js") | undefined} */
-  #response;
+  #exchange;
 
-  /** @param {import("../express/request.js").Head} head */
-  constructor(head) {
-    this.#head = head;
+  /** @param {Exchange} exchange */
+  constructor(exchange) {
+    this.#exchange = exchange;
   }
 
   get request() {
-    return (this.#request ??= new (require("../express/request.js"))(this.#head));
+    return requestOf(this.#exchange);
   }
 
   get response() {
-    return (this.#response ??= new (require("../express/response.js"))(this.#head.id, this));
-  }
-
-  /** @param {Context} context */
-  static usedResponse(context) {
-    return context.#response;
+    return responseOf(this.#exchange);
   }
 }
 
+/** @type {typeof import("../express/request.js")} */
+let Request;
+/** @type {typeof import("../express/body.js").parse} */
+let parseBody;
+
+/** @param {Exchange} exchange */
+function requestOf(exchange) {
+  return (exchange.request ??= new (Request ??= require("../express/request.js"))(exchange));
+}
+
+/** @param {Exchange} exchange */
+function responseOf(exchange) {
+  return (exchange.response ??= new (require("../express/response.js"))(exchange.id, new Context(exchange)));
+}
+
+function loadAhead() {
+  if (worker) return;
+  require("../express/body.js");
+  require("../express/request.js");
+  require("../express/response.js");
+  require("./headers.js");
+}
+
 /**
- * @param {Context} context
- * @param {number} id
+ * @param {Exchange} exchange
  * @param {any} status
  * @param {any} body
  * @param {any} headers
  */
-function send(context, id, status, body, headers) {
+function send(exchange, status, body, headers) {
   if (!status) return;
-  if (!headers && !Context.usedResponse(context) && typeof status === "number") {
-    if (typeof body === "string") return native.respond(id, status, ["content-type", "text/html; charset=utf-8"], body);
-    if (body?.constructor === Object || Array.isArray(body)) {
-      return native.respond(id, status, ["content-type", "application/json; charset=utf-8"], JSON.stringify(body));
-    }
+  if (!headers && !exchange.response && typeof status === "number") {
+    if (typeof body === "string") return native.respondPlainly(exchange.id, status, false, body);
+    if (body?.constructor === Object || Array.isArray(body)) return native.respondPlainly(exchange.id, status, true, JSON.stringify(body));
   }
-  context.response.set(headers ?? {}).status(status).send(body);
+  responseOf(exchange).set(headers ?? {}).status(status).send(body);
 }
 
 /**
- * @param {Context} context
- * @param {number} id
  * @param {any} result
+ * @param {Exchange} exchange
  */
-function settle(context, id, result) {
-  if (result?.[Symbol.toStringTag] === "Response") return void require("./worker.js").send(id, result)?.catch((error) => fail(id, error));
-  if (result !== undefined && result !== null) return send(context, id, result.status, result.body, result.headers);
-  if (!Context.usedResponse(context)) native.fail(id, `it returned ${result}; return { status, body }`);
+function conclude(result, exchange = latest) {
+  if (result === undefined || result === null) {
+    if (!exchange.response) native.fail(exchange.id, `it returned ${result}; return { status, body }`);
+  } else if (result[Symbol.toStringTag] === "Response") {
+    sendResponse(exchange.id, result);
+  } else {
+    send(exchange, result.status, result.body, result.headers);
+  }
 }
 
 /**
  * @param {number} id
- * @param {string} method
- * @param {string} url
- * @param {string} headers
+ * @param {any} response
+ */
+function sendResponse(id, response) {
+  require("./worker.js").send(id, response)?.catch((error) => fail(id, error));
+}
+
+/**
+ * Calls the function. If that returns a promise, so does this; `conclude` or `follow` must be called next.
+ * It makes no closure, since that would slow every call.
+ * @param {number} id
+ * @param {string} head
+ * @param {string | undefined} bodyType
+ */
+function dispatch(id, head, bodyType) {
+  if (worker) return callWorker(worker, id, head, bodyType !== undefined);
+  const exchange = { id, head };
+  if (bodyType) {
+    const refusal = (parseBody ??= require("../express/body.js").parse)(exchange, bodyType);
+    if (refusal) return native.respond(id, refusal.status, ["content-type", "text/plain; charset=utf-8"], refusal.message);
+  }
+  if (takesCallback) return callWithCallback(exchange);
+  const result = handler(new Context(exchange));
+  if (typeof result?.then !== "function") return conclude(result, exchange);
+  latest = exchange;
+  return result;
+}
+
+/**
+ * @param {{ fetch: Function }} target
+ * @param {number} id
+ * @param {string} head
  * @param {boolean} hasBody
  */
-function dispatch(id, method, url, headers, hasBody) {
-  if (worker) return void require("./worker.js").serve(worker, { id, method, url, headers }, hasBody).catch((error) => fail(id, error));
-  const context = new Context({ id, method, url, headers });
-  const refusal = hasBody && require("../express/body.js").parse(context.request);
-  if (refusal) return native.respond(id, refusal.status, ["content-type", "text/plain; charset=utf-8"], refusal.message);
+function callWorker(target, id, head, hasBody) {
+  require("./worker.js").serve(target, id, head, hasBody).catch((error) => fail(id, error));
+}
 
-  if (handler.length > 1) {
-    /** @type {(status: any, body: any, headers: any) => void} */
-    const callback = (status, body, headers) => send(context, id, status, body, headers);
-    return void handler(context, callback)?.catch?.((/** @type {unknown} */ error) => fail(id, error));
-  }
-  const result = handler(context);
-  if (typeof result?.then !== "function") return settle(context, id, result);
+/** @param {Exchange} exchange */
+function callWithCallback(exchange) {
+  /** @type {(status: any, body: any, headers: any) => void} */
+  const callback = (status, body, headers) => send(exchange, status, body, headers);
+  handler(new Context(exchange), callback)?.catch?.((/** @type {unknown} */ error) => fail(exchange.id, error));
+}
+
+/** @param {PromiseLike<unknown>} result */
+function follow(result) {
+  const exchange = latest;
   /** @param {unknown} value */
   const fulfilled = (value) => {
     try {
-      settle(context, id, value);
+      conclude(value, exchange);
     } catch (error) {
-      fail(id, error);
+      fail(exchange.id, error);
     }
   };
-  result.then(fulfilled, (/** @type {unknown} */ error) => fail(id, error));
+  result.then(fulfilled, (/** @type {unknown} */ error) => fail(exchange.id, error));
 }
 
 /**
@@ -105,6 +163,7 @@ function adopt(exports, names) {
   const byDefault = typeof exports === "function" ? exports : exports?.default;
   const found = names.map((name) => (name === "default" ? byDefault : (exports?.[name] ?? byDefault?.[name])));
   handler = found.find((candidate) => typeof candidate === "function");
+  takesCallback = handler?.length > 1;
   if (handler) return undefined;
   worker = [...found, names.includes("default") && exports].find((candidate) => typeof candidate?.fetch === "function");
   if (worker) return void require("./worker.js");
@@ -140,4 +199,4 @@ function unhandledRejection(reason) {
   native.print(2, `Unhandled rejection: ${describe(reason)}\n`);
 }
 
-module.exports = { adopt, describe, dispatch, fail, unhandledRejection };
+module.exports = { adopt, conclude, describe, dispatch, fail, follow, loadAhead, unhandledRejection };

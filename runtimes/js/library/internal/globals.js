@@ -20,6 +20,7 @@ function lazily(names, load) {
 const from = (load) => (name) => load()[name];
 
 globalThis.global = globalThis;
+Math.random = require("./native.js").random;
 lazily(["console"], () => require("../node/console.js"));
 lazily(["process"], () => require("../node/process.js"));
 lazily(["Buffer"], from(() => require("../node/buffer.js")));

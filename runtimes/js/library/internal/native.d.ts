@@ -97,6 +97,9 @@ declare const native: {
   print(descriptor: 1 | 2, bytes: Bytes): void;
   /** Headers are names and values by turns. With a body, this is the whole response. */
   respond(exchange: number, status: number, headers: string[], body?: Bytes): void;
+  /** A whole response of HTML or JSON, with no other header. */
+  respondPlainly(exchange: number, status: number, isJson: boolean, body: string): void;
+  random(): number;
   /** False once the caller has gone. */
   write(exchange: number, chunk: Bytes): boolean;
   finish(exchange: number): void;

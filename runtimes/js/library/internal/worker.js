@@ -1,6 +1,7 @@
 // The Workers contract: a handler that takes a Request, and returns a Response.
 "use strict";
 
+const splitHead = require("./head.js");
 const native = require("./native.js");
 const { Body } = require("../web/body.js");
 const { Headers } = require("../web/headers.js");
@@ -51,10 +52,12 @@ const contextOf = (id) => ({
 
 /**
  * @param {{ fetch: Function }} worker
- * @param {import("../express/request.js").Head} head
+ * @param {number} id
+ * @param {string} head
  * @param {boolean} hasBody
  */
-async function serve(worker, { id, method, url, headers }, hasBody) {
+async function serve(worker, id, head, hasBody) {
+  const { method, url, headers } = splitHead(head);
   const host = headers.split("\n", 2)[1];
   const scheme = headers.includes("\nx-forwarded-proto\nhttps") ? "https" : "http";
   const body = hasBody && method !== "GET" && method !== "HEAD" ? { next: () => require("./chunks.js").nextChunk(native.body(id)), cancel() {} } : null;

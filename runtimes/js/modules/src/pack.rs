@@ -2,10 +2,11 @@
 //! The sources stay beside it, so a loader with another engine can compile them again.
 
 use std::{
+    cell::Cell,
     collections::BTreeMap,
     fs::{self, File},
     io::{self, Read, Seek, SeekFrom},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
@@ -111,7 +112,8 @@ impl PackWriter {
 }
 
 pub struct Pack {
-    file: File,
+    path: PathBuf,
+    file: Cell<Option<File>>,
     index: Index,
     blobs_start: u64,
     /// Whether this engine can load its bytecode.
@@ -121,7 +123,8 @@ pub struct Pack {
 impl Pack {
     /// A package that was never built has none.
     pub fn open(package: &Path) -> io::Result<Option<Self>> {
-        let Ok(mut file) = File::open(package.join(PACK_FILE)) else { return Ok(None) };
+        let path = package.join(PACK_FILE);
+        let Ok(mut file) = File::open(&path) else { return Ok(None) };
         let mut header = [[0; 4]; 2];
         file.read_exact(header.as_flattened_mut())?;
         let [version, length] = header.map(u32::from_le_bytes);
@@ -134,7 +137,13 @@ impl Pack {
         file.read_exact(&mut index)?;
         let index: Index = postcard::from_bytes(&index).map_err(io::Error::other)?;
         let is_current = index.engine == bytecode::engine_version();
-        Ok(Some(Self { file, index, blobs_start: HEADER_BYTES as u64 + u64::from(length), is_current }))
+        Ok(Some(Self {
+            path,
+            file: Some(file).into(),
+            index,
+            blobs_start: HEADER_BYTES as u64 + u64::from(length),
+            is_current,
+        }))
     }
 
     pub fn module(&self, id: &str) -> Option<&ModuleRecord> {
@@ -147,9 +156,15 @@ impl Pack {
 
     pub fn read(&self, blob: Blob) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; blob.length as usize];
-        (&self.file).seek(SeekFrom::Start(self.blobs_start + u64::from(blob.start)))?;
-        (&self.file).read_exact(&mut bytes)?;
+        let mut file = self.file.take().map_or_else(|| File::open(&self.path), Ok)?;
+        file.seek(SeekFrom::Start(self.blobs_start + u64::from(blob.start)))?;
+        file.read_exact(&mut bytes)?;
+        self.file.set(Some(file));
         Ok(bytes)
+    }
+
+    pub fn close(&self) {
+        self.file.take();
     }
 
     pub fn mappings(&self, blob: Blob) -> io::Result<Vec<Mapping>> {

@@ -33,6 +33,13 @@ def _connect(self: socket.socket, address: Any) -> None:
         raise refusal(_names.get(address[0], address[0]), address[1]) from None
 
 
+def _bind(self: socket.socket, address: Any) -> None:
+    # The host would refuse too, but asking it leaves a handle that rules out a snapshot; and urllib3 asks on import.
+    if address[0] not in ("", "0.0.0.0", "::") or address[1] != 0:
+        raise PermissionError(errno.EACCES, "a function cannot listen; give it a route")
+    _Socket.bind(self, address)
+
+
 def _look_up(host: Any, port: Any, *values: Any, **named: Any) -> Any:
     # The host leaves out the addresses that are not allowed.
     with contextlib.suppress(PermissionError):
@@ -46,4 +53,5 @@ def _look_up(host: Any, port: Any, *values: Any, **named: Any) -> Any:
 def adapt() -> None:
     socket.socket.setsockopt = _set_option  # type: ignore[assignment, method-assign]
     socket.socket.connect = _connect  # type: ignore[assignment, method-assign]
+    socket.socket.bind = _bind  # type: ignore[assignment, method-assign]
     socket.getaddrinfo = _look_up

@@ -1,0 +1,16 @@
+//! Bindings for the host's short way in and out.
+#![allow(unsafe_code, reason = "generated bindings")]
+
+wit_bindgen::generate!({ world: "direct", path: "../sdk/wit" });
+
+pub use scission::runtime::replies;
+
+use crate::{JavaScript, engine, exchange::Content};
+
+impl exports::scission::runtime::requests::Guest for JavaScript {
+    fn serve(head: String, body: Option<Vec<u8>>) {
+        engine::serve(&head, Content::Whole(body.unwrap_or_default()));
+    }
+}
+
+export!(JavaScript);
