@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{
     go, python,
-    shell::{Run, command, target},
+    shell::{Run, command, files_in, target},
     tools,
 };
 
@@ -40,11 +40,9 @@ pub fn make(only: Option<&str>) -> Result<PathBuf> {
 }
 
 pub fn hash_of(paths: &str) -> Result<String> {
-    let (listing, mut hasher) = (command(&format!("find {paths} -type f")).read()?, DefaultHasher::new());
-    let mut files: Vec<_> = listing.lines().collect();
-    files.sort();
-    for file in files {
-        (file, fs::read(file)?).hash(&mut hasher);
+    let mut hasher = DefaultHasher::new();
+    for file in paths.split_whitespace().map(files_in).collect::<Result<Vec<_>>>()?.concat() {
+        (&file, fs::read(&file)?).hash(&mut hasher);
     }
     Ok(hasher.finish().to_string())
 }

@@ -13,12 +13,11 @@ use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
 use crate::{
     bundle,
-    shell::{Run, command, target},
+    shell::{Run, command, files_in, target},
     tools,
 };
 
-pub const INPUTS: &str =
-    "bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs";
+pub const INPUTS: &str = "Cargo.lock bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs";
 /// Its archives suit only its own compiler, so no Go that happens to be installed is used.
 const PACKAGE: &str = "go-nocgo=1.26.3";
 
@@ -61,7 +60,8 @@ pub fn check() -> Result<()> {
     let work = sources()?;
     ["plan", "runtime"].iter().try_for_each(|module| for_wasi("vet -trimpath ./...", &work.join(module))?.run())?;
     ["tests/go", "tests/containers"].iter().try_for_each(|module| go("vet ./...")?.current_dir(module).run())?;
-    go("vet examples/hello.go")?.run()
+    let alone = ["examples/hello.go", "examples/identicon.go", "tests/conformance/go/good/main.go"];
+    alone.iter().try_for_each(|file| go("vet")?.arg(file).run())
 }
 
 /// The preview 1 adapter grows the memory for its own state, and Go takes every page after its data for
@@ -108,8 +108,8 @@ pub fn write_bundle(output: &Path) -> Result<()> {
         add(&format!("tools/{tool}.wasm"), &mut File::open(work.join("tools").join(tool))?)?;
     }
     let wit = bundle::wit("runtimes/go/world.wit")?;
-    for file in command("find . -type f").current_dir(&wit).read()?.lines() {
-        add(&file.replacen('.', "wit", 1), &mut File::open(wit.join(file))?)?;
+    for file in files_in(&wit)? {
+        add(&Path::new("wit").join(file.strip_prefix(&wit)?).to_string_lossy(), &mut File::open(&file)?)?;
     }
     let mut listing = format!("# {PACKAGE} {}\n", bundle::hash_of(INPUTS)?);
     for (path, file) in archives.lines().filter_map(|line| line.split_once(' ')) {

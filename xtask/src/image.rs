@@ -11,18 +11,13 @@ use serde_json::{Value, json};
 
 use crate::{
     bundle,
-    shell::{Run, command, target},
+    shell::{Run, command, sha256, target},
 };
 
 pub const DEFAULT_NAME: &str = concat!("localhost/scission:", env!("CARGO_PKG_VERSION"));
 const ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
 /// So that the same files give the same image.
-const TAR: &str = "tar --create --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=a+rX,go-w";
-
-pub fn build_binary() -> Result<PathBuf> {
-    command("cargo build --locked --release").run()?;
-    Ok(target()?.join("release/scission"))
-}
+pub const TAR: &str = "tar --create --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=a+rX,go-w";
 
 pub fn write_rootfs(binary: &Path, root: &Path) -> Result<()> {
     let install = |from: &Path, to: &str| {
@@ -59,9 +54,8 @@ pub fn assemble(archive: &Path, names: &[&str], settings: Value, fill: impl FnOn
     let (root, layout, draft) = (work.path().join("root"), work.path().join("layout"), work.path().join("draft"));
     fs::create_dir_all(layout.join("blobs/sha256"))?;
     let store_draft = |media_type: &str| -> Result<Value> {
-        let (size, sum) = (draft.metadata()?.len(), command("sha256sum").arg(&draft).read()?);
-        let sum = sum.split(' ').next().unwrap_or_default();
-        fs::rename(&draft, layout.join("blobs/sha256").join(sum))?;
+        let (size, sum) = (draft.metadata()?.len(), sha256(&draft)?);
+        fs::rename(&draft, layout.join("blobs/sha256").join(&sum))?;
         Ok(
             json!({ "mediaType": format!("application/vnd.oci.image.{media_type}"), "digest": format!("sha256:{sum}"), "size": size }),
         )

@@ -12,6 +12,7 @@ const DENY_WARNINGS: [&str; 4] = ["--all-targets", "--", "-D", "warnings"];
 
 pub fn run() -> Result<()> {
     command("cargo fmt --all --check").run()?;
+    command("rustfmt --check --edition=2024 examples/words.rs").run()?;
 
     let scripts = command("git ls-files *.sh .ci/run").read()?;
     command("shellcheck").args(scripts.lines()).env("PATH", tools::path_with(&[tools::SHELLCHECK])?).run()?;
@@ -29,6 +30,8 @@ pub fn run() -> Result<()> {
 
     command("cargo clippy --locked --package=xtask --package=scission-fuzz").args(DENY_WARNINGS).run()?;
     cargo_on_host("clippy").args(DENY_WARNINGS).run()?;
+    let example = "clippy-driver --edition=2024 --emit=metadata --deny=warnings examples/words.rs --out-dir";
+    command(example).arg(target()?).run()?;
     let mut guests =
         command("bash bundles/with-wasi.sh cargo clippy --locked --profile=guest --target=wasm32-wasip1 --target-dir");
     guests

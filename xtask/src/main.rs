@@ -1,11 +1,13 @@
-//! The project's chores: `cargo xtask bundle | test | lint | bench | fuzz | image`.
+//! The project's chores: `cargo xtask bundle | test | lint | bench | fuzz | dist | image`.
 
 mod bench;
 mod bundle;
 mod cluster;
+mod dist;
 mod fuzz;
 mod go;
 mod image;
+mod licences;
 mod lint;
 mod python;
 mod shell;
@@ -24,6 +26,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   lint                       run the formatters, linters and type checkers
   bench [PART]               measure Scission beside its peers
   fuzz SECONDS [TARGET]      run each fuzz target for so long
+  dist                       write a release in dist/
   image [NAME:TAG]           assemble the container image
   rootfs DIRECTORY           write the image's files";
 
@@ -39,9 +42,12 @@ fn main() -> Result<()> {
         ["test", "containers"] => test::on_kubernetes(Some("containers::")),
         ["test", "kubernetes", filter] => test::on_kubernetes(Some(filter)),
         ["test", filter] => test::in_one_process(Some(filter)),
+        ["dist"] => {
+            dist::write(&dist::build_binary()?, "dist".as_ref()).map(|tarball| println!("{}", tarball.display()))
+        }
         ["image"] => write_image(image::DEFAULT_NAME),
         ["image", name] => write_image(name),
-        ["rootfs", directory] => image::write_rootfs(&image::build_binary()?, directory.as_ref()),
+        ["rootfs", directory] => image::write_rootfs(&dist::build_binary()?, directory.as_ref()),
         ["bench-in-cluster", binary] => bench::kubernetes::measure(binary),
         ["fuzz", seconds, ref only @ ..] if only.len() < 2 => fuzz::run(seconds, only.first().copied()),
         ["lint"] => lint::run(),
@@ -52,5 +58,5 @@ fn main() -> Result<()> {
 }
 
 fn write_image(name: &str) -> Result<()> {
-    image::write_archive(&image::build_binary()?, &[name]).map(|archive| println!("{}", archive.display()))
+    image::write_archive(&dist::build_binary()?, &[name]).map(|archive| println!("{}", archive.display()))
 }

@@ -15,6 +15,7 @@ use crate::{
 };
 
 pub const WORLD: &str = "runtimes/python/world.wit";
+pub const TEST_REQUIREMENTS: &str = "tests/python/requirements.txt";
 pub const INPUTS: &str = "bundles/python builders/python runtimes/python builders/sdk/wit runtimes/sdk/wit";
 
 /// A virtual environment that has these requirements.

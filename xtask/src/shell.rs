@@ -7,6 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
 
 /// The packages that are compiled for WASI, and not for the host.
 pub const GUESTS: [&str; 9] = [
@@ -30,6 +32,16 @@ pub fn target() -> Result<PathBuf> {
     let metadata: serde_json::Value =
         serde_json::from_str(&command("cargo metadata --format-version=1 --no-deps").read()?)?;
     Ok(metadata["target_directory"].as_str().context("cargo names no target directory")?.into())
+}
+
+/// All below a path, or the file that it is; sorted.
+pub fn files_in(root: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+    let entries = WalkDir::new(root).sort_by_file_name().into_iter().collect::<Result<Vec<_>, _>>()?;
+    Ok(entries.into_iter().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect())
+}
+
+pub fn sha256(file: &Path) -> Result<String> {
+    Ok(hex::encode(Sha256::digest(std::fs::read(file)?)))
 }
 
 /// The line is split on spaces; add any argument that may hold one with `arg`.

@@ -14,7 +14,6 @@ use crate::{
 
 /// Most tests wait more than they compute.
 const TEST_THREADS: &str = "--test-threads=4";
-const PYTHON_REQUIREMENTS: &str = "tests/python/requirements.txt";
 const TARGETS: [&str; 2] = ["--lib", "--test=e2e"];
 
 pub fn everything() -> Result<()> {
@@ -27,12 +26,16 @@ pub fn everything() -> Result<()> {
 }
 
 pub fn in_one_process(filter: Option<&str>) -> Result<()> {
-    let path = tools::path_with(&[tools::MINIO, tools::POSTGRES, tools::REDIS])?;
+    let path = tools::path_with(&[tools::MINIO, tools::ORAS, tools::POSTGRES, tools::REDIS])?;
+    build_tests()?;
+    let release = crate::dist::write(&target()?.join("release/scission"), &target()?.join("tmp/dist"))?;
     cargo_on_host("test")
         .args(TARGETS)
         .args(["--", TEST_THREADS])
         .args(filter)
         .env("PATH", path)
+        .env("SCISSION_TEST_RELEASE", release)
+        .env("SCISSION_TEST_REGISTRY", tools::oci_registry()?)
         .envs(provisions()?)
         .run()
 }
@@ -61,12 +64,12 @@ pub fn on_kubernetes(filter: Option<&str>) -> Result<()> {
 
 /// Where the tests find the bundles, native Go, and native Python with the wheels that it has installed.
 fn provisions() -> Result<[(&'static str, PathBuf); 3]> {
-    let native = python::environment(PYTHON_REQUIREMENTS)?;
+    let native = python::environment(python::TEST_REQUIREMENTS)?;
     let wheels = native.join("wheels");
     if !wheels.exists() {
         let partial = native.join("partial");
         // The older Flask is for the test of a pin.
-        for wanted in [&["--requirement", PYTHON_REQUIREMENTS][..], &["flask==2.3.3"]] {
+        for wanted in [&["--requirement", python::TEST_REQUIREMENTS][..], &["flask==2.3.3"]] {
             let download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest"];
             std::process::Command::new(native.join("bin/pip")).args(download).arg(&partial).args(wanted).run()?;
         }

@@ -9,19 +9,19 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use crate::shell::{Run, command, target};
+use crate::shell::{Run, command, files_in, target};
 
 pub const CARGO_DENY: (&str, &str) = ("cargo-deny", "cargo-deny");
 pub const HELM: (&str, &str) = ("helm", "kubernetes-helm");
 pub const MINIO: (&str, &str) = ("minio", "minio-server");
+pub const ORAS: (&str, &str) = ("oras", "oras");
 pub const POSTGRES: (&str, &str) = ("pg_ctl", "postgresql");
 pub const PYTHON: (&str, &str) = ("python3.14", "python=3.14");
 pub const REDIS: (&str, &str) = ("redis-server", "redis-server");
 pub const SHELLCHECK: (&str, &str) = ("shellcheck", "shellcheck");
 
 pub fn cache() -> Result<PathBuf> {
-    let base = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    Ok(base.context("there is no home directory; set XDG_CACHE_HOME")?.join("scission"))
+    Ok(dirs::cache_dir().context("there is no home directory; set XDG_CACHE_HOME")?.join("scission"))
 }
 
 /// A PATH that has these programs. Each that is not installed comes from its conda-forge package.
@@ -46,6 +46,25 @@ pub fn install(program: &str, package: &str) -> Result<PathBuf> {
         create.arg(&prefix).arg(package).run().context("install micromamba")?;
     }
     Ok(prefix)
+}
+
+/// The Distribution registry. conda-forge has none, so it is unpacked from Debian's package unless it is installed.
+pub fn oci_registry() -> Result<PathBuf> {
+    const NAME: &str = "docker-registry";
+    let root = cache()?.join("tools").join(NAME);
+    let unpacked = root.join("usr/bin").join(NAME);
+    let installed = env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .map(|directory| directory.join(NAME))
+        .collect::<Vec<_>>();
+    if let Some(found) = installed.into_iter().chain([unpacked.clone()]).find(|path| path.is_file()) {
+        return Ok(found);
+    }
+    let work = tempfile::tempdir()?;
+    let download = || command("apt-get download -qq").arg(NAME).current_dir(&work).run();
+    let downloaded = download().or_else(|_| command("apt-get update -qq").run().and_then(|()| download()));
+    downloaded.with_context(|| format!("put {NAME} on the PATH"))?;
+    fs::create_dir_all(&root)?;
+    command("dpkg --extract").args(files_in(work.path())?).arg(root).run().map(|()| unpacked)
 }
 
 /// Copies an npm project into the target directory, and installs its packages there.

@@ -730,6 +730,9 @@ spec:
               onceOnly:
                 type: boolean
                 description: Gives every request a fresh instance.
+              noSnapshot:
+                type: boolean
+                description: Has every instance load the function itself, and not start from a snapshot.
               allowedHosts:
                 type: array
                 items:

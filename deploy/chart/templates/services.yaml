@@ -72,7 +72,9 @@ spec:
             {{- if $tenant }}
             - --max-pods={{ int (index $.Values $tenant).maxPods }}
             - --scale-down-after={{ int (index $.Values $tenant).scaleDownAfterSeconds }}
+            {{- if eq $role "poolmgr" }}
             - --poolsize={{ int $.Values.worker.poolsize }}
+            {{- end }}
             {{- else if eq $role "controller" }}
             - {{ printf "--router-url=%s" ($.Values.router.url | default (printf "http://scission-router.%s" $.Release.Namespace)) | quote }}
             {{- end }}

@@ -12,7 +12,7 @@ use hyper_util::{
     client::legacy::{Client, connect::HttpConnector},
     rt::{TokioExecutor, TokioIo, TokioTimer},
 };
-use scission_model::{Fault, FaultKind};
+use scission_model::{Error, Fault, FaultKind};
 
 const HOP_BY_HOP: [HeaderName; 6] = [
     header::CONNECTION,
@@ -32,6 +32,12 @@ pub enum Undone {
     /// No byte of the request left this process.
     Undelivered(String),
     Fault(Fault),
+}
+
+impl From<Undone> for Error {
+    fn from((Undone::Undelivered(cause) | Undone::Fault(Fault { cause, .. })): Undone) -> Self {
+        Self::unavailable(cause)
+    }
 }
 
 impl Undone {

@@ -58,7 +58,7 @@ impl Reconcile for Buildmgr {
         };
         let same_inputs = package.status.content_hash == Some(hash);
         if same_inputs && package.status.buildstatus.is_finished() {
-            let message = package.status.readiness.conditions.first().map_or("", |ready| &ready.message);
+            let message = package.status.readiness.message();
             return self.record(&package, package.status.clone(), message).await;
         }
         // The same inputs in an unfinished state mean a rebuild, which must really run.

@@ -18,7 +18,7 @@ impl Plan {
         let (Some(source), None) = (&package.spec.source, &package.spec.deployment) else {
             return Ok(Self::Prebuilt);
         };
-        let environment = store.environment(&package.key().sibling(&package.spec.environment.name))?;
+        let environment = store.environment(&package.environment_key())?;
         let mut builder = environment.require_builder()?.clone();
         let own_command = BuildCommand::Line(package.spec.buildcmd.clone()).arguments();
         if !own_command.is_empty() {

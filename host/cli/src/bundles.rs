@@ -9,7 +9,7 @@ use scission_worker::Bundles;
 /// Directories that take the place of the usual ones, separated as in `PATH`.
 const VARIABLE: &str = "SCISSION_BUNDLES";
 
-/// Beside the binary, as an image has them; and in the user's cache, where `cargo xtask bundle` leaves them.
+/// Beside the binary, as a release and an image have them; and in the user's cache, where `cargo xtask bundle` leaves them.
 fn directories() -> Vec<PathBuf> {
     if let Some(given) = env::var_os(VARIABLE) {
         return env::split_paths(&given).collect();
@@ -39,7 +39,7 @@ fn gather(directories: Vec<PathBuf>) -> Result<Bundles> {
     }
     for (name, manifest) in SEPARATE {
         let advice = format!(
-            "this server does not have the {name} environment's bundle; run `cargo xtask bundle {name}` in Scission's source, or put {name}.zip in a directory that {VARIABLE} names, and restart the server"
+            "this server does not have the {name} environment's bundle; run `cargo xtask bundle {name}` in Scission's source, or copy {name}.zip from a release's share/scission/bundles to a directory that {VARIABLE} names, and restart the server"
         );
         bundles.add_missing(manifest, &advice)?;
     }

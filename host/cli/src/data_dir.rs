@@ -8,13 +8,14 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use scission_model::refuse_newer_format;
 use serde::{Deserialize, Serialize};
 
 use crate::Global;
 
 const CONTACT_FILE: &str = "server.json";
-const CONTACT_VERSION: u32 = 1;
+const CONTACT_VERSION: u64 = 1;
 const START_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct DataDir(PathBuf);
@@ -23,7 +24,7 @@ pub struct DataDir(PathBuf);
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Contact {
-    format_version: u32,
+    format_version: u64,
     /// For the CLI on this machine.
     pub server: String,
     /// For everyone else; it differs with TLS.
@@ -43,6 +44,10 @@ impl DataDir {
     pub fn find(global: &Global) -> Result<Self> {
         let path = global.data_dir.clone().or_else(|| Some(dirs::data_dir()?.join("scission")));
         Ok(Self(std::path::absolute(path.context("there is no home directory; set SCISSION_DATA_DIR")?)?))
+    }
+
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
     }
 
     pub fn path(&self) -> &Path {
@@ -123,11 +128,7 @@ impl DataDir {
         })?;
         let contact: Contact = serde_json::from_slice(&json)
             .with_context(|| format!("{} is damaged; restart the server", path.display()))?;
-        ensure!(
-            contact.format_version <= CONTACT_VERSION,
-            "{} is from a newer release; upgrade this CLI",
-            path.display()
-        );
+        refuse_newer_format(path.display(), contact.format_version, CONTACT_VERSION)?;
         Ok(contact)
     }
 

@@ -1,8 +1,10 @@
 //! The `scission` binary: the command line, and the wiring of the services.
 
 mod api;
+mod bundles;
 mod code;
 mod commands;
+mod conformance;
 mod data_dir;
 mod lacking;
 mod output;

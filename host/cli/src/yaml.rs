@@ -26,12 +26,18 @@ pub fn read_secret(path: &Path) -> Result<Vec<Value>> {
     parse(&text_of(path)?, false)
 }
 
-pub fn text_of(path: &Path) -> Result<String> {
+/// `-` is stdin.
+pub fn read_up_to(path: &Path, most: u64) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     match path.to_str() {
-        Some("-") => std::io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?,
-        _ => std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?,
+        Some("-") => std::io::stdin().take(most).read_to_end(&mut bytes)?,
+        _ => std::fs::File::open(path)?.take(most).read_to_end(&mut bytes)?,
     };
+    Ok(bytes)
+}
+
+pub fn text_of(path: &Path) -> Result<String> {
+    let bytes = read_up_to(path, MAX_FILE_BYTES + 1)?;
     ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is larger than {} MiB; split it", MAX_FILE_BYTES >> 20);
     // A byte-order mark chooses UTF-16, as PowerShell writes it.
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);

@@ -14,14 +14,14 @@ use k8s_openapi::api::core::v1::{ConfigMap, ServiceAccount};
 use kube::{Api, Config, api::PostParams, client::ConfigExt, config::KubeConfigOptions};
 use reqwest::Body;
 use scission_api::{Client, TOKEN_HEADER, Transport, retrying};
-use scission_model::{Error, ErrorKind, Name, Result};
+use scission_model::{Error, ErrorKind, Name, PLATFORM_PORT, Result};
 use scission_store::from_kube;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tower::{ServiceBuilder, ServiceExt, util::BoxCloneService};
 
 use crate::{
-    AUDIENCE, PORT,
+    AUDIENCE,
     access::{EDITOR, VIEWER},
 };
 
@@ -137,7 +137,8 @@ impl Transport for Kubeconfig {
         request.headers_mut().insert(TOKEN_HEADER, token);
         let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
         let service = if path.starts_with("/v1/") { "storage" } else { "controller" };
-        let proxied = format!("/api/v1/namespaces/{}/services/scission-{service}:{PORT}/proxy{path}", self.platform);
+        let proxied =
+            format!("/api/v1/namespaces/{}/services/scission-{service}:{PLATFORM_PORT}/proxy{path}", self.platform);
         *request.uri_mut() = proxied.parse().map_err(Error::invalid)?;
         let proxy = self.proxy.lock().await.clone();
         proxy.oneshot(request).await.map_err(Error::unavailable)

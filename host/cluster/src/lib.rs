@@ -39,14 +39,13 @@ pub use pools::{PoolSettings, Pools, wake_routes};
 use ring::hmac;
 pub use routers::RouterPods;
 use scission_api::Client;
-use scission_model::{Digest, Error, ErrorKind, Name, Result};
+use scission_model::{Digest, Error, ErrorKind, Name, Result, service_authority};
 use scission_store::from_kube;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 pub use workers::WorkerPods;
 pub use workloads::Workloads;
 
-pub const PORT: u16 = scission_model::PLATFORM_PORT;
 /// What tokens must be meant for, so that one stolen from us opens nothing else.
 const AUDIENCE: &str = "scission";
 
@@ -94,7 +93,7 @@ impl Cluster {
 
     /// One of the platform's Services.
     pub fn service(&self, name: &str) -> Client {
-        self.pods.redirected(format!("http://scission-{name}.{}.svc:{PORT}", self.namespace), self.token.to_string())
+        self.pods.redirected(format!("http://{}", service_authority(name, &self.namespace)), self.token.to_string())
     }
 
     fn at(&self, authority: &str, role: Role, namespace: &Name) -> Client {

@@ -6,11 +6,11 @@ use arc_swap::ArcSwap;
 use futures::StreamExt;
 use k8s_openapi::api::core::v1 as core;
 use kube::{Api, ResourceExt};
-use scission_model::{Key, Name};
+use scission_model::{Key, Name, PLATFORM_PORT};
 use scission_store::{Event, follow};
 use tokio::sync::watch;
 
-use crate::{Cluster, PORT};
+use crate::Cluster;
 
 pub(crate) const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "scission");
 pub(crate) const ROLE_LABEL: &str = "scission.io/role";
@@ -142,7 +142,7 @@ pub(crate) fn describe(pod: &core::Pod, role: Role) -> Option<(Key, Pod)> {
     let condition = |kind: &str| status.conditions.iter().flatten().find(|condition| condition.type_ == kind);
     let waiting =
         status.container_statuses.iter().flatten().find_map(|container| container.state.clone()?.waiting?.message);
-    let address = status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()).map(|ip| SocketAddr::new(ip, PORT));
+    let address = status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()).map(|ip| SocketAddr::new(ip, PLATFORM_PORT));
     let placed = pod.annotations().get(FUNCTIONS_ANNOTATION).into_iter().flat_map(|names| names.split(','));
     let containers = status.container_statuses.as_deref().unwrap_or_default();
     let user = containers.iter().find(|container| container.name == USER_CONTAINER);

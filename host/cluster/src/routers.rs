@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use axum::body::Body;
 use futures::future::{join_all, try_join_all};
 use http::{HeaderValue, Method, Request, Response};
-use scission_api::{Relay, Routers, Undone, Watched};
+use scission_api::{Relay, Routers, Watched};
 use scission_model::{Error, Key, Result, wire::Activity};
 use tokio::time::timeout;
 
@@ -75,8 +75,6 @@ impl Routers for RouterPods {
             .relay
             .send(&router.authority, &header(&self.cluster.token)?, &header(&function.to_string())?, request)
             .await;
-        sent.map_err(|(Undone::Undelivered(cause) | Undone::Fault(scission_model::Fault { cause, .. }))| {
-            Error::unavailable(cause)
-        })
+        Ok(sent?)
     }
 }

@@ -12,13 +12,13 @@ use kube::{
 };
 use parking_lot::Mutex;
 use scission_api::Client;
-use scission_model::{Digest, Error, ErrorKind, Key, Name, Result};
+use scission_model::{Digest, Error, ErrorKind, Key, Name, PLATFORM_PORT, Result};
 use scission_store::{Event, follow, from_kube};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{
-    Cluster, PORT, Role,
+    Cluster, Role,
     access::{WORKER, create_account},
     pods::{MANAGED_BY, ROLE_LABEL},
 };
@@ -145,11 +145,14 @@ impl Workloads {
         if existing.is_none_or(|existing| existing.template != wanted.template) {
             self.prepare_namespace(group).await?;
         }
+        // A new pod on another node would wait for ever for a claim that the old one has.
+        let volumes = template["spec"]["volumes"].as_array();
+        let has_claim = volumes.into_iter().flatten().any(|volume| volume["persistentVolumeClaim"].is_object());
         let spec = json!({
             "replicas": replicas,
             "revisionHistoryLimit": 1,
             "selector": { "matchLabels": labels },
-            "strategy": { "rollingUpdate": { "maxUnavailable": 0, "maxSurge": 1 } },
+            "strategy": { "rollingUpdate": { "maxUnavailable": u8::from(has_claim), "maxSurge": u8::from(!has_claim) } },
             "template": template,
         });
         let metadata = json!({ "name": self.name(group), "labels": labels, "annotations": { TEMPLATE_ANNOTATION: wanted.template } });
@@ -169,7 +172,7 @@ impl Workloads {
         let spec = json!({
             "podSelector": { "matchLabels": { MANAGED_BY.0: MANAGED_BY.1 } },
             "policyTypes": ["Ingress"],
-            "ingress": [{ "from": [platform], "ports": [{ "port": PORT }] }],
+            "ingress": [{ "from": [platform], "ports": [{ "port": PLATFORM_PORT }] }],
         });
         let metadata = json!({ "name": "scission", "labels": { MANAGED_BY.0: MANAGED_BY.1 } });
         self.apply::<NetworkPolicy>(group, metadata, spec).await.map(drop)
@@ -178,13 +181,13 @@ impl Workloads {
     /// Creates the Service if need be, and returns its authority.
     pub(crate) async fn expose(&self, group: &Key) -> Result<String> {
         let labels = self.labels(group);
-        let spec = json!({ "selector": labels, "ports": [{ "port": PORT }] });
+        let spec = json!({ "selector": labels, "ports": [{ "port": PLATFORM_PORT }] });
         let service = self.apply::<Service>(group, json!({ "name": self.name(group), "labels": labels }), spec).await?;
         let address = service
             .spec
             .and_then(|spec| spec.cluster_ip?.parse().ok())
             .ok_or_else(|| Error::internal("a Service has no address"))?;
-        Ok(std::net::SocketAddr::new(address, PORT).to_string())
+        Ok(std::net::SocketAddr::new(address, PLATFORM_PORT).to_string())
     }
 
     /// The Deployment goes last, since it is what shows that there is something to remove.

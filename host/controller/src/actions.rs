@@ -141,7 +141,7 @@ async fn invoke(
     caller.may(Verb::Create, "functions/invoke", Some(&key.namespace)).await?;
     let function = controller.store.functions.fetch(&key).await?;
     if function.status.serving.is_none() {
-        let why = function.status.readiness.conditions.first().map_or("", |ready| &ready.message);
+        let why = function.status.readiness.message();
         return Err(Error::conflict(format_args!("function \"{}\" has nothing to serve: {why}", key.name)).into());
     }
     // The function must never see the caller's token.

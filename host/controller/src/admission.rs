@@ -51,7 +51,7 @@ impl Admit for EnvironmentSpec {
 
 impl Admit for PackageSpec {
     async fn admit(controller: &Controller, new: &Package, _: Option<&Package>) -> Result<()> {
-        let environment = controller.store.environment(&new.key().sibling(&new.spec.environment.name))?;
+        let environment = controller.store.environment(&new.environment_key())?;
         if new.spec.deployment.is_none() {
             environment.require_builder()?;
         }

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Name, RegistryKind, Result, from_json_strictly, refuse_newer_format};
 
 pub const MANIFEST_FILE: &str = "bundle.json";
+/// Starts the name of a bundle or a module in a registry.
+pub const OCI_SCHEME: &str = "oci://";
 const FORMAT_VERSION: u64 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -41,6 +43,11 @@ impl Manifest {
             from_json_strictly(value)
         };
         read().map_err(|error| error.about(MANIFEST_FILE))
+    }
+
+    /// The paths of its runtime, its builder and its tools.
+    pub fn modules(&self) -> impl Iterator<Item = &String> {
+        self.runtime.iter().chain(&self.builder).chain(&self.tools)
     }
 
     /// Whether an image reference means this bundle, whatever its registry, tag or digest.

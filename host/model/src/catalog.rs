@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Archive, BuildCommand, ContainerImage, Digest, Environment, EnvironmentSpec, Error, Image, Key, Manifest, Name,
-    Resources, Result, Variable,
+    OCI_SCHEME, Resources, Result, Variable,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -208,6 +208,9 @@ fn own_program(image: &Image, spec: &EnvironmentSpec, resources: Resources) -> R
     let name = &image.image;
     match &image.archive {
         Some(archive) => Ok(Program::Uploaded(archive.clone())),
+        None if name.starts_with(OCI_SCHEME) => Err(Error::invalid(format_args!(
+            "{name:?} is in a registry, from which the server fetches nothing; create the environment with the CLI, which does"
+        ))),
         None if name.ends_with(".wasm") || name.ends_with(".zip") => Err(Error::invalid(format_args!(
             "{name:?} names a file, which the server cannot read; upload it with the CLI, or give it as `archive`"
         ))),

@@ -8,6 +8,11 @@ use crate::{Digest, Error, ErrorKind, Key, Name, Resources, Result, Variable};
 
 /// Where every pod of ours serves its API and probes, the sidecar beside a container too.
 pub const PLATFORM_PORT: u16 = 8880;
+
+/// Where one of the platform's Services is.
+pub fn service_authority(name: &str, platform_namespace: &str) -> String {
+    format!("scission-{name}.{platform_namespace}.svc:{PLATFORM_PORT}")
+}
 /// Where a container reaches its namespace's routes and functions, on loopback.
 pub const NEIGHBOURS_PORT: u16 = 8879;
 /// Where a container environment listens, and a function's image unless it names a port.

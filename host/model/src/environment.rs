@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-use crate::{Archive, Error, Name, Object, Readiness, Resources, Result, Spec, Variable};
+use crate::{Archive, Digest, Error, Name, Object, Readiness, Resources, Result, Spec, Variable};
 
 pub type Environment = Object<EnvironmentSpec>;
 
@@ -134,6 +134,12 @@ pub struct EnvironmentStatus {
 impl EnvironmentSpec {
     pub fn archives(&self) -> impl Iterator<Item = &Archive> {
         [Some(&self.runtime), self.builder.as_ref()].into_iter().filter_map(|image| image?.archive.as_ref())
+    }
+}
+
+impl Environment {
+    pub fn stored_archives(&self) -> impl Iterator<Item = Digest> {
+        self.spec.archives().filter_map(Archive::stored)
     }
 }
 

@@ -36,14 +36,15 @@ mod volume;
 pub mod wire;
 
 pub use archive::{Archive, Content, MAX_LITERAL_BYTES};
-pub use bundle::{MANIFEST_FILE, Manifest};
+pub use bundle::{MANIFEST_FILE, Manifest, OCI_SCHEME};
 pub use catalog::{Builder, Builtin, Catalog, Origin, Program, ResolvedEnvironment};
 pub use configuration::{
     CONFIG_MAPS_PATH, CONFIGURATION_HEADER, ConfigMapSpec, Configuration, ConfigurationState, DataSpec, DataUse,
     Declared, SECRETS_PATH, SecretSpec,
 };
 pub use container::{
-    Container, ContainerImage, ContainerPolicy, NEIGHBOURS_PORT, PLATFORM_PORT, PodSpec, Port, PullSecret, RUNTIME_PORT,
+    Container, ContainerImage, ContainerPolicy, NEIGHBOURS_PORT, PLATFORM_PORT, PodSpec, Port, PullSecret,
+    RUNTIME_PORT, service_authority,
 };
 pub use diagnostic::{Diagnostic, Failure, Severity};
 pub use digest::{Digest, Hasher};

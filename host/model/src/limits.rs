@@ -32,8 +32,7 @@ impl FunctionLimits {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, Copy)]
 pub struct BuildLimits {
     pub timeout_seconds: u32,
     pub memory_bytes: u64,

@@ -220,6 +220,11 @@ pub struct Readiness {
 }
 
 impl Readiness {
+    /// The Ready condition's.
+    pub fn message(&self) -> &str {
+        self.conditions.first().map_or("", |ready| &ready.message)
+    }
+
     pub fn set(&mut self, generation: u64, status: Truth, reason: &str, message: impl Into<String>) {
         let unchanged = self.conditions.first().filter(|ready| ready.status == status);
         let last_transition_time = unchanged.map_or_else(

@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Archive, Diagnostic, Digest, EnvironmentSpec, Error, Name, Object, Readiness, Reference, Result, Spec};
+use crate::{
+    Archive, Diagnostic, Digest, EnvironmentSpec, Error, Key, Name, Object, Readiness, Reference, Result, Spec,
+};
 
 pub type Package = Object<PackageSpec>;
 
@@ -78,6 +80,10 @@ pub struct PackageStatus {
 }
 
 impl Package {
+    pub fn environment_key(&self) -> Key {
+        self.key().sibling(&self.spec.environment.name)
+    }
+
     /// The build status of the present spec.
     pub fn build_status(&self) -> BuildStatus {
         match self.status.readiness.current(&self.metadata) {
@@ -131,7 +137,7 @@ impl Spec for PackageSpec {
     }
 
     fn index_terms(package: &Package) -> Vec<String> {
-        let mut terms = vec![EnvironmentSpec::term(&package.key().sibling(&package.spec.environment.name))];
+        let mut terms = vec![EnvironmentSpec::term(&package.environment_key())];
         if let (BuildStatus::Succeeded, Some(hash)) = (package.status.buildstatus, package.status.content_hash) {
             terms.push(Package::built_term(package.namespace(), hash));
         }

@@ -118,8 +118,11 @@ impl Registry {
             let bases = [&registry.url].into_iter().chain(&registry.download_urls);
             let longest = bases.filter(|base| is_below(url, base)).map(String::len).max()?;
             // Several scopes may share one URL, each with its own credentials.
-            let is_named =
-                |scope: &String| path.contains(&format!("/{}", scope.trim_start_matches('@').to_lowercase()));
+            let is_named = |scope: &String| {
+                // One that starts with @ is whole; any other is the start of a name.
+                let end = if scope.starts_with('@') { "/" } else { "" };
+                path.contains(&format!("/{}{end}", scope.trim_start_matches('@').trim_end_matches(end).to_lowercase()))
+            };
             let scope = registry.scope.as_ref().map_or(1, |scope| if is_named(scope) { 1 + scope.len() } else { 0 });
             Some((longest, scope))
         };
@@ -174,7 +177,7 @@ mod tests {
         let scoped =
             |scope: Option<&str>| Registry { scope: scope.map(Into::into), ..registry("https://r.example", &[]) };
         let registries = [scoped(Some("@a")), scoped(None), scoped(Some("@ab"))];
-        for (path, scope) in [("@a%2fx", Some("@a")), ("download/@ab/x", Some("@ab")), ("x", None)] {
+        for (path, scope) in [("@a%2fx", Some("@a")), ("download/@ab/x", Some("@ab")), ("x", None), ("@a-b/x", None)] {
             let url = format!("https://r.example/{path}").parse().unwrap();
             assert_eq!(Registry::serving(&registries, &url).unwrap().scope.as_deref(), scope);
         }

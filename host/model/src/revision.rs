@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Archive, ContainerImage, Digest, FunctionLimits, FunctionSpec, Key, Name, NoStatus, Object, Program, Result, Spec,
-    Variable,
+    Archive, ContainerImage, Digest, Error, FunctionLimits, FunctionSpec, Key, Name, NoStatus, Object, Program, Result,
+    Spec, Variable,
 };
 
 pub type Revision = Object<RevisionSpec>;
@@ -62,6 +62,10 @@ impl Revision {
 
     pub fn container(&self) -> Option<&ContainerImage> {
         self.spec.runtime.as_ref()?.container()
+    }
+
+    pub fn require_container(&self) -> Result<&ContainerImage> {
+        self.container().ok_or_else(|| Error::invalid("the revision is not a container's"))
     }
 
     /// The pool of WASI workers that runs it, unless it is a container.

@@ -76,8 +76,7 @@ fn deployment(
     }
     function.spec.check_package(package).map_err(failed("Invalid"))?;
     if package.build_status() == BuildStatus::Failed {
-        let message = package.status.readiness.conditions.first().map(|ready| ready.message.clone());
-        return Err(Obstacle::Failed("BuildFailed", Failure::new(message.unwrap_or_default())));
+        return Err(Obstacle::Failed("BuildFailed", Failure::new(package.status.readiness.message())));
     }
     let mut deployment =
         package.deployment().ok_or(Obstacle::Waiting("Building", "its package is being built"))?.clone();

@@ -43,9 +43,7 @@ fn failed(function: &Function, package_version: u64, reason: &str, failure: Fail
 impl Functions {
     /// Routers pass the new version on to workers, which then let go of instances that have the old values.
     async fn note_configuration(&self, function: &Function) -> Result<Function> {
-        let serving = function.serving_key().and_then(|key| self.store.revisions.get(&key));
-        let served = serving.map(|revision| revision.spec.function_spec.declared()).unwrap_or_default();
-        let (declared, mut status) = (function.spec.declared().with(served), function.status.clone());
+        let (declared, mut status) = (self.store.declared_by(function), function.status.clone());
         status.configuration = self.store.configuration_state(function.namespace(), &declared, status.configuration)?;
         let has_failed = status.readiness.settled(&function.metadata).is_some_and(|ready| ready.status == Truth::False);
         if has_failed && status.configuration != function.status.configuration {

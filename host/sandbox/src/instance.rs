@@ -18,7 +18,7 @@ use wasmtime_wasi_http::{
     },
 };
 
-use crate::{GuestError, Sandbox, Setup, builder::Command, cgi, governor::governed, guest::Guest, requests};
+use crate::{Arrived, GuestError, Sandbox, Setup, builder::Command, cgi, governor::governed, guest::Guest, requests};
 
 /// The start of a response, or the guest's reason for giving none.
 pub type Reply = Result<Response<Body>, String>;
@@ -44,28 +44,24 @@ pub(crate) enum State {
 
 impl Instance {
     /// Replies as soon as the guest has a status and headers, and returns when the guest does.
-    pub async fn handle(
-        &mut self,
-        mut request: Request<Body>,
-        reply: oneshot::Sender<Reply>,
-    ) -> Result<(), GuestError> {
+    pub async fn handle(&mut self, arrived: Arrived, reply: oneshot::Sender<Reply>) -> Result<(), GuestError> {
         let (store, handle, serve) = match &mut self.state {
             State::Http { store, handle, serve, .. } => (store, handle, serve),
             // Boxed, so that the common path's future stays small.
             State::Cgi(command, setup) => {
-                return Box::pin(governed(cgi::serve(&self.sandbox, command, setup, request, reply))).await;
+                return Box::pin(governed(cgi::serve(&self.sandbox, command, setup, arrived.into_request(), reply)))
+                    .await;
             }
         };
         *store.data().replies.owed.lock() = Some(reply);
-        let body = if serve.is_some() { requests::take_small_body(&mut request).await } else { None };
         self.sandbox.start_slice(store);
-        let handled = match serve.zip(body) {
-            Some((serve, body)) => {
+        let handled = match (serve, arrived) {
+            (Some(serve), Arrived { request, body: Some(body) }) => {
                 let whole = (requests::head_of(&request), Some(body).filter(|body| !body.is_empty()));
                 governed(serve.call_async(&mut *store, whole)).await
             }
-            None => {
-                let exchange = exchange(store.data_mut(), request)?;
+            (_, arrived) => {
+                let exchange = exchange(store.data_mut(), arrived.into_request())?;
                 governed(handle.call_async(&mut *store, exchange)).await
             }
         };

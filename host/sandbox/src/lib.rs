@@ -48,5 +48,6 @@ pub use memory::{MemoryBudget, MemoryLimit, Reclaim};
 pub use mounts::{Access, Mount};
 pub use output::Output;
 pub use progress::Progress;
+pub use requests::Arrived;
 pub use server::ServerProgram;
 pub use snapshot::{Image, Snapshot};

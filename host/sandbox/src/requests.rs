@@ -12,9 +12,26 @@ const MAX_BODY_BYTES: u64 = 64 * 1024;
 /// Holds a browser's headers and the router's.
 const USUAL_HEAD_BYTES: usize = 1024;
 
-/// Takes the body out, if it is known to be small. Otherwise, or if it fails, the request must be streamed.
-pub(crate) async fn take_small_body(request: &mut Request<Body>) -> Option<Vec<u8>> {
-    let body = request.body_mut();
+/// A request whose body has arrived, if it is known to be small.
+pub struct Arrived {
+    pub(crate) request: Request<Body>,
+    /// Taken out of the request. With none, the request must be streamed.
+    pub(crate) body: Option<Vec<u8>>,
+}
+
+impl Arrived {
+    /// Call before taking an instance. Requests that waited in one would each need their own, and use it cold.
+    pub async fn of(mut request: Request<Body>) -> Self {
+        Self { body: take_small_body(request.body_mut()).await, request }
+    }
+
+    pub(crate) fn into_request(self) -> Request<Body> {
+        self.request.map(|streamed| self.body.filter(|body| !body.is_empty()).map_or(streamed, Body::from))
+    }
+}
+
+/// A body that fails is left to fail again, for the guest.
+async fn take_small_body(body: &mut Body) -> Option<Vec<u8>> {
     if body.size_hint().exact().filter(|length| *length <= MAX_BODY_BYTES)? == 0 {
         return Some(Vec::new());
     }

@@ -100,7 +100,7 @@ impl ServerProgram {
         mut store: Store<Guest>,
         instance: component::Instance,
     ) -> Result<Instance, GuestError> {
-        let handle = instance.get_typed_func(&mut store, &http.handle)?;
+        let handle = instance.get_typed_func(&mut store, http.handle)?;
         let serve = http.serve.as_ref().map(|serve| instance.get_typed_func(&mut store, serve)).transpose()?;
         Ok(Instance { sandbox: self.sandbox.clone(), state: State::Http { store, instance, handle, serve } })
     }

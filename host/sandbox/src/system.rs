@@ -1,4 +1,5 @@
-//! The calls that differ between operating systems.
+//! The calls that differ between one Unix and another. The rest of the host needs only Unix's modes, links
+//! and signals; `worker::container` runs only in Linux pods.
 
 use std::{io, os::fd::AsRawFd};
 

@@ -89,7 +89,7 @@ impl Collector {
             reached.extend(digests.map(|digest| (namespace.clone(), digest)));
         };
         for environment in self.store.environments.fetch_all().await? {
-            reach(environment.namespace(), &mut environment.spec.archives().filter_map(|archive| archive.stored()));
+            reach(environment.namespace(), &mut environment.stored_archives());
         }
         packages.iter().for_each(|package| reach(package.namespace(), &mut package.stored_archives()));
         revisions.iter().for_each(|revision| reach(revision.namespace(), &mut revision.stored_archives()));

@@ -1,11 +1,20 @@
 //! Looking up the secrets and config maps that a function has declared.
 
 use futures::future::try_join_all;
-use scission_model::{Configuration, ConfigurationState, Declared, Digest, Error, Key, Name, Result, Spec};
+use scission_model::{Configuration, ConfigurationState, Declared, Digest, Error, Function, Key, Name, Result, Spec};
 
 use crate::{Store, Table};
 
 impl Store {
+    /// What the function declares, and what the revision that it serves does.
+    pub fn declared_by(&self, function: &Function) -> Declared {
+        let serving = function.serving_key().and_then(|key| self.revisions.get(&key));
+        function
+            .spec
+            .declared()
+            .with(serving.map(|revision| revision.spec.function_spec.declared()).unwrap_or_default())
+    }
+
     /// Names the first that is missing.
     pub fn require_configuration(&self, namespace: &Name, declared: &Declared) -> Result<()> {
         self.require(&self.secrets, namespace, &declared.secrets)?;

@@ -6,7 +6,10 @@ use async_trait::async_trait;
 use futures::{Stream, StreamExt, future::ready, stream::BoxStream};
 use kube::{
     Api, Client, Resource,
-    api::{ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams, Preconditions},
+    api::{
+        ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams, PostParams,
+        Preconditions,
+    },
     runtime::{WatchStreamExt, watcher},
 };
 use scission_model::{API_VERSION, Error, ErrorKind, Key, Result, TokenSpec};
@@ -76,13 +79,8 @@ fn to_value(object: DynamicObject) -> Value {
 impl CustomResources {
     fn api(&self, kind: Kind, key: Option<&Key>) -> Api<DynamicObject> {
         let (group, version) = API_VERSION.split_once('/').unwrap_or_default();
-        let resource = ApiResource {
-            group: group.into(),
-            version: version.into(),
-            api_version: API_VERSION.into(),
-            kind: kind.name.into(),
-            plural: kind.plural.into(),
-        };
+        let resource =
+            ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind.name), kind.plural);
         match key {
             Some(key) => Api::namespaced_with(self.client.clone(), &key.namespace, &resource),
             None => Api::all_with(self.client.clone(), &resource),

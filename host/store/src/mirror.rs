@@ -19,13 +19,6 @@ pub struct Change<'a, S: Spec> {
     pub new: Option<&'a Arc<Object<S>>>,
 }
 
-impl<S: Spec> Change<'_, S> {
-    /// The object before and after, where it existed.
-    pub fn versions(&self) -> impl Iterator<Item = &Arc<Object<S>>> {
-        self.old.into_iter().chain(self.new)
-    }
-}
-
 /// Returns whether to go on listening.
 type Listener<S> = Box<dyn FnMut(&Change<'_, S>) -> bool + Send>;
 

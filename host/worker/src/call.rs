@@ -17,7 +17,7 @@ use http::{Request, Response};
 use http_body::Frame;
 use scission_api::{Backend, is_websocket};
 use scission_model::{Fault, FaultKind};
-use scission_sandbox::{GuestError, Reply};
+use scission_sandbox::{Arrived, GuestError, Reply};
 use tokio::{
     sync::{OwnedSemaphorePermit, oneshot},
     time::timeout,
@@ -116,15 +116,16 @@ impl HostedFunction {
         broken: Arc<AtomicBool>,
     ) -> Result<(), Fault> {
         let limit = self.revision.spec.limits.timeout();
-        let (mut live, id) = (self.take_idle(), lineage.request_id.clone());
+        let (mut live, id) = (None, lineage.request_id.clone());
         let served = timeout(limit, async {
-            let live = match &mut live {
-                Some(live) => live,
+            let arrived = Arrived::of(request).await;
+            let live = live.insert(match self.take_idle() {
+                Some(idle) => idle,
                 // Boxed, so that a warm request's future stays small.
-                None => live.insert(Box::pin(self.start(&lineage)).await?),
-            };
+                None => Box::pin(self.start(&lineage)).await?,
+            });
             live.begin(lineage);
-            live.instance.handle(request, reply).await
+            live.instance.handle(arrived, reply).await
         });
         let began = std::time::Instant::now();
         let served = served.await;

@@ -10,11 +10,9 @@ use std::{
 use async_trait::async_trait;
 use axum::body::Body;
 use http::{HeaderValue, Method, Request, Response, header};
-use scission_api::{
-    Access, Action, AdminToken, CALLER_HEADER, Client, Platform, Proxy, Undone, retrying, strip_relay_headers,
-};
+use scission_api::{Access, Action, AdminToken, CALLER_HEADER, Client, Platform, Proxy, retrying, strip_relay_headers};
 use scission_model::{
-    Configuration, Declared, Digest, Error, Fault, Name, PLATFORM_PORT, POD_VOLUMES_PATH, Result, Volume,
+    Configuration, Declared, Digest, Error, Name, POD_VOLUMES_PATH, Result, Volume, service_authority,
 };
 
 const KEEP_IDLE: Duration = Duration::from_secs(30);
@@ -30,7 +28,7 @@ pub struct RemotePlatform {
 
 impl RemotePlatform {
     pub fn new(platform_namespace: &str, token: Digest) -> Result<Arc<Self>> {
-        let authority = |service| format!("scission-{service}.{platform_namespace}.svc:{PLATFORM_PORT}");
+        let authority = |service| service_authority(service, platform_namespace);
         Ok(Arc::new(Self {
             access: AdminToken::of_digest(token),
             token: OnceLock::new(),
@@ -73,8 +71,7 @@ impl Platform for RemotePlatform {
         request.headers_mut().extend(host.map(|host| (header::HOST, host)));
         strip_relay_headers(request.headers_mut());
         request.headers_mut().insert(CALLER_HEADER, self.proof(namespace)?);
-        let sent = self.proxy.send(&self.router, request, ()).await;
-        sent.map_err(|(Undone::Undelivered(cause) | Undone::Fault(Fault { cause, .. }))| Error::unavailable(cause))
+        Ok(self.proxy.send(&self.router, request, ()).await?)
     }
 
     fn volume(&self, _: &Name, volume: &Volume) -> Result<PathBuf> {

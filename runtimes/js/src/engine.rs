@@ -2,7 +2,10 @@
 
 use std::cell::OnceCell;
 
-use rquickjs::{Context, Ctx, Function, Module, Object, Persistent, Promise, Runtime, Value, promise::PromiseState};
+use rquickjs::{
+    Context, Ctx, Function, Module, Object, Persistent, Promise, Runtime, Value, function::IntoArgs,
+    promise::PromiseState,
+};
 use scission_js_modules::stack;
 use scission_runtime_sdk::Diagnostic;
 
@@ -95,19 +98,25 @@ pub fn load_ahead() {
 
 pub fn serve(head: &str, content: Content) {
     let body_type = exchange::body_type(head, &content);
-    let id = exchange::begin(content);
     if let Ok(context) = context() {
         context.with(|ctx| {
-            event_loop::report(&ctx, id, call(&ctx, id, head, body_type));
+            // As a string at once, since an array of its bytes costs more than parsing it does.
+            let json = match (&content, body_type) {
+                (Content::Whole(bytes), Some("application/json")) => str::from_utf8(bytes).ok(),
+                _ => None,
+            };
+            let json = json.and_then(|text| rquickjs::String::from_str(ctx.clone(), text).ok());
+            let id = exchange::begin(content);
+            event_loop::report(&ctx, id, call(&ctx, (id, head, body_type, json)));
             event_loop::run_until(&ctx, exchange::is_over);
         });
     }
     exchange::end();
 }
 
-fn call(ctx: &Ctx<'_>, id: u32, head: &str, body_type: Option<&str>) -> rquickjs::Result<()> {
+fn call<'js>(ctx: &Ctx<'js>, arguments: impl IntoArgs<'js>) -> rquickjs::Result<()> {
     let [dispatch, conclude] = SERVING.with(|hooks| hooks.get().cloned()).ok_or(rquickjs::Error::Unknown)?;
-    let awaited: Value = dispatch.restore(ctx)?.call((id, head, body_type))?;
+    let awaited: Value = dispatch.restore(ctx)?.call(arguments)?;
     if awaited.is_undefined() {
         return Ok(());
     }

@@ -104,6 +104,10 @@ pub fn write(ctx: Ctx<'_>, descriptor: u32, Bytes(bytes): Bytes, position: Optio
     with_file(&ctx, descriptor, |file| at(file, position, |mut file| file.write_all(&bytes)))
 }
 
+pub fn sync(ctx: Ctx<'_>, descriptor: u32) -> Result<()> {
+    with_file(&ctx, descriptor, File::sync_all)
+}
+
 pub fn truncate(ctx: Ctx<'_>, descriptor: u32, length: f64) -> Result<()> {
     with_file(&ctx, descriptor, |file| file.set_len(length as u64))
 }

@@ -54,6 +54,7 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             close: files::close,
             read: files::read,
             write: files::write,
+            sync: files::sync,
             truncate: files::truncate,
             setTimes: files::set_times,
             stat: files::stat,

@@ -15,6 +15,7 @@ mod node_library;
 pub mod python;
 mod rollouts;
 mod routing;
+mod snapshots;
 mod specs;
 pub mod storage;
 mod timers;

@@ -28,7 +28,7 @@ fn what_is_not_supported_says_so_when_it_is_used() {
         "net.connect is not supported in Scission's nodejs environment: a function has no sockets; use fetch",
         "worker_threads.Worker is not supported",
         "http2.connect is not supported",
-        "EROFS: read-only file system (a function can write only to /tmp), open 'a'",
+        "EROFS: read-only file system (a function can write only to /tmp and its volumes), open 'a'",
         "ENOENT",
     ];
     for (index, part) in expected.into_iter().enumerate() {

@@ -6,7 +6,7 @@ use std::{
 
 use crate::support::{HELLO, Outcome, Server, Tenant, answering, assert_contains, at_once, eventually, guest, noise};
 
-fn files_under(directory: &Path) -> Vec<PathBuf> {
+pub fn files_under(directory: &Path) -> Vec<PathBuf> {
     walkdir::WalkDir::new(directory)
         .into_iter()
         .flatten()
@@ -16,7 +16,7 @@ fn files_under(directory: &Path) -> Vec<PathBuf> {
 }
 
 /// By replacing the file, which may be a link to one that other tests use.
-fn corrupt(path: &Path) {
+pub fn corrupt(path: &Path) {
     let mut bytes = fs::read(path).unwrap();
     let middle = bytes.len() / 2;
     bytes[middle] ^= 0xff;

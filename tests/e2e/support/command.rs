@@ -17,13 +17,16 @@ pub struct Outcome {
 
 /// The binary, with none of the developer's own settings.
 pub fn scission() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_scission"));
+    without_settings(Command::new(env!("CARGO_BIN_EXE_scission")))
+}
+
+pub fn without_settings(mut command: Command) -> Command {
     let is_setting = |name: &str| {
         ["SCISSION_", "FISSION_", "AWS_", "npm_config_", "NPM_CONFIG_", "PIP_", "GOPROXY"]
             .iter()
             .any(|start| name.starts_with(start))
     };
-    for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name)) {
+    for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name) && name != "SCISSION_TOOLCHAIN_DIR") {
         command.env_remove(name);
     }
     command.env("SCISSION_BUNDLES", super::provided("SCISSION_TEST_BUNDLES")).stdin(Stdio::null());

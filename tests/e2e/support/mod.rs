@@ -6,6 +6,8 @@ pub mod go;
 mod http;
 mod minio;
 pub mod modules;
+mod oci;
+mod page;
 pub mod python;
 pub mod registry;
 mod server;
@@ -22,6 +24,8 @@ use std::{
 pub use command::{Outcome, Running, scission};
 pub use http::{Answer, Loopback, request, respond};
 pub use minio::Minio;
+pub use oci::OciRegistry;
+pub use page::Page;
 pub use server::Server;
 pub use tenant::Tenant;
 
@@ -48,6 +52,10 @@ pub fn provided(variable: &str) -> PathBuf {
     std::env::var_os(variable)
         .unwrap_or_else(|| panic!("{variable} is not set; run this with `cargo xtask test`"))
         .into()
+}
+
+pub fn free_address() -> String {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string()
 }
 
 pub fn repository() -> PathBuf {

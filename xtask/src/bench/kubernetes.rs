@@ -1,20 +1,19 @@
 //! Cold start and warm latency through a cluster's router, beside containers and the start of a bare pod.
 
-use std::{thread::sleep, time::Duration};
+use std::{process::Stdio, thread::sleep, time::Duration};
 
 use anyhow::Result;
 
 use super::{
     Bench,
     measure::{expect, median, milliseconds, print_ratio},
-    serving::function,
+    scission::{HELLO, function},
 };
 use crate::{
     cluster::{self, Cluster},
     shell::{Run, command},
 };
 
-const HELLO: &str = "Hello, world!";
 /// Longer than the function's idle timeout and the sweep that enforces it.
 const EVICTION: Duration = Duration::from_millis(2200);
 
@@ -50,6 +49,13 @@ pub fn measure(binary: &str) -> Result<()> {
         call()
     })?;
     let warm_ms = median(1001, call)?;
+    // The router holds the request until the pool has a worker again.
+    let new_worker_ms = median(5, || {
+        command("kubectl delete pods -n bench -l scission.io/role=worker --grace-period=0 --force")
+            .stderr(Stdio::null())
+            .output()?;
+        call()
+    })?;
     scission("environment create --name text --image localhost/test/runtime:1 --version 1")?;
     let container = |name: &str, flags: &str| {
         scission(&format!(
@@ -78,6 +84,7 @@ pub fn measure(binary: &str) -> Result<()> {
 
     println!("\n| On Kubernetes | Median (ms) |\n|---|--:|");
     println!("| WASI, cold | {cold_ms:.2} |\n| WASI, warm | {warm_ms:.2} |");
+    println!("| WASI, on a new worker | {new_worker_ms:.0} |");
     println!("| A container from a pool, cold | {pooled_ms:.0} |\n| A container of its own, cold | {unpooled_ms:.0} |");
     println!("| A container, warm | {warm_container_ms:.2} |\n| Starting a bare pod | {pod_ms:.0} |\n");
     print_ratio("Cold start, sooner than a bare pod", pod_ms / cold_ms, "at least 50×", pod_ms / cold_ms >= 50.0);

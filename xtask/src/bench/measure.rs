@@ -23,7 +23,10 @@ pub fn request(address: &str, method: &str, path: &str, body: &str) -> Result<St
     let mut answer = String::new();
     stream.read_to_string(&mut answer)?;
     ensure!(answer.starts_with("HTTP/1.1 2"), "{method} {path} was answered with {answer}");
-    Ok(answer.split_once("\r\n\r\n").context("the answer has no body")?.1.into())
+    let (head, body) = answer.split_once("\r\n\r\n").context("the answer has no body")?;
+    let is_chunked = head.to_lowercase().contains("transfer-encoding: chunked");
+    // The answers that are compared have no CRLF of their own.
+    Ok(if is_chunked { body.split("\r\n").skip(1).step_by(2).collect() } else { body.into() })
 }
 
 pub fn expect(address: &str, path: &str, expected: &str) -> Result<()> {
@@ -48,13 +51,27 @@ pub struct Load {
     pub p99_ms: f64,
 }
 
-/// After a run that warms up JIT compilers.
 pub fn under_load(address: &str, path: &str) -> Result<Load> {
+    load(address, path, "")
+}
+
+pub fn under_posts(address: &str, path: &str, json: &str) -> Result<Load> {
+    load(
+        address,
+        path,
+        &format!("wrk.method = 'POST'; wrk.headers['Content-Type'] = 'application/json'; wrk.body = {json:?}"),
+    )
+}
+
+/// After a run that warms up JIT compilers. `setup` is Lua, for wrk.
+fn load(address: &str, path: &str, setup: &str) -> Result<Load> {
+    let script = tempfile::NamedTempFile::new()?;
+    std::fs::write(&script, setup)?;
     let wrk = |seconds| {
-        command(&format!(
-            "wrk --threads 1 --connections {CONNECTIONS} --latency --duration {seconds}s http://{address}{path}"
-        ))
-        .read()
+        let line = format!(
+            "wrk --threads 1 --connections {CONNECTIONS} --latency --duration {seconds}s http://{address}{path} --script"
+        );
+        command(&line).arg(script.path()).read()
     };
     let report = wrk(3).and_then(|_| wrk(10))?;
     ensure!(!report.contains("Non-2xx") && !report.contains("Socket errors"), "some requests failed:\n{report}");

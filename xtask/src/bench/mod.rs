@@ -1,6 +1,8 @@
 //! `cargo xtask bench`: Scission beside its peers, in one run, over HTTP. Each server has one core
 //! and the load has another. docs/performance.md describes the method.
 
+mod cold;
+mod density;
 mod go;
 pub mod kubernetes;
 mod measure;
@@ -9,9 +11,10 @@ mod peers;
 mod process;
 mod python;
 mod scission;
-mod serving;
 mod soak;
+mod targets;
 mod tenants;
+mod warm;
 
 use std::path::PathBuf;
 
@@ -31,7 +34,7 @@ pub struct Bench {
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
 const PARTS: [Part; 7] = [
-    ("serving", serving::run),
+    ("targets", targets::run),
     ("npm", npm::run),
     ("python", python::run),
     ("go", go::run),
@@ -40,17 +43,25 @@ const PARTS: [Part; 7] = [
     ("soak", soak::run),
 ];
 
+/// The thirds of `targets`, which draw no chart.
+const THIRDS: [Part; 3] = [
+    ("cold", |bench| cold::rows(bench).map(|rows| targets::print(&rows))),
+    ("warm", |bench| warm::rows(bench).map(|rows| targets::print(&rows))),
+    ("density", |bench| density::rows(bench).map(|rows| targets::print(&rows))),
+];
+
 pub fn run(only: Option<&str>) -> Result<()> {
-    let names = PARTS.map(|(name, _)| name);
+    let parts: Vec<_> = PARTS.into_iter().chain(THIRDS.into_iter().filter(|_| only.is_some())).collect();
+    let names: Vec<_> = parts.iter().map(|(name, _)| *name).collect();
     ensure!(only.is_none_or(|only| names.contains(&only)), "the parts are: {}", names.join(", "));
     ensure!(std::thread::available_parallelism()?.get() >= 2, "the benchmark needs two cores");
     let binary =
-        std::env::var_os("SCISSION_BENCH_BINARY").map_or_else(crate::image::build_binary, |path| Ok(path.into()))?;
+        std::env::var_os("SCISSION_BENCH_BINARY").map_or_else(crate::dist::build_binary, |path| Ok(path.into()))?;
     let bench = Bench { binary, project: tools::npm_project("tests/bench")? };
 
     let cpu = std::fs::read_to_string("/proc/cpuinfo")?;
     let model =
         cpu.lines().find_map(|line| line.strip_prefix("model name")?.split(": ").nth(1)).unwrap_or("unknown CPU");
     println!("{model}; Node {}", command("node --version").read()?);
-    PARTS.iter().filter(|(name, _)| only.is_none_or(|only| only == *name)).try_for_each(|(_, run)| run(&bench))
+    parts.iter().filter(|(name, _)| only.is_none_or(|only| only == *name)).try_for_each(|(_, run)| run(&bench))
 }

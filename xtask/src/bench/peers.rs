@@ -1,6 +1,6 @@
 //! The servers that Scission is measured beside.
 
-use std::{fmt::Write, fs, path::Path};
+use std::{fs, path::Path};
 
 use anyhow::Result;
 
@@ -24,29 +24,19 @@ pub fn specialize(express: &Process, file: &Path) -> Result<()> {
         .map(drop)
 }
 
-/// One workerd with a worker for each text, which is its answer. The process's address is the first's.
-pub fn workerd(bench: &Bench, texts: &[String]) -> Result<(Process, Vec<String>)> {
-    // All are held until all are chosen, so that no two are the same.
-    let listeners = texts.iter().map(|_| std::net::TcpListener::bind("127.0.0.1:0")).collect::<Result<Vec<_>, _>>()?;
-    let addresses =
-        listeners.into_iter().map(|listener| Ok(listener.local_addr()?.to_string())).collect::<Result<Vec<_>>>()?;
-    let (mut services, mut sockets) = (String::new(), String::new());
-    for (index, (text, address)) in texts.iter().zip(&addresses).enumerate() {
-        let module = format!("export default {{ fetch: async () => new Response({text:?}) }}");
-        writeln!(
-            services,
-            r#"(name = "w{index}", worker = (modules = [(name = "main", esModule = {module:?})], compatibilityDate = "2025-01-01")),"#
-        )?;
-        writeln!(sockets, r#"(name = "s{index}", address = "{address}", http = (), service = "w{index}"),"#)?;
-    }
+/// A workerd with one worker, whose handler is an arrow function of `request` with this body.
+pub fn workerd(bench: &Bench, handler: &str) -> Result<Process> {
+    let (address, module) = (free_address()?, format!("export default {{ fetch: async (request) => {handler} }}"));
     let config = format!(
-        "using Workerd = import \"/workerd/workerd.capnp\";\nconst config :Workerd.Config = (services = [{services}], sockets = [{sockets}]);\n"
+        r#"using Workerd = import "/workerd/workerd.capnp";
+const config :Workerd.Config = (
+  services = [(name = "w", worker = (modules = [(name = "main", esModule = {module:?})], compatibilityDate = "2025-01-01"))],
+  sockets = [(name = "s", address = "{address}", http = (), service = "w")],
+);"#
     );
     fs::write(bench.project.join("workerd.capnp"), config)?;
-
     let binary = command("node --print require('workerd').default").current_dir(&bench.project).read()?;
     let mut workerd = on_server_core(binary);
     workerd.args(["serve", "workerd.capnp"]).stderr(std::process::Stdio::null()).current_dir(&bench.project);
-    let all_listen = || addresses.iter().all(|address| std::net::TcpStream::connect(address).is_ok());
-    Ok((Process::start(&mut workerd, addresses[0].clone(), all_listen)?, addresses))
+    Process::start(&mut workerd, address, || true)
 }

@@ -21,6 +21,8 @@ const SETTLING: Duration = Duration::from_millis(400);
 pub struct Process {
     child: Child,
     pub address: String,
+    /// How long it took to be ready.
+    pub start_ms: f64,
 }
 
 pub fn free_address() -> Result<String> {
@@ -35,19 +37,37 @@ pub fn on_server_core(program: impl AsRef<OsStr>) -> Command {
 
 impl Process {
     pub fn adopt(child: Child, address: String) -> Self {
-        Self { child, address }
+        Self { child, address, start_ms: 0.0 }
     }
 
     /// Returns once it accepts connections and `is_ready` holds.
     pub fn start(command: &mut Command, address: String, is_ready: impl Fn() -> bool) -> Result<Self> {
-        let mut process = Self { child: command.spawn()?, address };
-        let deadline = Instant::now() + Duration::from_secs(120);
+        let began = Instant::now();
+        let mut process = Self::adopt(command.spawn()?, address);
+        let deadline = began + Duration::from_secs(120);
         while TcpStream::connect(&process.address).is_err() || !is_ready() {
             ensure!(process.child.try_wait()?.is_none() && Instant::now() < deadline, "{command:?} did not start");
-            sleep(Duration::from_millis(5));
+            sleep(Duration::from_millis(1));
         }
+        process.start_ms = began.elapsed().as_secs_f64() * 1000.0;
         sleep(SETTLING);
         Ok(process)
+    }
+
+    /// Waits until it has all but stopped using the CPU, and has no child: its work in the background is done.
+    pub fn await_idleness(&self) -> Result<()> {
+        let id = self.child.id();
+        let ticks = || {
+            let stat = fs::read_to_string(format!("/proc/{id}/stat"))?;
+            anyhow::Ok(stat.split(' ').skip(13).take(2).filter_map(|count| count.parse::<u64>().ok()).sum::<u64>())
+        };
+        loop {
+            let before = ticks()?;
+            sleep(SETTLING);
+            if ticks()? <= before + 1 && command(&format!("pgrep --parent {id}")).output()?.stdout.is_empty() {
+                return Ok(());
+            }
+        }
     }
 
     pub fn descriptors(&self) -> Result<usize> {

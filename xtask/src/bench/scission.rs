@@ -11,6 +11,13 @@ use super::{
 };
 use crate::shell::{Run, target};
 
+pub const HELLO: &str = "Hello, world!";
+
+/// A JavaScript function that answers with the text.
+pub fn function(text: &str) -> String {
+    format!("module.exports = async () => ({{ status: 200, body: {text:?} }});")
+}
+
 pub struct Scission {
     binary: PathBuf,
     pub directory: TempDir,
@@ -24,7 +31,11 @@ impl Scission {
 
     /// The process's address is the router's.
     pub fn serve(&self) -> Result<Process> {
-        self.start(on_server_core(&self.binary), &[])
+        self.serve_with(&[])
+    }
+
+    pub fn serve_with(&self, flags: &[&str]) -> Result<Process> {
+        self.start(on_server_core(&self.binary), flags)
     }
 
     /// For builds, whose peers use every core too.

@@ -8,8 +8,7 @@ use super::{
     Bench,
     measure::{expect, milliseconds, under_load},
     process::OnLoadCore,
-    scission::Scission,
-    serving::function,
+    scission::{Scission, function},
 };
 
 const SPINNERS: usize = 16;

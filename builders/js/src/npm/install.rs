@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use super::{Project, cache::Cache, integrity::Integrity, plan::Step, tarball, tree};
+use super::{Project, cache, integrity::Integrity, plan::Step, tarball, tree};
 use crate::problem::Problem;
 
 /// A package that needs native code, unless it can do without.
@@ -36,8 +36,8 @@ pub fn run(project: &Project<'_>, plan: &[Step<'_>]) -> Result<Vec<Native>, Prob
             let package = step.entry.text("name").unwrap_or(tree::name_at(&step.location));
             let (request, integrity) = project.registries.tarball(package, step.entry).map_err(failed)?;
             let integrity = integrity.as_ref();
-            let key = Cache::key("tarball", integrity.map_or(&request.urls[0], |integrity| &integrity.expected[0]));
-            match project.cache.read(&key).filter(|bytes| integrity.is_none_or(|wanted| wanted.check(bytes).is_ok())) {
+            let key = cache::key("tarball", integrity.map_or(&request.urls[0], |integrity| &integrity.expected[0]));
+            match cache::read(&key).filter(|bytes| integrity.is_none_or(|wanted| wanted.check(bytes).is_ok())) {
                 Some(bytes) => installer.unpack(step, &bytes)?,
                 None => requests.push(((step, key), request)),
             }
@@ -47,7 +47,7 @@ pub fn run(project: &Project<'_>, plan: &[Step<'_>]) -> Result<Vec<Native>, Prob
     scission_downloads::all(requests, |(step, key), result| match result {
         Ok(bytes) => {
             downloaded += 1;
-            installer.unpack(step, &bytes).map(|()| project.cache.write(&key, &bytes))
+            installer.unpack(step, &bytes).map(|()| cache::write(&key, &bytes))
         }
         Err(fault) if step.is_optional && fault.is_missing => {
             println!("Skipped {}, as it is optional: {}", step.label, fault.message);

@@ -16,7 +16,6 @@ mod tree;
 
 use std::{fs, path::Path};
 
-use cache::Cache;
 pub use install::Native;
 use manifest::{Manifest, Need};
 use registry::Registries;
@@ -38,7 +37,6 @@ pub struct Project<'b> {
     text: String,
     manifest: Manifest,
     registries: Registries,
-    cache: Cache,
 }
 
 /// Returns the packages that hold native code.
@@ -56,7 +54,7 @@ pub fn install(build: &Build) -> Result<Vec<Native>, Problem> {
         return install::run(&project, &plan::make(&project, &tree, name)?);
     }
     let key = project.resolution_key();
-    let remembered = key.as_ref().and_then(|key| lockfile::parse(&project.cache.read(key)?).ok());
+    let remembered = key.as_ref().and_then(|key| lockfile::parse(&cache::read(key)?).ok());
     let is_new = remembered.is_none();
     let mut tree = remembered.map_or_else(|| resolve::run(&project), Ok)?;
     tree.insert(String::new(), project.manifest.clone());
@@ -64,7 +62,7 @@ pub fn install(build: &Build) -> Result<Vec<Native>, Problem> {
     let natives = install::run(&project, &plan)?;
     let record = lockfile::write(&tree, &plan);
     if let Some(key) = key.filter(|_| is_new && !tree.has_local_packages()) {
-        project.cache.write(&key, record.as_bytes());
+        cache::write(&key, record.as_bytes());
     }
     fs::write(project.root.join(LOCKFILE), record)?;
     println!("The versions chosen are in the deployment package's {LOCKFILE}; upload one to choose them yourself.");
@@ -76,7 +74,7 @@ impl<'b> Project<'b> {
         let text = decode_source(&fs::read(build.source.join(MANIFEST)).ok()?);
         // A syntax error is reported with the other files'.
         let manifest = serde_json::from_str(&text).ok()?;
-        Some(Self { root: &build.source, text, manifest, registries: Registries::of(build), cache: Cache::open() })
+        Some(Self { root: &build.source, text, manifest, registries: Registries::of(build) })
     }
 
     fn has(&self, location: &str) -> bool {
@@ -111,7 +109,7 @@ impl<'b> Project<'b> {
     fn resolution_key(&self) -> Option<String> {
         let inputs = (self.manifest.dependencies(), self.manifest.0.get("overrides"), self.manifest.workspaces());
         let inputs = format!("{inputs:?} {:?}", self.registries);
-        (!self.has("node_modules")).then(|| Cache::key("resolution", &inputs))
+        (!self.has("node_modules")).then(|| cache::key("resolution", &inputs))
     }
 
     /// A problem at the line of package.json that names the first of a chain of packages.

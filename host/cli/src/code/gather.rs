@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     fs::{self, File},
-    io::{BufReader, BufWriter, Seek, Write},
+    io::{BufReader, BufWriter, Read, Seek, Write},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
@@ -13,8 +13,9 @@ use futures::TryStreamExt;
 use percent_encoding::percent_decode_str;
 use scission_api::transport_error;
 use scission_archive::{Format, Packer, open_dir};
-use scission_model::{ArchiveLimits, Digest, Hasher};
+use scission_model::{ArchiveLimits, Digest, Hasher, MANIFEST_FILE, Manifest, OCI_SCHEME};
 
+use super::Artifact;
 use crate::output;
 
 const NEVER_PACKED: &[&str] = &[".git", ".DS_Store"];
@@ -34,10 +35,12 @@ pub struct Gathered {
     pub filename: Option<String>,
     pub stem: String,
     pub files: Vec<String>,
+    /// With its digest, if it came from a registry.
+    pub reference: Option<String>,
 }
 
 pub fn is_url(value: &str) -> bool {
-    value.starts_with("http://") || value.starts_with("https://")
+    ["http://", "https://", OCI_SCHEME].iter().any(|scheme| value.starts_with(scheme))
 }
 
 fn name_of(path: &Path) -> String {
@@ -67,12 +70,19 @@ impl Gathered {
     /// `is_excluded` gets the absolute path of each match, and of all that a directory holds.
     pub async fn except(values: &[String], layout: Layout, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Self> {
         let downloads = tempfile::tempdir()?;
-        let (mut local, mut fetched) = (BTreeSet::new(), Vec::new());
+        let (mut local, mut fetched, mut reference) = (BTreeSet::new(), Vec::new(), None);
         for value in values {
-            match is_url(value) {
-                true => fetched
-                    .push(download(value, downloads.path()).await.with_context(|| format!("cannot fetch {value}"))?),
-                false => local.extend(expand(value)?),
+            let cannot = || format!("cannot fetch {value}");
+            if value.starts_with(OCI_SCHEME) {
+                let (path, pinned) =
+                    Artifact::at(value).with_context(cannot)?.pull(downloads.path()).await.with_context(cannot)?;
+                output::note(format_args!("Pinned {pinned}"));
+                reference = Some(pinned);
+                fetched.push(path);
+            } else if is_url(value) {
+                fetched.push(download(value, downloads.path()).await.with_context(cannot)?);
+            } else {
+                local.extend(expand(value)?);
             }
         }
         local.retain(|path| !is_excluded(path));
@@ -81,7 +91,9 @@ impl Gathered {
         let local: Vec<_> =
             local.iter().filter(|path| !path.ancestors().skip(1).any(|above| local.contains(above))).cloned().collect();
         match (&local[..], &fetched[..]) {
-            ([only], []) | ([], [only]) if !only.is_dir() => Self::lone(only).with_context(|| name_of(only)),
+            ([only], []) | ([], [only]) if !only.is_dir() => {
+                Ok(Self { reference, ..Self::lone(only).with_context(|| name_of(only))? })
+            }
             _ => Self::zipped(&local, &fetched, layout, is_excluded),
         }
     }
@@ -94,12 +106,12 @@ impl Gathered {
         if format == Format::Zip {
             let files = scission_archive::list(BufReader::new(&file))?;
             ensure!(!files.is_empty(), "the zip holds no file");
-            return Ok(Self { file, format, filename: None, stem, files });
+            return Ok(Self { file, format, filename: None, stem, files, reference: None });
         }
         if name.to_lowercase().ends_with(".zip") {
             bail!("it is named as a zip, but is empty or something else; make it again");
         }
-        Ok(Self { file, format, filename: Some(name.clone()), stem, files: vec![name] })
+        Ok(Self { file, format, filename: Some(name.clone()), stem, files: vec![name], reference: None })
     }
 
     fn zipped(
@@ -140,7 +152,29 @@ impl Gathered {
         ensure!(packer.file_count() > 0, "{} holds no file", root.display());
         let file = packer.finish()?.into_inner()?;
         let files = scission_archive::list(BufReader::new(&file))?;
-        Ok(Self { file, format: Format::Zip, filename: None, stem: name_of(root), files })
+        Ok(Self { file, format: Format::Zip, filename: None, stem: name_of(root), files, reference: None })
+    }
+
+    pub fn require_digest(&mut self, expected: Option<Digest>) -> Result<()> {
+        let Some(expected) = expected else { return Ok(()) };
+        let found = self.digest()?;
+        ensure!(found == expected, "it has the SHA-256 {found}, not {expected}");
+        Ok(())
+    }
+
+    /// A bundle's manifest, as text and as it is read.
+    pub fn manifest(&self) -> Result<(String, Manifest)> {
+        let missing =
+            || format!("a bundle needs a {MANIFEST_FILE} at the top of its zip; make one with `scission env pack`");
+        let text = scission_archive::read_file(BufReader::new(&self.file), MANIFEST_FILE).ok().with_context(missing)?;
+        Ok((text.clone(), Manifest::parse(text.as_bytes())?))
+    }
+
+    pub fn bytes(&mut self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.file.rewind()?;
+        self.file.read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     pub fn digest(&mut self) -> Result<Digest> {

@@ -4,15 +4,17 @@ mod changes;
 mod choose;
 mod gather;
 mod module;
+mod oci;
 mod recipe;
 mod upload;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 pub use changes::Watched;
 use choose::environment_for;
 use clap::Args;
 pub use gather::{Gathered, Layout, expand, is_url};
 pub use module::locate_modules;
+pub use oci::Artifact;
 use scission_archive::Format;
 use scission_model::{Digest, Name, Origin, PackageSpec, Reference, ResolvedEnvironment};
 
@@ -30,7 +32,7 @@ pub struct CodeFlags {
     source_files: Vec<String>,
     /// What is ready to run, in the same forms
     #[arg(long, num_args = 1.., value_name = "PATH", conflicts_with = "deployarchive")]
-    deployment_package: Vec<String>,
+    pub deployment_package: Vec<String>,
     /// Fission's --source-files: each match goes to the top of the package
     #[arg(long, visible_aliases = ["source", "src"], num_args = 1.., value_name = "PATH")]
     sourcearchive: Vec<String>,
@@ -72,10 +74,7 @@ impl CodeFlags {
                 return anyhow::Ok(None);
             }
             let mut gathered = Gathered::from(values, layout).await?;
-            if let Some(expected) = checksum {
-                let found = gathered.digest()?;
-                ensure!(found == expected, "{} has the SHA-256 {found}, not {expected}", values.join(" "));
-            }
+            gathered.require_digest(checksum).with_context(|| values.join(" "))?;
             Ok(Some(gathered))
         };
         let code = Code {

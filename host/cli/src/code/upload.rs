@@ -1,6 +1,6 @@
 //! Getting gathered files to the server: as a literal when they fit, else through storage.
 
-use std::io::{Read, Seek};
+use std::io::Seek;
 
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt};
@@ -14,10 +14,7 @@ impl Gathered {
     /// What `upload` would return.
     pub fn archive(&mut self) -> Result<Archive> {
         let content = if self.file.metadata()?.len() <= MAX_LITERAL_BYTES as u64 {
-            let mut bytes = Vec::new();
-            self.file.rewind()?;
-            self.file.read_to_end(&mut bytes)?;
-            Content::Literal(bytes.into())
+            Content::Literal(self.bytes()?.into())
         } else {
             Content::Stored(self.digest()?)
         };

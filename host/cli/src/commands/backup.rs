@@ -4,7 +4,7 @@
 use std::{
     collections::BTreeSet,
     fs::{self, File},
-    io::{BufReader, BufWriter, Seek, Write},
+    io::{BufReader, BufWriter, Write},
     path::{Path, PathBuf},
 };
 
@@ -40,9 +40,7 @@ fn archives_of(dump: &Dump) -> Result<BTreeSet<(Name, Digest)>> {
         Ok(found)
     }
     let all = [
-        of::<EnvironmentSpec>(dump, |environment| {
-            environment.spec.archives().filter_map(|archive| archive.stored()).collect()
-        })?,
+        of::<EnvironmentSpec>(dump, |environment| environment.stored_archives().collect())?,
         of::<PackageSpec>(dump, |package| package.stored_archives().collect())?,
         of::<RevisionSpec>(dump, |revision| revision.stored_archives().collect())?,
     ];
@@ -62,58 +60,70 @@ impl Backup {
             "on Kubernetes, back up the custom resources and the volume or bucket; see docs/kubernetes.md"
         );
         let directory = Path::new(".").join(self.file.parent().unwrap_or(&self.file));
-        let mut lost_before = Vec::new();
-        for attempt in 1..=ATTEMPTS {
-            // It has mode 0600, and takes the place of an older backup only once it is whole.
-            let file = tempfile::NamedTempFile::new_in(&directory)
-                .with_context(|| format!("cannot write in {}", directory.display()))?;
-            let (summary, lost) = write(api, file.as_file(), &directory).await?;
-            // A collected archive is not asked for again; one that is really lost is.
-            let lost_now: Vec<String> = lost.iter().map(ToString::to_string).collect();
-            if !lost.is_empty() && lost_now != lost_before && attempt < ATTEMPTS {
-                lost_before = lost_now;
-                continue;
-            }
-            if lost.is_empty() {
-                file.persist(&self.file)
-                    .map_err(|failed| failed.error)
-                    .with_context(|| format!("cannot write {}", self.file.display()))?;
-                return output::line(format_args!("saved {summary} in {}", self.file.display()));
-            }
-            lost.iter().for_each(|error| output::to_stderr(format_args!("warning: {error}")));
-            let partial = self.file.with_added_extension("partial");
-            file.persist(&partial).map_err(|failed| failed.error)?;
-            output::to_stderr(format_args!("All the rest is in {}.", partial.display()));
-            break;
+        let cannot_write = || format!("cannot write in {}", directory.display());
+        let spool = tempfile::tempdir_in(&directory).with_context(cannot_write)?;
+        let (dump, lost) = fetch(api, spool.path()).await?;
+        // It has mode 0600, and takes the place of an older backup only once it is whole.
+        let file = tempfile::NamedTempFile::new_in(&directory).with_context(cannot_write)?;
+        let archives = write(&dump, spool.path(), file.as_file())?;
+        let path = if lost.is_empty() { self.file } else { self.file.with_added_extension("partial") };
+        file.persist(&path)
+            .map_err(|failed| failed.error)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        if lost.is_empty() {
+            let resources = dump.objects.len();
+            return output::line(format_args!(
+                "saved {resources} resources and {archives} archives in {}",
+                path.display()
+            ));
         }
+        lost.iter().for_each(|error| output::to_stderr(format_args!("warning: {error}")));
+        output::to_stderr(format_args!("All the rest is in {}.", path.display()));
         bail!("some archives cannot be read; upload or rebuild their packages, and back up again")
     }
 }
 
-/// Also returns why each archive that it had to leave out could not be read.
-async fn write(api: &Api, file: &File, spool: &Path) -> Result<(String, Vec<Error>)> {
-    let dump: Dump = api.client.get(BACKUP_PATH).await?;
-    let (mut packer, mut lost, archives) =
-        (Packer::new(BufWriter::new(file), ArchiveLimits::NONE), Vec::new(), archives_of(&dump)?);
-    packer.add_file(RESOURCES, &*serde_json::to_vec(&dump)?, false)?;
-    for archive @ (namespace, digest) in &archives {
-        let mut content = tempfile::tempfile_in(spool)?;
-        let download = async {
-            let mut chunks = api.storage().download(namespace, *digest).await?;
-            while let Some(chunk) = chunks.try_next().await? {
-                content.write_all(&chunk)?;
+/// Leaves the archives in the spool, and returns the resources, and why each missing archive could not be read.
+async fn fetch(api: &Api, spool: &Path) -> Result<(Dump, Vec<String>)> {
+    let (mut lost_before, mut attempts) = (Vec::new(), 1..ATTEMPTS);
+    loop {
+        let (dump, mut lost) = (api.client.get(BACKUP_PATH).await?, Vec::new());
+        for archive in archives_of(&dump)? {
+            match download(api, &archive, &spool.join(entry_name(&archive))).await {
+                Err(error) if error.kind != ErrorKind::Internal => lost.push(error.to_string()),
+                other => other?,
             }
-            Ok::<_, Error>(content.rewind()?)
-        };
-        match download.await {
-            Ok(()) => packer.add_file(&entry_name(archive), content, false)?,
-            Err(error) if error.kind != ErrorKind::Internal => lost.push(error),
-            Err(error) => return Err(error.into()),
         }
+        // A collected archive is not asked for again; one that is really lost is.
+        if lost.is_empty() || lost == lost_before || attempts.next().is_none() {
+            return Ok((dump, lost));
+        }
+        lost_before = lost;
+    }
+}
+
+async fn download(api: &Api, (namespace, digest): &(Name, Digest), path: &Path) -> Result<(), Error> {
+    let Some(directory) = path.parent().filter(|_| !path.exists()) else { return Ok(()) };
+    fs::create_dir_all(directory)?;
+    let (mut file, mut chunks) =
+        (tempfile::NamedTempFile::new_in(directory)?, api.storage().download(namespace, *digest).await?);
+    while let Some(chunk) = chunks.try_next().await? {
+        file.write_all(&chunk)?;
+    }
+    Ok(file.persist(path).map(drop).map_err(|failed| failed.error)?)
+}
+
+/// Returns the number of archives. Each leaves the spool as it is written.
+fn write(dump: &Dump, spool: &Path, file: &File) -> Result<usize> {
+    let (mut packer, archives) = (Packer::new(BufWriter::new(file), ArchiveLimits::NONE), archives_of(dump)?);
+    packer.add_file(RESOURCES, &*serde_json::to_vec(dump)?, false)?;
+    for name in archives.iter().map(entry_name).filter(|name| spool.join(name).exists()) {
+        packer.add_file(&name, File::open(spool.join(&name))?, false)?;
+        fs::remove_file(spool.join(name))?;
     }
     packer.finish()?.flush()?;
     file.sync_all()?;
-    Ok((format!("{} resources and {} archives", dump.objects.len(), archives.len()), lost))
+    Ok(archives.len())
 }
 
 #[derive(Args)]

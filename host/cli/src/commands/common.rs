@@ -1,7 +1,10 @@
 //! Flags and verbs that are the same for every kind.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use clap::Args;
+use jiff::SignedDuration;
 use scission_model::{ErrorKind, Metadata, Name, Object, Quantity, Resources, Spec, wire::List};
 
 use crate::{
@@ -152,7 +155,12 @@ pub fn describe_resources(resources: &Resources) -> String {
     memory.into_iter().chain(cpu).collect::<Vec<_>>().join(", ")
 }
 
-/// The message of a Ready condition.
-pub fn problem(readiness: &scission_model::Readiness) -> String {
-    readiness.conditions.first().map(|ready| ready.message.clone()).unwrap_or_default()
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().map(Duration::from_secs);
+    let parsed = seconds.or_else(|| text.parse::<SignedDuration>().ok()?.try_into().ok());
+    parsed.ok_or_else(|| "write a duration such as 30s, 10m or 1h".into())
+}
+
+pub fn unique_name(stem: &Name) -> Name {
+    stem.with_suffix(&format!("{:08x}", fastrand::u32(..)))
 }

@@ -1,6 +1,6 @@
 //! `scission secret` and `scission configmap`
 
-use std::{io::Read, path::Path};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
@@ -10,7 +10,7 @@ use super::common::{Deleting, Get, Listing, Marks, Shown, announce, key_and_valu
 use crate::{
     api::Api,
     output::{self, Usage},
-    wait,
+    wait, yaml,
 };
 
 #[derive(Subcommand)]
@@ -63,9 +63,7 @@ impl Change {
             let own_name = Path::new(flag).file_name().and_then(|name| name.to_str()).unwrap_or_default();
             let (key, path) = flag.split_once('=').unwrap_or((own_name, flag));
             ensure!(flag != "-", Usage("give stdin a key, as in --from-file KEY=-"));
-            let (mut bytes, file) = (Vec::new(), std::fs::File::open(if path == "-" { "/dev/stdin" } else { path }));
-            file.and_then(|file| file.take(MIB + 1).read_to_end(&mut bytes))
-                .with_context(|| format!("cannot read {path}"))?;
+            let bytes = yaml::read_up_to(path.as_ref(), MIB + 1).with_context(|| format!("cannot read {path}"))?;
             spec.set(key.into(), bytes);
         }
         spec.validate(&self.name)?;

@@ -4,11 +4,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use scission_model::{FunctionSpec, Name, RouteSpec};
 
-use super::{
-    function_log::Log,
-    function_write::{Definition, Settings},
-    route,
-};
+use super::{function_log::Log, function_settings::Settings, function_write::Definition, route};
 use crate::{
     Global,
     api::Api,

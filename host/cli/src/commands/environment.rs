@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand};
 
-use scission_model::{BuildCommand, Catalog, Environment, EnvironmentSpec, Image, Key, Name, Variable};
+use scission_model::{BuildCommand, Catalog, Environment, EnvironmentSpec, Image, Key, Name, Spec, Variable};
 
-use super::common::{
-    Deleting, Get, Listing, Marks, ResourceFlags, Shown, announce, describe_resources, key_and_value, problem,
+use super::common::{Deleting, Get, Listing, Marks, ResourceFlags, Shown, announce, describe_resources, key_and_value};
+use super::{
+    environment_bundle::{Init, Pack, Push},
+    environment_verify::Verify,
 };
 use crate::{
     Global,
@@ -33,6 +35,14 @@ pub enum Command {
     },
     /// Change an environment; its functions are rebuilt and reloaded
     Update(Definition),
+    /// Start a language of your own: a Rust project with a builder, a loader and samples
+    Init(Init),
+    /// Zip a directory that has a bundle.json
+    Pack(Pack),
+    /// Run the conformance suite against a bundle
+    Verify(Verify),
+    /// Publish a bundle in an OCI registry
+    Push(Push),
     /// Show one environment
     Get(Get),
     /// List environments, the built-in ones too
@@ -56,7 +66,7 @@ pub struct Definition {
     file: Option<PathBuf>,
     #[arg(long, required_unless_present = "file")]
     name: Option<Name>,
-    /// The loader: a .wasm file, a bundle, a built-in name, or a container image
+    /// The loader: a .wasm file or a bundle, here or at oci://REGISTRY/NAME:TAG; a built-in name; or a container image
     #[arg(long, visible_alias = "image")]
     runtime: Option<String>,
     /// The builder, in the same forms
@@ -105,16 +115,23 @@ impl Command {
         {
             return definition.save(draft);
         }
-        let api = &Api::connect(global).await?;
+        let connect = || Api::connect(global);
         match self {
-            Self::Create { definition, .. } => definition.write(api, false).await,
-            Self::Update(definition) => definition.write(api, true).await,
+            Self::Init(init) => init.run(),
+            Self::Pack(pack) => pack.run().await,
+            Self::Verify(verify) => verify.run(global).await,
+            Self::Push(push) => push.run().await,
+            Self::Create { definition, .. } => definition.write(&connect().await?, false).await,
+            Self::Update(definition) => definition.write(&connect().await?, true).await,
             Self::Get(get) => {
+                let api = connect().await?;
                 let builtin = api.platform.builtins.named(&get.name).map(|builtin| builtin.environment(&api.namespace));
-                get.print(&api.get(&get.name).await.or_else(|error| builtin.ok_or(error))?).map(drop)
+                let found = api.find(&get.name).await?.or(builtin);
+                get.print(&found.ok_or_else(|| EnvironmentSpec::not_found(&api.key(&get.name)))?).map(drop)
             }
-            Self::List(listing) => listing.print(&api.environments(listing.all_namespaces).await?),
+            Self::List(listing) => listing.print(&connect().await?.environments(listing.all_namespaces).await?),
             Self::Delete { name, force, deleting } => {
+                let api = &connect().await?;
                 refuse_builtin(api, &name).await?;
                 deleting.delete::<EnvironmentSpec>(api, &name, force).await
             }
@@ -277,7 +294,7 @@ impl Shown for EnvironmentSpec {
             if metadata.uid.is_empty() { "Built-in".into() } else { output::state(&status.readiness, metadata) },
             builder.and_then(|builder| builder.command.as_ref()).map(ToString::to_string).unwrap_or_default(),
             describe_resources(&spec.resources),
-            problem(&status.readiness),
+            status.readiness.message().into(),
         ]
     }
 }

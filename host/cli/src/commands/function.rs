@@ -5,7 +5,7 @@ use clap::Subcommand;
 use scission_model::{Function, FunctionSpec, Name};
 
 use super::{
-    common::{Deleting, Get, Listing, Shown, describe_resources, problem},
+    common::{Deleting, Get, Listing, Shown, describe_resources},
     function_call::Test,
     function_describe::describe,
     function_log::Log,
@@ -54,8 +54,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, global: &Global) -> Result<()> {
-        if let Self::Create(create) = &self
+    pub async fn run(mut self, global: &Global) -> Result<()> {
+        if let Self::Create(create) = &mut self
             && let Some(draft) = create.saving.draft(global)?
         {
             return create.save(draft).await;
@@ -104,7 +104,7 @@ impl Shown for FunctionSpec {
             spec.entry_point().into(),
             limits.into_iter().flatten().collect::<Vec<_>>().join(", "),
             spec.allowed_hosts.join(", "),
-            problem(&status.readiness),
+            status.readiness.message().into(),
         ]
     }
 }

@@ -5,7 +5,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use futures::TryStreamExt;
-use jiff::SignedDuration;
 use reqwest::{
     Method,
     header::{AUTHORIZATION, HeaderName, HeaderValue},
@@ -16,14 +15,11 @@ use scission_model::{
     wire::{FUNCTION_AUTHORIZATION_HEADER, INVOKED_HEADER},
 };
 
-use super::{common::key_and_value, function_log::read_log};
+use super::{
+    common::{duration, key_and_value},
+    function_log::read_log,
+};
 use crate::{api::Api, output};
-
-pub fn duration(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().map(Duration::from_secs);
-    let parsed = seconds.or_else(|| text.parse::<SignedDuration>().ok()?.try_into().ok());
-    parsed.ok_or_else(|| "write a duration such as 30s, 10m or 1h".into())
-}
 
 fn header(text: &str) -> Result<(HeaderName, HeaderValue), &'static str> {
     let parse = |(name, value): (&str, &str)| {

@@ -7,10 +7,7 @@ use scission_model::{
 };
 use serde_json::json;
 
-use super::{
-    common::{Get, problem},
-    route,
-};
+use super::{common::Get, route};
 use crate::{api::Api, output};
 
 pub async fn describe(api: &Api, Get { name, format }: Get) -> Result<()> {
@@ -53,7 +50,7 @@ fn of_function(Function { metadata, spec, status, .. }: &Function) -> Vec<(&'sta
     let access = |is_read_only| if is_read_only { "read-only" } else { "writable" };
     vec![
         ("Name", vec![metadata.key().to_string()]),
-        ("State", vec![output::state(&status.readiness, metadata), problem(&status.readiness)]),
+        ("State", vec![output::state(&status.readiness, metadata), status.readiness.message().into()]),
         ("Revision", vec![status.serving.as_deref().unwrap_or("none is serving").into()]),
         ("Environment", spec.environment_name().iter().map(ToString::to_string).collect()),
         ("Package", spec.package_name().iter().map(ToString::to_string).collect()),

@@ -12,9 +12,9 @@ fn words(text: &str) -> Result<Words, &'static str> {
 }
 
 #[derive(Args, Default)]
-#[command(next_help_heading = "An image, on Kubernetes")]
+#[command(next_help_heading = "An image; containers need Kubernetes")]
 pub struct ImageFlags {
-    /// An image that serves HTTP, to run in place of code
+    /// To run in place of code: a container image that serves HTTP, or oci://… for a WebAssembly artifact
     #[arg(long, conflicts_with_all = ["code", "source_files", "sourcearchive", "deployment_package", "deployarchive", "pkg", "env", "buildcmd", "entrypoint"])]
     pub image: Option<String>,
     /// Where it listens; it gets this as $PORT [default: 8888]

@@ -7,10 +7,7 @@ use scission_model::{
     Revision, RevisionSpec, Truth, wire::List,
 };
 
-use super::{
-    common::{Get, announce},
-    package::unique_name,
-};
+use super::common::{Get, announce, unique_name};
 use crate::{api::Api, output, wait};
 
 pub async fn versions(api: &Api, Get { name, format }: Get) -> Result<()> {

@@ -5,15 +5,15 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use jiff::Timestamp;
 use scission_model::{
-    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Function, FunctionSpec, GENERATED_ANNOTATION, Key, Name, Package,
-    PackageSpec, Reference, Variable,
+    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Function, FunctionSpec, GENERATED_ANNOTATION, Key, Name, OCI_SCHEME,
+    Package, PackageSpec, Reference,
 };
 
 use super::{
-    common::{Marks, ResourceFlags, announce, key_and_value},
-    function_image::{ImageFlags, ScaleFlags},
-    function_mounts::MountFlags,
-    package::{changed_spec, require_force_for_others, unique_name},
+    common::{announce, unique_name},
+    function_image::ImageFlags,
+    function_settings::Settings,
+    package::{changed_spec, require_force_for_others},
     route::{self, PathFlags},
 };
 use crate::{
@@ -27,68 +27,6 @@ use crate::{
 const NO_CODE: Usage = Usage(
     "give the function's code with --code, --source-files, --source-package, --deployment-package or --pkg, or an --image",
 );
-
-#[derive(Args, Default)]
-#[command(next_help_heading = "Settings")]
-pub struct Settings {
-    /// What to call, such as FILE.EXPORT in JavaScript
-    #[arg(long, visible_alias = "entry")]
-    entrypoint: Option<String>,
-    /// An environment variable to set
-    #[arg(long, short, value_parser = key_and_value, value_name = "KEY=VALUE")]
-    env_var: Vec<(String, String)>,
-    /// An environment variable to remove
-    #[arg(long, value_name = "KEY")]
-    unset_env_var: Vec<String>,
-    /// Where the function may connect; replaces the list, and '' empties it
-    #[arg(long, value_delimiter = ',', value_name = "HOST[:PORT]")]
-    allow_host: Vec<String>,
-    #[command(flatten)]
-    resources: ResourceFlags,
-    /// How long a request may take [default: 60]
-    #[arg(long, visible_alias = "ft", value_name = "SECONDS")]
-    fntimeout: Option<u32>,
-    /// How long an unused instance is kept [default: 120]
-    #[arg(long, value_name = "SECONDS")]
-    idletimeout: Option<u32>,
-    /// Requests served at once [default: 500]
-    #[arg(long, visible_alias = "con", value_name = "REQUESTS")]
-    concurrency: Option<u32>,
-    /// Give every request a fresh instance; --onceonly=false undoes it
-    #[arg(long, visible_alias = "yolo", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
-    onceonly: Option<bool>,
-    /// Have every instance load the code itself, and not start from a snapshot; --no-snapshot=false undoes it
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
-    no_snapshot: Option<bool>,
-    #[command(flatten)]
-    pub marks: Marks,
-    #[command(flatten)]
-    mounts: MountFlags,
-    #[command(flatten)]
-    scale: ScaleFlags,
-}
-
-impl Settings {
-    fn apply(&self, Function { metadata, spec, .. }: &mut Function) {
-        if let (Some(entry_point), Some(package)) = (&self.entrypoint, &mut spec.package) {
-            package.function_name.clone_from(entry_point);
-        }
-        Variable::set_all(&mut spec.env, self.env_var.iter().cloned().map(|(name, value)| Variable { name, value }));
-        spec.env.retain(|variable| !self.unset_env_var.contains(&variable.name));
-        if !self.allow_host.is_empty() {
-            spec.allowed_hosts = self.allow_host.iter().filter(|host| !host.is_empty()).cloned().collect();
-        }
-        self.resources.apply(&mut spec.resources);
-        spec.function_timeout = self.fntimeout.or(spec.function_timeout);
-        spec.idletimeout = self.idletimeout.or(spec.idletimeout);
-        spec.concurrency = self.concurrency.or(spec.concurrency);
-        spec.once_only = self.onceonly.unwrap_or(spec.once_only);
-        spec.no_snapshot = self.no_snapshot.unwrap_or(spec.no_snapshot);
-        self.mounts.apply(spec);
-        self.scale.apply(spec);
-        self.marks.apply(metadata);
-    }
-}
 
 #[derive(Args, Default)]
 pub struct Definition {
@@ -118,6 +56,18 @@ impl Definition {
                 Err(Usage("name the function with --name, or give its code with --code or --source-files").into())
             }),
         }
+    }
+
+    /// A WebAssembly artifact is no container, but code that is ready to run.
+    async fn gather(&mut self) -> Result<Option<Code>> {
+        if let Some(artifact) = self.image.image.take_if(|image| image.starts_with(OCI_SCHEME)) {
+            ensure!(
+                !self.image.is_given(),
+                Usage("--port, --command, --args and --imagepullsecret are for containers, not oci://")
+            );
+            self.code.deployment_package.push(artifact);
+        }
+        self.code.gather().await
     }
 
     /// Refuses an --env that the package given with --pkg would override.
@@ -291,9 +241,9 @@ pub struct Create {
 }
 
 impl Create {
-    pub async fn save(&self, mut draft: Draft) -> Result<()> {
+    pub async fn save(&mut self, mut draft: Draft) -> Result<()> {
+        let code = self.definition.gather().await?;
         let definition = &self.definition;
-        let code = definition.code.gather().await?;
         let name = definition.name(code.as_ref())?;
         let function = match (&code, &definition.pkg) {
             _ if definition.image.is_given() => definition.of_image(draft.key(&name))?,
@@ -318,9 +268,9 @@ impl Create {
         draft.finish::<FunctionSpec>(&name)
     }
 
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(mut self, api: &Api) -> Result<()> {
+        let code = self.definition.gather().await?;
         let definition = &self.definition;
-        let code = definition.code.gather().await?;
         let name = definition.name(code.as_ref())?;
         let route = self.route.spec_for(&name)?;
         let (function, package) = definition.create(api, &name, code).await?;
@@ -345,9 +295,9 @@ pub struct Update {
 }
 
 impl Update {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(mut self, api: &Api) -> Result<()> {
+        let code = self.definition.gather().await?;
         let definition = &self.definition;
-        let code = definition.code.gather().await?;
         let name = definition.name(code.as_ref())?;
         let (function, package, others) = definition.update(api, &name, code, self.force).await?;
         let package = definition.wait(api, &function, package).await?;

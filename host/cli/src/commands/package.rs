@@ -14,7 +14,7 @@ use scission_model::{
 };
 use scission_storage::Archives;
 
-use super::common::{Deleting, Get, Listing, Shown, announce, problem};
+use super::common::{Deleting, Get, Listing, Shown, announce, unique_name};
 use crate::{
     Global,
     api::Api,
@@ -157,10 +157,6 @@ impl Command {
     }
 }
 
-pub fn unique_name(stem: &Name) -> Name {
-    stem.with_suffix(&format!("{:08x}", fastrand::u32(..)))
-}
-
 async fn create(api: &Api, name: Option<Name>, change: Change) -> Result<()> {
     let code = change.code.gather().await?.ok_or(NO_CODE)?;
     let generated = name.is_none();
@@ -297,7 +293,7 @@ impl Shown for PackageSpec {
             package.build_status().to_string(),
             package.metadata.creation_timestamp.map(|time| format!("{time:.0}")).unwrap_or_default(),
             package.spec.buildcmd.clone(),
-            if failed { problem(&package.status.readiness) } else { String::new() },
+            if failed { package.status.readiness.message().into() } else { String::new() },
         ]
     }
 }

@@ -6,10 +6,7 @@ use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use scission_model::{FunctionReference, FunctionSpec, Name, Route, RouteSpec, Spec};
 
-use super::{
-    common::{Deleting, Get, Listing, Shown, announce, problem},
-    package::unique_name,
-};
+use super::common::{Deleting, Get, Listing, Shown, announce, unique_name};
 use crate::{
     Global,
     api::Api,
@@ -249,7 +246,7 @@ impl Shown for RouteSpec {
             spec.functionref.to_string(),
             output::state(&status.readiness, metadata),
             spec.host.clone(),
-            problem(&status.readiness),
+            status.readiness.message().into(),
         ]
     }
 }

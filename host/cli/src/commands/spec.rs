@@ -8,7 +8,7 @@ use crate::{
     Global,
     api::{Api, named_namespace},
     code::Watched,
-    output, serve,
+    output,
     specs::{Applying, Deployment, Directory, Reading, Report},
 };
 
@@ -96,7 +96,7 @@ impl Command {
                     &reading,
                     report,
                 )?;
-                specs.check(&serve::bundles::known()?, None, report).await?;
+                specs.check(&crate::bundles::known()?, None, report).await?;
                 report.conclude("the specs are not valid")?;
                 output::line(format_args!("The specs are valid, with {} objects.", specs.object_count()))
             }

@@ -8,7 +8,7 @@ use indicatif::HumanBytes;
 use reqwest::Method;
 use scission_model::wire::Collected;
 
-use super::function_call::duration;
+use super::common::duration;
 use crate::{
     api::Api,
     output::{self, FormatFlag},

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use reqwest::Method;
 use scission_model::{FunctionReference, FunctionSpec, Name, Schedule, Timer, TimerRun, TimerSpec};
 
-use super::common::{Deleting, Get, Listing, Shown, announce, problem};
+use super::common::{Deleting, Get, Listing, Shown, announce};
 use crate::{
     Global,
     api::Api,
@@ -230,7 +230,7 @@ impl Shown for TimerSpec {
             show(timer, status.next_run),
             show(timer, status.last_skipped),
             format!("{} {}", spec.method(), spec.path()),
-            problem(&status.readiness),
+            status.readiness.message().into(),
         ]
     }
 }

@@ -1,14 +1,13 @@
 //! The pods that handle guests' code: workers, builders and sidecars, which have no access to Kubernetes,
 //! and the compiler, which alone has the signing key.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::Result;
 use axum::{Extension, Router};
 use prometheus_client::registry::Registry;
 use scission_api::{Access, Client};
-use scission_cluster::PORT;
-use scission_model::Name;
+use scission_model::{Name, service_authority};
 use scission_sandbox::{CodeCache, SigningKey, VerifyingKey};
 use scission_storage::{Archives, StorageClient};
 use scission_worker::{
@@ -17,9 +16,8 @@ use scission_worker::{
 };
 
 use super::{
-    Settings,
     machinery::{Machinery, compiling_here},
-    pod::{Pod, PodRole, variable},
+    pod::{Pod, PodRole, variable, work_dir},
     process::operational_routes,
 };
 
@@ -30,14 +28,14 @@ const TOKEN_FILE: &str = "/var/run/scission/token";
 
 fn service(name: &str) -> Result<Client> {
     let platform = variable("SCISSION_PLATFORM_NAMESPACE")?;
-    Ok(Client::with_token_file(&format!("http://scission-{name}.{platform}.svc:{PORT}"), TOKEN_FILE.into())?)
+    Ok(Client::with_token_file(&format!("http://{}", service_authority(name, &platform)), TOKEN_FILE.into())?)
 }
 
 fn fetcher(pod: &Pod) -> Result<Fetcher> {
     let storage = pod.storage.is_some().then(|| service("storage")).transpose()?;
     Ok(Fetcher {
         storage: storage.map(|client| Arc::new(StorageClient(client)) as Arc<dyn Archives>),
-        scratch: Scratch::reset(pod.work_dir.join("scratch"))?,
+        scratch: Scratch::reset(work_dir().join("scratch"))?,
         limits: pod.settings.archive_limits(),
     })
 }
@@ -67,10 +65,10 @@ pub fn build_fetcher_routes(pod: &Pod, metrics: Registry) -> Result<Router> {
 pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
     let Fetcher { storage, scratch, .. } = fetcher(pod)?;
     let key: VerifyingKey = variable("SCISSION_CODE_KEY")?.parse()?;
-    let code = CodeCache::new(pod.work_dir.join("code"), Arc::new(RemoteCompiler(service("compiler")?)), key, true)?;
+    let code = CodeCache::new(work_dir().join("code"), Arc::new(RemoteCompiler(service("compiler")?)), key, true)?;
     let machinery = Machinery::new(
         &pod.settings,
-        &pod.work_dir,
+        work_dir(),
         scratch,
         storage,
         code.with_precompiled(PRECOMPILED.into())?,
@@ -95,29 +93,10 @@ pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
 
 pub fn compiler_routes(pod: &Pod) -> Result<Router> {
     let code = compiling_here(
-        pod.work_dir.join("code"),
+        work_dir().join("code"),
         SigningKey::from_secret(&variable("SCISSION_SIGNING_KEY")?)?,
         true,
         &pod.settings,
     )?;
-    Ok(scission_worker::compiler_routes(code.into(), Scratch::reset(pod.work_dir.join("scratch"))?))
-}
-
-/// Compiles the built-in environments for any CPU of this architecture, under a key that is then thrown away.
-pub async fn precompile(directory: &Path) -> Result<()> {
-    let work = tempfile::tempdir()?;
-    let code = compiling_here(
-        directory.into(),
-        SigningKey::from_secret(&scission_api::random_token()?)?,
-        true,
-        &Settings::default(),
-    )?;
-    code.write_key()?;
-    let scratch = Scratch::reset(work.path().join("scratch"))?;
-    let machinery =
-        Machinery::new(&Settings::default(), work.path(), scratch, None, code, 1, &mut Registry::default())?;
-    for (environment, _) in machinery.builtin_environments()? {
-        machinery.programs.prepare_environment(&Name::default_namespace(), &environment).await?;
-    }
-    Ok(())
+    Ok(scission_worker::compiler_routes(code.into(), Scratch::reset(work_dir().join("scratch"))?))
 }

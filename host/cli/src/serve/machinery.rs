@@ -58,7 +58,7 @@ impl Machinery {
         let kept = Cache::new(scratch.clone(), settings.max_cache_bytes());
         let fetcher = Fetcher { storage, scratch, limits: settings.archive_limits() };
         let programs =
-            Programs::new(sandbox, code.into(), fetcher, kept, cache.join("programs"), super::bundles::find()?)?;
+            Programs::new(sandbox, code.into(), fetcher, kept, cache.join("programs"), crate::bundles::find()?)?;
         let builder = BuildRunner::new(
             programs.clone(),
             cache.join("builds"),
@@ -79,4 +79,23 @@ impl Machinery {
         let resolve = |builtin: &Builtin| catalog.resolve(&builtin.environment(&Name::default_namespace()));
         present.map(|builtin| Ok((resolve(builtin)?, builtin.origin == Origin::Embedded))).collect()
     }
+}
+
+/// Compiles the built-in environments for any CPU of this architecture, under a key that is then thrown away.
+pub async fn precompile(directory: &Path) -> Result<()> {
+    let work = tempfile::tempdir()?;
+    let code = compiling_here(
+        directory.into(),
+        SigningKey::from_secret(&scission_api::random_token()?)?,
+        true,
+        &Settings::default(),
+    )?;
+    code.write_key()?;
+    let scratch = Scratch::reset(work.path().join("scratch"))?;
+    let machinery =
+        Machinery::new(&Settings::default(), work.path(), scratch, None, code, 1, &mut Registry::default())?;
+    for (environment, _) in machinery.builtin_environments()? {
+        machinery.programs.prepare_environment(&Name::default_namespace(), &environment).await?;
+    }
+    Ok(())
 }

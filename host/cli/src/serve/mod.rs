@@ -2,7 +2,6 @@
 
 mod audit;
 mod build_quota;
-pub mod bundles;
 mod guest_pod;
 mod local;
 mod machinery;
@@ -16,8 +15,8 @@ use std::{path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result};
 use clap::Args;
-pub use guest_pod::precompile;
 use local::{LocalInstallation, LocalPlatform, LocalWorker};
+pub use machinery::precompile;
 use machinery::{Machinery, compiling_here};
 pub use pod::Pod;
 pub use process::{LogFormat, start_logging};
@@ -41,6 +40,7 @@ use crate::{
     output,
 };
 
+const ANY_PORT: &str = "127.0.0.1:0";
 const DEFAULT_API: &str = "127.0.0.1:8880";
 const DEFAULT_ROUTER: &str = "127.0.0.1:8888";
 
@@ -52,6 +52,13 @@ pub struct Addresses {
     /// Where routes are served [default: 127.0.0.1:8888]
     #[arg(long, value_name = "ADDRESS:PORT")]
     router_addr: Option<String>,
+}
+
+impl Addresses {
+    /// Free ports on this machine.
+    pub fn any() -> Self {
+        Self { api_addr: Some(ANY_PORT.into()), router_addr: Some(ANY_PORT.into()) }
+    }
 }
 
 #[derive(Args)]
@@ -151,7 +158,7 @@ impl Serve {
             listener(self.listen(&self.addresses.router_addr, DEFAULT_ROUTER, "--router-addr").await?);
         // The CLI on this machine has a plain port, since the certificate is for other names.
         let own_listener = match tls {
-            Some(_) => Some(Listener { tls: None, ..listener(process::listen("127.0.0.1:0").await?) }),
+            Some(_) => Some(Listener { tls: None, ..listener(process::listen(ANY_PORT).await?) }),
             None => None,
         };
         let (server, api) = (url_of(own_listener.as_ref().unwrap_or(&api_listener))?, url_of(&api_listener)?);
@@ -225,7 +232,7 @@ impl Serve {
     async fn listen(&self, given: &Option<String>, default: &str, flag: &str) -> Result<TcpListener> {
         let address = given.as_deref().unwrap_or(default);
         let listener = match process::listen(address).await {
-            Err(_) if self.any_port && given.is_none() => process::listen("127.0.0.1:0").await,
+            Err(_) if self.any_port && given.is_none() => process::listen(ANY_PORT).await,
             listener => listener,
         };
         listener.with_context(|| format!("cannot listen on {address}; choose another address with {flag}"))

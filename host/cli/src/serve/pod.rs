@@ -1,7 +1,7 @@
 //! `scission internal pod ROLE`: one service in a pod, joined to the others through Kubernetes. The chart
 //! writes these command lines; they are not for people.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use axum::Extension;
@@ -9,11 +9,11 @@ use clap::{Args, ValueEnum};
 use prometheus_client::registry::Registry;
 use scission_api::{Access, AdminToken, Listener, audited, retrying};
 use scission_cluster::{
-    BuilderPods, ByKind, Cluster, ClusterAccess, ContainerLogs, Containers, Leadership, PORT, Pods, PoolSettings,
-    Pools, RemoteBackends, Role, RouterPods, WorkerPods, Workloads, report_events,
+    BuilderPods, ByKind, Cluster, ClusterAccess, ContainerLogs, Containers, Leadership, Pods, PoolSettings, Pools,
+    RemoteBackends, Role, RouterPods, WorkerPods, Workloads, report_events,
 };
 use scission_controller::{Claims, Controller, Quotas};
-use scission_model::{ContainerPolicy, NEIGHBOURS_PORT, Name};
+use scission_model::{ContainerPolicy, NEIGHBOURS_PORT, Name, PLATFORM_PORT};
 use scission_router::Router;
 use scission_storage::{Archives, Collector, Location, Storage, StorageClient};
 use scission_store::{Backend, CustomResources, Store, Table};
@@ -51,12 +51,17 @@ pub enum PodRole {
     BuildAgent,
 }
 
+/// Holds the PodTemplateSpecs of tenants' pods, as JSON.
+const TEMPLATES: &str = "/etc/scission";
+
+/// For caches and temporary files.
+pub(super) fn work_dir() -> &'static Path {
+    Path::new("/var/lib/scission")
+}
+
 #[derive(Args)]
 pub struct Pod {
     pub(super) role: PodRole,
-    /// A directory for caches and temporary files.
-    #[arg(long, default_value = "/var/lib/scission")]
-    pub(super) work_dir: PathBuf,
     /// Without it, there is no storage.
     #[arg(long)]
     pub(super) storage: Option<Location>,
@@ -64,9 +69,6 @@ pub struct Pod {
     router_url: String,
     #[arg(long, default_value = "text")]
     log_format: LogFormat,
-    /// Holds the PodTemplateSpecs of tenants' pods, as JSON.
-    #[arg(long, default_value = "/etc/scission")]
-    templates: PathBuf,
     /// Whether namespaces may run containers.
     #[arg(long)]
     containers: bool,
@@ -107,13 +109,13 @@ impl Pod {
         match self.role {
             PodRole::Worker | PodRole::Builder => {
                 return serve_until_stopped(
-                    running.serving(listen(PORT).await?, guest_pod::routes(&self, metrics).await?),
+                    running.serving(listen(PLATFORM_PORT).await?, guest_pod::routes(&self, metrics).await?),
                 )
                 .await;
             }
             PodRole::BuildFetcher => {
                 return serve_until_stopped(
-                    running.serving(listen(PORT).await?, guest_pod::build_fetcher_routes(&self, metrics)?),
+                    running.serving(listen(PLATFORM_PORT).await?, guest_pod::build_fetcher_routes(&self, metrics)?),
                 )
                 .await;
             }
@@ -124,7 +126,7 @@ impl Pod {
             PodRole::Sidecar => {
                 let (sidecar, routes, neighbours) = guest_pod::sidecar(&self, metrics)?;
                 running.serve(process::listen(&format!("127.0.0.1:{NEIGHBOURS_PORT}")).await?, neighbours);
-                running.serve(listen(PORT).await?, routes);
+                running.serve(listen(PLATFORM_PORT).await?, routes);
                 running.interrupted().await;
                 // A WebSocket is no longer a request, so the server's own drain would not wait for it.
                 sidecar.drained().await;
@@ -158,7 +160,7 @@ impl Pod {
             let namespace_of = move |proof: &str| cluster.namespace_of(proof, &[Role::Worker, Role::Container]);
             routes = router.internal_routes(access.clone(), namespace_of, routes);
         }
-        running.serve(listen(PORT).await?, routes.layer(Extension(access)));
+        running.serve(listen(PLATFORM_PORT).await?, routes.layer(Extension(access)));
 
         let mut leadership = leader.map(|(name, lead)| (Leadership::new(&cluster, name), Some(lead)));
         let lead = async {
@@ -206,7 +208,7 @@ impl Pod {
     }
 
     async fn storage(&self, cluster: &Cluster) -> Result<Service> {
-        let spool = Scratch::reset(self.work_dir.join("scratch"))?;
+        let spool = Scratch::reset(work_dir().join("scratch"))?;
         let storage = match &self.storage {
             Some(location) => Some(Arc::new(
                 Storage::open(
@@ -304,7 +306,7 @@ impl Pod {
     }
 
     fn template(&self, name: &str) -> Result<serde_json::Value> {
-        let path = self.templates.join(format!("{name}.json"));
+        let path = Path::new(TEMPLATES).join(format!("{name}.json"));
         Ok(serde_json::from_slice(&std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?)?)
     }
 
@@ -317,7 +319,7 @@ impl Pod {
     async fn open_store(&self, cluster: &Cluster) -> Result<Store> {
         let containers =
             ContainerPolicy::Cluster { by_default: self.containers, except: self.containers_except.clone() };
-        Ok(Store::open(&self.backend(cluster), super::bundles::find()?.catalog().clone(), containers).await?)
+        Ok(Store::open(&self.backend(cluster), crate::bundles::find()?.catalog().clone(), containers).await?)
     }
 }
 

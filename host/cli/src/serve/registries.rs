@@ -67,17 +67,13 @@ impl RegistrySettings {
 fn default_of(name: &Name, kind: &RegistryKind) -> Option<Result<Registry>> {
     let value_of = |variable| Some((variable, std::env::var(variable).ok().filter(|url| !url.is_empty())?));
     let registry = |url| Registry::new(name.clone(), url, kind.download_urls.clone());
-    match kind.variables.iter().find_map(value_of) {
-        Some((variable, list)) if !kind.separators.is_empty() => {
-            let first = list
-                .split(|letter| kind.separators.contains(letter))
-                .next()
-                .filter(|first| first.starts_with("http"))?;
-            Some(Registry::new(name.clone(), first, kind.download_urls.clone()).map_err(|error| error.about(variable)))
-        }
-        Some((variable, url)) => Some(registry(&url).map_err(|error| error.about(variable))),
-        None => kind.default_url.as_deref().map(registry),
-    }
+    let Some((variable, value)) = kind.variables.iter().find_map(value_of) else {
+        return kind.default_url.as_deref().map(registry);
+    };
+    // In a list, a word such as `off` means none.
+    let first = value.split(|letter| kind.separators.contains(letter)).next();
+    let url = first.filter(|first| kind.separators.is_empty() || first.starts_with("http"))?;
+    Some(registry(url).map_err(|error| error.about(variable)))
 }
 
 fn read(path: &Path) -> anyhow::Result<Vec<Registry>> {

@@ -262,13 +262,7 @@ impl Plans {
             error.kind != ErrorKind::Conflict && function.environment_key().is_none_or(|key| !changing.contains(&key))
         };
         self.environments.rehearse(api, |_, _| true, report).await?;
-        self.packages
-            .rehearse(
-                api,
-                |package, _| !changing.contains(&package.key().sibling(&package.spec.environment.name)),
-                report,
-            )
-            .await?;
+        self.packages.rehearse(api, |package, _| !changing.contains(&package.environment_key()), report).await?;
         self.functions.rehearse(api, is_about_function, report).await?;
         self.routes
             .rehearse(api, |_, error| !moving.iter().any(|start| error.message.starts_with(start)), report)

@@ -1,14 +1,17 @@
 //! The files that a package's spec points to: an `ArchiveUploadSpec`, or a URL.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use glob::{MatchOptions, Pattern};
+use glob::Pattern;
 use scission_model::{API_VERSION, Digest, PackageSpec};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Document, Entry, Report, Specs};
+use super::{
+    Document, Entry, Report, Specs,
+    paths::{Patterns, relative},
+};
 use crate::code::{Gathered, Layout, expand, is_url};
 
 pub(super) const ARCHIVE_KIND: &str = "ArchiveUploadSpec";
@@ -67,42 +70,6 @@ impl ArchiveSpec {
     }
 }
 
-/// Both are absolute.
-pub(super) fn relative(path: &Path, base: &Path) -> PathBuf {
-    let from = |(steps, above): (usize, &Path)| {
-        let climb = std::iter::repeat_n(Component::ParentDir, steps);
-        Some(climb.chain(path.strip_prefix(above).ok()?.components()).collect())
-    };
-    base.ancestors().enumerate().find_map(from).unwrap_or_else(|| path.into())
-}
-
-/// As in .gitignore: a pattern with no inner slash matches at any depth, a directory takes what it
-/// holds with it, and a later pattern that starts with `!` makes an exception.
-pub(super) struct Patterns(Vec<(Pattern, bool)>);
-
-impl Patterns {
-    pub fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Result<Self> {
-        let parse = |text: &str| {
-            let (glob, is_match) = text.strip_prefix('!').map_or((text, true), |rest| (rest, false));
-            let glob = match glob.trim_end_matches('/') {
-                anchored if anchored.contains('/') => {
-                    anchored.strip_prefix("./").unwrap_or(anchored).trim_start_matches('/').into()
-                }
-                name => format!("**/{name}"),
-            };
-            Ok((Pattern::new(&glob).with_context(|| format!("{text:?} is not a pattern"))?, is_match))
-        };
-        texts.map(parse).collect::<Result<_>>().map(Self)
-    }
-
-    pub fn matches(&self, path: &Path) -> bool {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let named = || path.ancestors().filter(|above| above.file_name().is_some());
-        let last = self.0.iter().rfind(|(pattern, _)| named().any(|above| pattern.matches_path_with(above, options)));
-        last.is_some_and(|(_, is_match)| *is_match)
-    }
-}
-
 /// An archive that the CLI has to make or fetch.
 pub(super) struct Wanted {
     role: &'static str,
@@ -145,11 +112,8 @@ impl Specs {
             let gather = async {
                 let mut files = self.files_at(&wanted.url, report).await?;
                 let archive = files.archive()?;
-                if let Some(expected) = wanted.checksum {
-                    let found = files.digest()?;
-                    ensure!(found == expected, "it has the SHA-256 {found}, not {expected}");
-                }
-                Ok((files, archive))
+                files.require_digest(wanted.checksum)?;
+                anyhow::Ok((files, archive))
             };
             match gather.await.with_context(|| wanted.url.clone()) {
                 Ok((files, archive)) => {

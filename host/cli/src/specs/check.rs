@@ -19,10 +19,7 @@ impl Specs {
             return Ok(());
         }
         let mut environments = self.check_environments(catalog, report).await;
-        let of_packages = self
-            .packages
-            .iter()
-            .map(|entry| (Some(entry.object.key().sibling(&entry.object.spec.environment.name)), &entry.place));
+        let of_packages = self.packages.iter().map(|entry| (Some(entry.object.environment_key()), &entry.place));
         for (key, place) in
             of_packages.chain(self.functions.iter().map(|entry| (entry.object.environment_key(), &entry.place)))
         {
@@ -71,9 +68,7 @@ impl Specs {
     async fn check_packages(&mut self, environments: &Environments, report: &mut Report) {
         for mut entry in std::mem::take(&mut self.packages) {
             self.gather(&mut entry, report).await;
-            if let Some(Some(environment)) =
-                environments.get(&entry.object.key().sibling(&entry.object.spec.environment.name))
-            {
+            if let Some(Some(environment)) = environments.get(&entry.object.environment_key()) {
                 if let (None, Err(error)) = (&entry.object.spec.deployment, environment.require_builder()) {
                     report.fail(entry.place.of("spec.source"), error);
                 }

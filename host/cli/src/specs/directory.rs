@@ -14,8 +14,9 @@ use walkdir::WalkDir;
 
 use super::{
     ArchiveSpec, DEPLOYMENT_KIND, Deployment, Document, Entry, Report, Specs,
-    archive::{ARCHIVE_KIND, Patterns, Wanted},
+    archive::{ARCHIVE_KIND, Wanted},
     fission,
+    paths::Patterns,
 };
 use crate::yaml;
 

@@ -5,8 +5,8 @@ use clap::Args;
 use scission_model::{API_VERSION, Catalog, Environment, Key, Metadata, Name, Object, ResolvedEnvironment, Spec};
 use serde_json::{Value, json};
 
-use super::{Directory, Reading, Report, Specs, archive::relative, directory::write_new};
-use crate::{Global, api::named_namespace, code::is_url, output, serve};
+use super::{Directory, Reading, Report, Specs, directory::write_new, paths::relative};
+use crate::{Global, api::named_namespace, bundles, code::is_url, output};
 
 #[derive(Args)]
 #[command(next_help_heading = "Specs")]
@@ -48,7 +48,7 @@ impl Saving {
             read => read?,
         };
         let directory = (!self.dry).then(|| self.directory.clone());
-        Ok(Some(Draft { catalog: serve::bundles::known()?, documents: Vec::new(), specs, namespace, directory }))
+        Ok(Some(Draft { catalog: bundles::known()?, documents: Vec::new(), specs, namespace, directory }))
     }
 }
 

@@ -9,6 +9,7 @@ mod draft;
 mod fission;
 mod fit;
 mod owned;
+mod paths;
 mod report;
 
 use std::{collections::BTreeMap, path::PathBuf};
@@ -22,20 +23,20 @@ use document::Place;
 pub use draft::{Draft, Saving};
 pub use report::Report;
 use scission_model::{EnvironmentSpec, FunctionSpec, Object, PackageSpec, RouteSpec, Spec, TimerSpec};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::code::Gathered;
 
 const DEPLOYMENT_KIND: &str = "DeploymentConfig";
 
 /// Names the set of specs. Its uid marks the objects that they own.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Deployment {
     pub name: String,
     pub uid: String,
     /// For functions that list none.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub allowed_hosts: Vec<String>,
 }
 

@@ -102,11 +102,7 @@ impl ContainerLogs {
     async fn mask(&self, function: &Key) -> Result<Mask> {
         let store = &self.containers.store;
         let function = store.functions.get(function).ok_or_else(|| FunctionSpec::not_found(function))?;
-        let serving = function.serving_key().and_then(|key| store.revisions.get(&key));
-        let mut declared = function
-            .spec
-            .declared()
-            .with(serving.map(|revision| revision.spec.function_spec.declared()).unwrap_or_default());
+        let mut declared = store.declared_by(&function);
         declared.secrets.retain(|name| store.secrets.get(&function.key().sibling(name)).is_some());
         self.containers.mask(function.namespace(), declared).await
     }

@@ -20,8 +20,7 @@ pub use logs::ContainerLogs;
 use parking_lot::Mutex;
 use scission_api::{ApiResult, Caller, Path};
 use scission_model::{
-    ContainerImage, Declared, Error, ErrorKind, Executor, Failure, Key, Mask, Name, ResolvedEnvironment, Result,
-    Revision,
+    Declared, Error, ErrorKind, Executor, Failure, Key, Mask, Name, ResolvedEnvironment, Result, Revision,
     wire::{Assignment, Traffic},
 };
 use scission_poolmgr::scaling::Scaler;
@@ -77,10 +76,6 @@ struct Facts {
     failed_at: Option<Instant>,
 }
 
-fn container_of(revision: &Revision) -> Result<&ContainerImage> {
-    revision.container().ok_or_else(|| Error::invalid("the revision is not a container's"))
-}
-
 impl Containers {
     pub async fn watch(cluster: &Cluster, store: Store, template: Value, default_poolsize: u16) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
@@ -119,7 +114,7 @@ impl Containers {
 
     /// Returns once a pod serves the revision, or it is clear why none does.
     pub(crate) async fn provide(&self, revision: &Arc<Revision>) -> Result<Result<(), Failure>> {
-        if let Err(error) = self.store.containers.check(revision.namespace(), container_of(revision)?) {
+        if let Err(error) = self.store.containers.check(revision.namespace(), revision.require_container()?) {
             return Ok(Err(Failure::new(error)));
         }
         let (key, scale) = (revision.key(), &revision.spec.function_spec.invoke_strategy.execution_strategy);
@@ -214,7 +209,7 @@ impl Containers {
     }
 
     async fn scale(&self, revision: &Revision, replicas: u16) -> Result<()> {
-        let (container, spec) = (container_of(revision)?, &revision.spec.function_spec);
+        let (container, spec) = (revision.require_container()?, &revision.spec.function_spec);
         let configuration = self.store.configuration_state(revision.namespace(), &spec.declared(), None)?;
         let fill = |template: &mut Value| {
             fill_container(template, container);

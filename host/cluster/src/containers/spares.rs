@@ -9,7 +9,7 @@ use scission_store::{Store, from_kube};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::{RECHECK, container_of, fill_container};
+use super::{RECHECK, fill_container};
 use crate::{
     Cluster, Pods, Role, Workloads,
     pods::{FUNCTION_LABEL, GROUP_LABEL, Pod, ROLE_LABEL},
@@ -103,7 +103,7 @@ impl Spares {
             { "op": "add", "path": "/metadata/ownerReferences", "value": [] },
         ]))?);
         let pods = self.pools.cluster.pods_in(revision.namespace());
-        for spare in self.pods.ready(&container_of(revision)?.group(&environment)?) {
+        for spare in self.pods.ready(&revision.require_container()?.group(&environment)?) {
             match pods.patch(&spare.name, &PatchParams::default(), &patch).await.map_err(from_kube) {
                 Ok(_) => return Ok(Some(spare.name.clone())),
                 Err(error) if matches!(error.kind, ErrorKind::Invalid | ErrorKind::NotFound) => {}

@@ -9,7 +9,7 @@ use wasm_encoder::{
 
 use super::{
     state::{self, PAGE_BYTES},
-    survey::{RESET_ADAPTER, START, Survey, global_name},
+    survey::{RESET_ADAPTER, RESET_LIBC, START, Survey, global_name},
 };
 
 /// Adds a page to the memory, writes the globals there, and returns all of the memory.
@@ -20,16 +20,18 @@ const SLOT_BYTES: usize = 8;
 /// It imports from each instance under that instance's number.
 pub fn glue(memory: MemoryType, instances: &[(u32, &Survey<'_>)]) -> Result<Module> {
     let (mut imports, mut globals, mut functions) = (ImportSection::new(), Vec::new(), 0);
-    let (mut starts, mut resets) = (Vec::new(), Vec::new());
+    let (mut starts, mut resets, mut closings) = (Vec::new(), Vec::new(), Vec::new());
     state::exports(memory).into_iter().for_each(|(name, kind)| _ = imports.import(state::IMPORT, name, kind));
     for (instance, survey) in instances.iter().map(|(index, survey)| (index.to_string(), survey)) {
         for (index, kind) in &survey.mutable_globals {
             imports.import(&instance, &global_name(*index), *kind);
             globals.push(kind.val_type);
         }
-        for (has, name, list) in
-            [(survey.has_start, START, &mut starts), (survey.is_adapter, RESET_ADAPTER, &mut resets)]
-        {
+        for (has, name, list) in [
+            (survey.has_start, START, &mut starts),
+            (survey.is_adapter, RESET_ADAPTER, &mut resets),
+            (survey.is_libc, RESET_LIBC, &mut closings),
+        ] {
             if has {
                 imports.import(&instance, name, EntityType::Function(0));
                 list.push(functions);
@@ -42,6 +44,7 @@ pub fn glue(memory: MemoryType, instances: &[(u32, &Survey<'_>)]) -> Result<Modu
     let [mut start, mut capture] = [(); 2].map(|()| Function::new([(1, ValType::I32)]));
     let (mut restore, mut save) = (start.instructions(), capture.instructions());
     let (page, at) = (PAGE_BYTES as i32, |offset: usize| MemArg { offset: offset as u64, align: 2, memory_index: 0 });
+    closings.into_iter().for_each(|close| _ = save.call(close));
     save.i32_const(1).memory_grow(0).i32_const(page).i32_mul().local_set(0);
     save.local_get(0).local_get(0).i32_const(page).i32_add().i32_store(at(4));
     restore.global_get(0).if_(BlockType::Empty);

@@ -1,5 +1,6 @@
 //! Splitting a loader into its code and its state, so that any number of snapshots share the code.
 //! This reads a user's module, so it runs only in the compiler's process.
+//! Compiled code is kept, so a change to what this writes needs a change to `code_fingerprint`.
 
 use anyhow::{Context, Result, bail, ensure};
 use wasm_encoder::{

@@ -14,6 +14,9 @@ pub const START: &str = "scission:start";
 /// The preview 1 adapter's own export, which makes it forget its handles.
 pub const RESET_ADAPTER: &str = "reset_adapter_state";
 
+/// wasi-libc's own export, which makes it close its directories and standard streams until it next needs them.
+pub const RESET_LIBC: &str = "__wasilibc_reset_preopens";
+
 pub fn global_name(index: u32) -> String {
     format!("scission:global:{index}")
 }
@@ -27,6 +30,7 @@ pub struct Survey<'a> {
     pub mutable_globals: Vec<(u32, GlobalType)>,
     pub has_start: bool,
     pub is_adapter: bool,
+    pub is_libc: bool,
     imports: ImportSection,
     exports: ExportSection,
     passive_data: DataSection,
@@ -68,8 +72,10 @@ impl<'a> Survey<'a> {
                     }
                 }
                 Payload::ExportSection(section) => {
-                    let mut exports = section.clone().into_iter().flatten();
-                    survey.is_adapter = exports.any(|one| one.name == RESET_ADAPTER && one.kind == ExternalKind::Func);
+                    let functions =
+                        || section.clone().into_iter().flatten().filter(|export| export.kind == ExternalKind::Func);
+                    [survey.is_adapter, survey.is_libc] =
+                        [RESET_ADAPTER, RESET_LIBC].map(|name| functions().any(|export| export.name == name));
                     RoundtripReencoder.parse_export_section(&mut survey.exports, section)?;
                 }
                 Payload::StartSection { func, .. } => {

@@ -129,7 +129,7 @@ impl Sidecar {
 
     /// Returns where the container listens.
     async fn load(&self, revision: &Revision) -> Result<String> {
-        let container = revision.container().ok_or_else(|| Error::invalid("the revision is not a container's"))?;
+        let container = revision.require_container()?;
         let Some(specialization) = revision.spec.specialization else {
             let is_slow =
                 revision.spec.function_spec.invoke_strategy.execution_strategy.specialization_timeout.is_some();

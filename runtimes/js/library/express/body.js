@@ -5,7 +5,7 @@ const native = require("../internal/native.js");
 
 /** @typedef {import("../internal/contract.js").Exchange} Exchange */
 
-const { decode } = native.group("codec");
+const { decode, encode } = native.group("codec");
 const { readToEnd } = native.group("io");
 const UNITS = ["b", "kb", "mb", "gb"];
 
@@ -45,13 +45,13 @@ function parseJson(text) {
  * @param {string} parameters
  */
 function textOf(bytes, parameters) {
-  const isLatin = parameters && (parameters.includes("8859-1") || parameters.includes("latin1"));
+  const isLatin = parameters.includes("8859-1") || parameters.includes("latin1");
   const text = decode(bytes, isLatin ? "latin1" : "utf8");
   return text[0] === "\ufeff" ? text.slice(1) : text;
 }
 
 /** @param {Exchange} exchange */
-const bytesOf = (exchange) => (exchange.bytes ??= readToEnd(native.body(exchange.id)));
+const bytesOf = (exchange) => (exchange.bytes ??= exchange.json ? encode(exchange.json, "utf8") : readToEnd(native.body(exchange.id)));
 
 /** @param {Exchange} exchange */
 const bufferOf = (exchange) => Buffer.from(bytesOf(exchange).buffer);
@@ -63,9 +63,16 @@ const bufferOf = (exchange) => Buffer.from(bytesOf(exchange).buffer);
  * @returns {{ status: number, message: string } | undefined}
  */
 function parse(exchange, contentType) {
-  const isBare = contentType === "application/json";
-  const parameters = isBare ? "" : contentType.toLowerCase();
-  const type = isBare ? contentType : parameters.split(";", 1)[0].trim();
+  if (exchange.json && limit === Infinity) {
+    try {
+      exchange.body = parseJson(exchange.json);
+      return undefined;
+    } catch {
+      // The long way skips a byte-order mark, and words the refusal.
+    }
+  }
+  const parameters = contentType.toLowerCase();
+  const type = parameters.split(";", 1)[0].trim();
   const isJson = type === "application/json";
   const isForm = type === "application/x-www-form-urlencoded";
   if (!isJson && !isForm && type !== "application/octet-stream" && !type.startsWith("text/")) return undefined;

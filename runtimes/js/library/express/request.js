@@ -1,55 +1,51 @@
 // The part of Express's request that functions use. It is also a readable stream of the body.
 "use strict";
 
-const splitHead = require("../internal/head.js");
 const native = require("../internal/native.js");
 const { bufferOf } = require("./body.js");
 
-class Request {
-  #exchange;
-  #lines;
-  /** @type {Record<string, any> | undefined} */
-  #headers;
-  /** @type {Record<string, any> | undefined} */
-  #query;
+/** @typedef {import("../internal/contract.js").Exchange & { headers?: Record<string, any>, query?: Record<string, any> }} Exchange */
 
-  /** @param {import("../internal/contract.js").Exchange} exchange */
+class Request {
+  /** Each field slows every request, so what is parsed later is kept in this one. @type {Exchange} */
+  #exchange;
+
+  /** @param {Exchange} exchange */
   constructor(exchange) {
-    const { method, url, headers } = splitHead(exchange.head);
+    const line = exchange.head.split("\n", 2);
     this.#exchange = exchange;
-    this.#lines = headers;
     /** @type {any} */
     this.body = exchange.body;
-    this.method = method;
-    this.url = this.originalUrl = url;
+    this.method = line[0];
+    this.url = this.originalUrl = line[1];
     this.params = {};
   }
 
   /** @param {Request} request */
   static async nextChunk(request) {
-    if (!request.#exchange.bytes) return require("../internal/chunks.js").nextChunk(native.body(request.#exchange.id));
-    return undefined;
+    const { id, bytes, json } = request.#exchange;
+    return bytes || json ? undefined : require("../internal/chunks.js").nextChunk(native.body(id));
   }
 
   get rawHeaders() {
-    return this.#lines.split("\n");
+    return this.#exchange.head.split("\n").slice(2);
   }
 
   get headers() {
-    return (this.#headers ??= require("../internal/headers.js")(this.rawHeaders));
+    return (this.#exchange.headers ??= require("../internal/headers.js")(this.rawHeaders));
   }
 
   set headers(headers) {
-    this.#headers = headers;
+    this.#exchange.headers = headers;
   }
 
   get query() {
     const start = this.url.indexOf("?");
-    return (this.#query ??= start < 0 ? Object.create(null) : require("./body.js").parseForm(this.url.slice(start + 1), Object.create(null)));
+    return (this.#exchange.query ??= start < 0 ? Object.create(null) : require("./body.js").parseForm(this.url.slice(start + 1), Object.create(null)));
   }
 
   set query(query) {
-    this.#query = query;
+    this.#exchange.query = query;
   }
 
   /** The exact bytes of the body. */

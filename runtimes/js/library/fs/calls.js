@@ -23,7 +23,7 @@ const ERRORS = {
   ENOTDIR: [20, "not a directory"],
   ENOTEMPTY: [39, "directory not empty"],
   EPERM: [1, "operation not permitted"],
-  EROFS: [30, "read-only file system (a function can write only to /tmp)"],
+  EROFS: [30, "read-only file system (a function can write only to /tmp and its volumes)"],
 };
 
 /** @param {any} path */
@@ -34,7 +34,7 @@ function absolute(path) {
 }
 
 /** @param {unknown} path */
-const isWritable = (path) => `${absolute(path)}/`.startsWith("/tmp/");
+const isWritable = (path) => !/^\/(userfunc|env|secrets|configs)(\/|$)/.test(absolute(path));
 
 /** @type {(code: string, syscall: string, path?: unknown) => Error} */
 function failure(code, syscall, path) {
@@ -218,7 +218,10 @@ function utimes(file, ...times) {
 /** @param {number} fd */
 const fstat = (fd) => new Stats(call("fstat", undefined, () => files.statOpen(fd)));
 
-/** WASI has no modes or owners, and /tmp does not outlast its instance, so these only check their file. @param {any} file */
+/** @param {number} fd */
+const sync = (fd) => void (fd > 2 && call("fsync", undefined, () => files.sync(fd)));
+
+/** WASI has no modes or owners, so these only check their file. @param {any} file */
 const accept = (file) => void (typeof file !== "number" ? stat(file) : file > 2 && fstat(file));
 
 /** @type {Record<string, (...values: any[]) => any>} */
@@ -252,5 +255,7 @@ module.exports = {
   utimes,
   write,
   writeFile: writer("w"),
-  ...Object.fromEntries(["chmod", "chown", "fchmod", "fchown", "fdatasync", "fsync"].map((name) => [name, accept])),
+  ...Object.fromEntries(["chmod", "chown", "fchmod", "fchown"].map((name) => [name, accept])),
+  fdatasync: sync,
+  fsync: sync,
 };

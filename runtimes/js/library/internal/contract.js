@@ -15,8 +15,8 @@ let worker;
  * @property {number} id
  * @property {string} head
  * @property {Uint8Array<ArrayBuffer>} [bytes] its body, once that has been read
+ * @property {string} [json] its body, if that is small and said to be JSON
  * @property {any} [body] that body, parsed
- * @property {import("../express/request.js")} [request]
  * @property {import("../express/response.js")} [response]
  */
 
@@ -26,6 +26,8 @@ let latest;
 /** What a function gets. Most never look at it, so its parts are made when they are asked for. */
 class Context {
   #exchange;
+  /** Not in the exchange, which it refers to: a cycle would wait for the collector. @type {import("../express/request.js") | undefined} */
+  #request;
 
   /** @param {Exchange} exchange */
   constructor(exchange) {
@@ -33,11 +35,11 @@ class Context {
   }
 
   get request() {
-    return requestOf(this.#exchange);
+    return (this.#request ??= new (Request ??= require("../express/request.js"))(this.#exchange));
   }
 
   get response() {
-    return responseOf(this.#exchange);
+    return (this.#exchange.response ??= new (require("../express/response.js"))(this.#exchange.id, this));
   }
 }
 
@@ -45,16 +47,6 @@ class Context {
 let Request;
 /** @type {typeof import("../express/body.js").parse} */
 let parseBody;
-
-/** @param {Exchange} exchange */
-function requestOf(exchange) {
-  return (exchange.request ??= new (Request ??= require("../express/request.js"))(exchange));
-}
-
-/** @param {Exchange} exchange */
-function responseOf(exchange) {
-  return (exchange.response ??= new (require("../express/response.js"))(exchange.id, new Context(exchange)));
-}
 
 function loadAhead() {
   if (worker) return;
@@ -76,7 +68,7 @@ function send(exchange, status, body, headers) {
     if (typeof body === "string") return native.respondPlainly(exchange.id, status, false, body);
     if (body?.constructor === Object || Array.isArray(body)) return native.respondPlainly(exchange.id, status, true, JSON.stringify(body));
   }
-  responseOf(exchange).set(headers ?? {}).status(status).send(body);
+  new Context(exchange).response.set(headers ?? {}).status(status).send(body);
 }
 
 /**
@@ -107,10 +99,11 @@ function sendResponse(id, response) {
  * @param {number} id
  * @param {string} head
  * @param {string | undefined} bodyType
+ * @param {string | undefined} json
  */
-function dispatch(id, head, bodyType) {
+function dispatch(id, head, bodyType, json) {
   if (worker) return callWorker(worker, id, head, bodyType !== undefined);
-  const exchange = { id, head };
+  const exchange = { id, head, json };
   if (bodyType) {
     const refusal = (parseBody ??= require("../express/body.js").parse)(exchange, bodyType);
     if (refusal) return native.respond(id, refusal.status, ["content-type", "text/plain; charset=utf-8"], refusal.message);

@@ -25,6 +25,7 @@ interface Groups {
     close(fd: number): void;
     read(fd: number, length: number, position: number | undefined): Uint8Array<ArrayBuffer>;
     write(fd: number, bytes: Bytes, position: number | undefined): void;
+    sync(fd: number): void;
     truncate(fd: number, length: number): void;
     setTimes(fd: number, accessed: number, modified: number): void;
     stat(path: string, follow: boolean): number[];

@@ -1,7 +1,6 @@
 // The Workers contract: a handler that takes a Request, and returns a Response.
 "use strict";
 
-const splitHead = require("./head.js");
 const native = require("./native.js");
 const { Body } = require("../web/body.js");
 const { Headers } = require("../web/headers.js");
@@ -57,8 +56,8 @@ const contextOf = (id) => ({
  * @param {boolean} hasBody
  */
 async function serve(worker, id, head, hasBody) {
-  const { method, url, headers } = splitHead(head);
-  const host = headers.split("\n", 2)[1];
+  const [method, url, , host] = head.split("\n", 4);
+  const headers = head.slice(method.length + url.length + 2);
   const scheme = headers.includes("\nx-forwarded-proto\nhttps") ? "https" : "http";
   const body = hasBody && method !== "GET" && method !== "HEAD" ? { next: () => require("./chunks.js").nextChunk(native.body(id)), cancel() {} } : null;
   const request = Request.incoming(method, `${scheme}://${host}${url}`, Headers.ofLines(headers), body);

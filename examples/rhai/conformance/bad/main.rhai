@@ -1,0 +1,3 @@
+fn handle(request) {
+    let = 1;
+}

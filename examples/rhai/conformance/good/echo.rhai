@@ -1,0 +1,3 @@
+fn answer(request) {
+    #{ status: 201, headers: #{ "x-seen": `${request.method} ${request.query}` }, body: request.body }
+}

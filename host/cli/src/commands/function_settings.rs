@@ -1,0 +1,72 @@
+//! The flags that set how a function runs.
+
+use clap::Args;
+use scission_model::{Function, Variable};
+
+use super::{
+    common::{Marks, ResourceFlags, key_and_value},
+    function_image::ScaleFlags,
+    function_mounts::MountFlags,
+};
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Settings")]
+pub struct Settings {
+    /// What to call, such as FILE.EXPORT in JavaScript
+    #[arg(long, visible_alias = "entry")]
+    entrypoint: Option<String>,
+    /// An environment variable to set
+    #[arg(long, short, value_parser = key_and_value, value_name = "KEY=VALUE")]
+    env_var: Vec<(String, String)>,
+    /// An environment variable to remove
+    #[arg(long, value_name = "KEY")]
+    unset_env_var: Vec<String>,
+    /// Where the function may connect; replaces the list, and '' empties it
+    #[arg(long, value_delimiter = ',', value_name = "HOST[:PORT]")]
+    allow_host: Vec<String>,
+    #[command(flatten)]
+    resources: ResourceFlags,
+    /// How long a request may take [default: 60]
+    #[arg(long, visible_alias = "ft", value_name = "SECONDS")]
+    fntimeout: Option<u32>,
+    /// How long an unused instance is kept [default: 120]
+    #[arg(long, value_name = "SECONDS")]
+    idletimeout: Option<u32>,
+    /// Requests served at once [default: 500]
+    #[arg(long, visible_alias = "con", value_name = "REQUESTS")]
+    concurrency: Option<u32>,
+    /// Give every request a fresh instance; --onceonly=false undoes it
+    #[arg(long, visible_alias = "yolo", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    onceonly: Option<bool>,
+    /// Have every instance load the code itself, and not start from a snapshot; --no-snapshot=false undoes it
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    no_snapshot: Option<bool>,
+    #[command(flatten)]
+    pub marks: Marks,
+    #[command(flatten)]
+    mounts: MountFlags,
+    #[command(flatten)]
+    scale: ScaleFlags,
+}
+
+impl Settings {
+    pub fn apply(&self, Function { metadata, spec, .. }: &mut Function) {
+        if let (Some(entry_point), Some(package)) = (&self.entrypoint, &mut spec.package) {
+            package.function_name.clone_from(entry_point);
+        }
+        Variable::set_all(&mut spec.env, self.env_var.iter().cloned().map(|(name, value)| Variable { name, value }));
+        spec.env.retain(|variable| !self.unset_env_var.contains(&variable.name));
+        if !self.allow_host.is_empty() {
+            spec.allowed_hosts = self.allow_host.iter().filter(|host| !host.is_empty()).cloned().collect();
+        }
+        self.resources.apply(&mut spec.resources);
+        spec.function_timeout = self.fntimeout.or(spec.function_timeout);
+        spec.idletimeout = self.idletimeout.or(spec.idletimeout);
+        spec.concurrency = self.concurrency.or(spec.concurrency);
+        spec.once_only = self.onceonly.unwrap_or(spec.once_only);
+        spec.no_snapshot = self.no_snapshot.unwrap_or(spec.no_snapshot);
+        self.mounts.apply(spec);
+        self.scale.apply(spec);
+        self.marks.apply(metadata);
+    }
+}

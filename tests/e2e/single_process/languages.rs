@@ -1,0 +1,124 @@
+use std::{fs, process::Command};
+
+use serde_json::Value;
+
+use crate::support::{OciRegistry, Outcome, Page, Server, Tenant, assert_contains, eventually, guest, repository};
+
+/// What `env init` writes, built and packed as `words.zip`.
+fn pack_template(t: &Tenant) {
+    t.run("env init words");
+    t.fail("env pack words/bundle", "names loader.wasm, which is not in words/bundle");
+    for name in ["loader", "builder"] {
+        t.write(&format!("words/bundle/{name}.wasm"), fs::read(guest(&format!("template_{name}"))).unwrap());
+    }
+    assert_eq!(t.run("env pack words/bundle"), "words.zip\n");
+}
+
+fn logged_in(t: &Tenant, registry: &OciRegistry, password: &str, line: &str) -> Outcome {
+    Outcome::of(
+        t.command(&line.replace("REGISTRY", &registry.authority)).env("DOCKER_CONFIG", registry.login(password)),
+    )
+}
+
+fn oras(t: &Tenant, registry: &OciRegistry, line: &str) -> String {
+    let mut oras = Command::new("oras");
+    oras.args(line.replace("REGISTRY", &registry.authority).split(' ')).arg("--plain-http").current_dir(t.path(""));
+    Outcome::of(oras.env("DOCKER_CONFIG", registry.login("secret"))).succeeded().stdout
+}
+
+#[test]
+fn the_tutorial_leads_from_init_through_a_registry_to_an_answer() {
+    let (t, registry) = (Tenant::on(Server::start("")), OciRegistry::start());
+    let page = Page::of("docs/languages.md", "## Write it", None).replacing("localhost:5000", &registry.authority);
+    let (page, data) = (page.replacing("http://127.0.0.1:8888", &t.router()), t.server().data_dir());
+    page.follow(&t.path(""), &[("SCISSION_DATA_DIR", &data), ("DOCKER_CONFIG", &registry.login("secret"))]);
+    t.write("rhai/dice/roll.rhai", "fn dice(count, sides) {\n  count +\n}");
+    t.fail("fn update -n default --name dice --source-files rhai/dice", "roll.rhai:3:1: error");
+}
+
+#[test]
+fn the_built_in_languages_conform() {
+    let t = Tenant::on(Server::start(""));
+    for (name, start) in [("nodejs", "from a snapshot"), ("python", "from a snapshot"), ("go", "with no snapshot")] {
+        let samples = repository().join("tests/conformance").join(name);
+        assert_contains(&t.run(&format!("env verify {name} --samples '{}'", samples.display())), start);
+    }
+    assert_eq!(t.json("fn list -A")["items"], Value::Array(Vec::new()));
+}
+
+#[test]
+fn verify_needs_no_server_and_finds_a_language_at_fault() {
+    let t = Tenant::on(Server::start(""));
+    pack_template(&t);
+    t.fail("env init words", "not an empty directory");
+    t.fail("env verify words.zip", "give --samples");
+    assert_contains(&t.run("env verify words/bundle --samples words/conformance --data-dir unused"), "from a snapshot");
+
+    t.write(
+        "words/conformance/good/main.words",
+        "echo -> echo\nvariable -> variable\nread -> read\nlog -> log\ncount -> count\nrandom -> loaded",
+    );
+    t.write("words/conformance/bad/main.words", "variable -> variable");
+    let verdict = t.attempt("env verify words.zip --samples words/conformance").failed_with("2 of the checks failed");
+    assert_contains(&verdict.stdout, "two drew the same");
+    assert_contains(&verdict.stdout, "it was accepted");
+}
+
+#[test]
+fn a_registry_is_read_with_dockers_credentials_and_only_when_asked() {
+    let (t, registry) = (Tenant::on(Server::start("")), OciRegistry::start());
+    let run = |line: &str| logged_in(&t, &registry, "secret", line);
+    let (tag, ask) =
+        ("oci://REGISTRY/a/words:1", |name: &str| t.send("GET", &format!("/{name}"), &[("x-do", "word")], ()));
+    pack_template(&t);
+    logged_in(&t, &registry, "wrong", &format!("env push {tag}")).failed_with("refused Docker's credentials");
+    let anonymous = format!("env create --name words --runtime oci://{}/a/words:1", registry.authority);
+    Outcome::of(t.command(&anonymous).env("DOCKER_CONFIG", t.path("none"))).failed_with("run `docker login 127.0.0.1");
+    run("env push oci://words").failed_with("oci://REGISTRY/NAME:TAG");
+    run(&format!("env create --name words --runtime {tag}")).failed_with("no such name or tag");
+
+    let pinned = run(&format!("env push {tag}")).succeeded().stdout;
+    assert!(pinned.ends_with(&oras(&t, &registry, "resolve REGISTRY/a/words:1")), "{pinned}");
+    run(&format!("env create --name words --runtime {tag} --builder {tag}")).succeeded();
+    assert_eq!(t.json("env get --name words")["spec"]["builder"]["image"], pinned.trim());
+    t.write("a.words", "word -> echo").publish("a", "--code a.words");
+    t.write("b.words", "word -> echo\noops -> echo").publish("b", "--code b.words");
+
+    // Version 2 is the toy language, which answers with its source in capitals, and refuses `oops`.
+    for name in ["loader", "builder"] {
+        t.write(&format!("words/bundle/{name}.wasm"), fs::read(guest(name)).unwrap());
+    }
+    t.run("env pack words/bundle");
+    run(&format!("env push {tag}")).succeeded();
+    t.server_mut().restart(|data| fs::remove_dir_all(data.join("cache/programs")).unwrap());
+    assert_eq!(ask("a").status, 201);
+
+    run(&format!("env update --name words --runtime {tag} --builder {tag}")).succeeded();
+    eventually("one is rebuilt and reloaded", || ask("a").text == "WORD -> ECHO");
+    eventually("the other has failed", || t.run("fn list").contains("BuildFailed"));
+    assert_eq!(ask("b").status, 201);
+    run(&format!("env update --name words --runtime {0} --builder {0}", pinned.trim())).succeeded();
+    eventually("the digest still means the first", || ask("a").status == 201);
+}
+
+#[test]
+fn a_webassembly_artifact_runs_as_a_function() {
+    let (t, registry) = (Tenant::on(Server::start("")), OciRegistry::start());
+    let run = |line: &str| logged_in(&t, &registry, "secret", line);
+    t.write("config.json", r#"{"created":"2026-01-01T00:00:00Z","architecture":"wasm","os":"wasip2"}"#);
+    for name in ["component", "cgi"] {
+        t.write("m.wasm", fs::read(guest(name)).unwrap());
+        let layout = "--config config.json:application/vnd.wasm.config.v0+json m.wasm:application/wasm";
+        oras(&t, &registry, &format!("push REGISTRY/a/hello:{name} {layout}"));
+    }
+    assert_contains(
+        &run("fn create --image oci://REGISTRY/a/hello:component --url /@/hello").succeeded().stderr,
+        "@sha256:",
+    );
+    assert_eq!(t.get("/hello").ok(), "hello from a component");
+    run("fn update --name hello --image oci://REGISTRY/a/hello:cgi").succeeded();
+    assert!(t.get("/hello").ok().starts_with("GET|"));
+
+    oras(&t, &registry, "push REGISTRY/a/other:1 config.json");
+    run("fn create --image oci://REGISTRY/a/other:1").failed_with("not one WebAssembly module or bundle");
+}

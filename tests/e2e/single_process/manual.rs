@@ -1,0 +1,104 @@
+use std::{fs, path::Path, process::Command};
+
+use crate::support::{
+    Outcome, Page, Running, Server, Tenant, assert_contains, eventually, free_address, provided, repository, scission,
+};
+
+#[test]
+fn the_quick_start_works() {
+    let (directory, address) = (Server::warm_directory(), free_address());
+    let page = Page::of("README.md", "## Quick start", Some("## Figures"));
+    let page = page.replacing("scission serve", "scission serve --api-addr 127.0.0.1:0 --router-addr 127.0.0.1:8888");
+    page.replacing("127.0.0.1:8888", &address)
+        .follow(directory.path(), &[("SCISSION_DATA_DIR", &directory.path().join("data"))]);
+}
+
+#[test]
+fn every_example_works() {
+    let t = Tenant::on(Server::start(""));
+    let page = Page::of("examples/README.md", "# Examples", None).replacing("http://127.0.0.1:8888", &t.router());
+    page.follow(&t.path(""), &[("SCISSION_DATA_DIR", &t.server().data_dir())]);
+}
+
+#[test]
+fn a_release_runs_every_language_wherever_it_is_unpacked_with_no_toolchain() {
+    let (tarball, directory) = (provided("SCISSION_TEST_RELEASE"), Server::warm_directory());
+    let sums = tarball.with_added_extension("sha256");
+    Outcome::of(Command::new("sha256sum").arg("--check").arg(sums).current_dir(tarball.parent().unwrap())).succeeded();
+    let root = directory.path().join("any where");
+    fs::create_dir(&root).unwrap();
+    Outcome::of(Command::new("tar").args(["-xz", "--strip-components=1", "-f"]).arg(&tarball).current_dir(&root))
+        .succeeded();
+
+    let released = |line: &str| {
+        let mut command = Command::new(root.join("bin/scission"));
+        command.args(line.split(' ')).env_clear().env("PATH", "").env("HOME", &root).current_dir(&root);
+        command.env("SCISSION_DATA_DIR", directory.path().join("data"));
+        command
+    };
+    let _server =
+        Running::start(&mut released("serve --api-addr 127.0.0.1:0 --router-addr 127.0.0.1:0"), &root.join("log"));
+    eventually("it listens", || directory.path().join("data/server.json").exists());
+    for language in ["js", "py", "go"] {
+        Outcome::of(&mut released(&format!("fn create --name {language} --code examples/hello.{language}")))
+            .succeeded();
+        assert_eq!(Outcome::of(&mut released(&format!("fn test --name {language}"))).stdout, "Hello, world!\n");
+    }
+    let read = |file: &str| fs::read_to_string(root.join(file)).unwrap();
+    assert_contains(&read("share/bash-completion/completions/scission"), "--no-snapshot");
+    let licences = read("THIRD-PARTY-LICENSES");
+    [
+        "- wasmtime ",
+        "Fabrice Bellard",
+        "- readable-stream ",
+        "Python Software Foundation",
+        "- flask-",
+        "The Go Authors",
+    ]
+    .iter()
+    .for_each(|name| assert!(licences.contains(name), "{name}"));
+}
+
+#[test]
+fn a_new_machine_serves_javascript_and_shows_the_compiling_of_a_larger_environment() {
+    let t = Tenant::on(Server::start(""));
+    t.server_mut().restart(|data| fs::remove_dir_all(data.join("cache")).unwrap());
+    t.deploy("js", crate::support::HELLO, "");
+    assert_eq!(t.get("/js").ok(), "hello");
+    let created = t.write("a.py", "def main(): return 'a'").attempt("fn create --code a.py").succeeded();
+    assert_contains(&created.stderr, "Compiling the environment for this machine, once");
+}
+
+#[test]
+fn the_command_lines_reference_is_that_of_the_binary() {
+    let generated = Outcome::of(scission().args(["internal", "reference"])).succeeded().stdout;
+    let committed = fs::read_to_string(repository().join("docs/cli.md")).unwrap();
+    assert!(generated == committed, "run `scission internal reference > docs/cli.md`");
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere() {
+    let anchor = |heading: &str| {
+        heading
+            .trim()
+            .to_lowercase()
+            .replace(|letter: char| !letter.is_alphanumeric() && !" -".contains(letter), "")
+            .replace(' ', "-")
+    };
+    let has = |page: &Path, wanted: &str| {
+        let text = fs::read_to_string(page).unwrap();
+        text.lines().filter(|line| line.starts_with('#')).any(|line| anchor(line.trim_start_matches('#')) == wanted)
+    };
+    let patterns =
+        ["*.md", "docs/*.md", "examples/*.md"].map(|pattern| format!("{}/{pattern}", repository().display()));
+    for page in patterns.iter().flat_map(|pattern| glob::glob(pattern).unwrap().flatten()) {
+        let text = fs::read_to_string(&page).unwrap();
+        for link in
+            text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()).filter(|link| !link.contains("://"))
+        {
+            let (file, fragment) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists() && (fragment.is_empty() || has(&target, fragment)), "{}: {link}", page.display());
+        }
+    }
+}

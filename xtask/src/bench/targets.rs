@@ -1,0 +1,91 @@
+//! The headline targets: a table of them, and the chart in docs/performance.md.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+
+use super::{Bench, cold, density, process::OnLoadCore, warm};
+
+const CHART: &str = "docs/performance.svg";
+/// The chart's scale is logarithmic, and reaches this many times the target each way.
+const REACH: f64 = 16.0;
+
+pub struct Row {
+    measure: String,
+    unit: &'static str,
+    ours: f64,
+    theirs: f64,
+    /// How many times better ours is.
+    ratio: f64,
+    target: Option<f64>,
+}
+
+impl Row {
+    /// For a time or a size.
+    pub fn less(measure: impl Into<String>, unit: &'static str, ours: f64, theirs: f64, target: Option<f64>) -> Self {
+        Self { measure: measure.into(), unit, ours, theirs, ratio: theirs / ours, target }
+    }
+
+    pub fn rate(measure: impl Into<String>, ours: f64, theirs: f64, target: Option<f64>) -> Self {
+        Self { measure: measure.into(), unit: "requests/s", ours, theirs, ratio: ours / theirs, target }
+    }
+}
+
+/// Three significant digits, or a whole number.
+fn figure(value: f64) -> String {
+    format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 4.0) as usize)
+}
+
+pub fn print(rows: &[Row]) {
+    println!(
+        "\n| Measure, and beside what | Unit | Scission | Beside | Times better | Target |\n|---|---|--:|--:|--:|---|"
+    );
+    for Row { measure, unit, ours, theirs, ratio, target } in rows {
+        let verdict = |target: f64| {
+            format!("{}, {}", (target * 100.0).round() / 100.0, if *ratio >= target { "met" } else { "**missed**" })
+        };
+        let [ours, theirs, ratio] = [ours, theirs, ratio].map(|value| figure(*value));
+        println!("| {measure} | {unit} | {ours} | {theirs} | {ratio} | {} |", target.map(verdict).unwrap_or_default());
+    }
+}
+
+pub fn run(bench: &Bench) -> Result<()> {
+    let mut rows = Vec::new();
+    for part in [cold::rows, warm::rows, density::rows] {
+        rows.extend(part(bench)?);
+    }
+    print(&rows);
+    Ok(std::fs::write(CHART, chart(&rows)?)?)
+}
+
+/// Measures with this process off the servers' core.
+pub fn pinned<T>(measure: impl FnOnce() -> Result<T>) -> Result<T> {
+    let _pinned = OnLoadCore::enter()?;
+    measure()
+}
+
+fn chart(rows: &[Row]) -> Result<String> {
+    let rows: Vec<_> = rows.iter().filter_map(|row| Some((row, row.ratio / row.target?))).collect();
+    let (middle, half, line) = (640.0, 170.0, 22);
+    let (height, bottom) = (rows.len() * line + 50, rows.len() * line + 34);
+    let mut svg = format!(
+        "<svg xmlns='http://www.w3.org/2000/svg' width='860' height='{height}' font-family='sans-serif' font-size='12'>\n\
+         <rect width='860' height='{height}' fill='white'/>\n\
+         <text x='{middle}' y='18' text-anchor='middle'>short of the target ← → past it (log scale)</text>\n"
+    );
+    for (index, (row, share)) in rows.into_iter().enumerate() {
+        let (y, width) = (30 + index * line, (share.ln() / REACH.ln()).clamp(-1.0, 1.0) * half);
+        let (colour, anchor, label_x) =
+            if share >= 1.0 { ("#2a7f62", "end", middle - 6.0) } else { ("#c8452d", "start", middle + 6.0) };
+        writeln!(svg, "<text x='8' y='{}'>{}</text>", y + 13, row.measure.replace('`', ""))?;
+        writeln!(
+            svg,
+            "<rect x='{:.1}' y='{y}' width='{:.1}' height='16' fill='{colour}'/>",
+            middle + width.min(0.0),
+            width.abs()
+        )?;
+        let label = format!("{}× (target {}×)", figure(row.ratio), figure(row.ratio / share));
+        writeln!(svg, "<text x='{label_x}' y='{}' text-anchor='{anchor}'>{label}</text>", y + 13)?;
+    }
+    Ok(svg + &format!("<line x1='{middle}' y1='26' x2='{middle}' y2='{bottom}' stroke='black'/>\n</svg>\n"))
+}
