@@ -122,8 +122,8 @@ pub async fn function(api: &Api, function: &Function, package: Option<&Package>)
 }
 
 /// For the kinds whose status is no more than a condition.
-pub async fn ready<S: Spec>(api: &Api, object: &Object<S>, readiness: fn(&S::Status) -> &Readiness) -> Result<()> {
-    let verdict = |object: &Object<S>| readiness(&object.status).settled(&object.metadata).cloned();
+pub async fn ready<S: Spec<Status: AsRef<Readiness>>>(api: &Api, object: &Object<S>) -> Result<()> {
+    let verdict = |object: &Object<S>| object.status.as_ref().settled(&object.metadata).cloned();
     let watching = async |_: &_| api.watch(object, |object| verdict(object).is_some()).await;
     let object = output::while_working(format!("Checking {}", object.name()), watching).await?;
     match verdict(&object) {

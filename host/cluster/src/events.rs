@@ -9,11 +9,11 @@ use crate::Cluster;
 
 const MAX_NOTE_BYTES: usize = 1024;
 
-pub fn report_events<S: Spec>(cluster: &Cluster, objects: &Mirror<S>, readiness: fn(&S::Status) -> &Readiness) {
+pub fn report_events<S: Spec<Status: AsRef<Readiness>>>(cluster: &Cluster, objects: &Mirror<S>) {
     let recorder = Recorder::new(cluster.kube.clone(), "scission.io/reconciler".into());
     objects.listen(move |change| {
         let (Some(old), Some(new)) = (change.old, change.new) else { return };
-        let [before, after] = [old, new].map(|object| readiness(&object.status).settled(&object.metadata));
+        let [before, after] = [old, new].map(|object| object.status.as_ref().settled(&object.metadata));
         let Some(ready) = after.filter(|_| before != after) else { return };
         let mut note = ready.message.clone();
         truncate(&mut note, MAX_NOTE_BYTES);

@@ -251,3 +251,15 @@ impl Readiness {
         self.current(metadata).filter(|ready| ready.status != Truth::Unknown)
     }
 }
+
+macro_rules! has_readiness {
+    ($($status:ident),*) => {$(
+        impl AsRef<Readiness> for crate::$status {
+            fn as_ref(&self) -> &Readiness {
+                &self.readiness
+            }
+        }
+    )*};
+}
+
+has_readiness!(EnvironmentStatus, FunctionStatus, PackageStatus, RouteStatus, TimerStatus);

@@ -33,6 +33,16 @@ pub enum Event<T = Value> {
     Deleted(T),
 }
 
+impl<T> Event<T> {
+    pub(crate) fn filter_map<U>(self, change: impl Fn(T) -> Option<U>) -> Option<Event<U>> {
+        match self {
+            Self::Listed(objects) => Some(Event::Listed(objects.into_iter().filter_map(change).collect())),
+            Self::Applied(object) => change(object).map(Event::Applied),
+            Self::Deleted(object) => change(object).map(Event::Deleted),
+        }
+    }
+}
+
 /// Errors need only the right kind; `Table` words them.
 #[async_trait]
 pub trait Backend: Send + Sync {

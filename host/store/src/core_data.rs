@@ -51,12 +51,7 @@ where
     K: Resource<DynamicType = ()> + Clone + std::fmt::Debug + Send + 'static,
 {
     let bare = |object: PartialObjectMeta<K>| shaped(object.metadata, ConfigMapSpec::default());
-    let events = follow(Api::<PartialObjectMeta<K>>::all(client.clone()), None).filter_map(move |event| {
-        ready(match event {
-            Event::Listed(objects) => Some(Event::Listed(objects.into_iter().filter_map(bare).collect())),
-            Event::Applied(object) => bare(object).map(Event::Applied),
-            Event::Deleted(object) => bare(object).map(Event::Deleted),
-        })
-    });
+    let events = follow(Api::<PartialObjectMeta<K>>::all(client.clone()), None)
+        .filter_map(move |event| ready(event.filter_map(bare)));
     events.boxed()
 }

@@ -150,11 +150,8 @@ impl Backend for CustomResources {
         if core_data::holds(kind) || kind == Kind::of::<TokenSpec>() {
             return Ok(futures::stream::iter([Event::Listed(Vec::new())]).boxed());
         }
-        let events = follow(self.api(kind, None), None).map(|event| match event {
-            Event::Listed(objects) => Event::Listed(objects.into_iter().map(to_value).collect()),
-            Event::Applied(object) => Event::Applied(to_value(object)),
-            Event::Deleted(object) => Event::Deleted(to_value(object)),
-        });
+        let events = follow(self.api(kind, None), None)
+            .filter_map(|event| ready(event.filter_map(|object| Some(to_value(object)))));
         Ok(events.boxed())
     }
 }

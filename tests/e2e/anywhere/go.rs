@@ -8,7 +8,7 @@ use std::{
 use crate::support::{Tenant, assert_contains, at_once, eventually, within};
 
 /// It gets only the CPU that the other tests leave.
-const OPTIMISING: Duration = Duration::from_secs(600);
+const OPTIMISING: Duration = Duration::from_secs(1800);
 const GOLANG_YAML: &str = r#"type: Environment
 metadata:
   name: go

@@ -81,7 +81,8 @@ fn metrics_count_what_happens_and_name_no_tenant() {
         ("scission_request_duration_seconds_bucket{le=\"+Inf\"}", 3),
         ("scission_faults_total{reason=\"NoRoute\"}", 1),
         ("scission_limits_hit_total{limit=\"memory\"}", 1),
-        ("scission_cold_start_duration_seconds_count", 1),
+        ("scission_cold_start_duration_seconds_count", 2),
+        ("scission_snapshot_resumes_total", 1),
         ("scission_builds_total{result=\"succeeded\"}", 1),
         ("scission_build_duration_seconds_count", 1),
     ] {

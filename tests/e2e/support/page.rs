@@ -5,11 +5,11 @@ use std::{fs, path::Path, process::Command};
 use super::{Outcome, assert_contains, command::without_settings, repository};
 
 /// The project's WASI toolchain stands in for rustup's target, and its lockfile for the newest versions.
-/// Whatever the page starts in the background ends with it.
+/// A build gives way to the other tests. Whatever the page starts in the background ends with it.
 const PRELUDE: &str = r#"
 trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
 rustc() { command rustc $CARGO_TARGET_WASM32_WASIP1_RUSTFLAGS "$@"; }
-cargo() { cp --no-clobber "$LOCKFILE" . 2>/dev/null || true; command cargo --quiet "$@"; }
+cargo() { cp --no-clobber "$LOCKFILE" . 2>/dev/null || true; nice -n 19 cargo --quiet "$@"; }
 "#;
 
 pub struct Page {

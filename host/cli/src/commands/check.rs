@@ -64,10 +64,10 @@ async fn examine(api: &Api) -> Result<Vec<Finding>> {
             if let Origin::Missing(advice) = &builtin.origin { Err(advice.clone()) } else { Ok("built in".into()) };
         findings.push(Finding::new(&builtin.manifest.name, Verdict::Warning, found));
     }
-    findings.push(objects::<EnvironmentSpec>(api, |status| &status.readiness).await?);
-    findings.push(objects::<FunctionSpec>(api, |status| &status.readiness).await?);
-    findings.push(objects::<RouteSpec>(api, |status| &status.readiness).await?);
-    findings.push(objects::<TimerSpec>(api, |status| &status.readiness).await?);
+    findings.push(objects::<EnvironmentSpec>(api).await?);
+    findings.push(objects::<FunctionSpec>(api).await?);
+    findings.push(objects::<RouteSpec>(api).await?);
+    findings.push(objects::<TimerSpec>(api).await?);
     Ok(findings)
 }
 
@@ -104,17 +104,17 @@ async fn archives(api: &Api) -> Result<String> {
     Ok("one was written, read and deleted".into())
 }
 
-async fn objects<S: Spec>(api: &Api, readiness: fn(&S::Status) -> &Readiness) -> Result<Finding> {
+async fn objects<S: Spec<Status: AsRef<Readiness>>>(api: &Api) -> Result<Finding> {
     let all = api.list::<S>(false).await?;
     let is_ready = |object: &&scission_model::Object<S>| {
-        readiness(&object.status).current(&object.metadata).is_some_and(|ready| ready.status == Truth::True)
+        object.status.as_ref().current(&object.metadata).is_some_and(|ready| ready.status == Truth::True)
     };
     let others: Vec<_> = all.iter().filter(|object| !is_ready(object)).collect();
     let count = format!("{} of {} in namespace {} are ready", all.len() - others.len(), all.len(), api.namespace);
     let named = others
         .iter()
         .take(5)
-        .map(|object| format!("{} ({})", object.name(), output::state(readiness(&object.status), &object.metadata)));
+        .map(|object| format!("{} ({})", object.name(), output::state(object.status.as_ref(), &object.metadata)));
     let found = if others.is_empty() {
         Ok(count)
     } else {

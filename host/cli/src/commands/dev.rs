@@ -73,7 +73,7 @@ async fn develop(api: &Api, definition: &Definition, name: Name) -> Result<()> {
         RouteSpec { prefix: format!("/{name}"), methods: METHODS.map(Into::into).into(), ..RouteSpec::to(&name) };
     let url = format!("{}{}", api.platform.router_url, spec.prefix);
     if !route::list(api, false, Some(&name)).await?.iter().any(|route| route.spec == spec) {
-        crate::wait::ready(api, &route::store(api, None, spec).await?, |status| &status.readiness).await?;
+        crate::wait::ready(api, &route::store(api, None, spec).await?).await?;
     }
     first.unwrap_or_else(|error| output::error(&error));
     output::line(&url)?;

@@ -229,7 +229,7 @@ impl Definition {
         let stored =
             if is_update { api.modify(environment.name(), replace).await? } else { api.create(&environment).await? };
         if !self.no_wait {
-            wait::ready(api, &stored, |status| &status.readiness).await?;
+            wait::ready(api, &stored).await?;
         }
         announce::<EnvironmentSpec>(stored.name(), if is_update { "updated" } else { "created" })
     }

@@ -225,7 +225,7 @@ async fn conclude(api: &Api, route: &Route, no_wait: bool, outcome: &str) -> Res
         output::note(format_args!("warning: :{variable} matches only itself; a variable is written {{{variable}}}"));
     }
     if !no_wait {
-        wait::ready(api, route, |status| &status.readiness).await?;
+        wait::ready(api, route).await?;
     }
     announce::<RouteSpec>(route.name(), &format!("{outcome}: {}", describe(api, &route.spec)))
 }

@@ -164,7 +164,7 @@ impl Command {
 }
 
 async fn conclude(api: &Api, timer: &Timer, outcome: &str) -> Result<()> {
-    wait::ready(api, timer, |status| &status.readiness).await?;
+    wait::ready(api, timer).await?;
     let timer = api.get::<TimerSpec>(timer.name()).await?;
     announce::<TimerSpec>(
         timer.name(),

@@ -200,7 +200,7 @@ impl Pod {
         };
         let cluster = cluster.clone();
         let lead = move || {
-            report_events(&cluster, &store.routes, |status| &status.readiness);
+            report_events(&cluster, &store.routes);
             tokio::spawn(scission_cluster::keep_client_accounts(cluster));
             scission_controller::start_admitting_routes(store, claims, routers);
         };
@@ -245,7 +245,7 @@ impl Pod {
         );
         let (cluster, idle) = (cluster.clone(), Duration::from_secs(self.scale_down_after));
         let lead = move || {
-            report_events(&cluster, &store.packages, |status| &status.readiness);
+            report_events(&cluster, &store.packages);
             tokio::spawn(wasi.sweep(store.clone(), idle));
             tokio::spawn(containers.sweep(store, idle));
             start();
@@ -275,8 +275,8 @@ impl Pod {
             .merge(ContainerLogs::routes(containers.clone()));
         let cluster = cluster.clone();
         let lead = move || {
-            report_events(&cluster, &store.environments, |status| &status.readiness);
-            report_events(&cluster, &store.functions, |status| &status.readiness);
+            report_events(&cluster, &store.environments);
+            report_events(&cluster, &store.functions);
             tokio::spawn(pools.manage());
             tokio::spawn(containers.manage(scission_poolmgr::start(store, workers, routers, defaults)));
         };

@@ -293,7 +293,7 @@ impl Plans {
 
         let (mut outcomes, within) = (Vec::new(), |namespace: &Name| api.in_namespace(namespace.clone()));
         for environment in &environments {
-            outcomes.push(wait::ready(&within(environment.namespace()), environment, |status| &status.readiness).await);
+            outcomes.push(wait::ready(&within(environment.namespace()), environment).await);
         }
         for package in &mut packages {
             *package = wait::built(&within(package.namespace()), package).await?;
@@ -307,10 +307,10 @@ impl Plans {
             }
         }
         for route in &routes {
-            outcomes.push(wait::ready(&within(route.namespace()), route, |status| &status.readiness).await);
+            outcomes.push(wait::ready(&within(route.namespace()), route).await);
         }
         for timer in &timers {
-            outcomes.push(wait::ready(&within(timer.namespace()), timer, |status| &status.readiness).await);
+            outcomes.push(wait::ready(&within(timer.namespace()), timer).await);
         }
         let failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).map(output::error).count();
         anyhow::ensure!(failures == 0, "the specs were applied, but not all is ready; mend it, and apply again");

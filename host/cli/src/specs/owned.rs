@@ -75,22 +75,22 @@ impl Specs {
     pub async fn list(&self, api: &Api) -> Result<()> {
         let rows = [
             vec![["KIND", "NAMESPACE", "NAME", "STATE"].map(Into::into).into()],
-            self.rows::<EnvironmentSpec>(api, |status| &status.readiness).await?,
-            self.rows::<PackageSpec>(api, |status| &status.readiness).await?,
-            self.rows::<FunctionSpec>(api, |status| &status.readiness).await?,
-            self.rows::<RouteSpec>(api, |status| &status.readiness).await?,
-            self.rows::<TimerSpec>(api, |status| &status.readiness).await?,
+            self.rows::<EnvironmentSpec>(api).await?,
+            self.rows::<PackageSpec>(api).await?,
+            self.rows::<FunctionSpec>(api).await?,
+            self.rows::<RouteSpec>(api).await?,
+            self.rows::<TimerSpec>(api).await?,
         ];
         output::table(&rows.concat())
     }
 
-    async fn rows<S: Spec>(&self, api: &Api, readiness: fn(&S::Status) -> &Readiness) -> Result<Vec<Vec<String>>> {
+    async fn rows<S: Spec<Status: AsRef<Readiness>>>(&self, api: &Api) -> Result<Vec<Vec<String>>> {
         let row = |Object { metadata, status, .. }: &Object<S>| {
             vec![
                 S::NOUN.into(),
                 metadata.namespace.to_string(),
                 metadata.name.to_string(),
-                output::state(readiness(status), metadata),
+                output::state(status.as_ref(), metadata),
             ]
         };
         Ok(self.owned::<S>(api).await?.iter().map(row).collect())

@@ -41,7 +41,7 @@ class Response {
 
   /** @param {string} name @param {any} value */
   setHeader(name, value) {
-    if (this.headersSent) throw Object.assign(new Error("Cannot set headers after they are sent to the client"), { code: "ERR_HTTP_HEADERS_SENT" });
+    if (this.headersSent) throw require("../internal/errors.js").coded(Error, "ERR_HTTP_HEADERS_SENT", "Cannot set headers after they are sent to the client");
     this.#headers.set(name.toLowerCase(), Array.isArray(value) ? value.map(String) : String(value));
     return this;
   }

@@ -4,6 +4,7 @@
 const { decode, toBuffer, toBytes, view } = require("../internal/bytes.js");
 const native = require("../internal/native.js");
 const paths = require("../node/path.js");
+const optionsOf = require("./options.js");
 const { Dir, Dirent, Stats } = require("./stats.js");
 
 const files = native.group("files");
@@ -60,8 +61,6 @@ function call(syscall, path, work) {
 
 /** @type {(syscall: string) => (path: unknown, other?: unknown) => void} */
 const change = (syscall) => (path, other = "") => call(syscall, path, () => files.change(syscall, absolute(path), absolute(other)));
-/** @type {(options: any) => Record<string, any>} */
-const optionsOf = (options) => (typeof options === "string" ? { encoding: options } : (options ?? {}));
 /** @type {(position: unknown) => number | undefined} */
 const placeOf = (position) => (position === null || position === undefined || Number(position) < 0 ? undefined : Number(position));
 

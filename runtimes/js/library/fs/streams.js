@@ -3,6 +3,7 @@
 
 const { Readable, Writable } = /** @type {any} */ (require("../node/stream.js"));
 const calls = require("./calls.js");
+const optionsOf = require("./options.js");
 
 const READ_BYTES = 64 * 1024;
 
@@ -46,9 +47,6 @@ const calling = (work) => (/** @type {any[]} */ ...values) => {
   }
   done();
 };
-
-/** @type {(options: any) => any} */
-const optionsOf = (options) => (typeof options === "string" ? { encoding: options } : (options ?? {}));
 
 // Not classes, since graceful-fs and others call these on their own instances.
 /** @this {any} @param {unknown} path @param {unknown} [given] */

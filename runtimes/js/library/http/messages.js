@@ -3,10 +3,11 @@
 
 const { coded } = require("../internal/errors.js");
 const { Readable, Writable } = /** @type {any} */ (require("../node/stream.js"));
+const { TOKEN } = require("../web/headers.js");
 
 /** @param {any} name */
 function validateHeaderName(name) {
-  if (typeof name !== "string" || !/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw coded(TypeError, "ERR_INVALID_HTTP_TOKEN", `Header name must be a valid HTTP token ["${name}"]`);
+  if (typeof name !== "string" || !TOKEN.test(name)) throw coded(TypeError, "ERR_INVALID_HTTP_TOKEN", `Header name must be a valid HTTP token ["${name}"]`);
 }
 
 /** @param {string} name @param {unknown} value */

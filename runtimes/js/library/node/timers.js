@@ -23,7 +23,7 @@ class Timeout {
    * @param {boolean} repeats
    */
   constructor(callback, delay, values, repeats) {
-    if (typeof callback !== "function") throw Object.assign(new TypeError('The "callback" argument must be a function'), { code: "ERR_INVALID_ARG_TYPE" });
+    if (typeof callback !== "function") throw require("../internal/errors.js").wrongType("callback", "of type function", callback);
     this.#delay = delay;
     this.#run = () => {
       if (repeats) this.refresh();

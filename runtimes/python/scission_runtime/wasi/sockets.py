@@ -36,7 +36,7 @@ def _connect(self: socket.socket, address: Any) -> None:
 def _bind(self: socket.socket, address: Any) -> None:
     # The host would refuse too, but asking it leaves a handle that rules out a snapshot; and urllib3 asks on import.
     if address[0] not in ("", "0.0.0.0", "::") or address[1] != 0:
-        raise PermissionError(errno.EACCES, "a function cannot listen; give it a route")
+        raise PermissionError(errno.EACCES, "Permission denied: a function cannot listen; give it a route")
     _Socket.bind(self, address)
 
 
