@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{
     Bench,
-    measure::{self, median, milliseconds, print_ratio},
+    measure::{self, print_ratio},
     process::{OnLoadCore, Process, free_address, on_server_core},
     scission::Scission,
 };
@@ -30,17 +30,11 @@ pub fn run(bench: &Bench) -> Result<()> {
     drop(server);
 
     let _load = OnLoadCore::enter()?;
-    println!(
-        "\n| Python function | Cold start (ms) | Requests/s | p99 (ms) | Flask under bjoern: requests/s | p99 (ms) |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|");
+    println!("\n| Python function | Requests/s | p99 (ms) | Flask under bjoern: requests/s | p99 (ms) |");
+    println!("|---|--:|--:|--:|--:|");
     let mut ratios = Vec::new();
     for (name, _, target) in FUNCTIONS {
         let path = format!("/{name}?name=you");
-        let cold = median(5, || {
-            let server = scission.serve()?;
-            milliseconds(|| measure::expect(&server.address, &path, "Hello, you"))
-        })?;
         let ours = measure::under_load(&scission.serve()?.address, &path)?;
 
         let (address, mut flask) = (free_address()?, on_server_core(native.join("bin/python")));
@@ -49,7 +43,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         measure::expect(&flask.address, "/?name=you", "Hello, you")?;
         let theirs = measure::under_load(&flask.address, "/?name=you")?;
         println!(
-            "| {name} | {cold:.1} | {:.0} | {:.2} | {:.0} | {:.2} |",
+            "| {name} | {:.0} | {:.2} | {:.0} | {:.2} |",
             ours.per_second, ours.p99_ms, theirs.per_second, theirs.p99_ms
         );
         ratios.push((name, ours.per_second / theirs.per_second, target));
