@@ -33,10 +33,19 @@ function parseForm(form, fields) {
 }
 
 /** @param {string} text */
+const withoutBom = (text) => (text[0] === "\ufeff" ? text.slice(1) : text);
+
+/**
+ * @param {string} type
+ * @param {any} error
+ */
+const invalidBody = (type, error) => ({ status: 400, message: `The body is not valid ${type}: ${error.message}\n` });
+
+/** @param {string} text */
 function parseJson(text) {
   if (text === "") return {};
   const value = JSON.parse(text);
-  if (typeof value !== "object" || value === null) throw new SyntaxError("it must be an object or an array");
+  if (typeof value !== "object" || value === null) throw new SyntaxError("the top-level value must be an object or an array");
   return value;
 }
 
@@ -46,8 +55,7 @@ function parseJson(text) {
  */
 function textOf(bytes, parameters) {
   const isLatin = parameters.includes("8859-1") || parameters.includes("latin1");
-  const text = decode(bytes, isLatin ? "latin1" : "utf8");
-  return text[0] === "\ufeff" ? text.slice(1) : text;
+  return withoutBom(decode(bytes, isLatin ? "latin1" : "utf8"));
 }
 
 /** @param {Exchange} exchange */
@@ -65,10 +73,10 @@ const bufferOf = (exchange) => Buffer.from(bytesOf(exchange).buffer);
 function parse(exchange, contentType) {
   if (exchange.json && limit === Infinity) {
     try {
-      exchange.body = parseJson(exchange.json);
+      exchange.body = parseJson(withoutBom(exchange.json));
       return undefined;
-    } catch {
-      // The long way skips a byte-order mark, and words the refusal.
+    } catch (error) {
+      return invalidBody("application/json", error);
     }
   }
   const parameters = contentType.toLowerCase();
@@ -85,7 +93,7 @@ function parse(exchange, contentType) {
     else if (isForm) exchange.body = parseForm(textOf(bytes, parameters), {});
     else exchange.body = textOf(bytes, parameters);
   } catch (error) {
-    return { status: 400, message: `The body is not valid ${type}: ${/** @type {Error} */ (error).message}\n` };
+    return invalidBody(type, error);
   }
   return undefined;
 }
