@@ -1,4 +1,4 @@
-// Takes a webhook only if it is signed as GitHub signs them.
+// Accepts a webhook only if it has a valid GitHub-style signature.
 const { createHmac, timingSafeEqual } = require("node:crypto");
 const { readFileSync } = require("node:fs");
 

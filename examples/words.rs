@@ -1,4 +1,4 @@
-//! The commonest words of the text that is posted. A WASI command runs as CGI, so it needs no library.
+//! Lists the most common words in the posted text. A WASI command runs as CGI, so it needs no library.
 
 use std::{cmp::Reverse, collections::BTreeMap, io};
 

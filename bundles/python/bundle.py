@@ -35,7 +35,7 @@ def install(requirements: Path, target: Path) -> None:
 
 
 def componentize(wit: str, root: Path) -> None:
-    """scission_runtime/image.py knows the order of the directories."""
+    """scission_runtime/image.py depends on the order of these directories."""
     paths = [f"--python-path={root / name}" for name in ("runtime", "bundled", "library")]
     tool = str(Path(sys.executable).with_name("componentize-py"))
     command = [tool, "--quiet", f"--wit-path={wit}", "--world=python", "componentize", "component", *paths]

@@ -1,4 +1,4 @@
-//! The builder of a stand-in language, whose lines are rules: `WORD -> ACTION`. Put your own compiler here.
+//! The builder of a toy language in which each line is a rule: `WORD -> ACTION`. Put your own compiler here.
 
 use std::{fs, io, process::ExitCode};
 

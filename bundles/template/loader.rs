@@ -1,4 +1,4 @@
-//! The loader of a stand-in language: it answers by the rule that the header `x-do` names. Put your own interpreter here.
+//! The loader of a toy language. It runs the rule that the header `x-do` names. Put your own interpreter here.
 
 use std::{
     cell::{Cell, RefCell},
@@ -31,7 +31,7 @@ impl Loader for Language {
         Ok(())
     }
 
-    /// It holds no open file and no random generator, so a copy of its memory is as good as itself.
+    /// This loader holds no open file and no random generator, so it is safe to snapshot.
     fn suspend() -> bool {
         true
     }

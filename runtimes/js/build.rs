@@ -20,7 +20,7 @@ fn main() -> Result<()> {
     install_packages(&out)?;
     let bundled = out.join("bundled");
     let _ = fs::remove_dir_all(&bundled);
-    // It runs from a copy, so that it finds the packages there.
+    // The script runs from a copy in the output directory, so that it finds the npm packages installed there.
     fs::copy("bundle-library.mjs", out.join("bundle-library.mjs"))?;
     run(Command::new("node").arg(out.join("bundle-library.mjs")).arg("library").arg(&bundled))?;
 
@@ -50,7 +50,7 @@ fn id_of(path: &Path) -> String {
     path.with_extension("").to_string_lossy().replacen('/', ":", 1)
 }
 
-/// Outside the checkout, and only when the lockfile has changed.
+/// Installs the npm packages outside the checkout, if the lockfile has changed.
 fn install_packages(out: &Path) -> Result<()> {
     let (lockfile, installed) = (fs::read("package-lock.json")?, out.join("installed-lock.json"));
     if fs::read(&installed).is_ok_and(|installed| installed == lockfile) {

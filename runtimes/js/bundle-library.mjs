@@ -49,14 +49,14 @@ await build({
   logLevel: "warning",
 });
 
-/** Code tests what these have, or their exports are another module's. */
+/** These modules get no stubs, because code tests for their members or they re-export another module. */
 const LEFT_AS_THEY_ARE = /^(?:assert|console|process|sys|path\/|stream\/promises)/;
-/** Packages use recent members only where they exist, and have another way; one that throws would spoil that. */
+/** These members get no stubs. Packages test for recent members and have a fallback, which a stub would defeat. */
 const PRIVATE_OR_RECENT = /^_|^default$|^get(?:CallSite|SystemErrorMessage)|^glob|CompileCache|^(?:duplexPair|findPackageJSON|openAsBlob|parseEnv|registerHooks|stripTypeScriptTypes)$|^transferable/;
-/** What unenv does not list. @type {Record<string, string[]>} */
+/** The modules and members that unenv does not list. @type {Record<string, string[]>} */
 const UNLISTED = { sea: ["getAsset", "isSea"], sqlite: [], test: ["after", "before", "describe", "it", "mock", "test"], "test/reporters": [] };
 
-// Every one of Node's modules gets all of Node's members, by unenv's list of them.
+// Each of Node's modules gets a stub for every member that unenv lists and the library lacks.
 for (const name of new Set([...builtinModules, ...Object.keys(UNLISTED)].filter((module) => !LEFT_AS_THEY_ARE.test(module)))) {
   const members = Object.entries(await import(`unenv/node/${name}`).catch(() => ({}))).filter(([member]) => !PRIVATE_OR_RECENT.test(member));
   const functions = members.filter(([, value]) => typeof value === "function").map(([member]) => member);

@@ -1,4 +1,4 @@
-"""The component's exports. All that this imports is imported once, when the bundle is built."""
+"""The component's exports. Everything that this file imports is imported once, when the bundle is built."""
 
 import random
 import sys

@@ -1,4 +1,4 @@
-//! Many downloads at once, over `wasi:http`. What may be transient is tried again.
+//! Downloads many files concurrently over `wasi:http`, and retries transient failures.
 
 use std::{io::Read, time::Duration};
 
@@ -15,18 +15,18 @@ use wasip2::{
     },
 };
 
-/// About what npm uses.
-const AT_ONCE: usize = 16;
+/// The number of concurrent downloads, which is about the same as npm's.
+const CONCURRENCY: usize = 16;
 const RETRY_PAUSES: [Duration; 3] = [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(3)];
-/// The most of a `Retry-After` that is obeyed.
+/// The longest wait before a retry, even if `Retry-After` asks for more.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const READ_BYTES: u64 = 1 << 20;
 
-/// Says what is wrong with a whole download.
+/// Validates a completed download. The error says what is wrong with it.
 pub type Check = Box<dyn Fn(&[u8]) -> Result<(), String>>;
 
 pub struct Request {
-    /// The next is tried if one is not there.
+    /// The URLs to try, in order. The next one is used only if the file is missing from the previous one.
     pub urls: Vec<String>,
     pub accept: &'static str,
     pub is_compressible: bool,
@@ -35,19 +35,19 @@ pub struct Request {
 
 #[derive(Clone)]
 pub struct Fault {
-    /// The registry says that it has no such thing.
+    /// Whether the file does not exist, as opposed to the download having failed.
     pub is_missing: bool,
     pub message: String,
 }
 
-/// A reason of the caller's own why there is no such thing.
+/// Lets a caller report a missing file with its own explanation.
 impl From<String> for Fault {
     fn from(message: String) -> Self {
         Self { is_missing: true, message }
     }
 }
 
-enum Setback {
+enum Failure {
     Missing(String),
     Transient(String, Option<Duration>),
     Lasting(String),
@@ -73,7 +73,7 @@ struct Transfer<K> {
     bytes: Vec<u8>,
 }
 
-/// Calls `finished` as each ends, in any order, and stops at its first error.
+/// Runs all the requests, and calls `finished` as each one ends, in any order. Stops when `finished` returns an error.
 pub fn all<K, E>(
     requests: Vec<(K, Request)>,
     mut finished: impl FnMut(K, Result<Vec<u8>, Fault>) -> Result<(), E>,
@@ -82,7 +82,7 @@ pub fn all<K, E>(
         |(key, request)| Transfer { key, request, url: 0, retries: 0, stage: Stage::Waiting(0), bytes: Vec::new() };
     let (mut queued, mut active) = (requests.into_iter().map(start), Vec::new());
     loop {
-        active.extend(queued.by_ref().take(AT_ONCE - active.len()));
+        active.extend(queued.by_ref().take(CONCURRENCY - active.len()));
         if active.is_empty() {
             return Ok(());
         }
@@ -108,33 +108,33 @@ impl<K> Transfer<K> {
     }
 
     fn advance(&mut self) -> Option<Result<Vec<u8>, Fault>> {
-        let setback = match self.step() {
+        let failure = match self.step() {
             Ok(bytes) => return bytes.map(Ok),
-            Err(setback) => setback,
+            Err(failure) => failure,
         };
         let (url, tries) = (&self.request.urls[self.url], self.retries + 1);
         let failed = |is_missing, why| Some(Err(Fault { is_missing, message: format!("{url}: {why}") }));
-        let pause = match (setback, RETRY_PAUSES.get(self.retries)) {
-            (Setback::Missing(_), _) if self.url + 1 < self.request.urls.len() => {
+        let pause = match (failure, RETRY_PAUSES.get(self.retries)) {
+            (Failure::Missing(_), _) if self.url + 1 < self.request.urls.len() => {
                 self.url += 1;
                 Duration::ZERO
             }
-            (Setback::Transient(why, asked), Some(usual)) => {
+            (Failure::Transient(why, asked), Some(usual)) => {
                 println!("Trying {url} again: {why}");
                 self.retries += 1;
                 asked.unwrap_or(*usual).min(LONGEST_PAUSE)
             }
-            (Setback::Transient(why, _), None) => return failed(false, format!("{why} (tried {tries} times)")),
-            (Setback::Missing(why), _) => return failed(true, why),
-            (Setback::Lasting(why), _) => return failed(false, why),
+            (Failure::Transient(why, _), None) => return failed(false, format!("{why} (tried {tries} times)")),
+            (Failure::Missing(why), _) => return failed(true, why),
+            (Failure::Permanent(why), _) => return failed(false, why),
         };
         self.bytes.clear();
         self.stage = Stage::Waiting(monotonic_clock::now() + pause.as_nanos() as u64);
         None
     }
 
-    /// Returns the body once it is whole.
-    fn step(&mut self) -> Result<Option<Vec<u8>>, Setback> {
+    /// Makes as much progress as it can without blocking. Returns the body once it is complete.
+    fn step(&mut self) -> Result<Option<Vec<u8>>, Failure> {
         match &self.stage {
             Stage::Waiting(_) => self.stage = Stage::Sent(self.send()?),
             Stage::Sent(response) => {
@@ -154,8 +154,8 @@ impl<K> Transfer<K> {
         Ok(None)
     }
 
-    fn send(&self) -> Result<FutureIncomingResponse, Setback> {
-        let invalid = || Setback::Lasting("it is not a valid URL".into());
+    fn send(&self) -> Result<FutureIncomingResponse, Failure> {
+        let invalid = || Failure::Permanent("the URL is not valid".into());
         let (scheme, rest) = self.request.urls[self.url].split_once("://").ok_or_else(invalid)?;
         let (authority, path) = rest.split_at(rest.find('/').ok_or_else(invalid)?);
         let encoding = if self.request.is_compressible { "gzip" } else { "identity" };
@@ -170,49 +170,49 @@ impl<K> Transfer<K> {
         outgoing_handler::handle(request, None).map_err(unanswered)
     }
 
-    fn finish(&mut self, is_gzipped: bool) -> Result<Vec<u8>, Setback> {
+    fn finish(&mut self, is_gzipped: bool) -> Result<Vec<u8>, Failure> {
         let mut bytes = std::mem::take(&mut self.bytes);
-        // Some servers call a .tgz's own compression an encoding.
+        // Some servers label a .tgz as gzip-encoded, so decode only if compression was requested.
         if is_gzipped && self.request.is_compressible {
             let mut inflated = Vec::new();
             GzDecoder::new(&bytes[..]).read_to_end(&mut inflated).map_err(|_| cut_short())?;
             bytes = inflated;
         }
         match self.request.check.as_ref().map(|check| check(&bytes)) {
-            // Once, since a download of no stated length can be cut unnoticed.
-            Some(Err(why)) if self.retries == 0 => Err(Setback::Transient(why, None)),
-            Some(Err(why)) => Err(Setback::Lasting(why)),
+            // Retry once, because a download with no Content-Length can be truncated without an error.
+            Some(Err(why)) if self.retries == 0 => Err(Failure::Transient(why, None)),
+            Some(Err(why)) => Err(Failure::Permanent(why)),
             _ => Ok(bytes),
         }
     }
 }
 
-fn cut_short() -> Setback {
-    Setback::Transient("the download was cut short".into(), None)
+fn cut_short() -> Failure {
+    Failure::Transient("the download was cut short".into(), None)
 }
 
-fn unanswered(error: ErrorCode) -> Setback {
+fn unanswered(error: ErrorCode) -> Failure {
     match error {
-        ErrorCode::HttpRequestDenied => Setback::Missing("it is outside the operator's registries".into()),
-        ErrorCode::InternalError(Some(why)) => Setback::Transient(why, None),
-        other => Setback::Transient(other.to_string(), None),
+        ErrorCode::HttpRequestDenied => Failure::Missing("the URL is outside the operator's registries".into()),
+        ErrorCode::InternalError(Some(why)) => Failure::Transient(why, None),
+        other => Failure::Transient(other.to_string(), None),
     }
 }
 
-fn start_reading(response: &IncomingResponse) -> Result<Stage, Setback> {
+fn start_reading(response: &IncomingResponse) -> Result<Stage, Failure> {
     let header = |name| String::from_utf8(response.headers().get(name).pop()?).ok();
     let answered = format!("the registry answered {}", response.status());
     match response.status() {
         200 => {}
-        404 | 410 => return Err(Setback::Missing(answered)),
+        404 | 410 => return Err(Failure::Missing(answered)),
         408 | 429 | 500.. => {
             let asked = header("retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
-            return Err(Setback::Transient(answered, asked));
+            return Err(Failure::Transient(answered, asked));
         }
         401 | 403 => {
-            return Err(Setback::Lasting(format!("{answered}; the operator sets its credentials with --registries")));
+            return Err(Failure::Permanent(format!("{answered}; the operator sets its credentials with --registries")));
         }
-        _ => return Err(Setback::Lasting(answered)),
+        _ => return Err(Failure::Permanent(answered)),
     }
     let is_gzipped = header("content-encoding").is_some_and(|encoding| encoding == "gzip");
     let body = response.consume().map_err(|()| cut_short())?;

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// glue is the file that joins package main to what serves it. One package may serve several
-// functions, so it offers everything that is exported, and each function picks its own as it loads.
+// glue generates the file that connects package main to the runtime. One package may serve several functions, so the
+// file registers every export, and each function picks its entry point when it loads.
 func glue(files []string) string {
 	positions, offers, hasMain := token.NewFileSet(), "", false
 	offer := func(name *ast.Ident, prefix string) {
@@ -21,7 +21,7 @@ func glue(files []string) string {
 	for _, name := range files {
 		file, err := parser.ParseFile(positions, name, nil, parser.SkipObjectResolution)
 		if err != nil {
-			// The compiler says what is wrong.
+			// The compiler will report the error.
 			return "package main\n"
 		}
 		for _, declaration := range file.Decls {

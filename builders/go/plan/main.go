@@ -1,6 +1,6 @@
-// Plan works out how to build the package in $SRC_PKG, as `go build` would. It has no network and
-// cannot run tools, so it writes what is to be done next as JSON, and the builder runs it again
-// until that is no longer a download.
+// Plan works out how to build the package in $SRC_PKG, as `go build` would. It has no network and cannot run tools, so
+// it writes the next actions as JSON. The builder runs it again after each round of downloads, until it asks for no
+// more.
 package main
 
 import (
@@ -15,7 +15,7 @@ import (
 
 const (
 	work = "/tmp"
-	// With the version of its layout.
+	// The suffix is the version of the cache's layout.
 	cache = "/cache/go-1"
 )
 
@@ -29,7 +29,7 @@ type Plan struct {
 	Steps     []Step
 }
 
-// A Download goes to Path. If it fails, the reason goes to Path.missing or Path.failed instead.
+// A Download is saved at Path. If it fails, the reason is saved at Path.missing or Path.failed instead.
 type Download struct{ URL, Path string }
 
 // A Step runs one tool. Its Output is then renamed to Keep, if that is set.
@@ -39,7 +39,7 @@ type Step struct {
 	Output, Keep string
 }
 
-// A Problem is the user's to mend.
+// A Problem is an error that the user must fix.
 type Problem struct {
 	Message, File string
 	Line, Column  int
@@ -54,7 +54,7 @@ func problemAt(place token.Position, format string, values ...any) *Problem {
 	return &Problem{strings.ReplaceAll(fmt.Sprintf(format, values...), source+"/", ""), file, place.Line, place.Column}
 }
 
-// placed gives an error a place, unless it has one.
+// placed adds a source position to an error, unless it already has one.
 func placed(err error, place token.Position) error {
 	if problem := (*Problem)(nil); err == nil || errors.Is(err, errPending) || errors.As(err, &problem) {
 		return err

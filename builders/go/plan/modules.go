@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// The language version of a go.mod that names none.
+	// The language version to assume if go.mod has no go line.
 	oldestLanguage = "1.16"
 	// From this version on, go.mod lists every module that the build needs.
 	firstComplete = "go1.17"
@@ -28,21 +28,21 @@ const (
 
 var errRequirementsChanged = errors.New("the requirements have changed")
 
-// A Module is where some packages are.
+// A Module is a directory tree of packages.
 type Module struct {
 	Path, Directory, Language string
-	// Set if it came from a proxy, and so never changes.
+	// Version is set if the module came from a proxy, in which case its content never changes.
 	Version string
 }
 
 // Modules finds the module of each import.
 type Modules struct {
 	main Module
-	// Nil if there is no go.mod; then imports get the latest versions, as from `go mod tidy`.
+	// file is nil if there is no go.mod. Imports then get the latest versions, as with `go mod tidy`.
 	file     *modfile.File
 	sums     map[module.Version]string
 	required map[string]string
-	// The modules whose own requirements are in required.
+	// expanded holds the modules whose own requirements have been added to required.
 	expanded map[module.Version]bool
 	used     map[string]Module
 }
@@ -87,11 +87,11 @@ func parseGoMod(content []byte) (*modfile.File, error) {
 		return nil, problemAt(place, "%v", list[0].Err)
 	}
 	if err == nil && file.Module == nil {
-		err = errors.New("it has no module line")
+		err = errors.New("go.mod has no module line; add `module NAME`")
 	}
 	if err == nil && version.Compare("go"+languageOf(file), runtime.Version()) > 0 {
 		place.Line = file.Go.Syntax.Start.Line
-		err = fmt.Errorf("it needs Go %s, and this builder has %s; lower its go line", file.Go.Version, runtime.Version())
+		err = fmt.Errorf("the module needs Go %s, but this builder has %s; lower the go line in go.mod", file.Go.Version, runtime.Version())
 	}
 	return file, placed(err, place)
 }
@@ -109,7 +109,7 @@ func (m *Modules) require(wanted module.Version) {
 	}
 }
 
-// replacement has no version if it is a directory.
+// replacement applies go.mod's replace directives. The result has no version if it is a directory.
 func (m *Modules) replacement(wanted module.Version) module.Version {
 	found := wanted
 	if m.file != nil {
@@ -128,12 +128,12 @@ func (m *Modules) replacement(wanted module.Version) module.Version {
 func localDirectory(replacement module.Version) (string, error) {
 	directory := filepath.Join(source, strings.ReplaceAll(replacement.Path, `\`, "/"))
 	if filepath.IsAbs(replacement.Path) || !isWithin(directory, source) || !exists(directory) {
-		return "", fmt.Errorf("it is replaced by %s, which is not in the package; move it inside, and upload it too", replacement.Path)
+		return "", fmt.Errorf("the module is replaced by %s, which is not in the package; move it inside, and upload it too", replacement.Path)
 	}
 	return directory, nil
 }
 
-// expand is minimal version selection: the highest version that anything reached asks for.
+// expand runs minimal version selection: each module gets the highest version that a reachable module requires.
 func (m *Modules) expand() error {
 	var queue []module.Version
 	for _, path := range slices.Sorted(maps.Keys(m.required)) {
@@ -147,7 +147,7 @@ func (m *Modules) expand() error {
 		}
 		m.expanded[next] = true
 		file, err := m.goModOf(next)
-		// The others go on, so that their downloads are asked for together.
+		// Continue with the other modules, so that their downloads are requested together.
 		if err != nil {
 			failure = fmt.Errorf("%s: %w", next, err)
 			continue
@@ -196,13 +196,13 @@ func (m *Modules) open(wanted module.Version) (Module, error) {
 	content, _ := os.ReadFile(opened.Directory + "/go.mod")
 	file, _ := modfile.ParseLax("go.mod", content, nil)
 	if opened.Language = languageOf(file); version.Compare("go"+opened.Language, runtime.Version()) > 0 {
-		return opened, fmt.Errorf("%s needs Go %s, and this builder has %s; require an older version", wanted, opened.Language, runtime.Version())
+		return opened, fmt.Errorf("%s needs Go %s, but this builder has %s; require an older version", wanted, opened.Language, runtime.Version())
 	}
 	m.used[wanted.String()] = opened
 	return opened, nil
 }
 
-// directoryOf is empty unless the module has the package.
+// directoryOf returns the package's directory, or "" if this module does not have the package.
 func (m Module) directoryOf(importPath string) string {
 	directory := filepath.Join(m.Directory, strings.TrimPrefix(importPath, m.Path))
 	if !isWithin(importPath, m.Path) {
@@ -215,7 +215,7 @@ func (m Module) directoryOf(importPath string) string {
 	return directory
 }
 
-// prefixes are the module paths that could hold a package, the longest first.
+// prefixes returns the module paths that could hold a package, longest first.
 func prefixes(importPath string) (all []string) {
 	for ; importPath != "." && importPath != "/"; importPath = path.Dir(importPath) {
 		all = append(all, importPath)
@@ -246,7 +246,7 @@ func (m *Modules) isNestedModule(path string) bool {
 	return isRequired && isWithin(path, m.main.Path)
 }
 
-// vendoredModule has the language version that vendor/modules.txt gives.
+// vendoredModule returns a vendored package's module, with the language version from vendor/modules.txt.
 func vendoredModule(importPath string) Module {
 	vendored := Module{Path: importPath, Directory: filepath.Join(source, "vendor", importPath), Language: oldestLanguage}
 	listing, _ := os.ReadFile(source + "/vendor/modules.txt")
@@ -264,7 +264,8 @@ func vendoredModule(importPath string) Module {
 	return vendored
 }
 
-// search is for an import that no required module has. It always returns an error, if only that it has found one.
+// search looks for a module to provide an import that no required module has. It always returns an error:
+// errRequirementsChanged if it found one.
 func (m *Modules) search(importPath string) error {
 	if top, _, _ := strings.Cut(importPath, "/"); !strings.Contains(top, ".") || isWithin(importPath, m.main.Path) {
 		return fmt.Errorf("package %s is neither in the standard library nor in this module, %s", importPath, m.main.Path)
@@ -286,7 +287,7 @@ func (m *Modules) search(importPath string) error {
 }
 
 func (m *Modules) requireLatest(importPath string) error {
-	// Remembered, since the proxy is otherwise asked again for each prefix that is no module.
+	// Cache the answer, or the proxy would be asked again about each prefix that is not a module.
 	url, _ := urlOf(importPath, "")
 	remembered := filepath.Join(cache, "provider-"+digest(url))
 	candidates := prefixes(importPath)
@@ -322,5 +323,5 @@ func (m *Modules) notes() []string {
 		return nil
 	}
 	chosen := strings.Join(slices.Sorted(maps.Keys(m.used)), ", ")
-	return []string{"With no go.mod, these were chosen, and checked against no go.sum: " + chosen}
+	return []string{"There is no go.mod, so these versions were chosen, without a go.sum to verify them: " + chosen}
 }

@@ -20,22 +20,22 @@ const (
 	noCgo           = "cgo is not supported, as there is no C compiler in the sandbox; use pure Go, or a container environment on Kubernetes"
 )
 
-// A Package is one that must be compiled.
+// A Package is a Go package that must be compiled.
 type Package struct {
 	*build.Package
 	Path   string
 	Module Module
 	Needs  []*Package
-	// Covers all that its archive depends on.
+	// key is a hash of everything that the package's archive depends on.
 	key string
 }
 
 type loader struct {
 	modules *Modules
 	bundled string
-	// Nil while a package's own imports are being loaded.
+	// An entry is nil while that package's imports are being loaded.
 	loaded map[string]*Package
-	// Each after all that it imports.
+	// order lists each package after all of its imports.
 	order []*Package
 }
 
@@ -45,7 +45,7 @@ var buildContext = func() build.Context {
 	return context
 }()
 
-// loadPackages returns package main last.
+// loadPackages returns the packages in dependency order, so package main is last.
 func loadPackages(modules *Modules) ([]*Package, error) {
 	bundled, err := os.ReadFile(bundledArchives)
 	if err != nil {
@@ -81,14 +81,14 @@ func mainDirectory() (string, error) {
 		return nil
 	})
 	if len(found) > 1 {
-		return "", fmt.Errorf("there is no package main at the top, and several below: %s; upload one", strings.Join(found, ", "))
+		return "", fmt.Errorf("there is no package main at the top level, and several directories have one: %s; upload one", strings.Join(found, ", "))
 	}
 	return append(found, source)[0], nil
 }
 
 func (l *loader) load(path, directory string, within Module) (*Package, error) {
 	read, err := buildContext.ImportDir(directory, 0)
-	// Files that fit the platform and are still left out are those that import "C". A library may do without them.
+	// A file that matches the platform but is still excluded imports "C". A library may work without such files.
 	if isOwn := within == l.modules.main; isOwn || len(read.GoFiles) == 0 {
 		for _, name := range read.IgnoredGoFiles {
 			if fits, _ := buildContext.MatchFile(directory, name); fits && isOwn {
@@ -109,7 +109,7 @@ func (l *loader) load(path, directory string, within Module) (*Package, error) {
 	var pending error
 	for _, imported := range read.Imports {
 		need, err := l.resolve(loaded, imported)
-		// The others go on, so that their downloads are asked for together.
+		// Continue with the other imports, so that their downloads are requested together.
 		if errors.Is(err, errPending) {
 			pending = err
 		} else if errors.Is(err, errRequirementsChanged) {

@@ -21,7 +21,7 @@ import (
 
 var (
 	errPending = errors.New("a download is needed first")
-	errMissing = errors.New("it was not found")
+	errMissing = errors.New("the module was not found")
 )
 
 func digest(parts ...any) string {
@@ -33,7 +33,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// partial names a place to write what is then renamed into the cache, which builds share.
+// partial returns a temporary path. Builds share the cache, so entries are written there and then renamed.
 func partial() string {
 	return filepath.Join(cache, "partial-"+rand.Text())
 }
@@ -44,7 +44,7 @@ func keep(path string, content []byte) {
 	}
 }
 
-// urlOf follows the proxy protocol. A scope that has its own proxy is never looked for in the general one.
+// urlOf builds a URL of the module proxy protocol. A scope with its own proxy never falls back to the general one.
 func urlOf(path, file string) (string, error) {
 	proxy, longest := "", -1
 	for line := range strings.Lines(os.Getenv("SCISSION_REGISTRIES")) {
@@ -64,7 +64,7 @@ func isWithin(path, parent string) bool {
 	return strings.HasPrefix(path+"/", strings.TrimSuffix(parent, "/")+"/")
 }
 
-// fetch returns the path of a download, or asks for it.
+// fetch returns the path of a downloaded file. If it has not been downloaded yet, fetch adds it to the plan.
 func fetch(url string) (string, error) {
 	wanted := Download{url, filepath.Join(work, digest(url))}
 	if exists(wanted.Path) {
@@ -82,7 +82,7 @@ func fetch(url string) (string, error) {
 	return "", errPending
 }
 
-// fetchSmall keeps what passes the check, so that it is fetched once.
+// fetchSmall fetches a small file, and caches it if it passes the check.
 func fetchSmall(path, file string, check func([]byte) error) ([]byte, error) {
 	url, err := urlOf(path, file)
 	if err != nil {
@@ -123,7 +123,7 @@ func fetchGoMod(version module.Version, expected string) ([]byte, error) {
 	})
 }
 
-// fetchSource returns a module's directory. That is named for its hash, so one in the cache needs no check.
+// fetchSource returns a module's directory. The directory is named after its hash, so a cached one needs no check.
 func fetchSource(version module.Version, expected string) (string, error) {
 	url, err := urlOf(version.Path, versionFile(version, ".zip"))
 	directoryFor := func(hash string) string { return filepath.Join(cache, "module-"+digest(version, hash)) }
@@ -161,7 +161,7 @@ func fetchSource(version module.Version, expected string) (string, error) {
 	return directory, nil
 }
 
-// latest is a module's highest release, or else whatever the proxy calls its latest.
+// latest returns a module's highest release, or else the version that the proxy calls latest.
 func latest(path string) (string, error) {
 	list, err := fetchSmall(path, "@v/list", func([]byte) error { return nil })
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-// Lists the archive of every package, for both tools.
+// archives is the file that tells the compiler and the linker where each package's archive is.
 const archives = work + "/importcfg"
 
 func (p *Package) archive() string {
@@ -29,10 +29,10 @@ func (p *Package) files() (paths []string) {
 	return paths
 }
 
-// addSteps compiles what is not in the cache, and links.
+// addSteps adds a step to compile each package that is not cached, and a step to link.
 func addSteps(packages []*Package, output string) error {
 	listing, err := os.ReadFile(bundledArchives)
-	// Its first line identifies the bundle, whose archives the cached ones were compiled against.
+	// The listing's first line identifies the bundle, whose archives the cached ones were compiled against.
 	toolchain, _, _ := strings.Cut(string(listing), "\n")
 	main := packages[len(packages)-1]
 	for _, p := range packages {

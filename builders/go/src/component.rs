@@ -1,4 +1,4 @@
-//! Making the linker's preview 1 module a `wasi:http` component.
+//! Turns the linker's preview 1 module into a `wasi:http` component.
 
 use anyhow::Result;
 use wasi_preview1_component_adapter_provider::{
@@ -14,7 +14,7 @@ pub fn of(mut module: Vec<u8>) -> Result<Vec<u8>> {
     let (package, _) = resolve.push_dir(WIT)?;
     let world = resolve.select_world(&[package], None)?;
     embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8)?;
-    // The platform validates it as it compiles it.
+    // The platform validates the component when it compiles it.
     ComponentEncoder::default()
         .validate(false)
         .module(&module)?

@@ -6,7 +6,7 @@ use scission_builder_sdk::{Diagnostic, Severity};
 
 use crate::plan::Problem;
 
-/// Each starts with `FILE:LINE:COLUMN: `, and goes on over indented lines.
+/// Parses the compiler's output. Each error starts with `FILE:LINE:COLUMN: ` and continues on indented lines.
 pub fn parse(output: &str) -> Vec<Problem> {
     let output = output.replace(&format!("{}/", env::var("SRC_PKG").unwrap_or_default()), "");
     let mut problems: Vec<Problem> = Vec::new();
@@ -18,7 +18,7 @@ pub fn parse(output: &str) -> Vec<Problem> {
         }
     }
     if problems.is_empty() {
-        vec![Problem::general("one of Go's tools failed, and said nothing".into())]
+        vec![Problem::general("one of Go's tools failed without printing an error".into())]
     } else {
         problems
     }

@@ -1,5 +1,5 @@
-//! The go environment's builder. `plan/`, in Go, says what to download and which tools to run; this
-//! does it, and makes the linked module a component.
+//! The go environment's builder. The Go program in `plan/` decides what to download and which tools to run. This
+//! program carries out that plan, and turns the linked module into a component.
 
 mod component;
 mod errors;

@@ -1,4 +1,4 @@
-//! What `plan/main.go` writes. An empty list comes as null.
+//! The plan that `plan/main.go` writes. Go encodes an empty list as null.
 
 use serde::Deserialize;
 
@@ -34,7 +34,7 @@ pub struct Problem {
     pub message: String,
     pub file: String,
     pub line: u32,
-    /// In bytes, as Go counts.
+    /// The column in bytes, which is how Go counts.
     pub column: u32,
 }
 

@@ -1,4 +1,4 @@
-//! JavaScript to bytecode, in the engine that will run it. Nothing is evaluated.
+//! Compiles JavaScript to bytecode with the engine that will run it. Nothing is evaluated.
 
 use rquickjs::{
     Context, Ctx, Module, Runtime, WriteOptions,
@@ -14,7 +14,8 @@ use crate::{parse::Parsed, problem::Problem};
 
 pub struct Compiler(Context);
 
-/// QuickJS loads a module's imports as it compiles it, though the bytecode holds only their names.
+/// Supplies an empty module for every import. QuickJS loads a module's imports while compiling it, although the
+/// bytecode holds only their names.
 struct EmptyModules;
 
 impl Resolver for EmptyModules {

@@ -50,7 +50,7 @@ pub fn compile_package(package: &Path, natives: Vec<Native>) -> Result<PackWrite
             Ok(reached) => {
                 pending.extend(reached.into_iter().filter(|id| !id.starts_with(BUILTIN) && seen.insert(id.clone())))
             }
-            // It may be for another platform, and never run. If it does, the loader says what is wrong.
+            // A dependency's file may be for another platform and never run. If it runs, the loader reports the error.
             Err(_) if is_dependency(&id) => {}
             Err(found) => problems.0.extend(found.0),
         }
@@ -107,14 +107,14 @@ impl Graph<'_> {
         self.resolver.resolve(&importer.to_string_lossy(), name, ImportKind::Require).ok()
     }
 
-    /// A package that is ready for a `require` to fail may have JavaScript to fall back on. The
-    /// load check then decides.
+    /// Returns whether the package catches a failed import, which suggests that it has a JavaScript fallback for its
+    /// native code. The load check then decides whether it works.
     fn may_fall_back(&self, location: &str) -> bool {
         let own = self.modules.iter().filter(|(id, _)| package_of(id).is_some_and(|(at, _)| at == location));
         own.flat_map(|(_, record)| &record.imports).any(|import| import.guarded)
     }
 
-    /// Returns the addons that fail the build. Other native code fails only the imports of it.
+    /// Returns a problem for each addon that fails the build. For other native code, only importing it fails.
     fn refuse_native_code(&mut self, natives: Vec<Native>) -> Vec<Problem> {
         let reached: BTreeMap<_, _> = self.modules.keys().filter_map(|id| package_of(id)).collect();
         let is_addon = |at: &str| self.package.join(at).join("binding.gyp").exists() && !self.may_fall_back(at);

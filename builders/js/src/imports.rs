@@ -1,4 +1,4 @@
-//! Finding the modules that a file names. Names that are computed are left to the loader.
+//! Finds the modules that a file imports. Computed specifiers are left for the loader to resolve.
 
 use oxc::{
     ast::ast::{
@@ -12,12 +12,12 @@ use scission_js_modules::ImportKind;
 pub struct Found {
     pub specifier: String,
     pub kind: ImportKind,
-    /// Inside a `try`, or followed by `.catch`.
+    /// Whether the import is inside a `try`, or is followed by `.catch`.
     pub guarded: bool,
     pub offset: usize,
 }
 
-/// In the order of the source.
+/// Returns the program's imports in source order.
 pub fn find(program: &Program<'_>) -> Vec<Found> {
     let mut finder = Finder::default();
     finder.visit_program(program);

@@ -25,9 +25,9 @@ const EMPTY_EXPORT: &str = "export {};\n";
 pub struct Parsed {
     pub javascript: String,
     pub format: Format,
-    /// With their places in the source.
+    /// The imports, each with its line and column in the source.
     pub imports: Vec<(Found, (u32, u32))>,
-    /// Present if the JavaScript is not the source.
+    /// The source map, if the JavaScript was generated from TypeScript.
     pub mappings: Option<Vec<Mapping>>,
 }
 
@@ -47,7 +47,7 @@ pub fn parse(id: &str, source: String) -> Result<Parsed, Problems> {
     let place = |offset| parsed.source_place(lines.place(offset));
     let tree = parse_tree(&allocator, &parsed.javascript, source_type(id));
     refuse_errors(id, &tree.diagnostics, place)?;
-    // QuickJS finds these too, but words them less well. Dependencies seldom have any.
+    // QuickJS finds these errors too, but its messages are worse. Dependencies seldom have any, so they are skipped.
     if !is_dependency(id) {
         refuse_errors(
             id,

@@ -56,7 +56,7 @@ impl From<io::Error> for Problems {
     }
 }
 
-/// Turns byte offsets into lines, and columns in characters, both from 1.
+/// Converts byte offsets to lines and columns. Both start at 1, and columns count characters.
 pub struct Lines<'s> {
     text: &'s str,
     starts: Vec<usize>,

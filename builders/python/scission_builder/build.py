@@ -28,7 +28,7 @@ def _build(command: list[str], source: str, deploy: str) -> list[BuildError]:
     if errors := sources.compile_package(source, record):
         return errors
     if any(os.path.isfile(f"{source}/{name}") for name in ("requirements.txt", "pyproject.toml")):
-        # Only now, as the resolver takes a while to import.
+        # This import is deferred because the resolver is slow to import.
         from scission_builder.install import install
 
         install(source, record)

@@ -46,7 +46,7 @@ def suits_python(requires_python: str) -> bool:
 
 
 def _fitness(filename: str) -> tuple[bool, ...] | None:
-    """Native code is left out anyway, so any Python 3 wheel will do; the nearer to Linux and this Python the better."""
+    """Ranks a wheel. Native code is dropped, so any Python 3 wheel works, but Linux and this Python are preferred."""
     interpreters, _, platforms = filename.removesuffix(".whl").split("-")[-3:]
     if "py3" not in interpreters and "cp3" not in interpreters:
         return None
@@ -68,7 +68,7 @@ class Finder:
         return self._listings[name]
 
     def releases(self, name: str, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Release]:
-        """As for pip, what is there already comes first; the index is asked only if that will not do."""
+        """As in pip, an installed version comes first. The index is asked only if that version does not fit."""
         if name in self.present and not (hashes and self.present[name][1].startswith(BUNDLED)):
             version, metadata = self.present[name]
             if specifier.contains(version, prereleases=True):

@@ -39,13 +39,13 @@ class File:
 
 
 def indexes() -> list[tuple[str, str]]:
-    """Each with its scope, which is a package's name or the start of it, or is empty."""
+    """Returns each index with its scope: a package name, a prefix of one, or empty for the general index."""
     lines = (f"{line} ".split(" ") for line in os.environ.get("SCISSION_REGISTRIES", "").splitlines())
     return [(url, canonicalize_name(scope)) for kind, url, scope, *_ in lines if kind == "pypi"]
 
 
 def url_for(name: str) -> str:
-    """A scope that has its own index is never looked for in the general one."""
+    """Returns the index for a package. A scope with its own index never falls back to the general one."""
     fitting = [(len(scope), url) for url, scope in indexes() if not scope or f"{name}-".startswith(f"{scope}-")]
     if not fitting:
         raise BuildError(f"there is no index to get {name} from; ask the operator for --registry pypi=URL")
@@ -53,7 +53,7 @@ def url_for(name: str) -> str:
 
 
 def download(url: str, headers: dict[str, str] | None = None) -> tuple[bytes, http.client.HTTPMessage]:
-    """What may be transient is tried again."""
+    """Downloads a URL, and retries transient failures."""
     for pause in (*_RETRY_PAUSES, None):
         try:
             with urllib.request.urlopen(urllib.request.Request(url, headers=headers or {})) as response:
@@ -69,7 +69,8 @@ def download(url: str, headers: dict[str, str] | None = None) -> tuple[bytes, ht
             pause = min(int(asked), _LONGEST_PAUSE) if pause and asked.isdecimal() else pause
         except urllib.error.URLError as error:
             if isinstance(error.reason, PermissionError):
-                raise BuildError(f"{url} is outside the operator's index; it can be added to downloadUrls") from None
+                fix = "ask the operator to add it to downloadUrls"
+                raise BuildError(f"{url} is outside the operator's index; {fix}") from None
             why = str(error.reason)
         except OSError, http.client.HTTPException:
             why = "the download was cut short"

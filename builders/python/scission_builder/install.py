@@ -21,7 +21,7 @@ def install(root: str, record: Record) -> None:
     if not project.needs:
         return
     finder = Finder(project)
-    # All that a resolution depends on, but for what the index has published since.
+    # The cache key covers every input of a resolution except what the index has published since.
     needs = [[(str(need), sorted(need.hashes)) for need in kind] for kind in (project.needs, project.constraints)]
     identity = repr(
         (needs, project.uses_index, project.takes_prereleases, sorted(finder.present.items()), index.indexes())
@@ -53,7 +53,7 @@ def _choose(project: Project, finder: Finder) -> _Choices:
     for name, (version, file) in choices.items():
         if not (hashed and file):
             continue
-        # As for pip, one hash asks for them all.
+        # As in pip, if one requirement has a hash, all of them must.
         if name not in hashed:
             message = f"{name}=={version} has no --hash, though others have; list every package with its hashes"
             raise BuildError(message, next(iter(hashed.values())).place)

@@ -81,7 +81,7 @@ def _text(path: str) -> str:
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without comments, and with continued lines joined under the number of the first."""
+    """Yields the lines without comments. Continued lines are joined, and take the first one's number."""
     joined, start = "", 0
     for number, line in enumerate([*text.splitlines(), ""], 1):
         line, start = re.sub(r"(^|\s)#.*", "", line).strip(), start or number
@@ -119,7 +119,7 @@ def _read_requirements(project: Project, file: str, into: list[Need], includers:
 
 
 def _options(line: str, place: Place) -> list[list[str]]:
-    """Each with its value, which is empty if it has none."""
+    """Parses a line's options. An option with no value gets an empty one."""
     try:
         words = shlex.split(line.replace("\\", "/"))
     except ValueError as error:
@@ -139,7 +139,7 @@ def _apply_option(project: Project, option: str, value: str, place: Place) -> No
     elif option == "--no-index":
         project.uses_index = False
     elif option in _INDEX_OPTIONS or (option in ("-f", "--find-links") and "://" in value):
-        # With no line, which the platform would quote, and which may hold a password.
+        # The warning has no line number, because the platform would quote the line and it may hold a password.
         warn(f"{option} is ignored; the operator sets the index and its credentials", Place(place.file))
     elif option in ("-f", "--find-links"):
         beside = os.path.join(os.path.dirname(place.file), value)
@@ -155,7 +155,7 @@ def _apply_option(project: Project, option: str, value: str, place: Place) -> No
 
 def _add(project: Project, into: list[Need], text: str, place: Place, hashes: frozenset[str] = frozenset()) -> None:
     if text.rstrip("/") == ".":
-        # The project itself is there already.
+        # The project itself is already in the package, so only its dependencies are needed.
         return _read_pyproject(project) if os.path.isfile(f"{project.root}/pyproject.toml") else None
     if (wheel := re.fullmatch(r"([^:;]+\.whl)(\[.*|\s*;.*|)", text)) is not None:
         project.wheels.append(f"{project.root}/{_inside(project, place, wheel[1])}")
@@ -183,13 +183,13 @@ def _read_pyproject(project: Project) -> None:
         lines = own.get("dependencies", [])
         is_elsewhere = "dependencies" in own.get("dynamic", []) or "poetry" in settings.get("tool", {})
     except tomllib.TOMLDecodeError as error:
-        raise BuildError(f"it is not valid TOML: {error.msg}", Place(file, error.lineno, error.colno)) from None  # type: ignore[attr-defined, unused-ignore]
+        raise BuildError(f"the file is not valid TOML: {error.msg}", Place(file, error.lineno, error.colno)) from None  # type: ignore[attr-defined, unused-ignore]
     except AttributeError, TypeError:
         lines, is_elsewhere = None, False
     if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
         raise BuildError("project.dependencies must be a list of strings", Place(file))
     if is_elsewhere and not lines:
-        warn("only project.dependencies is read; list them there, or in requirements.txt", Place(file))
+        warn("only project.dependencies is read; list dependencies there, or in requirements.txt", Place(file))
     for line in lines:
         before = text[: max(text.find(line, max(text.find("dependencies"), 0)), 0)]
         if line.rstrip("/") != ".":

@@ -64,13 +64,13 @@ class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
         information: Mapping[_Key, Iterator[Any]],
         backtrack_causes: Sequence[Any],
     ) -> tuple[bool, bool, str]:
-        """What has the least choice is settled first."""
+        """Resolves the most constrained package first."""
         specifiers = [one for given in information[identifier] for one in given.requirement.specifier]
         is_cause = any(cause.requirement.name == identifier[0] for cause in backtrack_causes)
         return not any(one.operator in ("==", "===") for one in specifiers), not is_cause, identifier[0]
 
     def bounds(self, name: str) -> list[Need]:
-        """All that the user says of a package, whatever its extras."""
+        """Returns the user's requirements and constraints on a package, with any extras."""
         return [need for need in self._project.needs + self._project.constraints if need.name == name]
 
     def find_matches(
@@ -145,11 +145,11 @@ def _explain(causes: list[Any], provider: _Provider, project: Project, finder: F
     elif not fitting and any(version in specifier for version in listing.others):
         why = f"{name}{specifier} comes only as an sdist, which a build cannot run; copy it in, or {NATIVE_ADVICE}"
     elif fitting and any(need.hashes for need in needs) and len({str(need) for need in needs}) == 1:
-        why = f"no wheel of {name}{specifier} has any of the hashes given; it is {fitting[0].hash}"
+        why = f"no wheel of {name}{specifier} has any of the hashes given; the wheel's hash is {fitting[0].hash}"
     elif len(asks) > 1:
         why = f"the versions asked of {name} conflict; loosen one of them"
     elif fitting:
-        why = f"no version of {name}{specifier} is for Python {MARKERS['python_version']}, and not yanked"
+        why = f"no version of {name}{specifier} that is not yanked supports Python {MARKERS['python_version']}"
     else:
         why = f"{name} has no version that matches {specifier}; the newest is {newest}"
     return BuildError("\n".join([why, *asks]), place)

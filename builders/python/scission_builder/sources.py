@@ -45,7 +45,7 @@ def _copied_files(root: str) -> dict[str, str]:
 def compile_package(root: str, record: Record) -> list[BuildError]:
     errors, copied, has_python = [], _copied_files(root), False
     for directory, directories, names in os.walk(root):
-        # A virtual environment is for its maker's machine, and nothing here imports from it.
+        # A virtual environment works only on the machine that made it, and nothing here imports from it.
         directories[:] = [] if "pyvenv.cfg" in names else sorted(set(directories) - {"__pycache__"})
         for name in sorted(names):
             path = f"{directory}/{name}".removeprefix(f"{root}/")
@@ -73,7 +73,7 @@ def _compile_file(root: str, path: str) -> BuildError | None:
             f"{type(error).__name__}: {error.msg}", Place(path, error.lineno or 0, max(error.offset or 0, 0))
         )
     except (OSError, ValueError, RecursionError, MemoryError) as error:
-        return BuildError(f"cannot compile it: {error}", Place(path))
+        return BuildError(f"cannot compile this file: {error}", Place(path))
     os.makedirs(os.path.dirname(f"{root}/{cached}"), exist_ok=True)
     with open(f"{root}/{cached}", "wb") as file:
         file.write(content)

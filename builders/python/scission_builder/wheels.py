@@ -41,7 +41,7 @@ def fetch(file: File) -> bytes:
     content, _ = index.download(file.url)
     if file.hash and not matches(content, file.hash):
         found = hashlib.sha256(content).hexdigest()
-        raise BuildError(f"{file.name} fails its hash check: {file.hash} was expected, and it is sha256:{found}")
+        raise BuildError(f"{file.name} fails its hash check: expected {file.hash}, found sha256:{found}")
     downloaded.append(file.name)
     return content
 
@@ -76,7 +76,7 @@ def prepared(file: File) -> Prepared:
             return files, extensions
     result = _prepare(file)
     if not _is_local(file):
-        # Stored, not compressed: zlib is there for its checksum.
+        # Level 0 does not compress; zlib is used only for its checksum.
         cache.write("wheel", identity, zlib.compress(marshal.dumps(result), 0))
     return result
 
@@ -94,7 +94,7 @@ def _prepare(file: File) -> Prepared:
                 files[f"{INSTALLED}/{path}"] = wheel.read(entry)
     for path, content in list(files.items()):
         if path.endswith(".py") and not _TEST_DIRECTORY.search(path):
-            # It may be for another Python, and never be imported.
+            # The file may be for another version of Python, and never be imported.
             with contextlib.suppress(SyntaxError, ValueError, RecursionError):
                 files.update([sources.bytecode(content, path)])
     twins = {path.removeprefix(f"{INSTALLED}/").removesuffix(".py").removesuffix("/__init__") for path in files}

@@ -17,27 +17,28 @@ pub use bindings::scission::builder::{
 };
 
 impl Diagnostic {
-    /// An error that has no place.
+    /// Creates an error with no source location.
     pub fn error(message: impl ToString) -> Self {
         Self { severity: Severity::Error, message: message.to_string(), file: String::new(), line: 0, column: 0 }
     }
 
-    /// The file is relative to the source. Lines and columns count from 1, and 0 is unknown.
+    /// Sets the source location. The file is relative to the source package. Lines and columns start at 1; 0 means
+    /// unknown.
     pub fn at(self, file: impl ToString, line: u32, column: u32) -> Self {
         Self { file: file.to_string(), line, column, ..self }
     }
 }
 
-/// What the platform asks of one build.
+/// The directories and settings of one build.
 #[non_exhaustive]
 pub struct Build {
     /// A scratch copy of the source package.
     pub source: PathBuf,
-    /// Empty at first; becomes the deployment package.
+    /// The output directory. It starts empty, and becomes the deployment package.
     pub deploy: PathBuf,
     /// The environment's or the package's build command.
     pub command: Vec<String>,
-    /// Those of the kinds that the bundle's manifest declares. They are all that `wasi:http` reaches.
+    /// The registries whose kinds the bundle's manifest declares. `wasi:http` can reach nothing else.
     pub registries: Vec<Registry>,
 }
 
@@ -46,9 +47,9 @@ pub struct Build {
 #[non_exhaustive]
 pub struct Registry {
     pub kind: String,
-    /// It ends with a slash.
+    /// The base URL, which ends with a slash.
     pub url: String,
-    /// If set, the operator means it only for the packages of this scope.
+    /// If set, use this registry only for packages in this scope.
     pub scope: Option<String>,
 }
 
@@ -68,7 +69,7 @@ impl Build {
         Ok(Self { source: path("SRC_PKG")?, deploy: path("DEPLOY_PKG")?, command: env::args().collect(), registries })
     }
 
-    /// The source's files, relative to it and sorted.
+    /// Lists the source package's files as sorted, relative paths.
     pub fn files(&self) -> io::Result<Vec<PathBuf>> {
         let (mut files, mut pending) = (Vec::new(), vec![PathBuf::new()]);
         while let Some(directory) = pending.pop() {
@@ -82,14 +83,14 @@ impl Build {
         Ok(files)
     }
 
-    /// Writes a file of the deployment package, and makes its directories.
+    /// Writes a file into the deployment package, creating its parent directories.
     pub fn write(&self, file: impl AsRef<Path>, content: impl AsRef<[u8]>) -> io::Result<()> {
         let path = self.deploy.join(file);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         fs::write(path, content)
     }
 
-    /// Whether the command asks for the builder's ordinary build.
+    /// Returns whether the build command asks for the builder's default build.
     pub fn is_default(&self) -> bool {
         matches!(&self.command[..], [only] if ["build", "/build", "/build.sh"].contains(&only.as_str()))
     }

@@ -16,7 +16,7 @@ type Failure = Box<EvalAltResult>;
 struct Script {
     engine: Engine,
     ast: AST,
-    /// Its top-level variables, which last as long as the instance.
+    /// The script's top-level variables, which last as long as the instance.
     scope: Scope<'static>,
 }
 
@@ -32,13 +32,13 @@ impl Loader for Rhai {
             format!("{}.rhai", if entry_point.is_empty() { "main" } else { entry_point.trim_end_matches(".rhai") });
         let script = Script::load(&file).map_err(|failure| vec![diagnostic(&file, *failure)])?;
         if !script.ast.iter_functions().any(|function| function.name == "handle" && function.params.len() == 1) {
-            return Err(vec![Diagnostic::error("it needs a `fn handle(request)`").at(file, 0, 0)]);
+            return Err(vec![Diagnostic::error("the script needs a `fn handle(request)`").at(file, 0, 0)]);
         }
         SCRIPT.set(Some(script));
         Ok(())
     }
 
-    /// No file is left open, and `random` asks the host each time; so there is nothing to do here or in `resume`.
+    /// Snapshots are safe with no work here or in `resume`: no file stays open, and `random` asks the host each time.
     fn suspend() -> bool {
         true
     }

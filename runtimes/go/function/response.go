@@ -76,7 +76,7 @@ func (w *responseWriter) Write(data []byte) (int, error) {
 		return 0, http.ErrContentLength
 	}
 	w.written += int64(len(data))
-	// Topped up first, so that the type is sniffed from enough of the body.
+	// Fill the buffer first, so that the content type is sniffed from enough of the body.
 	taken := min(len(data), bufferBytes-len(w.buffer))
 	if w.buffer = append(w.buffer, data[:taken]...); taken == len(data) {
 		return taken, nil

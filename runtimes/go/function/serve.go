@@ -15,20 +15,20 @@ import (
 	"scission.io/runtime/internal/wasi"
 )
 
-// The instance is stopped at the deadline itself, so the context ends this much sooner.
-const timeToClearUp = 100 * time.Millisecond
+// The host stops the instance at the deadline, so the context ends this much earlier to allow for cleanup.
+const cleanupMargin = 100 * time.Millisecond
 
-var patience = func() time.Duration {
+var requestTimeout = func() time.Duration {
 	seconds, err := strconv.Atoi(os.Getenv("SCISSION_TIMEOUT_SECONDS"))
 	if err != nil {
-		// On another host, nobody has said.
+		// Other WASI hosts do not provide a timeout.
 		return 1 << 62
 	}
-	return time.Duration(seconds)*time.Second - timeToClearUp
+	return time.Duration(seconds)*time.Second - cleanupMargin
 }()
 
 func serve(incoming wasi.Request, reply wasi.Reply) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	request := newRequest(ctx, incoming)
 	defer request.Body.Close()
@@ -38,7 +38,7 @@ func serve(incoming wasi.Request, reply wasi.Reply) {
 			if panicked != http.ErrAbortHandler {
 				fmt.Fprintf(os.Stderr, "panic: %v\n%s", panicked, debug.Stack())
 			}
-			writer.fail(fmt.Sprintf("it panicked: %v", panicked))
+			writer.fail(fmt.Sprintf("the function panicked: %v", panicked))
 		}
 		if request.MultipartForm != nil {
 			_ = request.MultipartForm.RemoveAll()
@@ -50,7 +50,7 @@ func serve(incoming wasi.Request, reply wasi.Reply) {
 	} else {
 		handler.ServeHTTP(writer, request)
 	}
-	// Nothing preempts a goroutine here, and none runs between requests: this is the turn of the others and the collector.
+	// Goroutines are never preempted, and none runs between requests, so let the others and the collector run now.
 	runtime.Gosched()
 	writer.finish()
 }
@@ -62,7 +62,7 @@ func newRequest(ctx context.Context, incoming wasi.Request) *http.Request {
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 	}
 	request.URL, _ = url.ParseRequestURI(target)
-	// The router adds the address that it saw last.
+	// The router appends its client's address as the last entry.
 	if addresses := header["X-Forwarded-For"]; len(addresses) > 0 {
 		request.RemoteAddr = net.JoinHostPort(addresses[len(addresses)-1], "0")
 	}

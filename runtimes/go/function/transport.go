@@ -15,7 +15,7 @@ import (
 	"scission.io/runtime/internal/wasi"
 )
 
-// It stays an *http.Transport, since libraries assert that it is one.
+// The default transport must remain an *http.Transport, because libraries assert that type.
 func init() {
 	usual := http.DefaultTransport.(*http.Transport)
 	usual.ForceAttemptHTTP2, usual.TLSNextProto = false, map[string]func(string, *tls.Conn) http.RoundTripper{}
@@ -81,7 +81,7 @@ func upload(to *wasi.Writer, from io.ReadCloser) {
 	to.Finish()
 }
 
-// An instance has few handles, so a body that nobody closes must not keep its own for ever.
+// closedWhenLost closes a body when it is garbage collected. An instance has few handles, so they must not leak.
 func closedWhenLost(reader *wasi.Reader) io.ReadCloser {
 	body := &struct{ *wasi.Reader }{reader}
 	runtime.AddCleanup(body, func(reader *wasi.Reader) { reader.Close() }, reader)

@@ -19,7 +19,7 @@ const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
         .with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
-/// Like Node, it takes what it can from malformed text.
+/// Encodes text as bytes. Like Node, it converts what it can of malformed text instead of failing.
 pub fn encode(Text(text): Text, encoding: String) -> Bytes {
     Bytes(match encoding.as_str() {
         "hex" => text.as_bytes().chunks_exact(2).map_while(|pair| hex::decode(pair).ok()?.pop()).collect(),
@@ -50,8 +50,8 @@ pub fn decode(Bytes(bytes): Bytes, encoding: String) -> String {
     }
 }
 
-/// The encoding's name, and a function that decodes a stream's chunks, for `TextDecoder`. That
-/// returns nothing for malformed bytes if they are fatal, and starts afresh after a last chunk.
+/// Returns the encoding's name and a function that decodes a stream's chunks, for `TextDecoder`. In fatal mode, that
+/// function returns nothing for malformed bytes. It resets after the last chunk.
 pub fn decoder(
     ctx: Ctx<'_>,
     label: String,

@@ -1,4 +1,4 @@
-//! Hashes, and what is built on them and on AES. Both of the library's crypto interfaces stand on these.
+//! Hashes, HMAC, key derivation and AES. The library builds both `node:crypto` and Web Crypto on these.
 
 use std::cell::RefCell;
 
@@ -19,7 +19,7 @@ use subtle::ConstantTimeEq;
 
 use crate::values::{Bytes, throw};
 
-/// The most that the host gives at once.
+/// The most random bytes that the host returns from one call.
 const RANDOM_BYTES_AT_ONCE: usize = 1 << 20;
 
 trait Hasher {
@@ -42,7 +42,7 @@ impl<H: Update + FixedOutput + Clone + 'static> Hasher for H {
     }
 }
 
-/// With a key, an HMAC.
+/// Starts a hash, or an HMAC if there is a key.
 type Start = fn(Option<&[u8]>) -> Option<Box<dyn Hasher>>;
 /// Takes the secret, the salt and the info.
 type Hkdf = fn(&[u8], &[u8], &[u8], &mut [u8]) -> bool;
@@ -88,12 +88,12 @@ pub fn hashes() -> Vec<&'static str> {
 fn find(ctx: &Ctx<'_>, name: &str) -> Result<&'static Algorithm> {
     let plain = |name: &str| name.to_lowercase().replace(['-', '/'], "").trim_start_matches("rsa").to_owned();
     ALGORITHMS.iter().find(|algorithm| plain(algorithm.name) == plain(name)).ok_or_else(|| {
-        let message = format!("Digest method not supported: {name}; there are {}", hashes().join(", "));
+        let message = format!("Digest method not supported: {name}; use one of {}", hashes().join(", "));
         throw(ctx, "ERR_CRYPTO_INVALID_DIGEST", message)
     })
 }
 
-/// With a key, an HMAC. See `Hasher` in `library/internal/native.d.ts`.
+/// Starts a hash, or an HMAC if there is a key. See `Hasher` in `library/internal/native.d.ts`.
 pub fn hasher<'js>(ctx: Ctx<'js>, name: String, key: Option<Bytes>) -> Result<Function<'js>> {
     let started = (find(&ctx, &name)?.start)(key.as_ref().map(|Bytes(key)| &key[..]));
     expose(ctx, started.ok_or(rquickjs::Error::Unknown)?)

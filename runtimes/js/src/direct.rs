@@ -1,4 +1,4 @@
-//! Bindings for the host's short way in and out.
+//! Bindings for the host's fast path: the `requests` and `replies` interfaces.
 #![allow(unsafe_code, reason = "generated bindings")]
 
 wit_bindgen::generate!({ world: "direct", path: "../sdk/wit" });

@@ -28,7 +28,7 @@ pub fn hook<'js>(ctx: &Ctx<'js>, name: &str) -> rquickjs::Result<Function<'js>> 
     HOOKS.with(|hooks| hooks.get().cloned()).ok_or(rquickjs::Error::Unknown)?.restore(ctx)?.get(name)
 }
 
-/// Starts the engine, the first time.
+/// Returns the QuickJS context, starting the engine on the first call.
 pub fn context() -> rquickjs::Result<Context> {
     if let Some(context) = CONTEXT.with(|context| context.get().cloned()) {
         return Ok(context);
@@ -75,7 +75,7 @@ pub fn load(entry_point: &str) -> Result<(), Diagnostic> {
     })
 }
 
-/// Returns the module's exports, unless it never finishes.
+/// Evaluates a module and returns its exports, or `None` if its top-level await can never finish.
 fn evaluate<'js>(ctx: &Ctx<'js>, id: &str) -> rquickjs::Result<Option<Value<'js>>> {
     if !modules::is_es_module(ctx, id)? {
         let exports = hook(ctx, "require")?.call((id,))?;
@@ -89,7 +89,7 @@ fn evaluate<'js>(ctx: &Ctx<'js>, id: &str) -> rquickjs::Result<Option<Value<'js>
     })
 }
 
-/// What most requests would load is better in the snapshot.
+/// Loads the library modules that most requests need, so that they are part of the snapshot.
 pub fn load_ahead() {
     if let Ok(context) = context() {
         context.with(|ctx| event_loop::report(&ctx, 0, hook(&ctx, "loadAhead").and_then(|hook| hook.call(()))));
@@ -100,7 +100,7 @@ pub fn serve(head: &str, content: Content) {
     let body_type = exchange::body_type(head, &content);
     if let Ok(context) = context() {
         context.with(|ctx| {
-            // As a string at once, since an array of its bytes costs more than parsing it does.
+            // Pass JSON as a string, because making a byte array of it costs more than parsing it.
             let json = match (&content, body_type) {
                 (Content::Whole(bytes), Some("application/json")) => str::from_utf8(bytes).ok(),
                 _ => None,

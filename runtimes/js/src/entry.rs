@@ -1,4 +1,4 @@
-//! Which file and export an entry point means, by Fission's rules and a little more leniently.
+//! Resolves an entry point to a file and an export. It follows Fission's rules, but accepts a little more.
 
 use std::fs;
 
@@ -11,7 +11,7 @@ const DEFAULT: &str = "default";
 
 pub struct Entry {
     pub id: String,
-    /// The first of these that exists is the function.
+    /// The export names to try, in order. The first that exists is the function.
     pub exports: Vec<String>,
 }
 
@@ -49,7 +49,7 @@ pub fn choose(package: &Package, entry_point: &str) -> Result<Entry, String> {
     let found =
         readings.into_iter().flatten().find_map(|(file, export)| Some(entry(&find_file(package, file)?, &[export])));
     found.ok_or_else(|| {
-        format!("the entry point {entry_point:?} names no file of the package; give FILE or FILE.EXPORT. At its top level are: {}", top.join(", "))
+        format!("the entry point {entry_point:?} names no file of the package; give FILE or FILE.EXPORT. The package's top level has: {}", top.join(", "))
     })
 }
 
@@ -66,8 +66,8 @@ fn default_file(package: &Package, scripts: &[&str]) -> Option<String> {
         let manifest: serde_json::Value = serde_json::from_str(&package.source("package.json").ok()?).ok()?;
         package.resolve("", &format!("./{}", manifest["main"].as_str()?), ImportKind::Require).ok()
     };
-    // Fission takes a sole script over `main`, and only a top-level `main`. Beside a `main` in
-    // src/, a sole script is a tool's configuration.
+    // Fission prefers a package's only script to package.json's `main`, and accepts only a top-level `main`. But if
+    // `main` is in src/, the only top-level script is probably a tool's configuration.
     let conventional = || {
         let names = ["index", "main"]
             .into_iter()

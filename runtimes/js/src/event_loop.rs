@@ -1,5 +1,5 @@
-//! The event loop. It turns only while the function loads or has a request to answer; timers and
-//! I/O that are left over go on during the next request.
+//! The event loop. It runs only while the function is loading or handling a request. Timers and I/O that are still
+//! pending continue during the next request.
 
 use std::{
     cell::{Cell, RefCell},
@@ -13,7 +13,7 @@ use crate::{engine::hook, exchange, io};
 
 struct Task {
     callback: Persistent<Function<'static>>,
-    /// The request that it was started for, which an exception in it fails.
+    /// The request that started this task. An exception in the task fails that request.
     exchange: u32,
 }
 
@@ -26,13 +26,13 @@ impl Task {
 #[derive(Default)]
 struct Pending {
     last_id: u32,
-    /// By deadline and id, each with whether it counts as something to wait for.
+    /// Timers by deadline and id. The flag says whether the timer keeps the event loop running.
     timers: BTreeMap<(u64, u32), (Task, bool)>,
     deadlines: BTreeMap<u32, u64>,
-    /// By the handle that each waits on.
+    /// Tasks that wait for I/O, each with its handle.
     waits: Vec<(u32, Task)>,
     ticks: VecDeque<Task>,
-    /// Promises with their reasons.
+    /// Unhandled rejections, as pairs of a promise and its reason.
     rejections: Vec<[Persistent<Value<'static>>; 2]>,
 }
 
@@ -92,7 +92,7 @@ pub fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: Value<'j
     });
 }
 
-/// For work whose failure the caller reports itself.
+/// Runs `work` without logging unhandled rejections, because the caller reports the failure itself.
 pub fn expect_rejections<T>(work: impl FnOnce() -> T) -> T {
     let before = REJECTIONS_EXPECTED.replace(true);
     let result = work();
@@ -134,12 +134,12 @@ fn run_microtasks(ctx: &Ctx<'_>) {
     }
 }
 
-/// Returns early if nothing is left that could make the condition true.
+/// Runs the event loop until `is_done` returns true, or until there is nothing left to wait for.
 pub fn run_until(ctx: &Ctx<'_>, is_done: impl Fn() -> bool) {
     run_microtasks(ctx);
     while !is_done() {
         let Some((timers, waits)) = next_ready() else { return };
-        // A timer may cancel a later one of the same turn.
+        // A timer's callback may cancel another timer that is due in the same iteration.
         for task in timers.into_iter().filter_map(take_timer).chain(waits) {
             task.run(ctx);
             run_microtasks(ctx);

@@ -13,7 +13,7 @@ use crate::{
     values::{Bytes, Text},
 };
 
-/// Well within what one call to the host takes.
+/// The size of each write, which is well below the host's limit for one call.
 const CHUNK_BYTES: usize = 512 * 1024;
 
 /// The request's body.
@@ -34,7 +34,7 @@ struct Exchange {
     content: Content,
     body: Option<u32>,
     answer: Answer,
-    /// How many promises the instance must go on running for, once it has answered.
+    /// The number of promises that keep the instance running after it has sent the response.
     lingering: i32,
 }
 
@@ -43,7 +43,7 @@ thread_local! {
     static LAST_ID: Cell<u32> = const { Cell::new(0) };
 }
 
-/// Returns its id.
+/// Starts a request, and returns its id.
 pub fn begin(content: Content) -> u32 {
     let id = LAST_ID.get().checked_add(1).unwrap_or(1);
     LAST_ID.set(id);
@@ -69,12 +69,12 @@ pub fn body_type<'h>(head: &'h str, content: &Content) -> Option<&'h str> {
 
 pub fn end() {
     if !is_answered() {
-        fail(current_id(), Text("it ended without finishing its response; return { status, body }, or call the callback if it takes two parameters, or end context.response".into()));
+        fail(current_id(), Text("the function ended without finishing its response; return { status, body }, or call the callback if it takes two parameters, or end context.response".into()));
     }
     CURRENT.take().and_then(|exchange| exchange.body).into_iter().for_each(io::close);
 }
 
-/// 0 while the function loads.
+/// Returns the current request's id, or 0 while the function is loading.
 pub fn current_id() -> u32 {
     CURRENT.with_borrow(|current| current.as_ref().map_or(0, |exchange| exchange.id))
 }
@@ -95,7 +95,7 @@ fn with<T>(id: u32, act: impl FnOnce(&mut Exchange) -> T) -> Option<T> {
     CURRENT.with_borrow_mut(|current| current.as_mut().filter(|exchange| exchange.id == id).map(act))
 }
 
-/// The handle of the request's body; 0, which is never open, once the request is over.
+/// Returns the handle of the request's body. After the request has ended it returns 0, which is never a valid handle.
 pub fn body(id: u32) -> u32 {
     let handle = with(id, |exchange| {
         exchange.body = exchange.body.or_else(|| match &mut exchange.content {
@@ -115,12 +115,12 @@ fn advance(id: u32, answer: Answer) {
     with(id, |exchange| exchange.answer = answer);
 }
 
-/// With a body, that is the whole response. Without one, `write` and `finish` follow.
+/// Sends a complete response if a body is given. Otherwise it starts one, and `write` and `finish` must follow.
 pub fn respond(ctx: Ctx<'_>, id: u32, status: i32, headers: Vec<Text>, Opt(whole): Opt<Bytes>) -> Result<()> {
     start(&ctx, id, status, headers::entries(headers), whole)
 }
 
-/// The usual response, which has no header but its type.
+/// Sends a complete response whose only header is its content type, which is the common case.
 pub fn respond_plainly(ctx: Ctx<'_>, id: u32, status: i32, is_json: bool, whole: Bytes) -> Result<()> {
     let media_type = if is_json { "application/json; charset=utf-8" } else { "text/html; charset=utf-8" };
     start(&ctx, id, status, vec![("content-type".into(), media_type.into())], Some(whole))
@@ -171,7 +171,7 @@ pub fn finish(id: u32) {
     advance(id, Answer::Given);
 }
 
-/// The caller gets a 500, or, if the response has begun, sees it cut short.
+/// Fails the request. The caller gets a 500, or a truncated response if it has already begun.
 pub fn fail(id: u32, Text(cause): Text) {
     if answer(id) != Answer::Given {
         replies::fail(&cause);

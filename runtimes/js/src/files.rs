@@ -1,5 +1,5 @@
-//! The file system that the preopens make. Paths are absolute, and an error carries only Node's
-//! code for it; the library words the message.
+//! File system calls on the preopened directories. Paths are absolute. An error carries only Node's error code, and the
+//! library adds the message.
 
 use std::{
     cell::RefCell,
@@ -34,7 +34,7 @@ const CODES: [(i32, &str); 16] = [
 ];
 const BAD_DESCRIPTOR: i32 = 8;
 const IS_DIRECTORY: i32 = 31;
-/// After stdin, stdout and stderr.
+/// Descriptors start after those of stdin, stdout and stderr.
 const FIRST_DESCRIPTOR: u32 = 3;
 
 // Linux's flags, as `fs.constants` has them.
@@ -62,7 +62,7 @@ fn with_file<T>(ctx: &Ctx<'_>, descriptor: u32, act: impl FnOnce(&File) -> io::R
     coded(ctx, OPEN.with_borrow(|open| open.get(&descriptor).map_or_else(absent, act)))
 }
 
-/// As `pread` and `pwrite` do, a given position leaves the file's own alone.
+/// Runs `act` at `position`, if one is given. Like `pread` and `pwrite`, that leaves the file's offset unchanged.
 fn at<T>(mut file: &File, position: Option<f64>, act: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
     let Some(position) = position else { return act(file) };
     let before = file.stream_position()?;
@@ -144,7 +144,7 @@ pub fn stat_open(ctx: Ctx<'_>, descriptor: u32) -> Result<Vec<f64>> {
     with_file(&ctx, descriptor, File::metadata).map(describe)
 }
 
-/// Each name with its mode.
+/// Lists a directory's entries, each with its mode.
 pub fn list(ctx: Ctx<'_>, Text(path): Text) -> Result<Vec<List<(String, u32)>>> {
     let describe = |entry: io::Result<fs::DirEntry>| {
         let entry = entry?;
@@ -157,7 +157,7 @@ pub fn read_link(ctx: Ctx<'_>, Text(path): Text) -> Result<String> {
     coded(&ctx, fs::read_link(path)).map(|target| target.to_string_lossy().into_owned())
 }
 
-/// The calls that only change names, by Node's word for each.
+/// Runs one of the calls that only change directory entries, selected by Node's name for it.
 #[expect(deprecated, reason = "the replacement of soft_link for WASI is unstable")]
 pub fn change(ctx: Ctx<'_>, call: String, Text(path): Text, Text(other): Text) -> Result<()> {
     let changed = match call.as_str() {

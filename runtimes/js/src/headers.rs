@@ -20,7 +20,8 @@ const OF_CONNECTION: [&str; 9] = [
     "http2-settings",
 ];
 
-/// Names and values by turns, each on a line. One string is cheap to make, and most functions never split it.
+/// Joins headers into one string, with names and values on alternating lines. One string is cheap to make, and most
+/// functions never split it.
 pub fn lines(entries: &[(String, Vec<u8>)]) -> String {
     let mut lines = String::with_capacity(entries.iter().map(|(name, value)| name.len() + value.len() + 2).sum());
     entries.iter().for_each(|(name, value)| lines.extend([name, "\n", &String::from_utf8_lossy(value), "\n"]));
@@ -28,7 +29,7 @@ pub fn lines(entries: &[(String, Vec<u8>)]) -> String {
     lines
 }
 
-/// From names and values by turns, without the connection's.
+/// Converts alternating names and values to entries, leaving out the connection's headers.
 pub fn entries(texts: Vec<Text>) -> Entries {
     let mut texts = texts.into_iter();
     let pairs = std::iter::from_fn(|| Some((texts.next()?.0, texts.next()?.0.into_bytes())));

@@ -1,5 +1,5 @@
-//! Streams and awaited responses, which JavaScript holds by number. A closed handle is an error to
-//! use, and never another's.
+//! Streams and pending responses, which JavaScript refers to by number. Numbers are never reused, and using a closed
+//! one is an error.
 
 use std::{
     cell::{Cell, RefCell},
@@ -18,7 +18,8 @@ use wasip2::{
 use crate::values::{Bytes, throw};
 
 const READ_BYTES: u64 = 64 * 1024;
-/// Handles cost the host much and this heap little, so the collector would not run in time by itself.
+/// How many new handles trigger a garbage collection. A handle is expensive for the host but small on this heap, so the
+/// collector would not run soon enough by itself.
 const HANDLES_PER_COLLECTION: usize = 64;
 
 /// A stream must be dropped before its body.
@@ -87,7 +88,7 @@ pub fn closer(ctx: Ctx<'_>, handle: u32) -> Result<Function<'_>> {
     })
 }
 
-/// No JavaScript value may be made meanwhile, since a collection can close handles.
+/// Runs `act` on a handle. `act` must not create JavaScript values, because a garbage collection can close handles.
 pub fn with<T>(handle: u32, act: impl FnOnce(&Handle) -> Option<T>) -> Option<T> {
     HANDLES.with_borrow(|handles| act(handles.open.get(&handle)?))
 }
@@ -104,7 +105,7 @@ pub fn subscribe(handle: u32) -> Option<Pollable> {
     })
 }
 
-/// Returns nothing at the end.
+/// Reads a chunk, or returns `None` at the end of the stream.
 fn read_chunk(ctx: &Ctx<'_>, handle: u32, block: bool) -> Result<Option<Vec<u8>>> {
     let read = with(handle, |handle| match handle {
         Handle::Readable { stream, .. } if block => Some(stream.blocking_read(READ_BYTES)),

@@ -42,7 +42,7 @@ impl Loader for JavaScript {
         true
     }
 
-    /// The answer goes through `replies`, as it does on the short way.
+    /// Handles a request from `wasi:http`. The response is sent through `replies`, as it is on the fast path.
     fn handle(request: IncomingRequest, _unused: ResponseOutparam) {
         let mut lines = request.headers().entries();
         let target = request.path_with_query().unwrap_or_else(|| "/".into());

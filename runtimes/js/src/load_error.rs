@@ -48,7 +48,7 @@ pub fn thrown(ctx: &Ctx<'_>, error: Error, entry: &str) -> Diagnostic {
         return at(file, place, description);
     };
     let place = (line, column_to_show(file, line, column));
-    // A single frame says no more than the place does.
+    // A trace with a single frame only repeats the diagnostic's location.
     match description.split_once("\n    at ").filter(|_| frames.len() == 1) {
         Some((message, _)) => at(file, place, message),
         None => at(file, place, &description),

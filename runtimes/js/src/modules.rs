@@ -1,4 +1,4 @@
-//! Loading modules, and letting each kind import the other. `require` itself is in the library.
+//! Loads modules, and lets CommonJS and ES modules import each other. `require` itself is in the library.
 
 use std::{
     cell::RefCell,
@@ -24,7 +24,7 @@ static LIBRARY: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/library.r
 const RESOLVED: &str = "resolved:";
 
 thread_local! {
-    /// The formats that had to be found by trying.
+    /// The module formats that were detected by trying to compile the file.
     static FORMATS: RefCell<HashMap<String, Format>> = RefCell::default();
     /// The ES modules whose CommonJS imports have been run.
     static PREPARED: RefCell<HashSet<String>> = RefCell::default();
@@ -131,7 +131,7 @@ fn import_now<'js>(ctx: &Ctx<'js>, id: &str, source: String) -> Result<Object<'j
     }
 }
 
-/// Where a place that QuickJS reports is in the user's source.
+/// Maps a line and column that QuickJS reports to the user's source.
 pub fn source_place(id: &str, line: u32, column: u32) -> (u32, u32) {
     let added = if known_format(id) == Some(Format::CommonJs) { WRAPPER_LINES } else { 0 };
     let place = (line.saturating_sub(added).max(1), column);

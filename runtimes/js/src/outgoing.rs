@@ -23,7 +23,8 @@ pub fn send(
     headers: Vec<Text>,
     has_body: bool,
 ) -> Result<Vec<u32>> {
-    let invalid = || Exception::throw_type(&ctx, &format!("cannot send {method} {origin}{path}: it is not valid HTTP"));
+    let invalid =
+        || Exception::throw_type(&ctx, &format!("cannot send {method} {origin}{path}: the request is not valid HTTP"));
     let url = Url::parse(&origin).map_err(|_| invalid())?;
     let entries = headers::entries(headers);
     let request = OutgoingRequest::new(Fields::from_list(&entries).map_err(|_| headers::refusal(&ctx, &entries))?);
@@ -54,11 +55,13 @@ pub fn receive(ctx: Ctx<'_>, handle: u32) -> Result<Option<List<(u16, String, u3
 
 fn failure(ctx: &Ctx<'_>, error: &ErrorCode) -> Error {
     let (code, message) = match error {
-        ErrorCode::HttpRequestDenied => ("ERR_ACCESS_DENIED", "it is not an allowed host"),
+        ErrorCode::HttpRequestDenied => ("ERR_ACCESS_DENIED", "the destination is not an allowed host"),
         ErrorCode::DestinationIpProhibited => ("ERR_ACCESS_DENIED", "wildcards match public addresses only"),
-        ErrorCode::DnsError(_) | ErrorCode::DnsTimeout => ("ENOTFOUND", "its name was not found"),
-        ErrorCode::ConnectionRefused => ("ECONNREFUSED", "it refused the connection"),
-        ErrorCode::ConnectionTimeout | ErrorCode::ConnectionReadTimeout => ("ETIMEDOUT", "it did not answer in time"),
+        ErrorCode::DnsError(_) | ErrorCode::DnsTimeout => ("ENOTFOUND", "the host name was not found"),
+        ErrorCode::ConnectionRefused => ("ECONNREFUSED", "the server refused the connection"),
+        ErrorCode::ConnectionTimeout | ErrorCode::ConnectionReadTimeout => {
+            ("ETIMEDOUT", "the server did not answer in time")
+        }
         ErrorCode::TlsProtocolError | ErrorCode::TlsCertificateError => ("EPROTO", "TLS failed; the log says why"),
         _ => ("ECONNRESET", "the connection ended with no valid response"),
     };

@@ -1,5 +1,5 @@
-//! The deployment package. What the builder prepared is used where there is any; the rest, and
-//! a package that was never built, is resolved and compiled here.
+//! The deployment package. The builder's output is used where it exists. Other modules, and packages that were never
+//! built, are resolved and compiled here.
 
 use std::{
     cell::{LazyCell, OnceCell},
@@ -35,7 +35,7 @@ pub fn open() -> io::Result<&'static Package> {
     })
 }
 
-/// They are opened again when they are needed.
+/// Closes the package's files. They are reopened on demand.
 pub fn close_files() {
     open().into_iter().filter_map(|package| package.pack.as_ref()).for_each(Pack::close);
 }
@@ -68,7 +68,7 @@ impl Package {
         }
     }
 
-    /// Where a place in the module's JavaScript is in its source.
+    /// Maps a line and column in the module's JavaScript to its source.
     pub fn source_place(&self, id: &str, place: (u32, u32)) -> (u32, u32) {
         let mappings = self.record(id).and_then(|record| self.pack.as_ref()?.mappings(record.generated?.1).ok());
         mappings.map_or(place, |mappings| source_place(&mappings, place))
@@ -83,8 +83,8 @@ impl Package {
         }
     }
 
-    /// An import that the entry point reaches and that is bound to fail, even if only when a
-    /// request gets to it. Dependencies often name optional modules, so only their static imports count.
+    /// Finds an import that is reachable from the entry point and is certain to fail, even if only during a request.
+    /// Dependencies often name optional modules, so only their static imports count.
     pub fn first_unresolved_import(&self, entry: &str) -> Option<Diagnostic> {
         let (mut seen, mut pending) = (HashSet::from([entry]), vec![entry]);
         while let Some(id) = pending.pop() {

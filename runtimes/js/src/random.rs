@@ -1,4 +1,4 @@
-//! `Math.random`. QuickJS's own cannot be seeded again, as each instance of a snapshot must.
+//! Replaces `Math.random`. Each instance of a snapshot must reseed it, and QuickJS's own cannot be reseeded.
 
 use std::cell::RefCell;
 

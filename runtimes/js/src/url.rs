@@ -26,7 +26,7 @@ pub fn parse(Text(input): Text, base: Option<Text>) -> Option<Vec<String>> {
     Url::options().base_url(base.as_ref()).parse(&input).ok().as_ref().map(parts)
 }
 
-/// As the standard says, a value that does not fit changes nothing.
+/// Sets one part of a URL. As the standard requires, an invalid value changes nothing.
 pub fn set(Text(href): Text, part: String, Text(value): Text) -> Option<Vec<String>> {
     let mut url = Url::parse(&href).ok()?;
     match part.as_str() {

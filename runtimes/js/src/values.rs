@@ -17,7 +17,7 @@ impl<'js> FromJs<'js> for Text {
     }
 }
 
-/// A `Uint8Array`; on the way in, a string's UTF-8 too.
+/// A `Uint8Array`. As an argument from JavaScript it also accepts a string, which is encoded as UTF-8.
 pub struct Bytes(pub Vec<u8>);
 
 impl<'js> FromJs<'js> for Bytes {

@@ -2,5 +2,5 @@
 
 from scission_runtime import wasi
 
-# First, since modules such as http.client look for ssl as they are imported.
+# This must run first, because modules such as http.client look for ssl when they are imported.
 wasi.adapt()

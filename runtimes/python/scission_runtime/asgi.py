@@ -1,4 +1,4 @@
-"""Serving an ASGI 3 application. Its event loop lasts, but turns only during a request."""
+"""Serves an ASGI 3 application. Its event loop persists between requests, but runs only during them."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -28,7 +28,7 @@ class Application:
         self._lifespan = event_loop().run_until_complete(self._start_up())
 
     async def _start_up(self) -> asyncio.Task[None]:
-        """An instance ends without warning, so there is no shutdown."""
+        """Runs the lifespan's startup. An instance ends without warning, so the shutdown event is never sent."""
         events: asyncio.Queue[Message] = asyncio.Queue()
         events.put_nowait({"type": "lifespan.startup"})
         outcome: asyncio.Future[Message] = event_loop().create_future()
@@ -41,7 +41,7 @@ class Application:
         task = asyncio.ensure_future(self._application(scope, events.get, send))
         either: list[asyncio.Future[Any]] = [task, outcome]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        # Raising with no word of failure only means that it has no lifespan.
+        # An application that raises without reporting a failed startup just does not support the lifespan protocol.
         error = task.exception() if task.done() else None
         if outcome.done() and outcome.result()["type"] == "lifespan.startup.failed":
             raise error or RuntimeError(outcome.result().get("message", "the application did not start"))

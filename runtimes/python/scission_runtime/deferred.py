@@ -1,6 +1,6 @@
-"""Flask's contexts, made only as far as the function looks at them: they cost more than the rest of a request.
+"""Creates Flask's contexts lazily, because they cost more than the rest of a request.
 
-This stands on the internals of the bundled Flask. A function that brings its own does not use it.
+This relies on the internals of the bundled Flask. It is not used for a function that brings its own Flask.
 """
 
 from functools import cached_property
@@ -14,7 +14,7 @@ from scission_runtime.exchange import Exchange
 
 
 class _Deferred:
-    """Stands where Flask keeps a context, and makes the real one when anything is asked of it."""
+    """A placeholder for a Flask context, which creates the real one on first use."""
 
     real: Any = None
 
@@ -27,7 +27,7 @@ class _Deferred:
     def __getattr__(self, name: str) -> Any:
         if self.real is None:
             self.real = self._make()
-            # It is never popped: the request's own copy of the context variables is dropped instead.
+            # The context is never popped: the request's own copy of the context variables is dropped instead.
             self.real.push()
         return getattr(self.real, name)
 
@@ -39,7 +39,7 @@ class _Deferred:
 
 
 class Contexts(_Deferred):
-    """The request's context. Its `request` comes without the rest, which is routing and the session."""
+    """The request context. Reading `request` does not trigger routing or open the session."""
 
     def __init__(self, app: flask.Flask, exchange: Exchange) -> None:
         self.app = app
@@ -66,7 +66,7 @@ class Contexts(_Deferred):
             self.app.do_teardown_request()
         if "request" in self.__dict__:
             self.request.close()
-            # It refers to its environ, which refers back; this saves the collector the work.
+            # The request and its environ refer to each other. Breaking the cycle saves the garbage collector work.
             self.request.environ["werkzeug.request"] = None
         if self.app.teardown_appcontext_funcs:
             self.app.do_teardown_appcontext()

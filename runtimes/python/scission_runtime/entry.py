@@ -1,4 +1,4 @@
-"""Which module and object an entry point means, by Fission's rules and a little more leniently."""
+"""Resolves an entry point to a module and an object. It follows Fission's rules, but accepts a little more."""
 
 import contextlib
 import importlib
@@ -52,7 +52,8 @@ class Entry:
         places = [found.origin or "", *(found.submodule_search_locations or [])] if found else []
         if any(place.startswith(f"{PACKAGE}/{top}") for place in places):
             return importlib.import_module(self.module)
-        # A library has the name, as with redis.py or code/main.py, or it is no valid name.
+        # Use another module name, because this one is invalid or belongs to a library, as with redis.py or
+        # code/main.py.
         name = "function_" + self.module.replace(".", "_")
         loader = importlib.machinery.SourceFileLoader(name, f"{PACKAGE}/{self.file}")
         spec = importlib.util.spec_from_loader(name, loader)
@@ -81,7 +82,7 @@ def choose(entry_point: str) -> Entry:
     elif module:
         readings = [(module, (name,)), (text, _USUAL_OBJECTS)]
     else:
-        # A bare word is a function of main.py, unless that has no such word and a module has the name.
+        # A bare name means a function in main.py, unless main.py does not mention it and a module has that name.
         readings = [(stem, (name,)) for stem in usual]
         readings.insert(int(name != "main" and _main_mentions(name)), (name, _USUAL_OBJECTS))
     for dotted, names in readings:
@@ -90,7 +91,7 @@ def choose(entry_point: str) -> Entry:
             if os.path.isfile(f"{PACKAGE}/{file}"):
                 return Entry(dotted, file, names)
     wanted = f"the entry point {entry_point!r} names no module of the package" if text else "the package has no main.py"
-    raise EntryError(f"{wanted}; give --entrypoint MODULE.FUNCTION. At its top level are: {', '.join(top)}")
+    raise EntryError(f"{wanted}; give --entrypoint MODULE.FUNCTION. The package's top level has: {', '.join(top)}")
 
 
 def _main_mentions(word: str) -> bool:

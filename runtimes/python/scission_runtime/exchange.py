@@ -51,7 +51,7 @@ class Exchange:
         return self._outparam is None
 
     def send(self, status: int, media_type: bytes, body: bytes) -> None:
-        """A whole response."""
+        """Sends a complete response."""
         if len(body) <= _SMALL_BYTES and 200 <= status <= 999:
             replies.send(status, [("content-type", media_type)], body)
             self._outparam = None
@@ -82,7 +82,7 @@ class Exchange:
             self._writer = None
 
     def close(self, cause: str) -> None:
-        """If the response is unfinished, the caller gets a 500, or sees it cut short."""
+        """Ends the request. If the response is unfinished, the caller gets a 500 or a truncated response."""
         if self._outparam:
             text = cause.encode(errors="replace").decode()
             types.ResponseOutparam.set(self._outparam, Err(types.ErrorCode_InternalError(text)))

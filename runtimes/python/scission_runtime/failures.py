@@ -1,4 +1,4 @@
-"""Exceptions as the user should see them: at their own code, and with the way out."""
+"""Formats exceptions for the user: located in their own code, and with advice on the fix."""
 
 import linecache
 import re
@@ -51,10 +51,10 @@ def _advice(error: BaseException, replaced: dict[str, str]) -> str:
     paths = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
     involved = {path.removeprefix(f"{PACKAGE}/{INSTALLED}/").partition("/")[0] for path in paths}
     involved |= set(re.findall(r"\w+", str(error)))
-    # With none of the user's code running, it is Flask that failed.
+    # If none of the user's code was running, the failure is in Flask.
     is_early = not any(path.startswith(PACKAGE) for path in paths)
     if suspects := [f"{name}=={version}" for name, version in sorted(replaced.items()) if is_early or name in involved]:
-        return f"\nThis may come of pinning {', '.join(suspects)}; drop the pin to use the built-in version."
+        return f"\nThe cause may be pinning {', '.join(suspects)}; drop the pin to use the built-in version."
     advice = "\nAdd its package to requirements.txt and upload that too, or upload the missing file." if missing else ""
     if any(INSTALLED in path for path in paths):
         advice += f"\nIf a package here is pinned, drop the pin: old versions may not run on Python {_VERSION}."

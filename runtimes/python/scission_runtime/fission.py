@@ -26,7 +26,7 @@ class Host:
         self.app.logger.setLevel(logging.DEBUG)
         self.app.logger.propagate = False
         self.app.url_map.merge_slashes = False
-        # With no methods, a rule takes them all.
+        # A rule that lists no methods matches all of them.
         self.app.url_map.add(Rule("/", endpoint="function"))
         self.app.url_map.add(Rule("/<path:path>", endpoint="function"))
         self._function: Callable[[], Any] = str
@@ -39,7 +39,7 @@ class Host:
         self.app.view_functions["function"] = lambda **_: self._function()
 
     def serve(self, exchange: Exchange) -> None:
-        """What `app.wsgi_app` does, less all that this request turns out not to need."""
+        """Does what `app.wsgi_app` does, but skips the steps that this request does not need."""
         contextvars.copy_context().run(self._serve, exchange)
 
     def _serve(self, exchange: Exchange) -> None:
@@ -88,7 +88,7 @@ def host_in(directory: str) -> Host:
 
 
 def warm_up() -> None:
-    """Has Flask import and compile what it leaves until a first request."""
+    """Makes Flask do the importing and compiling that it would otherwise do on the first request."""
     host = Host()
     host.adopt(lambda: flask.jsonify(flask.request.form, flask.render_template_string("{{ 1 }}")))
     host.app.test_client().post("/a?b=c", data={"d": "e"})

@@ -19,7 +19,7 @@ def finish() -> None:
     for name in _AHEAD_OF_TIME:
         importlib.import_module(name)
     fission.warm_up()
-    # The component holds only the modules that were imported, and nothing else has the rest.
+    # The component keeps only the modules that were imported, so save the full standard library for the bundle.
     shutil.copytree("/python", _LIBRARY_COPY, dirs_exist_ok=True, copy_function=shutil.copyfile)
     for module in list(sys.modules.values()):
         _relocate(module)
@@ -28,7 +28,7 @@ def finish() -> None:
 
 
 def settle() -> None:
-    """Otherwise each collection would write to every object, and so copy the shared image."""
+    """Freezes the heap. Otherwise each garbage collection would write to every object, and so copy the shared image."""
     gc.collect()
     gc.freeze()
 

@@ -49,13 +49,13 @@ def _handler_of(chosen: entry.Entry, has_own_flask: bool) -> Callable[[Exchange]
 
 def serve(request: IncomingRequest, response: ResponseOutparam) -> None:
     exchange = Exchange(request, response)
-    cause = "it ended without finishing its response"
+    cause = "the function ended without finishing its response"
     try:
         _handler(exchange)
     except CallerGoneError:
         pass
     except BaseException as error:
         print(failures.trace(error), end="", file=sys.stderr)
-        cause = f"it raised {failures.headline(error)}"
+        cause = f"the function raised {failures.headline(error)}"
     system.flush_output()
     exchange.close(cause)

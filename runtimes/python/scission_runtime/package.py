@@ -1,4 +1,4 @@
-"""What the builder leaves in a package besides its source, and what the loader makes of it."""
+"""The files that the builder adds to a package, and how the loader uses them."""
 
 import json
 import os
@@ -46,11 +46,11 @@ class Record:
 
 
 class NativeCodeError(ModuleNotFoundError):
-    """An ImportError, so that a package with Python to fall back on does so."""
+    """This is an ImportError so that a package with a pure Python fallback uses the fallback."""
 
 
 class _ExtensionFinder:
-    """Says why a module was left out. It comes first, or a directory of type stubs could pass for the module."""
+    """Explains why a native module is missing. It runs first, or a directory of type stubs could be imported."""
 
     def __init__(self, extensions: dict[str, str]) -> None:
         self._extensions = extensions
@@ -60,7 +60,7 @@ class _ExtensionFinder:
         if name in self._extensions and sys._getframe(2).f_code.co_name != "find_spec":
             owner = self._extensions[name]
             message = f"{owner} needs native code ({name}), which cannot run in WebAssembly; {NATIVE_ADVICE}"
-            # With no `name`, or `from . import extension` would put its own error in the place of this.
+            # The error has no `name`, or `from . import extension` would replace it with its own error.
             raise NativeCodeError(message)
 
 
@@ -69,7 +69,7 @@ def canonical(name: str) -> str:
 
 
 def distributions(directory: str) -> dict[str, tuple[str, str]]:
-    """By name: the version, and the path of the metadata."""
+    """Maps each installed package's name to its version and the path of its metadata."""
     names = os.listdir(directory) if os.path.isdir(directory) else []
     stems = (name.removesuffix(".dist-info") for name in names if name.endswith(".dist-info"))
     parts = (stem.partition("-") for stem in stems)
@@ -77,14 +77,14 @@ def distributions(directory: str) -> dict[str, tuple[str, str]]:
 
 
 def replaced_versions() -> dict[str, str]:
-    """The bundled packages of which the function has another version, with that version."""
+    """Returns the bundled packages that the function replaces, each with the function's version."""
     own = distributions(PACKAGE) | distributions(f"{PACKAGE}/{INSTALLED}")
     bundled = distributions(BUNDLED) if own else {}
     return {name: own[name][0] for name in own.keys() & bundled.keys() if own[name][0] != bundled[name][0]}
 
 
 def add_to_path(replaced: dict[str, str]) -> None:
-    # As in Fission, a file of the user's hides no library; but a library that was copied in does.
+    # As in Fission, a user's file does not shadow a library, but a library that was copied into the package does.
     has_copies = replaced and distributions(PACKAGE).keys() & replaced.keys()
     sys.path[:] = [LIBRARY]
     if os.path.isdir(f"{PACKAGE}/{INSTALLED}"):

@@ -1,4 +1,4 @@
-"""Where things are, and bringing an instance up to date with its own process."""
+"""The standard paths, and the setup that a new instance needs after starting from the saved image."""
 
 import importlib.machinery as machinery
 import logging
@@ -19,7 +19,7 @@ BUILDER = "/env/builder"
 
 
 def wake() -> None:
-    """The image was saved with the variables, paths and random state of the bundle's build."""
+    """Replaces the environment variables, paths and random state that the image kept from the bundle's build."""
     handles.restore()
     os.environ.clear()
     os.environ.update(HOME="/tmp")
@@ -32,7 +32,7 @@ def wake() -> None:
     sys.path[:] = [LIBRARY, BUNDLED]
     sys.dont_write_bytecode = True
     sys.path_importer_cache.clear()
-    # Without the loader of extensions, which cannot be linked here.
+    # Leave out the loader of extension modules, because they cannot be linked here.
     sys.path_hooks[-1] = machinery.FileFinder.path_hook(
         (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
         (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),

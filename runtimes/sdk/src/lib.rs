@@ -14,46 +14,50 @@ pub use simple::{Request, Response};
 pub use wasip2;
 use wasip2::http::types::{IncomingRequest, ResponseOutparam};
 
-/// Where the deployment package is, read-only.
+/// The directory where the deployment package is mounted, read-only.
 pub const PACKAGE: &str = "/userfunc/deployarchive";
 
-/// An instance serves one function, one request at a time.
+/// Loads a function and handles its requests. An instance serves one function, one request at a time.
 pub trait Loader {
-    /// May be called before `specialize`, while the instance has no function yet, and so no files,
-    /// variables or output. Return true if it did work that shortens a cold start.
+    /// Does start-up work that is the same for every function. The host may call this before `specialize`, when the
+    /// instance has no function yet, and so no files, environment variables or output. Return true if the work shortens
+    /// a cold start.
     fn warm_up() -> bool {
         false
     }
 
-    /// Called once, before any request. The entry point is empty when the user gave none.
+    /// Loads the function. The host calls this once, before any request. The entry point is empty if the user gave
+    /// none.
     fn specialize(entry_point: &str) -> Result<(), Vec<Diagnostic>>;
 
-    /// Called once, after `specialize`. Return true to have instances start from a snapshot of this one, having
-    /// closed any file that is still open. Snapshots need the target `wasm32-wasip1`.
+    /// Prepares for a snapshot. The host calls this once, after `specialize`. To have new instances start from a
+    /// snapshot of this one, close every open file and return true. Snapshots need the target `wasm32-wasip1`.
     fn suspend() -> bool {
         false
     }
 
-    /// Called in each instance of a snapshot, in place of `specialize`. Seed random generators here.
+    /// The host calls this instead of `specialize` in each instance that starts from a snapshot. Reseed random
+    /// generators here.
     fn resume() {}
 
-    /// Setting the response to `ErrorCode::InternalError` gives the caller a 500, and logs its text.
+    /// Handles one request. If you set the response to `ErrorCode::InternalError`, the caller gets a 500 and the
+    /// error's text is logged.
     fn handle(request: IncomingRequest, response: ResponseOutparam);
 }
 
 impl Diagnostic {
-    /// An error that has no place.
+    /// Creates an error with no source location.
     pub fn error(message: impl ToString) -> Self {
         Self { severity: Severity::Error, message: message.to_string(), file: String::new(), line: 0, column: 0 }
     }
 
-    /// The file is relative to the package. Lines and columns count from 1, and 0 is unknown.
+    /// Sets the source location. The file is relative to the package. Lines and columns start at 1; 0 means unknown.
     pub fn at(self, file: impl ToString, line: u32, column: u32) -> Self {
         Self { file: file.to_string(), line, column, ..self }
     }
 }
 
-/// The preview 1 adapter's handles are those of the instance that was copied.
+/// Resets the preview 1 adapter, whose handles belong to the instance that the snapshot was taken from.
 #[doc(hidden)]
 #[allow(unsafe_code, reason = "an import")]
 pub fn forget_handles() {
@@ -67,6 +71,7 @@ pub fn forget_handles() {
     }
 }
 
+/// Exports a type that implements [`Loader`] as the component's loader and HTTP handler.
 #[macro_export]
 macro_rules! export_loader {
     ($loader:ty) => {

@@ -1,4 +1,4 @@
-//! Requests and responses that are whole in memory, for loaders that do not stream.
+//! Requests and responses that are buffered in memory, for loaders that do not stream.
 
 use std::io::{self, Read, Write};
 
@@ -10,7 +10,7 @@ use wasip2::http::types::{
 #[non_exhaustive]
 pub struct Request {
     pub method: String,
-    /// With its query, and still encoded.
+    /// The path and query, still percent-encoded.
     pub path: String,
     /// The names are in lower case.
     pub headers: Vec<(String, Vec<u8>)>,
@@ -26,7 +26,8 @@ pub struct Response {
 }
 
 impl Request {
-    /// Reads the request, and sends what `answer` makes of it. An error gives the caller a 500, and is logged.
+    /// Reads the whole request, passes it to `answer`, and sends the response. If `answer` returns an error, the caller
+    /// gets a 500 and the error is logged.
     pub fn serve(
         request: IncomingRequest,
         outparam: ResponseOutparam,
@@ -47,7 +48,7 @@ impl Request {
         }
     }
 
-    /// As the request has it, such as `GET`.
+    /// Returns the request's method as text, such as `GET`.
     pub fn method_of(request: &IncomingRequest) -> String {
         match request.method() {
             Method::Get => "GET",
@@ -65,7 +66,7 @@ impl Request {
     }
 
     fn read(request: &IncomingRequest) -> io::Result<Self> {
-        let (taken, mut body) = (|()| io::Error::other("its body has been taken"), Vec::new());
+        let (taken, mut body) = (|()| io::Error::other("the body has already been consumed"), Vec::new());
         let incoming = request.consume().map_err(taken)?;
         incoming.stream().map_err(taken)?.read_to_end(&mut body)?;
         let path = request.path_with_query().unwrap_or_else(|| "/".into());
@@ -84,10 +85,11 @@ impl Response {
     }
 
     fn head(&self) -> Result<OutgoingResponse, String> {
-        let fields = Fields::from_list(&self.headers).map_err(|error| format!("a header is refused: {error}"))?;
+        let fields = Fields::from_list(&self.headers)
+            .map_err(|error| format!("a response header is invalid or forbidden: {error}"))?;
         let _ = fields.set("content-length", &[self.body.len().to_string().into()]);
         let head = OutgoingResponse::new(fields);
-        head.set_status_code(self.status).map_err(|()| format!("{} is not a status", self.status))?;
+        head.set_status_code(self.status).map_err(|()| format!("{} is not a valid HTTP status", self.status))?;
         Ok(head)
     }
 }

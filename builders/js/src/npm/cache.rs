@@ -1,11 +1,11 @@
-//! Tarballs and resolutions kept between builds. Builds may run at once, and the host may empty
-//! the cache, so entries appear whole or not at all, and none is relied on.
+//! Caches tarballs and resolutions between builds. Builds may run concurrently, so entries are written atomically. The
+//! host may empty the cache at any time, so no build relies on an entry.
 
 use std::{fs, path::Path};
 
 use sha2::{Digest, Sha256};
 
-/// With the version of its layout.
+/// The suffix is the version of the cache's layout.
 const DIRECTORY: &str = "/cache/npm-1";
 
 pub fn key(kind: &str, identity: &str) -> String {

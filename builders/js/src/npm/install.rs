@@ -5,13 +5,14 @@ use std::{fs, io, path::Path};
 use super::{Project, cache, integrity::Integrity, plan::Step, tarball, tree};
 use crate::problem::Problem;
 
-/// A package that needs native code, unless it can do without.
+/// A package that has native code. It may still work if it has a JavaScript fallback.
 pub struct Native {
     pub location: String,
     /// The location of a package that needs it.
     pub dependent: String,
     pub refusal: Problem,
-    /// It holds an addon, and is not optional. Others leave their native code to optional packages.
+    /// Whether the package itself holds an addon and is not optional. Other packages keep their native code in optional
+    /// dependencies.
     pub is_required_addon: bool,
 }
 
@@ -23,7 +24,7 @@ struct Installer<'p> {
 
 pub fn run(project: &Project<'_>, plan: &[Step<'_>]) -> Result<Vec<Native>, Problem> {
     let mut installer = Installer { project, natives: Vec::new(), unpacked: 0 };
-    // Before anything is unpacked, since a package's directory is made for those inside it.
+    // Filter before unpacking anything, because unpacking a nested package creates its parent's directory.
     let steps: Vec<_> = plan.iter().filter(|step| !step.is_skipped() && !is_provided(project, step)).collect();
     let mut requests = Vec::new();
     for step in steps.iter().copied() {
@@ -50,7 +51,7 @@ pub fn run(project: &Project<'_>, plan: &[Step<'_>]) -> Result<Vec<Native>, Prob
             installer.unpack(step, &bytes).map(|()| cache::write(&key, &bytes))
         }
         Err(fault) if step.is_optional && fault.is_missing => {
-            println!("Skipped {}, as it is optional: {}", step.label, fault.message);
+            println!("Skipped the optional dependency {}: {}", step.label, fault.message);
             Ok(())
         }
         Err(fault) => {
@@ -61,12 +62,13 @@ pub fn run(project: &Project<'_>, plan: &[Step<'_>]) -> Result<Vec<Native>, Prob
 
     let builds_of =
         |step: &Step<'_>| plan.iter().filter(|other| other.is_skipped() && other.dependent == step.location).count();
-    // One such package is an extra for one system; several are the same native code for each.
+    // One platform-specific dependency is usually an optional extra. Several are usually the same native code, built
+    // for each platform.
     installer.natives.extend(steps.iter().filter(|step| builds_of(step) > 1).map(|step| native(project, step, false)));
     Ok(installer.natives)
 }
 
-/// Whether it was uploaded, or comes inside another's tarball.
+/// Returns whether the package was uploaded, or is bundled in another package's tarball.
 fn is_provided(project: &Project<'_>, step: &Step<'_>) -> bool {
     let has_source = step.entry.text("resolved").or(step.entry.text("integrity")).is_some();
     project.has(&step.location) || *step.entry.field("inBundle") == true && !has_source

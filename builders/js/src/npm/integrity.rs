@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256, Sha384, Sha512};
 
 type Hash = fn(&[u8]) -> Vec<u8>;
 
-/// The strongest first.
+/// The supported algorithms, strongest first.
 const ALGORITHMS: [(&str, Hash); 4] = [
     ("sha512-", |bytes| Sha512::digest(bytes).to_vec()),
     ("sha384-", |bytes| Sha384::digest(bytes).to_vec()),
@@ -17,7 +17,7 @@ const ALGORITHMS: [(&str, Hash); 4] = [
 #[derive(Clone)]
 pub struct Integrity {
     algorithm: (&'static str, Hash),
-    /// Any of them will do.
+    /// The accepted hashes. The content must match one of them.
     pub expected: Vec<String>,
 }
 
@@ -32,7 +32,7 @@ impl Integrity {
         ALGORITHMS
             .into_iter()
             .find_map(with)
-            .ok_or_else(|| format!("has the integrity {text:?}, which is no known hash"))
+            .ok_or_else(|| format!("the integrity {text:?} has no SHA-1, SHA-256, SHA-384 or SHA-512 hash"))
     }
 
     /// Old packages have only a SHA-1, in hex.
@@ -45,7 +45,9 @@ impl Integrity {
         let found = format!("{prefix}{}", BASE64_STANDARD.encode(hash(bytes)));
         match self.expected.contains(&found) {
             true => Ok(()),
-            false => Err(format!("it fails its integrity check: {} was expected, and it is {found}", self.expected[0])),
+            false => {
+                Err(format!("the tarball fails its integrity check: expected {}, found {found}", self.expected[0]))
+            }
         }
     }
 }

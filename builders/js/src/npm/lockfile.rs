@@ -18,25 +18,27 @@ const NEWEST_VERSION: u64 = 3;
 /// The project's own entry comes from package.json, which may have changed since.
 pub fn read(project: &Project<'_>, name: &str) -> Result<Tree, Problem> {
     let mut tree = parse(&fs::read(project.root.join(name))?).map_err(|why| {
-        Problem::at(name, (0, 0), format!("{why}; make it again with `npm install`, or leave it out"))
+        Problem::at(name, (0, 0), format!("{why}; regenerate it with `npm install`, or leave it out"))
     })?;
     tree.insert(String::new(), project.manifest.clone());
     Ok(tree)
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Tree, String> {
-    let mut lockfile: Value =
-        serde_json::from_str(&decode_source(bytes)).map_err(|error| format!("it is not valid JSON ({error})"))?;
+    let mut lockfile: Value = serde_json::from_str(&decode_source(bytes))
+        .map_err(|error| format!("the lockfile is not valid JSON ({error})"))?;
     let mut tree = Tree::default();
     match lockfile["lockfileVersion"].as_u64() {
         Some(1) => flatten(&lockfile, "", &mut tree),
         Some(2..=NEWEST_VERSION) => {
-            tree = serde_json::from_value(lockfile["packages"].take()).map_err(|_| "it lists no packages")?;
+            tree = serde_json::from_value(lockfile["packages"].take()).map_err(|_| "the lockfile lists no packages")?;
         }
         Some(other) => {
-            return Err(format!("it has lockfileVersion {other}, and this release reads 1 to {NEWEST_VERSION}"));
+            return Err(format!(
+                "the lockfile has lockfileVersion {other}, but this release reads 1 to {NEWEST_VERSION}"
+            ));
         }
-        None => return Err("it has no lockfileVersion".into()),
+        None => return Err("the lockfile has no lockfileVersion".into()),
     }
     Ok(tree)
 }

@@ -1,5 +1,5 @@
-//! What package.json, a registry and a lockfile say of one package. They share their field names.
-//! Old packages have fields of every wrong type, so a field that makes no sense counts as absent.
+//! A package's metadata, from package.json, a registry or a lockfile; all three use the same field names. Old packages
+//! often have fields of the wrong type, so an invalid field is treated as absent.
 
 use std::{collections::BTreeMap, fs, path::Path};
 
@@ -8,7 +8,7 @@ use scission_js_modules::decode_source;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// What a lockfile keeps of a package, besides where it comes from.
+/// The fields that a lockfile keeps for a package, besides its source.
 const LOCKED_FIELDS: [&str; 10] = [
     "version",
     "dependencies",
@@ -70,7 +70,8 @@ impl Manifest {
         self.text("resolved").filter(|_| *self.field("link") == true)
     }
 
-    /// By name. As in npm, a later field replaces an earlier one's entry.
+    /// Returns the dependencies, ordered by name. As in npm, an entry in a later field replaces one in an earlier
+    /// field.
     pub fn dependencies(&self) -> Vec<Dependency> {
         let fields = [
             ("peerDependencies", Need::Peer),
@@ -89,7 +90,7 @@ impl Manifest {
         found.into_values().collect()
     }
 
-    /// Whether its own tarball holds this dependency.
+    /// Returns whether this package's tarball includes the dependency.
     pub fn bundles(&self, name: &str) -> bool {
         let lists = ["bundleDependencies", "bundledDependencies"].map(|field| self.field(field));
         lists.iter().any(|list| **list == true || strings(list).contains(&name))
@@ -105,7 +106,8 @@ impl Manifest {
             || ["preinstall", "install", "postinstall"].iter().any(|script| self.field("scripts")[script].is_string())
     }
 
-    /// Whether it is made for particular processors, or for systems other than the Linux that the loader passes for.
+    /// Returns whether the package is limited to particular processors, or to systems other than Linux, which the
+    /// loader claims to be.
     pub fn is_platform_specific(&self) -> bool {
         let [systems, processors] = ["os", "cpu"].map(|field| strings(self.field(field)));
         let names_any = |list: &[&str]| list.iter().any(|name| !name.starts_with('!') && *name != "any");

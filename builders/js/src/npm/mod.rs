@@ -65,14 +65,14 @@ pub fn install(build: &Build) -> Result<Vec<Native>, Problem> {
         cache::write(&key, record.as_bytes());
     }
     fs::write(project.root.join(LOCKFILE), record)?;
-    println!("The versions chosen are in the deployment package's {LOCKFILE}; upload one to choose them yourself.");
+    println!("The versions chosen are in the deployment package's {LOCKFILE}; upload your own to pin versions.");
     Ok(natives)
 }
 
 impl<'b> Project<'b> {
     fn open(build: &'b Build) -> Option<Self> {
         let text = decode_source(&fs::read(build.source.join(MANIFEST)).ok()?);
-        // A syntax error is reported with the other files'.
+        // A syntax error is ignored here, and reported later with those of the other files.
         let manifest = serde_json::from_str(&text).ok()?;
         Some(Self { root: &build.source, text, manifest, registries: Registries::of(build) })
     }
@@ -105,14 +105,14 @@ impl<'b> Project<'b> {
         }
     }
 
-    /// Covers all that a resolution depends on, but for what the registries have published since.
+    /// Returns the cache key of the resolution. It covers every input except what the registries have published since.
     fn resolution_key(&self) -> Option<String> {
         let inputs = (self.manifest.dependencies(), self.manifest.0.get("overrides"), self.manifest.workspaces());
         let inputs = format!("{inputs:?} {:?}", self.registries);
         (!self.has("node_modules")).then(|| cache::key("resolution", &inputs))
     }
 
-    /// A problem at the line of package.json that names the first of a chain of packages.
+    /// Returns a problem that points at the dependency in package.json where the chain starts.
     fn problem(&self, chain: &Chain, message: impl std::fmt::Display) -> Problem {
         let quoted = format!("\"{}\"", chain.first);
         let dependencies = self.text.find("ependencies\"").unwrap_or(0);
@@ -122,16 +122,17 @@ impl<'b> Project<'b> {
     }
 }
 
-/// Who needs a package.
+/// The chain of dependents that leads from package.json to a package.
 #[derive(Clone)]
 struct Chain {
-    /// The name in package.json that leads to it.
+    /// The dependency in package.json where the chain starts.
     first: String,
     dependents: String,
 }
 
 impl Chain {
-    /// The chain of a dependency of the package that `above` describes, or of the project.
+    /// Returns the chain for the dependency `name`. `above` is its dependent's chain and label, or `None` for the
+    /// project.
     fn below(above: Option<(&Self, &str)>, name: &str) -> Self {
         match above {
             Some((chain, label)) => {
@@ -142,7 +143,7 @@ impl Chain {
     }
 }
 
-/// How messages name the package at a location.
+/// Returns the name that messages use for the package at a location.
 fn label(tree: &Tree, location: &str) -> String {
     let manifest = tree.get(location);
     let name = manifest.and_then(|manifest| manifest.text("name")).unwrap_or(tree::name_at(location));

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::manifest::{Dependency, Manifest};
 
-/// The sets of rules that hold below some package, the innermost last.
+/// The sets of rules that apply to one package's dependencies, innermost last.
 #[derive(Clone)]
 pub struct Overrides<'p> {
     project: &'p Manifest,
@@ -17,7 +17,7 @@ impl<'p> Overrides<'p> {
         Self { project, sets: vec![project.field("overrides")] }
     }
 
-    /// Changes the dependency if a rule says to, and returns the rules that hold below it.
+    /// Overrides the dependency if a rule matches, and returns the rules for its own dependencies.
     pub fn apply(&self, dependency: &mut Dependency) -> Self {
         let mut rules = self.sets.iter().rev().filter_map(|set| set.as_object()).flatten();
         let Some((_, rule)) = rules.find(|(key, _)| selects(key, dependency)) else { return self.clone() };

@@ -1,4 +1,4 @@
-//! Which of a tree's packages the function needs, and why. What only development needs is not among them.
+//! Decides which of a tree's packages to install, and records why. Development dependencies are left out.
 
 use std::{
     collections::{HashSet, VecDeque},
@@ -54,7 +54,7 @@ pub fn make<'t>(project: &Project<'_>, tree: &'t Tree, lockfile: &str) -> Result
     let (mut edges, mut optional_edges): (VecDeque<_>, _) = (own.into_iter().map(edge).collect(), VecDeque::new());
     let (mut steps, mut seen, mut is_optional) = (Vec::new(), HashSet::new(), false);
     loop {
-        // All that is required comes first, so whatever is reached later is optional.
+        // Required packages are all visited first, so any package reached later is optional.
         is_optional |= edges.is_empty();
         let Some((from, chain, dependency)) = edges.pop_front().or_else(|| optional_edges.pop_front()) else {
             return Ok(steps);
@@ -76,7 +76,7 @@ pub fn make<'t>(project: &Project<'_>, tree: &'t Tree, lockfile: &str) -> Result
         };
         let is_met =
             |spec: Spec| entry.link_target().is_some() || project.has(&location) || spec.is_met_by(name, entry);
-        // An override may rightly replace what any but the project itself asks for.
+        // An override may replace any requirement except the project's own.
         let is_binding = from.is_empty()
             || is_users(&from) && *need == Need::Required && project.manifest.field("overrides").is_null();
         if is_binding && !Spec::parse(name, spec, &from).map(is_met).unwrap_or(true) {
@@ -113,7 +113,7 @@ fn is_users(location: &str) -> bool {
     tree::name_at(location) == location
 }
 
-/// Version 1 lockfiles say this of the package, and not of the need.
+/// Version 1 lockfiles mark the package itself as optional, not the dependency on it.
 fn is_only_optional(entry: &Manifest) -> bool {
     *entry.field("optional") == true
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, value::RawValue};
 
 use super::{integrity::Integrity, manifest::Manifest, spec::Wanted};
 
-/// The short form of a listing, which has only what installing needs.
+/// Asks for the abbreviated listing, which has only the fields that installing needs.
 const LISTING: &str = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*";
 
 #[derive(Debug)]
@@ -21,7 +21,7 @@ impl Registries {
         Self(build.registries.iter().filter(|registry| registry.kind == "npm").cloned().collect())
     }
 
-    /// A scope that has its own registry is never looked for in the general one.
+    /// Returns the registry for a package. A scope with its own registry never falls back to the general one.
     pub fn url_for(&self, package: &str) -> Result<&str, String> {
         let scope = package.strip_prefix('@').and_then(|scoped| scoped.split('/').next());
         let with = |scope| {
@@ -38,7 +38,8 @@ impl Registries {
         Ok(Request { urls: vec![url], accept: LISTING, is_compressible: true, check: None })
     }
 
-    /// A lockfile names its maker's registry, and a mirror's listing may name the original.
+    /// Returns the request for a package's tarball. The recorded URL may not be reachable: a lockfile names its
+    /// author's registry, and a mirror's listing may name the original.
     pub fn tarball(&self, package: &str, entry: &Manifest) -> Result<(Request, Option<Integrity>), String> {
         let (registry, version) = (self.url_for(package)?, entry.text("version").unwrap_or_default());
         let usual = format!("{registry}{package}/-/{}-{version}.tgz", package.rsplit('/').next().unwrap_or(package));
@@ -54,7 +55,7 @@ impl Registries {
             None => vec![usual],
         };
         let integrity = entry.text("integrity").map(Integrity::parse).transpose();
-        let integrity = integrity.map_err(|why| format!("{package}@{version} {why}"))?;
+        let integrity = integrity.map_err(|why| format!("{package}@{version}: {why}"))?;
         let check = integrity.clone().map(|integrity| Box::new(move |bytes: &[u8]| integrity.check(bytes)) as Check);
         Ok((Request { urls, accept: "*/*", is_compressible: false, check }, integrity))
     }
@@ -75,7 +76,7 @@ impl Listing {
         Some(manifest.with("version", version))
     }
 
-    /// As npm picks: `latest` if that will do, else the highest, with deprecated versions last.
+    /// Picks a version as npm does: `latest` if it matches, else the highest match, with deprecated versions last.
     pub fn pick(&self, wanted: &Wanted) -> Option<Manifest> {
         let latest = self.tags["latest"].as_str();
         let will_do = |version: &Version, text: &str| match wanted {
@@ -93,11 +94,11 @@ impl Listing {
         best_first().find(is_current).or_else(|| best_first().next())
     }
 
-    /// For a message that says what could have been asked for.
+    /// Describes the available versions, for an error message.
     pub fn summary(&self) -> String {
         match self.tags["latest"].as_str() {
             Some(latest) if !self.versions.is_empty() => format!("the latest is {latest}"),
-            _ => format!("it has {} versions", self.versions.len()),
+            _ => format!("the registry lists {} versions", self.versions.len()),
         }
     }
 }

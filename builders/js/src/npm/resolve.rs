@@ -18,15 +18,15 @@ use super::{
 };
 use crate::problem::Problem;
 
-/// One package's need of another.
+/// One package's dependency on another.
 struct Edge<'p> {
     from: String,
-    /// The location of the package that brought `from` in.
+    /// The location of the package that depends on `from`.
     host: String,
     dependency: Dependency,
     chain: Chain,
     overrides: Overrides<'p>,
-    /// It, or something that leads to it, is optional.
+    /// Whether this dependency, or one that leads to it, is optional.
     may_fail: bool,
 }
 
@@ -60,7 +60,7 @@ pub fn run(project: &Project<'_>) -> Result<Tree, Problem> {
             match resolver.meet(edge, &level) {
                 Ok(()) => {}
                 Err(fault) if edge.may_fail && fault.is_missing => {
-                    println!("Skipped, as it is optional: {}", fault.message)
+                    println!("Skipped an optional dependency: {}", fault.message)
                 }
                 Err(fault) => return Err(project.problem(&edge.chain, fault.message)),
             }
@@ -69,7 +69,7 @@ pub fn run(project: &Project<'_>) -> Result<Tree, Problem> {
     Ok(resolver.tree)
 }
 
-/// What came in node_modules stays as it is.
+/// Returns the packages that were uploaded in node_modules. They are never replaced.
 fn uploaded(project: &Project<'_>) -> Tree {
     let names_in = |directory: String| {
         let entries = fs::read_dir(project.root.join(&directory)).into_iter().flatten().flatten();
@@ -92,7 +92,7 @@ impl<'p> Resolver<'p> {
 
     fn is_met(&self, from: &str, name: &str, spec: &Spec) -> bool {
         let Some(location) = self.tree.find(from, name) else { return false };
-        // The project's own choices stand: a workspace, or an uploaded package.
+        // A workspace or an uploaded package is the user's own choice, so it is kept.
         match (spec, self.tree.get(&location).and_then(|entry| entry.text("resolved"))) {
             _ if from.is_empty() => true,
             (Spec::Local(path), source) => source.is_some_and(|source| source.trim_start_matches("file:") == path),
@@ -119,8 +119,10 @@ impl<'p> Resolver<'p> {
         let request = |package: String| Some((self.project.registries.listing(&package).ok()?, package));
         let requests = packages.into_iter().filter_map(request).map(|(request, package)| (package, request)).collect();
         let Ok(()) = scission_downloads::all::<_, std::convert::Infallible>(requests, |package, result| {
-            let garbled =
-                |error| Fault { is_missing: false, message: format!("its listing is not npm's JSON ({error})") };
+            let garbled = |error| Fault {
+                is_missing: false,
+                message: format!("the registry's listing is not in npm's JSON format ({error})"),
+            };
             self.listings.insert(package, result.and_then(|bytes| serde_json::from_slice(&bytes).map_err(garbled)));
             Ok(())
         });
@@ -157,7 +159,7 @@ impl<'p> Resolver<'p> {
         let host = self.tree.get(&edge.host).map(Manifest::dependencies).unwrap_or_default();
         let is_hosts_choice = host.iter().any(|own| own.name == *name);
         match (need, &visible) {
-            // A peer is there to be shared, so a second copy would be worse than the wrong version.
+            // A peer dependency must be shared, so a second copy would be worse than the wrong version.
             (Need::Peer | Need::OptionalPeer, Some(visible)) if is_hosts_choice => {
                 let [from, found] = [&edge.from, visible].map(|location| label(&self.tree, location));
                 let message = format!("{from} asks for {name}@{text} as a peer, and gets {found}");
@@ -183,7 +185,7 @@ impl<'p> Resolver<'p> {
 
     fn shares_peers_with_top(&self, from: &str, entry: &Manifest) -> bool {
         let own = self.tree.get(from).filter(|_| !from.is_empty()).map(Manifest::dependencies).unwrap_or_default();
-        // One that `from` has yet to get may end up inside it.
+        // A dependency that `from` does not have yet may end up nested inside it.
         let is_coming = |name: &str| {
             let is_unmet = |spec| self.tree.find(from, name).is_some() && !self.is_met(from, name, &spec);
             own.iter().any(|own| own.name == name && Spec::parse(name, &own.spec, from).is_ok_and(is_unmet))
@@ -208,7 +210,7 @@ impl<'p> Resolver<'p> {
     }
 
     fn place(&mut self, edge: &Edge<'p>, location: String, entry: Manifest) {
-        // Versions that need each other in a ring would nest without end.
+        // Versions that depend on each other in a cycle would nest forever.
         let is_twin = |above: &&str| {
             let is_same =
                 |other: &Manifest| ["name", "version"].iter().all(|field| other.field(field) == entry.field(field));
@@ -236,7 +238,7 @@ impl<'p> Resolver<'p> {
     }
 }
 
-/// What suits all the packages of one host that have this peer.
+/// Returns the range that satisfies every package that has the same host and this peer dependency.
 fn shared_range(edge: &Edge<'_>, level: &[Edge<'_>]) -> Option<Range> {
     let is_alike = |other: &&Edge<'_>| {
         [edge, other].iter().all(|one| one.dependency.need == Need::Peer)

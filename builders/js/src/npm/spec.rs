@@ -17,7 +17,7 @@ pub enum Wanted {
     Tag(String),
 }
 
-/// A name becomes part of a path and of a URL.
+/// Returns whether a name is valid. It must be, because it becomes part of a path and of a URL.
 pub fn is_package_name(name: &str) -> bool {
     let is_part = |part: &str| {
         !part.is_empty()
@@ -62,7 +62,8 @@ impl Spec {
         Ok(Self::Registry { package: package.into(), wanted })
     }
 
-    /// Whether what is installed under `name` will do. Any version may be what a tag once meant.
+    /// Returns whether the package installed under `name` satisfies this spec. Tags move, so any version satisfies a
+    /// tag.
     pub fn is_met_by(&self, name: &str, installed: &Manifest) -> bool {
         let Self::Registry { package, wanted } = self else { return true };
         let is_in_range = match wanted {

@@ -1,4 +1,4 @@
-//! Unpacking a package's tarball. As in npm, only plain files come out, and without their first directory.
+//! Unpacks a package's tarball. As in npm, only regular files are extracted, and the top directory is stripped.
 
 use std::{
     fs,
@@ -12,7 +12,7 @@ use tar::{Archive, Entry};
 
 use super::{MANIFEST, manifest::Manifest, tree};
 
-/// Type declarations and source maps are most of the files of many packages, and nothing runs them.
+/// Type declarations and source maps are not extracted. They are most of the files in many packages, and never run.
 const LEFT_OUT: [&str; 9] =
     [".d.ts", ".d.mts", ".d.cts", ".js.map", ".mjs.map", ".cjs.map", ".d.ts.map", ".d.mts.map", ".d.cts.map"];
 
@@ -33,7 +33,7 @@ fn each_file(
     Ok(())
 }
 
-/// Returns whether it holds a native addon, built or not.
+/// Unpacks the tarball, and returns whether it holds a native addon, as source or as a binary.
 pub fn unpack(tarball: &[u8], into: &Path) -> io::Result<bool> {
     let (mut is_native, mut made, mut content) = (false, PathBuf::new(), Vec::new());
     each_file(tarball, |name, entry| {

@@ -25,7 +25,7 @@ pub fn upwards(location: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Returns nothing for a path that leaves the package.
+/// Joins a path to a location. Returns `None` if the result is outside the package.
 pub fn join(location: &str, path: &str) -> Option<String> {
     if path.starts_with(['/', '~']) || path.contains(':') {
         return None;
@@ -50,17 +50,17 @@ impl Tree {
         self.0.insert(location, manifest);
     }
 
-    /// The location at which Node would find a name, from a package.
+    /// Returns the location where Node would find `name` when the package at `from` imports it.
     pub fn find(&self, from: &str, name: &str) -> Option<String> {
         upwards(from).map(|directory| child(directory, name)).find(|location| self.0.contains_key(location))
     }
 
-    /// What is at a location, through a link.
+    /// Returns the package at a location, following a link.
     pub fn target(&self, location: &str) -> Option<&Manifest> {
         self.get(location).and_then(|manifest| manifest.link_target().map_or(Some(manifest), |target| self.get(target)))
     }
 
-    /// Whether it depends on files of the user's, besides package.json.
+    /// Returns whether the tree depends on uploaded files other than package.json.
     pub fn has_local_packages(&self) -> bool {
         let is_local = |resolved: &str| !resolved.starts_with("http");
         self.0.iter().any(|(location, entry)| !location.is_empty() && entry.text("resolved").is_some_and(is_local))

@@ -12,7 +12,7 @@ const readBytes = 64 << 10
 // ErrReaderGone is what a write gets once the other end has stopped reading.
 var ErrReaderGone = errors.New("the other end has stopped reading")
 
-// hasEnded drops what a stream-error holds, and says whether it is only the end of the stream.
+// hasEnded releases a stream-error's handle, and reports whether the error is just the end of the stream.
 func hasEnded(kind, handle uint32) bool {
 	if tag(kind) == 0 {
 		dropError(handle)
@@ -25,7 +25,7 @@ type Reader struct {
 	ctx          context.Context
 	body, stream uint32
 	waiter       waiter
-	// Once set, the handles have been dropped.
+	// Once err is set, the handles have been dropped.
 	err error
 }
 
@@ -89,7 +89,7 @@ func newWriter(ctx context.Context, body uint32) *Writer {
 	return &Writer{ctx: ctx, body: body, stream: stream}
 }
 
-// Write waits while the reader is behind.
+// Write blocks until the reader has made room for the data.
 func (w *Writer) Write(data []byte) (int, error) {
 	written := 0
 	for written < len(data) {

@@ -11,16 +11,16 @@ import (
 	"syscall"
 )
 
-// ErrDenied is what a request to a host that was not granted gets.
-var ErrDenied = errors.New("it is not an allowed host")
+// ErrDenied is returned for a request to a host that the function is not allowed to reach.
+var ErrDenied = errors.New("the destination is not an allowed host")
 
-var errInvalid = errors.New("it is not a valid HTTP request")
+var errInvalid = errors.New("the request is not valid HTTP")
 
 // A Call is an outgoing request that awaits its response.
 type Call struct {
 	future uint32
 	host   string
-	// Body is nil unless one was asked for.
+	// Body is nil unless Send was called with hasBody.
 	Body *Writer
 }
 
@@ -57,7 +57,7 @@ func Send(ctx context.Context, method string, target *url.URL, header http.Heade
 	return call, nil
 }
 
-// Await may be called once.
+// Await waits for the response. It may be called only once.
 func (c *Call) Await(ctx context.Context) (status int, header http.Header, body *Reader, err error) {
 	defer dropFuture(c.future)
 	if err := new(waiter).wait(ctx, futureSubscribe(c.future)); err != nil {
@@ -84,7 +84,7 @@ func (c *Call) abandonBody() {
 	}
 }
 
-// explain takes the case of WIT's error-code.
+// explain converts a case number of WIT's error-code to a Go error.
 func (c *Call) explain(code uint8) error {
 	const dnsTimeout, dnsError, prohibited, refused, timeout, tlsProtocol, tlsCertificate, denied = 0, 1, 4, 6, 8, 12, 13, 15
 	switch code {

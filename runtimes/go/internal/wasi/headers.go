@@ -10,7 +10,8 @@ import (
 
 type entry struct{ name, value span }
 
-// The router's headers come with every request, so their spellings are worth keeping; a caller's can be endless.
+// Canonical header names are cached, because the router's come with every request. The cache is bounded, because a
+// caller can send any number of different names.
 const mostSpellings = 256
 
 var spellings = map[string]string{}

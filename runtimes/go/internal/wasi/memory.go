@@ -7,13 +7,13 @@ import "unsafe"
 // Room for the adapter's own state, and for the largest headers that the host accepts.
 const arenaBytes = 2 << 20
 
-// The host puts strings and lists here. They are copied out, and the room is used again.
+// The host writes strings and lists into the arena. They are copied out, and the space is reused.
 var (
 	arena [arenaBytes / 8]uint64
 	used  uint32
-	// What the adapter took as it started, and keeps.
+	// The bytes that the adapter allocated at start-up, which are never reused.
 	reserved uint32
-	// Results that are still being copied. Copying allocates, which can let another goroutine run.
+	// The number of results still being copied out. Copying allocates, which can let another goroutine run.
 	borrowers int
 )
 

@@ -16,9 +16,9 @@ const (
 	internalError = 38
 )
 
-// What the component's exports call.
+// The component's exports call these functions.
 var (
-	// Specialize returns nothing, or why the entry point cannot be served.
+	// Specialize returns "" on success, or the reason why the entry point cannot be served.
 	Specialize func(entryPoint string) string
 	Handle     func(Request, Reply)
 )
@@ -51,7 +51,7 @@ func handle(request, reply uint32) {
 	dropRequest(request)
 }
 
-// A Request is an incoming one.
+// A Request is the handle of an incoming request.
 type Request uint32
 
 // Head returns all that comes before the body.
@@ -83,7 +83,7 @@ func (r Request) Body(ctx context.Context) *Reader {
 	return newReader(ctx, results[1])
 }
 
-// A Reply takes one call that succeeds.
+// A Reply is the handle of a response-outparam. It must not be used after a successful Start or a Fail.
 type Reply uint32
 
 // Start sends the status and the headers.
@@ -102,7 +102,7 @@ func (r Reply) Start(ctx context.Context, status int, header http.Header) (*Writ
 	return writer, nil
 }
 
-// Fail gives the caller a 500, and the log the cause.
+// Fail sends the caller a 500, and logs the cause.
 func (r Reply) Fail(cause string) {
 	cause = strings.ToValidUTF8(cause, "?")
 	buffer, message := appendSpan(pinnedBuffer(len(cause)), cause)

@@ -7,10 +7,11 @@ import (
 	"time"
 )
 
-// Go's scheduler does not know these pollables, so a wait comes back this often for timers and other goroutines.
+// Go's scheduler does not know about these pollables, so a wait wakes this often to let timers and other goroutines
+// run.
 const waitSlice = time.Millisecond
 
-// What all goroutines are waiting for, so that none sleeps through another's turn.
+// awaited holds every goroutine's pollable, so that one goroutine's poll also wakes when another can continue.
 var awaited []uint32
 
 // A waiter holds a stream's pollable. That must be dropped before the stream, which another goroutine may close.

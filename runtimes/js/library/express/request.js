@@ -7,7 +7,7 @@ const { bufferOf } = require("./body.js");
 /** @typedef {import("../internal/contract.js").Exchange & { headers?: Record<string, any>, query?: Record<string, any> }} Exchange */
 
 class Request {
-  /** Each field slows every request, so what is parsed later is kept in this one. @type {Exchange} */
+  /** Every field slows down each request, so lazily parsed values are all kept in this object. @type {Exchange} */
   #exchange;
 
   /** @param {Exchange} exchange */
@@ -65,7 +65,7 @@ class Request {
     return this.host.replace(/:\d+$/, "");
   }
 
-  /** The router adds the address that it saw last. */
+  /** The router appends its client's address as the last entry. */
   get ip() {
     return this.headers["x-forwarded-for"]?.split(", ").at(-1);
   }

@@ -124,7 +124,7 @@ class Response {
   #close(events) {
     this.writable = false;
     const emitter = /** @type {any} */ (this);
-    // It is an emitter only once somebody has listened.
+    // The response becomes an emitter only when a listener is added.
     if (emitter._events) queueMicrotask(() => events.forEach((event) => emitter.emit(event)));
   }
 

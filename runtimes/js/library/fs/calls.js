@@ -220,7 +220,7 @@ const fstat = (fd) => new Stats(call("fstat", undefined, () => files.statOpen(fd
 /** @param {number} fd */
 const sync = (fd) => void (fd > 2 && call("fsync", undefined, () => files.sync(fd)));
 
-/** WASI has no modes or owners, so these only check their file. @param {any} file */
+/** WASI has no modes or owners, so calls that set them only check that the file exists. @param {any} file */
 const accept = (file) => void (typeof file !== "number" ? stat(file) : file > 2 && fstat(file));
 
 /** @type {Record<string, (...values: any[]) => any>} */

@@ -9,7 +9,7 @@ const { IncomingMessage, OutgoingMessage } = require("./messages.js");
 
 const BODILESS_METHODS = ["GET", "HEAD", "DELETE", "OPTIONS", "TRACE"];
 
-/** The connection is the host's. This stands for it, and keeps its timer of inactivity. */
+/** A placeholder for the connection, which the host owns. It keeps the inactivity timer. */
 class Socket extends EventEmitter {
   #request;
   /** @type {NodeJS.Timeout | undefined} */
@@ -101,7 +101,7 @@ class ClientRequest extends OutgoingMessage {
     const headers = names.flatMap((name) => [this.getHeader(name)].flat().flatMap((value) => [name, String(value)]));
     this.#outgoing = new Outgoing(this.method, this.#url, this.path, headers, hasBody);
     this.headersSent = true;
-    // Outside the promise, so that what a listener throws is not taken for a failure of the request.
+    // Emit outside the promise, so that an exception in a listener is not mistaken for a failed request.
     this.#outgoing.response().then((response) => process.nextTick(() => this.#receive(response)), (error) => this.destroy(error));
     return this.#outgoing;
   }

@@ -1,5 +1,5 @@
-// The first code of every instance: `require`, stack traces, and the hooks that Rust calls.
-// Hello world pays for all that is here, so everything else loads when it is first used.
+// The first code that every instance runs: `require`, stack traces, and the hooks that Rust calls. Every function pays
+// to load this file, so everything else loads on first use.
 "use strict";
 
 const ROOT = "/userfunc/deployarchive";
@@ -13,7 +13,7 @@ module.exports = (native) => {
   /** @type {Record<string, Module>} */
   const cache = Object.create(null);
 
-  /** The loader is the program, so no module of the package takes itself for one. */
+  /** The loader is the main module, so `require.main === module` is false in every module of the package. */
   const main = { id: ".", filename: `${ROOT}/index.js`, path: ROOT, exports: {}, children: [], paths: [] };
 
   /** @param {string} id */
@@ -69,7 +69,7 @@ module.exports = (native) => {
   const [no, none] = [() => false, () => null];
   Object.assign(Object.getPrototypeOf(new Error().stack?.[0]), { isEval: no, isAsync: no, isToplevel: no, getThis: none, getTypeName: none, getMethodName: none, getEvalOrigin: none });
 
-  // As V8 writes it, with places in the user's source. The library's own frames have no file.
+  // Format traces as V8 does, with positions in the user's source. The library's own frames have no file.
   Error.prepareStackTrace = (error, frames) => {
     let trace = Error.prototype.toString.call(error);
     for (const frame of frames) {

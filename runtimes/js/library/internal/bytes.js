@@ -17,7 +17,7 @@ function view(value, what = "data") {
 }
 
 /**
- * As `view`, but a string is encoded.
+ * Like `view`, but also encodes a string.
  * @param {any} value
  * @param {any} [encoding]
  */

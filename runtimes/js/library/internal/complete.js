@@ -18,7 +18,7 @@ const REASONS = {
   tls: NO_SOCKETS,
   http: NO_SERVERS,
   https: NO_SERVERS,
-  crypto: "there are hashes, HMAC, key derivation and random numbers, and AES in crypto.subtle",
+  crypto: "the module has hashes, HMAC, key derivation and random numbers; AES is in crypto.subtle",
 };
 
 /**

@@ -8,7 +8,7 @@ const { coder } = require("./native.js").group("zlib");
 const NO_FLUSH = 0;
 const FINISH = 4;
 const GZIP_MAGIC = 0x1f;
-/** What is offered is copied, for every step. */
+/** The most input for one step, because each step copies all the input that it is given. */
 const INPUT_BYTES = 64 * 1024;
 
 class Codec {

@@ -1,4 +1,4 @@
-// Which export is the function; and under Fission's contract, how it is called and what its result means.
+// Chooses the export that is the function. Under Fission's contract, also calls it and sends its result.
 "use strict";
 
 const native = require("./native.js");
@@ -6,11 +6,11 @@ const native = require("./native.js");
 /** @type {Function} */
 let handler;
 let takesCallback = false;
-/** In its place, under the Workers contract. @type {{ fetch: Function } | undefined} */
+/** Used instead of `handler` under the Workers contract. @type {{ fetch: Function } | undefined} */
 let worker;
 
 /**
- * One request. Its head is lines: the method, the URL, and then the headers' names and values by turns.
+ * One request. Its head has one item on each line: the method, the URL, then alternating header names and values.
  * @typedef {object} Exchange
  * @property {number} id
  * @property {string} head
@@ -20,13 +20,16 @@ let worker;
  * @property {import("../express/response.js")} [response]
  */
 
-/** The one that `dispatch` has just returned a promise for. @type {Exchange} */
+/** The exchange that `dispatch` last returned a promise for. @type {Exchange} */
 let latest;
 
-/** What a function gets. Most never look at it, so its parts are made when they are asked for. */
+/** The function's argument. Most functions never read it, so its parts are created on first use. */
 class Context {
   #exchange;
-  /** Not in the exchange, which it refers to: a cycle would wait for the collector. @type {import("../express/request.js") | undefined} */
+  /**
+   * Kept here because it refers to the exchange, and only the garbage collector could free a cycle.
+   * @type {import("../express/request.js") | undefined}
+   */
   #request;
 
   /** @param {Exchange} exchange */
@@ -77,7 +80,7 @@ function send(exchange, status, body, headers) {
  */
 function conclude(result, exchange = latest) {
   if (result === undefined || result === null) {
-    if (!exchange.response) native.fail(exchange.id, `it returned ${result}; return { status, body }`);
+    if (!exchange.response) native.fail(exchange.id, `the function returned ${result}; return { status, body }`);
   } else if (result[Symbol.toStringTag] === "Response") {
     sendResponse(exchange.id, result);
   } else {
@@ -147,7 +150,7 @@ function follow(result) {
 }
 
 /**
- * Takes the function from a module's exports, or says why not.
+ * Selects the function from a module's exports. Returns an error message if there is none.
  * @param {any} exports
  * @param {string[]} names
  */
@@ -162,7 +165,7 @@ function adopt(exports, names) {
   if (worker) return void require("./worker.js");
 
   const functions = Object.keys(exports ?? {}).filter((name) => typeof exports[name] === "function");
-  const wanted = names[0] === "default" ? "its default export is not a function" : `it exports no function named ${names[0]}`;
+  const wanted = names[0] === "default" ? "the file's default export is not a function" : `the file exports no function named ${names[0]}`;
   const fix = functions.length
     ? `choose one with --entrypoint FILE.EXPORT, from: ${functions.join(", ")}`
     : "write `export default function …` or `module.exports = function …`, or name another file with --entrypoint";
@@ -184,7 +187,7 @@ function fail(id, thrown) {
   const description = describe(thrown);
   const cause = thrown?.cause === undefined ? "" : `\nCaused by: ${describe(thrown.cause)}`;
   native.print(2, `${description}${cause}\n`);
-  native.fail(id, `it threw ${description.split("\n", 2).join(" ").replace(/ +at /, " at ")}`);
+  native.fail(id, `the function threw ${description.split("\n", 2).join(" ").replace(/ +at /, " at ")}`);
 }
 
 /** @param {unknown} reason */

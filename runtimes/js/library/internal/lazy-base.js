@@ -1,8 +1,8 @@
-// Lets a class stand on a heavy base, such as a stream, that is loaded only if it is used.
+// Lets a class extend an expensive base class, such as a stream, that is loaded only if it is used.
 "use strict";
 
 /**
- * Each of the base's methods and properties named here first turns the instance into one of the base.
+ * The first use of any method or property named here turns the object into an instance of the base class.
  * @param {Function} derived
  * @param {() => Function} loadBase
  * @param {PropertyKey[]} members

@@ -6,7 +6,7 @@ interface Groups {
   codec: {
     encode(text: string, encoding: string): Uint8Array<ArrayBuffer>;
     decode(bytes: Uint8Array, encoding: string): string;
-    /** The encoding's name and its decoder, which returns nothing for what is malformed and fatal. */
+    /** The encoding's name and its decoder. In fatal mode, the decoder returns nothing for malformed bytes. */
     decoder(label: string, isFatal: boolean, keepsBom: boolean): [string, (bytes: Uint8Array, isLast: boolean) => string | undefined] | undefined;
   };
   crypto: {
@@ -16,7 +16,7 @@ interface Groups {
     hkdf(hash: string, secret: Bytes, salt: Bytes, info: Bytes, length: number): Uint8Array<ArrayBuffer>;
     scrypt(secret: Bytes, salt: Bytes, cost: number, r: number, p: number, length: number): Uint8Array<ArrayBuffer>;
     random(length: number): Uint8Array<ArrayBuffer>;
-    /** In constant time. */
+    /** Compares in constant time. */
     equal(one: Bytes, other: Bytes): boolean;
     aes(mode: string, encrypt: boolean, key: Bytes, iv: Bytes, data: Bytes, associated: Bytes): Uint8Array<ArrayBuffer> | undefined;
   };
@@ -45,7 +45,7 @@ interface Groups {
   };
   types: Record<"isPromise" | "isProxy", (value: unknown) => boolean>;
   zlib: {
-    /** With a level, it compresses. */
+    /** Compresses if a level is given, and otherwise decompresses. */
     coder(format: string, level: number | undefined): native.Coder;
     crc32(bytes: Bytes, start: number): number;
   };
@@ -54,7 +54,7 @@ interface Groups {
     read(handle: number): Uint8Array<ArrayBuffer> | null;
     readToEnd(handle: number): Uint8Array<ArrayBuffer>;
     wait(handle: number, callback: () => void): void;
-    /** While the sum is above zero, the instance runs on after its answer. */
+    /** Adds `change` to a counter. While that is above zero, the instance keeps running after its response. */
     linger(exchange: number, change: number): void;
   };
   process: {
@@ -96,12 +96,12 @@ declare const native: {
   wrapper(id: string): Wrapper;
   sourcePlace(id: string, line: number, column: number): [number, number];
   print(descriptor: 1 | 2, bytes: Bytes): void;
-  /** Headers are names and values by turns. With a body, this is the whole response. */
+  /** `headers` alternates names and values. With a body, this sends the complete response. */
   respond(exchange: number, status: number, headers: string[], body?: Bytes): void;
   /** A whole response of HTML or JSON, with no other header. */
   respondPlainly(exchange: number, status: number, isJson: boolean, body: string): void;
   random(): number;
-  /** False once the caller has gone. */
+  /** Returns false if the caller has disconnected. */
   write(exchange: number, chunk: Bytes): boolean;
   finish(exchange: number): void;
   fail(exchange: number, cause: string): void;

@@ -1,18 +1,18 @@
-// One outgoing request, which fetch and Node's clients both stand on.
+// One outgoing request. Both fetch and Node's clients are built on this.
 "use strict";
 
 const { nextChunk, ready } = require("./chunks.js");
 
 const outgoing = require("./native.js").group("outgoing");
 
-/** The host takes no more at once, and what is offered is copied. */
+/** The most that the host accepts in one write. Passing more would only copy it needlessly. */
 const WRITE_BYTES = 1 << 20;
 
 class Outgoing {
   #url;
   #responseHandle;
   #bodyHandle;
-  /** Each closes a handle, also if this is dropped with the response unread. */
+  /** Functions that close the handles. They also run if this is garbage collected with the response unread. */
   #closers;
   /** @type {{ reason: unknown } | undefined} */
   #abortion;

@@ -28,7 +28,7 @@ async function pour(id, source) {
  * @param {any} response
  */
 function send(id, response) {
-  if (!(response instanceof Response)) return native.fail(id, `its fetch handler returned ${response === null ? null : typeof response}; return a Response`);
+  if (!(response instanceof Response)) return native.fail(id, `the fetch handler returned ${response === null ? null : typeof response}; return a Response`);
   const content = Body.take(response) ?? "";
   const headers = Headers.flatten(response.headers);
   if (typeof content === "string" || content instanceof Uint8Array) return native.respond(id, response.status, headers, content);

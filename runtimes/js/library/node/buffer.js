@@ -43,7 +43,7 @@ Buffer.prototype.write = function (text, ...rest) {
   if (!name || offset > this.length) return write.call(this, text, offset, rest[1] ?? this.length - offset, encoding);
   const bytes = encode(text, name);
   let length = Math.min(bytes.length, this.length - offset, rest[1] ?? Infinity);
-  // Never part of a character.
+  // Never write part of a character.
   while (name === "utf8" && (bytes[length] & 0xc0) === 0x80) length--;
   this.set(bytes.subarray(0, length), offset);
   return length;

@@ -129,7 +129,7 @@ function randomInt(min, max) {
   if (![min, max].every(Number.isSafeInteger) || range <= 0 || range >= MAX_RANDOM_RANGE) throw outOfRange(`The range from ${min} to ${max} is out of range`);
   for (;;) {
     const drawn = primitives.random(6).reduce((sum, byte) => sum * 256 + byte, 0);
-    // The last, partial run of the range would favour its start.
+    // Reject draws from the last, partial multiple of the range, which would bias the result towards low values.
     if (drawn < MAX_RANDOM_RANGE - (MAX_RANDOM_RANGE % range)) return min + (drawn % range);
   }
 }

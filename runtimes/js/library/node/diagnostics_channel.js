@@ -1,4 +1,4 @@
-// Channels that work. Tracing channels only run what they are given.
+// Plain channels are implemented. Tracing channels only call the function that they are given.
 "use strict";
 
 /** @type {any} */

@@ -6,7 +6,7 @@ const EventEmitter = require("events/");
 const errors = () => require("../internal/errors.js");
 
 /**
- * Listens to an emitter or an EventTarget, and returns what stops that.
+ * Listens to an emitter or an EventTarget, and returns a function that removes the listener.
  * @param {any} source
  * @param {string | symbol} name
  * @param {(...values: any[]) => void} listener

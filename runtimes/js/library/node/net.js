@@ -15,7 +15,7 @@ class Socket extends require("./stream.js").Duplex {
   setKeepAlive = () => this;
   setNoDelay = () => this;
   setTimeout = () => this;
-  /** It throws, and says why. */
+  /** Throws an error that explains why sockets are not supported. */
   connect = () => Reflect.get(module.exports, "connect")();
 }
 

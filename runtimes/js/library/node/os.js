@@ -1,4 +1,4 @@
-// What a function may learn of its machine, which is nothing real.
+// Node's os module. The values are placeholders, and reveal nothing about the real machine.
 "use strict";
 
 module.exports = {
@@ -20,7 +20,7 @@ module.exports = {
   networkInterfaces: () => ({}),
   loadavg: () => [0, 0, 0],
   uptime: () => process.uptime(),
-  /** All that 32-bit addresses reach; --maxmemory is the real bound. */
+  /** The size of the 32-bit address space. The real limit is --maxmemory. */
   totalmem: () => 2 ** 32,
   freemem: () => 2 ** 32 - process.memoryUsage().rss,
 };

@@ -1,4 +1,4 @@
-// What code may learn of its process. It passes for Node 22 on Linux, as packages expect.
+// Node's process object. It claims to be Node 22 on Linux, as packages expect.
 "use strict";
 
 const native = require("../internal/native.js");

@@ -5,7 +5,10 @@ const timers = require("../internal/native.js").group("timers");
 
 const LONGEST_DELAY = 2 ** 31 - 1;
 
-/** Those whose number has been taken, so that `clearTimeout` can be given it. @type {Map<number, Timeout>} */
+/**
+ * Timers that have been converted to a number, so that `clearTimeout` can find them by it.
+ * @type {Map<number, Timeout>}
+ */
 const numbered = new Map();
 let lastNumber = 0;
 

@@ -3,7 +3,7 @@
 
 class TLSSocket extends require("./net.js").Socket {
   encrypted = true;
-  /** Code digs Node's wrapper class out of this as it loads. */
+  /** Some packages read Node's wrapper class from this field when they load. */
   _handle = { _parentWrap: this };
 }
 

@@ -39,7 +39,7 @@ function streamOf(content) {
       let chunk;
       do chunk = await source.next();
       while (chunk?.length === 0);
-      // A byte stream takes its chunks' memory away.
+      // A byte stream detaches each chunk's buffer, so give it a copy of stored bytes.
       if (chunk) return controller.enqueue(content instanceof Uint8Array ? chunk.slice() : chunk);
       controller.close();
       controller.byobRequest?.respond(0);
@@ -121,7 +121,7 @@ class Body {
   }
 
   /**
-   * Uses the body up.
+   * Consumes the body.
    * @param {Body} body
    * @returns {Content | null}
    */

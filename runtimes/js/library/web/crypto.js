@@ -5,7 +5,7 @@ const { decode, encode, view } = require("../internal/bytes.js");
 
 const primitives = require("../internal/native.js").group("crypto");
 
-/** The bits in each one's block, which is the length of an HMAC key by default. @type {Record<string, number>} */
+/** Each hash's block size in bits, which is the default length of an HMAC key. @type {Record<string, number>} */
 const HASHES = { "SHA-1": 512, "SHA-256": 512, "SHA-384": 1024, "SHA-512": 1024 };
 const CIPHERS = ["AES-GCM", "AES-CBC"];
 const DERIVATIONS = ["PBKDF2", "HKDF"];

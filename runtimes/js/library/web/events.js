@@ -97,7 +97,7 @@ class EventTarget {
           if (typeof listener === "function") listener.call(this, event);
           else listener.handleEvent(event);
         } catch (error) {
-          // It is nobody's to catch, and the other listeners still run.
+          // Report the exception as uncaught, so that the other listeners still run.
           queueMicrotask(() => {
             throw error;
           });

@@ -18,7 +18,8 @@ const CREDENTIAL_HEADERS = ["authorization", "cookie"];
 const FORMATS = { gzip: "gzip", "x-gzip": "gzip", deflate: "any-deflate", br: "brotli" };
 
 /**
- * As Node words it. A refusal is in the message too, since that is what gets shown.
+ * Builds the error as Node words it. The message also says if the host denied the request, because users often see only
+ * the message.
  * @param {any} cause
  */
 const failure = (cause) => new TypeError(cause.code === "ERR_ACCESS_DENIED" ? `fetch failed: ${cause.message}` : "fetch failed", { cause });

@@ -47,7 +47,7 @@ class Headers {
   }
 
   /**
-   * Names and values by turns.
+   * Returns alternating names and values.
    * @param {Headers} headers
    */
   static flatten(headers) {

@@ -5,7 +5,7 @@ const { Body } = require("./body.js");
 const { Headers, TOKEN } = require("./headers.js");
 
 const USUAL_METHODS = ["DELETE", "GET", "HEAD", "OPTIONS", "POST", "PUT"];
-/** What only a browser acts on. It is kept, as code reads it back. */
+/** Settings that only a browser acts on. They are stored because code reads them back. */
 const SETTINGS = { cache: "default", credentials: "same-origin", integrity: "", keepalive: false, mode: "cors", redirect: "follow", referrer: "about:client", referrerPolicy: "" };
 const TRUSTED = Symbol();
 
@@ -68,7 +68,7 @@ class Request extends Body {
   }
 
   /**
-   * One that the host has checked.
+   * Creates an incoming request, which the host has already validated.
    * @param {string} method
    * @param {string} url
    * @param {InstanceType<typeof Headers>} headers

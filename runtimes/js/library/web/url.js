@@ -98,7 +98,7 @@ class URLSearchParams {
     for (const [name, value] of this.#entries()) callback.call(self, value, name, this);
   }
 
-  // Subclasses build each of the public ones on the others, so none of those may call another.
+  // Subclasses may implement any public iterator in terms of another, so the public ones must not call each other.
   *#entries() {
     for (let index = 0; index < this.#pairs.length; index++) yield [...this.#pairs[index]];
   }

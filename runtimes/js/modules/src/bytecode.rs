@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString};
 
 use rquickjs::{Ctx, Error, Function, Module, Result, Value, qjs};
 
-/// The wrapper has a line of its own, so that columns stay true.
+/// The CommonJS wrapper is on a line of its own, so that it does not shift the source's columns.
 pub const WRAPPER_LINES: u32 = 1;
 
 /// Bytecode loads only in the engine that wrote it.
@@ -75,7 +75,7 @@ impl<'js> Script<'js> {
     }
 }
 
-/// As [`Script::read`], for an ES module.
+/// Like [`Script::read`], but for an ES module.
 pub fn read_module<'js>(ctx: &Ctx<'js>, bytes: &[u8]) -> Result<Module<'js>> {
     // SAFETY: QuickJS copies the bytes; see `Script::read` about their soundness.
     unsafe { Module::load(ctx.clone(), bytes) }

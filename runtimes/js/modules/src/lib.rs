@@ -12,10 +12,10 @@ pub use pack::{
 pub use resolve::Resolver;
 
 pub const SCRIPT_EXTENSIONS: [&str; 6] = [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"];
-/// Starts the id of one of Node's modules.
+/// The prefix of the ids of Node's built-in modules.
 pub const BUILTIN: &str = "node:";
 
-/// Follows the name of a package or file.
+/// The end of an error message that starts with the name of a package or file.
 pub const NATIVE_ADDON: &str =
     "is a native addon, which cannot run in WebAssembly; use a package that is plain JavaScript";
 

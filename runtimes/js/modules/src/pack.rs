@@ -37,11 +37,11 @@ pub enum ImportKind {
 pub struct Import {
     pub specifier: String,
     pub kind: ImportKind,
-    /// The code is ready for it to fail.
+    /// Whether the importing code catches a failure of this import.
     pub guarded: bool,
     pub line: u32,
     pub column: u32,
-    /// A module's id, or why there is none.
+    /// The imported module's id, or why the import does not resolve.
     pub target: Result<String, String>,
 }
 
@@ -116,12 +116,12 @@ pub struct Pack {
     file: Cell<Option<File>>,
     index: Index,
     blobs_start: u64,
-    /// Whether this engine can load its bytecode.
+    /// Whether this engine can load the pack's bytecode.
     pub is_current: bool,
 }
 
 impl Pack {
-    /// A package that was never built has none.
+    /// Opens the package's pack file. Returns `None` if the package was never built.
     pub fn open(package: &Path) -> io::Result<Option<Self>> {
         let path = package.join(PACK_FILE);
         let Ok(mut file) = File::open(&path) else { return Ok(None) };

@@ -1,4 +1,4 @@
-//! Node's module resolution, with the package as the whole world.
+//! Node's module resolution, confined to the package.
 
 use std::{
     fs, io,
@@ -48,7 +48,7 @@ impl Resolver {
             Ok(found) => Ok(found.path().to_string_lossy().trim_start_matches('/').into()),
             Err(ResolveError::Builtin { resolved, .. }) => Ok(resolved),
             Err(_) if specifier.starts_with(BUILTIN) => {
-                Err(format!("Cannot find module '{specifier}': Node has none of that name"))
+                Err(format!("Cannot find module '{specifier}': Node has no built-in module of that name"))
             }
             Err(ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..)) if path.starts_with(['.', '/']) => {
                 Err(format!("Cannot find module '{specifier}': there is no such file in the package; upload it too"))
@@ -61,7 +61,7 @@ impl Resolver {
     }
 }
 
-/// Shows the package as `/`. WASI has nothing above it for the resolver to climb through.
+/// Presents the package as `/`, because the resolver searches parent directories and WASI has none above the package.
 struct Rooted(PathBuf);
 
 impl Rooted {

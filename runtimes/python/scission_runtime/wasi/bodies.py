@@ -1,4 +1,4 @@
-"""The bodies and headers of `wasi:http` messages, in either direction. No `Err` gets out of here."""
+"""The bodies and headers of `wasi:http` messages, in either direction. This module never lets an `Err` escape."""
 
 import errno
 import io
@@ -69,7 +69,7 @@ class Reader(io.RawIOBase):
 
 
 class Writer:
-    """It must be finished or abandoned."""
+    """The body of an outgoing message. It must be finished or abandoned."""
 
     __slots__ = ("_body", "_discards", "_stream")
 
@@ -80,7 +80,7 @@ class Writer:
         _held[id(self)] = self._stream, body
 
     def write(self, data: bytes, timeout: float | None = None) -> bool:
-        """Blocks while the reader is behind. Returns false once it has gone."""
+        """Blocks until the reader has made room. Returns false if the reader has disconnected."""
         sent = 0
         try:
             while sent < len(data) and not self._discards:
@@ -99,7 +99,8 @@ class Writer:
         try:  # noqa: SIM105 - contextlib is slow, and this is in every response
             types.OutgoingBody.finish(self._body, None)
         except Err:
-            # It is not as long as its header says, as is right for HEAD; otherwise the reader sees it cut short.
+            # The body's length differs from its header. That is correct for HEAD; otherwise the reader sees it cut
+            # short.
             pass
 
     def abandon(self) -> None:

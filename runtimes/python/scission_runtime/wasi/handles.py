@@ -11,7 +11,7 @@ _finalize = weakref.finalize
 
 
 class _Finalizer:
-    """Only its handle refers to it, so it can do its work as it is itself dropped."""
+    """A finalizer that only its handle refers to, so it can clean up when it is itself dropped."""
 
     __slots__ = ("_drop", "_values")
 

@@ -1,4 +1,4 @@
-"""What hashlib gets from OpenSSL elsewhere."""
+"""Implements the parts of hashlib that normally come from OpenSSL."""
 
 import hashlib
 import hmac

@@ -166,7 +166,7 @@ class HttpSocket:
         return self._address
 
     def close(self) -> None:
-        """As with a real socket, a file that was made of it can still be read."""
+        """As with a real socket, a file from `makefile` can still be read after this."""
         if self._writer:
             self._writer.abandon()
             self._writer = None
@@ -180,7 +180,7 @@ class HttpSocket:
 
 
 def _head_of(response: types.IncomingResponse, method: str) -> tuple[bytes, bool]:
-    """Also whether the body is to come in chunks, so that one that is cut short can be told."""
+    """Returns the response's head, and whether to chunk the body so that the client can detect truncation."""
     status, headers = response.status(), response.headers().entries()
     is_chunked = method != "HEAD" and status not in (204, 304) and "content-length" not in dict(headers)
     headers += [("connection", b"close"), *([("transfer-encoding", b"chunked")] if is_chunked else [])]

@@ -1,4 +1,4 @@
-"""Changing a module that the function may bring, in whichever version, once it has been imported."""
+"""Patches a module after it is imported, whichever version of it the function brings."""
 
 import sys
 from collections.abc import Callable, Sequence

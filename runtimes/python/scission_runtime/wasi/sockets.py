@@ -1,4 +1,4 @@
-"""Plain TCP works as it is, but for options that WASI lacks and errors that do not say the fix."""
+"""Adapts TCP sockets: ignores the options that WASI lacks, and adds the fix to error messages."""
 
 import contextlib
 import errno
@@ -34,7 +34,8 @@ def _connect(self: socket.socket, address: Any) -> None:
 
 
 def _bind(self: socket.socket, address: Any) -> None:
-    # The host would refuse too, but asking it leaves a handle that rules out a snapshot; and urllib3 asks on import.
+    # The host would refuse too, but asking it leaves a handle that prevents a snapshot, and urllib3 binds a socket when
+    # it is imported.
     if address[0] not in ("", "0.0.0.0", "::") or address[1] != 0:
         raise PermissionError(errno.EACCES, "Permission denied: a function cannot listen; give it a route")
     _Socket.bind(self, address)

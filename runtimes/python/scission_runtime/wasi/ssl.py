@@ -1,4 +1,4 @@
-"""Stands in for `ssl`. The host speaks TLS, for HTTP only, and always checks certificates against its own roots."""
+"""A stub of `ssl`. The host does TLS, for HTTP only, and always checks certificates against its own roots."""
 
 import enum
 import socket
