@@ -1,5 +1,5 @@
 # docker build --file deploy/Dockerfile --tag scission .
-# `cargo xtask image` makes an image of the same files with no daemon.
+# `cargo xtask image` makes an image of the same files without a Docker daemon.
 FROM node:22-bookworm-slim AS node
 FROM mambaorg/micromamba:2 AS micromamba
 

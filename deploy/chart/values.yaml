@@ -27,14 +27,14 @@ storage:
 limits: {}
 # The namespaces that may claim hosts and catch-all paths, besides default.
 grantHosts: []
-# With a list, even an empty one, only its namespaces' WASI functions may reach private addresses.
+# If this is a list, even an empty one, only WASI functions in the listed namespaces may reach private addresses.
 privateHosts: null
 # How the pods write their own logs: text or json.
 logFormat: text
 
-# Where builders get packages. With neither setting, from each ecosystem's own registry.
+# Where builders get packages. If neither setting is given, they use each ecosystem's own registry.
 registries:
-  # By kind, such as `npm: https://npm.example`.
+  # A URL for each kind of registry, such as `npm: https://npm.example`.
   urls: {}
   # A Secret whose key registries.yaml holds the file that `scission serve --registries` takes.
   secretName: ""
@@ -48,7 +48,7 @@ router:
     requests: { cpu: 100m, memory: 32Mi }
     limits: { memory: 512Mi }
 
-# In each of these three, one replica leads and the others stand by.
+# In each of these three services, one replica leads and the others stand by.
 controller: { replicas: 1, resources: *small }
 buildmgr: { replicas: 1, resources: *small }
 poolmgr: { replicas: 1, resources: *small }
@@ -59,9 +59,9 @@ compiler:
     requests: { cpu: 100m, memory: 128Mi }
     limits: { memory: 4Gi }
 
-# One pool for each environment that a namespace has or uses.
+# There is one pool of worker pods for each environment that a namespace has or uses.
 worker:
-  # For environments that set no --poolsize.
+  # The size of a pool whose environment sets no --poolsize.
   poolsize: 1
   maxPods: 10
   scaleDownAfterSeconds: 120
@@ -73,7 +73,7 @@ worker:
   nodeSelector: {}
   tolerations: []
 
-# One Deployment for each environment that a namespace builds with.
+# There is one builder Deployment for each environment that a namespace builds with.
 builder:
   maxPods: 4
   scaleDownAfterSeconds: 300
@@ -87,18 +87,18 @@ builder:
 # Functions as images, container environments and container builders. These are not WASI-sandboxed.
 containers:
   enabled: true
-  # The namespaces for which the opposite of `enabled` holds.
+  # Exceptions to `enabled`: these namespaces may not use containers if it is true, and may if it is false.
   except: []
-  # For users' containers. This meets the baseline Pod Security level; for the restricted one, drop ALL
+  # This applies to users' containers. It meets the baseline Pod Security level; for the restricted one, drop ALL
   # and add runAsNonRoot and runAsUser.
   securityContext:
     allowPrivilegeEscalation: false
     capabilities: { drop: [NET_RAW] }
-  # Such as gvisor or kata.
+  # The RuntimeClass of these pods, such as gvisor or kata.
   runtimeClassName: ""
   # Defaults to Kubernetes' own rule: Always for :latest, else IfNotPresent.
   pullPolicy: ""
-  # For functions that set none. Container builders take theirs, and their placement, from `builder`.
+  # The resources of functions that set none. Container builders take their resources and placement from `builder`.
   resources:
     requests: { cpu: 20m, memory: 64Mi }
     limits: { memory: 1Gi }
@@ -114,11 +114,11 @@ ingress:
   enabled: false
   className: ""
   annotations: {}
-  # With none, every host reaches the router.
+  # If this is empty, requests for every host reach the router.
   hosts: []
   tls: []
 
 networkPolicy:
   enabled: true
-  # Who may scrape /metrics on the pods that otherwise only the platform reaches, as NetworkPolicy peers.
+  # NetworkPolicy peers that may scrape /metrics on the pods that only the platform can otherwise reach.
   monitoring: []

@@ -10,14 +10,14 @@ app.kubernetes.io/component: {{ . }}
 {{- end }}
 {{- end }}
 
-{{/* What every pod has. With our own containers, it meets the restricted Pod Security level. */}}
+{{/* The settings that every pod has. With only our own containers, a pod meets the restricted Pod Security level. */}}
 {{- define "scission.pod" -}}
 securityContext:
   fsGroup: 65532
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: { type: RuntimeDefault }
 enableServiceLinks: false
-# A request may take a minute.
+# This lets a request in flight finish, which may take a minute.
 terminationGracePeriodSeconds: 70
 imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
 {{- end }}
@@ -34,7 +34,7 @@ securityContext:
   capabilities: { drop: [ALL] }
 {{- end }}
 
-{{/* Takes (list $ ROLE). It ends with `args`, so that more can follow. */}}
+{{/* Renders our container, given (list $ ROLE). It ends with `args`, so that the caller can append more. */}}
 {{- define "scission.container" -}}
 {{- $ := index . 0 }}{{ $role := index . 1 }}{{ $containers := $.Values.containers | default dict -}}
 name: {{ $role }}
@@ -45,7 +45,7 @@ ports:
   {{- if eq $role "router" }}
   - { name: routes, containerPort: 8888 }
   {{- end }}
-{{- /* Poolmgr calls a sidecar as soon as it runs, which is sooner than a probe would tell. */}}
+{{- /* A sidecar has no probes: poolmgr calls it as soon as it runs, which is sooner than a probe would report. */}}
 {{- if ne $role "sidecar" }}
 startupProbe: { httpGet: { path: /healthz, port: api }, periodSeconds: 1, failureThreshold: 330 }
 readinessProbe: { httpGet: { path: /readyz, port: api }, periodSeconds: 2, timeoutSeconds: 5 }
@@ -81,7 +81,7 @@ args:
 {{- end }}
 
 {{/*
-Takes (list $ ROLE): the template of pods in tenants' namespaces. Their one token is good only for Scission,
+Renders the template of pods in tenants' namespaces, given (list $ ROLE). Their one token is valid only for Scission,
 and is mounted only in our container. Where there is a user's container, it is the second.
 */}}
 {{- define "scission.tenantPod" -}}

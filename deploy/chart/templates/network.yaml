@@ -26,7 +26,7 @@ spec:
       from:
         - namespaceSelector: {}
           podSelector: { matchLabels: { app.kubernetes.io/managed-by: scission } }
-{{- /* The API server, which proxies the CLI, has no address that a policy could name portably. */}}
+{{- /* These ports are open to all: the API server proxies the CLI, and no policy can name its address portably. */}}
 {{- range $role, $port := dict "controller" 8880 "storage" 8880 "router" 8888 }}
 ---
 apiVersion: networking.k8s.io/v1

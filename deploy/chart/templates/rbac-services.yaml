@@ -7,7 +7,7 @@
 {{- $accounts := list "" (list "serviceaccounts") (list "create") }}
 {{- $deployments := list "apps" (list "deployments") (list "list" "watch" "create" "patch" "delete") }}
 {{- $policies := list "networking.k8s.io" (list "networkpolicies") (list "create" "patch") (list "scission") }}
-{{- /* Each rule is an API group, resources, verbs and, perhaps, names. Only poolmgr can read Secrets. */}}
+{{- /* Each rule lists an API group, resources, verbs and optional names. Only poolmgr can read Secrets. */}}
 {{- $rules := dict
   "controller" (list $readAll $reviews $events $pods $accounts
     (list "scission.io" $kinds (list "create" "patch" "delete"))

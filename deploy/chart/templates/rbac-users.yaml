@@ -22,7 +22,7 @@ rules:
     verbs: [get, list, watch]
   - { apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [scission-viewer], verbs: [create] }
 ---
-# Anyone known to the cluster may find the API and knock; it then checks their token.
+# Anyone known to the cluster may find the API and send it requests. The API then checks their token.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -24,7 +24,7 @@ spec:
   selector:
     matchLabels: {{- include "scission.labels" $role | nindent 6 }}
   {{- if eq $role "storage" }}
-  # One at a time: it may have a volume, and it alone knows which archives were lately renewed.
+  # Only one storage pod may run: it may have a volume, and only it knows which archives were recently renewed.
   strategy: { type: Recreate }
   {{- else }}
   strategy: { rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } }
@@ -126,7 +126,7 @@ spec:
 {{- end }}
 {{- end }}
 ---
-# For functions that call functions. Unlike the router's own Service, it is never exposed.
+# Functions call other functions through this Service. Unlike the router's own Service, it is never exposed.
 apiVersion: v1
 kind: Service
 metadata:

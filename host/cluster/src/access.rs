@@ -1,4 +1,4 @@
-//! Who may act. Each namespace has two client ServiceAccounts, which have no permissions of their
+//! Access control. Each namespace has two client ServiceAccounts, which have no permissions of their
 //! own; the cluster's RBAC decides who may get their tokens, and the account decides what a token
 //! may do here.
 
@@ -20,8 +20,10 @@ use scission_model::{Digest, Error, ErrorKind, Name, Result};
 use scission_store::{Event, follow, from_kube};
 use serde_json::json;
 
-use crate::{AUDIENCE, Cluster, pods::MANAGED_BY};
+use crate::{Cluster, labels::MANAGED_BY};
 
+/// The audience that tokens must have, so that a token stolen from the platform is valid nowhere else.
+pub(crate) const AUDIENCE: &str = "scission";
 pub(crate) const EDITOR: &str = "scission-editor";
 pub(crate) const VIEWER: &str = "scission-viewer";
 pub(crate) const WORKER: &str = "scission-worker";
@@ -76,7 +78,7 @@ impl ClusterAccess {
     }
 }
 
-/// The client accounts of the platform's own namespace reach all namespaces.
+/// Decides whether an identity may act. The client accounts of the platform's own namespace may act in all namespaces.
 fn permits(identity: &Identity, action: &Action, platform: &Name) -> bool {
     let Identity::Account { namespace, name } = identity else { return true };
     let is_own = action.namespace.as_ref() == Some(namespace);
@@ -118,7 +120,10 @@ impl Access for ClusterAccess {
 }
 
 pub(crate) async fn create_account(cluster: &Cluster, namespace: &str, name: &str) -> Result<()> {
-    let account = json!({ "metadata": { "name": name, "labels": { MANAGED_BY.0: MANAGED_BY.1 } }, "automountServiceAccountToken": false });
+    let account = json!({
+        "metadata": { "name": name, "labels": { MANAGED_BY.0: MANAGED_BY.1 } },
+        "automountServiceAccountToken": false,
+    });
     let accounts = Api::<ServiceAccount>::namespaced(cluster.kube.clone(), namespace);
     match accounts.create(&PostParams::default(), &serde_json::from_value(account)?).await.map_err(from_kube) {
         Err(error) if error.kind != ErrorKind::AlreadyExists => Err(error),

@@ -1,4 +1,4 @@
-//! A router's way to workers. It needs only what its watches have told it, so requests go on while
+//! How a router sends requests to pods. It relies only on what its watches have seen, so requests go on while
 //! the control plane is down. A request is sent again only if no function can have seen it.
 
 use std::{
@@ -17,14 +17,14 @@ use scission_model::{Failure, Fault, FaultKind, Function, Key, Revision, Revisio
 use scission_store::Table;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use crate::{Cluster, Pods, Role, payload::Payload, pods::Pod};
+use crate::{Cluster, Pods, Role, containers::scale_of, payload::Payload, pods::Pod};
 
 /// How long a request waits for a pool that has no pod to reach.
-const POD_PATIENCE: Duration = Duration::from_secs(60);
+const POD_TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
-const CALL_PATIENCE: Duration = Duration::from_secs(2);
-/// On top of the function's own timeout, for a worker that has gone silent.
-const SILENCE_ALLOWED: Duration = Duration::from_secs(10);
+const CALL_TIMEOUT: Duration = Duration::from_secs(2);
+/// This is added to the function's own timeout, to give up on a worker that has stopped answering.
+const RESPONSE_MARGIN: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct RemoteBackends {
@@ -47,19 +47,21 @@ impl Backends for RemoteBackends {
     fn backend(&self, function: &Function) -> Option<Arc<dyn Backend>> {
         let key = function.serving_key()?;
         let target = key.to_string().try_into().ok()?;
-        let (revision, turn, waking) = Default::default();
-        Some(Arc::new(Remote { shared: self.clone(), key, revision, target, turn, waking }))
+        let (revision, next_pod, waking) = Default::default();
+        Some(Arc::new(Remote { shared: self.clone(), key, revision, target, next_pod, waking }))
     }
 }
 
 struct Remote {
     shared: RemoteBackends,
     key: Key,
-    /// With the token that its pods accept.
+    /// The revision, and the token that its pods accept.
     revision: tokio::sync::OnceCell<(Arc<Revision>, HeaderValue)>,
     target: HeaderValue,
-    turn: AtomicUsize,
-    /// One request asks for a container, and the rest wait for it. It holds the last refusal, and its time.
+    /// The round-robin index into the pods.
+    next_pod: AtomicUsize,
+    /// One request takes this lock and asks for a container, while the rest wait. It holds the last refusal and its
+    /// time.
     waking: tokio::sync::Mutex<Option<(Instant, Fault)>>,
 }
 
@@ -78,7 +80,7 @@ impl Backend for Remote {
 
 impl Remote {
     async fn deliver(&self, request: Request<Body>) -> Result<Response<Body>, Fault> {
-        let deadline = Instant::now() + POD_PATIENCE;
+        let deadline = Instant::now() + POD_TIMEOUT;
         let (revision, token) = self.revision.get_or_try_init(|| self.find_revision(deadline)).await?;
         let (head, body) = request.into_parts();
         let payload = Payload::new(body).await?;
@@ -107,7 +109,7 @@ impl Remote {
         }
     }
 
-    /// Its watch may be a moment behind that of functions.
+    /// Waits for the revision, because the watch of revisions may be a moment behind the watch of functions.
     async fn find_revision(&self, deadline: Instant) -> Result<(Arc<Revision>, HeaderValue), Fault> {
         let revisions = &self.shared.revisions;
         let _ = timeout_at(deadline, revisions.until(|| revisions.get(&self.key).is_some())).await;
@@ -118,7 +120,7 @@ impl Remote {
         found.ok_or_else(|| Fault::new(FaultKind::NotReady, format_args!("revision {} is missing", self.key)))
     }
 
-    /// The workers that the function is placed on, by turns, and then the rest of its pool.
+    /// Returns the workers that the function is placed on, in round-robin order, and then the rest of its pool.
     fn candidates(&self, environment: &Key, revision: &Revision) -> Vec<(Arc<Pod>, bool)> {
         let ready = self.shared.pods.ready(environment).into_iter();
         let mut candidates: Vec<_> = ready
@@ -128,7 +130,7 @@ impl Remote {
         candidates.sort_by_key(|(_, is_placed)| !is_placed);
         let placed = candidates.partition_point(|(_, is_placed)| *is_placed);
         if placed > 1 {
-            candidates[..placed].rotate_left(self.turn.fetch_add(1, Relaxed) % placed);
+            candidates[..placed].rotate_left(self.next_pod.fetch_add(1, Relaxed) % placed);
         }
         candidates
     }
@@ -136,12 +138,13 @@ impl Remote {
     async fn send(&self, pod: &Pod, call: &Call<'_>) -> Result<Response<Body>, Undone> {
         let request = Request::from_parts(call.head.clone(), call.payload.body());
         let sent = self.shared.relay.send(&pod.authority, call.token, &self.target, request);
-        let silent = |_| Undone::Fault(Fault::new(FaultKind::Timeout, "its pod stopped answering"));
-        timeout(call.revision.spec.limits.timeout() + SILENCE_ALLOWED, sent).await.map_err(silent)?
+        let silent = |_| Undone::Fault(Fault::new(FaultKind::Timeout, "the function's pod stopped answering"));
+        timeout(call.revision.spec.limits.timeout() + RESPONSE_MARGIN, sent).await.map_err(silent)?
     }
 
     async fn attempt(&self, pod: &Pod, call: &Call<'_>) -> Result<Response<Body>, Undone> {
-        // A worker learns of a revision when it first needs it. A stream can be sent only once, so it is told beforehand.
+        // A worker is given a revision when it answers that it lacks it. A streamed body can be sent only once, so
+        // in that case the worker is given the revision first.
         if call.payload.is_kept() {
             match self.send(pod, call).await {
                 Err(Undone::Fault(Fault { kind: FaultKind::NotReady, .. })) => {}
@@ -149,8 +152,7 @@ impl Remote {
             }
         }
         let worker = self.shared.cluster.at(&pod.authority, Role::Worker, &self.key.namespace);
-        match timeout(CALL_PATIENCE, worker.send(worker.request(Method::POST, "/revisions").json(call.revision))).await
-        {
+        match timeout(CALL_TIMEOUT, worker.send(worker.request(Method::POST, "/revisions").json(call.revision))).await {
             Ok(Ok(_)) => self.send(pod, call).await,
             _ => Err(Undone::Undelivered(format!("{} did not take the revision", pod.name))),
         }
@@ -169,26 +171,26 @@ impl Remote {
             return Ok(());
         }
         let woken =
-            timeout(CALL_PATIENCE, poolmgr.send(poolmgr.request(Method::POST, &format!("/pools/{environment}")))).await;
+            timeout(CALL_TIMEOUT, poolmgr.send(poolmgr.request(Method::POST, &format!("/pools/{environment}")))).await;
         if let Ok(Err(error)) = woken
             && !error.is_transient()
         {
             return Err(Fault::new(FaultKind::NotReady, error));
         }
-        let _ = timeout(CALL_PATIENCE, pods.until_ready(environment)).await;
+        let _ = timeout(CALL_TIMEOUT, pods.until_ready(environment)).await;
         Ok(())
     }
 
     async fn deliver_to_container(&self, call: &Call<'_>) -> Result<Response<Body>, Fault> {
         let (pods, arrived) = (&self.shared.containers, Instant::now());
-        let deadline = arrived + call.revision.spec.function_spec.invoke_strategy.execution_strategy.start_timeout();
+        let deadline = arrived + scale_of(call.revision).start_timeout();
         while Instant::now() < deadline {
             let (mut serving, mut refusal) = (pods.serving(&self.key), None);
             if serving.is_empty() {
                 timeout_at(deadline, self.wake_container(arrived)).await.unwrap_or(Ok(()))?;
                 continue;
             }
-            let first = self.turn.fetch_add(1, Relaxed) % serving.len();
+            let first = self.next_pod.fetch_add(1, Relaxed) % serving.len();
             serving.rotate_left(first);
             for pod in serving {
                 match self.send(&pod, call).await {
@@ -210,7 +212,7 @@ impl Remote {
         ))
     }
 
-    /// Returns when there may be a pod. A refusal holds for all the requests that were waiting for it.
+    /// Returns when there may be a pod. A refusal applies to all the requests that were waiting for it.
     async fn wake_container(&self, arrived: Instant) -> Result<(), Fault> {
         let mut refused = self.waking.lock().await;
         if let Some((_, fault)) = refused.as_ref().filter(|(when, _)| *when > arrived) {

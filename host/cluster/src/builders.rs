@@ -1,5 +1,6 @@
 //! Builds in pods: a Deployment and a Service for each environment that a namespace builds with.
-//! A build is one request, so any replica will do. A container builder gets new ones when it changes.
+//! A build is one request, so any replica will do. When a container builder changes, it gets a new
+//! Deployment and Service.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -24,38 +25,39 @@ use tokio::{
 
 use crate::{Pods, Workloads, containers::fill_container, pods::Pod, workloads::log_failure};
 
-/// Enough for a new node to pull the image.
-const POD_PATIENCE: Duration = Duration::from_secs(180);
-/// A Service reaches a pod a little after the pod is ready.
-const SERVICE_PATIENCE: Duration = Duration::from_secs(20);
+/// This is long enough for a new node to pull the image.
+const POD_TIMEOUT: Duration = Duration::from_secs(180);
+/// How long to retry a build request, because a Service starts routing to a pod a little after the pod is ready.
+const SERVICE_TIMEOUT: Duration = Duration::from_secs(20);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct BuilderPods {
     workloads: Arc<Workloads>,
     pods: Arc<Pods>,
     builds_per_pod: u16,
-    most_pods: u16,
-    /// Builds under way, and when that last changed.
+    max_pods: u16,
+    /// Each group's number of running builds, and when that number last changed.
     activity: Mutex<HashMap<Key, (u16, Instant)>>,
-    /// So that a sweep cannot scale away the pod that a build has just asked for.
+    /// This lock keeps a sweep from scaling away the pod that a build has just asked for.
     scaling: tokio::sync::Mutex<()>,
 }
 
-struct Underway<'a>(&'a BuilderPods, &'a Key);
+/// Counts a build as running until it is dropped.
+struct RunningBuild<'a>(&'a BuilderPods, &'a Key);
 
-impl Drop for Underway<'_> {
+impl Drop for RunningBuild<'_> {
     fn drop(&mut self) {
         self.0.count(self.1, -1);
     }
 }
 
 impl BuilderPods {
-    pub fn new(workloads: Arc<Workloads>, pods: Arc<Pods>, builds_per_pod: u16, most_pods: u16) -> Arc<Self> {
+    pub fn new(workloads: Arc<Workloads>, pods: Arc<Pods>, builds_per_pod: u16, max_pods: u16) -> Arc<Self> {
         Arc::new(Self {
             workloads,
             pods,
             builds_per_pod,
-            most_pods,
+            max_pods,
             activity: Mutex::default(),
             scaling: Default::default(),
         })
@@ -83,7 +85,7 @@ impl BuilderPods {
             let current: HashMap<_, _> =
                 own.chain(keys.clone()).collect::<HashSet<_>>().into_iter().filter_map(current).collect();
             for group in keys {
-                let _alone = self.scaling.lock().await;
+                let _guard = self.scaling.lock().await;
                 let swept = match (self.count(&group, 0), current.get(&group)) {
                     ((0, _), None) => self.workloads.remove(&group).await,
                     (_, None) => Ok(()),
@@ -105,16 +107,16 @@ impl BuilderPods {
 
     /// Returns the Service's authority once a pod is behind it, or why the user's image does not run.
     async fn provide(&self, group: &Key, builder: &Builder, builds: u16) -> Result<Result<String, String>> {
-        let alone = self.scaling.lock().await;
-        let replicas = builds.div_ceil(self.builds_per_pod).min(self.most_pods).max(self.workloads.replicas(group));
+        let guard = self.scaling.lock().await;
+        let replicas = builds.div_ceil(self.builds_per_pod).min(self.max_pods).max(self.workloads.replicas(group));
         self.scale(group, builder, replicas).await?;
         let authority = self.workloads.expose(group).await?;
-        drop(alone);
+        drop(guard);
         let verdict = |pods: &[Arc<Pod>]| match pods.iter().any(|pod| pod.is_ready) {
             true => Some(Ok(())),
             false => pods.iter().find_map(|pod| pod.trouble.clone()).map(Err),
         };
-        let deadline = Instant::now() + POD_PATIENCE;
+        let deadline = Instant::now() + POD_TIMEOUT;
         while Instant::now() < deadline {
             if let Ok(verdict) = timeout(SWEEP_INTERVAL, self.pods.until(group, verdict)).await {
                 return Ok(verdict.map(|()| authority));
@@ -149,20 +151,25 @@ impl Builders for ByKind {
 impl Builders for BuilderPods {
     async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
         let group = group_of(&Key::new(&request.namespace, &request.environment), &request.builder)?;
-        let ((builds, _), _underway) = (self.count(&group, 1), Underway(self, &group));
+        let ((builds, _), _running) = (self.count(&group, 1), RunningBuild(self, &group));
         let builder = match self.provide(&group, &request.builder, builds).await? {
             Ok(authority) => self.workloads.client(&authority, &request.namespace),
             Err(trouble) => return Ok(BuildOutcome::failed(format!("the environment's builder: {trouble}"))),
         };
         let response =
-            retrying(SERVICE_PATIENCE, || builder.send(builder.request(Method::POST, "/builds").json(request))).await?;
+            retrying(SERVICE_TIMEOUT, || builder.send(builder.request(Method::POST, "/builds").json(request))).await?;
         let mut events = json_lines(response);
         loop {
             match timeout(BuildEvent::HEARTBEAT * 5, events.try_next()).await {
                 Ok(Ok(Some(BuildEvent::Alive))) => {}
                 Ok(Ok(Some(BuildEvent::Progress(log)))) => drop(progress.send_replace(log)),
                 Ok(Ok(Some(BuildEvent::Finished(outcome)))) => return outcome.map(|outcome| *outcome),
-                _ => return Err(Error::unavailable("the builder's pod was lost during the build")),
+                lost => {
+                    if let Ok(Err(error)) = lost {
+                        tracing::debug!(%group, "cannot read the builder's events: {error}");
+                    }
+                    return Err(Error::unavailable("the builder's pod was lost during the build"));
+                }
             }
         }
     }

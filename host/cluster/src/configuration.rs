@@ -15,7 +15,7 @@ pub fn configuration_routes(cluster: Cluster, store: Store) -> Router {
         let is_declared =
             |term: &String| store.functions.find_first(term).is_some() || store.revisions.find_first(term).is_some();
         if !declared.terms(&namespace).iter().all(is_declared) {
-            return Err(Error::unavailable("no function is known to have declared these").into());
+            return Err(Error::unavailable("no known function declares these secrets and config maps").into());
         }
         Ok(Json(store.configuration(&namespace, &declared).await?))
     };

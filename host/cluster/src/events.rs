@@ -1,4 +1,4 @@
-//! Kubernetes Events, one each time that an object's Ready condition settles anew.
+//! Records a Kubernetes Event each time that an object's Ready condition reaches a new result.
 
 use k8s_openapi::api::core::v1::ObjectReference;
 use kube::runtime::events::{Event, EventType, Recorder};

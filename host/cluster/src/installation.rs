@@ -16,7 +16,7 @@ impl Installation for Cluster {
             Ok(pods) => pods,
             Err(error) => return vec![Finding::new("kubernetes", Verdict::Failed, Err(error.to_string()))],
         };
-        // A router is grouped by its role's label, as all of these are.
+        // `Role::Router` groups pods by their role label, which suits all of the platform's services.
         let pods: Vec<_> =
             pods.iter().filter_map(|pod| describe(pod, Role::Router)).filter(|(_, pod)| !pod.is_leaving).collect();
         let examine = |service: &str| {

@@ -1,5 +1,5 @@
-//! The CLI's way in: through the API server's service proxy, with the user's kubeconfig, carrying
-//! a short-lived token of the client account for the namespace that each request is about.
+//! How the CLI reaches a cluster. Requests go through the API server's service proxy, with the user's kubeconfig,
+//! and carry a short-lived token of the client account for the namespace that each request is about.
 
 use std::{
     collections::HashMap,
@@ -20,19 +20,16 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tower::{ServiceBuilder, ServiceExt, util::BoxCloneService};
 
-use crate::{
-    AUDIENCE,
-    access::{EDITOR, VIEWER},
-};
+use crate::access::{AUDIENCE, EDITOR, VIEWER};
 
-/// The least that Kubernetes allows.
+/// This is the shortest lifetime that Kubernetes allows.
 const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
-/// A new namespace gets its accounts within moments.
-const ACCOUNT_PATIENCE: Duration = Duration::from_secs(3);
+/// How long to wait for a new namespace's accounts, which the controller creates within moments.
+const ACCOUNT_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Kubeconfig {
     kube: kube::Client,
-    /// Unlike `kube`'s own, it streams request bodies.
+    /// A connection to the API server. Unlike `kube`'s client, it streams request bodies.
     proxy: Mutex<BoxCloneService<Request<Body>, Response<Body>, tower::BoxError>>,
     platform: Name,
     namespace: Name,
@@ -62,21 +59,23 @@ impl Kubeconfig {
 
         let url = config.cluster_url.to_string();
         let kube = kube::Client::try_from(config).map_err(from_kube)?;
-        let signpost =
+        let locator =
             Api::<ConfigMap>::namespaced(kube.clone(), "kube-public").get("scission").await.map_err(from_kube);
-        let signpost = signpost.map_err(|error| match error.kind {
+        let locator = locator.map_err(|error| match error.kind {
             ErrorKind::NotFound | ErrorKind::Forbidden => Error::not_found(format_args!(
-                "Scission is not installed in the cluster at {url}; install its chart, or run `scission serve` on this machine"
+                "Scission is not installed in the cluster at {url}; install its chart, \
+                 or run `scission serve` on this machine"
             )),
             _ => error.about(&url),
         })?;
-        let platform = signpost.data.unwrap_or_default().remove("namespace").unwrap_or_default().parse()?;
+        let platform = locator.data.unwrap_or_default().remove("namespace").unwrap_or_default().parse()?;
         let proxy = BoxCloneService::new(proxy).into();
         let transport = Self { kube, proxy, platform, namespace: namespace.clone(), tokens: Mutex::default() };
         Ok((Client::through(Arc::new(transport))?, namespace))
     }
 
-    /// What is about no namespace is about all of them, and needs the platform's own account.
+    /// Returns the namespace whose account a request needs. A request that names none usually covers all namespaces,
+    /// and so needs the platform's account.
     fn namespace_of(&self, uri: &Uri) -> Result<Name> {
         let in_path = uri.path().strip_prefix("/v2/namespaces/").and_then(|rest| rest.split('/').next());
         let in_query = || uri.query()?.split('&').find_map(|pair| pair.strip_prefix("namespace="));
@@ -98,7 +97,7 @@ impl Kubeconfig {
                 minted => minted,
             }
         };
-        let token = retrying(ACCOUNT_PATIENCE, mint).await.map_err(|error| match error.kind {
+        let token = retrying(ACCOUNT_TIMEOUT, mint).await.map_err(|error| match error.kind {
             ErrorKind::Forbidden if namespace == self.platform => {
                 Error::new(error.kind, "you may not act in all namespaces; name yours with --namespace")
             }

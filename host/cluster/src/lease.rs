@@ -1,5 +1,5 @@
-//! Electing the one replica that reconciles. Time is measured on this pod's own clock alone, from
-//! when it saw the Lease change.
+//! Electing the one replica that reconciles. A Lease's age is measured on this pod's own clock, from when
+//! the pod saw the Lease change, so the pods' clocks need not agree.
 
 use std::time::Duration;
 
@@ -22,7 +22,7 @@ pub struct Leadership {
     leases: Api<Lease>,
     name: String,
     identity: String,
-    /// The version last seen, and when.
+    /// The Lease's latest resource version, and when this pod first saw it.
     seen: Option<(Option<String>, Instant)>,
 }
 

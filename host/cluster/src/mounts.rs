@@ -25,7 +25,7 @@ pub(crate) fn mount_volumes(
     }
 }
 
-/// Into the user's container, which is the second.
+/// Mounts the function's volumes, secrets and config maps in the user's container, which is the pod's second.
 pub(crate) fn mount_all(template: &mut Value, function: &FunctionSpec, namespace: &Name) {
     mount_volumes(template, 1, &function.volumes, |volume| volume.mount_path.clone());
     for used in &function.secrets {

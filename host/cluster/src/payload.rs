@@ -16,7 +16,7 @@ const KEPT_BODY_BYTES: u64 = 64 * 1024;
 
 pub(crate) enum Payload {
     Kept(Bytes),
-    /// Whoever first reads it takes it, so a failure to connect leaves it for the next try.
+    /// The body is consumed only as it is read, so a failure to connect leaves it whole for the next attempt.
     Streamed(Arc<Mutex<Body>>),
 }
 

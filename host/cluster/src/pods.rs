@@ -10,76 +10,32 @@ use scission_model::{Key, Name, PLATFORM_PORT};
 use scission_store::{Event, follow};
 use tokio::sync::watch;
 
-use crate::Cluster;
-
-pub(crate) const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "scission");
-pub(crate) const ROLE_LABEL: &str = "scission.io/role";
-pub(crate) const ENVIRONMENT_LABEL: &str = "scission.io/environment";
-/// For containers: the revision, or the environment with a digest of its container.
-pub(crate) const GROUP_LABEL: &str = "scission.io/group";
-pub(crate) const FUNCTION_LABEL: &str = "scission.io/function";
-/// Set once the pod's sidecar has loaded its function, to the pod's count of restarts at the time.
-pub(crate) const ASSIGNED_ANNOTATION: &str = "scission.io/assigned";
-/// A ReplicaSet removes its cheapest pod first.
-pub(crate) const DELETION_COST_ANNOTATION: &str = "controller.kubernetes.io/pod-deletion-cost";
-/// The user's container, in a pod that has one.
-pub(crate) const USER_CONTAINER: &str = "user";
-/// The functions placed on a worker. Kept on its pod, so that routers learn it from their watch,
-/// and it goes when the pod does.
-pub(crate) const FUNCTIONS_ANNOTATION: &str = "scission.io/functions";
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Role {
-    Worker,
-    Builder,
-    Router,
-    /// A container environment's generic pod, in its pool.
-    Spare,
-    /// A container that runs one revision.
-    Container,
-    ContainerBuilder,
-}
-
-impl Role {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Worker => "worker",
-            Self::Builder => "builder",
-            Self::Router => "router",
-            Self::Spare => "spare",
-            Self::Container => "function",
-            Self::ContainerBuilder => "container-builder",
-        }
-    }
-
-    pub(crate) fn group_label(self) -> &'static str {
-        match self {
-            Self::Worker | Self::Builder => ENVIRONMENT_LABEL,
-            Self::Router => ROLE_LABEL,
-            Self::Spare | Self::Container | Self::ContainerBuilder => GROUP_LABEL,
-        }
-    }
-}
+use crate::{
+    Cluster, Role,
+    labels::{ASSIGNED_ANNOTATION, FUNCTION_LABEL, FUNCTIONS_ANNOTATION, ROLE_LABEL, USER_CONTAINER},
+    listeners::Listeners,
+};
 
 #[derive(Debug)]
+#[cfg_attr(test, derive(Default))]
 pub(crate) struct Pod {
     pub name: String,
-    /// Empty until it has an address.
+    /// The pod's `IP:PORT`, which is empty until the pod has an address.
     pub authority: String,
-    /// Ready, and not on its way out.
+    /// Whether the pod is ready and is not leaving.
     pub is_ready: bool,
     pub functions: BTreeSet<Name>,
-    /// Why it is not running, if Kubernetes says.
+    /// Why the pod is not running, if Kubernetes says.
     pub problem: Option<String>,
-    /// Deleted, or evicted.
+    /// Whether the pod was deleted or evicted.
     pub is_leaving: bool,
     pub is_deleted: bool,
-    /// It was taken from a pool, so no Deployment replaces it.
+    /// Whether the pod was taken from a pool of spares, so that no Deployment replaces it.
     pub is_taken: bool,
     pub function: Option<Name>,
-    /// Of all its containers.
+    /// The total restart count of the pod's containers.
     pub restarts: u32,
-    /// Ready, with its function loaded since the last restart.
+    /// Whether the pod is ready and has loaded its function since its last restart.
     pub is_serving: bool,
     /// Whether the user's container has ever run, and so has a log.
     pub has_run: bool,
@@ -89,15 +45,16 @@ pub(crate) struct Pod {
 
 type Group = Arc<Vec<Arc<Pod>>>;
 
-/// Grouped by namespace and their role's label.
+/// The pods of one role, grouped by namespace and by the value of the role's group label.
 pub struct Pods {
     role: Role,
     groups: ArcSwap<imbl::HashMap<Key, Group>>,
     changes: watch::Sender<()>,
+    pub(crate) listeners: Listeners,
 }
 
 impl Pod {
-    /// Says so, if the pod names a PersistentVolumeClaim that does not exist.
+    /// Returns a message for the user if the pod names a PersistentVolumeClaim that does not exist.
     pub fn missing_claim(&self) -> Option<String> {
         let rest = self.problem.as_deref().filter(|_| !self.is_leaving)?.split_once("persistentvolumeclaim \"")?.1;
         let (name, _) = rest.split_once("\" not found")?;
@@ -105,7 +62,7 @@ impl Pod {
     }
 }
 
-/// One crash is not yet trouble, since Kubernetes restarts the container at once.
+/// Returns why a container cannot run. One crash does not count, because Kubernetes restarts the container at once.
 fn trouble_of(container: &core::ContainerStatus) -> Option<String> {
     let (state, image) = (container.state.as_ref()?, &container.image);
     let waiting =
@@ -116,7 +73,7 @@ fn trouble_of(container: &core::ContainerStatus) -> Option<String> {
             Some(format!("the image {image} cannot be pulled; check its name, and --imagepullsecret: {why}"))
         }
         (Some((Some("CreateContainerConfigError" | "CreateContainerError"), why)), _) => {
-            Some(format!("the container cannot be made: {why}"))
+            Some(format!("the container cannot be created: {why}"))
         }
         (_, Some(ended)) if state.running.is_none() => match ended.reason.as_deref() {
             Some("StartError") => Some(format!(
@@ -127,9 +84,10 @@ fn trouble_of(container: &core::ContainerStatus) -> Option<String> {
             Some("OOMKilled") => {
                 Some("the container keeps running out of memory; raise the limit with --maxmemory".into())
             }
-            _ => {
-                Some(format!("the container keeps exiting, with code {}; it must stay and serve HTTP", ended.exit_code))
-            }
+            _ => Some(format!(
+                "the container keeps exiting, with code {}; it must keep running and serve HTTP",
+                ended.exit_code
+            )),
         },
         _ => None,
     }
@@ -169,13 +127,18 @@ pub(crate) fn describe(pod: &core::Pod, role: Role) -> Option<(Key, Pod)> {
 }
 
 impl Pods {
-    /// Returns once they have been listed.
+    /// Starts the watch, and returns once the pods have been listed.
     pub async fn watch(cluster: &Cluster, role: Role) -> Arc<Self> {
         let api = match role {
             Role::Router => Api::<core::Pod>::namespaced(cluster.kube.clone(), &cluster.namespace),
             _ => Api::all(cluster.kube.clone()),
         };
-        let pods = Arc::new(Self { role, groups: ArcSwap::default(), changes: watch::Sender::new(()) });
+        let pods = Arc::new(Self {
+            role,
+            groups: ArcSwap::default(),
+            changes: watch::Sender::new(()),
+            listeners: Listeners::default(),
+        });
         let (mut listed, watched) = (pods.changes.subscribe(), pods.clone());
         tokio::spawn(follow(api, Some(&format!("{ROLE_LABEL}={}", role.name()))).for_each(move |event| {
             watched.apply(event);
@@ -186,6 +149,11 @@ impl Pods {
     }
 
     fn apply(&self, event: Event<core::Pod>) {
+        let mut changed = BTreeSet::new();
+        if matches!(event, Event::Listed(_)) {
+            // A new list may leave out groups that existed before.
+            changed.extend(self.keys());
+        }
         let current = || imbl::HashMap::clone(&self.groups.load());
         let (mut groups, pods, exist) = match event {
             Event::Listed(pods) => (imbl::HashMap::new(), pods, true),
@@ -193,6 +161,7 @@ impl Pods {
             Event::Deleted(pod) => (current(), vec![pod], false),
         };
         for (key, pod) in pods.iter().filter_map(|pod| describe(pod, self.role)) {
+            changed.insert(key.clone());
             let mut group = groups.remove(&key).map(Arc::unwrap_or_clone).unwrap_or_default();
             group.retain(|other: &Arc<Pod>| other.name != pod.name);
             group.extend(exist.then(|| Arc::new(pod)));
@@ -201,6 +170,7 @@ impl Pods {
         }
         self.groups.store(groups.into());
         self.changes.send_replace(());
+        changed.iter().for_each(|group| self.listeners.notify(group));
     }
 
     pub(crate) fn of(&self, group: &Key) -> Group {
@@ -231,7 +201,7 @@ impl Pods {
         self.changes.subscribe()
     }
 
-    /// Waits until the group's pods give an answer.
+    /// Waits until `answer` returns a value for the group's pods.
     pub(crate) async fn until<T>(&self, group: &Key, answer: impl Fn(&[Arc<Pod>]) -> Option<T>) -> T {
         let mut changes = self.changes();
         loop {

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use crate::{Cluster, Pods, Role, pods::Pod};
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const CALL_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct RouterPods {
     cluster: Cluster,
@@ -35,10 +35,15 @@ impl RouterPods {
     /// Routers that are starting or stopping may be serving too, so they are asked, but need not answer.
     async fn confirm_one(&self, pod: &Pod, path: &str) -> Result<()> {
         let router = self.cluster.at(&pod.authority, Role::Router, &self.cluster.namespace);
-        match timeout(PATIENCE, router.send(router.request(Method::GET, path))).await {
+        match timeout(CALL_TIMEOUT, router.send(router.request(Method::GET, path))).await {
             Ok(Ok(_)) => Ok(()),
             _ if !self.pods.ready(&self.group).iter().any(|ready| ready.name == pod.name) => Ok(()),
-            _ => Err(Error::unavailable(format_args!("router {} has not confirmed the change", pod.name))),
+            failed => {
+                if let Ok(Err(error)) = failed {
+                    tracing::debug!(pod = pod.name, "the router's confirmation failed: {error}");
+                }
+                Err(Error::unavailable(format_args!("router {} has not confirmed the change", pod.name)))
+            }
         }
     }
 }
@@ -55,7 +60,7 @@ impl Routers for RouterPods {
     async fn activity(&self, function: &Key) -> Result<Activity> {
         let ask = |pod: Arc<Pod>| async move {
             let router = self.cluster.at(&pod.authority, Role::Router, &self.cluster.namespace);
-            timeout(PATIENCE, router.get::<Activity>(&format!("/activity/{function}"))).await
+            timeout(CALL_TIMEOUT, router.get::<Activity>(&format!("/activity/{function}"))).await
         };
         let mut all = Activity::default();
         for one in join_all(self.pods.ready(&self.group).into_iter().map(ask)).await.into_iter().flatten().flatten() {

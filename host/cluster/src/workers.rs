@@ -9,10 +9,10 @@ use scission_api::{Client, Logs, Workers};
 use scission_model::{ErrorKind, Failure, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision};
 use tokio::time::timeout;
 
-use crate::{Cluster, Containers, Pods, Pools, Role};
+use crate::{Cluster, Containers, Pods, Pools, Role, pools::prepare};
 
-/// For calls that a worker answers at once, if it is there at all.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// The timeout of calls that a running worker answers at once.
+const CALL_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The worker pods of every namespace.
 pub struct WorkerPods {
@@ -29,7 +29,8 @@ impl WorkerPods {
             .iter()
             .map(|pod| self.cluster.at(&pod.authority, Role::Worker, namespace))
             .collect();
-        let asked = workers.iter().map(|worker| timeout(PATIENCE, worker.send(worker.request(method.clone(), path))));
+        let asked =
+            workers.iter().map(|worker| timeout(CALL_TIMEOUT, worker.send(worker.request(method.clone(), path))));
         join_all(asked).await.into_iter().flatten().flatten().collect()
     }
 
@@ -44,7 +45,7 @@ impl Logs for WorkerPods {
         let (poolmgr, path) = (self.cluster.service("poolmgr"), format!("/logs/{}", function.metadata.uid));
         let (mut answers, of_containers) = tokio::join!(
             self.ask_all(function.namespace(), Method::GET, &path),
-            timeout(PATIENCE, poolmgr.send(poolmgr.request(Method::GET, &format!("/logs/{}", function.key())))),
+            timeout(CALL_TIMEOUT, poolmgr.send(poolmgr.request(Method::GET, &format!("/logs/{}", function.key())))),
         );
         answers.extend(of_containers.into_iter().flatten());
         let logs = join_all(answers.into_iter().map(reqwest::Response::json::<Vec<LogLine>>)).await;
@@ -67,10 +68,6 @@ impl Managed {
     }
 }
 
-pub(crate) async fn prepare(worker: &Client, namespace: &Name, environment: &ResolvedEnvironment) -> Result<()> {
-    worker.send(worker.request(Method::POST, &format!("/environments/{namespace}")).json(environment)).await.map(drop)
-}
-
 #[async_trait]
 impl Workers for Managed {
     async fn check_environment(&self, namespace: &Name, environment: &ResolvedEnvironment) -> Result<()> {
@@ -78,7 +75,7 @@ impl Workers for Managed {
         if environment.runtime_container().is_some() {
             return self.containers.check_environment(&key, environment).await;
         }
-        // A container builder is first tried by a build.
+        // A container builder is not checked here. Its first build shows whether it works.
         let builder = environment.builder.clone().filter(|_| environment.builder_container().is_none());
         prepare(&self.worker(&key, None).await?, namespace, &ResolvedEnvironment { builder, ..environment.clone() })
             .await

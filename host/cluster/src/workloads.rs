@@ -1,7 +1,10 @@
 //! The Deployments that run in tenants' namespaces, one for each group of pods. Their pods
 //! come from a template that the chart renders.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use futures::StreamExt;
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::Service, networking::v1::NetworkPolicy};
@@ -20,7 +23,8 @@ use serde_json::{Value, json};
 use crate::{
     Cluster, Role,
     access::{WORKER, create_account},
-    pods::{MANAGED_BY, ROLE_LABEL},
+    labels::{MANAGED_BY, ROLE_LABEL},
+    listeners::Listeners,
 };
 
 const TEMPLATE_ANNOTATION: &str = "scission.io/template";
@@ -29,7 +33,7 @@ const TEMPLATE_ANNOTATION: &str = "scission.io/template";
 struct Existing {
     replicas: i32,
     template: String,
-    /// Why Kubernetes makes no pod, such as a quota or Pod Security.
+    /// Why Kubernetes refuses to create pods, such as a quota or Pod Security.
     refusal: Option<String>,
 }
 
@@ -39,6 +43,8 @@ pub struct Workloads {
     /// A PodTemplateSpec.
     template: Value,
     existing: Mutex<HashMap<Key, Existing>>,
+    /// These are told of each change that the watch reports.
+    pub(crate) listeners: Listeners,
 }
 
 fn describe(deployment: &Deployment, role: Role) -> Option<(Key, Existing)> {
@@ -52,7 +58,7 @@ fn describe(deployment: &Deployment, role: Role) -> Option<(Key, Existing)> {
 }
 
 impl Workloads {
-    /// Pods that run WASI are given the compiler's public key.
+    /// Starts watching the role's Deployments. `code_key` is the compiler's public key, for pods that run WASI.
     pub async fn watch(
         cluster: Cluster,
         role: Role,
@@ -63,7 +69,8 @@ impl Workloads {
         let mut events =
             follow(Api::<Deployment>::all(cluster.kube.clone()), Some(&format!("{ROLE_LABEL}={}", role.name())))
                 .boxed();
-        let workloads = Arc::new(Self { cluster, role, template, existing: Mutex::default() });
+        let workloads =
+            Arc::new(Self { cluster, role, template, existing: Mutex::default(), listeners: Listeners::default() });
         events.next().await.into_iter().for_each(|listed| workloads.observe(listed));
         let watched = workloads.clone();
         tokio::spawn(events.for_each(move |event| {
@@ -74,15 +81,22 @@ impl Workloads {
     }
 
     fn observe(&self, event: Event<Deployment>) {
-        let (mut existing, describe) =
-            (self.existing.lock(), |deployment: &Deployment| describe(deployment, self.role));
-        match event {
-            Event::Listed(deployments) => *existing = deployments.iter().filter_map(describe).collect(),
-            Event::Applied(deployment) => existing.extend(describe(&deployment)),
-            Event::Deleted(deployment) => {
-                describe(&deployment).into_iter().for_each(|(key, _)| drop(existing.remove(&key)))
+        let mut existing = self.existing.lock();
+        let (mut changed, deployments, exist): (HashSet<Key>, _, _) = match event {
+            Event::Listed(deployments) => (existing.drain().map(|(key, _)| key).collect(), deployments, true),
+            Event::Applied(deployment) => (HashSet::new(), vec![deployment], true),
+            Event::Deleted(deployment) => (HashSet::new(), vec![deployment], false),
+        };
+        for (key, described) in deployments.iter().filter_map(|deployment| describe(deployment, self.role)) {
+            if exist {
+                existing.insert(key.clone(), described);
+            } else {
+                existing.remove(&key);
             }
+            changed.insert(key);
         }
+        drop(existing);
+        changed.iter().for_each(|group| self.listeners.notify(group));
     }
 
     pub(crate) fn keys(&self) -> Vec<Key> {
@@ -99,7 +113,7 @@ impl Workloads {
 
     pub(crate) fn refusal(&self, group: &Key) -> Option<String> {
         let refusal = self.existing.lock().get(group)?.refusal.clone();
-        refusal.map(|refusal| format!("Kubernetes refuses its pods: {refusal}"))
+        refusal.map(|refusal| format!("Kubernetes refuses to create the pods: {refusal}"))
     }
 
     pub(crate) fn client(&self, authority: &str, namespace: &Name) -> Client {
@@ -118,11 +132,11 @@ impl Workloads {
         json!({ MANAGED_BY.0: MANAGED_BY.1, ROLE_LABEL: self.role.name(), self.role.group_label(): group.name })
     }
 
-    /// Creates the Deployment if need be, and brings it up to the present template, as `fill` leaves that.
+    /// Creates or updates the Deployment, unless it is already as wanted. `fill` customises the pod template.
     pub(crate) async fn scale_with(&self, group: &Key, replicas: u16, fill: impl FnOnce(&mut Value)) -> Result<()> {
         let (mut template, labels) = (self.template.clone(), self.labels(group));
         fill(&mut template);
-        // Only the digest, since whoever can read the pod need not be allowed to call it.
+        // The pod gets only the token's digest, so that permission to read the pod is not enough to call it.
         add_variable(
             &mut template,
             "SCISSION_CALLER_DIGEST",
@@ -145,19 +159,22 @@ impl Workloads {
         if existing.is_none_or(|existing| existing.template != wanted.template) {
             self.prepare_namespace(group).await?;
         }
-        // A new pod on another node would wait for ever for a claim that the old one has.
+        // With a claim, the old pod must stop first: a new pod on another node would wait for the claim for ever.
         let volumes = template["spec"]["volumes"].as_array();
         let has_claim = volumes.into_iter().flatten().any(|volume| volume["persistentVolumeClaim"].is_object());
         let spec = json!({
             "replicas": replicas,
             "revisionHistoryLimit": 1,
             "selector": { "matchLabels": labels },
-            "strategy": { "rollingUpdate": { "maxUnavailable": u8::from(has_claim), "maxSurge": u8::from(!has_claim) } },
+            "strategy": {
+                "rollingUpdate": { "maxUnavailable": u8::from(has_claim), "maxSurge": u8::from(!has_claim) },
+            },
             "template": template,
         });
-        let metadata = json!({ "name": self.name(group), "labels": labels, "annotations": { TEMPLATE_ANNOTATION: wanted.template } });
+        let annotations = json!({ TEMPLATE_ANNOTATION: wanted.template });
+        let metadata = json!({ "name": self.name(group), "labels": labels, "annotations": annotations });
         let applied = self.apply::<Deployment>(group, metadata, spec).await?;
-        // The watch may be ahead of this answer, and then knows better whether pods are refused.
+        // The watch may already have seen a newer status than this response has, so its refusal is the one kept.
         let mut existing = self.existing.lock();
         let refusal =
             existing.remove(group).or_else(|| Some(describe(&applied, self.role)?.1)).and_then(|known| known.refusal);
@@ -165,10 +182,12 @@ impl Workloads {
         Ok(())
     }
 
-    /// The pods' account, which has no permissions, and a policy that lets only the platform call them.
+    /// Creates the pods' account, which has no permissions, and a policy that lets only the platform call the pods.
     async fn prepare_namespace(&self, group: &Key) -> Result<()> {
         create_account(&self.cluster, &group.namespace, WORKER).await?;
-        let platform = json!({ "namespaceSelector": { "matchLabels": { "kubernetes.io/metadata.name": self.cluster.namespace } } });
+        let platform = json!({
+            "namespaceSelector": { "matchLabels": { "kubernetes.io/metadata.name": self.cluster.namespace } },
+        });
         let spec = json!({
             "podSelector": { "matchLabels": { MANAGED_BY.0: MANAGED_BY.1 } },
             "policyTypes": ["Ingress"],
@@ -190,7 +209,7 @@ impl Workloads {
         Ok(std::net::SocketAddr::new(address, PLATFORM_PORT).to_string())
     }
 
-    /// The Deployment goes last, since it is what shows that there is something to remove.
+    /// Deletes the group's objects. The Deployment goes last, because a failed removal is retried only while it exists.
     pub(crate) async fn remove(&self, group: &Key) -> Result<()> {
         let name = self.name(group);
         if matches!(self.role, Role::Builder | Role::ContainerBuilder) {
@@ -221,11 +240,11 @@ fn add_variable(template: &mut Value, name: &str, value: String) -> Result<()> {
     Ok(())
 }
 
-/// A namespace that is being deleted refuses new objects, which is no fault.
+/// Logs a failure, unless the cause is a missing object or a namespace that is being deleted, which are routine.
 pub(crate) fn log_failure(group: &Key, result: Result<()>) {
     if let Some(error) =
         result.err().filter(|error| error.kind != ErrorKind::NotFound && !error.message.contains("being terminated"))
     {
-        tracing::warn!(%group, cause = ?error.message, "cannot keep its pods as they should be");
+        tracing::warn!(%group, cause = ?error.message, "cannot update this group's pods");
     }
 }

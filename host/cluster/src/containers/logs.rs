@@ -9,44 +9,20 @@ use jiff::Timestamp;
 use kube::api::LogParams;
 use parking_lot::Mutex;
 use scission_api::{Caller, Path};
-use scission_model::{FunctionSpec, Key, LogBuffer, LogLine, LogStream, Mask, Name, Result, Spec, text::head_and_tail};
+use scission_model::{FunctionSpec, Key, LogBuffer, LogLine, LogStream, Mask, Result, Spec};
 use scission_store::from_kube;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Containers;
-use crate::{
-    Cluster,
-    pods::{Pod, USER_CONTAINER},
-};
+use super::{Containers, tail::of_user_container};
 
-const TAIL_LINES: i64 = 40;
-const MAX_TAIL_BYTES: usize = 8 * 1024;
-const PATIENCE: Duration = Duration::from_secs(2);
-/// Before a log that has ended is opened again, as after a restart.
+const SIDECAR_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long to wait before reopening a log that has ended, as it does when the container restarts.
 const REOPEN_PAUSE: Duration = Duration::from_secs(1);
-
-fn of_user_container() -> LogParams {
-    LogParams { container: Some(USER_CONTAINER.into()), ..LogParams::default() }
-}
-
-/// The last lines that a container printed, or its predecessor if it has only just restarted.
-pub(super) async fn tail(cluster: &Cluster, namespace: &Name, pod: &Pod) -> String {
-    for previous in [false, true] {
-        let parameters =
-            LogParams { previous, tail_lines: Some(TAIL_LINES), limit_bytes: Some(1 << 20), ..of_user_container() };
-        if let Ok(Ok(text)) = timeout(PATIENCE, cluster.pods_in(namespace).logs(&pod.name, &parameters)).await
-            && !text.is_empty()
-        {
-            return head_and_tail(&text, MAX_TAIL_BYTES).into();
-        }
-    }
-    String::new()
-}
 
 pub struct ContainerLogs {
     containers: Arc<Containers>,
-    /// By function.
+    /// The newest lines of each function.
     kept: Mutex<HashMap<Key, LogBuffer>>,
 }
 
@@ -66,14 +42,15 @@ impl ContainerLogs {
         )
     }
 
-    /// With what the sidecars say of failed requests.
+    /// Returns the function's kept lines, together with its sidecars' reports of failed requests.
     async fn read(&self, function: &Key) -> Vec<LogLine> {
         let Containers { store, pods, deployments, .. } = &*self.containers;
         let serving = store.functions.get(function).and_then(|function| function.serving_key());
         let sidecars = serving.iter().flat_map(|revision| pods.ready(revision));
         let sidecars: Vec<_> = sidecars.map(|pod| deployments.client(&pod.authority, &function.namespace)).collect();
         let faults =
-            join_all(sidecars.iter().map(|sidecar| timeout(PATIENCE, sidecar.get::<Vec<LogLine>>("/log")))).await;
+            join_all(sidecars.iter().map(|sidecar| timeout(SIDECAR_TIMEOUT, sidecar.get::<Vec<LogLine>>("/log"))))
+                .await;
         let printed = self.kept.lock().get(function).map(LogBuffer::lines).unwrap_or_default();
         faults.into_iter().flatten().flatten().flatten().chain(printed).collect()
     }
@@ -98,7 +75,7 @@ impl ContainerLogs {
         }
     }
 
-    /// For the secrets of the function and of its serving revision, since the pod may be of either.
+    /// Returns a mask for the secrets of both the function and its serving revision, since a pod may have either set.
     async fn mask(&self, function: &Key) -> Result<Mask> {
         let store = &self.containers.store;
         let function = store.functions.get(function).ok_or_else(|| FunctionSpec::not_found(function))?;
@@ -111,7 +88,7 @@ impl ContainerLogs {
         let mut since = Timestamp::UNIX_EPOCH;
         loop {
             if let Err(error) = self.copy(&function, &pod, &mut since).await {
-                tracing::debug!(pod, "cannot read its log: {error}");
+                tracing::debug!(pod, "cannot read the pod's log: {error}");
             }
             sleep(REOPEN_PAUSE).await;
         }
@@ -121,7 +98,7 @@ impl ContainerLogs {
         let parameters = LogParams { follow: true, timestamps: true, since_time: Some(*since), ..of_user_container() };
         let (pods, mask) = (self.containers.cluster.pods_in(&function.namespace), self.mask(function).await?);
         let mut stream = std::pin::pin!(pods.log_stream(pod, &parameters).await.map_err(from_kube)?);
-        // Kubernetes takes the time in whole seconds, so some lines come again.
+        // Kubernetes rounds `since_time` down to a whole second, so it repeats some lines.
         let (seen, mut time, mut starts_line, mut piece) = (*since, *since, true, Vec::new());
         while stream.as_mut().take(LogBuffer::MAX_LINE_BYTES as u64).read_until(b'\n', &mut piece).await? > 0 {
             let whole = String::from_utf8_lossy(&piece);

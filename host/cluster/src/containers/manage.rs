@@ -1,5 +1,5 @@
-//! The leader's round, each second: it fits each serving revision's pods to its traffic, loads the
-//! revision into new ones, and removes what serves nothing.
+//! The leader's work on containers. Each second it scales each serving revision's pods to their traffic, loads the
+//! revision into new pods, and removes the pods of revisions that no longer serve.
 
 use std::{
     collections::{BTreeSet, HashSet},
@@ -15,17 +15,15 @@ use serde_json::json;
 use tokio::time::timeout;
 
 use super::{Containers, State};
-use crate::{
-    pods::{DELETION_COST_ANNOTATION, Pod},
-    workloads::log_failure,
-};
+use crate::{labels::DELETION_COST_ANNOTATION, pods::Pod, workloads::log_failure};
 
-const TICK: Duration = Duration::from_secs(1);
-const REPORT_PATIENCE: Duration = Duration::from_secs(2);
-const REVISIONS_AT_ONCE: usize = 16;
-/// Covers the time from a revision's check until it serves, and from then until routers have let it go.
-const STRAY_PATIENCE: Duration = Duration::from_secs(10);
-/// After a pod failed to load, so that a function that always fails does not churn pods.
+const PASS_INTERVAL: Duration = Duration::from_secs(1);
+const REPORT_TIMEOUT: Duration = Duration::from_secs(2);
+const MAX_CONCURRENT_PASSES: usize = 16;
+/// How long a revision that is not serving keeps its pods. This covers the time between its check and its first
+/// serving, and the time that routers take to stop using it once it is replaced.
+const UNUSED_GRACE_PERIOD: Duration = Duration::from_secs(10);
+/// How long to wait after a pod fails to load, so that a function that always fails does not churn pods.
 const FAILURE_PAUSE: Duration = Duration::from_secs(10);
 
 impl Containers {
@@ -38,19 +36,19 @@ impl Containers {
 
             let mut serving = self.store.revisions.find(Revision::CONTAINER_TERM);
             serving.retain(|revision| self.is_wanted(revision));
-            self.remove_strays(&serving.iter().map(|revision| revision.key()).collect()).await;
+            self.remove_unused(&serving.iter().map(|revision| revision.key()).collect()).await;
             let (containers, reconcilers) = (&self, &reconcilers);
-            let tend = |revision: Arc<Revision>| async move {
+            let maintain = |revision: Arc<Revision>| async move {
                 let state = containers.state(&revision.key());
-                log_failure(&revision.key(), containers.tend(&revision, &state).await);
+                log_failure(&revision.key(), containers.maintain(&revision, &state).await);
                 let mut facts = state.facts.lock();
                 let trouble = facts.trouble.as_ref().map(|trouble| trouble.message.clone());
-                if std::mem::replace(&mut facts.told, trouble) != facts.told {
+                if std::mem::replace(&mut facts.reported_trouble, trouble) != facts.reported_trouble {
                     reconcilers.review_function(revision.function_key());
                 }
             };
-            stream::iter(serving).for_each_concurrent(REVISIONS_AT_ONCE, tend).await;
-            tokio::time::sleep(TICK).await;
+            stream::iter(serving).for_each_concurrent(MAX_CONCURRENT_PASSES, maintain).await;
+            tokio::time::sleep(PASS_INTERVAL).await;
         }
     }
 
@@ -60,23 +58,23 @@ impl Containers {
             && revision.container().is_some_and(|own| self.store.containers.check(revision.namespace(), own).is_ok())
     }
 
-    async fn remove_strays(&self, wanted: &HashSet<Key>) {
+    async fn remove_unused(&self, wanted: &HashSet<Key>) {
         let known: Vec<_> = self.states.lock().keys().cloned().collect();
         let present: BTreeSet<_> = self.deployments.keys().into_iter().chain(self.pods.keys()).chain(known).collect();
         for revision in present.iter().filter(|revision| !wanted.contains(revision)) {
             let state = self.state(revision);
-            let Ok(_alone) = state.changing.try_lock() else { continue };
-            if state.facts.lock().wanted_at.get_or_insert_with(Instant::now).elapsed() > STRAY_PATIENCE {
+            let Ok(_guard) = state.changing.try_lock() else { continue };
+            if state.facts.lock().wanted_at.get_or_insert_with(Instant::now).elapsed() > UNUSED_GRACE_PERIOD {
                 self.retire(revision).await;
                 self.states.lock().remove(revision);
             }
         }
     }
 
-    async fn tend(self: &Arc<Self>, revision: &Arc<Revision>, state: &Arc<State>) -> Result<()> {
+    async fn maintain(self: &Arc<Self>, revision: &Arc<Revision>, state: &Arc<State>) -> Result<()> {
         let key = revision.key();
         let reports = self.reports(revision).await;
-        let Ok(_alone) = state.changing.try_lock() else { return Ok(()) };
+        let Ok(_guard) = state.changing.try_lock() else { return Ok(()) };
         for pod in self
             .pods
             .of(&key)
@@ -100,7 +98,7 @@ impl Containers {
                     let average = (traffic.request_seconds - earlier.request_seconds) / (now - *then).as_secs_f64();
                     average.max(traffic.in_flight.into())
                 }
-                // A pod that is new here, or silent, may be in use.
+                // A pod with no earlier report, or that did not answer, may be in use, so its load is never zero.
                 _ => traffic.map_or(0.0, |traffic| f64::from(traffic.in_flight)).max(f64::EPSILON),
             };
             let requests = reports.iter().map(load).sum();
@@ -137,12 +135,12 @@ impl Containers {
     async fn reports(&self, revision: &Revision) -> Vec<(String, Option<Traffic>)> {
         let ask = |pod: Arc<Pod>| async move {
             let sidecar = self.deployments.client(&pod.authority, revision.namespace());
-            (pod.name.clone(), timeout(REPORT_PATIENCE, sidecar.get("/traffic")).await.ok().and_then(Result::ok))
+            (pod.name.clone(), timeout(REPORT_TIMEOUT, sidecar.get("/traffic")).await.ok().and_then(Result::ok))
         };
         join_all(self.pods.serving(&revision.key()).into_iter().map(ask)).await
     }
 
-    /// Removes so many pods: those that the Deployment has yet to make, and then the first of the list.
+    /// Removes `count` pods: first those that the Deployment has not created yet, and then the first ones in `pods`.
     async fn shrink(&self, revision: &Revision, pods: &[Arc<Pod>], count: u16) -> Result<()> {
         let (namespace, before) = (revision.namespace(), self.deployments.replicas(&revision.key()));
         let unmade = before.saturating_sub(pods.iter().filter(|pod| !pod.is_taken).count() as u16).min(count);

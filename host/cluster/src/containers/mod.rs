@@ -1,10 +1,11 @@
-//! Functions that run as containers. A revision's pods are taken from its environment's pool where
-//! one of exactly its container is spare, and otherwise come from a Deployment of its own. Either
-//! way, a pod gets requests only once its sidecar has loaded the revision.
+//! Functions that run as containers. A revision's pods are taken from its environment's pool if a spare
+//! pod there runs exactly the revision's container. Otherwise they come from the revision's own Deployment.
+//! Either way, a pod gets requests only once its sidecar has loaded the revision.
 
 mod logs;
 mod manage;
 mod spares;
+mod tail;
 mod template;
 
 use std::{
@@ -20,7 +21,8 @@ pub use logs::ContainerLogs;
 use parking_lot::Mutex;
 use scission_api::{ApiResult, Caller, Path};
 use scission_model::{
-    Declared, Error, ErrorKind, Executor, Failure, Key, Mask, Name, ResolvedEnvironment, Result, Revision,
+    Declared, Error, ErrorKind, ExecutionStrategy, Executor, Failure, Key, Mask, Name, ResolvedEnvironment, Result,
+    Revision,
     wire::{Assignment, Traffic},
 };
 use scission_poolmgr::scaling::Scaler;
@@ -32,16 +34,17 @@ use tokio::time::{sleep, timeout};
 
 use crate::{
     Cluster, Pods, Role, Workloads,
+    labels::{ASSIGNED_ANNOTATION, FUNCTION_LABEL},
     mounts::mount_all,
-    pods::{ASSIGNED_ANNOTATION, FUNCTION_LABEL, Pod},
+    pods::Pod,
     workloads::log_failure,
 };
 
-/// For what no watch of pods shows, such as a sidecar that is not yet listening.
-const RECHECK: Duration = Duration::from_millis(50);
-/// For our own watch to show what we wrote.
-const WATCH_PATIENCE: Duration = Duration::from_secs(2);
-/// Past the function's own limit, so that its sidecar's account of the delay comes first.
+/// How often to check what the pod watch cannot show, such as whether a sidecar is listening yet.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// How long to wait for the pod watch to show a change that this process has made.
+const WATCH_TIMEOUT: Duration = Duration::from_secs(2);
+/// This is added to the function's start timeout, so that the sidecar times out first and can explain the delay.
 const START_MARGIN: Duration = Duration::from_secs(10);
 
 pub struct Containers {
@@ -50,13 +53,13 @@ pub struct Containers {
     spares: Spares,
     deployments: Arc<Workloads>,
     pods: Arc<Pods>,
-    /// By revision.
+    /// The state of each revision.
     states: Mutex<HashMap<Key, Arc<State>>>,
 }
 
 #[derive(Default)]
 struct State {
-    /// Held while pods are added or removed.
+    /// This lock is held while pods are added or removed.
     changing: tokio::sync::Mutex<()>,
     facts: Mutex<Facts>,
 }
@@ -64,16 +67,21 @@ struct State {
 #[derive(Default)]
 struct Facts {
     scaler: Scaler,
-    /// When it was last serving, or a pod was asked for.
+    /// When the revision last was its function's serving one, or last was asked for a pod.
     wanted_at: Option<Instant>,
     reports: HashMap<String, (Instant, Traffic)>,
-    /// The pods that are being given the revision.
+    /// The pods that are loading the revision.
     loading: HashSet<String>,
     /// Why the last pod did not serve.
     trouble: Option<Failure>,
-    /// The trouble that the function's status was last told of.
-    told: Option<String>,
+    /// The message of the last trouble that was passed on to the function's status.
+    reported_trouble: Option<String>,
     failed_at: Option<Instant>,
+}
+
+/// Returns the settings that say how a revision's pods start and scale.
+pub(crate) fn scale_of(revision: &Revision) -> &ExecutionStrategy {
+    &revision.spec.function_spec.invoke_strategy.execution_strategy
 }
 
 impl Containers {
@@ -88,12 +96,12 @@ impl Containers {
         }))
     }
 
-    /// For routers that find no pod. Any replica can answer, leader or not.
+    /// The endpoint that a router calls when it finds no pod. Any replica can answer, leader or not.
     pub fn wake_routes(self: Arc<Self>) -> Router {
         let wake = async move |_: Caller, Path(key): Path<Key>| -> ApiResult<_> {
             let revision =
                 self.store.revisions.get(&key).ok_or_else(|| Error::unavailable("the revision is not known yet"))?;
-            // The router hangs up as soon as it sees the pod, which must not stop the work half done.
+            // The router disconnects as soon as it sees the pod. A separate task keeps that from cancelling the work.
             let provided = tokio::spawn(async move { self.provide(&revision).await });
             Ok(Json(provided.await.map_err(Error::internal)??))
         };
@@ -117,16 +125,16 @@ impl Containers {
         if let Err(error) = self.store.containers.check(revision.namespace(), revision.require_container()?) {
             return Ok(Err(Failure::new(error)));
         }
-        let (key, scale) = (revision.key(), &revision.spec.function_spec.invoke_strategy.execution_strategy);
+        let (key, scale) = (revision.key(), scale_of(revision));
         let state = self.state(&key);
-        let _alone = state.changing.lock().await;
+        let _guard = state.changing.lock().await;
         let provided = match timeout(scale.start_timeout() + START_MARGIN, self.first_pod(revision)).await {
             Ok(Err(error)) if matches!(error.kind, ErrorKind::Invalid | ErrorKind::Forbidden) => {
-                Err(Failure::new(format_args!("Kubernetes refuses its Deployment: {error}")))
+                Err(Failure::new(format_args!("Kubernetes refuses the function's Deployment: {error}")))
             }
             Ok(provided) => provided?,
             Err(_) => Err(Failure::new(format_args!(
-                "no pod served it within {} s; raise the limit with --specializationtimeout, or {}",
+                "no pod served the function within {} s; raise the limit with --specializationtimeout, or {}",
                 scale.start_timeout().as_secs(),
                 self.pods.why_none_is_ready(&key)
             ))),
@@ -144,10 +152,10 @@ impl Containers {
             if pods.iter().any(|pod| pod.is_serving) {
                 return Ok(Ok(()));
             }
-            // A taken pod that has stopped is not waited for, since another is quicker.
+            // If a pod from the pool has stopped, getting another is quicker than waiting for it to restart.
             if let Some(pod) = pods.iter().find(|pod| pod.is_ready) {
                 match self.load(revision, pod).await {
-                    Err(error) => tracing::debug!(pod = pod.name, "cannot load yet: {error}"),
+                    Err(error) => tracing::debug!(pod = pod.name, "the pod cannot load the revision yet: {error}"),
                     loaded => return loaded,
                 }
             } else if let Some(failure) = self.diagnose(revision).await {
@@ -156,11 +164,11 @@ impl Containers {
                 self.grow(revision, 1).await?;
                 continue;
             }
-            let _ = timeout(RECHECK, changes.changed()).await;
+            let _ = timeout(POLL_INTERVAL, changes.changed()).await;
         }
     }
 
-    /// Why the revision's Deployment has no running pod, if that is known.
+    /// Returns why the revision's Deployment has no running pod, if that is known.
     async fn diagnose(&self, of: &Revision) -> Option<Failure> {
         let revision = &of.key();
         let pods = self.pods.staying(revision);
@@ -168,17 +176,17 @@ impl Containers {
             return Some(Failure::new(why));
         }
         match pods.iter().filter(|pod| !pod.is_taken).find_map(|pod| Some((pod, pod.trouble.as_ref()?))) {
-            Some((pod, trouble)) => Some(self.with_last_words(of, pod, Failure::new(trouble)).await),
+            Some((pod, trouble)) => Some(self.with_log_tail(of, pod, Failure::new(trouble)).await),
             None => {
                 self.deployments.refusal(revision).filter(|_| self.deployments.replicas(revision) > 0).map(Failure::new)
             }
         }
     }
 
-    /// The log is left out if its secrets cannot be masked.
-    async fn with_last_words(&self, revision: &Revision, pod: &Pod, mut failure: Failure) -> Failure {
+    /// Adds the end of the pod's log to a failure. The log is left out if the secrets in it cannot be masked.
+    async fn with_log_tail(&self, revision: &Revision, pod: &Pod, mut failure: Failure) -> Failure {
         if let Ok(mask) = self.mask(revision.namespace(), revision.spec.function_spec.declared()).await {
-            failure.log = logs::tail(&self.cluster, revision.namespace(), pod).await;
+            failure.log = tail::tail(&self.cluster, revision.namespace(), pod).await;
             failure.texts().for_each(|text| mask.apply(text));
         }
         failure
@@ -190,16 +198,16 @@ impl Containers {
 
     async fn grow(&self, revision: &Revision, mut count: u16) -> Result<()> {
         let (key, spec) = (revision.key(), &revision.spec.function_spec);
-        // A pod that is running can be given no more mounts.
+        // A spare pod is already running, so mounts cannot be added to it.
         let fits_a_spare = spec.declared().is_empty()
             && spec.volumes.is_empty()
-            && spec.invoke_strategy.execution_strategy.executor_type != Some(Executor::Newdeploy);
+            && scale_of(revision).executor_type != Some(Executor::Newdeploy);
         while count > 0
             && fits_a_spare
             && let Some(taken) = self.spares.take(revision).await?
         {
             let is_shown = |pods: &[Arc<Pod>]| pods.iter().any(|pod| pod.name == taken).then_some(());
-            let _ = timeout(WATCH_PATIENCE, self.pods.until(&key, is_shown)).await;
+            let _ = timeout(WATCH_TIMEOUT, self.pods.until(&key, is_shown)).await;
             count -= 1;
         }
         match count {
@@ -215,7 +223,7 @@ impl Containers {
             fill_container(template, container);
             mount_all(template, spec, revision.namespace());
             if let Some(state) = configuration {
-                // A change to this replaces the pods.
+                // When this annotation changes, Kubernetes replaces the pods.
                 template["metadata"]["annotations"]["scission.io/configuration"] = state.stamp.short().into();
             }
             template["metadata"]["labels"][FUNCTION_LABEL] = json!(revision.spec.function);
@@ -223,7 +231,7 @@ impl Containers {
         self.deployments.scale_with(&revision.key(), replicas, fill).await
     }
 
-    /// Has a running pod's sidecar load the revision. A pod that fails to is spoilt, and is deleted.
+    /// Has a running pod's sidecar load the revision. If loading fails, the pod cannot be reused and is deleted.
     async fn load(&self, revision: &Arc<Revision>, pod: &Pod) -> Result<Result<(), Failure>> {
         let (key, sidecar) = (revision.key(), self.deployments.client(&pod.authority, revision.namespace()));
         let assignment = Assignment { revision: revision.clone(), restarts: pod.restarts };
@@ -240,9 +248,9 @@ impl Containers {
             }
         };
         if let Err(failure) = loaded {
-            // The container's last words reach its log a moment after its answer.
-            sleep(RECHECK).await;
-            let failure = self.with_last_words(revision, pod, failure).await;
+            // The container's last output reaches its log a moment after its response.
+            sleep(POLL_INTERVAL).await;
+            let failure = self.with_log_tail(revision, pod, failure).await;
             self.cluster.delete::<core::Pod>(&key.namespace, &pod.name).await?;
             return Ok(Err(failure));
         }
@@ -251,11 +259,11 @@ impl Containers {
             .await?;
         let is_shown =
             |pods: &[Arc<Pod>]| (has_changed(pods) || now(pods).is_some_and(|now| now.is_serving)).then_some(());
-        let _ = timeout(WATCH_PATIENCE, self.pods.until(&key, is_shown)).await;
+        let _ = timeout(WATCH_TIMEOUT, self.pods.until(&key, is_shown)).await;
         Ok(Ok(()))
     }
 
-    /// Pods finish their requests in flight before they stop.
+    /// Removes the revision's pods. They finish their requests in flight before they stop.
     pub(crate) async fn retire(&self, revision: &Key) {
         if self.deployments.has(revision) {
             log_failure(revision, self.deployments.remove(revision).await);

@@ -1,5 +1,5 @@
 //! Pools of generic pods, one for each container environment. Taking a pod relabels it, so that its
-//! Deployment lets it go and makes another.
+//! Deployment releases it and creates a replacement.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -9,15 +9,18 @@ use scission_store::{Store, from_kube};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::{RECHECK, fill_container};
+use super::template::fill_container;
 use crate::{
     Cluster, Pods, Role, Workloads,
-    pods::{FUNCTION_LABEL, GROUP_LABEL, Pod, ROLE_LABEL},
+    labels::{FUNCTION_LABEL, GROUP_LABEL, ROLE_LABEL},
+    pods::Pod,
     workloads::log_failure,
 };
 
-/// Enough for a node to pull a large image.
-const CHECK_PATIENCE: Duration = Duration::from_secs(300);
+/// How often a check asks again whether the image is listening.
+const CHECK_INTERVAL: Duration = Duration::from_millis(50);
+/// This is long enough for a node to pull a large image.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub(super) struct Spares {
     pools: Arc<Workloads>,
@@ -31,15 +34,16 @@ impl Spares {
         Ok(Self { pools, pods: Pods::watch(cluster, Role::Spare).await, default_size })
     }
 
-    /// Returns the pool's key.
+    /// Creates or updates the pool of an environment's container, and returns the pool's key.
     async fn fill(&self, key: &Key, container: &ContainerImage, size: Option<u16>) -> Result<Key> {
         let (pool, size) = (container.group(key)?, size.unwrap_or(self.default_size));
         self.pools.scale_with(&pool, size, |template| fill_container(template, container)).await.map(|()| pool)
     }
 
-    /// Keeps a pool for each container environment, and no other. Returns the environments whose pool has a running pod.
+    /// Keeps a pool for each container environment, and removes all others. Returns the environments whose pool has
+    /// a ready pod.
     pub async fn keep(&self, store: &Store) -> Vec<Key> {
-        // First, so that a pool made meanwhile is not taken for a stray.
+        // The pools are listed before the environments, so that a pool created meanwhile is not removed as unwanted.
         let (existing, mut wanted) = (self.pools.keys(), HashMap::new());
         for own in store.environments.list(None) {
             let Ok(environment) = store.resolve(&own) else { continue };
@@ -57,12 +61,12 @@ impl Spares {
             .collect()
     }
 
-    /// Fails unless the image runs and listens. With an empty pool, the first function finds that out.
+    /// Fails unless the image runs and listens. If the pool's size is 0, nothing is checked until a function starts.
     pub async fn check(&self, key: &Key, environment: &ResolvedEnvironment) -> Result<()> {
         let Some(container) = environment.runtime_container() else { return Ok(()) };
         let pool = self.fill(key, container, environment.poolsize).await?;
         let running = async {
-            // A pool that has gone belongs to an older spec, whose status is not written.
+            // If the pool is removed, the environment's spec has changed, and this result will be discarded.
             while self.pools.replicas(&pool) > 0 {
                 let pods = self.pods.staying(&pool);
                 if let Some(trouble) = pods.iter().find_map(|pod| pod.trouble.clone()).or(self.pools.refusal(&pool)) {
@@ -80,22 +84,25 @@ impl Spares {
                         () = self.pods.until(&pool, stopped) => {}
                     }
                 }
-                sleep(RECHECK).await;
+                sleep(CHECK_INTERVAL).await;
             }
             Ok(())
         };
-        timeout(CHECK_PATIENCE, running).await.unwrap_or_else(|_| {
+        timeout(CHECK_TIMEOUT, running).await.unwrap_or_else(|_| {
             let why = self.pods.why_none_is_ready(&pool);
-            Err(Error::invalid(format_args!("no pod of it came to listen on port {}: {why}", container.port)))
+            Err(Error::invalid(format_args!(
+                "no pod of the environment started to listen on port {}: {why}",
+                container.port
+            )))
         })
     }
 
-    /// Returns the name of a pod that is now the revision's, if one of its very container was spare.
+    /// Gives the revision a spare pod that runs exactly its container, if there is one, and returns the pod's name.
     pub async fn take(&self, revision: &Revision) -> Result<Option<String>> {
         let Some(environment) = revision.environment_key() else { return Ok(None) };
         let label = |name: &str| format!("/metadata/labels/{}", name.replace('/', "~1"));
         let patch = Patch::<()>::Json(serde_json::from_value(json!([
-            // So that only one taker wins.
+            // This test makes the patch fail if another caller has already taken the pod.
             { "op": "test", "path": label(ROLE_LABEL), "value": Role::Spare.name() },
             { "op": "add", "path": label(ROLE_LABEL), "value": Role::Container.name() },
             { "op": "add", "path": label(GROUP_LABEL), "value": revision.name() },

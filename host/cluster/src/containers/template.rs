@@ -1,9 +1,9 @@
-//! Putting a user's container into the chart's pod template, whose second container stands for it.
+//! Putting a user's container into the chart's pod template, whose second container is a placeholder for it.
 
 use scission_model::ContainerImage;
 use serde_json::{Value, json};
 
-/// Kubernetes would expand `$(NAME)`, and reads `$$` as `$`.
+/// Escapes `$` as `$$`, because Kubernetes would otherwise expand `$(NAME)`.
 fn literal(text: &str) -> String {
     text.replace('$', "$$")
 }
@@ -26,14 +26,14 @@ pub(crate) fn fill_container(template: &mut Value, container: &ContainerImage) {
     user["env"] =
         variables.map(|variable| json!({ "name": variable.name, "value": literal(&variable.value) })).collect();
 
-    let (own, usual) = (json!(container.resources), &mut user["resources"]);
+    let (own, defaults) = (json!(container.resources), &mut user["resources"]);
     for resource in ["cpu", "memory"] {
         let (limit, request) = (&own["limits"][resource], &own["requests"][resource]);
-        // The operator's usual amounts might contradict either of the function's own.
+        // If the function sets either amount, both of the operator's defaults are dropped, since they might conflict.
         if !limit.is_null() || !request.is_null() {
             for (bound, amount) in [("limits", limit), ("requests", request)] {
-                usual[bound][resource] = amount.clone();
-                usual[bound]
+                defaults[bound][resource] = amount.clone();
+                defaults[bound]
                     .as_object_mut()
                     .into_iter()
                     .for_each(|amounts| amounts.retain(|_, amount| !amount.is_null()));
