@@ -1,4 +1,5 @@
-//! The API's verbs beyond storing objects: rebuild, read a log, invoke, run a timer.
+//! The API's operations other than storing objects, such as rebuilding a package, reading a log, invoking a function
+//! and running a timer.
 
 use std::sync::Arc;
 
@@ -18,39 +19,42 @@ use scission_model::{
 };
 use serde::Deserialize;
 
-use crate::{Controller, Shared, resources::member};
+use crate::{
+    resources::member,
+    state::{Controller, Shared},
+};
 
-/// `/v2/namespaces/NAMESPACE/functions/NAME/invoke`
+/// The number of segments in `/v2/namespaces/NAMESPACE/functions/NAME/invoke`.
 const INVOKE_SEGMENTS: usize = 6;
 
 pub(crate) fn add_to(endpoints: Endpoints<Arc<Controller>>) -> Endpoints<Arc<Controller>> {
     let package =
         |method, verb, summary| Operation::new(method, format!("{}/{verb}", member::<PackageSpec>()), summary);
     let function = |verb, summary| Operation::new(Method::GET, format!("{}/{verb}", member::<FunctionSpec>()), summary);
-    let run = Operation::new(Method::POST, format!("{}/run", member::<TimerSpec>()), "Have a timer fire now");
+    let run = Operation::new(Method::POST, format!("{}/run", member::<TimerSpec>()), "Run a timer now");
     endpoints
         .with(package(Method::POST, "rebuild", "Build a package again").gives::<Package>(), rebuild)
         .with(
-            package(Method::GET, "functions", "List a package's users").gives::<List<Function>>(),
+            package(Method::GET, "functions", "List the functions that use a package").gives::<List<Function>>(),
             functions_of_package,
         )
         .with(function("log", "Read a function's log").query::<LogFilter>().gives::<List<LogLine>>(), log)
         .with(function("activity", "Read a function's latency and errors").gives::<Activity>(), activity)
         .with_all_below(
-            function("invoke", "Call a function, here or below, and get its own answer").gives_bytes(),
+            function("invoke", "Call a function, at this path or any below it, and get its response").gives_bytes(),
             invoke,
         )
         .with(run.gives::<Timer>(), run_timer)
 }
 
-/// A build that is already under way stands for the one asked for.
+/// Marks a package for rebuilding. If a build is already under way, no other is started.
 async fn rebuild(caller: Caller, State(controller): Shared, Path(key): Path<Key>) -> ApiResult<Json<Package>> {
     caller.may(Verb::Update, "packages", Some(&key.namespace)).await?;
     loop {
         let package = controller.store.packages.fetch(&key).await?;
         if package.spec.deployment.is_some() {
             return Err(Error::invalid(format_args!(
-                "package \"{}\" was uploaded ready built, so there is nothing to rebuild",
+                "package \"{}\" was uploaded already built, so there is nothing to rebuild",
                 key.name
             ))
             .into());
@@ -84,7 +88,7 @@ struct LogFilter {
     #[schemars(with = "Option<String>")]
     after: Option<Timestamp>,
     request_id: Option<String>,
-    /// How many of the newest lines to give.
+    /// How many of the newest lines to return.
     limit: Option<usize>,
 }
 
@@ -110,7 +114,7 @@ async fn activity(caller: Caller, State(controller): Shared, Path(key): Path<Key
     Ok(Json(controller.routers.activity(&key).await?))
 }
 
-/// Routers take the request up as they would a tick.
+/// Records the request in the timer's status. A router then fires it, as it would a scheduled tick.
 async fn run_timer(caller: Caller, State(controller): Shared, Path(key): Path<Key>) -> ApiResult<Json<Timer>> {
     caller.may(Verb::Update, TimerSpec::PLURAL, Some(&key.namespace)).await?;
     loop {

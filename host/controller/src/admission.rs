@@ -1,5 +1,5 @@
-//! Checks that need other objects. They give a quick refusal; the reconcilers make the same
-//! checks again, since objects also change, and arrive, by other ways.
+//! Checks that need other objects. They let the API refuse a bad write at once. The reconcilers repeat them, because
+//! objects can also be created and changed without this API.
 
 use scission_model::{
     Archive, ConfigMapSpec, Environment, EnvironmentSpec, Error, Function, FunctionSpec, Key, Name, Object, Package,
@@ -8,7 +8,7 @@ use scission_model::{
 use scission_storage::switched_off;
 use scission_store::{Store, Stored};
 
-use crate::Controller;
+use crate::state::Controller;
 
 pub(crate) trait Admit: Stored {
     fn admit(
@@ -19,13 +19,14 @@ pub(crate) trait Admit: Stored {
         async { Ok(()) }
     }
 
-    /// The functions that would break if the object were deleted.
+    /// Returns the names of the functions that would break if the object were deleted.
     fn users(store: &Store, key: &Key) -> Vec<String> {
         store.functions.find(&Self::term(key)).iter().map(|function| function.name().to_string()).collect()
     }
 }
 
-/// Also keeps garbage collection off them until the object is stored.
+/// Checks that the archives are in storage, and renews them so that garbage collection spares them until the object is
+/// stored.
 async fn require_archives(controller: &Controller, namespace: &Name, archives: Vec<&Archive>) -> Result<()> {
     for archive in archives {
         if let Some(digest) = archive.stored() {
@@ -42,7 +43,7 @@ impl Admit for EnvironmentSpec {
             && was != now
         {
             return Err(Error::invalid(format_args!(
-                "the version is {was}, and cannot change; create another environment"
+                "the environment's version is {was}, and cannot change; create another environment"
             )));
         }
         require_archives(controller, new.namespace(), new.spec.archives().collect()).await

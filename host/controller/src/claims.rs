@@ -1,5 +1,5 @@
-//! Who may serve which URLs. A claim stays with the namespace that has it, and a refusal does
-//! not say which namespace that is.
+//! Decides which namespace may serve which URLs. A claim stays with the namespace that holds it, and a refusal does not
+//! reveal which namespace that is.
 
 use scission_model::{Error, ErrorKind, Name, Result, Route, RouteSpec};
 use scission_store::Mirror;

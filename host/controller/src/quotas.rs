@@ -1,5 +1,5 @@
-//! How many resources a namespace may have, and how large. Its writes take turns from the check until
-//! they are counted, so no number of them at once can pass a limit.
+//! Limits the number and total size of a namespace's resources. Each write holds the namespace's lock from the check
+//! until the write is counted, so concurrent writes cannot exceed a limit.
 
 use std::{
     collections::HashMap,
@@ -11,7 +11,8 @@ use scission_model::{Error, FunctionSpec, Name, NamespaceLimits, Object, Result,
 use scission_store::{Mirror, Store, Stored};
 use tokio::sync::{Mutex, MutexGuard};
 
-/// A function may need several routes, timers and secrets, and leaves packages until they are collected.
+/// The quota of each other kind, as a multiple of the quota of functions. A function may need several routes, timers
+/// and secrets, and its old packages remain until they are garbage collected.
 const OTHERS_PER_FUNCTION: usize = 4;
 const LOCKS: usize = 64;
 
@@ -20,8 +21,9 @@ type Sizes = Arc<parking_lot::Mutex<HashMap<Name, u64>>>;
 pub struct Quotas {
     limits: NamespaceLimits,
     sizes: Sizes,
-    turns: [Mutex<()>; LOCKS],
-    spread: RandomState,
+    /// Namespaces share a fixed number of locks, chosen by the hash of their names.
+    locks: [Mutex<()>; LOCKS],
+    hasher: RandomState,
 }
 
 fn size_of<S: Spec>(object: &Object<S>) -> u64 {
@@ -51,10 +53,11 @@ impl Quotas {
             count_sizes(&store.secrets, &sizes);
             count_sizes(&store.configmaps, &sizes);
         }
-        Self { limits, sizes, turns: std::array::from_fn(|_| Mutex::default()), spread: RandomState::new() }
+        Self { limits, sizes, locks: std::array::from_fn(|_| Mutex::default()), hasher: RandomState::new() }
     }
 
-    /// Hold the result until the object is stored. What does not grow is always allowed.
+    /// Checks a write against the quotas. The caller must hold the returned guard until the object is stored. An update
+    /// that does not make the object larger is always allowed.
     pub(crate) async fn reserve<S: Stored>(
         &self,
         store: &Store,
@@ -64,7 +67,7 @@ impl Quotas {
             return Ok(None);
         }
         let (namespace, table) = (new.namespace(), S::table(store));
-        let turn = self.turns[self.spread.hash_one(namespace) as usize % LOCKS].lock().await;
+        let guard = self.locks[self.hasher.hash_one(namespace) as usize % LOCKS].lock().await;
         let old = table.get(&new.key());
         let each = if S::KIND == FunctionSpec::KIND { 1 } else { OTHERS_PER_FUNCTION };
         if let Some(most) = self.limits.functions.map(|functions| functions as usize * each)
@@ -72,7 +75,7 @@ impl Quotas {
             && table.page(Some(namespace), None, most).len() >= most
         {
             return Err(Error::over_limit(format_args!(
-                "namespace {namespace} has its {most} {}s; delete one, or ask the operator for a larger --namespace-functions",
+                "namespace {namespace} has reached its limit of {most} {}s; delete one, or ask the operator for a larger --namespace-functions",
                 S::NOUN
             )));
         }
@@ -84,6 +87,6 @@ impl Quotas {
                 self.sizes.lock().get(namespace).copied().unwrap_or(0) + growth,
             )?;
         }
-        Ok(Some(turn))
+        Ok(Some(guard))
     }
 }

@@ -1,4 +1,4 @@
-//! Create, read, watch, replace and delete, the same for every kind.
+//! The handlers that create, read, watch, replace and delete objects. They are the same for every kind.
 
 use std::{num::NonZeroU32, sync::Arc};
 
@@ -19,7 +19,10 @@ use scission_store::Stored;
 use serde::Deserialize;
 use tokio::sync::mpsc;
 
-use crate::{Controller, Shared, admission::Admit};
+use crate::{
+    admission::Admit,
+    state::{Controller, Shared},
+};
 
 /// A watcher that falls this far behind is cut off, and must watch again.
 const WATCH_BACKLOG: usize = 100_000;
@@ -65,9 +68,9 @@ struct Listing {
     /// Streams changes, as lines of {"type", "object"}.
     #[serde(default)]
     watch: bool,
-    /// The most items on a page; with none, all of them.
+    /// The maximum number of items on a page. Without a limit, all items are returned.
     limit: Option<NonZeroU32>,
-    /// What the page before gave.
+    /// The `continue` value of the previous page.
     #[serde(rename = "continue")]
     from: Option<String>,
 }
@@ -82,7 +85,7 @@ struct Reading {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Writing {
-    /// Makes every check, and stores nothing.
+    /// Runs every check, but stores nothing (a dry run).
     // Kubernetes' proxy, which the CLI comes through, refuses the name `dryRun`.
     #[serde(default)]
     check_only: bool,
@@ -90,7 +93,7 @@ struct Writing {
 
 #[derive(Deserialize, JsonSchema)]
 struct Deleting {
-    /// Deletes an object that is in use.
+    /// Deletes the object even if functions use it.
     #[serde(default)]
     force: bool,
 }
@@ -108,7 +111,7 @@ async fn list<S: Stored>(
         }));
     }
     let from = options.from.map(|key| key.parse()).transpose();
-    let from = from.map_err(|_| Error::invalid("`continue` must be what the page before gave"))?;
+    let from = from.map_err(|_| Error::invalid("`continue` must be the value that the previous page returned"))?;
     let limit = options.limit.map_or(usize::MAX, |limit| limit.get() as usize);
     let mut items = S::table(&controller.store).page(namespace.as_ref(), from, limit.saturating_add(1));
     let next = (items.len() > limit).then(|| items.pop()).flatten().map(|first| first.key().to_string());
@@ -135,7 +138,7 @@ fn shown<S: Stored>(object: Object<S>) -> Shown<S> {
     Json(Arc::new(object).shown())
 }
 
-/// Starts with what there is, as ADDED events.
+/// Streams changes to the wanted objects, starting with an ADDED event for each one that already exists.
 fn watch<S: Stored>(
     controller: &Controller,
     caller: Caller,
@@ -185,7 +188,7 @@ async fn create<S: Admit>(
     object.metadata.resource_version.clear();
     object.metadata.uid.clear();
     object.validate()?;
-    let _turn = controller.quotas.reserve(&controller.store, &object).await?;
+    let _quota_guard = controller.quotas.reserve(&controller.store, &object).await?;
     let _admitting = controller.store.admissions.read().await;
     S::admit(&controller, &object, None).await?;
     if !options.check_only {
@@ -215,9 +218,9 @@ async fn replace<S: Admit>(
     }
     let table = S::table(&controller.store);
     let stored = table.fetch(&key).await?;
-    object.spec.restore_concealed(&stored.spec);
+    object.spec.restore_redacted(&stored.spec);
     object.validate()?;
-    let _turn = controller.quotas.reserve(&controller.store, &object).await?;
+    let _quota_guard = controller.quotas.reserve(&controller.store, &object).await?;
     let _admitting = controller.store.admissions.read().await;
     S::admit(&controller, &object, Some(&stored)).await?;
     Ok(shown(if options.check_only { object } else { table.replace(&object).await? }))
@@ -239,7 +242,7 @@ async fn delete<S: Admit>(
             format_args!("{noun} \"{name}\" is used by these functions: {users}; delete them first, or use --force");
         return Err(Error::conflict(message).into());
     }
-    // Whatever its status has become meanwhile.
+    // With no resource version, the delete succeeds even if the status has changed since the object was read.
     object.metadata.resource_version.clear();
     table.delete(&object).await?;
     Ok(shown(object))

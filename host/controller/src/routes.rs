@@ -8,7 +8,7 @@ use scission_model::{FunctionSpec, Key, Result, Route, Spec, Truth};
 use scission_store::{Queue, Reconcile, Store};
 use tokio::sync::Mutex;
 
-use crate::Claims;
+use crate::claims::Claims;
 
 struct Routes {
     store: Store,
@@ -63,9 +63,9 @@ impl Reconcile for Routes {
 }
 
 impl Routes {
-    /// Returns the route if its present spec is admitted.
+    /// Tries to admit the route's current spec, and returns the route if that spec is admitted.
     async fn admit(&self, key: &Key) -> Result<Option<Route>> {
-        let _alone = self.admitting.lock().await;
+        let _guard = self.admitting.lock().await;
         let Some(route) = self.store.routes.get(key) else { return Ok(None) };
         let (mut status, generation) = (route.status.clone(), route.metadata.generation);
         if status.admitted.as_ref() == Some(&route.spec) {
@@ -75,7 +75,7 @@ impl Routes {
         match &verdict {
             Ok(()) => {
                 status.admitted = Some(route.spec.clone());
-                status.readiness.set(generation, Truth::Unknown, "Publishing", "routers are taking it up");
+                status.readiness.set(generation, Truth::Unknown, "Publishing", "routers are loading the route");
             }
             Err(error) => status.readiness.set(generation, Truth::False, &format!("{:?}", error.kind), &error.message),
         }

@@ -1,4 +1,5 @@
-//! Who may act in one process: the admin anywhere, and each other token in its own namespace.
+//! Access control for a single-process server. The admin token works everywhere, and any other token only in its own
+//! namespace.
 
 use std::sync::Arc;
 
@@ -25,10 +26,10 @@ impl Access for Tokens {
     }
 
     async fn authorize(&self, token: &str, action: Action) -> Result<()> {
-        // One that has just been revoked must not pass for the admin's.
+        // A token that is not in the table may have just been revoked, so it must be checked against the admin token.
         let Some(own) = self.find(token) else { return self.admin.authenticate(token).await };
         let advice = match () {
-            () if action.resource == TokenSpec::PLURAL => "only the admin token may".into(),
+            () if action.resource == TokenSpec::PLURAL => "only the admin token may do that".into(),
             () if action.namespace.as_ref() != Some(own.namespace()) => {
                 format!("this token is for namespace {}", own.namespace())
             }

@@ -63,12 +63,12 @@ impl Error {
         Self::new(ErrorKind::Internal, message)
     }
 
-    /// Says what the error is about, in front of its message.
+    /// Prefixes the message with the subject that the error is about.
     pub fn about(self, subject: impl Display) -> Self {
         Self::new(self.kind, format_args!("{subject}: {}", self.message))
     }
 
-    /// Whether the same request may succeed later, with nobody changing anything.
+    /// Returns whether a retry of the same request may succeed, without anyone changing anything.
     pub fn is_transient(&self) -> bool {
         matches!(self.kind, ErrorKind::Stale | ErrorKind::Unavailable | ErrorKind::Internal)
     }

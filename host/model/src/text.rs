@@ -1,8 +1,8 @@
-//! Keeping users' text harmless and bounded.
+//! Makes text from users safe to print, and limits its length.
 
 use std::{borrow::Cow, fmt::Write};
 
-/// Spells out control characters, so that text cannot drive a terminal. Line breaks and tabs stay.
+/// Escapes control characters, so that text cannot send commands to a terminal. Line breaks and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
     if !text.contains(is_unsafe) {
@@ -27,7 +27,7 @@ pub fn truncate(text: &mut String, bytes: usize) {
     }
 }
 
-/// The head and tail of a text, within a number of bytes.
+/// Shortens a text to at most `bytes` by leaving out its middle.
 pub fn head_and_tail(text: &str, bytes: usize) -> Cow<'_, str> {
     const CUT: &str = "\n[… the middle is left out …]\n";
     if text.len() <= bytes {

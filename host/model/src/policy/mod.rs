@@ -1,0 +1,8 @@
+//! The rules for what a guest or a namespace may use, reach and reveal.
+
+pub(crate) mod container;
+pub(crate) mod egress;
+pub(crate) mod internal;
+pub(crate) mod limits;
+pub(crate) mod mask;
+pub(crate) mod registry;

@@ -1,0 +1,278 @@
+//! Functions: an entry point in a package, or an image, with its limits and grants.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    error::{Error, Result},
+    policy::{egress::AllowedHost, limits::FunctionLimits},
+    resource::{
+        configuration::{ConfigurationState, DataUse, Declared},
+        environment::EnvironmentSpec,
+        object::{Object, Readiness, Reference, Spec},
+        package::{Package, PackageSpec},
+        pod_spec::PodSpec,
+        scale::InvokeStrategy,
+        volume::Volume,
+    },
+    value::{
+        diagnostic::Diagnostic,
+        digest::Digest,
+        name::{Key, Name},
+        quantity::Resources,
+        variable::Variable,
+    },
+};
+
+pub type Function = Object<FunctionSpec>;
+
+pub const KEPT_REVISIONS: usize = 3;
+/// Delays a function's update for as long as its package has the spec that the annotation's value identifies. Updating
+/// both settings and code takes two writes, and this keeps the new settings from serving with the old code.
+pub const AWAITED_PACKAGE_ANNOTATION: &str = "scission.io/awaits-change-of-package";
+
+/// An entry point in a package, or an image, with its limits and grants.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FunctionSpec {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Reference>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<PackageUse>,
+    /// An image to run, in place of an environment and a package.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub podspec: Option<PodSpec>,
+    /// Environment variables.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub env: Vec<Variable>,
+    /// The secrets that the function can read, as files below /secrets. It can read no others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<DataUse>,
+    /// The config maps that the function can read, as files below /configs. It can read no others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub configmaps: Vec<DataUse>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub volumes: Vec<Volume>,
+    #[serde(default, skip_serializing_if = "Resources::is_empty")]
+    pub resources: Resources,
+    /// The timeout of a request, in seconds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function_timeout: Option<u32>,
+    /// How many seconds an idle instance is kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub idletimeout: Option<u32>,
+    /// The maximum number of requests that the function serves at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concurrency: Option<u32>,
+    /// Gives every request a fresh instance.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub once_only: bool,
+    /// Turns snapshots off, so that every instance loads the function itself.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_snapshot: bool,
+    /// Where the function may connect: `HOST[:PORT]`, `*.example.com` or `*`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed_hosts: Vec<String>,
+    #[serde(default, rename = "InvokeStrategy", skip_serializing_if = "InvokeStrategy::is_empty")]
+    pub invoke_strategy: InvokeStrategy,
+    /// The number of concurrent requests for which a container function gets one pod.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requests_per_pod: Option<u32>,
+    /// Changing this makes a new revision, even if nothing else has changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub restarted_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PackageUse {
+    pub packageref: Reference,
+    /// The entry point, in the environment's own notation.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub function_name: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FunctionStatus {
+    #[serde(flatten)]
+    pub readiness: Readiness,
+    /// The revision that answers requests: the last one that passed its load check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serving: Option<Name>,
+    /// The kept revisions, newest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub revisions: Vec<Name>,
+    /// The latest revision, if it failed its load check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejected: Option<Name>,
+    /// The resource version of the package that this status describes.
+    pub package_version: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the code printed during a load check that failed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub load_log: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub configuration: Option<ConfigurationState>,
+}
+
+impl AsRef<Readiness> for FunctionStatus {
+    fn as_ref(&self) -> &Readiness {
+        &self.readiness
+    }
+}
+
+impl FunctionSpec {
+    pub fn new(environment: &Name, package: &Name) -> Self {
+        Self {
+            environment: Some(Reference::to(environment)),
+            package: Some(PackageUse { packageref: Reference::to(package), function_name: String::new() }),
+            ..Self::default()
+        }
+    }
+
+    pub fn environment_name(&self) -> Option<&Name> {
+        self.environment.as_ref().map(|environment| &environment.name)
+    }
+
+    pub fn package_name(&self) -> Option<&Name> {
+        self.package.as_ref().map(|package| &package.packageref.name)
+    }
+
+    pub fn entry_point(&self) -> &str {
+        self.package.as_ref().map_or("", |package| &package.function_name)
+    }
+
+    pub fn declared(&self) -> Declared {
+        let names = |uses: &[DataUse]| uses.iter().map(|used| used.name.clone()).collect();
+        Declared { secrets: names(&self.secrets), configmaps: names(&self.configmaps) }
+    }
+
+    /// Returns the function's pool of WASI workers: its environment's pool, or a dedicated one if it has volumes.
+    pub fn worker_pool(&self, function: &Key) -> Option<Key> {
+        let environment = self.environment_name()?;
+        if self.volumes.is_empty() {
+            return Some(function.sibling(environment));
+        }
+        let digest = Digest::of_value(&(&function.name, environment, &self.volumes)).ok()?;
+        Some(function.sibling(&function.name.with_suffix(&digest.short())))
+    }
+
+    /// Returns the index term of the function, and its revisions, to which this pool is dedicated.
+    pub fn own_pool_term(pool: &Key) -> String {
+        format!("pool:{pool}")
+    }
+
+    /// Returns the index terms that a function shares with its revisions.
+    pub(crate) fn shared_terms(&self, function: &Key) -> Vec<String> {
+        let mut terms = self.declared().terms(&function.namespace);
+        terms.extend(self.worker_pool(function).filter(|_| !self.volumes.is_empty()).as_ref().map(Self::own_pool_term));
+        terms
+    }
+
+    /// Refuses the settings that the runtime, a container or WASI, cannot enforce.
+    pub fn validate_for(&self, is_container: bool) -> Result<()> {
+        match is_container {
+            false => self.resources.validate_for_wasi(),
+            true if self.once_only => {
+                Err(Error::invalid("a container serves many requests; turn onceOnly off with --onceonly=false"))
+            }
+            true if !self.allowed_hosts.is_empty() => Err(Error::invalid(
+                "allowedHosts cannot confine a container, which has the cluster's network; empty it with --allow-host '', and use a NetworkPolicy",
+            )),
+            true => Ok(()),
+        }
+    }
+
+    /// Returns the effective limits. Each comes from the function, or else its environment, or else the defaults.
+    pub fn limits(&self, environment: &Resources, defaults: FunctionLimits) -> Result<FunctionLimits> {
+        let resources = self.resources.or(environment);
+        Ok(FunctionLimits {
+            memory_bytes: resources.memory_bytes()?.unwrap_or(defaults.memory_bytes),
+            millicores: resources.millicores()?.or(defaults.millicores),
+            timeout_seconds: self.function_timeout.unwrap_or(defaults.timeout_seconds),
+            idle_seconds: self.idletimeout.unwrap_or(defaults.idle_seconds),
+            concurrency: self.concurrency.unwrap_or(defaults.concurrency),
+        })
+    }
+
+    pub fn parsed_allowed_hosts(&self) -> Result<Vec<AllowedHost>> {
+        self.allowed_hosts.iter().map(|host| host.parse()).collect()
+    }
+
+    /// Refuses a package that was made for another environment.
+    pub fn check_package(&self, package: &Package) -> Result<()> {
+        let theirs = &package.spec.environment.name;
+        let Some(own) = self.environment_name().filter(|own| *own != theirs) else { return Ok(()) };
+        Err(Error::conflict(format_args!(
+            "the function's environment is {own}, but package {} is for {theirs}; make them the same",
+            package.name()
+        )))
+    }
+}
+
+impl Function {
+    pub fn package_key(&self) -> Option<Key> {
+        self.spec.package_name().map(|name| self.key().sibling(name))
+    }
+
+    pub fn environment_key(&self) -> Option<Key> {
+        self.spec.environment_name().map(|name| self.key().sibling(name))
+    }
+
+    pub fn awaits_change_of(&self, package: &Package) -> bool {
+        self.metadata.annotations.get(AWAITED_PACKAGE_ANNOTATION) == Some(&package.spec_identity())
+    }
+
+    pub fn serving_key(&self) -> Option<Key> {
+        self.status.serving.as_ref().map(|name| self.key().sibling(name))
+    }
+}
+
+impl Spec for FunctionSpec {
+    type Status = FunctionStatus;
+
+    const KIND: &str = "Function";
+    const PLURAL: &str = "functions";
+    const NOUN: &str = "function";
+
+    fn validate(&self, namespace: &Name) -> Result<()> {
+        match (&self.environment, &self.package, &self.podspec) {
+            (Some(environment), Some(package), None) => {
+                environment.validate("environment", namespace)?;
+                package.packageref.validate("package.packageref", namespace)?;
+            }
+            (None, None, Some(podspec)) => drop(podspec.resolve()?),
+            _ => {
+                return Err(Error::invalid(
+                    "a function needs `environment` and `package`, or else a `podspec` with an image",
+                ));
+            }
+        }
+        self.invoke_strategy.execution_strategy.validate()?;
+        self.resources.validate()?;
+        self.parsed_allowed_hosts()?;
+        DataUse::validate_all(&self.secrets, "secrets", namespace)?;
+        DataUse::validate_all(&self.configmaps, "configmaps", namespace)?;
+        Volume::validate_all(&self.volumes)?;
+        for (value, field) in [
+            (self.function_timeout, "functionTimeout (--fntimeout)"),
+            (self.concurrency, "concurrency (--concurrency)"),
+            (self.requests_per_pod, "requestsPerPod (--requestsperpod)"),
+        ] {
+            if value == Some(0) {
+                return Err(Error::invalid(format_args!("{field} must be at least 1")));
+            }
+        }
+        self.env.iter().try_for_each(Variable::validate)
+    }
+
+    fn index_terms(function: &Function) -> Vec<String> {
+        let package = function.package_key().map(|key| PackageSpec::term(&key));
+        let environment = function.environment_key().map(|key| EnvironmentSpec::term(&key));
+        package.into_iter().chain(environment).chain(function.spec.shared_terms(&function.key())).collect()
+    }
+}

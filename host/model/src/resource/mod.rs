@@ -1,0 +1,17 @@
+//! The kinds of resource, the parts of their specs, and the catalog and bundles that environments resolve to.
+
+pub(crate) mod bundle;
+pub(crate) mod catalog;
+pub(crate) mod configuration;
+pub(crate) mod environment;
+pub(crate) mod function;
+pub(crate) mod function_reference;
+pub(crate) mod object;
+pub(crate) mod package;
+pub(crate) mod pod_spec;
+pub(crate) mod revision;
+pub(crate) mod route;
+pub(crate) mod scale;
+pub(crate) mod timer;
+pub(crate) mod token;
+pub(crate) mod volume;

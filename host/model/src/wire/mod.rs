@@ -1,0 +1,11 @@
+//! What services and the CLI send each other, other than resources: bodies, headers, faults and log lines.
+
+pub(crate) mod invocation;
+pub(crate) mod log_buffer;
+mod messages;
+
+pub use messages::{
+    Activity, Assignment, BuildEvent, BuildOutcome, BuildRequest, Collected, Compiling, Dump,
+    FUNCTION_AUTHORIZATION_HEADER, FailedRequest, Finding, INVOKED_HEADER, List, PlatformInfo, Traffic, Uploaded,
+    Usage, Verdict, WatchEvent,
+};
