@@ -1,6 +1,6 @@
-//! The CLI's view of a server: typed calls in one namespace.
+//! The CLI's client: it finds a server, and makes typed calls to it in one namespace.
 
-use std::{collections::BTreeSet, env, time::Duration};
+use std::{collections::BTreeSet, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use futures::TryStreamExt;
@@ -11,44 +11,30 @@ use scission_model::{
     EnvironmentSpec, Error, ErrorKind, Key, Name, Object, Package, PackageSpec, ResolvedEnvironment, Spec,
     wire::{List, PlatformInfo, WatchEvent},
 };
+use scission_server::Contact;
 use scission_storage::StorageClient;
 
-use crate::{
-    Global,
-    data_dir::{Contact, DataDir},
-};
+use crate::global::{Global, variable};
 
-/// How long a watch goes on trying to reach a server that is restarting.
+/// How many times in a row a watch tries to reconnect, so that it outlasts a restart of the server.
 const RECONNECTS: u32 = 40;
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 
-/// A package can be a megabyte.
+/// Lists are read in pages, because a single package can be a megabyte.
 const PAGE_SIZE: u32 = 200;
 
 #[derive(Clone)]
 pub struct Api {
     pub client: Client,
     pub namespace: Name,
-    /// Whether the user, or their token, named the namespace.
+    /// Whether the namespace was chosen by the user or by their token, and is not just the default.
     pub namespace_given: bool,
     pub platform: PlatformInfo,
 }
 
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-pub fn named_namespace(global: &Global) -> Result<Option<Name>, Error> {
-    global
-        .namespace
-        .clone()
-        .map(Ok)
-        .or_else(|| variable("FISSION_DEFAULT_NAMESPACE").map(|name| name.parse()))
-        .transpose()
-}
-
 impl Api {
-    /// A named context comes first, then a named server, then one running here, then the kubeconfig.
+    /// Finds a server. The order is `--kube-context`, `SCISSION_SERVER`, a server on this machine, and then the
+    /// kubeconfig's current context.
     pub async fn connect(global: &Global) -> Result<Self> {
         if global.kube_context.is_none() {
             if let Some(server) = variable("SCISSION_SERVER") {
@@ -56,15 +42,16 @@ impl Api {
                     variable("SCISSION_TOKEN").context("SCISSION_SERVER is set, so SCISSION_TOKEN must be too")?;
                 return Self::new(global, Client::new(&server, token.trim().into())?, Name::default_namespace()).await;
             }
-            // A data directory that is named or has been used is meant, even while its server is stopped.
-            let data_dir = DataDir::find(global);
-            let is_meant =
+            // If a data directory was named or has been used, commands go to its server even while that is stopped.
+            // They must not fall back to a cluster by surprise.
+            let data_dir = global.find_data_dir();
+            let is_local =
                 global.data_dir.is_some() || data_dir.as_ref().is_ok_and(|data_dir| data_dir.database().exists());
-            if is_meant || !Kubeconfig::exists() {
+            if is_local || !Kubeconfig::exists() {
                 return Self::at(global, data_dir?.await_contact().await?).await;
             }
         }
-        let (client, namespace) = Kubeconfig::connect(global.kube_context.clone(), named_namespace(global)?).await?;
+        let (client, namespace) = Kubeconfig::connect(global.kube_context.clone(), global.named_namespace()?).await?;
         Self::new(global, client, namespace).await
     }
 
@@ -72,14 +59,14 @@ impl Api {
         Self::new(global, Client::new(&contact.server, contact.token)?, Name::default_namespace()).await
     }
 
-    async fn new(global: &Global, client: Client, usual_namespace: Name) -> Result<Self> {
-        let named = named_namespace(global)?;
+    async fn new(global: &Global, client: Client, default_namespace: Name) -> Result<Self> {
+        let named = global.named_namespace()?;
         let platform: PlatformInfo = client.get("/v2/platform").await.map_err(|error: Error| match error.kind {
             ErrorKind::Unavailable => anyhow::anyhow!("{error}; is the server running?"),
             _ => error.into(),
         })?;
         let named = named.or(platform.namespace.clone());
-        Ok(Self { client, namespace_given: named.is_some(), namespace: named.unwrap_or(usual_namespace), platform })
+        Ok(Self { client, namespace_given: named.is_some(), namespace: named.unwrap_or(default_namespace), platform })
     }
 
     pub fn in_namespace(&self, namespace: Name) -> Self {
@@ -136,7 +123,7 @@ impl Api {
         Ok(items)
     }
 
-    /// Has the server make every check of a write, and store nothing.
+    /// Asks the server to run every check of a write, without storing anything.
     pub async fn rehearse<S: Spec>(&self, object: &Object<S>, exists: bool) -> Result<(), Error> {
         let (method, path) =
             if exists { (Method::PUT, self.path::<S>(object.name())) } else { (Method::POST, self.collection::<S>()) };
@@ -147,7 +134,7 @@ impl Api {
         self.client.json(self.client.request(Method::POST, &self.collection::<S>()).json(object)).await
     }
 
-    /// Reads, changes and writes, again if someone else wrote in between.
+    /// Reads the object, changes it and writes it back. Starts again if someone else wrote it in between.
     pub async fn modify<S: Spec>(&self, name: &Name, change: impl Fn(&mut Object<S>)) -> Result<Object<S>> {
         loop {
             let mut object = self.get(name).await?;
@@ -185,7 +172,7 @@ impl Api {
                     let mut events = json_lines::<WatchEvent<Object<S>>>(response);
                     while let Ok(Some(event)) = events.try_next().await {
                         let (WatchEvent::Added(object) | WatchEvent::Modified(object)) = event else {
-                            bail!("{} \"{name}\" was deleted meanwhile", S::NOUN);
+                            bail!("{} \"{name}\" was deleted while this command waited for it", S::NOUN);
                         };
                         if object.metadata.version() >= since.metadata.version() && is_done(&object) {
                             return Ok(object);
@@ -204,7 +191,7 @@ impl Api {
         self.platform.builtins.lookup(&self.key(name), self.find::<EnvironmentSpec>(name).await?.as_ref())
     }
 
-    /// The namespace's own, and the built-in ones that they do not shadow.
+    /// Returns the stored environments, and the built-in ones whose names those have not taken.
     pub async fn environments(&self, all_namespaces: bool) -> Result<Vec<Object<EnvironmentSpec>>, Error> {
         Ok(self.platform.builtins.with_builtins(self.list(all_namespaces).await?, &self.namespace))
     }

@@ -1,28 +1,24 @@
-//! The `scission` binary: the command line, and the wiring of the services.
+//! The `scission` binary. It parses the command line, and runs the command that was asked for.
 
 mod api;
-mod bundles;
 mod code;
 mod commands;
-mod conformance;
-mod data_dir;
+mod global;
 mod lacking;
 mod output;
-mod serve;
 mod specs;
 mod wait;
 mod yaml;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
     backup, check, data, dev, environment, function, internal, package, route, spec, storage, timer, token,
 };
-use scission_model::Name;
 
-use crate::{api::Api, data_dir::DataDir};
+use crate::{api::Api, global::Global};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -37,29 +33,12 @@ struct Cli {
     command: Command,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Global options")]
-pub struct Global {
-    /// The namespace to act in [default: FISSION_DEFAULT_NAMESPACE, or the kube context's, or default]
-    #[arg(long, short, global = true, env = "SCISSION_NAMESPACE", hide_env_values = true)]
-    namespace: Option<Name>,
-    /// The server's data, and where commands find the server [default: the user's data directory]
-    #[arg(long, global = true, env = "SCISSION_DATA_DIR", hide_env_values = true, value_name = "DIR")]
-    data_dir: Option<PathBuf>,
-    /// Use Scission in this context of your kubeconfig [default: the current one, if no server is running here]
-    #[arg(long, global = true, value_name = "CONTEXT")]
-    kube_context: Option<String>,
-    /// 0 shows errors only, 1 progress too, 2 everything
-    #[arg(long, short, global = true, default_value_t = 1, value_name = "LEVEL")]
-    verbosity: u8,
-}
-
 #[derive(Subcommand)]
 enum Command {
     /// Serve some files at a URL, and rebuild them on every save
     Dev(dev::Dev),
     /// Run the whole platform in this process
-    Serve(serve::Serve),
+    Serve(scission_server::Serve),
     /// Create, update, test and inspect functions
     #[command(subcommand, visible_alias = "fn")]
     Function(function::Command),
@@ -75,22 +54,22 @@ enum Command {
     /// Call functions on a schedule
     #[command(subcommand, visible_aliases = ["timetrigger", "tt"])]
     Timer(timer::Command),
-    /// Manage secrets, in one process
+    /// Manage the secrets of a single-process server
     #[command(subcommand)]
     Secret(data::Command),
-    /// Manage config maps, in one process
+    /// Manage the config maps of a single-process server
     #[command(subcommand)]
     Configmap(data::Command),
-    /// Keep everything in YAML files, ours or Fission's, and apply them
+    /// Define resources in YAML files, in Scission's format or Fission's, and apply them
     #[command(subcommand, visible_alias = "specs")]
     Spec(spec::Command),
     /// Manage stored archives
     #[command(subcommand)]
     Storage(storage::Command),
-    /// Manage the tokens of namespaces, in one process
+    /// Manage the namespace tokens of a single-process server
     #[command(subcommand)]
     Token(token::Command),
-    /// Save all that one process has, while it runs
+    /// Back up a running single-process server
     Backup(backup::Backup),
     /// Make a new data directory from a backup
     Restore(backup::Restore),
@@ -127,14 +106,14 @@ fn run(global: &Global, command: Command) -> Result<()> {
     scission_api::install_tls_provider();
     let runtime = runtime.enable_all().build()?;
     let result = runtime.block_on(dispatch(global, command));
-    // A build that is under way would hold up an orderly drop; the next start resumes it.
+    // Dropping the runtime would wait for a running build. That is needless, since the next start resumes the build.
     runtime.shutdown_background();
     result
 }
 
 async fn dispatch(global: &Global, command: Command) -> Result<()> {
     match command {
-        Command::Serve(serve) => serve.run(&DataDir::find(global)?).await,
+        Command::Serve(serve) => serve.run(&global.find_data_dir()?, output::verbosity(), output::note).await,
         Command::Dev(dev) => dev.run(global).await,
         Command::Function(command) => command.run(global).await,
         Command::Route(command) => command.run(global).await,
@@ -146,7 +125,7 @@ async fn dispatch(global: &Global, command: Command) -> Result<()> {
         Command::Spec(command) => command.run(global).await,
         Command::Token(command) => command.run(&Api::connect(global).await?).await,
         Command::Backup(backup) => backup.run(&Api::connect(global).await?).await,
-        Command::Restore(restore) => restore.run(&DataDir::find(global)?).await,
+        Command::Restore(restore) => restore.run(&global.find_data_dir()?).await,
         Command::Check(check) => check.run(global).await,
         Command::Completion { shell } => {
             let mut script = Vec::new();
@@ -154,6 +133,6 @@ async fn dispatch(global: &Global, command: Command) -> Result<()> {
             output::bytes(&script)
         }
         Command::Storage(command) => command.run(&Api::connect(global).await?).await,
-        Command::Internal(command) => command.run().await,
+        Command::Internal(command) => command.run::<Cli>().await,
     }
 }

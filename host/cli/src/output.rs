@@ -1,5 +1,5 @@
-//! All that the CLI prints. Data goes to stdout, progress and errors to stderr, and no text of a
-//! user's reaches a terminal with its control characters intact.
+//! Everything that the CLI prints goes through here. Data goes to stdout, and progress and errors go to stderr. Control
+//! characters in a user's text never reach a terminal.
 
 use std::{
     fmt::Display,
@@ -27,7 +27,7 @@ pub fn verbosity() -> u8 {
     VERBOSITY.load(Relaxed)
 }
 
-/// A mistake in the command line that clap could not see. It exits with 2.
+/// A mistake in the command line that clap cannot detect. The process exits with status 2.
 #[derive(Debug)]
 pub struct Usage(pub &'static str);
 
@@ -41,7 +41,7 @@ impl std::error::Error for Usage {}
 
 /// The one place where errors become messages and exit codes.
 pub fn report(error: &anyhow::Error) -> ExitCode {
-    // The reader of our output, such as `head`, has seen enough.
+    // A broken pipe is no failure: the reader of our output, such as `head`, has seen enough.
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
@@ -71,7 +71,7 @@ pub fn line(text: impl Display) -> Result<()> {
     Ok(writeln!(io::stdout(), "{}", printable(&text.to_string()))?)
 }
 
-/// Exact, unless a terminal would read it.
+/// Writes the bytes to stdout unchanged, unless stdout is a terminal, which gets only printable text.
 pub fn bytes(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout();
     match stdout.is_terminal() {
@@ -94,7 +94,7 @@ pub fn table(rows: &[Vec<String>]) -> Result<()> {
     })
 }
 
-/// One word for a table.
+/// Returns an object's state as one word, for a table.
 pub fn state(readiness: &Readiness, metadata: &Metadata) -> String {
     match readiness.current(metadata) {
         Some(ready) if ready.status == Truth::True => "Ready".into(),
@@ -118,7 +118,7 @@ pub struct FormatFlag {
 }
 
 impl FormatFlag {
-    /// Returns false if the caller is to print its own form.
+    /// Prints the value if JSON or YAML was asked for. Otherwise returns false, and the caller prints it for people.
     pub fn print(&self, value: &impl Serialize) -> Result<bool> {
         let text = match self.output {
             Some(Format::Json) => serde_json::to_string_pretty(value)? + "\n",
@@ -136,7 +136,7 @@ fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
     }
 }
 
-/// A bar on a terminal, and one line anywhere else.
+/// Shows an upload or download: as a progress bar on a terminal, and as one line anywhere else.
 pub fn transfer(verb: &'static str, bytes: u64) -> ProgressBar {
     if !io::stderr().is_terminal() {
         note(format_args!("{verb} {}", HumanBytes(bytes)));
@@ -144,7 +144,7 @@ pub fn transfer(verb: &'static str, bytes: u64) -> ProgressBar {
     styled(ProgressBar::new(bytes), "{msg} {wide_bar} {bytes}/{total_bytes} {bytes_per_sec}").with_message(verb)
 }
 
-/// For a part of `while_working` whose percentage is known.
+/// Turns the spinner of `while_working` into a progress bar, for a step whose percentage is known.
 pub fn turn_into_bar(spinner: &ProgressBar, activity: &'static str) {
     if !io::stderr().is_terminal() {
         note(activity);
@@ -156,7 +156,8 @@ pub fn turn_into_spinner(bar: &ProgressBar, activity: String) {
     styled(bar.clone(), SPINNER).set_message(activity);
 }
 
-/// Shows that work goes on, if it takes long enough to wonder. The bar is for printing around it.
+/// Runs `work`, and shows a spinner if it takes over half a second. `work` gets the spinner, so that it can suspend the
+/// spinner while it prints.
 pub async fn while_working<T>(activity: String, work: impl AsyncFnOnce(&ProgressBar) -> T) -> T {
     let spinner = styled(ProgressBar::new_spinner(), SPINNER).with_message(activity.clone());
     let show = async {

@@ -7,14 +7,14 @@ use scission_storage::Archives;
 
 use crate::{api::Api, output};
 
-/// The whole of a build's output.
+/// Returns a build's full output, from storage if it was too long for the package's status.
 pub async fn build_log(api: &Api, package: &Package) -> Result<String> {
     let Some(digest) = package.status.full_log else { return Ok(package.status.buildlog.clone()) };
     let chunks: Vec<_> = api.storage().download(package.namespace(), digest).await?.try_collect().await?;
     Ok(String::from_utf8_lossy(&chunks.concat()).into_owned())
 }
 
-/// Shows the build as it goes, and returns the package once it has finished, well or not.
+/// Prints the build's output as it arrives, and returns the package once the build has succeeded or failed.
 pub async fn built(api: &Api, package: &Package) -> Result<Package> {
     let mut shown = String::new();
     let activity = format!("Building {}", package.name());
@@ -45,7 +45,7 @@ pub async fn built(api: &Api, package: &Package) -> Result<Package> {
     let finished = finished.await?;
 
     let failed = finished.build_status() == BuildStatus::Failed;
-    // What succeeded before this command has been seen before.
+    // The log of a build that succeeded before this command is not printed again.
     if failed || !package.build_status().is_finished() {
         let log = build_log(api, &finished).await?;
         let rest = log.strip_prefix(&shown).unwrap_or(&log);
@@ -57,7 +57,7 @@ pub async fn built(api: &Api, package: &Package) -> Result<Package> {
     Ok(finished)
 }
 
-/// Why it failed, unless a diagnostic has said so.
+/// Returns `: MESSAGE` to end an error with, or nothing if a diagnostic has already shown that message.
 fn cause(message: &str, diagnostics: &[scission_model::Diagnostic]) -> String {
     let is_shown = diagnostics.iter().any(|shown| shown.severity == Severity::Error && shown.headline() == message);
     if is_shown { String::new() } else { format!(": {message}") }
@@ -81,12 +81,14 @@ pub fn require_success(finished: &Package) -> Result<()> {
     }
 }
 
-/// For where `function update` is not how a function is mended.
+/// Keeps only the first line of an error from [`function`]. The second line advises `function update`, which is not the
+/// fix under `dev`, with specs, or after a secret has changed.
 pub fn without_advice(error: anyhow::Error) -> anyhow::Error {
     anyhow::anyhow!("{}", error.to_string().lines().next().unwrap_or_default())
 }
 
-/// `package` is the function's, once its build has finished.
+/// Waits until the function has loaded, and fails if it cannot. `package` is the function's package, after its build
+/// has finished.
 pub async fn function(api: &Api, function: &Function, package: Option<&Package>) -> Result<()> {
     let has_settled = |function: &Function| {
         function.status.readiness.settled(&function.metadata).is_some()
@@ -111,17 +113,17 @@ pub async fn function(api: &Api, function: &Function, package: Option<&Package>)
         _ => ("load", &status.diagnostics),
     };
     let meanwhile = if status.serving.is_some() {
-        "Its last good revision is still serving"
+        "The function's last good revision is still serving"
     } else {
-        "It exists, but serves nothing"
+        "The function exists, but serves nothing"
     };
     bail!(
-        "function \"{name}\" did not {stage}{}\n{meanwhile}; mend it with `scission function update --name {name}`.",
+        "function \"{name}\" did not {stage}{}\n{meanwhile}; fix it with `scission function update --name {name}`.",
         cause(&ready.message, diagnostics)
     )
 }
 
-/// For the kinds whose status is no more than a condition.
+/// Waits until an environment, route or timer is Ready, and fails if it is rejected.
 pub async fn ready<S: Spec<Status: AsRef<Readiness>>>(api: &Api, object: &Object<S>) -> Result<()> {
     let verdict = |object: &Object<S>| object.status.as_ref().settled(&object.metadata).cloned();
     let watching = async |_: &_| api.watch(object, |object| verdict(object).is_some()).await;

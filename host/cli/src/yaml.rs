@@ -1,18 +1,17 @@
-//! Reading YAML files as people save them.
+//! Reading YAML files together with their line numbers, so that errors can point to a line.
 
-use std::{io::Read, path::Path};
+use std::path::Path;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::Result;
+use scission_server::yaml::{parse, text_of};
 use serde::{
     Deserialize, Deserializer,
-    de::{DeserializeOwned, MapAccess, SeqAccess, Visitor},
+    de::{MapAccess, SeqAccess, Visitor},
 };
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
-
-/// The file's documents, each with where its parts are. `-` is stdin.
+/// Returns the file's documents, each with the line numbers of its fields. `-` means stdin.
 pub fn read(path: &Path) -> Result<Vec<(Value, Lines)>> {
     let text = text_of(path)?;
     let values = parse(&text, true)?;
@@ -21,47 +20,12 @@ pub fn read(path: &Path) -> Result<Vec<(Value, Lines)>> {
     Ok(values.into_iter().zip(lines).collect())
 }
 
-/// The file's documents, with errors that quote no line.
-pub fn read_secret(path: &Path) -> Result<Vec<Value>> {
-    parse(&text_of(path)?, false)
-}
-
-/// `-` is stdin.
-pub fn read_up_to(path: &Path, most: u64) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    match path.to_str() {
-        Some("-") => std::io::stdin().take(most).read_to_end(&mut bytes)?,
-        _ => std::fs::File::open(path)?.take(most).read_to_end(&mut bytes)?,
-    };
-    Ok(bytes)
-}
-
-pub fn text_of(path: &Path) -> Result<String> {
-    let bytes = read_up_to(path, MAX_FILE_BYTES + 1)?;
-    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is larger than {} MiB; split it", MAX_FILE_BYTES >> 20);
-    // A byte-order mark chooses UTF-16, as PowerShell writes it.
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!is_malformed && !text.contains('\0'), "it is not UTF-8 text; save it as UTF-8");
-    Ok(text.into_owned())
-}
-
-fn parse<T: DeserializeOwned>(text: &str, may_quote: bool) -> Result<Vec<T>> {
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: may_quote };
-    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
-        let message = error.to_string().replace("<input>:", "");
-        let pasted = text.lines().zip(1..).find(|(line, _)| line.contains('\u{a0}'));
-        let hint = pasted
-            .map(|(_, number)| format!("\nLine {number} has a non-breaking space; type a plain one in its place."));
-        anyhow!("{}{}", message.trim_start_matches("error: "), hint.unwrap_or_default())
-    })
-}
-
-/// The line of each field or item of a value, and then of what that holds.
+/// The name, line number and children of each field or item of a YAML value.
 #[derive(Default, Clone)]
 pub struct Lines(Vec<(String, u64, Lines)>);
 
 impl Lines {
-    /// The line of as much of the dotted path as is there, or else the first.
+    /// Returns the line of the deepest part of the dotted path that exists, or else the value's first line.
     pub fn of(&self, path: &str) -> u64 {
         let (mut line, mut within) = (self.0.first().map_or(1, |(_, line, _)| *line), self);
         for step in path.split('.') {

@@ -12,7 +12,7 @@ use super::expand;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(150);
 
-/// Paths and globs, and how their files last looked.
+/// Watched paths and globs, with the modification time and size that each of their files last had.
 pub struct Watched {
     paths: Vec<String>,
     seen: Vec<(PathBuf, Option<(SystemTime, u64)>)>,

@@ -7,7 +7,8 @@ use scission_model::{Catalog, Environment, Origin, ResolvedEnvironment};
 
 use crate::output;
 
-/// The files nearest the top decide, since deeper ones are often assets or dependencies.
+/// Chooses the environment for these files. Those nearest the top decide, since deeper ones are often assets or
+/// dependencies.
 pub fn environment_for(
     catalog: &Catalog,
     environments: &[Environment],
@@ -31,7 +32,8 @@ pub fn environment_for(
     };
     let mut candidates: Vec<_> =
         all.iter().filter(|environment| depth_of_first_claim(environment) == Some(top)).collect();
-    // Installing a bundle must not change what a command that worked does.
+    // Environments in the binary win over installed bundles, so that installing one never changes what a working
+    // command does.
     let is_added = |environment: &&ResolvedEnvironment| {
         catalog.origin_of(environment).is_some_and(|origin| *origin != Origin::Embedded)
     };

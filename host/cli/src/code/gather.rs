@@ -1,4 +1,4 @@
-//! Finding the files that a flag names. One file travels untouched; anything more is zipped.
+//! Finding the files that a flag names. A single file is sent as it is, and anything more is zipped.
 
 use std::{
     collections::BTreeSet,
@@ -22,7 +22,7 @@ const NEVER_PACKED: &[&str] = &[".git", ".DS_Store"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
-    /// Paths are kept, from the deepest directory that holds them all.
+    /// Files keep their paths, relative to the deepest directory that holds them all.
     Nested,
     /// Each match goes to the top under its own name, as in Fission.
     Flat,
@@ -31,11 +31,11 @@ pub enum Layout {
 pub struct Gathered {
     pub(super) file: File,
     pub format: Format,
-    /// For a file that is not a zip.
+    /// The file's name, unless the file is a zip.
     pub filename: Option<String>,
     pub stem: String,
     pub files: Vec<String>,
-    /// With its digest, if it came from a registry.
+    /// The OCI reference, pinned to a digest, if the file came from a registry.
     pub reference: Option<String>,
 }
 
@@ -47,14 +47,14 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// What a path or glob matches, as absolute paths.
+/// Returns the absolute paths that a path or glob matches.
 pub fn expand(value: &str) -> Result<Vec<PathBuf>> {
     let matches: Vec<_> = match Path::new(value).exists() {
         true => vec![value.into()],
         false => glob::glob(value).into_iter().flatten().collect::<Result<_, _>>()?,
     };
     ensure!(!matches.is_empty(), "there is no file that matches {value}");
-    // A link keeps its own name and place.
+    // Only the parent is resolved, so that a symbolic link keeps its own name and place.
     let absolute = |path: PathBuf| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => Ok(Path::new(".").join(parent).canonicalize()?.join(name)),
         _ => Ok(path.canonicalize()?),
@@ -67,7 +67,8 @@ impl Gathered {
         Self::except(values, layout, &|_| false).await
     }
 
-    /// `is_excluded` gets the absolute path of each match, and of all that a directory holds.
+    /// Gathers all but the excluded files. `is_excluded` is called with the absolute path of each match, and of
+    /// everything inside a matched directory.
     pub async fn except(values: &[String], layout: Layout, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Self> {
         let downloads = tempfile::tempdir()?;
         let (mut local, mut fetched, mut reference) = (BTreeSet::new(), Vec::new(), None);
@@ -87,19 +88,19 @@ impl Gathered {
         }
         local.retain(|path| !is_excluded(path));
         ensure!(!local.is_empty() || !fetched.is_empty(), "every file is excluded");
-        // A directory brings what is inside it.
+        // Drop the matches that are inside a matched directory, which already includes them.
         let local: Vec<_> =
             local.iter().filter(|path| !path.ancestors().skip(1).any(|above| local.contains(above))).cloned().collect();
         match (&local[..], &fetched[..]) {
             ([only], []) | ([], [only]) if !only.is_dir() => {
-                Ok(Self { reference, ..Self::lone(only).with_context(|| name_of(only))? })
+                Ok(Self { reference, ..Self::single_file(only).with_context(|| name_of(only))? })
             }
             _ => Self::zipped(&local, &fetched, layout, is_excluded),
         }
     }
 
-    fn lone(path: &Path) -> Result<Self> {
-        ensure!(path.is_file(), "it is not a regular file");
+    fn single_file(path: &Path) -> Result<Self> {
+        ensure!(path.is_file(), "the path is not a regular file");
         let (mut file, name) = (File::open(path)?, name_of(path));
         let format = Format::detect(&mut file)?.supported()?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -109,7 +110,7 @@ impl Gathered {
             return Ok(Self { file, format, filename: None, stem, files, reference: None });
         }
         if name.to_lowercase().ends_with(".zip") {
-            bail!("it is named as a zip, but is empty or something else; make it again");
+            bail!("the file is named as a zip, but is empty or something else; make it again");
         }
         Ok(Self { file, format, filename: Some(name.clone()), stem, files: vec![name], reference: None })
     }
@@ -122,7 +123,7 @@ impl Gathered {
     ) -> Result<Self> {
         let holds_all = |directory: &&Path| directory.is_dir() && local.iter().all(|path| path.starts_with(directory));
         let root = local.first().and_then(|first| first.ancestors().find(holds_all)).unwrap_or(Path::new(""));
-        // The server has the limits.
+        // The server enforces the size limits, so none apply here.
         let mut packer = Packer::new(BufWriter::new(tempfile::tempfile()?), ArchiveLimits::NONE);
         let mut names = BTreeSet::new();
         for path in local.iter().chain(fetched).filter(|path| !NEVER_PACKED.contains(&&*name_of(path))) {
@@ -158,11 +159,11 @@ impl Gathered {
     pub fn require_digest(&mut self, expected: Option<Digest>) -> Result<()> {
         let Some(expected) = expected else { return Ok(()) };
         let found = self.digest()?;
-        ensure!(found == expected, "it has the SHA-256 {found}, not {expected}");
+        ensure!(found == expected, "the file has the SHA-256 {found}, not {expected}");
         Ok(())
     }
 
-    /// A bundle's manifest, as text and as it is read.
+    /// Returns a bundle's manifest, both as text and parsed.
     pub fn manifest(&self) -> Result<(String, Manifest)> {
         let missing =
             || format!("a bundle needs a {MANIFEST_FILE} at the top of its zip; make one with `scission env pack`");

@@ -8,13 +8,15 @@ use scission_model::{Catalog, EnvironmentSpec};
 
 use super::{Gathered, Layout, is_url};
 
-/// Gives each image that names a file its archive, and returns the files, which are still to be uploaded.
+/// Sets the archive of a runtime or builder whose `image` names a file or URL. Returns those files, which the caller
+/// must upload.
 pub async fn locate_modules(catalog: &Catalog, spec: &mut EnvironmentSpec, directory: &Path) -> Result<Vec<Gathered>> {
     let (mut files, mut found) = (Vec::new(), HashMap::new());
     for image in
         [Some(&mut spec.runtime), spec.builder.as_mut()].into_iter().flatten().filter(|image| image.archive.is_none())
     {
-        // One bundle is often both, and its tag must be looked up only once.
+        // One bundle is often both runtime and builder. Its tag is looked up only once, so that both get the same
+        // version.
         if let Some((label, archive)) = found.get(&image.image).cloned() {
             (image.image, image.archive) = (label, archive);
             continue;

@@ -24,18 +24,19 @@ use crate::output;
 
 const BUNDLE_LAYER: &str = "application/vnd.scission.bundle.v1+zip";
 const BUNDLE_CONFIG: &str = "application/vnd.scission.bundle.config.v1+json";
-/// By media type: ours, the CNCF's layout as `wkg` writes it, and the one before that.
+/// The file extension for each layer media type: Scission's bundle, the CNCF's layout as `wkg` writes it, and the older
+/// layout for WebAssembly.
 const EXTENSIONS: [(&str, &str); 3] =
     [(BUNDLE_LAYER, "zip"), ("application/wasm", "wasm"), (WASM_LAYER_MEDIA_TYPE, "wasm")];
-/// The longest that a registry may be silent.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// How long a registry may take to accept a connection, or to send more data.
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Artifact {
     reference: Reference,
     client: Client,
     credentials: RegistryAuth,
-    /// Why there are none.
-    anonymity: Option<String>,
+    /// Why no credentials were found, if none were.
+    why_anonymous: Option<String>,
 }
 
 /// As in Docker, only a registry on this machine may do without TLS.
@@ -47,9 +48,11 @@ fn is_loopback(registry: &str) -> bool {
 fn credentials(registry: &str) -> Result<RegistryAuth, String> {
     match docker_credential::get_credential(registry) {
         Ok(DockerCredential::UsernamePassword(user, password)) => Ok(RegistryAuth::Basic(user, password)),
-        Ok(DockerCredential::IdentityToken(_)) => Err("Docker's is an identity token, and a password is needed".into()),
+        Ok(DockerCredential::IdentityToken(_)) => {
+            Err("Docker has only an identity token, where a password is needed".into())
+        }
         Err(CredentialRetrievalError::NoCredentialConfigured) => Err("Docker's config.json has none for it".into()),
-        // It would quote the helper's output.
+        // The error itself is not shown, because it quotes the credential helper's output.
         Err(CredentialRetrievalError::HelperFailure { helper, .. }) => Err(format!("{helper} gave none")),
         Err(_) => Err("Docker's config.json is missing or unreadable, or so is its helper".into()),
     }
@@ -57,7 +60,7 @@ fn credentials(registry: &str) -> Result<RegistryAuth, String> {
 
 impl Artifact {
     pub fn at(url: &str) -> Result<Self> {
-        let form = || format!("write it as {OCI_SCHEME}REGISTRY/NAME:TAG, in lower case");
+        let form = || format!("write the reference as {OCI_SCHEME}REGISTRY/NAME:TAG, in lower case");
         let name = url.strip_prefix(OCI_SCHEME).with_context(form)?;
         let reference: Reference = name.parse().ok().with_context(form)?;
         // A short name would mean Docker's own registry.
@@ -65,13 +68,13 @@ impl Artifact {
         let registry = reference.resolve_registry();
         let client = Client::try_from(ClientConfig {
             protocol: if is_loopback(registry) { ClientProtocol::Http } else { ClientProtocol::Https },
-            connect_timeout: Some(PATIENCE),
-            read_timeout: Some(PATIENCE),
+            connect_timeout: Some(TIMEOUT),
+            read_timeout: Some(TIMEOUT),
             ..ClientConfig::default()
         })?;
         let found = credentials(registry);
-        let anonymity = found.as_ref().err().cloned();
-        Ok(Self { reference, client, credentials: found.unwrap_or(RegistryAuth::Anonymous), anonymity })
+        let why_anonymous = found.as_ref().err().cloned();
+        Ok(Self { reference, client, credentials: found.unwrap_or(RegistryAuth::Anonymous), why_anonymous })
     }
 
     fn explain(&self, error: OciDistributionError) -> anyhow::Error {
@@ -80,7 +83,7 @@ impl Artifact {
         let has = |code| matches!(&error, RegistryError { envelope, .. } if envelope.errors.iter().any(|one| one.code == code));
         let is_refused =
             matches!(error, UnauthorizedError { .. } | AuthenticationFailure(_) | ServerError { code: 401 | 403, .. });
-        match &self.anonymity {
+        match &self.why_anonymous {
             _ if has(OciErrorCode::ManifestUnknown) || has(OciErrorCode::NameUnknown) => {
                 anyhow!("the registry has no such name or tag")
             }
@@ -101,7 +104,8 @@ impl Artifact {
         format!("{OCI_SCHEME}{registry}/{repository}{tag}@{digest}")
     }
 
-    /// Returns the file, which has been checked against its digest, and the reference that always means it.
+    /// Downloads the artifact, and checks it against its digest. Returns the file, and a reference pinned to the
+    /// digest.
     pub async fn pull(&self, directory: &Path) -> Result<(PathBuf, String)> {
         let pulled = self.client.pull_manifest(&self.reference, &self.credentials).await;
         let (manifest, digest) = pulled.map_err(|error| self.explain(error))?;
@@ -111,7 +115,9 @@ impl Artifact {
         let usable: Vec<_> =
             layers.iter().filter_map(|layer| Some((layer, extension_of(&layer.media_type)?))).collect();
         let [(layer, extension)] = usable[..] else {
-            bail!("it is not one WebAssembly module or bundle; for a container image, leave out {OCI_SCHEME}");
+            bail!(
+                "the artifact is not one WebAssembly module or bundle; for a container image, leave out {OCI_SCHEME}"
+            );
         };
         let stem = self.reference.repository().rsplit('/').next().unwrap_or_default();
         let path = directory.join(format!("{stem}.{extension}"));
@@ -127,9 +133,9 @@ impl Artifact {
         Ok((path, self.pinned(&digest)))
     }
 
-    /// Returns the reference that always means this bundle.
+    /// Pushes the bundle, and returns a reference pinned to its digest.
     pub async fn push(&self, bundle: Vec<u8>, manifest: String) -> Result<String> {
-        ensure!(self.reference.digest().is_none(), "give a tag, and no digest; the push makes that");
+        ensure!(self.reference.digest().is_none(), "give a tag, and no digest; the digest is computed by the push");
         let (layer, config) =
             (ImageLayer::new(bundle, BUNDLE_LAYER.into(), None), Config::new(manifest, BUNDLE_CONFIG.into(), None));
         let push = async {

@@ -1,4 +1,4 @@
-//! Getting gathered files to the server: as a literal when they fit, else through storage.
+//! Sending gathered files to the server: inside the resource (a literal) when they fit, and otherwise through storage.
 
 use std::io::Seek;
 
@@ -11,7 +11,7 @@ use super::Gathered;
 use crate::{api::Api, output};
 
 impl Gathered {
-    /// What `upload` would return.
+    /// Returns the archive that `upload` would return, without uploading anything.
     pub fn archive(&mut self) -> Result<Archive> {
         let content = if self.file.metadata()?.len() <= MAX_LITERAL_BYTES as u64 {
             Content::Literal(self.bytes()?.into())
@@ -32,7 +32,7 @@ impl Gathered {
         if !api.platform.storage {
             return Err(too_large(switched_off()).into());
         }
-        // The server would cut the upload short, and its reason could be lost with the connection.
+        // Check the size first. The server would abort the upload, and its error could be lost with the connection.
         api.platform.archive_limits.check_zipped(size).map_err(too_large)?;
         let bar = output::transfer("Uploading", size);
         let content =

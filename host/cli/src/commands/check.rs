@@ -14,12 +14,12 @@ use scission_model::{
 use scission_storage::Archives;
 
 use crate::{
-    Global,
     api::Api,
+    global::Global,
     output::{self, FormatFlag},
 };
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 pub struct Check {
@@ -50,11 +50,11 @@ async fn examine(api: &Api) -> Result<Vec<Finding>> {
     let version = if own == theirs {
         Ok(format!("version {own}"))
     } else {
-        Err(format!("it is version {theirs}, and this CLI is {own}; upgrade the older"))
+        Err(format!("the server is version {theirs}, and this CLI is {own}; upgrade the older one"))
     };
     let mut findings = vec![Finding::new("server", Verdict::Warning, version)];
     findings.extend(api.client.get::<List<Finding>>("/v2/platform/checks").await?.items);
-    // A certificate is seldom for the address that the server knows itself by.
+    // The router is not probed over TLS, since its certificate is seldom for the address that the server reports.
     if !api.platform.kubernetes && api.platform.router_url.starts_with("http:") {
         findings.push(Finding::new("router", Verdict::Warning, probe(router(api)).await));
     }
@@ -72,18 +72,18 @@ async fn examine(api: &Api) -> Result<Vec<Finding>> {
 }
 
 async fn probe(attempt: impl Future<Output = Result<String>>) -> Result<String, String> {
-    let ended = tokio::time::timeout(PATIENCE, attempt)
+    let ended = tokio::time::timeout(PROBE_TIMEOUT, attempt)
         .await
-        .map_err(|_| format!("no answer within {} s", PATIENCE.as_secs()))?;
+        .map_err(|_| format!("no answer within {} s", PROBE_TIMEOUT.as_secs()))?;
     ended.map_err(|error| format!("{error:#}"))
 }
 
-/// With a request that no route can match, so that no function runs.
+/// Checks that the router answers. The request has a method that no route can match, so that no function runs.
 async fn router(api: &Api) -> Result<String> {
     let (url, client) = (&api.platform.router_url, Client::new(&api.platform.router_url, String::new())?);
     let response = client.exchange(client.request(Method::from_bytes(b"CHECK")?, "/")).await?;
     ensure!(response.headers().contains_key("x-fission-component"), "something else answers at {url}");
-    Ok(format!("it answers at {url}"))
+    Ok(format!("the router answers at {url}"))
 }
 
 async fn archives(api: &Api) -> Result<String> {
@@ -101,7 +101,7 @@ async fn archives(api: &Api) -> Result<String> {
     for method in [Method::GET, Method::DELETE] {
         api.client.send(api.client.request(method, &path)).await?;
     }
-    Ok("one was written, read and deleted".into())
+    Ok("a test archive was written, read and deleted".into())
 }
 
 async fn objects<S: Spec<Status: AsRef<Readiness>>>(api: &Api) -> Result<Finding> {

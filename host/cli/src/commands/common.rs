@@ -12,7 +12,7 @@ use crate::{
     output::{self, Format, FormatFlag},
 };
 
-/// How a kind is shown to people.
+/// How a kind of resource is shown in `get` and `list`.
 pub trait Shown: Spec {
     /// How many of the fields a table has without `-o wide`.
     const NARROW: usize;
@@ -23,6 +23,7 @@ pub trait Shown: Spec {
 
 #[derive(Args)]
 pub struct Get {
+    /// The resource's name
     #[arg(long)]
     pub name: Name,
     #[command(flatten)]
@@ -30,7 +31,8 @@ pub struct Get {
 }
 
 impl Get {
-    /// Returns whether it printed the form for people, to which more can be added.
+    /// Prints the object. Returns true if it was printed as a table, to which the caller may add, and false for JSON or
+    /// YAML.
     pub fn print<S: Shown>(&self, object: &Object<S>) -> Result<bool> {
         if self.format.print(object)? {
             return Ok(false);
@@ -44,7 +46,7 @@ impl Get {
 
 #[derive(Args)]
 pub struct Listing {
-    /// List those of every namespace
+    /// List across all namespaces
     #[arg(long, short = 'A')]
     pub all_namespaces: bool,
     #[command(flatten)]
@@ -118,16 +120,16 @@ impl Marks {
 
 #[derive(Args, Default)]
 pub struct ResourceFlags {
-    /// Memory for each instance [default: 128]
+    /// The memory limit of each instance [default: 128]
     #[arg(long, value_name = "MIB")]
     maxmemory: Option<u64>,
-    /// CPU for all instances together; 0 lifts the limit [default: no limit]
+    /// The CPU limit of all instances together; 0 removes the limit [default: no limit]
     #[arg(long, value_name = "MILLICORES")]
     maxcpu: Option<u64>,
-    /// Memory reserved for each container; 0 removes it
+    /// The memory reserved for each container; 0 removes the reservation
     #[arg(long, value_name = "MIB")]
     minmemory: Option<u64>,
-    /// CPU reserved for each container; 0 removes it
+    /// The CPU reserved for each container; 0 removes the reservation
     #[arg(long, value_name = "MILLICORES")]
     mincpu: Option<u64>,
 }

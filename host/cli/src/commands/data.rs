@@ -5,19 +5,20 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use scission_model::{DataSpec, Function, FunctionSpec, MIB, Name, Object, Spec};
+use scission_server::yaml;
 
 use super::common::{Deleting, Get, Listing, Marks, Shown, announce, key_and_value};
 use crate::{
     api::Api,
     output::{self, Usage},
-    wait, yaml,
+    wait,
 };
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Store keys and values, for functions to read as files
     Create(Change),
-    /// Set or remove some keys; its functions get the change on their next request
+    /// Set or remove keys; functions see the change on their next request
     Update {
         /// A key to remove
         #[arg(long, value_name = "KEY")]
@@ -25,12 +26,13 @@ pub enum Command {
         #[command(flatten)]
         change: Change,
     },
-    /// Show one; a secret's values are never shown
+    /// Show one secret or config map; a secret's values are never shown
     Get(Get),
-    /// List them
+    /// List secrets or config maps
     List(Listing),
-    /// Delete one
+    /// Delete a secret or config map
     Delete {
+        /// The name of the secret or config map
         #[arg(long)]
         name: Name,
         /// Delete it even though functions declare it
@@ -43,12 +45,13 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Change {
+    /// The name of the secret or config map
     #[arg(long)]
     name: Name,
     /// A key and its value
     #[arg(long, value_parser = key_and_value, value_name = "KEY=VALUE")]
     from_literal: Vec<(String, String)>,
-    /// A file that holds a value, or - for stdin; the key is its name unless one is given
+    /// A file that holds a value, or - for stdin; the key defaults to the file's name
     #[arg(long, value_name = "[KEY=]PATH")]
     from_file: Vec<String>,
     #[command(flatten)]
@@ -76,12 +79,15 @@ impl Command {
         let kind = DataSpec::<IS_SECRET>::KIND.to_lowercase();
         ensure!(
             !api.platform.kubernetes,
-            "on Kubernetes, functions read the cluster's own; use `kubectl create {kind}` and its kin"
+            "on Kubernetes, functions read the cluster's own {kind}s; manage them with kubectl, as in `kubectl create {kind}`"
         );
         match self {
             Self::Create(change) => {
                 let mut object = Object::new(api.key(&change.name), change.values::<IS_SECRET>()?);
-                ensure!(!object.spec.data.is_empty(), Usage("give it a value with --from-literal or --from-file"));
+                ensure!(
+                    !object.spec.data.is_empty(),
+                    Usage("give at least one value with --from-literal or --from-file")
+                );
                 change.marks.apply(&mut object.metadata);
                 conclude(api, &api.create(&object).await?, "created").await
             }
@@ -109,7 +115,7 @@ impl Command {
     }
 }
 
-/// Waits until the functions that declare it have the change.
+/// Waits until the functions that declare this secret or config map have the change, and then prints the outcome.
 async fn conclude<S: Spec>(api: &Api, object: &Object<S>, outcome: &str) -> Result<()> {
     let declares =
         |function: &Function| function.spec.declared().terms(&api.namespace).contains(&S::term(&object.key()));

@@ -3,15 +3,17 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 use scission_model::{FunctionSpec, Name, RouteSpec};
+use scission_server::Addresses;
 
-use super::{function_log::Log, function_settings::Settings, function_write::Definition, route};
+use super::{
+    function::{Definition, Log, Settings},
+    local_server, route,
+};
 use crate::{
-    Global,
     api::Api,
     code::{CodeFlags, Watched},
-    data_dir::DataDir,
-    output,
-    serve::{self, Addresses, Serve},
+    global::Global,
+    output, wait,
 };
 
 /// Marks the functions that `dev` may overwrite.
@@ -24,7 +26,7 @@ pub struct Dev {
     /// The function's files, directories or quoted globs
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<String>,
-    /// [default: the file's stem, or the files' directory]
+    /// The function's name [default: the file's name without its extension, or the files' directory]
     #[arg(long)]
     name: Option<Name>,
     /// The environment [default: chosen by the files' extensions]
@@ -43,22 +45,13 @@ impl Dev {
         let definition = Definition { name: self.name, code, settings: self.settings, ..Definition::default() };
         let name = definition.name(definition.code.gather().await?.as_ref())?;
 
-        let data_dir = DataDir::find(global)?;
-        if let Ok(contact) = data_dir.contact()
-            && let Ok(api) = Api::at(global, contact).await
-        {
+        let data_dir = global.find_data_dir()?;
+        if let Some(api) = local_server::find(global, &data_dir).await {
             output::note(format_args!("Using the server that is running at {}", api.client.base()));
             return develop(&api, &definition, name).await;
         }
-        serve::start_logging("warn,scission_router=error", serve::LogFormat::Text);
-        let mut server = Serve::for_development(self.addresses).start(&data_dir).await?;
-        let api = Api::at(global, data_dir.contact()?).await?;
-        let result = tokio::select! {
-            result = develop(&api, &definition, name) => result,
-            () = server.interrupted() => Ok(()),
-        };
-        server.stop(&data_dir).await;
-        result
+        let work = async |api: &Api| develop(api, &definition, name).await;
+        local_server::start_for(global, &data_dir, self.addresses, "warn,scission_router=error", work).await.map(drop)
     }
 }
 
@@ -73,7 +66,7 @@ async fn develop(api: &Api, definition: &Definition, name: Name) -> Result<()> {
         RouteSpec { prefix: format!("/{name}"), methods: METHODS.map(Into::into).into(), ..RouteSpec::to(&name) };
     let url = format!("{}{}", api.platform.router_url, spec.prefix);
     if !route::list(api, false, Some(&name)).await?.iter().any(|route| route.spec == spec) {
-        crate::wait::ready(api, &route::store(api, None, spec).await?).await?;
+        wait::ready(api, &route::store(api, None, spec).await?).await?;
     }
     first.unwrap_or_else(|error| output::error(&error));
     output::line(&url)?;
@@ -94,7 +87,8 @@ async fn develop(api: &Api, definition: &Definition, name: Name) -> Result<()> {
     }
 }
 
-/// The inner error is the code's own, which the next save may mend.
+/// Creates or updates the function. The inner error means that the code did not build or load, which the next save may
+/// fix.
 async fn deploy(api: &Api, definition: &Definition, name: &Name) -> Result<Result<()>> {
     let code = definition.code.gather().await?;
     let (function, package) = match api.find::<FunctionSpec>(name).await? {
@@ -102,5 +96,5 @@ async fn deploy(api: &Api, definition: &Definition, name: &Name) -> Result<Resul
         None => definition.create(api, name, code).await?,
     };
     let loaded = definition.wait(api, &function, package).await;
-    Ok(loaded.map(drop).map_err(crate::wait::without_advice))
+    Ok(loaded.map(drop).map_err(wait::without_advice))
 }

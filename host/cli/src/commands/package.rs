@@ -16,9 +16,9 @@ use scission_storage::Archives;
 
 use super::common::{Deleting, Get, Listing, Shown, announce, unique_name};
 use crate::{
-    Global,
     api::Api,
     code::{Code, CodeFlags},
+    global::Global,
     output::{self, Usage},
     specs::Saving,
     wait,
@@ -31,7 +31,7 @@ const NO_CODE: Usage =
 pub enum Command {
     /// Upload code and build it, for functions to use with --pkg
     Create {
-        /// Garbage collection keeps a package that you name [default: made from the file's]
+        /// The package's name; garbage collection keeps a package that you name [default: made from the file's name]
         #[arg(long)]
         name: Option<Name>,
         #[command(flatten)]
@@ -41,6 +41,7 @@ pub enum Command {
     },
     /// Replace a package's code
     Update {
+        /// The package's name
         #[arg(long)]
         name: Name,
         /// Change it even though several functions use it
@@ -54,10 +55,10 @@ pub enum Command {
     Info(Get),
     /// List packages
     List {
-        /// Only those with this build status
+        /// List only the packages with this build status
         #[arg(long, value_parser = ["pending", "running", "succeeded", "failed", "none"])]
         status: Option<String>,
-        /// Only those that no function uses
+        /// List only the packages that no function uses
         #[arg(long)]
         orphan: bool,
         #[command(flatten)]
@@ -67,8 +68,9 @@ pub enum Command {
     Getsrc(Download),
     /// Download the deployment archive
     Getdeploy(Download),
-    /// Build a package again, though nothing has changed
+    /// Build a package again, even though nothing has changed
     Rebuild {
+        /// The package's name
         #[arg(long)]
         name: Name,
         /// Return without waiting for the build
@@ -77,9 +79,10 @@ pub enum Command {
     },
     /// Delete a package
     Delete {
+        /// The package's name
         #[arg(long, required_unless_present = "orphan")]
         name: Option<Name>,
-        /// Delete all those that no function uses
+        /// Delete all the packages that no function uses
         #[arg(long, conflicts_with = "name")]
         orphan: bool,
         /// Delete it even though functions use it
@@ -101,6 +104,7 @@ pub struct Change {
 
 #[derive(Args)]
 pub struct Download {
+    /// The package's name
     #[arg(long)]
     name: Name,
     /// The file to write [default: stdout]
@@ -115,7 +119,7 @@ impl Command {
         {
             let code = change.code.gather().await?.ok_or(NO_CODE)?;
             let name = name.clone().map_or_else(|| code.name(), Ok)?;
-            change.code.draft_package(&mut draft, &name, &code)?;
+            draft.add_package(&name, &change.code, &code)?;
             return draft.finish::<PackageSpec>(&name);
         }
         let api = &Api::connect(global).await?;
@@ -182,7 +186,7 @@ async fn conclude(api: &Api, package: &Package, no_wait: bool, outcome: &str) ->
     announce::<PackageSpec>(package.name(), outcome)
 }
 
-/// A package's spec once the flags are applied, if it has any code.
+/// Returns a package's spec with the flags applied, or `None` if there is neither new code nor an old spec.
 pub async fn changed_spec(
     api: &Api,
     old: Option<&PackageSpec>,
@@ -212,7 +216,8 @@ async fn users(api: &Api, package: &Package) -> Result<Vec<Function>> {
     Ok(api.client.json::<scission_model::wire::List<_>>(request).await?.items)
 }
 
-/// Returns the package's users, other than the function through which it is being changed.
+/// Fails if several functions use the package, unless `force` is set. Returns those functions, except `through`, which
+/// is the one that the user is updating.
 pub async fn require_force_for_others(
     api: &Api,
     package: &Package,

@@ -8,8 +8,8 @@ use scission_model::{FunctionReference, FunctionSpec, Name, Route, RouteSpec, Sp
 
 use super::common::{Deleting, Get, Listing, Shown, announce, unique_name};
 use crate::{
-    Global,
     api::Api,
+    global::Global,
     output::{self, Usage},
     specs::{Draft, Saving},
     wait,
@@ -19,7 +19,7 @@ use crate::{
 pub enum Command {
     /// Map a URL to a function, and wait until it is served
     Create {
-        /// [default: the function's]
+        /// The route's name [default: the function's name]
         #[arg(long)]
         name: Option<Name>,
         #[command(flatten)]
@@ -29,6 +29,7 @@ pub enum Command {
     },
     /// Change a route
     Update {
+        /// The route's name
         #[arg(long)]
         name: Name,
         #[command(flatten)]
@@ -38,7 +39,7 @@ pub enum Command {
     Get(Get),
     /// List routes
     List {
-        /// Only those to this function
+        /// List only the routes to this function
         #[arg(long, value_name = "NAME")]
         function: Option<Name>,
         #[command(flatten)]
@@ -46,6 +47,7 @@ pub enum Command {
     },
     /// Delete a route
     Delete {
+        /// The route's name
         #[arg(long, required_unless_present = "function")]
         name: Option<Name>,
         /// Delete all routes to this function
@@ -61,7 +63,7 @@ pub struct Change {
     /// The function that answers; give several, each with a --weight, to split the requests
     #[arg(long, value_name = "NAME")]
     function: Vec<Name>,
-    /// A function's share, out of the sum
+    /// A function's share of the requests, relative to the sum of the weights
     #[arg(long)]
     weight: Vec<u16>,
     #[command(flatten)]
@@ -103,7 +105,7 @@ pub struct PathFlags {
     /// The path, which may hold {var} and {var:regexp}
     #[arg(long, value_name = "PATH")]
     url: Option<String>,
-    /// A path and everything below it; overrides --url
+    /// Serve this path and everything below it; overrides --url
     #[arg(long, value_name = "PATH")]
     prefix: Option<String>,
     /// Show the function the whole path, not only what follows the prefix
@@ -118,7 +120,7 @@ pub struct PathFlags {
 }
 
 impl PathFlags {
-    /// Returns nothing if no path was given.
+    /// Returns a route to the function, or `None` if neither `--url` nor `--prefix` was given.
     pub fn spec_for(&self, function: &Name) -> Result<Option<RouteSpec>> {
         if self.url.is_none() && self.prefix.is_none() {
             let is_stray = !self.method.is_empty() || self.host.is_some();
@@ -203,14 +205,14 @@ fn first_function(spec: &RouteSpec) -> Result<Name> {
     spec.functionref.names().next().cloned().context("the route has no function")
 }
 
-/// Returns its name, which is chosen as by `store`.
+/// Adds the route to the draft, and returns its name, which is chosen as in [`store`].
 pub fn add_to_draft(draft: &mut Draft, name: Option<Name>, spec: RouteSpec) -> Result<Name> {
     let function = first_function(&spec)?;
     let name = name.unwrap_or_else(|| if draft.has_route(&function) { unique_name(&function) } else { function });
     draft.add(&Route::new(draft.key(&name), spec)).map(|()| name)
 }
 
-/// With no name, it takes its function's, or else one like it.
+/// Creates the route. The default name is the function's, with a random suffix if a route already has that name.
 pub async fn store(api: &Api, name: Option<Name>, spec: RouteSpec) -> Result<Route> {
     let function = first_function(&spec)?;
     let mut route = Route::new(api.key(name.as_ref().unwrap_or(&function)), spec);

@@ -5,9 +5,9 @@ use clap::Subcommand;
 use scission_model::{AllowedHost, Name};
 
 use crate::{
-    Global,
-    api::{Api, named_namespace},
+    api::Api,
     code::Watched,
+    global::Global,
     output,
     specs::{Applying, Deployment, Directory, Reading, Report},
 };
@@ -16,10 +16,10 @@ use crate::{
 pub enum Command {
     /// Start a directory of specs
     Init {
-        /// What to call the set [default: the directory above them]
+        /// The name of this set of specs [default: the name of the specs directory's parent]
         #[arg(long)]
         name: Option<String>,
-        /// The id that marks the objects that they own [default: a random one]
+        /// The id that marks the objects that these specs own [default: a random one]
         #[arg(long, visible_alias = "id", value_parser = clap::builder::NonEmptyStringValueParser::new(), value_name = "ID")]
         deployid: Option<String>,
         #[command(flatten)]
@@ -30,7 +30,7 @@ pub enum Command {
         /// Apply and wait again whenever a spec or its code is saved
         #[arg(long, conflicts_with = "dry_run")]
         watch: bool,
-        /// Where functions that list no allowedHosts may connect
+        /// A host that functions may connect to, if they list no allowedHosts of their own
         #[arg(long, value_delimiter = ',', value_parser = |host: &str| host.parse::<AllowedHost>().map(|_| host.to_owned()), value_name = "HOST[:PORT]")]
         allow_host: Vec<String>,
         #[command(flatten)]
@@ -92,15 +92,16 @@ impl Command {
             }
             Self::Validate(Source { directory, reading }) => {
                 let mut specs = directory.read(
-                    &named_namespace(global)?.unwrap_or_else(Name::default_namespace),
+                    &global.named_namespace()?.unwrap_or_else(Name::default_namespace),
                     &reading,
                     report,
                 )?;
-                specs.check(&crate::bundles::known()?, None, report).await?;
+                specs.check(&scission_server::builtin_catalog()?, None, report).await?;
                 report.conclude("the specs are not valid")?;
                 output::line(format_args!("The specs are valid, with {} objects.", specs.object_count()))
             }
-            // What is wrong with a spec does not keep its object from being found.
+            // Errors in the specs are ignored here, since they do not stop us from finding the objects that the specs
+            // own.
             Self::List(Source { directory, reading }) => {
                 let api = Api::connect(global).await?;
                 directory.read(&api.namespace, &reading, report)?.list(&api).await

@@ -18,7 +18,7 @@ use crate::{
 pub enum Command {
     /// Remove the packages and archives that no function uses, in every namespace or the one named
     Gc {
-        /// Spare archives uploaded within this time
+        /// Keep archives that were uploaded within this time
         #[arg(long, default_value = "1h", value_parser = duration, value_name = "DURATION")]
         grace: Duration,
         #[command(flatten)]

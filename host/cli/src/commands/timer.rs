@@ -8,8 +8,8 @@ use scission_model::{FunctionReference, FunctionSpec, Name, Schedule, Timer, Tim
 
 use super::common::{Deleting, Get, Listing, Shown, announce};
 use crate::{
-    Global,
     api::Api,
+    global::Global,
     output::{self, Usage},
     specs::Saving,
     wait,
@@ -19,7 +19,7 @@ use crate::{
 pub enum Command {
     /// Call a function on a schedule
     Create {
-        /// [default: the function's]
+        /// The timer's name [default: the function's name]
         #[arg(long)]
         name: Option<Name>,
         #[command(flatten)]
@@ -29,6 +29,7 @@ pub enum Command {
     },
     /// Change a timer
     Update {
+        /// The timer's name
         #[arg(long)]
         name: Name,
         #[command(flatten)]
@@ -36,15 +37,16 @@ pub enum Command {
     },
     /// Fire a timer now, and wait for the result
     Run {
+        /// The timer's name
         #[arg(long)]
         name: Name,
     },
-    /// Print when a schedule would tick
+    /// Print the next times at which a schedule would fire
     #[command(visible_alias = "show")]
     Showschedule {
         #[command(flatten)]
         when: When,
-        /// How many ticks to print
+        /// How many times to print
         #[arg(long, default_value_t = 1, value_name = "COUNT")]
         round: u16,
     },
@@ -54,6 +56,7 @@ pub enum Command {
     List(Listing),
     /// Delete a timer
     Delete {
+        /// The timer's name
         #[arg(long)]
         name: Name,
         #[command(flatten)]
@@ -63,10 +66,11 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct When {
-    /// Five fields such as '*/5 * * * *', six with seconds first, @hourly and its kin, or '@every 90s'
+    /// The schedule: five cron fields such as '*/5 * * * *', six with seconds first, a shorthand such as @hourly, or
+    /// '@every 90s'
     #[arg(long)]
     cron: Option<String>,
-    /// Such as Europe/Paris [default: UTC]
+    /// The schedule's time zone, such as Europe/Paris [default: UTC]
     #[arg(long, value_name = "ZONE")]
     timezone: Option<String>,
 }
@@ -84,7 +88,7 @@ pub struct Change {
     function: Option<Name>,
     #[command(flatten)]
     when: When,
-    /// [default: POST]
+    /// The HTTP method of the call [default: POST]
     #[arg(long)]
     method: Option<String>,
     /// The path that the function sees [default: /]
@@ -93,7 +97,7 @@ pub struct Change {
 }
 
 impl Change {
-    /// Also returns the function's name.
+    /// Returns the new timer's spec, and the name of its function.
     fn new_spec(&self) -> Result<(TimerSpec, &Name)> {
         let function = self.function.as_ref().ok_or(Usage("name the function with --function"))?;
         let (time_zone, method, subpath) = Default::default();
@@ -189,7 +193,7 @@ async fn run(api: &Api, name: &Name) -> Result<()> {
             asked.spec.functionref,
             run.request_id
         ),
-        None => bail!("timer \"{name}\" did not run, since a tick came first; see `scission timer list`"),
+        None => bail!("timer \"{name}\" did not run, since a scheduled run came first; see `scission timer list`"),
     }
 }
 

@@ -12,19 +12,21 @@ use crate::{api::Api, output};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Make a token that acts in one namespace, and print it, this once
+    /// Create a token for one namespace and print it; it cannot be shown again
     Create {
+        /// The token's name
         #[arg(long)]
         name: Name,
-        /// It may read resources, code and logs, and change nothing
+        /// Let the token read resources, code and logs, but change nothing
         #[arg(long)]
         read_only: bool,
     },
     /// List tokens, by name
     List(Listing),
-    /// End a token at once
+    /// Revoke a token immediately
     #[command(visible_alias = "delete")]
     Revoke {
+        /// The token's name
         #[arg(long)]
         name: Name,
     },
@@ -34,7 +36,7 @@ impl Command {
     pub async fn run(self, api: &Api) -> Result<()> {
         ensure!(
             !api.platform.kubernetes,
-            "on Kubernetes, the cluster says who may act; bind the role scission-editor or scission-viewer"
+            "on Kubernetes, the cluster controls access; bind the role scission-editor or scission-viewer"
         );
         match self {
             Self::Create { name, read_only } => {
@@ -43,7 +45,7 @@ impl Command {
                     .await?;
                 output::line(token)?;
                 output::note(format_args!(
-                    "This is for namespace {}, as SCISSION_TOKEN with SCISSION_SERVER. It cannot be shown again.",
+                    "This token is for namespace {}, and cannot be shown again. Set it as SCISSION_TOKEN, together with SCISSION_SERVER.",
                     api.namespace
                 ));
                 let findings = api.client.get::<List<Finding>>("/v2/platform/checks").await?.items;

@@ -1,5 +1,5 @@
-//! Making a server match the specs. All is planned, and put to the server as a dry run, before the
-//! first write; and what is already as the specs say is not written.
+//! Making a server match the specs. Every change is planned, and checked by the server as a dry run, before the first
+//! write. An object that already matches its spec is not written.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -24,19 +24,19 @@ pub struct Applying {
     /// Wait until everything is built and ready, and fail if it is not
     #[arg(long)]
     pub wait: bool,
-    /// Delete the objects that these specs once made, and no longer have
+    /// Delete the objects that these specs created earlier and no longer contain
     #[arg(long)]
     delete: bool,
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Take over objects of the same names that these specs did not make
+    /// Take over existing objects that have the same names but were not created by these specs
     #[arg(long)]
     allowconflicts: bool,
 }
 
 struct Change<S: Spec> {
-    /// Once it is written, its object is the stored one.
+    /// The object as the specs define it.
     entry: Entry<S>,
     existing: Option<Object<S>>,
 }
@@ -56,7 +56,7 @@ impl<S: Spec> Change<S> {
 
 struct Plan<S: Spec> {
     changes: Vec<Change<S>>,
-    /// To be deleted.
+    /// The objects to delete: the specs own them, but no longer contain them.
     stale: Vec<Object<S>>,
 }
 
@@ -108,7 +108,7 @@ impl<S: Spec> Plan<S> {
         self.needed().next().is_none() && self.stale.is_empty()
     }
 
-    /// `is_real` tells a refusal that would hold from one that the rest of the apply will cure.
+    /// Has the server check each change. `is_real` returns false for an error that the rest of the apply will resolve.
     async fn rehearse(
         &self,
         api: &Api,
@@ -138,7 +138,7 @@ impl<S: Spec> Plan<S> {
         summarize(&format!("{tense}updated"), &those(true))
     }
 
-    fn foretell(&self) -> Result<()> {
+    fn print_dry_run(&self) -> Result<()> {
         self.summarize("would be ")?;
         summarize("would be deleted", &self.stale.iter().collect::<Vec<_>>())
     }
@@ -152,7 +152,7 @@ impl<S: Spec> Plan<S> {
         Ok(())
     }
 
-    /// Returns every object as it is now stored. Updates come first, since one may free what a new object takes.
+    /// Returns every object as it is now stored. Updates come first, since one may free a URL that a new object needs.
     async fn write(&self, api: &Api) -> Result<Vec<Object<S>>> {
         let (old, new): (Vec<_>, Vec<_>) = self.changes.iter().partition(|change| change.existing.is_some());
         let mut stored = Vec::new();
@@ -207,17 +207,24 @@ impl Specs {
             output::line("Everything is up to date.")?;
         }
         if options.dry_run {
-            [environments.foretell(), packages.foretell(), functions.foretell(), routes.foretell(), timers.foretell()]
-                .into_iter()
-                .collect::<Result<()>>()?;
+            [
+                environments.print_dry_run(),
+                packages.print_dry_run(),
+                functions.print_dry_run(),
+                routes.print_dry_run(),
+                timers.print_dry_run(),
+            ]
+            .into_iter()
+            .collect::<Result<()>>()?;
             return summarize("would be built again", &plans.failed_packages());
         }
-        plans.carry_out(api, options.wait).await
+        plans.execute(api, options.wait).await
     }
 }
 
 impl Plans {
-    /// Those that are unchanged. The cause may have been elsewhere, and mended since.
+    /// Returns the unchanged packages whose build failed. They are built again, since the cause may have been outside
+    /// the source, and may have been fixed.
     fn failed_packages(&self) -> Vec<&Object<PackageSpec>> {
         let unchanged = self
             .packages
@@ -227,7 +234,7 @@ impl Plans {
         unchanged.filter(|package| package.build_status() == BuildStatus::Failed).collect()
     }
 
-    /// New settings must wait for new code; and a load that failed is tried again.
+    /// Makes a function's new settings wait for its new code, and makes a function that failed to load try again.
     fn tie_functions_to_packages(&mut self) {
         for Change { entry: Entry { object: function, .. }, existing } in &mut self.functions.changes {
             let Some(existing) = existing else { continue };
@@ -270,7 +277,7 @@ impl Plans {
         self.timers.rehearse(api, |_, _| true, report).await
     }
 
-    async fn carry_out(mut self, api: &Api, waits: bool) -> Result<()> {
+    async fn execute(mut self, api: &Api, waits: bool) -> Result<()> {
         self.environments.upload(api).await?;
         self.packages.upload(api).await?;
         let environments = self.environments.write(api).await?;
@@ -313,7 +320,10 @@ impl Plans {
             outcomes.push(wait::ready(&within(timer.namespace()), timer).await);
         }
         let failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).map(output::error).count();
-        anyhow::ensure!(failures == 0, "the specs were applied, but not all is ready; mend it, and apply again");
+        anyhow::ensure!(
+            failures == 0,
+            "the specs were applied, but not all is ready; fix the errors above, and apply again"
+        );
         Ok(())
     }
 }

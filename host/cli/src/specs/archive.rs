@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use glob::Pattern;
-use scission_model::{API_VERSION, Digest, PackageSpec};
+use scission_model::{API_VERSION, Digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Document, Entry, Report, Specs,
+    Document, Report,
     paths::{Patterns, relative},
 };
 use crate::code::{Gathered, Layout, expand, is_url};
 
 pub(super) const ARCHIVE_KIND: &str = "ArchiveUploadSpec";
-const SCHEME: &str = "archive://";
+pub(super) const SCHEME: &str = "archive://";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,7 +26,8 @@ pub struct ArchiveSpec {
     pub exclude: Vec<String>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub rootdir: String,
-    /// Packs as `--source-files` does. Fission puts each match at the top.
+    /// Whether files keep their directories, as with `--source-files`. If not, each match goes to the top of the
+    /// archive, as in Fission.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub keep_paths: bool,
 }
@@ -42,7 +43,7 @@ impl ArchiveSpec {
         document
     }
 
-    /// `include`, from anywhere.
+    /// Returns the patterns of `include` as absolute ones, which work from any directory.
     pub(super) fn patterns(&self, root: &Path) -> Vec<String> {
         let root = root.join(&self.rootdir);
         let absolute = |pattern: &String| match root.join(pattern) {
@@ -53,16 +54,16 @@ impl ArchiveSpec {
         self.include.iter().map(absolute).collect()
     }
 
-    /// `unmatched` gets the index of each pattern that matches nothing.
-    async fn gather(&self, root: &Path, mut unmatched: impl FnMut(usize)) -> Result<Gathered> {
-        let (found, idle): (Vec<_>, Vec<_>) = self
+    /// Packs the matching files. `unmatched` is called with the index of each pattern that matches nothing.
+    pub(super) async fn gather(&self, root: &Path, mut unmatched: impl FnMut(usize)) -> Result<Gathered> {
+        let (found, empty): (Vec<_>, Vec<_>) = self
             .patterns(root)
             .into_iter()
             .enumerate()
             .partition(|(_, pattern)| is_url(pattern) || expand(pattern).is_ok());
         let root = root.join(&self.rootdir);
         ensure!(!found.is_empty(), "`include` matches no file in {}", root.display());
-        idle.iter().for_each(|(index, _)| unmatched(*index));
+        empty.iter().for_each(|(index, _)| unmatched(*index));
         let (root, excluded) = (root.canonicalize()?, Patterns::new(self.exclude.iter().map(String::as_str))?);
         let is_excluded = |path: &Path| excluded.matches(&relative(path, &root));
         let values: Vec<_> = found.into_iter().map(|(_, pattern)| pattern).collect();
@@ -71,14 +72,16 @@ impl ArchiveSpec {
 }
 
 /// An archive that the CLI has to make or fetch.
-pub(super) struct Wanted {
-    role: &'static str,
-    url: String,
-    checksum: Option<Digest>,
+pub(super) struct PendingArchive {
+    /// Either `source` or `deployment`.
+    pub role: &'static str,
+    pub url: String,
+    pub checksum: Option<Digest>,
 }
 
-impl Wanted {
-    /// Leaves a blank literal in the place of each.
+impl PendingArchive {
+    /// Takes the archive URLs out of a package's document. Each is replaced with a blank literal, so that the package
+    /// is valid until its files are gathered.
     pub fn take_from(package: &mut Document, report: &mut Report) -> Option<Vec<Self>> {
         let mut wanted = Vec::new();
         for role in ["source", "deployment"] {
@@ -104,36 +107,3 @@ impl Wanted {
 
 /// One space in base64, since an empty field would be dropped.
 const BLANK: &str = "IA==";
-
-impl Specs {
-    /// Gives a package the archives that its spec points to.
-    pub(super) async fn gather(&self, package: &mut Entry<PackageSpec>, report: &mut Report) {
-        for wanted in std::mem::take(&mut package.wanted) {
-            let gather = async {
-                let mut files = self.files_at(&wanted.url, report).await?;
-                let archive = files.archive()?;
-                files.require_digest(wanted.checksum)?;
-                anyhow::Ok((files, archive))
-            };
-            match gather.await.with_context(|| wanted.url.clone()) {
-                Ok((files, archive)) => {
-                    let spec = &mut package.object.spec;
-                    package.uploads.extend(archive.stored().map(|_| files));
-                    *if wanted.role == "source" { &mut spec.source } else { &mut spec.deployment } = Some(archive);
-                }
-                Err(error) => report.fail(package.place.of(&format!("spec.{}.url", wanted.role)), error),
-            }
-        }
-    }
-
-    async fn files_at(&self, url: &str, report: &mut Report) -> Result<Gathered> {
-        let Some(name) = url.strip_prefix(SCHEME) else { return Gathered::from(&[url.into()], Layout::Flat).await };
-        let (archive, place) =
-            self.archives.get(name).with_context(|| format!("there is no {ARCHIVE_KIND} of this name"))?;
-        let warn = |index| {
-            report
-                .warn(place.of(&format!("include.{index}")), format_args!("{} matches no file", archive.include[index]))
-        };
-        archive.gather(&self.root, warn).await
-    }
-}

@@ -8,13 +8,13 @@ use scission_model::{Catalog, EnvironmentSpec, FunctionReference, Key, ResolvedE
 use super::{Entry, Report, Specs, fit};
 use crate::{api::Api, code::locate_modules};
 
-/// With none, it is unusable or unknown, and that has been reported.
+/// The environments that the specs use. `None` marks one that is invalid or unknown, and has already been reported.
 type Environments = HashMap<Key, Option<ResolvedEnvironment>>;
 
 impl Specs {
     /// With no server to ask, an environment that is not in the specs gets only a warning.
     pub async fn check(&mut self, catalog: &Catalog, api: Option<&Api>, report: &mut Report) -> Result<()> {
-        // An object that was left out would show again, as a broken reference.
+        // An object with an error was left out, and would be reported a second time as a broken reference.
         if report.has_errors() {
             return Ok(());
         }
@@ -81,7 +81,7 @@ impl Specs {
     }
 
     fn check_functions(&mut self, environments: &Environments, report: &mut Report) {
-        let mut cut_off = Vec::new();
+        let mut without_network = Vec::new();
         for entry in &mut self.functions {
             let environment = entry.object.environment_key().map(|key| environments.get(&key).cloned().flatten());
             let is_container = environment.map_or(Some(true), |own| Some(own?.runtime_container().is_some()));
@@ -93,7 +93,8 @@ impl Specs {
                 if hosts.is_empty() {
                     hosts.clone_from(&self.deployment.allowed_hosts);
                 }
-                cut_off.extend((hosts.is_empty() && entry.is_fissions).then(|| entry.place.of("metadata.name")));
+                without_network
+                    .extend((hosts.is_empty() && entry.is_fissions).then(|| entry.place.of("metadata.name")));
             }
             let Entry { object: function, place, .. } = entry;
             if let Some(Err(error)) = is_container.map(|is_container| function.spec.validate_for(is_container)) {
@@ -113,7 +114,7 @@ impl Specs {
                 Some(Ok(())) => {}
             }
         }
-        if let [first, rest @ ..] = &cut_off[..] {
+        if let [first, rest @ ..] = &without_network[..] {
             let which = if rest.is_empty() {
                 "this function has".into()
             } else {

@@ -9,16 +9,16 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use scission_model::{API_VERSION, AllowedHost, Name, Spec};
+use scission_server::yaml;
 use serde_json::json;
 use walkdir::WalkDir;
 
 use super::{
     ArchiveSpec, DEPLOYMENT_KIND, Deployment, Document, Entry, Report, Specs,
-    archive::{ARCHIVE_KIND, Wanted},
+    archive::{ARCHIVE_KIND, PendingArchive},
     fission,
     paths::Patterns,
 };
-use crate::yaml;
 
 const IGNORE_FILE: &str = ".specignore";
 
@@ -27,17 +27,17 @@ pub struct Directory {
     /// The directory of spec files
     #[arg(long, default_value = "specs", value_name = "DIR")]
     pub specdir: PathBuf,
-    /// A file of patterns for spec files to pass over [default: .specignore in that directory]
+    /// A file of patterns that match the spec files to ignore [default: .specignore in the specs directory]
     #[arg(long, value_name = "FILE")]
     specignore: Option<PathBuf>,
 }
 
 #[derive(Args, Default)]
 pub struct Reading {
-    /// Put every object in the command's namespace, whichever its spec names
+    /// Put every object in the command's namespace, even if its spec names another
     #[arg(long)]
     force_namespace: bool,
-    /// Go on without the kinds of Fission's that Scission lacks
+    /// Skip the Fission resource kinds that Scission does not have
     #[arg(long)]
     skip_unsupported: bool,
 }
@@ -64,7 +64,7 @@ impl Directory {
         let ignored =
             Patterns::new(lines.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')))?;
         let mut files = Vec::new();
-        // Editors, macOS and mounted ConfigMaps leave copies and links under names with a dot.
+        // Editors, macOS and mounted ConfigMaps leave copies and links under names that begin with a dot.
         let is_hidden =
             |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
         for entry in WalkDir::new(&self.specdir)
@@ -85,7 +85,7 @@ impl Directory {
         Ok(files)
     }
 
-    /// Leaves out what it reports an error for.
+    /// Reads every spec file. A document with an error is added to `report`, and left out of the result.
     pub fn read(&self, namespace: &Name, reading: &Reading, report: &mut Report) -> Result<Specs> {
         let mut specs = Specs { root: self.root()?, ..Specs::default() };
         for file in self.files()? {
@@ -139,20 +139,20 @@ impl Specs {
             ARCHIVE_KIND => self.add_archive(document, report),
             "Environment" => add_entry(&mut self.environments, document, Vec::new(), namespace, report),
             "Package" => {
-                if let Some(wanted) = Wanted::take_from(&mut document, report) {
+                if let Some(wanted) = PendingArchive::take_from(&mut document, report) {
 add_entry(&mut self.packages, document, wanted, namespace, report);
 }
             }
             "Function" => add_entry(&mut self.functions, document, Vec::new(), namespace, report),
             "HTTPTrigger" => add_entry(&mut self.routes, document, Vec::new(), namespace, report),
             "TimeTrigger" => add_entry(&mut self.timers, document, Vec::new(), namespace, report),
-            _ if is_foreign => report.warn(place, format_args!("{kind} is not a spec of ours, and is ignored; create it by itself")),
+            _ if is_foreign => report.warn(place, format_args!("{kind} is not a Scission resource, and is ignored; create it separately")),
             _ => match fission::LACKING_KINDS.iter().find(|(lacking, _)| *lacking == kind) {
                 Some(_) if reading.skip_unsupported => report.warn(place, format_args!("Scission has no {kind}, so it is skipped")),
-                Some((_, advice)) => report.fail(place, format_args!("Scission has no {kind}: {advice}; --skip-unsupported goes on without it")),
+                Some((_, advice)) => report.fail(place, format_args!("Scission has no {kind}: {advice}; --skip-unsupported skips it")),
                 None => report.fail(
                     place,
-                    format_args!("its kind must be Environment, Package, Function, HTTPTrigger, TimeTrigger, {ARCHIVE_KIND} or {DEPLOYMENT_KIND}, not {kind:?}"),
+                    format_args!("the document's kind must be Environment, Package, Function, HTTPTrigger, TimeTrigger, {ARCHIVE_KIND} or {DEPLOYMENT_KIND}, not {kind:?}"),
                 ),
             },
         }
@@ -188,7 +188,7 @@ add_entry(&mut self.packages, document, wanted, namespace, report);
 fn add_entry<S: Spec>(
     entries: &mut Vec<Entry<S>>,
     document: Document,
-    wanted: Vec<Wanted>,
+    wanted: Vec<PendingArchive>,
     namespace: &Name,
     report: &mut Report,
 ) {

@@ -1,4 +1,4 @@
-//! `--spec` and `--dry`: writing down what a `create` would make. No server is needed.
+//! `--spec` and `--dry`: writing a spec for what a `create` command would make. No server is needed.
 
 use anyhow::Result;
 use clap::Args;
@@ -6,15 +6,15 @@ use scission_model::{API_VERSION, Catalog, Environment, Key, Metadata, Name, Obj
 use serde_json::{Value, json};
 
 use super::{Directory, Reading, Report, Specs, directory::write_new, paths::relative};
-use crate::{Global, api::named_namespace, bundles, code::is_url, output};
+use crate::{code::is_url, global::Global, output};
 
 #[derive(Args)]
 #[command(next_help_heading = "Specs")]
 pub struct Saving {
-    /// Write a spec file, and create nothing
+    /// Write a spec file instead of creating anything
     #[arg(long)]
     spec: bool,
-    /// Print that spec, and create nothing
+    /// Print the spec instead of creating anything
     #[arg(long)]
     dry: bool,
     #[command(flatten)]
@@ -25,19 +25,19 @@ pub struct Draft {
     pub catalog: Catalog,
     pub documents: Vec<Value>,
     specs: Specs,
-    /// With none, the specs go to whichever namespace applies them.
+    /// If this is `None`, the specs name no namespace, and go to whichever one they are applied in.
     namespace: Option<Name>,
-    /// With none, it is printed.
+    /// Where to save the spec. If this is `None`, the spec is printed.
     directory: Option<Directory>,
 }
 
 impl Saving {
-    /// Returns nothing unless one of the flags is given.
+    /// Starts a draft, or returns `None` if neither `--spec` nor `--dry` was given.
     pub fn draft(&self, global: &Global) -> Result<Option<Draft>> {
         if !self.spec && !self.dry {
             return Ok(None);
         }
-        let namespace = named_namespace(global)?;
+        let namespace = global.named_namespace()?;
         let read = self.directory.read(
             &namespace.clone().unwrap_or_else(Name::default_namespace),
             &Reading::default(),
@@ -48,7 +48,13 @@ impl Saving {
             read => read?,
         };
         let directory = (!self.dry).then(|| self.directory.clone());
-        Ok(Some(Draft { catalog: bundles::known()?, documents: Vec::new(), specs, namespace, directory }))
+        Ok(Some(Draft {
+            catalog: scission_server::builtin_catalog()?,
+            documents: Vec::new(),
+            specs,
+            namespace,
+            directory,
+        }))
     }
 }
 
@@ -57,7 +63,7 @@ impl Draft {
         Key::new(&self.namespace.clone().unwrap_or_else(Name::default_namespace), name)
     }
 
-    /// Those in the specs, and the built-in ones that they do not shadow.
+    /// Returns the environments in the specs, and the built-in ones whose names those have not taken.
     pub fn environments(&self) -> Vec<Environment> {
         let namespace = self.key(&Name::least()).namespace;
         let own = self.specs.environments.iter().map(|entry| entry.object.clone());
@@ -77,7 +83,7 @@ impl Draft {
         self.specs.routes.iter().any(|entry| entry.object.key() == self.key(name))
     }
 
-    /// A path or glob as the specs must name it.
+    /// Rewrites a path or glob relative to the specs' root, as spec files must name it. A URL is unchanged.
     pub fn relative_to_root(&self, path: &str) -> Result<String> {
         if is_url(path) {
             return Ok(path.into());
@@ -107,7 +113,7 @@ impl Draft {
         Ok(())
     }
 
-    /// The file is named for the kind and the object.
+    /// Prints the draft, or saves it in a file that is named after the object and its kind.
     pub fn finish<S: Spec>(self, name: &Name) -> Result<()> {
         let texts = self.documents.iter().map(serde_saphyr::to_string).collect::<Result<Vec<_>, _>>()?;
         let Some(directory) = self.directory else { return output::bytes(texts.join("---\n").as_bytes()) };

@@ -1,5 +1,5 @@
-//! Turning the forms that Fission and the V2 design write into ours. A field of Fission's that has
-//! no counterpart gets a warning; what is left is read strictly.
+//! Translating specs from Fission's format, and from its V2 design, into Scission's. A Fission field that has no
+//! counterpart gets a warning. The remaining fields are read strictly.
 
 use serde_json::{Map, Value, json};
 
@@ -13,13 +13,14 @@ pub(super) const LACKING_KINDS: [(&str, &str); 7] = [
     ("KubernetesWatchTrigger", "have a controller call the function's route"),
     ("CanaryConfig", "change a route's weights yourself"),
     ("FunctionAlias", "use a route's weights, or `function rollback`"),
-    ("FunctionVersion", "revisions are kept by themselves"),
+    ("FunctionVersion", "Scission keeps revisions automatically"),
     ("Workflow", "have functions call each other"),
     ("WorkflowRun", "have functions call each other"),
 ];
 
-/// Bookkeeping, and fields that Fission itself no longer reads. Each is a kind, a parent, and its fields.
-const MEANINGLESS: [(&str, &str, &str); 8] = [
+/// Fields that are dropped without a warning: bookkeeping, and those that Fission itself no longer reads. Each row has
+/// a kind, a parent's path, and that parent's fields.
+const SILENTLY_DROPPED: [(&str, &str, &str); 8] = [
     ("*", "", "status"),
     (
         "*",
@@ -31,7 +32,7 @@ const MEANINGLESS: [(&str, &str, &str); 8] = [
     ("Environment", "spec.builder.container", "name"),
     ("Function", "spec.InvokeStrategy", "StrategyType"),
     ("Function", "spec.package.packageref", "resourceversion"),
-    // It counts only with createingress, which has the warning.
+    // This field matters only together with `createingress`, which gets the warning.
     ("HTTPTrigger", "spec", "ingressconfig"),
 ];
 
@@ -81,10 +82,10 @@ fn paths_for<'a>(kind: &'a str, table: &'a [(&str, &str, &str)]) -> impl Iterato
 }
 
 pub(super) fn translate(document: &mut Document, kind: &str, is_fissions: bool, report: &mut Report) -> Option<()> {
-    paths_for(kind, &MEANINGLESS).for_each(|path| drop(document.take(&path)));
+    paths_for(kind, &SILENTLY_DROPPED).for_each(|path| drop(document.take(&path)));
     paths_for(kind, &UNSUPPORTED).for_each(|path| ignore(document, &path, report));
     if kind == "Function" {
-        sort_out_podspec(document, report);
+        normalize_podspec(document, report);
     }
     for (_, parent, supported) in PARTLY_SUPPORTED
         .iter()
@@ -118,7 +119,7 @@ fn ignore(document: &mut Document, path: &str, report: &mut Report) {
     warn_unless_default(document, path, value, report);
 }
 
-/// Fission's CLI writes many fields with values that ask for nothing.
+/// Warns of an ignored field, unless its value is a default that asks for nothing. Fission's CLI writes many of those.
 fn warn_unless_default(document: &Document, path: &str, value: Option<Value>, report: &mut Report) {
     let names_only_its_container =
         |value: &Value| *value == json!({ "containers": [{ "name": value["containers"][0]["name"] }] });
@@ -128,8 +129,9 @@ fn warn_unless_default(document: &Document, path: &str, value: Option<Value>, re
     }
 }
 
-/// An image's function has empty references, and may have its variables and limits on its container.
-fn sort_out_podspec(document: &mut Document, report: &mut Report) {
+/// Tidies a function that runs an image. Fission gives it empty references to an environment and a package, and may put
+/// its variables and limits on its container.
+fn normalize_podspec(document: &mut Document, report: &mut Report) {
     if document.at("spec.package.packageref.name").is_some() {
         return ignore(document, "spec.podspec", report);
     }
@@ -176,7 +178,7 @@ fn nest(document: &mut Document, report: &mut Report) -> Option<()> {
     Some(())
 }
 
-/// In Fission a builder needs no command, and a command alone is no builder.
+/// Applies two of Fission's rules: a builder's command defaults to `build`, and a command with no image is no builder.
 fn complete_builder(document: &mut Document) {
     let Some(Value::Object(builder)) = document.at("spec.builder") else { return };
     if builder.keys().all(|field| field == "command" || field == "container") {

@@ -1,4 +1,4 @@
-//! Fitting what was written for Fission's containers to the WASI environment that its image means.
+//! Adapting specs that were written for Fission's containers, when their image stands for a built-in WASI environment.
 
 use scission_model::{
     BuildCommand, EnvironmentSpec, FunctionSpec, MAX_WASI_MEMORY_MIB, MIB, PackageSpec, Program, Quantity,
@@ -69,6 +69,6 @@ fn resources(resources: &mut Resources, place: &Place, report: &mut Report) {
         report.warn(place.of("spec.resources.limits.cpu"), message);
     }
     if std::mem::take(&mut resources.requests) != ResourceList::default() {
-        report.warn(place.of("spec.resources.requests"), "requests are for containers, and are ignored");
+        report.warn(place.of("spec.resources.requests"), "resource requests are for containers, and are ignored");
     }
 }

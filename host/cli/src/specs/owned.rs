@@ -1,4 +1,4 @@
-//! The objects on a server that a set of specs owns. The marks are Fission's own annotations.
+//! The objects on a server that a set of specs owns. Ownership is recorded in the same annotations that Fission uses.
 
 use std::collections::BTreeSet;
 
@@ -26,7 +26,7 @@ impl Deployment {
     }
 }
 
-/// Prints one line for all that happened to a kind in one way.
+/// Prints one line for objects of one kind that had the same outcome, such as `2 functions created: a, b`.
 pub(super) fn summarize<S: Spec>(outcome: &str, objects: &[&Object<S>]) -> Result<()> {
     if objects.is_empty() {
         return Ok(());
@@ -96,7 +96,7 @@ impl Specs {
         Ok(self.owned::<S>(api).await?.iter().map(row).collect())
     }
 
-    /// Each kind goes before those that it uses.
+    /// Deletes every object that the specs own. Each kind is deleted before the kinds that it depends on.
     pub async fn destroy(&self, api: &Api) -> Result<()> {
         delete_all(api, &self.owned::<TimerSpec>(api).await?).await?;
         delete_all(api, &self.owned::<RouteSpec>(api).await?).await?;

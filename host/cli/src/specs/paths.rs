@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result};
 use glob::{MatchOptions, Pattern};
 
-/// Both are absolute.
+/// Returns `path` relative to `base`. Both must be absolute.
 pub(super) fn relative(path: &Path, base: &Path) -> PathBuf {
     let from = |(steps, above): (usize, &Path)| {
         let climb = std::iter::repeat_n(Component::ParentDir, steps);
@@ -14,8 +14,8 @@ pub(super) fn relative(path: &Path, base: &Path) -> PathBuf {
     base.ancestors().enumerate().find_map(from).unwrap_or_else(|| path.into())
 }
 
-/// As in .gitignore: a pattern with no inner slash matches at any depth, a directory takes what it
-/// holds with it, and a later pattern that starts with `!` makes an exception.
+/// Patterns that work as in .gitignore. A pattern with no inner slash matches at any depth, a directory matches with
+/// all its contents, and a later pattern that starts with `!` makes an exception.
 pub(super) struct Patterns(Vec<(Pattern, bool)>);
 
 impl Patterns {

@@ -1,4 +1,4 @@
-//! All that is wrong with some specs, so that one run shows it all.
+//! Collects the errors and warnings about specs, so that one run shows all of them.
 
 use std::fmt::Display;
 
@@ -25,7 +25,7 @@ impl Report {
         !self.errors.is_empty()
     }
 
-    /// Prints what has gathered. If that has errors, it fails with the consequence.
+    /// Prints and clears the messages so far. If any is an error, this fails with `consequence` as its message.
     pub fn conclude(&mut self, consequence: &str) -> Result<()> {
         let Self { warnings, errors } = std::mem::take(self);
         warnings.iter().for_each(output::note);

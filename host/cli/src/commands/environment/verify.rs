@@ -6,22 +6,24 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use scission_archive::Format;
 use scission_model::{Manifest, Name};
+use scission_server::{Addresses, DataDir};
 
-use super::common::unique_name;
+use super::conformance::{self, Trial};
 use crate::{
-    Global,
     api::Api,
     code::{Gathered, Layout},
-    conformance::{self, Trial},
-    data_dir::DataDir,
-    serve::{self, Addresses, Serve},
+    commands::{
+        common::unique_name,
+        local_server::{self, Ending},
+    },
+    global::Global,
 };
 
 #[derive(Args)]
 pub struct Verify {
     /// A bundle's zip or directory, an oci:// reference, or a built-in name
     bundle: String,
-    /// It has `good` and `bad`, two functions in the bundle's language
+    /// A directory with `good` and `bad`, two sample functions in the bundle's language
     #[arg(long, default_value = "conformance", value_name = "DIR")]
     samples: PathBuf,
 }
@@ -36,23 +38,16 @@ impl Verify {
             );
         }
         let work = tempfile::tempdir()?;
-        // One that is running has the built-in environments compiled.
-        let usual = DataDir::find(global)?;
-        if let Ok(contact) = usual.contact()
-            && let Ok(api) = Api::at(global, contact).await
-        {
+        // Prefer a running server, which has already compiled the built-in environments.
+        let usual = global.find_data_dir()?;
+        if let Some(api) = local_server::find(global, &usual).await {
             return self.run_on(&api, &usual, work.path()).await;
         }
-        serve::start_logging("off", serve::LogFormat::Text);
         let own = DataDir::at(work.path().join("data"));
-        let mut server = Serve::for_development(Addresses::any()).start(&own).await?;
-        let api = Api::at(global, own.contact()?).await?;
-        let result = tokio::select! {
-            result = self.run_on(&api, &own, work.path()) => result,
-            () = server.interrupted() => Err(anyhow::anyhow!("it was interrupted")),
-        };
-        server.stop(&own).await;
-        result
+        let verify = async |api: &Api| self.run_on(api, &own, work.path()).await;
+        let ending = local_server::start_for(global, &own, Addresses::any(), "off", verify).await?;
+        ensure!(ending == Ending::Finished, "the conformance suite was interrupted");
+        Ok(())
     }
 
     async fn run_on(&self, api: &Api, data_dir: &DataDir, work: &Path) -> Result<()> {
@@ -61,7 +56,7 @@ impl Verify {
         Trial { api, data_dir: data_dir.path().into(), samples: self.samples.clone(), bundle, manifest }.run().await
     }
 
-    /// What to call it in `env create`, and its manifest.
+    /// Returns the value that names the bundle in `env create`, and the bundle's manifest.
     async fn locate(&self, api: &Api, work: &Path) -> Result<(String, Manifest)> {
         if let Some(builtin) = self.bundle.parse().ok().and_then(|name| api.platform.builtins.named(&name))
             && !Path::new(&self.bundle).join(scission_model::MANIFEST_FILE).exists()

@@ -14,7 +14,7 @@ use crate::{api::Api, output};
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 /// One worker's lines may arrive after another's later ones, so each read goes back this far.
 const OVERLAP: SignedDuration = SignedDuration::from_secs(5);
-const RESTART_PATIENCE: Duration = Duration::from_secs(30);
+const RESTART_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub async fn read_log(api: &Api, name: &Name, filter: &[(&str, String)]) -> Result<Vec<LogLine>, Error> {
     let request = api.client.request(Method::GET, &format!("{}/log", api.path::<FunctionSpec>(name))).query(filter);
@@ -23,21 +23,22 @@ pub async fn read_log(api: &Api, name: &Name, filter: &[(&str, String)]) -> Resu
 
 #[derive(Args)]
 pub struct Log {
+    /// The function's name
     #[arg(long)]
     name: Name,
-    /// Go on printing new lines
+    /// Keep printing new lines
     #[arg(long, short)]
     follow: bool,
-    /// Show each line's stream too
+    /// Also show which stream each line was written to
     #[arg(long, short)]
     detail: bool,
-    /// Newest first
+    /// Print the newest line first
     #[arg(long, short, conflicts_with = "follow")]
     reverse: bool,
-    /// How many of the newest lines to show; 0 is all that are kept
+    /// How many of the newest lines to show; 0 shows all that are kept
     #[arg(long, default_value_t = 20, value_name = "LINES")]
     recordcount: usize,
-    /// Only the lines of this request
+    /// Show only the lines of this request
     #[arg(long, value_name = "ID")]
     request_id: Option<String>,
     /// Print each line as JSON
@@ -53,11 +54,11 @@ impl Log {
     pub async fn run(self, api: &Api) -> Result<()> {
         let read = async |bound: Option<(&str, String)>| {
             let filter: Vec<_> = bound.into_iter().chain(self.request_id.clone().map(|id| ("requestId", id))).collect();
-            retrying(if self.follow { RESTART_PATIENCE } else { Duration::ZERO }, || read_log(api, &self.name, &filter))
+            retrying(if self.follow { RESTART_TIMEOUT } else { Duration::ZERO }, || read_log(api, &self.name, &filter))
                 .await
         };
         let mut lines = read((self.recordcount > 0).then(|| ("limit", self.recordcount.to_string()))).await?;
-        // What the count left out stays out.
+        // Lines that `--recordcount` left out must not appear later, when `--follow` reads back over the overlap.
         let floor =
             lines.first().filter(|_| lines.len() == self.recordcount).map_or(Timestamp::UNIX_EPOCH, |first| first.time);
         let (mut newest, mut shown) = (floor, HashSet::new());

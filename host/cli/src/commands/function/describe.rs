@@ -1,4 +1,4 @@
-//! `scission function describe`: all that is known of one function, on one page.
+//! `scission function describe`: everything that is known about one function, on one page.
 
 use anyhow::Result;
 use scission_model::{
@@ -7,8 +7,11 @@ use scission_model::{
 };
 use serde_json::json;
 
-use super::{common::Get, route};
-use crate::{api::Api, output};
+use crate::{
+    api::Api,
+    commands::{common::Get, route},
+    output,
+};
 
 pub async fn describe(api: &Api, Get { name, format }: Get) -> Result<()> {
     let function = api.get::<FunctionSpec>(&name).await?;

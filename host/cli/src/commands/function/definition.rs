@@ -1,5 +1,5 @@
-//! `scission function create` and `update`. A function is written before its package, so that
-//! garbage collection never sees a new package without a user.
+//! The flags that define a function, and how `create`, `update` and `dev` write it to the server. A function is written
+//! before its package, so that garbage collection never sees a new package that no function uses.
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
@@ -9,28 +9,25 @@ use scission_model::{
     Package, PackageSpec, Reference,
 };
 
-use super::{
-    common::{announce, unique_name},
-    function_image::ImageFlags,
-    function_settings::Settings,
-    package::{changed_spec, require_force_for_others},
-    route::{self, PathFlags},
-};
+use super::{image::ImageFlags, settings::Settings};
 use crate::{
     api::Api,
     code::{Code, CodeFlags},
-    output::{self, Usage},
-    specs::{Draft, Saving},
+    commands::{
+        common::unique_name,
+        package::{changed_spec, require_force_for_others},
+    },
+    output::Usage,
     wait,
 };
 
-const NO_CODE: Usage = Usage(
+pub(super) const NO_CODE: Usage = Usage(
     "give the function's code with --code, --source-files, --source-package, --deployment-package or --pkg, or an --image",
 );
 
 #[derive(Args, Default)]
 pub struct Definition {
-    /// [default: the file's stem, or the files' directory]
+    /// The function's name [default: the file's name without its extension, or the files' directory]
     #[arg(long)]
     pub name: Option<Name>,
     /// An existing package to run
@@ -58,8 +55,9 @@ impl Definition {
         }
     }
 
-    /// A WebAssembly artifact is no container, but code that is ready to run.
-    async fn gather(&mut self) -> Result<Option<Code>> {
+    /// Gathers the code. An `oci://` image is not a container but a WebAssembly artifact, so it counts as code that is
+    /// ready to run.
+    pub(super) async fn gather(&mut self) -> Result<Option<Code>> {
         if let Some(artifact) = self.image.image.take_if(|image| image.starts_with(OCI_SCHEME)) {
             ensure!(
                 !self.image.is_given(),
@@ -76,7 +74,7 @@ impl Definition {
         Ok(self.code.env.iter().try_for_each(of_package)?)
     }
 
-    fn of_image(&self, key: Key) -> Result<Function> {
+    pub(super) fn of_image(&self, key: Key) -> Result<Function> {
         ensure!(self.image.image.is_some(), Usage("--port, --command, --args and --imagepullsecret need an --image"));
         let mut function = Function::new(key, FunctionSpec::default());
         self.image.apply(&mut function.spec);
@@ -84,7 +82,7 @@ impl Definition {
         Ok(function)
     }
 
-    fn of_package(&self, key: Key, environment: &Name, package: &Name) -> Function {
+    pub(super) fn of_package(&self, key: Key, environment: &Name, package: &Name) -> Function {
         let mut function = Function::new(key, FunctionSpec::new(environment, package));
         self.settings.apply(&mut function);
         function
@@ -135,7 +133,8 @@ impl Definition {
         package
     }
 
-    /// Also returns the other functions that got the new code.
+    /// Updates the function and its package. Also returns the other functions that share the package, and so got the
+    /// new code.
     pub async fn update(
         &self,
         api: &Api,
@@ -188,7 +187,7 @@ impl Definition {
         let function = api.modify(name, change).await?;
         let set_spec = |package: &mut Package| package.spec = spec.clone();
         let package = match &old {
-            // The cause may have been outside the source, in a registry say.
+            // Build the same code again, since the failure may have come from outside the source, such as a registry.
             Some(same) if has_code && replaced.is_none() && same.build_status() == BuildStatus::Failed => {
                 api.rebuild(package_name).await?
             }
@@ -210,7 +209,8 @@ impl Definition {
         api.modify(name, change).await
     }
 
-    /// Returns the package as its build left it.
+    /// Waits for the build and for the function to load, unless `--no-wait` was given. Returns the package's latest
+    /// state.
     pub async fn wait(&self, api: &Api, function: &Function, package: Option<Package>) -> Result<Option<Package>> {
         if self.no_wait {
             return Ok(package);
@@ -223,91 +223,10 @@ impl Definition {
     }
 }
 
-/// The cause may have been outside the function: an image that had not been pushed, say.
+/// Makes a function that failed to load try again. The cause may have been outside the function, such as an image that
+/// had not been pushed yet.
 fn retry_if_rejected(function: &mut Function) {
     if function.status.rejected.is_some() {
         function.spec.restarted_at = Some(Timestamp::now());
-    }
-}
-
-#[derive(Args)]
-pub struct Create {
-    #[command(flatten)]
-    definition: Definition,
-    #[command(flatten, next_help_heading = "A route to create with it")]
-    route: PathFlags,
-    #[command(flatten)]
-    pub saving: Saving,
-}
-
-impl Create {
-    pub async fn save(&mut self, mut draft: Draft) -> Result<()> {
-        let code = self.definition.gather().await?;
-        let definition = &self.definition;
-        let name = definition.name(code.as_ref())?;
-        let function = match (&code, &definition.pkg) {
-            _ if definition.image.is_given() => definition.of_image(draft.key(&name))?,
-            (Some(code), package) => {
-                let package = package.as_ref().unwrap_or(&name);
-                let environment = definition.code.draft_package(&mut draft, package, code)?;
-                definition.of_package(draft.key(&name), &environment, package)
-            }
-            (None, Some(package)) => {
-                let environment = definition.code.env.clone().or_else(|| draft.environment_of_package(package));
-                let environment = environment.with_context(|| {
-                    format!("package \"{package}\" is not in the specs; create it with --spec first")
-                })?;
-                definition.of_package(draft.key(&name), &environment, package)
-            }
-            (None, None) => return Err(NO_CODE.into()),
-        };
-        draft.add(&function)?;
-        if let Some(spec) = self.route.spec_for(&name)? {
-            route::add_to_draft(&mut draft, None, spec)?;
-        }
-        draft.finish::<FunctionSpec>(&name)
-    }
-
-    pub async fn run(mut self, api: &Api) -> Result<()> {
-        let code = self.definition.gather().await?;
-        let definition = &self.definition;
-        let name = definition.name(code.as_ref())?;
-        let route = self.route.spec_for(&name)?;
-        let (function, package) = definition.create(api, &name, code).await?;
-        let ready =
-            definition.wait(api, &function, package).await.and_then(|_| announce::<FunctionSpec>(&name, "created"));
-        // Even for a function that failed, so that mending it is all that is left to do.
-        let routed = match route {
-            Some(spec) => route::create(api, None, spec, definition.no_wait).await,
-            None => Ok(()),
-        };
-        ready.and(routed)
-    }
-}
-
-#[derive(Args)]
-pub struct Update {
-    /// Change the code even though other functions share it
-    #[arg(long, short)]
-    force: bool,
-    #[command(flatten)]
-    definition: Definition,
-}
-
-impl Update {
-    pub async fn run(mut self, api: &Api) -> Result<()> {
-        let code = self.definition.gather().await?;
-        let definition = &self.definition;
-        let name = definition.name(code.as_ref())?;
-        let (function, package, others) = definition.update(api, &name, code, self.force).await?;
-        let package = definition.wait(api, &function, package).await?;
-        announce::<FunctionSpec>(&name, "updated")?;
-        for other in others.iter().filter(|_| !definition.no_wait) {
-            match wait::function(api, other, package.as_ref()).await {
-                Ok(()) => announce::<FunctionSpec>(other.name(), "updated")?,
-                Err(error) => output::to_stderr(format_args!("warning: {error}")),
-            }
-        }
-        Ok(())
     }
 }

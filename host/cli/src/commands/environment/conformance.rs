@@ -1,5 +1,6 @@
-//! The conformance suite: what users expect of any language, tried as a user would, in a namespace of its own.
-//! The suite knows no language, so the samples do as `x-do` says; docs/languages.md lists the words.
+//! The conformance suite. It tests what users expect of any language, through the CLI, in a namespace of its own. The
+//! suite knows no language, so it tells the sample function what to do in the header `x-do`. docs/languages.md lists
+//! that header's values.
 
 use std::{path::PathBuf, process::Stdio};
 
@@ -10,9 +11,9 @@ use scission_model::{BuildStatus, Function, FunctionSpec, Manifest, Package, Pac
 use crate::{api::Api, output};
 
 pub const SAMPLES: [&str; 2] = ["good", "bad"];
-/// Of the environment, the function and the secret.
+/// The name of the environment, the function and the secret that the suite creates.
 const NAME: &str = "trial";
-/// Past what comes with a request's head, and past what one write takes.
+/// Makes a body that is too large to arrive with the request's headers, or to be sent in one write.
 const LARGE_REPEATS: usize = 150_000;
 const TEXT: &str = "é ✓ <&>\n";
 
@@ -20,7 +21,7 @@ pub struct Trial {
     pub api: Api,
     pub data_dir: PathBuf,
     pub samples: PathBuf,
-    /// A path, or a built-in name.
+    /// The path of the bundle's zip, or the name of a built-in environment.
     pub bundle: String,
     pub manifest: Manifest,
 }
@@ -39,13 +40,13 @@ async fn check(what: &str, outcome: impl Future<Output = Result<&'static str>>) 
 impl Trial {
     pub async fn run(self) -> Result<()> {
         let mut passed = vec![
-            check("its modules keep their contracts", self.create_environment()).await
+            check("the bundle's modules keep their contracts", self.create_environment()).await
                 && check("the good sample builds and loads", self.create_function()).await,
         ];
         if passed[0] {
             passed.extend([
                 check("requests and responses pass through whole", self.echoes()).await,
-                check("variables, secrets and the log work", self.has_surroundings()).await,
+                check("variables, secrets and the log work", self.has_variables_secrets_and_log()).await,
                 check("an instance keeps its state", self.counts()).await,
                 check("a failure gives 500, and the function goes on", self.fails()).await,
                 check("the same source builds the same package", self.builds_alike()).await,
@@ -59,7 +60,7 @@ impl Trial {
         Ok(())
     }
 
-    /// Runs this program with the words of the line and then the values, and returns its stdout.
+    /// Runs this program and returns its stdout. `line` is split at spaces, and `values` follow it unsplit.
     async fn scission(&self, line: &str, values: &[&str]) -> Result<String> {
         let mut command = tokio::process::Command::new(std::env::current_exe()?);
         command.args(["-v0", "--namespace", &self.api.namespace, "--data-dir"]).arg(&self.data_dir);
@@ -133,19 +134,19 @@ impl Trial {
         Ok("")
     }
 
-    async fn has_surroundings(&self) -> Result<&'static str> {
+    async fn has_variables_secrets_and_log(&self) -> Result<&'static str> {
         self.expect("variable", "GREETING", "hello").await?;
         self.expect("read", &format!("/secrets/{}/{NAME}/key", self.api.namespace), "hidden").await?;
         let line = format!("line {}", fastrand::u64(..));
         self.ask("log", &line).await?;
         let log = self.scission(&format!("function log --name {NAME}"), &[]).await?;
-        ensure!(log.contains(&line), "what it printed is not in its log; flush output after each request");
+        ensure!(log.contains(&line), "what the function printed is not in its log; flush output after each request");
         Ok("")
     }
 
     async fn counts(&self) -> Result<&'static str> {
         let first: u32 = self.ask("count", "").await?.parse().context("`count` gave no number")?;
-        // A request that overtakes the end of the last one gets another instance.
+        // A request that arrives before the previous one has quite ended gets another instance, so try several times.
         for _ in 0..10 {
             if self.ask("count", "").await?.parse().is_ok_and(|later: u32| later > first) {
                 return Ok("");
@@ -156,7 +157,7 @@ impl Trial {
 
     async fn fails(&self) -> Result<&'static str> {
         let status = self.send("fail", "").await?.status();
-        ensure!(status == 500, "the status is {status}");
+        ensure!(status == 500, "the status is {status}, not 500");
         self.expect("variable", "GREETING", "hello").await.map(|()| "")
     }
 
@@ -172,20 +173,23 @@ impl Trial {
 
     async fn starts_afresh(&self) -> Result<&'static str> {
         self.scission(&format!("function update --name {NAME} --onceonly"), &[]).await?;
-        self.has_surroundings().await?;
+        self.has_variables_secrets_and_log().await?;
         self.expect("count", "", &self.ask("count", "").await?).await?;
-        ensure!(self.ask("random", "").await? != self.ask("random", "").await?, "two drew the same; seed in `resume`");
+        ensure!(
+            self.ask("random", "").await? != self.ask("random", "").await?,
+            "two instances drew the same random number; seed the generator in `resume`"
+        );
         let is_shared = self.ask("loaded", "").await? == self.ask("loaded", "").await?;
         Ok(if is_shared { "from a snapshot" } else { "with no snapshot" })
     }
 
     async fn refuses(&self) -> Result<&'static str> {
         let refused = self.upload(&format!("function update --name {NAME}"), SAMPLES[1]).await;
-        ensure!(refused.is_err(), "it was accepted");
+        ensure!(refused.is_err(), "the bad sample was accepted");
         let function: Function = self.api.get(&NAME.parse()?).await?;
         let mut diagnostics = self.package().await?.status.diagnostics.into_iter().chain(function.status.diagnostics);
         let is_placed = diagnostics.any(|one| one.line > 0 && self.samples.join(SAMPLES[1]).join(one.file).is_file());
-        ensure!(is_placed, "no diagnostic names one of its files and a line");
+        ensure!(is_placed, "no diagnostic names one of the sample's files and a line");
         self.expect("variable", "GREETING", "hello").await.map(|()| "")
     }
 

@@ -3,7 +3,7 @@
 use clap::Args;
 use scission_model::{DataUse, Error, FunctionSpec, Volume};
 
-/// Nothing, for the empty value that clears a list.
+/// One value of a list flag. It is `None` for the empty string, which clears the list.
 #[derive(Clone)]
 struct Item<T>(Option<T>);
 
@@ -28,10 +28,10 @@ pub struct MountFlags {
     /// A secret to read at /secrets/NAMESPACE/NAME, or at /secrets/DIR
     #[arg(long, value_delimiter = ',', value_parser = data_use, value_name = "NAME[:DIR]")]
     secret: Vec<Item<DataUse>>,
-    /// A config map to read likewise, below /configs
+    /// A config map to read at /configs/NAMESPACE/NAME, or at /configs/DIR
     #[arg(long, value_delimiter = ',', value_parser = data_use, value_name = "NAME[:DIR]")]
     configmap: Vec<Item<DataUse>>,
-    /// A volume claim to mount, or in one process a directory that the operator allows
+    /// A volume claim to mount, or on a single-process server a directory that the operator allows
     #[arg(long, value_parser = volume, value_name = "NAME:PATH[:ro]")]
     volume: Vec<Item<Volume>>,
 }

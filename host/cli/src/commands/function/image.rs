@@ -12,21 +12,21 @@ fn words(text: &str) -> Result<Words, &'static str> {
 }
 
 #[derive(Args, Default)]
-#[command(next_help_heading = "An image; containers need Kubernetes")]
+#[command(next_help_heading = "Image (containers need Kubernetes)")]
 pub struct ImageFlags {
-    /// To run in place of code: a container image that serves HTTP, or oci://… for a WebAssembly artifact
+    /// An image to run instead of code: a container image that serves HTTP, or oci://… for a WebAssembly artifact
     #[arg(long, conflicts_with_all = ["code", "source_files", "sourcearchive", "deployment_package", "deployarchive", "pkg", "env", "buildcmd", "entrypoint"])]
     pub image: Option<String>,
-    /// Where it listens; it gets this as $PORT [default: 8888]
+    /// The port that the container listens on, which it gets as $PORT [default: 8888]
     #[arg(long)]
     port: Option<u16>,
-    /// Replaces its entry point; quotes keep words together
+    /// A command that replaces the image's entry point; quotes keep words together
     #[arg(long, value_parser = words, allow_hyphen_values = true, value_name = "WORDS")]
     command: Option<Words>,
-    /// Replaces its arguments
+    /// Arguments that replace the image's own
     #[arg(long, value_parser = words, allow_hyphen_values = true, value_name = "WORDS")]
     args: Option<Words>,
-    /// The Secret with which it is pulled; '' removes it
+    /// The Secret with which the image is pulled; '' removes it
     #[arg(long, value_name = "NAME")]
     imagepullsecret: Option<String>,
 }
@@ -40,7 +40,7 @@ impl ImageFlags {
             || self.imagepullsecret.is_some()
     }
 
-    /// From the image's last segment, without its tag or digest.
+    /// Makes a default name from the image's last path segment, without its tag or digest.
     pub fn name(&self) -> Option<Result<Name>> {
         let stem = self.image.as_ref()?.rsplit('/').next()?.split([':', '@']).next()?;
         Some(Name::derive(stem).with_context(|| format!("cannot make a name from {stem:?}; give one with --name")))
@@ -68,21 +68,22 @@ fn executor(text: &str) -> Result<Executor, &'static str> {
 }
 
 #[derive(Args, Default)]
-#[command(next_help_heading = "Pods of a container; WASI functions ignore these")]
+#[command(next_help_heading = "Scaling of containers (WASI functions ignore these)")]
 pub struct ScaleFlags {
-    /// Pods that are kept even when idle [default: 0]
+    /// The minimum number of pods, kept even when idle [default: 0]
     #[arg(long, value_name = "PODS")]
     minscale: Option<u16>,
-    /// The most pods [default: 10]
+    /// The maximum number of pods [default: 10]
     #[arg(long, value_name = "PODS")]
     maxscale: Option<u16>,
-    /// A pod is added for every so many requests at once [default: 10]
+    /// How many concurrent requests each pod takes before another pod is added [default: 10]
     #[arg(long, visible_alias = "rpp", value_name = "REQUESTS")]
     requestsperpod: Option<u32>,
     /// How long a pod may take to start, listen and load [default: 120]
     #[arg(long, visible_alias = "st", value_name = "SECONDS")]
     specializationtimeout: Option<u32>,
-    /// newdeploy never takes a pod from the environment's pool [default: poolmgr]
+    /// The executor: poolmgr, newdeploy or container; newdeploy never takes a pod from the environment's pool [default:
+    /// poolmgr]
     #[arg(long, value_parser = executor, value_name = "TYPE")]
     executortype: Option<Executor>,
 }

@@ -3,16 +3,13 @@
 use clap::Args;
 use scission_model::{Function, Variable};
 
-use super::{
-    common::{Marks, ResourceFlags, key_and_value},
-    function_image::ScaleFlags,
-    function_mounts::MountFlags,
-};
+use super::{image::ScaleFlags, mounts::MountFlags};
+use crate::commands::common::{Marks, ResourceFlags, key_and_value};
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Settings")]
 pub struct Settings {
-    /// What to call, such as FILE.EXPORT in JavaScript
+    /// The entry point to call, such as FILE.EXPORT in JavaScript
     #[arg(long, visible_alias = "entry")]
     entrypoint: Option<String>,
     /// An environment variable to set
@@ -21,18 +18,18 @@ pub struct Settings {
     /// An environment variable to remove
     #[arg(long, value_name = "KEY")]
     unset_env_var: Vec<String>,
-    /// Where the function may connect; replaces the list, and '' empties it
+    /// The hosts that the function may connect to; this replaces the list, and '' empties it
     #[arg(long, value_delimiter = ',', value_name = "HOST[:PORT]")]
     allow_host: Vec<String>,
     #[command(flatten)]
     resources: ResourceFlags,
-    /// How long a request may take [default: 60]
+    /// The timeout of each request [default: 60]
     #[arg(long, visible_alias = "ft", value_name = "SECONDS")]
     fntimeout: Option<u32>,
     /// How long an unused instance is kept [default: 120]
     #[arg(long, value_name = "SECONDS")]
     idletimeout: Option<u32>,
-    /// Requests served at once [default: 500]
+    /// The maximum number of concurrent requests [default: 500]
     #[arg(long, visible_alias = "con", value_name = "REQUESTS")]
     concurrency: Option<u32>,
     /// Give every request a fresh instance; --onceonly=false undoes it

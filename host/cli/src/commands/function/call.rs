@@ -15,11 +15,12 @@ use scission_model::{
     wire::{FUNCTION_AUTHORIZATION_HEADER, INVOKED_HEADER},
 };
 
-use super::{
-    common::{duration, key_and_value},
-    function_log::read_log,
+use super::log::read_log;
+use crate::{
+    api::Api,
+    commands::common::{duration, key_and_value},
+    output,
 };
-use crate::{api::Api, output};
 
 fn header(text: &str) -> Result<(HeaderName, HeaderValue), &'static str> {
     let parse = |(name, value): (&str, &str)| {
@@ -30,9 +31,10 @@ fn header(text: &str) -> Result<(HeaderName, HeaderValue), &'static str> {
 
 #[derive(Args)]
 pub struct Test {
+    /// The function's name
     #[arg(long)]
     name: Name,
-    /// [default: GET, or POST with a body]
+    /// The HTTP method [default: GET, or POST with a body]
     #[arg(long, value_parser = |text: &str| text.to_uppercase().parse::<Method>())]
     method: Option<Method>,
     /// The request's body
@@ -47,7 +49,7 @@ pub struct Test {
     /// The path that the function sees
     #[arg(long, default_value = "/")]
     subpath: String,
-    /// How long to wait; 0 is for as long as the function may run
+    /// How long to wait for the response; 0 waits for as long as the function may run
     #[arg(long, short, default_value = "0", value_parser = duration, value_name = "DURATION")]
     timeout: Duration,
 }
@@ -65,7 +67,7 @@ impl Test {
 
     async fn call(self, api: &Api) -> Result<()> {
         let method = self.method.unwrap_or(if self.body.is_some() { Method::POST } else { Method::GET });
-        // Resolved on its own, so that `..` cannot lead to another part of the API.
+        // The subpath is normalised separately, so that `..` cannot lead to another part of the API.
         let url = reqwest::Url::parse(&format!("http://function/{}", self.subpath.trim_start_matches('/')))?;
         let path = format!(
             "{}/invoke{}",

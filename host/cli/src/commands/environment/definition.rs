@@ -1,87 +1,48 @@
-//! `scission environment`
+//! `scission environment create` and `update`: the flags that define an environment, and how it is written.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use clap::{Args, Subcommand};
+use clap::Args;
+use scission_model::{BuildCommand, Catalog, Environment, EnvironmentSpec, Image, Key, Name, Variable};
 
-use scission_model::{BuildCommand, Catalog, Environment, EnvironmentSpec, Image, Key, Name, Spec, Variable};
-
-use super::common::{Deleting, Get, Listing, Marks, ResourceFlags, Shown, announce, describe_resources, key_and_value};
-use super::{
-    environment_bundle::{Init, Pack, Push},
-    environment_verify::Verify,
-};
 use crate::{
-    Global,
     api::Api,
     code::locate_modules,
+    commands::common::{Marks, ResourceFlags, announce, key_and_value},
     output::{self, Usage},
-    specs::{Document, Draft, Report, Saving},
+    specs::{Document, Draft, Report},
     wait,
 };
 
-/// What Fission's CLI gives an environment.
+/// The version that Fission's CLI gives a new environment.
 const DEFAULT_VERSION: u8 = 3;
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Add a language, or another name for a built-in one
-    Create {
-        #[command(flatten)]
-        definition: Definition,
-        #[command(flatten)]
-        saving: Saving,
-    },
-    /// Change an environment; its functions are rebuilt and reloaded
-    Update(Definition),
-    /// Start a language of your own: a Rust project with a builder, a loader and samples
-    Init(Init),
-    /// Zip a directory that has a bundle.json
-    Pack(Pack),
-    /// Run the conformance suite against a bundle
-    Verify(Verify),
-    /// Publish a bundle in an OCI registry
-    Push(Push),
-    /// Show one environment
-    Get(Get),
-    /// List environments, the built-in ones too
-    List(Listing),
-    /// Delete an environment
-    Delete {
-        #[arg(long)]
-        name: Name,
-        /// Delete it even though functions use it
-        #[arg(long, short)]
-        force: bool,
-        #[command(flatten)]
-        deleting: Deleting,
-    },
-}
 
 #[derive(Args)]
 pub struct Definition {
-    /// A YAML or JSON file that defines it, or - for stdin; other flags override it
+    /// A YAML or JSON file that defines the environment, or - for stdin; other flags override the file
     #[arg(long, short)]
     file: Option<PathBuf>,
+    /// The environment's name
     #[arg(long, required_unless_present = "file")]
     name: Option<Name>,
-    /// The loader: a .wasm file or a bundle, here or at oci://REGISTRY/NAME:TAG; a built-in name; or a container image
+    /// What loads functions: a .wasm file or a bundle (local, or at oci://REGISTRY/NAME:TAG), a built-in name, or a
+    /// container image
     #[arg(long, visible_alias = "image")]
     runtime: Option<String>,
-    /// The builder, in the same forms
+    /// What builds packages, in the same forms as --runtime
     #[arg(long)]
     builder: Option<String>,
     /// The builder's arguments [default: build]
     #[arg(long, value_name = "COMMAND")]
     buildcmd: Option<String>,
-    /// 1 serves one file with no build; 2 and 3 have builds and packages [default: 3]
+    /// The environment's version: 1 serves one file with no build; 2 and 3 have builds and packages [default: 3]
     #[arg(long, value_parser = clap::value_parser!(u8).range(1..=3))]
     version: Option<u8>,
-    /// The file extensions that choose it, separated by commas
+    /// The file extensions that select this environment, separated by commas
     #[arg(long, value_delimiter = ',', value_name = "EXTENSIONS")]
     file_extensions: Vec<String>,
-    /// Run Fission's images for the built-in languages as the containers that they are
+    /// Run a Fission image as a container, even if a built-in environment could replace it
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     container: Option<bool>,
     /// Give a container the deployment archive as it is, not unzipped
@@ -90,56 +51,25 @@ pub struct Definition {
     /// The Secret with which container images are pulled
     #[arg(long, value_name = "NAME")]
     imagepullsecret: Option<String>,
-    /// A variable for every function
+    /// An environment variable for every function
     #[arg(long, value_parser = key_and_value, value_name = "KEY=VALUE")]
     runtime_env: Vec<(String, String)>,
-    /// A variable for every build
+    /// An environment variable for every build
     #[arg(long, value_parser = key_and_value, value_name = "KEY=VALUE")]
     builder_env: Vec<(String, String)>,
-    /// Worker pods, or generic containers, kept warm on Kubernetes
+    /// How many worker pods, or generic containers, to keep warm on Kubernetes
     #[arg(long, value_name = "PODS")]
     poolsize: Option<u16>,
     #[command(flatten)]
     resources: ResourceFlags,
     #[command(flatten)]
     marks: Marks,
-    /// Return without waiting for its modules to be checked
+    /// Return without waiting for the runtime and builder to be checked
     #[arg(long)]
     no_wait: bool,
 }
 
-impl Command {
-    pub async fn run(self, global: &Global) -> Result<()> {
-        if let Self::Create { definition, saving } = &self
-            && let Some(draft) = saving.draft(global)?
-        {
-            return definition.save(draft);
-        }
-        let connect = || Api::connect(global);
-        match self {
-            Self::Init(init) => init.run(),
-            Self::Pack(pack) => pack.run().await,
-            Self::Verify(verify) => verify.run(global).await,
-            Self::Push(push) => push.run().await,
-            Self::Create { definition, .. } => definition.write(&connect().await?, false).await,
-            Self::Update(definition) => definition.write(&connect().await?, true).await,
-            Self::Get(get) => {
-                let api = connect().await?;
-                let builtin = api.platform.builtins.named(&get.name).map(|builtin| builtin.environment(&api.namespace));
-                let found = api.find(&get.name).await?.or(builtin);
-                get.print(&found.ok_or_else(|| EnvironmentSpec::not_found(&api.key(&get.name)))?).map(drop)
-            }
-            Self::List(listing) => listing.print(&connect().await?.environments(listing.all_namespaces).await?),
-            Self::Delete { name, force, deleting } => {
-                let api = &connect().await?;
-                refuse_builtin(api, &name).await?;
-                deleting.delete::<EnvironmentSpec>(api, &name, force).await
-            }
-        }
-    }
-}
-
-async fn refuse_builtin(api: &Api, name: &Name) -> Result<()> {
+pub async fn refuse_builtin(api: &Api, name: &Name) -> Result<()> {
     if api.platform.builtins.named(name).is_some() && api.find::<EnvironmentSpec>(name).await?.is_none() {
         bail!(
             "environment {name} is built in, and cannot be changed; `env create --name {name}` makes one that shadows it"
@@ -158,8 +88,8 @@ impl Definition {
         ))
     }
 
-    fn save(&self, mut draft: Draft) -> Result<()> {
-        ensure!(self.file.is_none(), Usage("the file is a spec already; put it among the others"));
+    pub fn save(&self, mut draft: Draft) -> Result<()> {
+        ensure!(self.file.is_none(), Usage("the file is a spec already; copy it into the specs directory"));
         let mut environment = self.blank(|name| draft.key(name))?;
         self.apply(&draft.catalog, &mut environment)?;
         let EnvironmentSpec { runtime, builder, .. } = &mut environment.spec;
@@ -172,7 +102,7 @@ impl Definition {
         draft.finish::<EnvironmentSpec>(environment.name())
     }
 
-    async fn write(&self, api: &Api, is_update: bool) -> Result<()> {
+    pub async fn write(&self, api: &Api, is_update: bool) -> Result<()> {
         let file = match (&self.file, &self.name) {
             (Some(file), _) => file,
             (None, Some(name)) if is_update => {
@@ -186,7 +116,7 @@ impl Definition {
         let environments: Vec<Environment> =
             documents.filter_map(|document| document.into_object(&api.namespace, report)).collect();
         report.conclude(&format!("{} cannot be used", file.display()))?;
-        ensure!(!environments.is_empty(), "{}: it defines no environment", file.display());
+        ensure!(!environments.is_empty(), "{} defines no environment", file.display());
         for mut environment in environments {
             let namespace = environment.namespace().clone();
             if api.namespace_given && namespace != api.namespace {
@@ -247,7 +177,7 @@ impl Definition {
         }
         spec.as_containers = self.container.unwrap_or(spec.as_containers);
         if spec.builder.is_none() && (self.buildcmd.is_some() || !self.builder_env.is_empty()) {
-            // A built-in runtime's image brings its builder.
+            // The image of a built-in runtime also stands for its builder.
             let is_builtin = spec.runtime.archive.is_none()
                 && !spec.as_containers
                 && catalog.for_image(&spec.runtime.image).is_some();
@@ -278,23 +208,4 @@ async fn upload_modules(api: &Api, spec: &mut EnvironmentSpec, directory: &Path)
         file.upload(api).await?;
     }
     Ok(())
-}
-
-impl Shown for EnvironmentSpec {
-    const NARROW: usize = 5;
-    const HEADINGS: &[&str] = &["Runtime", "Builder", "Version", "Extensions", "State", "Command", "Limits", "Problem"];
-
-    fn fields(Environment { metadata, spec, status, .. }: &Environment) -> Vec<String> {
-        let builder = spec.builder.as_ref();
-        vec![
-            spec.runtime.image.clone(),
-            builder.map_or("-".into(), |builder| builder.image.clone()),
-            spec.version.map_or("-".into(), |version| version.to_string()),
-            spec.file_extensions.join(","),
-            if metadata.uid.is_empty() { "Built-in".into() } else { output::state(&status.readiness, metadata) },
-            builder.and_then(|builder| builder.command.as_ref()).map(ToString::to_string).unwrap_or_default(),
-            describe_resources(&spec.resources),
-            status.readiness.message().into(),
-        ]
-    }
 }

@@ -1,5 +1,5 @@
-//! `scission function versions` and `rollback`. A rollback makes an earlier revision's settings and
-//! built code the function's own again, so later changes start from there.
+//! `scission function versions` and `rollback`. A rollback copies an earlier revision's settings and built code back
+//! into the function, so that later changes start from there.
 
 use anyhow::{Context, Result, ensure};
 use scission_model::{
@@ -7,8 +7,11 @@ use scission_model::{
     Revision, RevisionSpec, Truth, wire::List,
 };
 
-use super::common::{Get, announce, unique_name};
-use crate::{api::Api, output, wait};
+use crate::{
+    api::Api,
+    commands::common::{Get, announce, unique_name},
+    output, wait,
+};
 
 pub async fn versions(api: &Api, Get { name, format }: Get) -> Result<()> {
     let (status, mut kept) = (api.get::<FunctionSpec>(&name).await?.status, Vec::new());
@@ -32,7 +35,8 @@ pub async fn versions(api: &Api, Get { name, format }: Get) -> Result<()> {
     )
 }
 
-/// After an update that failed, the one that still serves; else the one before that.
+/// Returns the default target of a rollback. After a failed update, that is the revision that is still serving.
+/// Otherwise it is the revision before the one that is serving.
 fn previous(function: &Function) -> Result<&Name> {
     let has_failed = function
         .status
@@ -52,7 +56,7 @@ pub async fn rollback(api: &Api, name: &Name, to: Option<Name>) -> Result<()> {
     );
     let RevisionSpec { function_spec: mut spec, deployment, .. } = api.get::<RevisionSpec>(target).await?.spec;
 
-    // A package of its own, since others may share the present one.
+    // The function gets a new package, since other functions may share its current one.
     let package = spec.package.as_mut().zip(spec.environment.clone()).map(|(used, environment)| {
         used.packageref = Reference::to(&unique_name(name));
         let mut package = Package::new(

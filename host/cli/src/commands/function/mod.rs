@@ -1,18 +1,26 @@
 //! `scission function`
 
-use anyhow::Result;
-use clap::Subcommand;
-use scission_model::{Function, FunctionSpec, Name};
+mod call;
+mod definition;
+mod describe;
+mod image;
+mod log;
+mod mounts;
+mod rollback;
+mod settings;
+mod write;
 
-use super::{
-    common::{Deleting, Get, Listing, Shown, describe_resources},
-    function_call::Test,
-    function_describe::describe,
-    function_log::Log,
-    function_rollback::{rollback, versions},
-    function_write::{Create, Update},
-};
-use crate::{Global, api::Api, output};
+use anyhow::Result;
+use call::Test;
+use clap::Subcommand;
+pub use definition::Definition;
+pub use log::Log;
+use scission_model::{Function, FunctionSpec, Name};
+pub use settings::Settings;
+use write::{Create, Update};
+
+use super::common::{Deleting, Get, Listing, Shown, describe_resources};
+use crate::{api::Api, global::Global, output};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -22,7 +30,7 @@ pub enum Command {
     /// Change a function's code or settings; the old code serves until the new is ready
     #[command(visible_aliases = ["update-container", "updatec"])]
     Update(Box<Update>),
-    /// Call a function, and print the body of its answer
+    /// Call a function, and print the body of its response
     Test(Test),
     /// Print what a function has logged
     #[command(visible_alias = "logs")]
@@ -32,13 +40,14 @@ pub enum Command {
     Get(Get),
     /// Show a function's state, limits, routes, latency and recent errors
     Describe(Get),
-    /// List a function's kept revisions
+    /// List the revisions that a function can be rolled back to
     Versions(Get),
     /// Go back to an earlier revision's code and settings
     Rollback {
+        /// The function's name
         #[arg(long)]
         name: Name,
-        /// [default: the one before the last update]
+        /// The revision to go back to [default: the one before the last update]
         #[arg(long, value_name = "REVISION")]
         to: Option<Name>,
     },
@@ -46,6 +55,7 @@ pub enum Command {
     List(Listing),
     /// Delete a function; `storage gc` then removes its package
     Delete {
+        /// The function's name
         #[arg(long)]
         name: Name,
         #[command(flatten)]
@@ -73,9 +83,9 @@ impl Command {
                 }
                 Ok(())
             }
-            Self::Describe(get) => describe(api, get).await,
-            Self::Versions(get) => versions(api, get).await,
-            Self::Rollback { name, to } => rollback(api, &name, to).await,
+            Self::Describe(get) => describe::describe(api, get).await,
+            Self::Versions(get) => rollback::versions(api, get).await,
+            Self::Rollback { name, to } => rollback::rollback(api, &name, to).await,
             Self::List(listing) => listing.print(&api.list::<FunctionSpec>(listing.all_namespaces).await?),
             Self::Delete { name, deleting } => deleting.delete::<FunctionSpec>(api, &name, false).await,
         }

@@ -18,9 +18,9 @@ use crate::{
 
 #[derive(Args)]
 pub struct Init {
-    /// The language's name, and its files' extension
+    /// The language's name, which is also its file extension
     name: Name,
-    /// [default: the name]
+    /// The directory to create [default: the language's name]
     directory: Option<PathBuf>,
 }
 
@@ -28,7 +28,11 @@ impl Init {
     pub fn run(self) -> Result<()> {
         let directory = self.directory.unwrap_or_else(|| self.name.to_string().into());
         let is_free = fs::read_dir(&directory).map_or(!directory.exists(), |mut entries| entries.next().is_none());
-        ensure!(is_free, "{} is not an empty directory; name another after the language's name", directory.display());
+        ensure!(
+            is_free,
+            "{} is not an empty directory; give another directory as the second argument",
+            directory.display()
+        );
         for (file, content) in TEMPLATE {
             let path = directory.join(file.replace(TEMPLATE_NAME, &self.name));
             let write = |()| fs::write(&path, content.replace(TEMPLATE_NAME, &self.name));
@@ -45,9 +49,9 @@ impl Init {
 
 #[derive(Args)]
 pub struct Pack {
-    /// It holds bundle.json, the modules that that names, and whatever they read at /env
+    /// A directory with bundle.json, the modules that bundle.json names, and any files that they read at /env
     directory: PathBuf,
-    /// [default: the bundle's name, with .zip]
+    /// The zip to write [default: the bundle's name, with .zip]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 }
@@ -60,7 +64,7 @@ impl Pack {
         let manifest = scission_model::Manifest::parse(&text)?;
         ensure!(manifest.modules().next().is_some(), "{MANIFEST_FILE} names neither a runtime nor a builder");
         let output = self.output.unwrap_or_else(|| format!("{}.zip", manifest.name).into());
-        // The last one, if it is in the directory.
+        // The zip from an earlier run may be inside the directory, and must not be packed.
         let earlier = output.canonicalize().ok();
         let is_output = |path: &Path| earlier.as_deref() == Some(path);
         let mut zip = Gathered::except(&[self.directory.to_string_lossy().into()], Layout::Nested, &is_output).await?;
@@ -81,10 +85,10 @@ impl Pack {
 
 #[derive(Args)]
 pub struct Push {
-    /// Where to put it; Docker's credentials for the registry are used
+    /// Where to push the bundle; Docker's credentials for the registry are used
     #[arg(value_name = "oci://REGISTRY/NAME:TAG")]
     reference: String,
-    /// What `env pack` made [default: the only .zip here]
+    /// The zip that `env pack` made [default: the only .zip in the current directory]
     bundle: Option<String>,
 }
 

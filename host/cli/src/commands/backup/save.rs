@@ -1,0 +1,103 @@
+//! `scission backup`
+
+use std::{
+    fs::{self, File},
+    io::{BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use futures::TryStreamExt;
+use scission_api::BACKUP_PATH;
+use scission_archive::Packer;
+use scission_model::{ArchiveLimits, Digest, Error, ErrorKind, Name, wire::Dump};
+use scission_storage::Archives;
+
+use super::layout::{RESOURCES, archives_of, entry_name};
+use crate::{api::Api, output};
+
+/// A backup is tried again because garbage collection can delete an archive after the resources have been read, and
+/// before the archive is downloaded.
+const ATTEMPTS: u32 = 30;
+
+#[derive(Args)]
+pub struct Backup {
+    /// The zip to write; keep it private, since it contains every secret
+    file: PathBuf,
+}
+
+impl Backup {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        ensure!(
+            !api.platform.kubernetes,
+            "on Kubernetes, back up the custom resources and the volume or bucket; see docs/kubernetes.md"
+        );
+        let directory = Path::new(".").join(self.file.parent().unwrap_or(&self.file));
+        let cannot_write = || format!("cannot write in {}", directory.display());
+        let spool = tempfile::tempdir_in(&directory).with_context(cannot_write)?;
+        let (dump, lost) = fetch(api, spool.path()).await?;
+        // The temporary file has mode 0600, and replaces an older backup only once it is complete.
+        let file = tempfile::NamedTempFile::new_in(&directory).with_context(cannot_write)?;
+        let archives = write(&dump, spool.path(), file.as_file())?;
+        let path = if lost.is_empty() { self.file } else { self.file.with_added_extension("partial") };
+        file.persist(&path)
+            .map_err(|failed| failed.error)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        if lost.is_empty() {
+            let resources = dump.objects.len();
+            return output::line(format_args!(
+                "saved {resources} resources and {archives} archives in {}",
+                path.display()
+            ));
+        }
+        lost.iter().for_each(|error| output::to_stderr(format_args!("warning: {error}")));
+        output::to_stderr(format_args!("All the rest is in {}.", path.display()));
+        bail!("some archives cannot be read; upload or rebuild their packages, and back up again")
+    }
+}
+
+/// Downloads the archives into the directory `spool`. Returns the resources, and an error message for each archive that
+/// could not be read.
+async fn fetch(api: &Api, spool: &Path) -> Result<(Dump, Vec<String>)> {
+    let (mut lost_before, mut attempts) = (Vec::new(), 1..ATTEMPTS);
+    loop {
+        let (dump, mut lost) = (api.client.get(BACKUP_PATH).await?, Vec::new());
+        for archive in archives_of(&dump)? {
+            match download(api, &archive, &spool.join(entry_name(&archive))).await {
+                Err(error) if error.kind != ErrorKind::Internal => lost.push(error.to_string()),
+                other => other?,
+            }
+        }
+        // The next attempt does not refer to a garbage-collected archive. So if the same ones are missing twice, they
+        // are really lost.
+        if lost.is_empty() || lost == lost_before || attempts.next().is_none() {
+            return Ok((dump, lost));
+        }
+        lost_before = lost;
+    }
+}
+
+async fn download(api: &Api, (namespace, digest): &(Name, Digest), path: &Path) -> Result<(), Error> {
+    let Some(directory) = path.parent().filter(|_| !path.exists()) else { return Ok(()) };
+    fs::create_dir_all(directory)?;
+    let (mut file, mut chunks) =
+        (tempfile::NamedTempFile::new_in(directory)?, api.storage().download(namespace, *digest).await?);
+    while let Some(chunk) = chunks.try_next().await? {
+        file.write_all(&chunk)?;
+    }
+    Ok(file.persist(path).map(drop).map_err(|failed| failed.error)?)
+}
+
+/// Writes the zip, and returns the number of archives. Each is deleted from `spool` once it is in the zip.
+fn write(dump: &Dump, spool: &Path, file: &File) -> Result<usize> {
+    let (mut packer, archives) = (Packer::new(BufWriter::new(file), ArchiveLimits::NONE), archives_of(dump)?);
+    packer.add_file(RESOURCES, &*serde_json::to_vec(dump)?, false)?;
+    for name in archives.iter().map(entry_name).filter(|name| spool.join(name).exists()) {
+        packer.add_file(&name, File::open(spool.join(&name))?, false)?;
+        fs::remove_file(spool.join(name))?;
+    }
+    packer.finish()?.flush()?;
+    file.sync_all()?;
+    Ok(archives.len())
+}

@@ -1,0 +1,43 @@
+//! Making or fetching the archives that the packages in the specs refer to.
+
+use anyhow::{Context, Result};
+use scission_model::PackageSpec;
+
+use super::{
+    Entry, Report, Specs,
+    archive::{ARCHIVE_KIND, SCHEME},
+};
+use crate::code::{Gathered, Layout};
+
+impl Specs {
+    /// Gives a package the archives that its spec points to.
+    pub(super) async fn gather(&self, package: &mut Entry<PackageSpec>, report: &mut Report) {
+        for wanted in std::mem::take(&mut package.wanted) {
+            let gather = async {
+                let mut files = self.files_at(&wanted.url, report).await?;
+                let archive = files.archive()?;
+                files.require_digest(wanted.checksum)?;
+                anyhow::Ok((files, archive))
+            };
+            match gather.await.with_context(|| wanted.url.clone()) {
+                Ok((files, archive)) => {
+                    let spec = &mut package.object.spec;
+                    package.uploads.extend(archive.stored().map(|_| files));
+                    *if wanted.role == "source" { &mut spec.source } else { &mut spec.deployment } = Some(archive);
+                }
+                Err(error) => report.fail(package.place.of(&format!("spec.{}.url", wanted.role)), error),
+            }
+        }
+    }
+
+    async fn files_at(&self, url: &str, report: &mut Report) -> Result<Gathered> {
+        let Some(name) = url.strip_prefix(SCHEME) else { return Gathered::from(&[url.into()], Layout::Flat).await };
+        let (archive, place) =
+            self.archives.get(name).with_context(|| format!("there is no {ARCHIVE_KIND} of this name"))?;
+        let warn = |index| {
+            report
+                .warn(place.of(&format!("include.{index}")), format_args!("{} matches no file", archive.include[index]))
+        };
+        archive.gather(&self.root, warn).await
+    }
+}
