@@ -1,4 +1,4 @@
-//! Who may act. A handler gets a `Caller`, and must ask before it does anything.
+//! Authentication and authorization. A handler gets a `Caller`, and must call `Caller::may` before it does anything.
 
 use std::sync::Arc;
 
@@ -25,19 +25,19 @@ pub enum Verb {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Action {
     pub verb: Verb,
-    /// A plural name, perhaps with a subresource after a slash.
+    /// The plural name of a kind, optionally followed by a slash and a subresource.
     pub resource: &'static str,
-    /// With none, all of them.
+    /// `None` means all namespaces.
     pub namespace: Option<Name>,
 }
 
-/// The seam between tokens of our own and a cluster's RBAC. Services find it as an
+/// Checks tokens, against either our own table or a cluster's RBAC. Services find it as an
 /// `Extension<Arc<dyn Access>>`.
 #[async_trait]
 pub trait Access: Send + Sync {
     async fn authenticate(&self, token: &str) -> Result<()>;
 
-    /// Called only with a token that was authenticated.
+    /// This is called only with a token that `authenticate` has accepted.
     async fn authorize(&self, token: &str, action: Action) -> Result<()>;
 
     async fn identity(&self, _token: &str) -> Identity {
@@ -46,9 +46,9 @@ pub trait Access: Send + Sync {
 }
 
 pub struct Identity {
-    /// For the audit log.
+    /// The name that the audit log records.
     pub name: String,
-    /// Set for a token of one process that is for one namespace.
+    /// The namespace that the token is limited to. Only a single-process server issues such tokens.
     pub namespace: Option<Name>,
 }
 
@@ -81,7 +81,7 @@ impl AdminToken {
 #[async_trait]
 impl Access for AdminToken {
     async fn authenticate(&self, token: &str) -> Result<()> {
-        // Comparing digests tells a timer nothing about the token.
+        // Comparing digests, rather than the tokens, gives a timing attack nothing to learn.
         if Digest::of(token) == self.0 {
             return Ok(());
         }
@@ -99,7 +99,7 @@ pub fn random_token() -> Result<String> {
     Ok(hex::encode(bytes))
 }
 
-/// Someone with a valid token.
+/// A client that has sent a valid token.
 pub struct Caller {
     access: Arc<dyn Access>,
     token: String,

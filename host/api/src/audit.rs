@@ -1,4 +1,4 @@
-//! Recording who changed what, or tried to. No body is recorded, so no secret is.
+//! Records who changed what, or tried to. Bodies are never recorded, so secrets stay out of the log.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use serde::Serialize;
 use crate::Caller;
 
 pub const BACKUP_PATH: &str = "/v2/backup";
-/// `/v2/namespaces/NAMESPACE/functions/NAME/VERB`
+/// The index of VERB when `/v2/namespaces/NAMESPACE/functions/NAME/VERB` is split at its slashes.
 const VERB_SEGMENT: usize = 6;
 
 #[derive(Serialize)]
@@ -23,14 +23,14 @@ pub struct AuditEntry {
     pub time: Timestamp,
     pub who: String,
     pub method: String,
-    /// For a create, that of the new object.
+    /// The request's path or, for a create, the path of the new object.
     pub path: String,
     pub status: u16,
 }
 
 pub type AuditLog = Arc<dyn Fn(&AuditEntry) + Send + Sync>;
 
-/// The layer that gives the `Access` must be outside this.
+/// Records every change and every backup. The layer that provides `Access` must wrap the returned router.
 pub fn audited(routes: Router, log: AuditLog) -> Router {
     let audit = move |request: Request, next: Next| {
         let log = log.clone();
@@ -43,7 +43,7 @@ pub fn audited(routes: Router, log: AuditLog) -> Router {
             let (method, mut path, request) =
                 (head.method.to_string(), head.uri.to_string(), Request::from_parts(head, body));
             let Some(caller) = caller else { return next.run(request).await };
-            // On a task of its own, so that a caller who hangs up leaves neither half a change nor one unrecorded.
+            // The change runs on its own task, so it is finished and recorded even if the caller disconnects.
             let change = tokio::spawn(async move {
                 let (who, response) = (caller.identity().await.name, next.run(request).await);
                 if let Some(created) =

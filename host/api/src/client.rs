@@ -1,4 +1,4 @@
-//! Calling a Scission service. Its errors arrive with their kind and message intact.
+//! The HTTP client for Scission's services. A service's errors arrive with their kind and message intact.
 
 use std::{error::Error as _, io, path::PathBuf, sync::Arc, time::Duration};
 
@@ -13,7 +13,7 @@ use tokio_util::{
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// Room for the largest resource.
+/// One line of a stream must be able to hold the largest resource.
 const MAX_LINE_BYTES: usize = 4 << 20;
 
 #[derive(Clone)]
@@ -26,25 +26,25 @@ pub struct Client {
 #[derive(Clone)]
 enum Credential {
     Token(String),
-    /// Read for each request, since Kubernetes replaces it.
+    /// A token file. It is read for each request, because Kubernetes rotates the token.
     File(PathBuf),
     Transport(Arc<dyn Transport>),
 }
 
-/// Another way to a service, which adds its own credentials.
+/// Sends requests by some way other than a direct connection, and adds its own credentials to them.
 #[async_trait::async_trait]
 pub trait Transport: Send + Sync {
     async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>>;
 }
 
-/// A client that follows no redirect, and uses no proxy for this machine.
+/// Builds a client that follows no redirects. For plain HTTP it also ignores any configured proxy.
 fn http_client(base: &str) -> Result<reqwest::Client> {
     let url = reqwest::Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or_else(|| Error::invalid(format_args!("{base:?} is not a URL such as http://127.0.0.1:8880")))?;
     let mut builder =
         reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT).redirect(reqwest::redirect::Policy::none());
     if url.scheme() == "http" {
-        // Reading the system's roots would cost each CLI call tens of milliseconds.
+        // Reading the system's root certificates would cost each CLI call tens of milliseconds.
         builder = builder.tls_certs_only([]).no_proxy();
     }
     builder.build().map_err(Error::internal)
@@ -67,7 +67,7 @@ impl Client {
         Ok(Self { http: http_client(base)?, base: base.trim_end_matches('/').into(), credential })
     }
 
-    /// A client of another service, which shares this one's connections.
+    /// Returns a client for another service, which shares this client's connection pool.
     pub fn redirected(&self, base: String, token: String) -> Self {
         Self { http: self.http.clone(), base, credential: Credential::Token(token) }
     }
@@ -80,7 +80,7 @@ impl Client {
         self.http.request(method, format!("{}{path}", self.base))
     }
 
-    /// Sends a request, whatever status comes back.
+    /// Sends a request and returns the response. Unlike `send`, it does not turn an error status into an error.
     pub async fn exchange(&self, request: RequestBuilder) -> Result<Response> {
         let request = match &self.credential {
             Credential::Token(token) => request.bearer_auth(token),
@@ -119,14 +119,14 @@ impl Client {
     }
 }
 
-/// The values of a response that has one line of JSON for each.
+/// Parses a response that has one JSON value on each line.
 pub fn json_lines<T: DeserializeOwned>(response: Response) -> impl Stream<Item = Result<T>> + Unpin {
     let reader = StreamReader::new(response.bytes_stream().map_err(io::Error::other));
     FramedRead::new(reader, LinesCodec::new_with_max_length(MAX_LINE_BYTES))
         .map(|line| Ok(serde_json::from_str(&line.map_err(Error::unavailable)?)?))
 }
 
-/// Keeps the innermost cause, which is the one that says something.
+/// Reports the innermost cause, such as "connection refused", because the outer ones are generic.
 pub fn transport_error(error: reqwest::Error) -> Error {
     match std::iter::successors(error.source(), |cause| (*cause).source()).last() {
         Some(cause) => Error::unavailable(cause),
@@ -134,9 +134,9 @@ pub fn transport_error(error: reqwest::Error) -> Error {
     }
 }
 
-/// Tries again after transient errors, for as long as a service may take to restart.
-pub async fn retrying<T, F: Future<Output = Result<T>>>(patience: Duration, attempt: impl Fn() -> F) -> Result<T> {
-    let deadline = tokio::time::Instant::now() + patience;
+/// Retries after transient errors until `timeout`, which should be long enough for a service to restart.
+pub async fn retrying<T, F: Future<Output = Result<T>>>(timeout: Duration, attempt: impl Fn() -> F) -> Result<T> {
+    let deadline = tokio::time::Instant::now() + timeout;
     loop {
         match attempt().await {
             Err(error) if error.is_transient() && tokio::time::Instant::now() < deadline => {

@@ -1,4 +1,4 @@
-//! A histogram of durations that takes no lock, unlike the library's, since requests write to it.
+//! A histogram of durations. Every request writes to one, so unlike prometheus-client's it takes no lock.
 
 use std::{
     fmt,
@@ -15,7 +15,7 @@ use prometheus_client::{
     registry::{Registry, Unit},
 };
 
-/// From a warm request to a long build.
+/// The buckets' upper bounds in seconds, which span from a warm request to a long build.
 const BOUNDS: [f64; 14] =
     [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 120.0, f64::INFINITY];
 

@@ -120,7 +120,7 @@ impl<S: Clone + Send + Sync + 'static> Endpoints<S> {
         self
     }
 
-    /// Routes every method, and every path below the operation's too.
+    /// Routes every method, at the operation's path and at every path below it.
     pub fn with_all_below<T: 'static>(mut self, operation: Operation, handler: impl Handler<T, S>) -> Self {
         for ending in ["", "/", "/{*subpath}"] {
             self.router = self.router.route(&format!("{}{ending}", operation.path), any(handler.clone()));
@@ -137,7 +137,7 @@ pub fn openapi(operations: &[Operation]) -> Value {
     for operation in operations {
         paths[&operation.path][operation.method.as_str().to_lowercase()] = operation.describe(&mut generator);
     }
-    let refusal = json!({ "description": "Why it was refused, or failed", "content": content(&[json::<Error>()], &mut generator) });
+    let refusal = json!({ "description": "Why the request was refused, or failed", "content": content(&[json::<Error>()], &mut generator) });
     json!({
         "openapi": "3.1.0",
         "info": { "title": "Scission", "version": env!("CARGO_PKG_VERSION") },

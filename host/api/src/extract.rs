@@ -1,4 +1,4 @@
-//! Axum's extractors, refusing in our error format.
+//! Wraps axum's extractors, so that they reject a request in our error format.
 
 use axum::{
     body::Bytes,

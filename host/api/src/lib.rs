@@ -1,4 +1,4 @@
-//! What Scission's HTTP services and their callers share: who may act, how an error travels,
+//! What Scission's HTTP services and their callers share: access control, error responses,
 //! the client, and the traits through which one service reaches another.
 
 mod access;
@@ -7,6 +7,7 @@ mod client;
 mod durations;
 mod endpoints;
 mod extract;
+mod headers;
 mod listener;
 mod proxy;
 mod relay;
@@ -19,9 +20,10 @@ pub use client::{Client, Transport, json_lines, retrying, transport_error};
 pub use durations::Durations;
 pub use endpoints::{Endpoints, Operation, openapi};
 pub use extract::{JsonBody, Path, Query};
+pub use headers::{CALLER_HEADER, TOKEN_HEADER, strip_relay_headers};
 pub use listener::{Listener, Tls};
 pub use proxy::{Proxy, Undone, is_websocket};
-pub use relay::{CALLER_HEADER, Relay, TOKEN_HEADER, receiving_relayed, strip_relay_headers};
+pub use relay::{Relay, receiving_relayed};
 pub use seams::{Backend, Backends, Builders, Installation, Logs, Platform, Routers, Watched, Workers};
 pub use status::{ApiError, ApiResult, json_lines_response};
 

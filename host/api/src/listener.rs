@@ -1,5 +1,5 @@
-//! Serving HTTP on a port, with TLS or without. A client that falls silent in the middle of a
-//! handshake, a head or a body is dropped.
+//! Serves HTTP on a port, with or without TLS. A client is disconnected if it stops sending in the middle of a
+//! handshake, a request's headers or a body.
 
 use std::{
     convert::Infallible,
@@ -33,7 +33,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::ServiceExt;
 
-/// After a failed accept, which mostly means that descriptors have run out.
+/// The pause after a failed accept, which usually means that file descriptors have run out.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Clone)]
@@ -59,8 +59,8 @@ impl Tls {
 pub struct Listener {
     pub tcp: TcpListener,
     pub tls: Option<Tls>,
-    /// How long a client may be silent. It also ends idle connections.
-    pub patience: Duration,
+    /// How long a client may send nothing. Idle connections are closed after this time too.
+    pub read_timeout: Duration,
 }
 
 impl Listener {
@@ -81,7 +81,7 @@ impl Listener {
         H: Fn(Request<Body>) -> F + Send + Sync + 'static,
         F: Future<Output = Response<Body>> + Send + 'static,
     {
-        let (connections, Self { tcp, tls, patience }) = (TaskTracker::new(), self);
+        let (connections, Self { tcp, tls, read_timeout }) = (TaskTracker::new(), self);
         while let Some(accepted) = shutdown.run_until_cancelled(tcp.accept()).await {
             let Ok((stream, address)) =
                 accepted.inspect_err(|error| tracing::warn!("cannot accept a connection: {error}"))
@@ -90,10 +90,10 @@ impl Listener {
                 continue;
             };
             let _ = stream.set_nodelay(true);
-            // A child token, so that connections do not contend for one lock.
+            // Each connection gets a child token, so that connections do not contend for one token's lock.
             let (handler, stopping) = (connect(address), shutdown.child_token());
             let Some(Tls(acceptor)) = tls.clone() else {
-                connections.spawn(converse(stream, handler, patience, stopping));
+                connections.spawn(serve_connection(stream, handler, read_timeout, stopping));
                 continue;
             };
             connections.spawn(async move {
@@ -102,9 +102,9 @@ impl Listener {
                     handler(request)
                 };
                 if let Some(Ok(Ok(stream))) =
-                    stopping.run_until_cancelled(timeout(patience, acceptor.accept(stream))).await
+                    stopping.run_until_cancelled(timeout(read_timeout, acceptor.accept(stream))).await
                 {
-                    converse(stream, secure, patience, stopping).await;
+                    serve_connection(stream, secure, read_timeout, stopping).await;
                 }
             });
         }
@@ -114,20 +114,24 @@ impl Listener {
     }
 }
 
-async fn converse<F: Future<Output = Response<Body>> + Send + 'static>(
+async fn serve_connection<F: Future<Output = Response<Body>> + Send + 'static>(
     stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
     handler: impl Fn(Request<Body>) -> F,
-    patience: Duration,
+    read_timeout: Duration,
     stopping: CancellationToken,
 ) {
     let service = service_fn(move |request: Request<Incoming>| {
         let body = |inner: Incoming| {
-            if inner.is_end_stream() { Body::empty() } else { Body::new(Impatient { inner, patience, silence: None }) }
+            if inner.is_end_stream() {
+                Body::empty()
+            } else {
+                Body::new(ReadTimeoutBody { inner, read_timeout, timer: None })
+            }
         };
         futures::FutureExt::map(handler(request.map(body)), Ok::<_, Infallible>)
     });
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(patience);
+    http.timer(TokioTimer::new()).header_read_timeout(read_timeout);
     let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
     if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();
@@ -135,14 +139,15 @@ async fn converse<F: Future<Output = Response<Body>> + Send + 'static>(
     }
 }
 
-struct Impatient {
+/// A request body that fails if the client sends nothing for `read_timeout`.
+struct ReadTimeoutBody {
     inner: Incoming,
-    patience: Duration,
-    /// Runs while the reader waits.
-    silence: Option<Pin<Box<Sleep>>>,
+    read_timeout: Duration,
+    /// This timer runs only while a reader is waiting for the next frame.
+    timer: Option<Pin<Box<Sleep>>>,
 }
 
-impl HttpBody for Impatient {
+impl HttpBody for ReadTimeoutBody {
     type Data = Bytes;
     type Error = axum::BoxError;
 
@@ -151,14 +156,14 @@ impl HttpBody for Impatient {
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
         if let Poll::Ready(frame) = Pin::new(&mut self.inner).poll_frame(context) {
-            self.silence = None;
+            self.timer = None;
             return Poll::Ready(frame.map(|frame| Ok(frame?)));
         }
-        let patience = self.patience;
-        ready!(self.silence.get_or_insert_with(|| Box::pin(sleep(patience))).as_mut().poll(context));
+        let read_timeout = self.read_timeout;
+        ready!(self.timer.get_or_insert_with(|| Box::pin(sleep(read_timeout))).as_mut().poll(context));
         Poll::Ready(Some(Err(format!(
             "the client sent nothing for {} s; the operator sets this with --client-timeout",
-            patience.as_secs()
+            read_timeout.as_secs()
         )
         .into())))
     }

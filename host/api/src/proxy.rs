@@ -1,4 +1,4 @@
-//! Passing a request on to another server. Bodies stream, and a WebSocket becomes a tunnel.
+//! Passes a request on to another server. Bodies stream, and a WebSocket becomes a tunnel.
 
 use std::time::Duration;
 
@@ -22,14 +22,15 @@ const HOP_BY_HOP: [HeaderName; 6] = [
     header::EXPECT,
     HeaderName::from_static("keep-alive"),
 ];
-/// A pod that has gone does not refuse; it is silent.
+/// This is short because a deleted pod does not refuse a connection; it never answers.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Proxy(Client<HttpConnector, Body>);
 
+/// Why a request that was passed on got no response from the function.
 pub enum Undone {
-    /// No byte of the request left this process.
+    /// No byte of the request left this process, so another server can safely be tried.
     Undelivered(String),
     Fault(Fault),
 }
@@ -60,20 +61,20 @@ fn reset_hop_by_hop(headers: &mut HeaderMap, is_upgrade: bool) {
 }
 
 impl Proxy {
-    /// Connections are kept for `keep_idle`, which must be less than the other server keeps them.
-    pub fn new(keep_idle: Duration) -> Self {
+    /// Idle connections are kept for `idle_timeout`, which must be shorter than the other server's own timeout.
+    pub fn new(idle_timeout: Duration) -> Self {
         let mut connector = HttpConnector::new();
         connector.set_connect_timeout(Some(CONNECT_TIMEOUT));
         connector.set_nodelay(true);
         Self(
             Client::builder(TokioExecutor::new())
                 .pool_timer(TokioTimer::new())
-                .pool_idle_timeout(keep_idle)
+                .pool_idle_timeout(idle_timeout)
                 .build(connector),
         )
     }
 
-    /// A tunnel keeps `held` for as long as it is open.
+    /// Sends the request. If it becomes a WebSocket tunnel, `held` is dropped only when the tunnel closes.
     pub async fn send(
         &self,
         authority: &str,
@@ -94,7 +95,8 @@ impl Proxy {
         let is_upgrade = response.status() == StatusCode::SWITCHING_PROTOCOLS;
         reset_hop_by_hop(response.headers_mut(), is_upgrade);
         if is_upgrade {
-            let caller = caller.ok_or_else(|| Undone::lost(authority, "it switched protocols unasked"))?;
+            let caller = caller
+                .ok_or_else(|| Undone::lost(authority, "the server switched protocols without being asked to"))?;
             let server = hyper::upgrade::on(&mut response);
             tokio::spawn(async move {
                 if let Ok((caller, server)) = tokio::try_join!(caller, server) {

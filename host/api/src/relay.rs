@@ -1,5 +1,5 @@
-//! Passing a function's request from one pod to another: router to worker, or controller to
-//! router. The request stays as it is, with two headers added that the receiver takes off.
+//! Passes a function's request from one pod to another: router to worker, or controller to
+//! router. The request stays as it is, with two headers added that the receiver removes.
 
 use std::{sync::Arc, time::Duration};
 
@@ -7,24 +7,19 @@ use axum::{
     Json, Router,
     body::Body,
     extract::Request,
-    http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode},
+    http::{HeaderValue, Response, StatusCode},
     middleware::{self, Next},
     response::IntoResponse,
 };
 use scission_model::{Error, Fault, Key};
 
-use crate::{Access, ApiError, Proxy, Undone};
+use crate::{
+    Access, ApiError, Proxy, Undone,
+    headers::{FAULT_HEADER, TARGET_HEADER, TOKEN_HEADER},
+};
 
-/// For callers that cannot use `Authorization`: it is the function's, or a proxy removes it.
-pub const TOKEN_HEADER: HeaderName = HeaderName::from_static("x-scission-token");
-/// Marks a function's call to its neighbours, and proves its namespace.
-pub const CALLER_HEADER: HeaderName = HeaderName::from_static("x-scission-caller");
-/// `NAMESPACE/NAME` of a revision or function.
-const TARGET_HEADER: HeaderName = HeaderName::from_static("x-scission-target");
-/// Marks an answer as the receiver's own, and not the function's.
-const FAULT_HEADER: HeaderName = HeaderName::from_static("x-scission-fault");
-/// Less than our own servers keep an idle connection.
-const KEEP_IDLE: Duration = Duration::from_secs(90);
+/// This is shorter than our own servers keep an idle connection, so a request never races their close.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(90);
 const MAX_FAULT_BYTES: usize = 64 * 1024;
 
 #[derive(Clone)]
@@ -32,7 +27,7 @@ pub struct Relay(Proxy);
 
 impl Default for Relay {
     fn default() -> Self {
-        Self(Proxy::new(KEEP_IDLE))
+        Self(Proxy::new(IDLE_TIMEOUT))
     }
 }
 
@@ -57,11 +52,6 @@ impl Relay {
     }
 }
 
-/// For a request that a function wrote, which must not pass for a relayed one.
-pub fn strip_relay_headers(headers: &mut HeaderMap) {
-    [TOKEN_HEADER, TARGET_HEADER].iter().for_each(|name| drop(headers.remove(name)));
-}
-
 /// Gives relayed requests to `answer`, and all others to the routes. `access` must accept only
 /// the platform's own token.
 pub fn receiving_relayed<F>(
@@ -79,7 +69,7 @@ where
             let token = request.headers_mut().remove(TOKEN_HEADER);
             let authenticated =
                 access.authenticate(token.as_ref().and_then(|token| token.to_str().ok()).unwrap_or_default()).await;
-            let mut own = match authenticated.and_then(|()| target.to_str().map_err(Error::invalid)?.parse()) {
+            let mut refusal = match authenticated.and_then(|()| target.to_str().map_err(Error::invalid)?.parse()) {
                 Err(error) => ApiError(error).into_response(),
                 Ok(target) => match answer(target, request).await {
                     Err(fault) => (StatusCode::BAD_GATEWAY, Json(fault)).into_response(),
@@ -89,10 +79,10 @@ where
                     }
                 },
             };
-            own.headers_mut().insert(FAULT_HEADER, HeaderValue::from_static("true"));
-            own
+            refusal.headers_mut().insert(FAULT_HEADER, HeaderValue::from_static("true"));
+            refusal
         }
     };
-    // Around the whole router, so that a function's path is never matched against these routes.
+    // The layer wraps the whole router, so that a function's path is never matched against these routes.
     Router::new().fallback_service(routes).layer(middleware::from_fn(receive))
 }

@@ -18,23 +18,24 @@ use tokio::sync::watch;
 
 #[async_trait]
 pub trait Builders: Send + Sync {
-    /// `progress` gets the start of the log as it grows. An error is the platform's, and worth
-    /// another try. Dropping the call stops the build.
+    /// `progress` gets the start of the log as it grows. An error means that the platform failed, not the build,
+    /// so the caller should retry. Dropping the future stops the build.
     async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome>;
 }
 
 #[async_trait]
 pub trait Workers: Send + Sync {
-    /// Fails unless the environment's runtime and builder compile and keep their contracts.
+    /// Fails unless the environment's runtime and builder compile and implement the required interfaces.
     async fn check_environment(&self, namespace: &Name, environment: &ResolvedEnvironment) -> Result<()>;
 
-    /// Has a worker load the revision once. The outer error is the platform's, and worth another try.
+    /// Has a worker load the revision once. The inner error means that the function failed to load. The outer one
+    /// means that the platform failed, so the caller should retry.
     async fn check(&self, revision: &Arc<Revision>) -> Result<Result<(), Failure>>;
 
-    /// No router sends requests to this revision any longer.
+    /// Tells the workers that no router sends requests to this revision any longer.
     async fn retire(&self, revision: &Key);
 
-    /// Why a revision that passed its check cannot run now.
+    /// Returns why a revision that passed its check cannot run now, if it cannot.
     fn trouble(&self, _revision: &Key) -> Option<Failure> {
         None
     }
@@ -42,11 +43,11 @@ pub trait Workers: Send + Sync {
 
 #[async_trait]
 pub trait Logs: Send + Sync {
-    /// Oldest first.
+    /// Returns the function's log lines, oldest first.
     async fn logs(&self, function: &Function) -> Result<Vec<LogLine>>;
 }
 
-/// What a router watches.
+/// The kinds of resource that a router watches.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Watched {
     Functions,
@@ -70,11 +71,11 @@ pub trait Backend: Send + Sync {
 }
 
 pub trait Backends: Send + Sync {
-    /// Called when a function's serving revision changes, never for a request. It must not block.
+    /// A router calls this when a function's serving revision changes, never for a request. It must not block.
     fn backend(&self, function: &Function) -> Option<Arc<dyn Backend>>;
 }
 
-/// What a worker asks of the rest, on behalf of a namespace's functions.
+/// What a worker needs from the rest of the platform, on behalf of a namespace's functions.
 #[async_trait]
 pub trait Platform: Send + Sync {
     async fn configuration(&self, namespace: &Name, declared: &Declared) -> Result<Configuration>;
@@ -87,6 +88,6 @@ pub trait Platform: Send + Sync {
 
 #[async_trait]
 pub trait Installation: Send + Sync {
-    /// Says nothing of any one namespace.
+    /// Checks the installation's health. The findings must reveal nothing about any one namespace.
     async fn diagnose(&self) -> Vec<Finding>;
 }

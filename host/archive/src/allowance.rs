@@ -1,4 +1,4 @@
-//! An archive's limits, counted as it is read.
+//! Counts an archive's entries and bytes against its limits, while it is read or written.
 
 use std::{
     cell::RefCell,
@@ -7,10 +7,10 @@ use std::{
 
 use scission_model::{ArchiveLimits, Error, MIB, Result};
 
-/// All of a zip's list of entries is held in memory, several times over.
+/// The limit on a zip's index (its central directory), because the zip crate holds several copies of it in memory.
 const MAX_INDEX_BYTES: u64 = 32 * MIB;
 const INDEX_ENTRY_SIGNATURE: &[u8] = b"PK\x01\x02";
-/// The fixed part of an entry in that list.
+/// The size of the fixed part of an entry in the index.
 const INDEX_ENTRY_BYTES: usize = 46;
 
 /// What is left of an archive's limits.
@@ -59,7 +59,8 @@ impl IndexBudget {
     }
 }
 
-/// The library reads a zip's whole list of entries before it can be counted. This stops it, for as long as there is a budget.
+/// A reader that fails once the index exceeds its budget. It is needed because the zip crate reads the whole index
+/// before we can count the entries. When the budget is `None`, reads are not limited.
 pub(crate) struct Budgeted<'a, R> {
     pub inner: R,
     pub budget: &'a RefCell<Option<IndexBudget>>,

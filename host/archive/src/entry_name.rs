@@ -5,7 +5,7 @@ use scission_model::{Error, Result};
 const MAX_DEPTH: usize = 64;
 const MAX_SEGMENT_BYTES: usize = 255;
 
-/// The path's segments, without `.` and empty ones. Windows' separators count too.
+/// Checks a name and returns its segments, without `.` and empty ones. Windows' separators count too.
 pub fn segments(name: &str) -> Result<Vec<String>> {
     let refuse = |why: &str| Err(Error::invalid(format_args!("the zip entry {name:?} {why}")));
     if name.starts_with(['/', '\\']) || matches!(name.as_bytes(), [_, b':', b'/' | b'\\', ..]) {
@@ -24,13 +24,13 @@ pub fn segments(name: &str) -> Result<Vec<String>> {
     Ok(segments.into_iter().map(Into::into).collect())
 }
 
-/// What macOS adds to the zips that it makes.
-pub fn is_litter(segments: &[String]) -> bool {
+/// Returns whether this is one of the files that macOS adds to the zips that it makes.
+pub fn is_macos_metadata(segments: &[String]) -> bool {
     segments.iter().any(|segment| segment == "__MACOSX" || segment == ".DS_Store")
 }
 
-/// Refuses a link that may lead out. `..` may only start a target: after another link, it
-/// would climb from wherever that one led.
+/// Refuses a link that could lead out of the package. `..` is allowed only at the start of a target, because after
+/// a segment that is itself a link it would climb from wherever that link led.
 pub fn check_link(link: &str, target: &str) -> Result<()> {
     let steps: Vec<_> = target.split('/').filter(|step| !matches!(*step, "" | ".")).collect();
     let climbs = steps.iter().take_while(|step| **step == "..").count();

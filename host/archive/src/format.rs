@@ -1,4 +1,4 @@
-//! Telling what a file is from its content, since names lie.
+//! Detects a file's format from its content, because its name may be misleading.
 
 use std::io::{self, Read, Seek};
 
@@ -10,7 +10,7 @@ const TAR_MAGIC_OFFSET: usize = 257;
 pub enum Format {
     Zip,
     Wasm,
-    /// An archive that we do not read, described for a message.
+    /// An archive in a format that we do not read, with a description for the error message.
     Foreign(&'static str),
     Plain,
 }

@@ -5,6 +5,7 @@ mod allowance;
 mod entry_name;
 mod format;
 mod pack;
+mod stamp;
 mod unpack;
 
 use std::{io, path::Path};
@@ -13,10 +14,6 @@ pub use cap_std::fs::Dir;
 pub use format::Format;
 pub use pack::Packer;
 pub use unpack::{list, read_file, unpack};
-
-/// The comment of zips that we wrote, before their format version. Their layout is taken as it is.
-const STAMP: &str = "scission-archive ";
-const FORMAT_VERSION: u32 = 1;
 
 pub fn open_dir(path: &Path) -> io::Result<Dir> {
     Dir::open_ambient_dir(path, cap_std::ambient_authority())

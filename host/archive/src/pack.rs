@@ -1,4 +1,4 @@
-//! Writing zips. The same files give the same bytes: entries are sorted, and carry no times.
+//! Writes zips. The same files give the same bytes: entries are sorted, and carry no timestamps.
 
 use std::io::{self, Read, Seek, Write};
 
@@ -6,9 +6,9 @@ use cap_std::fs::{Dir, PermissionsExt};
 use scission_model::{ArchiveLimits, Error, Result};
 use zip::{CompressionMethod, DateTime, ZipWriter, write::SimpleFileOptions};
 
-use crate::{FORMAT_VERSION, STAMP, allowance::Allowance, entry_name};
+use crate::{allowance::Allowance, entry_name, stamp};
 
-/// Several times quicker than the default, for a few percent in size.
+/// This level is several times faster than the default, and its output is only a few percent larger.
 const COMPRESSION_LEVEL: i64 = 2;
 
 pub struct Packer<W: Write + Seek> {
@@ -43,7 +43,7 @@ impl<W: Write + Seek> Packer<W> {
         self.add_tree_except(prefix, dir, &|_| false)
     }
 
-    /// `is_skipped` gets each entry's name in the zip.
+    /// Like `add_tree`, but leaves out entries for which `is_skipped`, given the name in the zip, returns true.
     pub fn add_tree_except(&mut self, prefix: &str, dir: &Dir, is_skipped: &dyn Fn(&str) -> bool) -> Result<()> {
         let mut entries = dir.entries()?.collect::<io::Result<Vec<_>>>()?;
         entries.sort_by_cached_key(|entry| entry.file_name());
@@ -89,7 +89,7 @@ impl<W: Write + Seek> Packer<W> {
     }
 
     pub fn finish(mut self) -> Result<W> {
-        self.zip.set_comment(format!("{STAMP}{FORMAT_VERSION}")).map_err(Error::internal)?;
+        self.zip.set_comment(stamp::comment()).map_err(Error::internal)?;
         self.zip.finish().map_err(Error::internal)
     }
 }

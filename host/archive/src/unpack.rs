@@ -1,4 +1,4 @@
-//! Reading zips as people make them, within limits that are counted as the data inflates.
+//! Reads zips as people's tools make them. Limits apply to the data as it inflates, not to the sizes that a zip claims.
 
 use std::{
     cell::RefCell,
@@ -8,13 +8,13 @@ use std::{
 };
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
-use scission_model::{ArchiveLimits, Error, Result, refuse_newer_format};
+use scission_model::{ArchiveLimits, Error, Result};
 use zip::{ZipArchive, result::ZipError};
 
 use crate::{
-    FORMAT_VERSION, STAMP,
     allowance::{Allowance, Budgeted, IndexBudget},
     entry_name,
+    stamp::is_ours,
 };
 
 const MAX_LINK_BYTES: u64 = 4096;
@@ -28,19 +28,19 @@ enum Kind {
 
 struct Entry {
     index: usize,
-    /// Its segments, joined by slashes.
+    /// The cleaned segments of the entry's name, joined by slashes.
     path: String,
     kind: Kind,
 }
 
-/// The paths of the files that unpacking would make.
+/// Returns the paths of the files that `unpack` would create.
 pub fn list(reader: impl Read + Seek) -> Result<Vec<String>> {
     let entries = plan(&mut open(reader)?)?;
     let files = entries.into_iter().filter(|entry| entry.kind != Kind::Directory);
     Ok(files.map(|entry| entry.path).collect())
 }
 
-/// One file of a zip that is trusted.
+/// Reads one file from a zip. It applies no limits, so the zip must be trusted.
 pub fn read_file(reader: impl Read + Seek, name: &str) -> Result<String> {
     Ok(io::read_to_string(open(reader)?.by_name(name).map_err(unreadable)?)?)
 }
@@ -66,7 +66,7 @@ pub fn unpack(reader: impl Read + Seek, into: &Dir, limits: ArchiveLimits) -> Re
     }
     for entry in entries.iter().filter(|entry| entry.kind != Kind::Directory) {
         let name = entry.path.clone();
-        let content = Damage { name: &name, inner: zip.by_index(entry.index).map_err(unreadable)? };
+        let content = EntryReader { name: &name, inner: zip.by_index(entry.index).map_err(unreadable)? };
         let collision = |error| unwritable(&name, error);
         if let Kind::File { executable } = entry.kind {
             let mut options = OpenOptions::new();
@@ -91,6 +91,7 @@ fn open<R: Read + Seek>(reader: R) -> Result<ZipArchive<R>> {
     Ok(zip)
 }
 
+/// Checks the entries' names, and returns the entries to unpack with their final paths.
 fn plan(zip: &mut ZipArchive<impl Read + Seek>) -> Result<Vec<Entry>> {
     let is_ours = is_ours(zip.comment())?;
     let mut entries = Vec::new();
@@ -110,12 +111,12 @@ fn plan(zip: &mut ZipArchive<impl Read + Seek>) -> Result<Vec<Entry>> {
             mode => Kind::File { executable: mode.is_some_and(|mode| mode & 0o100 != 0) },
         };
         let segments = entry_name::segments(&name)?;
-        if !segments.is_empty() && !entry_name::is_litter(&segments) {
+        if !segments.is_empty() && !entry_name::is_macos_metadata(&segments) {
             entries.push(Entry { index, path: segments.join("/"), kind });
         }
     }
     if !is_ours {
-        // Nested too: zipping `work/app` keeps both names.
+        // Strip the folders that wrap everything. There may be several: zipping `work/app` keeps both names.
         while let Some(length) = wrapping_folder(&entries) {
             entries.iter_mut().for_each(|entry| drop(entry.path.drain(..entry.path.len().min(length + 1))));
             entries.retain(|entry| !entry.path.is_empty());
@@ -124,13 +125,7 @@ fn plan(zip: &mut ZipArchive<impl Read + Seek>) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-fn is_ours(comment: &[u8]) -> Result<bool> {
-    let version = std::str::from_utf8(comment).ok().and_then(|text| text.strip_prefix(STAMP)?.parse::<u32>().ok());
-    refuse_newer_format("the archive", version.unwrap_or(0).into(), FORMAT_VERSION.into())?;
-    Ok(version.is_some())
-}
-
-/// The length of the name of the folder that holds everything, if one does.
+/// If one folder holds every entry, returns the length of its name.
 fn wrapping_folder(entries: &[Entry]) -> Option<usize> {
     let folder = entries.first()?.path.split('/').next()?;
     let is_inside = |entry: &Entry| {
@@ -163,13 +158,13 @@ fn unreadable(error: ZipError) -> Error {
     }
 }
 
-/// Blames the zip, and not the platform, for an entry that cannot be read.
-struct Damage<'a, R> {
+/// Reads an entry, and reports a failure as damage to the zip rather than as a fault of the platform.
+struct EntryReader<'a, R> {
     name: &'a str,
     inner: R,
 }
 
-impl<R: Read> Read for Damage<'_, R> {
+impl<R: Read> Read for EntryReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.inner.read(buffer).map_err(|error| {
             let name = self.name;

@@ -5,7 +5,7 @@ use std::{path::PathBuf, str::FromStr, sync::Arc};
 use object_store::{ObjectStore, aws::AmazonS3Builder, local::LocalFileSystem, path::Path, prefix::PrefixStore};
 use scission_model::{Digest, Error, Name, Result};
 
-/// Names the layout, and so its format version.
+/// The prefix of every key. It includes the format version of the layout.
 pub(crate) const ROOT: &str = "scission-archives-v1";
 
 #[derive(Debug, Clone, PartialEq)]
@@ -53,7 +53,8 @@ impl Location {
     }
 }
 
-/// A file is written as `DIGEST#NUMBER`, and then renamed. A crash leaves it, and no listing shows it.
+/// Deletes the partial files that a crash left behind. `object_store` writes each file as `DIGEST#NUMBER` and then
+/// renames it, and its listings hide such names, so garbage collection would never find them.
 fn remove_unfinished(root: &std::path::Path) {
     let within = |directory: &std::path::Path| std::fs::read_dir(directory).into_iter().flatten().flatten();
     for file in within(root).flat_map(|namespace| within(&namespace.path())) {

@@ -1,4 +1,4 @@
-//! Storage over HTTP. Digests are computed at this end too, so nothing in between is trusted.
+//! The HTTP client for storage. It computes digests itself, so it need not trust the network or the service.
 
 use std::sync::Arc;
 
@@ -9,10 +9,10 @@ use reqwest::{Body, Method, RequestBuilder, StatusCode};
 use scission_api::{Client, retrying, transport_error};
 use scission_model::{Digest, Error, Hasher, Name, Result, wire::Uploaded};
 
-use crate::{Archives, ByteStream, missing, verify::verified};
+use crate::{Archives, ByteStream, archives::missing, verify::verified};
 
-/// Storage has one pod, so an upgrade takes it away for a moment.
-const RESTART_PATIENCE: std::time::Duration = std::time::Duration::from_secs(45);
+/// How long a download is retried. Storage has only one pod, so it is briefly unavailable during an upgrade.
+const RESTART_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(45);
 
 pub struct StorageClient(pub Client);
 
@@ -37,7 +37,7 @@ impl Archives for StorageClient {
     }
 
     async fn download(&self, namespace: &Name, digest: Digest) -> Result<ByteStream> {
-        let response = retrying(RESTART_PATIENCE, || self.0.send(self.request(Method::GET, namespace, digest))).await?;
+        let response = retrying(RESTART_TIMEOUT, || self.0.send(self.request(Method::GET, namespace, digest))).await?;
         let content = response.bytes_stream().map_err(move |error| {
             transport_error(error).about(format_args!("archive {digest} is corrupt, or its download was interrupted"))
         });

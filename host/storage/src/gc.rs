@@ -1,5 +1,5 @@
-//! Garbage collection. It keeps what is reached from functions, kept revisions, environments,
-//! and packages that are building or that a user named, and whatever is within its grace period.
+//! Garbage collection of packages and archives. It keeps whatever is reachable from a function, a kept revision, an
+//! environment, or a package that is building or that a user named. It also keeps anything within its grace period.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -22,14 +22,14 @@ pub struct Collector {
 }
 
 impl Collector {
-    /// Long enough for any client to refer to what it has uploaded.
+    /// This gives any client enough time to create the object that refers to its upload.
     pub const DEFAULT_GRACE: Duration = Duration::from_secs(3600);
 
     pub async fn collect(&self, namespace: Option<&Name>, grace: Duration) -> Result<Collected> {
-        // An object that renewed its archives before this moment has been stored by now.
-        let now = self.store.admissions.write().await;
+        // Wait for admissions in progress, so that every object that renewed its archives before the cutoff is stored.
+        let no_admission = self.store.admissions.write().await;
         let cutoff = Timestamp::now().checked_sub(grace).unwrap_or(Timestamp::MIN);
-        drop(now);
+        drop(no_admission);
         let mut collected = Collected::default();
         let used = self.used_packages(&self.store.revisions.fetch_all().await?).await?;
         for package in self.store.packages.fetch_all().await? {
@@ -40,7 +40,7 @@ impl Collector {
             }
         }
         let Some(storage) = &self.storage else { return Ok(collected) };
-        // An archive passes from package to revision, so this order cannot miss it in between.
+        // A reference to an archive moves from a package to a revision, so reading packages first cannot miss it.
         let kept = self.store.packages.fetch_all().await?;
         let reached = self.reached_archives(&kept, &self.store.revisions.fetch_all().await?).await?;
         let building_since = earliest_builds(&kept);
@@ -71,7 +71,7 @@ impl Collector {
         Ok(functions.iter().filter_map(|function| function.package_key()).chain(of_revisions).collect())
     }
 
-    /// Returns false if the package was changed or taken up meanwhile.
+    /// Returns false if the package has meanwhile changed, or a function has begun to use it.
     async fn remove(&self, package: &Package) -> Result<bool> {
         let _no_admission = self.store.admissions.write().await;
         if self.store.functions.find_first(&PackageSpec::term(&package.key())).is_some() {
@@ -99,17 +99,19 @@ impl Collector {
 
 fn is_collectable(package: &Package, cutoff: Timestamp) -> bool {
     let Some(function) = package.metadata.annotations.get(GENERATED_ANNOTATION) else { return false };
-    // A package is made after the function that it is for, so only one for none needs time to find a use.
-    let had_its_chance = !function.is_empty() || package.metadata.creation_timestamp.is_none_or(|made| made <= cutoff);
-    had_its_chance && package.build_status().is_finished()
+    // A package generated for a function is created after that function, so it needs no grace period. One that names
+    // no function does, because its user may not exist yet.
+    let is_past_grace = !function.is_empty() || package.metadata.creation_timestamp.is_none_or(|made| made <= cutoff);
+    is_past_grace && package.build_status().is_finished()
 }
 
+/// Returns, for each namespace with unfinished builds, when the earliest one started.
 fn earliest_builds(packages: &[Package]) -> HashMap<Name, Timestamp> {
     let mut earliest = HashMap::new();
     for package in packages {
         let started = match package.build_status() {
             BuildStatus::Running => package.status.build_started,
-            // It may be about to take over the output of a twin that has just gone.
+            // A pending package may be about to reuse the output of an identical package that was just deleted.
             BuildStatus::Pending => Some(Timestamp::UNIX_EPOCH),
             _ => None,
         };

@@ -23,7 +23,8 @@ use crate::{Archives, Collector, Storage, switched_off};
 const RESOURCE: &str = "archives";
 /// The multipart field that Fission's clients send.
 const UPLOAD_FIELD: &str = "uploadfile";
-/// Up to this size an archive is checked before the status is sent; a larger corrupt one is cut short.
+/// An archive up to this size is verified before the response begins, so corruption gets an error status. If a larger
+/// one is corrupt, its download is cut short instead.
 const CHECKED_FIRST_BYTES: usize = 1 << 20;
 
 pub fn routes(collector: Arc<Collector>) -> Router {
@@ -127,7 +128,7 @@ async fn delete(
     Query(target): Query<Target>,
 ) -> ApiResult<()> {
     let storage = target.authorize(&caller, Verb::Delete, &collector).await?;
-    // S3 would report success for what is not there.
+    // S3 reports success when it deletes a missing object, so check first.
     storage.head(&target.namespace, target.id()?).await?;
     Ok(storage.delete(&target.namespace, target.id()?).await?)
 }
@@ -135,7 +136,7 @@ async fn delete(
 #[derive(Deserialize, JsonSchema)]
 struct Scope {
     namespace: Option<Name>,
-    /// In seconds.
+    /// The grace period, in seconds.
     grace: Option<u64>,
 }
 

@@ -1,5 +1,5 @@
-//! The archives themselves. One is visible only when whole, and is never deleted as unused
-//! while it is being uploaded or renewed.
+//! Keeps archives in a directory or a bucket. An archive becomes visible only when it is complete, and garbage
+//! collection never deletes one while it is being uploaded or renewed.
 
 use std::{
     collections::HashMap,
@@ -22,11 +22,11 @@ use tokio::{
     sync::RwLock,
 };
 
-use crate::{Archives, ByteStream, Location, bucket, missing, stream_of, verify::verified};
+use crate::{Archives, ByteStream, Location, archives::missing, bucket, stream_of, verify::verified};
 
-/// Parts in flight to S3, of 10 MiB each; this bounds an upload's memory.
+/// How many parts of 10 MiB go to S3 at once. This bounds an upload's memory.
 const PARALLEL_PARTS: usize = 2;
-/// The least that an archive counts for.
+/// Each archive counts for at least this much in a namespace's quota.
 const BLOCK_BYTES: u64 = 4096;
 
 pub struct Storage {
@@ -35,28 +35,31 @@ pub struct Storage {
     spool: PathBuf,
     limits: ArchiveLimits,
     quota: NamespaceLimits,
-    /// For each namespace with uploads under way.
-    arriving: Mutex<HashMap<Name, Weak<Arriving>>>,
-    /// Times later than the objects' own, which S3 cannot change without a copy.
+    /// The uploads in progress, for each namespace that has any.
+    uploads: Mutex<HashMap<Name, Weak<NamespaceUploads>>>,
+    /// When each archive was last renewed. S3 cannot update an object's own time without copying the object.
     renewed: Mutex<HashMap<(Name, Digest), Timestamp>>,
-    /// Held exclusively from the last check of an archive's age until it is deleted.
+    /// Garbage collection holds this exclusively from the last check of an archive's age until it is deleted.
     deleting: RwLock<()>,
 }
 
 #[derive(Default)]
-struct Arriving {
-    /// In the spool.
+struct NamespaceUploads {
+    /// The bytes that the namespace's uploads have in the spool.
     bytes: AtomicU64,
-    /// Held from the check of the quota until the archive counts towards it.
+    /// An upload holds this from its check of the quota until its archive counts towards the quota.
     storing: tokio::sync::Mutex<()>,
 }
 
-/// One upload's part of that.
-struct Spooled(Arc<Arriving>, u64);
+/// One upload's share of its namespace's spooled bytes. Dropping it gives the share back.
+struct Upload {
+    namespace: Arc<NamespaceUploads>,
+    bytes: u64,
+}
 
-impl Drop for Spooled {
+impl Drop for Upload {
     fn drop(&mut self) {
-        self.0.bytes.fetch_sub(self.1, Relaxed);
+        self.namespace.bytes.fetch_sub(self.bytes, Relaxed);
     }
 }
 
@@ -85,7 +88,7 @@ impl Storage {
             spool,
             limits,
             quota,
-            arriving: Mutex::default(),
+            uploads: Mutex::default(),
             renewed: Mutex::default(),
             deleting: RwLock::default(),
         })
@@ -94,21 +97,25 @@ impl Storage {
     pub(crate) async fn put(&self, namespace: &Name, content: impl Stream<Item = Result<Bytes>>) -> Result<Uploaded> {
         let mut content = std::pin::pin!(content);
         let mut spooled = tokio::fs::File::from_std(tempfile::tempfile_in(&self.spool)?);
-        let (mut hasher, mut own) = (Hasher::default(), self.begin_upload(namespace));
+        let (mut hasher, mut upload) = (Hasher::default(), self.begin_upload(namespace));
         while let Some(chunk) = content.try_next().await? {
             let length = chunk.len() as u64;
-            own.1 += length;
-            self.quota.check_stored(namespace, "archives", own.0.bytes.fetch_add(length, Relaxed) + length)?;
-            self.limits.check_zipped(own.1)?;
+            upload.bytes += length;
+            self.quota.check_stored(
+                namespace,
+                "archives",
+                upload.namespace.bytes.fetch_add(length, Relaxed) + length,
+            )?;
+            self.limits.check_zipped(upload.bytes)?;
             hasher.update(&chunk);
             spooled.write_all(&chunk).await?;
         }
         spooled.flush().await?;
         spooled.rewind().await?;
 
-        let (id, size, mut _alone) = (hasher.finish(), own.1, None);
+        let (id, size, mut _quota_guard) = (hasher.finish(), upload.bytes, None);
         if self.quota.stored_bytes.is_some() {
-            _alone = Some(own.0.storing.lock().await);
+            _quota_guard = Some(upload.namespace.storing.lock().await);
             let others = self.list(Some(namespace)).await?.into_iter().filter(|other| other.digest != id);
             self.quota.check_stored(
                 namespace,
@@ -117,7 +124,7 @@ impl Storage {
             )?;
         }
         self.note_renewal(namespace, id).await;
-        // Written even if present, which mends a corrupt copy.
+        // The archive is written even if it exists already, which repairs a corrupt copy.
         let mut writer =
             BufWriter::new(self.objects.clone(), bucket::key(namespace, id)).with_max_concurrency(PARALLEL_PARTS);
         let mut chunks = stream_of(spooled);
@@ -131,12 +138,12 @@ impl Storage {
         Ok(Uploaded { id, size })
     }
 
-    fn begin_upload(&self, namespace: &Name) -> Spooled {
-        let mut all = self.arriving.lock();
-        all.retain(|_, arriving| arriving.strong_count() > 0);
-        let arriving = all.get(namespace).and_then(Weak::upgrade).unwrap_or_default();
-        all.insert(namespace.clone(), Arc::downgrade(&arriving));
-        Spooled(arriving, 0)
+    fn begin_upload(&self, namespace: &Name) -> Upload {
+        let mut all = self.uploads.lock();
+        all.retain(|_, uploads| uploads.strong_count() > 0);
+        let uploads = all.get(namespace).and_then(Weak::upgrade).unwrap_or_default();
+        all.insert(namespace.clone(), Arc::downgrade(&uploads));
+        Upload { namespace: uploads, bytes: 0 }
     }
 
     async fn note_renewal(&self, namespace: &Name, digest: Digest) {
@@ -169,7 +176,7 @@ impl Storage {
         Ok(())
     }
 
-    /// Returns whether it was old enough.
+    /// Deletes the archive unless it was written or renewed after `cutoff`. Returns whether it was deleted.
     pub(crate) async fn delete_if_older(&self, namespace: &Name, digest: Digest, cutoff: Timestamp) -> Result<bool> {
         let _exclusive = self.deleting.write().await;
         let written = self.head(namespace, digest).await?.last_modified.timestamp_millis();

@@ -1,4 +1,4 @@
-//! Checking a download against its digest while it streams.
+//! Checks a download against its digest while it streams.
 
 use futures::{StreamExt, TryStreamExt, stream};
 use scission_model::{Digest, Error, ErrorKind, Hasher};

@@ -1,4 +1,4 @@
-//! The seam between the redb file and Kubernetes. Objects cross it as JSON.
+//! The trait that the redb file and Kubernetes both implement. Objects cross it as JSON.
 
 use async_trait::async_trait;
 use futures::stream::BoxStream;
@@ -20,14 +20,14 @@ impl Kind {
 /// What a write changes. Users own one part and reconcilers the other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Part {
-    /// With labels and annotations.
+    /// The spec, together with the labels and annotations.
     Spec,
     Status,
 }
 
 #[derive(Debug, Clone)]
 pub enum Event<T = Value> {
-    /// Everything there is. A watch starts with one, and sends another after any gap.
+    /// Every object of the kind. A watch starts with this event, and sends it again whenever it may have missed some.
     Listed(Vec<T>),
     Applied(T),
     Deleted(T),
@@ -43,7 +43,7 @@ impl<T> Event<T> {
     }
 }
 
-/// Errors need only the right kind; `Table` words them.
+/// Stores objects. An error needs only the right kind, because `Table` writes the message that users see.
 #[async_trait]
 pub trait Backend: Send + Sync {
     async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>>;
@@ -56,9 +56,9 @@ pub trait Backend: Send + Sync {
     /// Fails as `Stale` unless the object's resource version is the stored one.
     async fn replace(&self, kind: Kind, key: &Key, part: Part, object: Value) -> Result<Value>;
 
-    /// With a version, fails as `Stale` unless it is the stored one.
+    /// If a version is given, fails as `Stale` unless that is the stored version.
     async fn delete(&self, kind: Kind, key: &Key, version: Option<&str>) -> Result<()>;
 
-    /// Never ends, and recovers by itself.
+    /// The stream never ends, and recovers from failures by itself.
     async fn watch(&self, kind: Kind) -> Result<BoxStream<'static, Event>>;
 }

@@ -1,4 +1,4 @@
-//! Looking up the secrets and config maps that a function has declared.
+//! Looks up the secrets and config maps that a function has declared.
 
 use futures::future::try_join_all;
 use scission_model::{Configuration, ConfigurationState, Declared, Digest, Error, Function, Key, Name, Result, Spec};
@@ -6,7 +6,7 @@ use scission_model::{Configuration, ConfigurationState, Declared, Digest, Error,
 use crate::{Store, Table};
 
 impl Store {
-    /// What the function declares, and what the revision that it serves does.
+    /// Returns the secrets and config maps that either the function or its serving revision declares.
     pub fn declared_by(&self, function: &Function) -> Declared {
         let serving = function.serving_key().and_then(|key| self.revisions.get(&key));
         function
@@ -15,7 +15,7 @@ impl Store {
             .with(serving.map(|revision| revision.spec.function_spec.declared()).unwrap_or_default())
     }
 
-    /// Names the first that is missing.
+    /// Fails if a declared secret or config map is missing, and names the first such.
     pub fn require_configuration(&self, namespace: &Name, declared: &Declared) -> Result<()> {
         self.require(&self.secrets, namespace, &declared.secrets)?;
         self.require(&self.configmaps, namespace, &declared.configmaps)
@@ -34,7 +34,8 @@ impl Store {
         )))
     }
 
-    /// The state that follows `before`, which is the same unless one of them has changed.
+    /// Returns `before`, unless a declared secret or config map has changed. Then it returns a state with a higher
+    /// version.
     pub fn configuration_state(
         &self,
         namespace: &Name,
@@ -51,7 +52,7 @@ impl Store {
         Ok(before.filter(|before| before.stamp == stamp).or(Some(ConfigurationState { stamp, version })))
     }
 
-    /// Reads past the mirrors, which on Kubernetes hold no values.
+    /// Reads the values from the backend, because on Kubernetes the mirrors do not hold them.
     pub async fn configuration(&self, namespace: &Name, declared: &Declared) -> Result<Configuration> {
         let (secrets, configmaps) = tokio::try_join!(
             contents(&self.secrets, namespace, &declared.secrets),
@@ -61,7 +62,7 @@ impl Store {
     }
 }
 
-/// 0 for one that is missing.
+/// Returns the resource version of each named object, or 0 if it is missing.
 fn versions<S: Spec>(table: &Table<S>, namespace: &Name, names: &[Name]) -> Vec<u64> {
     names.iter().map(|name| table.get(&Key::new(namespace, name)).map_or(0, |found| found.metadata.version())).collect()
 }

@@ -1,4 +1,4 @@
-//! The cluster's own Secrets and ConfigMaps, in the shape of ours. A watch carries only their names
+//! The cluster's own Secrets and ConfigMaps, converted to our own resources. A watch carries only their names
 //! and versions; a value is read when a function needs it.
 
 use futures::{StreamExt, future::ready, stream::BoxStream};
@@ -18,8 +18,9 @@ pub(crate) fn holds(kind: Kind) -> bool {
     kind == SECRET || kind == Kind::of::<ConfigMapSpec>()
 }
 
-/// Returns nothing for a name that no function could declare. Annotations are left out, since kubectl copies values into one.
-fn shaped(metadata: ObjectMeta, spec: ConfigMapSpec) -> Option<Value> {
+/// Converts an object to our JSON, or returns `None` if no function could declare its name. Annotations are left out,
+/// because kubectl copies the secret values into one of them.
+fn to_resource(metadata: ObjectMeta, spec: ConfigMapSpec) -> Option<Value> {
     let name: Name = metadata.name?.parse().ok()?;
     let metadata =
         json!({ "name": name, "namespace": metadata.namespace?, "resourceVersion": metadata.resource_version? });
@@ -38,7 +39,7 @@ pub(crate) async fn get(client: &Client, kind: Kind, key: &Key) -> Result<Option
         let mut spec = ConfigMapSpec::default();
         texts.into_iter().flatten().for_each(|(key, text)| spec.set(key, text));
         binaries.into_iter().flatten().for_each(|(key, bytes)| spec.set(key, bytes.0));
-        shaped(metadata, spec)
+        to_resource(metadata, spec)
     }))
 }
 
@@ -50,7 +51,7 @@ fn watch_versions<K>(client: &Client) -> BoxStream<'static, Event>
 where
     K: Resource<DynamicType = ()> + Clone + std::fmt::Debug + Send + 'static,
 {
-    let bare = |object: PartialObjectMeta<K>| shaped(object.metadata, ConfigMapSpec::default());
+    let bare = |object: PartialObjectMeta<K>| to_resource(object.metadata, ConfigMapSpec::default());
     let events = follow(Api::<PartialObjectMeta<K>>::all(client.clone()), None)
         .filter_map(move |event| ready(event.filter_map(bare)));
     events.boxed()

@@ -81,7 +81,7 @@ fn schema<T: JsonSchema>() -> Value {
 /// Kubernetes takes a subset of JSON Schema, in which every value has one plain type.
 fn make_structural(schema: &mut Value) {
     let Value::Object(fields) = schema else { return };
-    // An optional value. Kubernetes drops nulls by itself.
+    // `anyOf` marks an optional value. Kubernetes drops nulls by itself, so only the first choice is needed.
     if let Some(Value::Array(choices)) = fields.remove("anyOf") {
         fields.extend(choices.into_iter().find_map(|choice| choice.as_object().cloned()).unwrap_or_default());
     }

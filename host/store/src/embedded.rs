@@ -1,4 +1,4 @@
-//! Resources in a redb file. A write is on disk before it is acknowledged or announced, and
+//! Stores resources in a redb file. A write is on disk before it is acknowledged or announced, and
 //! watchers hear of writes in the order that they were made.
 
 use std::{
@@ -19,7 +19,7 @@ use crate::{Backend, Event, Kind, Part};
 
 const FORMAT_VERSION: u64 = 1;
 const META: TableDefinition<&str, u64> = TableDefinition::new("meta");
-/// From `plural/namespace/name` to JSON.
+/// Maps `plural/namespace/name` to the object's JSON.
 const OBJECTS: TableDefinition<&str, &[u8]> = TableDefinition::new("objects");
 /// Mirrors answer almost every read, so redb needs little cache of its own.
 const CACHE_BYTES: usize = 16 << 20;
@@ -28,9 +28,10 @@ pub struct Embedded(Arc<File>);
 
 struct File {
     path: PathBuf,
-    /// After a failed write, as on a full disk, redb refuses everything until it is opened again.
+    /// After a failed write, as on a full disk, redb refuses everything until it is opened again. This is
+    /// `None` from the failure until then.
     database: RwLock<Option<Database>>,
-    /// Held across each write.
+    /// Each write holds this lock throughout, so that watchers hear of writes in order.
     watchers: Mutex<Vec<(Kind, mpsc::UnboundedSender<Event>)>>,
 }
 
@@ -43,7 +44,7 @@ impl Embedded {
         Ok(Self(Arc::new(File { path: path.into(), database: Some(open(path)?).into(), watchers: Mutex::default() })))
     }
 
-    /// Every object, from one transaction.
+    /// Returns every object, read in one transaction.
     pub async fn dump(&self) -> Result<Dump> {
         let read = |database: &Database| {
             let transaction = database.begin_read().map_err(fault)?;
@@ -63,7 +64,7 @@ impl Embedded {
         self.blocking(move |file| file.with(read)).await
     }
 
-    /// Writes a new file.
+    /// Creates a database file from a dump.
     pub fn restore(path: &Path, dump: &Dump) -> Result<()> {
         scission_model::refuse_newer_format("the backup", dump.format_version, FORMAT_VERSION)?;
         let database = open(path)?;
@@ -80,7 +81,9 @@ impl Embedded {
 
     async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&File) -> Result<T> + Send + 'static) -> Result<T> {
         let file = self.0.clone();
-        tokio::task::spawn_blocking(move || file.mend().and_then(|()| work(&file))).await.map_err(Error::internal)?
+        tokio::task::spawn_blocking(move || file.reopen_if_failed().and_then(|()| work(&file)))
+            .await
+            .map_err(Error::internal)?
     }
 
     async fn write(
@@ -96,19 +99,20 @@ impl Embedded {
 
 fn open(path: &Path) -> Result<Database> {
     let opened = Database::builder().set_cache_size(CACHE_BYTES).create(path).map_err(|error| match error {
-        DatabaseError::DatabaseAlreadyOpen => Error::conflict("another server has it open"),
+        DatabaseError::DatabaseAlreadyOpen => Error::conflict("another server has the database open"),
         other => fault(other),
     });
     opened.and_then(|database| stamp(&database).map(|()| database)).map_err(|error| error.about(path.display()))
 }
 
+/// Refuses a database in a newer format, and records the format version in a new database.
 fn stamp(database: &Database) -> Result<()> {
     let transaction = database.begin_write().map_err(fault)?;
     {
         let mut meta = transaction.open_table(META).map_err(fault)?;
         let found = meta.get("format").map_err(fault)?.map(|version| version.value());
-        scission_model::refuse_newer_format("it", found.unwrap_or(0), FORMAT_VERSION)?;
-        // So that a full disk does not keep it from opening.
+        scission_model::refuse_newer_format("the database", found.unwrap_or(0), FORMAT_VERSION)?;
+        // Write nothing if the version is there already, so that the database still opens on a full disk.
         if found == Some(FORMAT_VERSION) {
             return Ok(());
         }
@@ -138,8 +142,9 @@ impl File {
         )
     }
 
-    /// Opens the file again if a write has failed. That write may be there after all, so watchers are told what is.
-    fn mend(&self) -> Result<()> {
+    /// Opens the file again if a write has failed. That write may have reached the disk after all, so every watcher
+    /// gets a fresh list.
+    fn reopen_if_failed(&self) -> Result<()> {
         if self.database.read().is_some() {
             return Ok(());
         }
@@ -204,9 +209,9 @@ fn commit(database: &Database, path: &str, object: &mut Value, keep: bool) -> Re
 }
 
 fn existing(stored: Option<Value>, version: Option<&Value>) -> Result<Value> {
-    let stored = stored.ok_or_else(|| Error::not_found("not found"))?;
+    let stored = stored.ok_or_else(|| Error::not_found("the object does not exist"))?;
     if version.is_some_and(|version| *version != stored["metadata"]["resourceVersion"]) {
-        return Err(Error::new(ErrorKind::Stale, "changed since it was read"));
+        return Err(Error::new(ErrorKind::Stale, "the object has changed since it was read"));
     }
     Ok(stored)
 }
@@ -241,7 +246,7 @@ impl Backend for Embedded {
         object["metadata"]["creationTimestamp"] = format!("{:.3}", Timestamp::now()).into();
         object["status"] = json!({});
         self.write(kind, key, |stored| match stored {
-            Some(_) => Err(Error::new(ErrorKind::AlreadyExists, "exists")),
+            Some(_) => Err(Error::new(ErrorKind::AlreadyExists, "the object already exists")),
             None => Ok(Write::Put(object)),
         })
         .await

@@ -1,75 +1,23 @@
-//! Resources as custom resources in `scission.io/v1`.
-
-use std::fmt::Debug;
+//! Stores resources on Kubernetes, as custom resources in `scission.io/v1`.
 
 use async_trait::async_trait;
-use futures::{Stream, StreamExt, future::ready, stream::BoxStream};
+use futures::{StreamExt, future::ready, stream::BoxStream};
 use kube::{
-    Api, Client, Resource,
+    Api, Client,
     api::{
         ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams, PostParams,
         Preconditions,
     },
-    runtime::{WatchStreamExt, watcher},
 };
 use scission_model::{API_VERSION, Error, ErrorKind, Key, Result, TokenSpec};
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Backend, Event, Kind, Part, core_data};
-
-/// Packages can be a megabyte each.
-const PAGE_SIZE: u32 = 200;
+use crate::{Backend, Event, Kind, Part, core_data, follow, from_kube};
 
 pub struct CustomResources {
     pub client: Client,
-    /// Without it, there seem to be no secrets or config maps.
+    /// Whether to watch the cluster's Secrets and ConfigMaps. If false, their mirrors stay empty.
     pub reads_configuration: bool,
-}
-
-pub fn from_kube(error: kube::Error) -> Error {
-    let kube::Error::Api(status) = error else {
-        return Error::unavailable(format_args!("cannot reach Kubernetes: {error}"));
-    };
-    let kind = match status.code {
-        400 | 422 => ErrorKind::Invalid,
-        401 => ErrorKind::Unauthorized,
-        403 => ErrorKind::Forbidden,
-        404 => ErrorKind::NotFound,
-        409 if status.is_already_exists() => ErrorKind::AlreadyExists,
-        409 => ErrorKind::Stale,
-        413 => ErrorKind::OverLimit,
-        _ => ErrorKind::Unavailable,
-    };
-    Error::new(kind, &status.message)
-}
-
-/// Lists, then watches, and lists again after any gap.
-pub fn follow<K>(api: Api<K>, labels: Option<&str>) -> impl Stream<Item = Event<K>> + Send + use<K>
-where
-    K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
-{
-    let config = watcher::Config { label_selector: labels.map(Into::into), ..watcher::Config::default() };
-    let mut listed = Vec::new();
-    watcher(api, config.page_size(PAGE_SIZE)).default_backoff().filter_map(move |event| {
-        ready(match event {
-            Ok(watcher::Event::Init) => {
-                listed.clear();
-                None
-            }
-            Ok(watcher::Event::InitApply(object)) => {
-                listed.push(object);
-                None
-            }
-            Ok(watcher::Event::InitDone) => Some(Event::Listed(std::mem::take(&mut listed))),
-            Ok(watcher::Event::Apply(object)) => Some(Event::Applied(object)),
-            Ok(watcher::Event::Delete(object)) => Some(Event::Deleted(object)),
-            Err(error) => {
-                tracing::warn!("a watch failed, and will be retried: {error}");
-                None
-            }
-        })
-    })
 }
 
 fn to_value(object: DynamicObject) -> Value {
@@ -116,7 +64,7 @@ impl Backend for CustomResources {
         })
     }
 
-    /// A patch, so that the finalizers and owners that other tools have added stay.
+    /// Sends a patch rather than the whole object, to keep the finalizers and owners that other tools have added.
     async fn replace(&self, kind: Kind, key: &Key, part: Part, object: Value) -> Result<Value> {
         let paths: &[_] = match part {
             Part::Spec => &["/metadata/resourceVersion", "/metadata/labels", "/metadata/annotations", "/spec"],
@@ -146,7 +94,7 @@ impl Backend for CustomResources {
         if core_data::holds(kind) && self.reads_configuration {
             return Ok(core_data::watch(&self.client, kind));
         }
-        // The cluster has tokens of its own.
+        // Kubernetes issues the tokens on a cluster, so we have none to watch.
         if core_data::holds(kind) || kind == Kind::of::<TokenSpec>() {
             return Ok(futures::stream::iter([Event::Listed(Vec::new())]).boxed());
         }

@@ -5,6 +5,7 @@ mod configuration;
 mod core_data;
 mod definitions;
 mod embedded;
+mod kube_client;
 mod kubernetes;
 mod mirror;
 mod queue;
@@ -15,7 +16,8 @@ use std::sync::Arc;
 pub use backend::{Backend, Event, Kind, Part};
 pub use definitions::definitions;
 pub use embedded::Embedded;
-pub use kubernetes::{CustomResources, follow, from_kube};
+pub use kube_client::{follow, from_kube};
+pub use kubernetes::CustomResources;
 pub use mirror::{Change, Mirror};
 pub use queue::{Queue, Reconcile};
 use scission_model::{
@@ -38,7 +40,8 @@ pub struct Store {
     pub secrets: Table<SecretSpec>,
     pub configmaps: Table<ConfigMapSpec>,
     pub tokens: Table<TokenSpec>,
-    /// Shared from an object's admission until it is stored. Garbage collection takes it alone, to wait for those.
+    /// A writer holds this lock shared, from admitting an object until the object is stored. Garbage collection takes
+    /// it exclusively, to wait for those writers.
     pub admissions: Arc<tokio::sync::RwLock<()>>,
 }
 
@@ -76,7 +79,7 @@ impl Store {
         !matches!(*self.containers, ContainerPolicy::SingleProcess)
     }
 
-    /// The namespace's environment of this name, or else the built-in one.
+    /// Returns the namespace's environment of this name, or else the built-in one.
     pub fn environment(&self, key: &Key) -> Result<ResolvedEnvironment> {
         self.allowed(&key.namespace, self.catalog.lookup(key, self.environments.get(key).as_deref())?)
     }
@@ -92,7 +95,8 @@ impl Store {
         Ok(environment)
     }
 
-    /// The function's environment, unless it is an image. Fails if the function cannot run here as it is set.
+    /// Returns the function's environment, or `None` if the function is a container image. Fails if the function's
+    /// settings cannot run on this installation.
     pub fn environment_of(&self, function: &Function) -> Result<Option<ResolvedEnvironment>> {
         if let Some(podspec) = &function.spec.podspec {
             self.containers.check(function.namespace(), &podspec.resolve()?)?;

@@ -19,12 +19,12 @@ pub struct Change<'a, S: Spec> {
     pub new: Option<&'a Arc<Object<S>>>,
 }
 
-/// Returns whether to go on listening.
+/// A listener returns whether it wants further changes.
 type Listener<S> = Box<dyn FnMut(&Change<'_, S>) -> bool + Send>;
 
 pub struct Mirror<S: Spec> {
     contents: RwLock<Contents<S>>,
-    /// Held while a change is applied and announced.
+    /// This lock is held while a change is applied and announced.
     listeners: Mutex<Vec<Listener<S>>>,
     /// The highest resource version that every listener has heard of.
     version: watch::Sender<u64>,
@@ -54,12 +54,12 @@ impl<S: Spec> Mirror<S> {
         self.contents.read().objects.get(key).cloned()
     }
 
-    /// Sorted by namespace and name.
+    /// Returns the objects of one namespace or of all, sorted by namespace and name.
     pub fn list(&self, namespace: Option<&Name>) -> Vec<Arc<Object<S>>> {
         self.page(namespace, None, usize::MAX)
     }
 
-    /// The part of `list` that begins at a key.
+    /// Returns at most `limit` objects of `list`, beginning at the key `from`.
     pub fn page(&self, namespace: Option<&Name>, from: Option<Key>, limit: usize) -> Vec<Arc<Object<S>>> {
         let first = Key::new(namespace.unwrap_or(&Name::least()), &Name::least());
         let contents = self.contents.read();
@@ -72,7 +72,7 @@ impl<S: Spec> Mirror<S> {
             .collect()
     }
 
-    /// The objects that `Spec::index_terms` files under a term.
+    /// Returns the objects whose `Spec::index_terms` include the term.
     pub fn find(&self, term: &str) -> Vec<Arc<Object<S>>> {
         let contents = self.contents.read();
         let keys = contents.index.get(term).into_iter().flatten();
@@ -84,7 +84,7 @@ impl<S: Spec> Mirror<S> {
         contents.objects.get(contents.index.get(term)?.first()?).cloned()
     }
 
-    /// Calls the listener for each object there is, and then for each change. It must not block.
+    /// Calls the listener for each existing object, and then for each change. The listener must not block.
     pub fn listen(&self, mut listener: impl FnMut(&Change<'_, S>) + Send + 'static) {
         self.listen_while(move |change| {
             listener(change);
@@ -92,7 +92,7 @@ impl<S: Spec> Mirror<S> {
         });
     }
 
-    /// As `listen`, until the listener returns false.
+    /// Like `listen`, but stops once the listener returns false.
     pub fn listen_while(&self, mut listener: impl FnMut(&Change<'_, S>) -> bool + Send + 'static) {
         let mut listeners = self.listeners.lock();
         let mut existing = self.list(None).into_iter();

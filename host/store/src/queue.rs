@@ -18,7 +18,7 @@ pub trait Reconcile: Send + Sync + 'static {
 
 pub struct Queue<R> {
     reconciler: R,
-    /// The keys with a pass under way, each with its call for another.
+    /// The keys that are being reconciled. Notifying a key's entry asks for another pass.
     active: Mutex<HashMap<Key, Arc<Notify>>>,
 }
 

@@ -9,8 +9,9 @@ use tokio::time::timeout;
 
 use crate::{Backend, Kind, Mirror, Part, mirror::parse};
 
-/// A write has happened even when its watch is down, so it does not wait for long.
-const MIRROR_PATIENCE: Duration = Duration::from_secs(5);
+/// How long a write waits to appear in the mirror. This is short, because the write has succeeded even if the watch
+/// is down.
+const MIRROR_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Table<S: Spec> {
@@ -29,11 +30,12 @@ impl<S: Spec> Deref for Table<S> {
 impl<S: Spec> Table<S> {
     const KIND: Kind = Kind::of::<S>();
 
-    /// Returns once the mirror is full.
+    /// Returns once the mirror holds every existing object.
     pub async fn open(backend: &Arc<dyn Backend>) -> Result<Self> {
         let mirror = Arc::new(Mirror::new());
         let mut events = backend.watch(Self::KIND).await?;
-        mirror.apply(events.next().await.ok_or_else(|| Error::internal("a watch ended at once"))?);
+        mirror
+            .apply(events.next().await.ok_or_else(|| Error::internal("the watch ended before it listed any objects"))?);
         let watched = mirror.clone();
         tokio::spawn(events.for_each(move |event| {
             watched.apply(event);
@@ -42,12 +44,12 @@ impl<S: Spec> Table<S> {
         Ok(Self { backend: backend.clone(), mirror })
     }
 
-    /// Reads past the mirror, which may lag behind another process's writes.
+    /// Reads from the backend, because the mirror may lag behind another process's writes.
     pub async fn fetch(&self, key: &Key) -> Result<Object<S>> {
         parse(self.backend.get(Self::KIND, key).await?.ok_or_else(|| S::not_found(key))?)
     }
 
-    /// Reads past the mirror.
+    /// Reads every object from the backend, rather than from the mirror.
     pub async fn fetch_all(&self) -> Result<Vec<Object<S>>> {
         self.backend.list(Self::KIND).await?.into_iter().map(parse).collect()
     }
@@ -71,13 +73,13 @@ impl<S: Spec> Table<S> {
         self.write(&Object { status, ..object.clone() }, Part::Status).await
     }
 
-    /// Deletes this very version of an object.
+    /// Deletes an object, if its version is still the stored one.
     pub async fn delete(&self, object: &Object<S>) -> Result<()> {
         let key = object.key();
         let version = Some(object.metadata.resource_version.as_str()).filter(|version| !version.is_empty());
-        self.backend.delete(Self::KIND, &key, version).await.map_err(|error| worded::<S>(&key, error))?;
+        self.backend.delete(Self::KIND, &key, version).await.map_err(|error| with_user_message::<S>(&key, error))?;
         let gone = || self.get(&key).is_none_or(|present| present.metadata.uid != object.metadata.uid);
-        let _ = timeout(MIRROR_PATIENCE, self.until(gone)).await;
+        let _ = timeout(MIRROR_TIMEOUT, self.until(gone)).await;
         Ok(())
     }
 
@@ -88,13 +90,14 @@ impl<S: Spec> Table<S> {
     }
 
     async fn mirrored(&self, key: &Key, written: Result<serde_json::Value>) -> Result<Object<S>> {
-        let object: Object<S> = parse(written.map_err(|error| worded::<S>(key, error))?)?;
-        let _ = timeout(MIRROR_PATIENCE, self.reached(object.metadata.version())).await;
+        let object: Object<S> = parse(written.map_err(|error| with_user_message::<S>(key, error))?)?;
+        let _ = timeout(MIRROR_TIMEOUT, self.reached(object.metadata.version())).await;
         Ok(object)
     }
 }
 
-fn worded<S: Spec>(key: &Key, error: Error) -> Error {
+/// Replaces a backend's message with one that names the object and the fix.
+fn with_user_message<S: Spec>(key: &Key, error: Error) -> Error {
     let (noun, Key { namespace, name }) = (S::NOUN, key);
     let message = match error.kind {
         ErrorKind::NotFound => return S::not_found(key),
