@@ -1,7 +1,8 @@
-//! Fission's commands and flags that Scission lacks. Each is refused by name, with what to do instead.
+//! Fission's commands and flags that Scission lacks. The error names each one, and says what to do instead.
 
 use clap::error::{ContextKind, ContextValue};
 
+/// Each entry has the spellings, separated by spaces, and the advice.
 const LACKING: [(&str, &str); 19] = [
     ("mqtrigger mqt messagequeue", "have a consumer call the function's route"),
     ("watch w", "have a controller call the function's route"),
@@ -9,7 +10,7 @@ const LACKING: [(&str, &str); 19] = [
     ("archive ar", "see the storage API in docs/api.md"),
     (
         "pods impact --pod --all-pods",
-        "functions share their pods; see `function describe`, and `function log` reads them all",
+        "functions share their pods; see `function describe`, and `function log` reads every pod's log",
     ),
     ("wait", "create and update wait by themselves, and so does `spec apply --wait`"),
     ("run-local runl", "use `scission dev`"),
@@ -30,7 +31,7 @@ const LACKING: [(&str, &str); 19] = [
     ("--fnNamespace --envNamespace --pkgNamespace --triggerNamespace", "use --namespace"),
 ];
 
-/// A better message for a command line that clap has refused, if there is one.
+/// Returns a better message than clap's, if clap refused a command or flag that only Fission has.
 pub fn explain(error: &clap::Error) -> Option<String> {
     let refused =
         [ContextKind::InvalidArg, ContextKind::InvalidSubcommand].into_iter().find_map(|kind| error.get(kind));

@@ -7,98 +7,98 @@ use scission_model::{ArchiveLimits, BuildLimits, FunctionLimits, MIB, Name, Name
 use scission_sandbox::{CompileLimits, system};
 use scission_worker::{Capacity, Confinement};
 
-/// Each instance has 4 GiB of address space, of the 128 TiB that a process has.
-const MOST_INSTANCES_BY_DEFAULT: u64 = 20_000;
-/// Its memory, its stack, their guards, and its snapshot.
+/// Each instance reserves 4 GiB of address space, and a process has only 128 TiB.
+const MAX_DEFAULT_INSTANCES: u64 = 20_000;
+/// An instance maps its memory, its stack, their guard pages, and its snapshot.
 const MAPPINGS_PER_INSTANCE: u64 = 14;
-/// Its preopened directories, and a few files.
+/// An instance holds its preopened directories, and a few files.
 const DESCRIPTORS_PER_INSTANCE: u64 = 5;
-/// Far above any real size, and far below what overflows when multiplied.
-const MOST_MIB: u64 = 1 << 30;
+/// The upper bound of size flags. It is far above any real size, and cannot overflow when converted to bytes.
+const MAX_MIB: u64 = 1 << 30;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Limits")]
 pub struct Settings {
-    /// The namespaces that may claim hosts and catch-all paths, besides default
+    /// The namespaces that may claim hosts and catch-all paths, besides the default namespace
     #[arg(long, value_delimiter = ',', value_name = "NAMESPACE")]
     grant_hosts: Vec<Name>,
     /// The largest request body
-    #[arg(long, default_value_t = 32, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    #[arg(long, default_value_t = 32, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     max_body_mib: u64,
     /// The largest archive, zipped
-    #[arg(long, default_value_t = ArchiveLimits::DEFAULT.zipped_bytes / MIB, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    #[arg(long, default_value_t = ArchiveLimits::DEFAULT.zipped_bytes / MIB, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     max_archive_mib: u64,
     /// The largest archive, unzipped
-    #[arg(long, default_value_t = ArchiveLimits::DEFAULT.unzipped_bytes / MIB, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    #[arg(long, default_value_t = ArchiveLimits::DEFAULT.unzipped_bytes / MIB, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     max_unzipped_mib: u64,
     /// The most entries in an archive
     #[arg(long, default_value_t = ArchiveLimits::DEFAULT.entries, value_name = "COUNT")]
     max_archive_entries: u64,
-    /// --maxmemory for functions that set none
+    /// The --maxmemory of functions that do not set one
     #[arg(long, default_value_t = FunctionLimits::DEFAULT.memory_bytes / MIB, value_parser = value_parser!(u64).range(1..=4096), value_name = "MIB")]
     default_maxmemory: u64,
-    /// --maxcpu for functions that set none [default: no limit]
+    /// The --maxcpu of functions that do not set one [default: no limit]
     #[arg(long, value_parser = value_parser!(u32).range(1..), value_name = "MILLICORES")]
     default_maxcpu: Option<u32>,
-    /// --fntimeout for functions that set none
+    /// The --fntimeout of functions that do not set one
     #[arg(long, default_value_t = FunctionLimits::DEFAULT.timeout_seconds, value_parser = value_parser!(u32).range(1..), value_name = "SECONDS")]
     default_fntimeout: u32,
-    /// --idletimeout for functions that set none
+    /// The --idletimeout of functions that do not set one
     #[arg(long, default_value_t = FunctionLimits::DEFAULT.idle_seconds, value_name = "SECONDS")]
     default_idletimeout: u32,
-    /// --concurrency for functions that set none
+    /// The --concurrency of functions that do not set one
     #[arg(long, default_value_t = FunctionLimits::DEFAULT.concurrency, value_parser = value_parser!(u32).range(1..), value_name = "REQUESTS")]
     default_concurrency: u32,
     /// The most function instances at once [default: as memory, open files and memory mappings allow]
     #[arg(long, value_parser = value_parser!(u32).range(1..=1_000_000), value_name = "COUNT")]
     max_instances: Option<u32>,
     /// Memory for all function instances together [default: half of the machine's]
-    #[arg(long, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    #[arg(long, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     instance_memory_mib: Option<u64>,
     /// How long a builder may run
     #[arg(long, default_value_t = BuildLimits::DEFAULT.timeout_seconds, value_parser = value_parser!(u32).range(1..), value_name = "SECONDS")]
     build_timeout: u32,
     /// Memory for each builder
-    #[arg(long, default_value_t = BuildLimits::DEFAULT.memory_bytes / MIB, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    #[arg(long, default_value_t = BuildLimits::DEFAULT.memory_bytes / MIB, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     build_memory_mib: u64,
-    /// How much of a build's output is kept, from its head and tail
-    #[arg(long, default_value_t = BuildLimits::DEFAULT.log_bytes / 1024, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "KIB")]
+    /// How much of a build's output is kept, from its start and its end
+    #[arg(long, default_value_t = BuildLimits::DEFAULT.log_bytes / 1024, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "KIB")]
     build_log_kib: u64,
     /// The most builds at once
     #[arg(long, default_value_t = 4, value_parser = value_parser!(u16).range(1..), value_name = "COUNT")]
     pub max_builds: u16,
     /// Disk for each build: its source, its output, its /tmp and its cache
-    #[arg(long, default_value_t = BuildLimits::DEFAULT.disk_bytes / MIB, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    #[arg(long, default_value_t = BuildLimits::DEFAULT.disk_bytes / MIB, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     build_disk_mib: u64,
     /// How long compiling one module may take
     #[arg(long, default_value_t = CompileLimits::DEFAULT.seconds, value_parser = value_parser!(u32).range(1..), value_name = "SECONDS")]
     compile_timeout: u32,
     /// Memory for compiling one module
-    #[arg(long, default_value_t = CompileLimits::DEFAULT.memory_mib, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    #[arg(long, default_value_t = CompileLimits::DEFAULT.memory_mib, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     compile_memory_mib: u64,
-    /// Each instance's /tmp
-    #[arg(long, default_value_t = 64, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    /// The size limit of each instance's /tmp
+    #[arg(long, default_value_t = 64, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     max_tmp_mib: u64,
-    /// Unpacked packages, snapshots and builders' caches together, past which those not in use are deleted
-    #[arg(long, default_value_t = 8192, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    /// Disk for unpacked packages, snapshots and builders' caches together; past this, unused ones are deleted
+    #[arg(long, default_value_t = 8192, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     max_cache_mib: u64,
-    /// The server's own memory, past which it stops guests and refuses requests [default: 85% of the machine's]
-    #[arg(long, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    /// The server's memory limit; past this, it stops guests and refuses requests [default: 85% of the machine's]
+    #[arg(long, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     max_memory_mib: Option<u64>,
-    /// How long a client may be silent in the middle of a request, or between two
+    /// How long a client may be silent in the middle of a request, or between two requests
     #[arg(long, default_value_t = 75, value_parser = value_parser!(u32).range(1..), value_name = "SECONDS")]
     client_timeout: u32,
     /// The only namespaces whose functions may reach private addresses; '' means none [default: all]
     #[arg(long, value_delimiter = ',', value_parser = optional_name, value_name = "NAMESPACE")]
     private_hosts: Option<Vec<OptionalName>>,
-    /// The most functions in a namespace; other kinds may have four times as many [default: no limit]
+    /// The most functions in a namespace; each other kind of resource may have four times as many [default: no limit]
     #[arg(long, value_name = "COUNT")]
     namespace_functions: Option<u32>,
-    /// A namespace's archives, and again its resources [default: no limit]
-    #[arg(long, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    /// The size limit of a namespace's archives, and separately of its resources [default: no limit]
+    #[arg(long, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     namespace_storage_mib: Option<u64>,
     /// Memory for all of a namespace's instances [default: no limit]
-    #[arg(long, value_parser = value_parser!(u64).range(1..=MOST_MIB), value_name = "MIB")]
+    #[arg(long, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     namespace_memory_mib: Option<u64>,
     /// The most builds at once in a namespace [default: one fewer than --max-builds; on Kubernetes, no limit]
     #[arg(long, value_parser = value_parser!(u16).range(1..), value_name = "COUNT")]
@@ -155,7 +155,7 @@ impl Settings {
         }
     }
 
-    /// For all builds together.
+    /// Returns the memory limit of all builds together.
     pub fn build_memory_bytes(&self) -> u64 {
         system::memory_bytes().map_or(u64::MAX, |bytes| bytes / 3).max(self.build_memory_mib * MIB)
     }
@@ -182,7 +182,7 @@ impl Settings {
         }
     }
 
-    /// The flags that a server with tenants should have, and this one lacks.
+    /// Returns the flags that a server with tenants should have, and that this one was not given.
     pub fn missing_for_tenants(&self) -> Vec<&'static str> {
         let flags = [
             ("--private-hosts", self.private_hosts.is_some()),
@@ -213,8 +213,8 @@ impl Settings {
         let memory_bytes = self.instance_memory_mib.map_or(by_machine, |mebibytes| mebibytes * MIB);
         let by_mappings = system::mapping_limit().map_or(u64::MAX, |limit| limit / MAPPINGS_PER_INSTANCE);
         let by_descriptors = system::open_file_limit() / DESCRIPTORS_PER_INSTANCE;
-        // Hardly a guest has less than a MiB.
-        let allowed = by_mappings.min(by_descriptors).min(memory_bytes / MIB).clamp(1, MOST_INSTANCES_BY_DEFAULT);
+        // Almost every guest uses at least 1 MiB.
+        let allowed = by_mappings.min(by_descriptors).min(memory_bytes / MIB).clamp(1, MAX_DEFAULT_INSTANCES);
         Capacity { instances: self.max_instances.unwrap_or(allowed as u32), memory_bytes }
     }
 }

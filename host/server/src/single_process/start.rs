@@ -1,28 +1,9 @@
-//! `scission serve`: every service in this process, joined by direct calls.
+//! Creates every service, connects them to each other, and starts their listeners.
 
-mod audit;
-mod build_quota;
-mod guest_pod;
-mod local;
-mod machinery;
-mod pod;
-mod process;
-mod registries;
-mod settings;
-mod volumes;
-
-use std::{path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clap::Args;
-use local::{LocalInstallation, LocalPlatform, LocalWorker};
-pub use machinery::precompile;
-use machinery::{Machinery, compiling_here};
-pub use pod::Pod;
-pub use process::{LogFormat, start_logging};
-use process::{Running, operational_routes};
 use prometheus_client::registry::Registry;
-use registries::RegistrySettings;
 use scission_api::{Access, AdminToken, Listener, Tls, audited};
 use scission_controller::{Claims, Controller, Quotas, Tokens};
 use scission_model::ContainerPolicy;
@@ -31,73 +12,30 @@ use scission_sandbox::SigningKey;
 use scission_storage::{Archives, Collector, Location, Storage};
 use scission_store::{Backend, Embedded, Store};
 use scission_worker::Scratch;
-use settings::Settings;
 use tokio::net::TcpListener;
-use volumes::AllowedVolume;
 
+use super::{
+    diagnosis::LocalInstallation,
+    flags::{ANY_PORT, DEFAULT_API, DEFAULT_ROUTER, Serve},
+    seams::{LocalPlatform, LocalWorker},
+};
 use crate::{
+    audit,
     data_dir::{Contact, DataDir},
-    output,
+    guest_services::{GuestServices, local_code_cache},
+    listeners::{self, Running},
+    logging::{LogFormat, start_logging},
+    probes::operational_routes,
 };
 
-const ANY_PORT: &str = "127.0.0.1:0";
-const DEFAULT_API: &str = "127.0.0.1:8880";
-const DEFAULT_ROUTER: &str = "127.0.0.1:8888";
-
-#[derive(Args)]
-pub struct Addresses {
-    /// Where the API listens [default: 127.0.0.1:8880]
-    #[arg(long, value_name = "ADDRESS:PORT")]
-    api_addr: Option<String>,
-    /// Where routes are served [default: 127.0.0.1:8888]
-    #[arg(long, value_name = "ADDRESS:PORT")]
-    router_addr: Option<String>,
-}
-
-impl Addresses {
-    /// Free ports on this machine.
-    pub fn any() -> Self {
-        Self { api_addr: Some(ANY_PORT.into()), router_addr: Some(ANY_PORT.into()) }
-    }
-}
-
-#[derive(Args)]
-pub struct Serve {
-    #[command(flatten)]
-    addresses: Addresses,
-    /// Where archives are kept: a directory, or s3://BUCKET[/PREFIX] with the usual AWS_ variables [default: in the data directory]
-    #[arg(long, env = "SCISSION_STORAGE", hide_env_values = true, value_name = "LOCATION")]
-    storage: Option<Location>,
-    /// Run without storage; every archive must then fit in 512 KiB
-    #[arg(long, conflicts_with = "storage")]
-    no_storage: bool,
-    /// Serve the API and routes over TLS, with this certificate chain in PEM
-    #[arg(long, requires = "tls_key", value_name = "FILE")]
-    tls_cert: Option<PathBuf>,
-    /// The certificate's private key, in PEM
-    #[arg(long, requires = "tls_cert", value_name = "FILE")]
-    tls_key: Option<PathBuf>,
-    /// A directory that a namespace's functions may mount
-    #[arg(long, value_parser = AllowedVolume::parse, value_name = "[NAMESPACE/]NAME=DIR[:ro]")]
-    volume: Vec<AllowedVolume>,
-    /// How the server writes its own log
-    #[arg(long, default_value = "text", value_name = "FORMAT")]
-    log_format: LogFormat,
-    #[command(flatten)]
-    settings: Settings,
-    #[command(flatten)]
-    registries: RegistrySettings,
-    /// Whether a default port that is taken gives way to any free one.
-    #[arg(skip)]
-    any_port: bool,
-}
-
+/// A running server. It holds the lock on its data directory.
 pub struct Server {
     running: Running,
     _lock: std::fs::File,
 }
 
 impl Server {
+    /// Waits for SIGINT or SIGTERM.
     pub async fn interrupted(&mut self) {
         self.running.interrupted().await;
     }
@@ -109,29 +47,15 @@ impl Server {
 }
 
 impl Serve {
-    pub fn for_development(addresses: Addresses) -> Self {
-        Self {
-            addresses,
-            storage: None,
-            no_storage: false,
-            tls_cert: None,
-            tls_key: None,
-            volume: Vec::new(),
-            log_format: LogFormat::Text,
-            settings: Settings::default(),
-            registries: RegistrySettings::default(),
-            any_port: true,
-        }
-    }
-
-    pub async fn run(self, data_dir: &DataDir) -> Result<()> {
+    /// Serves until a signal arrives. With the text log format, `announce` is given a line that says where to connect.
+    pub async fn run(self, data_dir: &DataDir, verbosity: u8, announce: impl FnOnce(String)) -> Result<()> {
         let format = self.log_format;
-        start_logging("info", format);
+        start_logging("info", format, verbosity);
         let mut server = self.start(data_dir).await?;
         let (Contact { router, api, .. }, data) = (data_dir.contact()?, data_dir.path().display());
         match format {
             LogFormat::Text => {
-                output::note(format_args!("Routes are served at {router}, and the API at {api}. Data is in {data}."))
+                announce(format!("Routes are served at {router}, and the API at {api}. Data is in {data}."))
             }
             LogFormat::Json => tracing::info!(router, api, %data, "serving"),
         }
@@ -140,6 +64,7 @@ impl Serve {
         Ok(())
     }
 
+    /// Returns once the server is listening and has written its contact file.
     pub async fn start(self, data_dir: &DataDir) -> Result<Server> {
         data_dir.create()?;
         self.volume.iter().try_for_each(|volume| volume.check_apart_from(data_dir.path()))?;
@@ -152,16 +77,16 @@ impl Serve {
             .zip(self.tls_key.as_ref())
             .map(|(chain, key)| Tls::from_pem(chain, key))
             .transpose()?;
-        let listener = |tcp| Listener { tcp, tls: tls.clone(), patience: self.settings.client_timeout() };
+        let listener = |tcp| Listener { tcp, tls: tls.clone(), read_timeout: self.settings.client_timeout() };
         let api_listener = listener(self.listen(&self.addresses.api_addr, DEFAULT_API, "--api-addr").await?);
         let router_listener =
             listener(self.listen(&self.addresses.router_addr, DEFAULT_ROUTER, "--router-addr").await?);
-        // The CLI on this machine has a plain port, since the certificate is for other names.
-        let own_listener = match tls {
-            Some(_) => Some(Listener { tls: None, ..listener(process::listen(ANY_PORT).await?) }),
+        // The certificate does not name the loopback address, so the CLI on this machine gets a port without TLS.
+        let cli_listener = match tls {
+            Some(_) => Some(Listener { tls: None, ..listener(listeners::listen(ANY_PORT).await?) }),
             None => None,
         };
-        let (server, api) = (url_of(own_listener.as_ref().unwrap_or(&api_listener))?, url_of(&api_listener)?);
+        let (server, api) = (url_of(cli_listener.as_ref().unwrap_or(&api_listener))?, url_of(&api_listener)?);
         let contact = Contact::new(server, api, url_of(&router_listener)?, data_dir.secret("admin-token")?);
 
         let (settings, mut metrics) = (&self.settings, Registry::with_prefix("scission"));
@@ -169,15 +94,22 @@ impl Serve {
         let storage = self.open_storage(data_dir, &scratch).await?;
         let archives = storage.clone().map(|storage| storage as Arc<dyn Archives>);
         let key = SigningKey::from_secret(&data_dir.secret("signing-key")?)?;
-        let code = compiling_here(data_dir.cache().join("code"), key, false, settings)?;
-        // One is left for the other namespaces.
-        let builds_each = settings.namespace_builds.unwrap_or(settings.max_builds - 1).max(1);
-        let machinery =
-            Machinery::new(settings, &data_dir.cache(), scratch, archives.clone(), code, builds_each, &mut metrics)?;
-        let builders = self.registries.apply(machinery.builder.clone(), machinery.programs.catalog())?;
+        let code = local_code_cache(data_dir.cache().join("code"), key, false, settings)?;
+        // By default, one namespace cannot take every build slot: one is left for the others.
+        let builds_per_namespace = settings.namespace_builds.unwrap_or(settings.max_builds - 1).max(1);
+        let guests = GuestServices::new(
+            settings,
+            &data_dir.cache(),
+            scratch,
+            archives.clone(),
+            code,
+            builds_per_namespace,
+            &mut metrics,
+        )?;
+        let builders = self.registries.apply(guests.builder.clone(), guests.programs.catalog())?;
         let backend: Arc<dyn Backend> = database.clone();
-        let store = Store::open(&backend, machinery.programs.catalog().clone(), ContainerPolicy::SingleProcess).await?;
-        let worker = LocalWorker::start(&machinery, store.clone()).await?;
+        let store = Store::open(&backend, guests.programs.catalog().clone(), ContainerPolicy::SingleProcess).await?;
+        let worker = LocalWorker::start(&guests, store.clone()).await?;
         let router = Router::new(
             store.functions.clone(),
             store.routes.clone(),
@@ -186,7 +118,7 @@ impl Serve {
             &mut metrics,
         );
 
-        machinery.host.connect(Arc::new(LocalPlatform {
+        guests.host.connect(Arc::new(LocalPlatform {
             store: store.clone(),
             router: router.clone(),
             volumes: self.volume.clone(),
@@ -221,18 +153,18 @@ impl Serve {
         let api = audited(api, audit::to_file(data_dir.path().join("audit.log")))
             .merge(operational_routes(metrics))
             .layer(axum::Extension(access));
-        for listener in own_listener.into_iter().chain([api_listener]) {
+        for listener in cli_listener.into_iter().chain([api_listener]) {
             running.spawn(listener.serve_routes(api.clone(), running.shutdown()));
         }
         running.spawn(router.serve(router_listener, running.shutdown()));
-        data_dir.leave_contact(&contact)?;
+        data_dir.write_contact(&contact)?;
         Ok(Server { running, _lock: lock })
     }
 
     async fn listen(&self, given: &Option<String>, default: &str, flag: &str) -> Result<TcpListener> {
         let address = given.as_deref().unwrap_or(default);
-        let listener = match process::listen(address).await {
-            Err(_) if self.any_port && given.is_none() => process::listen(ANY_PORT).await,
+        let listener = match listeners::listen(address).await {
+            Err(_) if self.any_port && given.is_none() => listeners::listen(ANY_PORT).await,
             listener => listener,
         };
         listener.with_context(|| format!("cannot listen on {address}; choose another address with {flag}"))
@@ -254,7 +186,7 @@ impl Serve {
     }
 }
 
-/// How this machine reaches a listener.
+/// Returns the URL at which a client on this machine reaches the listener.
 fn url_of(listener: &Listener) -> Result<String> {
     let mut address = listener.tcp.local_addr()?;
     if address.ip().is_unspecified() {

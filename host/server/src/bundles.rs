@@ -1,4 +1,4 @@
-//! Finding the built-in environments that are too large to be in the binary.
+//! Finds the built-in environments: those embedded in the binary, and the large ones, which are separate files.
 
 use std::{env, fs, path::PathBuf};
 
@@ -6,10 +6,11 @@ use scission_bundles::{EMBEDDED, SEPARATE};
 use scission_model::{Catalog, Result};
 use scission_worker::Bundles;
 
-/// Directories that take the place of the usual ones, separated as in `PATH`.
+/// The variable that lists directories to search instead of the default ones, separated as in `PATH`.
 const VARIABLE: &str = "SCISSION_BUNDLES";
 
-/// Beside the binary, as a release and an image have them; and in the user's cache, where `cargo xtask bundle` leaves them.
+/// Returns the directories to search. A release and the image keep bundles in `../share`, relative to the binary.
+/// `cargo xtask bundle` writes them to the user's cache.
 fn directories() -> Vec<PathBuf> {
     if let Some(given) = env::var_os(VARIABLE) {
         return env::split_paths(&given).collect();
@@ -22,8 +23,8 @@ pub fn find() -> Result<Bundles> {
     gather(directories())
 }
 
-/// The environments that every release knows, for commands that have no server to ask.
-pub fn known() -> Result<Catalog> {
+/// Returns the built-in environments without looking for their files, for commands that have no server to ask.
+pub fn builtin_catalog() -> Result<Catalog> {
     Ok(gather(Vec::new())?.catalog().clone())
 }
 

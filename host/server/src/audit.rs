@@ -1,4 +1,4 @@
-//! Where audit entries go: a file in one process, and the pod's log on Kubernetes.
+//! Writes audit entries: to a file when the server is one process, and to the pod's log on Kubernetes.
 
 use std::{
     fs::{self, File},
@@ -11,7 +11,7 @@ use std::{
 use scission_api::{AuditEntry, AuditLog};
 use scission_model::MIB;
 
-/// Past this, the file takes the place of the one before.
+/// Past this size the file is renamed to `audit.log.1`, which replaces the previous one.
 const MAX_FILE_BYTES: u64 = 64 * MIB;
 
 pub fn to_log() -> AuditLog {
@@ -19,9 +19,9 @@ pub fn to_log() -> AuditLog {
 }
 
 pub fn to_file(path: PathBuf) -> AuditLog {
-    let turn = Mutex::new(());
+    let lock = Mutex::new(());
     Arc::new(move |entry| {
-        let _turn = turn.lock();
+        let _guard = lock.lock();
         if let Err(error) = append(&path, entry) {
             tracing::error!("cannot write to {}: {error}", path.display());
             to_log()(entry);
@@ -29,7 +29,7 @@ pub fn to_file(path: PathBuf) -> AuditLog {
     })
 }
 
-/// The file is opened each time, so that an operator can move it away.
+/// The file is opened for each entry, so that an operator can move it away.
 fn append(path: &Path, entry: &AuditEntry) -> io::Result<()> {
     let mut file = File::options().create(true).append(true).mode(0o600).open(path)?;
     file.write_all((serde_json::to_string(entry)? + "\n").as_bytes())?;

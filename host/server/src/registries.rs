@@ -1,5 +1,5 @@
-//! Which registries each namespace's builds get: the operator's flags, then the operator's file,
-//! then the server's variables, then the built-in bundles' defaults.
+//! Chooses the package registries for each namespace's builds. In order of priority, they come from the operator's
+//! flags, the operator's file, the server's environment variables, and the built-in bundles' defaults.
 
 use std::{
     path::{Path, PathBuf},
@@ -27,7 +27,7 @@ pub struct RegistrySettings {
     /// Where builders get packages of a kind, such as npm=https://npm.example [default: the ecosystem's own]
     #[arg(long, value_name = "KIND=URL")]
     registry: Vec<String>,
-    /// A YAML file of registries, with credentials, scopes and namespaces; it is read for every build
+    /// A YAML file of registries, with credentials, scopes and namespaces; the server rereads it for every build
     #[arg(long, value_name = "FILE")]
     registries: Option<PathBuf>,
 }
@@ -48,16 +48,17 @@ struct WithRegistries {
 }
 
 impl RegistrySettings {
-    /// Gives every build its namespace's registries.
+    /// Wraps the builders, so that every build gets its namespace's registries.
     pub fn apply(&self, builders: Arc<dyn Builders>, catalog: &Catalog) -> anyhow::Result<Arc<dyn Builders>> {
         let kinds = catalog.0.iter().flat_map(|builtin| &builtin.manifest.registries);
         let flags = self.registry.iter().map(|flag| {
             let (kind, url) = flag.split_once('=').context("write it as KIND=URL, such as npm=https://npm.example")?;
-            // A mirror's listings may point to the original's files.
+            // A mirror's listings may point to the original registry's files, so those download URLs stay allowed.
             let usual = kinds.clone().find(|(name, _)| ***name == *kind).map(|(_, usual)| usual.download_urls.clone());
             Ok(Registry::new(kind.parse()?, url, usual.unwrap_or_default())?)
         });
         let flags = flags.collect::<anyhow::Result<_>>().context("--registry")?;
+        // A mistake in the file should stop the server now, not fail the first build.
         self.registries.as_deref().map(read).transpose()?;
         let defaults = kinds.filter_map(|(name, kind)| default_of(name, kind)).collect::<Result<_>>()?;
         Ok(Arc::new(WithRegistries { builders, flags, file: self.registries.clone(), defaults }))
@@ -70,7 +71,7 @@ fn default_of(name: &Name, kind: &RegistryKind) -> Option<Result<Registry>> {
     let Some((variable, value)) = kind.variables.iter().find_map(value_of) else {
         return kind.default_url.as_deref().map(registry);
     };
-    // In a list, a word such as `off` means none.
+    // If the variable is a list, only its first item counts, and a word such as `off` means no registry.
     let first = value.split(|letter| kind.separators.contains(letter)).next();
     let url = first.filter(|first| kind.separators.is_empty() || first.starts_with("http"))?;
     Some(registry(url).map_err(|error| error.about(variable)))
@@ -80,7 +81,7 @@ fn read(path: &Path) -> anyhow::Result<Vec<Registry>> {
     let read = || {
         let mut registries = Vec::new();
         for document in yaml::read_secret(path)? {
-            refuse_newer_format("it", document["formatVersion"].as_u64().unwrap_or(1), FORMAT_VERSION)?;
+            refuse_newer_format("the file", document["formatVersion"].as_u64().unwrap_or(1), FORMAT_VERSION)?;
             for (registry, number) in from_json_strictly::<File>(document)?.registries.into_iter().zip(1..) {
                 registries.push(registry.checked().with_context(|| format!("registry {number}"))?);
             }
@@ -93,7 +94,7 @@ fn read(path: &Path) -> anyhow::Result<Vec<Registry>> {
 #[async_trait]
 impl Builders for WithRegistries {
     async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
-        // The cause is for the operator: it may quote the file.
+        // The cause may quote the file, so it goes only to the operator's log.
         let in_file = self.file.as_deref().map(read).transpose().map_err(|error| {
             tracing::error!("{error:#}");
             Error::unavailable("the operator's --registries file cannot be read; the server's log says why")

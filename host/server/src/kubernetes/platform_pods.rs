@@ -1,156 +1,70 @@
-//! `scission internal pod ROLE`: one service in a pod, joined to the others through Kubernetes. The chart
-//! writes these command lines; they are not for people.
+//! Wires the platform's own services, which have access to Kubernetes: the controller, storage, buildmgr, poolmgr
+//! and the router. The compiler starts here too, though its routes are in `guest_pods`.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use axum::Extension;
-use clap::{Args, ValueEnum};
 use prometheus_client::registry::Registry;
 use scission_api::{Access, AdminToken, Listener, audited, retrying};
 use scission_cluster::{
-    BuilderPods, ByKind, Cluster, ClusterAccess, ContainerLogs, Containers, Leadership, Pods, PoolSettings, Pools,
-    RemoteBackends, Role, RouterPods, WorkerPods, Workloads, report_events,
+    BuilderPods, ByKind, Cluster, ClusterAccess, ContainerLogs, Containers, Pods, PoolSettings, Pools, RemoteBackends,
+    Role, RouterPods, WorkerPods, Workloads, report_events,
 };
 use scission_controller::{Claims, Controller, Quotas};
-use scission_model::{ContainerPolicy, NEIGHBOURS_PORT, Name, PLATFORM_PORT};
+use scission_model::ContainerPolicy;
 use scission_router::Router;
-use scission_storage::{Archives, Collector, Location, Storage, StorageClient};
+use scission_storage::{Archives, Collector, Storage, StorageClient};
 use scission_store::{Backend, CustomResources, Store, Table};
-use scission_worker::{
-    Scratch,
-    container::{AGENT_ADDRESS, agent_routes},
-};
+use scission_worker::Scratch;
 
 use super::{
-    LogFormat, RegistrySettings, Settings, audit,
     build_quota::BuildQuota,
-    guest_pod,
-    process::{self, Running, operational_routes},
+    chart::{pod_template, work_dir},
+    flags::{Pod, PodRole},
+    guest_pods,
+};
+use crate::{
+    audit, bundles,
+    listeners::{Running, listen_everywhere},
+    probes::operational_routes,
 };
 
 const ROUTES_PORT: u16 = 8888;
-/// Kubernetes goes on sending requests for a moment after it has told a pod to stop.
-const LINGER: Duration = Duration::from_secs(3);
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum PodRole {
-    Controller,
-    Storage,
-    Buildmgr,
-    Poolmgr,
-    Router,
-    Compiler,
-    Worker,
-    Builder,
-    /// Beside a function's container.
-    Sidecar,
-    /// Beside a builder's container.
-    BuildFetcher,
-    /// Inside a builder's container.
-    BuildAgent,
-}
+/// The name of a Lease, and the work to start once this replica holds that Lease.
+pub type Leader = (&'static str, Box<dyn FnOnce()>);
 
-/// Holds the PodTemplateSpecs of tenants' pods, as JSON.
-const TEMPLATES: &str = "/etc/scission";
-
-/// For caches and temporary files.
-pub(super) fn work_dir() -> &'static Path {
-    Path::new("/var/lib/scission")
-}
-
-#[derive(Args)]
-pub struct Pod {
-    pub(super) role: PodRole,
-    /// Without it, there is no storage.
-    #[arg(long)]
-    pub(super) storage: Option<Location>,
-    #[arg(long, default_value = "")]
-    router_url: String,
-    #[arg(long, default_value = "text")]
-    log_format: LogFormat,
-    /// Whether namespaces may run containers.
-    #[arg(long)]
-    containers: bool,
-    /// The namespaces for which the opposite holds.
-    #[arg(long)]
-    containers_except: Vec<Name>,
-    #[arg(long, default_value_t = 1)]
-    poolsize: u16,
-    #[arg(long, default_value_t = 10)]
-    max_pods: u16,
-    /// How long workers or builders must have been spare before one is removed, in seconds.
-    #[arg(long, default_value_t = 300)]
-    scale_down_after: u64,
-    #[command(flatten)]
-    pub(super) settings: Settings,
-    #[command(flatten)]
-    registries: RegistrySettings,
-}
-
-/// A Lease's name, and what to start once this replica has it.
-type Leader = (&'static str, Box<dyn FnOnce()>);
-
-/// What a role adds to its process.
+/// What a role serves on the platform's port, and what only its leader does.
 #[derive(Default)]
-struct Service {
-    routes: axum::Router,
-    leader: Option<Leader>,
-}
-
-pub(super) fn variable(name: &str) -> Result<String> {
-    std::env::var(name).with_context(|| format!("{name} is not set; the chart sets it"))
+pub struct Service {
+    pub routes: axum::Router,
+    pub leader: Option<Leader>,
 }
 
 impl Pod {
-    pub async fn run(self) -> Result<()> {
-        process::start_logging("info", self.log_format);
-        let (mut running, mut metrics) = (Running::new()?, Registry::with_prefix("scission"));
-        match self.role {
-            PodRole::Worker | PodRole::Builder => {
-                return serve_until_stopped(
-                    running.serving(listen(PLATFORM_PORT).await?, guest_pod::routes(&self, metrics).await?),
-                )
-                .await;
-            }
-            PodRole::BuildFetcher => {
-                return serve_until_stopped(
-                    running.serving(listen(PLATFORM_PORT).await?, guest_pod::build_fetcher_routes(&self, metrics)?),
-                )
-                .await;
-            }
-            PodRole::BuildAgent => {
-                return serve_until_stopped(running.serving(process::listen(AGENT_ADDRESS).await?, agent_routes()))
-                    .await;
-            }
-            PodRole::Sidecar => {
-                let (sidecar, routes, neighbours) = guest_pod::sidecar(&self, metrics)?;
-                running.serve(process::listen(&format!("127.0.0.1:{NEIGHBOURS_PORT}")).await?, neighbours);
-                running.serve(listen(PLATFORM_PORT).await?, routes);
-                running.interrupted().await;
-                // A WebSocket is no longer a request, so the server's own drain would not wait for it.
-                sidecar.drained().await;
-                running.drain().await;
-                return Ok(());
-            }
-            _ => {}
-        }
-        let cluster = Cluster::join(&variable("SCISSION_PLATFORM_TOKEN")?).await?;
+    /// Starts this pod's service, and adds access control, auditing and probes to its routes.
+    pub(super) async fn platform_service(
+        &self,
+        cluster: &Cluster,
+        running: &mut Running,
+        mut metrics: Registry,
+    ) -> Result<Service> {
         let access: Arc<dyn Access> = match self.role {
             PodRole::Controller | PodRole::Storage | PodRole::Compiler => Arc::new(ClusterAccess::new(cluster.clone())),
             _ => Arc::new(AdminToken::new(&cluster.token)),
         };
         let mut router = None;
         let Service { routes, leader } = match self.role {
-            PodRole::Controller => self.controller(&cluster, &running).await?,
-            PodRole::Storage => self.storage(&cluster).await?,
-            PodRole::Buildmgr => self.buildmgr(&cluster, &mut metrics).await?,
-            PodRole::Poolmgr => self.poolmgr(&cluster).await?,
+            PodRole::Controller => self.controller(cluster, running).await?,
+            PodRole::Storage => self.storage(cluster).await?,
+            PodRole::Buildmgr => self.buildmgr(cluster, &mut metrics).await?,
+            PodRole::Poolmgr => self.poolmgr(cluster).await?,
             PodRole::Router => {
-                router = Some(self.router(&cluster, &mut running, &mut metrics).await?);
+                router = Some(self.router(cluster, running, &mut metrics).await?);
                 Service::default()
             }
-            _ => Service { routes: guest_pod::compiler_routes(&self)?, leader: None },
+            _ => Service { routes: guest_pods::compiler_routes(self)?, leader: None },
         };
         let is_api = matches!(self.role, PodRole::Controller | PodRole::Storage);
         let routes = if is_api { audited(routes, audit::to_log()) } else { routes };
@@ -160,23 +74,7 @@ impl Pod {
             let namespace_of = move |proof: &str| cluster.namespace_of(proof, &[Role::Worker, Role::Container]);
             routes = router.internal_routes(access.clone(), namespace_of, routes);
         }
-        running.serve(listen(PLATFORM_PORT).await?, routes.layer(Extension(access)));
-
-        let mut leadership = leader.map(|(name, lead)| (Leadership::new(&cluster, name), Some(lead)));
-        let lead = async {
-            match &mut leadership {
-                Some((leadership, lead)) => leadership.hold(|| lead.take().into_iter().for_each(|lead| lead())).await,
-                None => std::future::pending().await,
-            }
-        };
-        tokio::select! {
-            () = lead => bail!("the Lease was lost, so another replica may be leading"),
-            stopped = serve_until_stopped(running) => stopped?,
-        }
-        if let Some((leadership, _)) = leadership {
-            leadership.release().await;
-        }
-        Ok(())
+        Ok(Service { routes: routes.layer(Extension(access)), leader })
     }
 
     async fn controller(&self, cluster: &Cluster, running: &Running) -> Result<Service> {
@@ -233,8 +131,7 @@ impl Pod {
             BuilderPods::new(workloads, Pods::watch(cluster, role).await, self.settings.max_builds, self.max_pods)
         };
         let wasi = pods(Role::Builder, self.wasi_workloads(cluster, Role::Builder, "builder").await?).await;
-        let workloads =
-            Workloads::watch(cluster.clone(), Role::ContainerBuilder, self.template("build-fetcher")?, None);
+        let workloads = Workloads::watch(cluster.clone(), Role::ContainerBuilder, pod_template("build-fetcher")?, None);
         let containers = pods(Role::ContainerBuilder, workloads.await?).await;
         let builders =
             ByKind { wasi: self.registries.apply(wasi.clone(), &store.catalog)?, containers: containers.clone() };
@@ -266,7 +163,7 @@ impl Pod {
             pods.clone(),
             settings,
         );
-        let containers = Containers::watch(cluster, store.clone(), self.template("sidecar")?, self.poolsize).await?;
+        let containers = Containers::watch(cluster, store.clone(), pod_template("sidecar")?, self.poolsize).await?;
         let workers = WorkerPods { cluster: cluster.clone(), pods }.with_pools(pools.clone(), containers.clone());
         let (routers, defaults) = (RouterPods::watch(cluster).await?, self.settings.function_limits());
         let routes = scission_cluster::wake_routes(pools.clone())
@@ -294,8 +191,11 @@ impl Pod {
         )?;
         let backends = RemoteBackends::watch(cluster.clone(), revisions).await;
         let router = Router::new(functions, routes, backends, self.settings.max_body_bytes(), metrics);
-        let listener =
-            Listener { tcp: listen(ROUTES_PORT).await?, tls: None, patience: self.settings.client_timeout() };
+        let listener = Listener {
+            tcp: listen_everywhere(ROUTES_PORT).await?,
+            tls: None,
+            read_timeout: self.settings.client_timeout(),
+        };
         running.spawn(router.clone().serve(listener, running.shutdown()));
         running.spawn(router.clone().fire_timers(timers, running.shutdown()));
         Ok(router)
@@ -305,35 +205,16 @@ impl Pod {
         Arc::new(CustomResources { client: cluster.kube.clone(), reads_configuration: self.role == PodRole::Poolmgr })
     }
 
-    fn template(&self, name: &str) -> Result<serde_json::Value> {
-        let path = Path::new(TEMPLATES).join(format!("{name}.json"));
-        Ok(serde_json::from_slice(&std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?)?)
-    }
-
+    /// Waits for the compiler, because these pods need its public key to verify compiled code.
     async fn wasi_workloads(&self, cluster: &Cluster, role: Role, template: &str) -> Result<Arc<Workloads>> {
         let compiler = cluster.service("compiler");
         let key = retrying(Duration::from_secs(300), || compiler.get("/key")).await?;
-        Ok(Workloads::watch(cluster.clone(), role, self.template(template)?, Some(key)).await?)
+        Ok(Workloads::watch(cluster.clone(), role, pod_template(template)?, Some(key)).await?)
     }
 
     async fn open_store(&self, cluster: &Cluster) -> Result<Store> {
         let containers =
             ContainerPolicy::Cluster { by_default: self.containers, except: self.containers_except.clone() };
-        Ok(Store::open(&self.backend(cluster), crate::bundles::find()?.catalog().clone(), containers).await?)
-    }
-}
-
-async fn serve_until_stopped(mut running: Running) -> Result<()> {
-    running.interrupted().await;
-    tokio::time::sleep(LINGER).await;
-    running.drain().await;
-    Ok(())
-}
-
-/// On both IP versions, where the pod has both.
-async fn listen(port: u16) -> Result<tokio::net::TcpListener> {
-    match process::listen(&format!("[::]:{port}")).await {
-        Ok(listener) => Ok(listener),
-        Err(_) => Ok(process::listen(&format!("0.0.0.0:{port}")).await?),
+        Ok(Store::open(&self.backend(cluster), bundles::find()?.catalog().clone(), containers).await?)
     }
 }

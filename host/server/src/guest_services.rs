@@ -1,4 +1,4 @@
-//! What runs guests, put together the same way in one process and in pods.
+//! The services that run guests' code. They are put together the same way in one process and in pods.
 
 use std::{
     path::{Path, PathBuf},
@@ -11,23 +11,25 @@ use scission_sandbox::{ChildCompiler, CodeCache, FairQueue, Governor, Sandbox, S
 use scission_storage::Archives;
 use scission_worker::{BuildRunner, Cache, Fetcher, FunctionHost, Programs, Scratch};
 
-use super::Settings;
+use crate::{bundles, settings::Settings};
 
-pub struct Machinery {
+pub struct GuestServices {
     pub programs: Arc<Programs>,
     pub builder: Arc<BuildRunner>,
     pub host: Arc<FunctionHost>,
 }
 
-/// With `portable`, the code runs on any CPU of this architecture.
-pub fn compiling_here(directory: PathBuf, key: SigningKey, portable: bool, settings: &Settings) -> Result<CodeCache> {
+/// Returns a code cache that compiles in a child of this process. With `portable`, the compiled code runs on any CPU
+/// of this architecture.
+pub fn local_code_cache(directory: PathBuf, key: SigningKey, portable: bool, settings: &Settings) -> Result<CodeCache> {
     let verifying = key.verifying_key();
     CodeCache::new(
         directory,
         Arc::new(ChildCompiler::new(
             system::own_executable()?,
+            // The CLI defines this command.
             &["internal", "compile"],
-            // The allocator would begin by reserving 1 GiB, which counts against the child's limit.
+            // By default the allocator reserves 1 GiB at its start, which counts against the child's memory limit.
             &[("MIMALLOC_ARENA_RESERVE", "32MiB")],
             key,
             settings.compile_limits(),
@@ -37,34 +39,34 @@ pub fn compiling_here(directory: PathBuf, key: SigningKey, portable: bool, setti
     )
 }
 
-impl Machinery {
-    /// `builds_each` is the most builds at once for one namespace.
+impl GuestServices {
+    /// `builds_per_namespace` limits how many builds one namespace may run at once.
     pub fn new(
         settings: &Settings,
         cache: &Path,
         scratch: Scratch,
         storage: Option<Arc<dyn Archives>>,
         code: CodeCache,
-        builds_each: u16,
+        builds_per_namespace: u16,
         metrics: &mut Registry,
     ) -> Result<Self> {
         system::raise_open_file_limit();
         let capacity = settings.capacity();
-        // A builder may be running one of its tools.
+        // Each build may need two instances: the builder, and a tool that the builder runs.
         let sandbox = Sandbox::new(
             capacity.instances + 2 * u32::from(settings.max_builds),
             Governor::new(settings.max_resident_bytes()),
         )?;
-        let kept = Cache::new(scratch.clone(), settings.max_cache_bytes());
+        let disk_cache = Cache::new(scratch.clone(), settings.max_cache_bytes());
         let fetcher = Fetcher { storage, scratch, limits: settings.archive_limits() };
         let programs =
-            Programs::new(sandbox, code.into(), fetcher, kept, cache.join("programs"), crate::bundles::find()?)?;
+            Programs::new(sandbox, code.into(), fetcher, disk_cache, cache.join("programs"), bundles::find()?)?;
         let builder = BuildRunner::new(
             programs.clone(),
             cache.join("builds"),
             settings.build_limits(),
             settings.build_memory_bytes(),
-            FairQueue::new(settings.max_builds.into(), builds_each.into()),
+            FairQueue::new(settings.max_builds.into(), builds_per_namespace.into()),
         )?;
         let private = Scratch::reset(cache.join("private/configuration"))?;
         let host =
@@ -72,7 +74,8 @@ impl Machinery {
         Ok(Self { programs, builder: builder.into(), host })
     }
 
-    /// Each that this server has, with whether it is in the binary, and so small.
+    /// Returns each built-in environment that this server has, and whether it is embedded in the binary. Only small
+    /// environments are embedded.
     pub fn builtin_environments(&self) -> Result<Vec<(ResolvedEnvironment, bool)>> {
         let catalog = self.programs.catalog();
         let present = catalog.0.iter().filter(|builtin| !matches!(builtin.origin, Origin::Missing(_)));
@@ -84,7 +87,7 @@ impl Machinery {
 /// Compiles the built-in environments for any CPU of this architecture, under a key that is then thrown away.
 pub async fn precompile(directory: &Path) -> Result<()> {
     let work = tempfile::tempdir()?;
-    let code = compiling_here(
+    let code = local_code_cache(
         directory.into(),
         SigningKey::from_secret(&scission_api::random_token()?)?,
         true,
@@ -92,10 +95,10 @@ pub async fn precompile(directory: &Path) -> Result<()> {
     )?;
     code.write_key()?;
     let scratch = Scratch::reset(work.path().join("scratch"))?;
-    let machinery =
-        Machinery::new(&Settings::default(), work.path(), scratch, None, code, 1, &mut Registry::default())?;
-    for (environment, _) in machinery.builtin_environments()? {
-        machinery.programs.prepare_environment(&Name::default_namespace(), &environment).await?;
+    let guests =
+        GuestServices::new(&Settings::default(), work.path(), scratch, None, code, 1, &mut Registry::default())?;
+    for (environment, _) in guests.builtin_environments()? {
+        guests.programs.prepare_environment(&Name::default_namespace(), &environment).await?;
     }
     Ok(())
 }

@@ -12,22 +12,20 @@ use anyhow::{Context, Result};
 use scission_model::refuse_newer_format;
 use serde::{Deserialize, Serialize};
 
-use crate::Global;
-
 const CONTACT_FILE: &str = "server.json";
 const CONTACT_VERSION: u64 = 1;
-const START_PATIENCE: Duration = Duration::from_secs(2);
+const START_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct DataDir(PathBuf);
 
-/// What a server leaves for the CLI to find it by.
+/// The addresses and the admin token that a running server writes to a file, so that the CLI can find it.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Contact {
     format_version: u64,
-    /// For the CLI on this machine.
+    /// The API's URL for the CLI on this machine.
     pub server: String,
-    /// For everyone else; it differs with TLS.
+    /// The API's URL for all other clients. It differs from `server` when TLS is on.
     #[serde(default)]
     pub api: String,
     pub router: String,
@@ -41,8 +39,9 @@ impl Contact {
 }
 
 impl DataDir {
-    pub fn find(global: &Global) -> Result<Self> {
-        let path = global.data_dir.clone().or_else(|| Some(dirs::data_dir()?.join("scission")));
+    /// Uses the given directory, or else the default one in the user's data directory.
+    pub fn find(given: Option<&Path>) -> Result<Self> {
+        let path = given.map(Path::to_path_buf).or_else(|| Some(dirs::data_dir()?.join("scission")));
         Ok(Self(std::path::absolute(path.context("there is no home directory; set SCISSION_DATA_DIR")?)?))
     }
 
@@ -61,14 +60,14 @@ impl DataDir {
         })
     }
 
-    /// Keeps any other server, or a restore, out of the directory for as long as the result is open.
+    /// Keeps any other server, or a restore, out of the directory until the returned file is closed.
     pub fn lock(&self) -> Result<fs::File> {
         let directory = fs::File::open(&self.0)?;
         match directory.try_lock() {
             Err(fs::TryLockError::WouldBlock) => {
                 anyhow::bail!("another server is using {}; stop it, or choose another --data-dir", self.0.display())
             }
-            // Where a directory cannot be locked, the database's own lock serves.
+            // If the file system cannot lock a directory, the database's own lock still keeps a second server out.
             _ => Ok(directory),
         }
     }
@@ -81,12 +80,12 @@ impl DataDir {
         self.0.join("storage")
     }
 
-    /// Everything below this can be made again.
+    /// Everything in this directory can be recreated.
     pub fn cache(&self) -> PathBuf {
         self.0.join("cache")
     }
 
-    /// Made on first use.
+    /// Returns the secret in the named file, and generates one on first use.
     pub fn secret(&self, name: &str) -> Result<String> {
         match fs::read_to_string(self.0.join(name)) {
             Ok(secret) if !secret.trim().is_empty() => Ok(secret.trim().into()),
@@ -98,7 +97,7 @@ impl DataDir {
         }
     }
 
-    pub fn leave_contact(&self, contact: &Contact) -> Result<()> {
+    pub fn write_contact(&self, contact: &Contact) -> Result<()> {
         self.write_privately(CONTACT_FILE, &serde_json::to_vec_pretty(contact)?)
     }
 
@@ -106,14 +105,14 @@ impl DataDir {
         let _ = fs::remove_file(self.0.join(CONTACT_FILE));
     }
 
-    /// Allows for a server that a script has only just started.
+    /// Like `contact`, but waits briefly for the file, in case a script has only just started the server.
     pub async fn await_contact(&self) -> Result<Contact> {
         let appeared = async {
             while !self.0.join(CONTACT_FILE).exists() {
                 tokio::time::sleep(Duration::from_millis(20)).await;
             }
         };
-        let _ = tokio::time::timeout(START_PATIENCE, appeared).await;
+        let _ = tokio::time::timeout(START_TIMEOUT, appeared).await;
         self.contact()
     }
 
@@ -124,7 +123,7 @@ impl DataDir {
                 "no server is running in {}; start one with `scission serve`, or point to one with --kube-context, SCISSION_DATA_DIR, or SCISSION_SERVER and SCISSION_TOKEN",
                 self.0.display()
             ),
-            _ => anyhow::anyhow!("cannot read {}: {error}", path.display()),
+            _ => anyhow::Error::new(error).context(format!("cannot read {}", path.display())),
         })?;
         let contact: Contact = serde_json::from_slice(&json)
             .with_context(|| format!("{} is damaged; restart the server", path.display()))?;
@@ -132,7 +131,7 @@ impl DataDir {
         Ok(contact)
     }
 
-    /// Temporary files have mode 0600, and the rename is atomic.
+    /// Writes through a temporary file, which has mode 0600 and is renamed atomically.
     fn write_privately(&self, name: &str, content: &[u8]) -> Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
         file.write_all(content)?;

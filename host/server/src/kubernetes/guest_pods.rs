@@ -1,4 +1,4 @@
-//! The pods that handle guests' code: workers, builders and sidecars, which have no access to Kubernetes,
+//! Wires the pods that handle guests' code: workers, builders and sidecars, which have no access to Kubernetes,
 //! and the compiler, which alone has the signing key.
 
 use std::sync::Arc;
@@ -16,14 +16,17 @@ use scission_worker::{
 };
 
 use super::{
-    machinery::{Machinery, compiling_here},
-    pod::{Pod, PodRole, variable, work_dir},
-    process::operational_routes,
+    chart::{variable, work_dir},
+    flags::{Pod, PodRole},
+};
+use crate::{
+    guest_services::{GuestServices, local_code_cache},
+    probes::operational_routes,
 };
 
-/// Where the image has the built-in environments' compiled code.
+/// Where the image keeps the built-in environments' compiled code.
 const PRECOMPILED: &str = "/usr/share/scission/code";
-/// A projected token that is good only for Scission, in this namespace.
+/// A projected service account token. Only Scission accepts it, and only for this pod's namespace.
 const TOKEN_FILE: &str = "/var/run/scission/token";
 
 fn service(name: &str) -> Result<Client> {
@@ -44,7 +47,7 @@ fn platform() -> Result<Arc<RemotePlatform>> {
     Ok(RemotePlatform::new(&variable("SCISSION_PLATFORM_NAMESPACE")?, variable("SCISSION_CALLER_DIGEST")?.parse()?)?)
 }
 
-/// Also returns its routes for the platform, and those for its container.
+/// Returns the sidecar, the routes that the platform calls, and the routes that the function's container calls.
 pub fn sidecar(pod: &Pod, metrics: Registry) -> Result<(Arc<Sidecar>, Router, Router)> {
     let (sidecar, platform) = (Sidecar::new(fetcher(pod)?), platform()?);
     let routes = sidecar.clone().routes(platform.clone(), operational_routes(metrics));
@@ -62,11 +65,12 @@ pub fn build_fetcher_routes(pod: &Pod, metrics: Registry) -> Result<Router> {
         .layer(Extension::<Arc<dyn Access>>(platform()?)))
 }
 
+/// Returns the routes of a worker or a builder, according to the pod's role.
 pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
     let Fetcher { storage, scratch, .. } = fetcher(pod)?;
     let key: VerifyingKey = variable("SCISSION_CODE_KEY")?.parse()?;
     let code = CodeCache::new(work_dir().join("code"), Arc::new(RemoteCompiler(service("compiler")?)), key, true)?;
-    let machinery = Machinery::new(
+    let guests = GuestServices::new(
         &pod.settings,
         work_dir(),
         scratch,
@@ -75,24 +79,24 @@ pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
         pod.settings.max_builds,
         &mut metrics,
     )?;
-    machinery.host.keep_on_disk(Vec::new())?;
+    guests.host.keep_on_disk(Vec::new())?;
     let platform = platform()?;
-    machinery.host.connect(platform.clone());
+    guests.host.connect(platform.clone());
     let (probes, access): (_, Arc<dyn Access>) = (operational_routes(metrics), platform);
     let routes = match pod.role {
         PodRole::Worker => {
-            for (environment, _) in machinery.builtin_environments()?.iter().filter(|(_, is_small)| *is_small) {
-                machinery.programs.prepare_runtime(&Name::default_namespace(), environment.runtime.as_ref()).await?;
+            for (environment, _) in guests.builtin_environments()?.iter().filter(|(_, is_embedded)| *is_embedded) {
+                guests.programs.prepare_runtime(&Name::default_namespace(), environment.runtime.as_ref()).await?;
             }
-            scission_worker::worker_routes(machinery.host, access.clone(), probes)
+            scission_worker::worker_routes(guests.host, access.clone(), probes)
         }
-        _ => scission_worker::builder_routes(machinery.builder).merge(probes),
+        _ => scission_worker::builder_routes(guests.builder).merge(probes),
     };
     Ok(routes.layer(Extension(access)))
 }
 
 pub fn compiler_routes(pod: &Pod) -> Result<Router> {
-    let code = compiling_here(
+    let code = local_code_cache(
         work_dir().join("code"),
         SigningKey::from_secret(&variable("SCISSION_SIGNING_KEY")?)?,
         true,

@@ -1,4 +1,4 @@
-//! A namespace's limit on builds at once, where each has builder pods of its own.
+//! Limits how many builds a namespace runs at once on Kubernetes, where each namespace has its own builder pods.
 
 use std::sync::Arc;
 
@@ -13,14 +13,14 @@ use tokio::sync::watch;
 
 pub struct BuildQuota {
     builders: Arc<dyn Builders>,
-    turns: FairQueue,
+    slots: FairQueue,
 }
 
 impl BuildQuota {
-    pub fn around(builders: impl Builders + 'static, most_each: Option<u16>) -> Arc<Self> {
+    pub fn around(builders: impl Builders + 'static, max_per_namespace: Option<u16>) -> Arc<Self> {
         Arc::new(Self {
             builders: Arc::new(builders),
-            turns: FairQueue::new(usize::MAX, most_each.map_or(usize::MAX, usize::from)),
+            slots: FairQueue::new(usize::MAX, max_per_namespace.map_or(usize::MAX, usize::from)),
         })
     }
 }
@@ -28,7 +28,7 @@ impl BuildQuota {
 #[async_trait]
 impl Builders for BuildQuota {
     async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
-        let _turn = self.turns.take(&request.namespace).await;
+        let _slot = self.slots.take(&request.namespace).await;
         self.builders.build(request, progress).await
     }
 }

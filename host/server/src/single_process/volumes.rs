@@ -1,4 +1,4 @@
-//! The directories that the operator of one process lets functions mount.
+//! The directories that the operator lets functions mount, with `scission serve --volume`.
 
 use std::path::{Path, PathBuf};
 
@@ -13,19 +13,22 @@ pub struct AllowedVolume {
 }
 
 impl AllowedVolume {
-    /// `[NAMESPACE/]NAME=DIRECTORY[:ro]`
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let (name, directory) = text.split_once('=').ok_or("write it as [NAMESPACE/]NAME=DIRECTORY[:ro]")?;
-        let key =
+    /// Parses `[NAMESPACE/]NAME=DIRECTORY[:ro]`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let (name, directory) = text
+            .split_once('=')
+            .ok_or_else(|| Error::invalid("write the volume as [NAMESPACE/]NAME=DIRECTORY[:ro]"))?;
+        let key: Result<Key> =
             if name.contains('/') { name.parse() } else { format!("{}/{name}", Name::default_namespace()).parse() };
         let (directory, is_read_only) =
             directory.strip_suffix(":ro").map_or((directory, false), |directory| (directory, true));
         let found = Path::new(directory).canonicalize().ok().filter(|path| path.is_dir());
-        let directory = found.ok_or_else(|| format!("there is no directory {directory}; create it first"))?;
-        Ok(Self { key: key.map_err(|error: Error| error.message)?, directory, is_read_only })
+        let directory =
+            found.ok_or_else(|| Error::invalid(format_args!("there is no directory {directory}; create it first")))?;
+        Ok(Self { key: key?, directory, is_read_only })
     }
 
-    /// The data directory has every namespace's secrets, and the admin token.
+    /// Fails if the volume overlaps the data directory, which holds the admin token and every namespace's secrets.
     pub fn check_apart_from(&self, data: &Path) -> anyhow::Result<()> {
         let data = data.canonicalize().context("cannot find the data directory")?;
         let overlaps = data.starts_with(&self.directory) || self.directory.starts_with(&data);

@@ -1,0 +1,11 @@
+//! `scission internal pod ROLE`: one service in a pod, joined to the others through Kubernetes. The Helm chart
+//! writes these command lines; they are not meant for people.
+
+mod build_quota;
+mod chart;
+mod flags;
+mod guest_pods;
+mod platform_pods;
+mod run;
+
+pub use flags::Pod;
