@@ -1,4 +1,4 @@
-//! Cold starts: the first request to a function of which the server has nothing in memory.
+//! Cold starts: the first request to a function that the server does not have in memory.
 
 use std::{fs, path::Path, process::Command};
 
@@ -8,9 +8,9 @@ use super::{
     Bench,
     measure::{expect, median, milliseconds},
     peers,
-    process::on_server_core,
+    process::{OnLoadCore, on_server_core},
     scission::{HELLO, Scission, function},
-    targets::{Row, pinned},
+    targets::Row,
 };
 use crate::{
     bundle, python,
@@ -43,47 +43,52 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     server.await_idleness()?;
     drop(server);
 
-    pinned(|| {
-        let ours = |path: &str, before: Option<&str>| {
-            median(RUNS, || {
-                let server = scission.serve()?;
-                before.map_or(Ok(()), |other| expect(&server.address, other, HELLO))?;
-                server.await_idleness()?;
-                milliseconds(|| expect(&server.address, path, HELLO))
-            })
-        };
-        let express = |file: &Path, is_probed| {
-            median(RUNS, || {
-                let server = peers::express(bench, is_probed)?;
-                milliseconds(|| peers::specialize(&server, file).and_then(|()| expect(&server.address, "/", HELLO)))
-            })
-        };
-        let workerd = median(RUNS, || {
-            let server = peers::workerd(bench, &format!("new Response({HELLO:?})"))?;
-            milliseconds(|| expect(&server.address, "/", HELLO))
-        })?;
-        let import = || on_server_core(&interpreter).args(["-c", "import main"]).current_dir(&flask).read().map(drop);
-        let (first, later) = (ours("/hello", None)?, ours("/hello", Some("/other"))?);
-        Ok(vec![
-            Row::less("JavaScript cold start; Express", "ms", first, express(&hello, false)?, Some(20.0)),
-            Row::less("JavaScript cold start; workerd", "ms", first, workerd, Some(10.0)),
-            Row::less("The same, after one other request to each; Express", "ms", later, express(&hello, true)?, None),
-            Row::less(
-                "Cold start with zod and lodash; Express",
-                "ms",
-                ours("/libraries", None)?,
-                express(&libraries.join("index.js"), false)?,
-                Some(20.0),
-            ),
-            Row::less(
-                "Python cold start, four imports; starting Python",
-                "ms",
-                ours("/flask", None)?,
-                median(RUNS, || milliseconds(import))?,
-                Some(25.0),
-            ),
-        ])
-    })
+    let _pinned = OnLoadCore::enter()?;
+    let ours = |path: &str, before: Option<&str>| {
+        median(RUNS, || {
+            let server = scission.serve()?;
+            before.map_or(Ok(()), |other| expect(&server.address, other, HELLO))?;
+            server.await_idleness()?;
+            milliseconds(|| expect(&server.address, path, HELLO))
+        })
+    };
+    let express = |file: &Path, is_probed| {
+        median(RUNS, || {
+            let server = peers::express(bench, is_probed)?;
+            milliseconds(|| peers::specialize(&server, file).and_then(|()| expect(&server.address, "/", HELLO)))
+        })
+    };
+    let workerd = median(RUNS, || {
+        let server = peers::workerd(bench, &format!("new Response({HELLO:?})"))?;
+        milliseconds(|| expect(&server.address, "/", HELLO))
+    })?;
+    let import = || on_server_core(&interpreter).args(["-c", "import main"]).current_dir(&flask).read().map(drop);
+    let (first, later) = (ours("/hello", None)?, ours("/hello", Some("/other"))?);
+    Ok(vec![
+        Row::less("JavaScript cold start vs Express", "ms", first, express(&hello, false)?, Some(20.0)),
+        Row::less("JavaScript cold start vs workerd", "ms", first, workerd, Some(10.0)),
+        Row::less(
+            "JavaScript cold start after one other request vs Express",
+            "ms",
+            later,
+            express(&hello, true)?,
+            None,
+        ),
+        Row::less(
+            "Cold start with zod and lodash vs Express",
+            "ms",
+            ours("/libraries", None)?,
+            express(&libraries.join("index.js"), false)?,
+            Some(20.0),
+        ),
+        Row::less(
+            "Python cold start, four imports vs starting Python",
+            "ms",
+            ours("/flask", None)?,
+            median(RUNS, || milliseconds(import))?,
+            Some(25.0),
+        ),
+    ])
 }
 
 fn write_libraries(directory: &Path) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Go's edit loop and throughput, beside the same handler built natively; and a soak.
+//! Compares Go's build times and throughput with the same handler built natively, and watches memory in a soak test.
 
 use std::{fs, process::Stdio, thread::sleep, time::Duration};
 
@@ -40,9 +40,9 @@ pub fn run(bench: &Bench) -> Result<()> {
     };
     let mut natively = |value, succeeds| {
         median(RUNS, || {
-            edit(value)
-                .map_err(Into::into)
-                .and_then(|_| milliseconds(|| (build()? == succeeds).then_some(()).context("go build")))
+            edit(value).map_err(Into::into).and_then(|_| {
+                milliseconds(|| (build()? == succeeds).then_some(()).context("`go build` had an unexpected result"))
+            })
         })
     };
     let (native_error, native_edit) = (natively("+undefined", false)?, natively("", true)?);
@@ -60,7 +60,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     }
     drop(server);
 
-    let _load = OnLoadCore::enter()?;
+    let _pinned = OnLoadCore::enter()?;
     let (server, address) = (scission.serve()?, free_address()?);
     let native =
         Process::start(on_server_core(scission.directory.path().join("native")).arg(&address), address, || true)?;
@@ -72,14 +72,14 @@ pub fn run(bench: &Bench) -> Result<()> {
     {
         println!("| {name} | {error:.0} | {edit:.0} | {:.0} | {:.2} |", load.per_second, load.p99_ms);
     }
-    print_ratio("A compile error, over go build's", error / native_error, "at most 3×", error / native_error <= 3.0);
-    print_ratio("An edit, over go build's", live / native_edit, "at most 8×", live / native_edit <= 8.0);
+    print_ratio("Time to a compile error vs go build", error / native_error, "at most 3×", error / native_error <= 3.0);
+    print_ratio("Time to serve an edit vs go build", live / native_edit, "at most 8×", live / native_edit <= 8.0);
     let ratio = ours.per_second / theirs.per_second;
-    print_ratio("Throughput over the native server's", ratio, "at least 0.3×", ratio >= 0.3);
+    print_ratio("Throughput vs the native server", ratio, "at least 0.3×", ratio >= 0.3);
     Ok(())
 }
 
-/// One request at a time, so that one instance gets them all.
+/// Sends requests one at a time, so that one instance gets them all, and prints memory use as it goes.
 fn soak(server: &Process) -> Result<()> {
     let document = serde_json::json!({ "items": vec!["a few words"; 50] }).to_string();
     let post = |body: &str| measure::request(&server.address, "POST", "/churn", body);

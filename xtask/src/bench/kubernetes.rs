@@ -1,4 +1,5 @@
-//! Cold start and warm latency through a cluster's router, beside containers and the start of a bare pod.
+//! Measures cold starts and warm latency through a cluster's router, for WASI functions and containers, and
+//! compares them with starting a bare pod.
 
 use std::{process::Stdio, thread::sleep, time::Duration};
 
@@ -14,7 +15,7 @@ use crate::{
     shell::{Run, command},
 };
 
-/// Longer than the function's idle timeout and the sweep that enforces it.
+/// An instance is evicted within this time: the function's idle timeout plus the interval between idle checks.
 const EVICTION: Duration = Duration::from_millis(2200);
 
 pub fn run(bench: &Bench) -> Result<()> {
@@ -26,7 +27,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     cluster.command(std::env::current_exe()?)?.arg("bench-in-cluster").arg(&bench.binary).run()
 }
 
-/// Runs where the cluster can be reached.
+/// Takes the measurements. `run` calls this in a child process that can reach the cluster.
 pub fn measure(binary: &str) -> Result<()> {
     let directory = tempfile::tempdir()?;
     std::fs::write(directory.path().join("hello.js"), function(HELLO))?;
@@ -71,7 +72,7 @@ pub fn measure(binary: &str) -> Result<()> {
     };
     let (pooled_ms, unpooled_ms) = (container("pooled", "")?, container("own", " --executortype newdeploy")?);
     let warm_container_ms = median(1001, || call_at("/own"))?;
-    // A pod that only sleeps, from an image that the node has. kubectl's own start is taken off.
+    // The bare pod only sleeps, and the node already has its image. The time that kubectl itself takes is subtracted.
     let kubectl_ms = median(5, || milliseconds(|| command("kubectl get namespace bench").read().map(drop)))?;
     let mut count = 0;
     let pod_ms = median(7, || {

@@ -1,4 +1,4 @@
-//! Timing requests. A figure counts only if every answer was right.
+//! Times requests. A wrong or failed response fails the measurement.
 
 use std::{
     io::{Read, Write},
@@ -12,7 +12,7 @@ use crate::shell::{Run, command};
 
 const CONNECTIONS: u32 = 32;
 
-/// One request on a new connection. Returns the body of a successful answer.
+/// Sends one request on a new connection and returns the response body. Fails unless the status is 2xx.
 pub fn request(address: &str, method: &str, path: &str, body: &str) -> Result<String> {
     let mut stream = TcpStream::connect(address)?;
     let head = format!(
@@ -25,7 +25,7 @@ pub fn request(address: &str, method: &str, path: &str, body: &str) -> Result<St
     ensure!(answer.starts_with("HTTP/1.1 2"), "{method} {path} was answered with {answer}");
     let (head, body) = answer.split_once("\r\n\r\n").context("the answer has no body")?;
     let is_chunked = head.to_lowercase().contains("transfer-encoding: chunked");
-    // The answers that are compared have no CRLF of their own.
+    // Splitting at CRLF is enough to decode the chunks, because the bodies that are compared contain no CRLF.
     Ok(if is_chunked { body.split("\r\n").skip(1).step_by(2).collect() } else { body.into() })
 }
 
@@ -63,7 +63,7 @@ pub fn under_posts(address: &str, path: &str, json: &str) -> Result<Load> {
     )
 }
 
-/// After a run that warms up JIT compilers. `setup` is Lua, for wrk.
+/// Measures with wrk, after a shorter run that warms up JIT compilers. `setup` is a Lua script for wrk.
 fn load(address: &str, path: &str, setup: &str) -> Result<Load> {
     let script = tempfile::NamedTempFile::new()?;
     std::fs::write(&script, setup)?;

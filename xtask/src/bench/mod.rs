@@ -1,5 +1,5 @@
-//! `cargo xtask bench`: Scission beside its peers, in one run, over HTTP. Each server has one core
-//! and the load has another. docs/performance.md describes the method.
+//! `cargo xtask bench` compares Scission with other servers, in one run, over HTTP. Each server has one core
+//! and the load generator has another. docs/performance.md describes the method.
 
 mod cold;
 mod density;
@@ -43,17 +43,21 @@ const PARTS: [Part; 7] = [
     ("soak", soak::run),
 ];
 
-/// The thirds of `targets`, which draw no chart.
-const THIRDS: [Part; 3] = [
+/// The three parts of `targets`. Each can be run alone, by name, and then draws no chart.
+const TARGET_PARTS: [Part; 3] = [
     ("cold", |bench| cold::rows(bench).map(|rows| targets::print(&rows))),
     ("warm", |bench| warm::rows(bench).map(|rows| targets::print(&rows))),
     ("density", |bench| density::rows(bench).map(|rows| targets::print(&rows))),
 ];
 
 pub fn run(only: Option<&str>) -> Result<()> {
-    let parts: Vec<_> = PARTS.into_iter().chain(THIRDS.into_iter().filter(|_| only.is_some())).collect();
+    let parts: Vec<_> = PARTS.into_iter().chain(TARGET_PARTS.into_iter().filter(|_| only.is_some())).collect();
     let names: Vec<_> = parts.iter().map(|(name, _)| *name).collect();
-    ensure!(only.is_none_or(|only| names.contains(&only)), "the parts are: {}", names.join(", "));
+    ensure!(
+        only.is_none_or(|only| names.contains(&only)),
+        "the benchmark has no such part; choose one of: {}",
+        names.join(", ")
+    );
     ensure!(std::thread::available_parallelism()?.get() >= 2, "the benchmark needs two cores");
     let binary =
         std::env::var_os("SCISSION_BENCH_BINARY").map_or_else(crate::dist::build_binary, |path| Ok(path.into()))?;

@@ -1,4 +1,4 @@
-//! Building a function that has real dependencies, beside `npm install`; and computing, beside Node's JIT.
+//! Compares building a function that has real dependencies with `npm install`, and CPU-bound code with Node's JIT.
 
 use std::{
     fs,
@@ -34,7 +34,10 @@ pub fn run(bench: &Bench) -> Result<()> {
     let (project, cache) = (tools::npm_project("tests/npm")?, tools::cache()?.join("npm"));
     command("npm ci --ignore-scripts --no-audit --silent --cache").arg(&cache).current_dir(&project).run()?;
     let mut child = command("node registry.mjs").arg(&cache).current_dir(&project).stdout(Stdio::piped()).spawn()?;
-    let address = BufReader::new(child.stdout.take().context("no output")?).lines().next().context("no address")??;
+    let address = BufReader::new(child.stdout.take().context("the npm registry has no stdout")?)
+        .lines()
+        .next()
+        .context("the npm registry printed no address")??;
     let registry = format!("http://{address}/");
     let _registry = Process::adopt(child, address);
 
@@ -44,14 +47,14 @@ pub fn run(bench: &Bench) -> Result<()> {
         let (ours, npms) = (build(bench, &project, &registry, is_locked)?, install(&project, &registry, is_locked)?);
         for ((state, ours), npms) in ["Cold", "Cached"].into_iter().zip(ours).zip(npms) {
             println!("| {state}, {label} | {:.2} | {:.2} |", ours / 1000.0, npms / 1000.0);
-            ratios.push((format!("{state}, {label}, over npm's time"), ours / npms));
+            ratios.push((format!("{state}, {label}, time vs npm"), ours / npms));
         }
     }
     ratios.iter().for_each(|(what, ratio)| print_ratio(what, *ratio, "at most 1.5×", *ratio <= 1.5));
     compute(bench)
 }
 
-/// Without the packages that only the tests need, which npm would look up and we would not.
+/// Copies the project. Without a lockfile, it drops `devDependencies`, which npm would look up and Scission would not.
 fn copy_project(project: &Path, into: &Path, is_locked: bool) -> Result<()> {
     command("cp -R functions package.json")
         .args(is_locked.then_some("package-lock.json"))
@@ -61,7 +64,7 @@ fn copy_project(project: &Path, into: &Path, is_locked: bool) -> Result<()> {
     if is_locked { Ok(()) } else { command("npm pkg delete devDependencies").current_dir(into).run() }
 }
 
-/// From the command's start until the function is Ready: cold, and after a change to its code.
+/// Times the command until the function is Ready: first with an empty cache, then after a change to the code.
 fn build(bench: &Bench, project: &Path, registry: &str, is_locked: bool) -> Result<[f64; 2]> {
     let scission = Scission::new(bench)?;
     let _server = scission.serve_on_all_cores(&["--registry", &format!("npm={registry}")])?;
@@ -82,7 +85,7 @@ fn build(bench: &Bench, project: &Path, registry: &str, is_locked: bool) -> Resu
     Ok([cold, cached])
 }
 
-/// Into an empty directory, as a build does: with an empty cache, and with a full one.
+/// Times `npm install` into an empty directory, as in a build: first with an empty cache, then with a full one.
 fn install(project: &Path, registry: &str, is_locked: bool) -> Result<[f64; 2]> {
     let timed = |cache: &Path| {
         let directory = tempfile::tempdir_in(project.parent().unwrap_or(project))?;

@@ -1,4 +1,4 @@
-//! The servers that Scission is measured beside.
+//! The servers that Scission is compared with.
 
 use std::{fs, path::Path};
 
@@ -10,8 +10,8 @@ use super::{
 };
 use crate::shell::{Run, command};
 
-/// An idle Node and Express process, like a pod in Fission's pool. Like the other servers, it has
-/// answered nothing yet, unless it is `probed`.
+/// Starts an idle Node and Express process, like a pod in Fission's pool. If `probed` is true, the process has
+/// answered one health check; otherwise it has answered nothing yet, like the other servers.
 pub fn express(bench: &Bench, probed: bool) -> Result<Process> {
     let address = free_address()?;
     let mut node = on_server_core("node");
@@ -24,7 +24,7 @@ pub fn specialize(express: &Process, file: &Path) -> Result<()> {
         .map(drop)
 }
 
-/// A workerd with one worker, whose handler is an arrow function of `request` with this body.
+/// Starts workerd with one worker. `handler` is the body of its `fetch` arrow function, whose parameter is `request`.
 pub fn workerd(bench: &Bench, handler: &str) -> Result<Process> {
     let (address, module) = (free_address()?, format!("export default {{ fetch: async (request) => {handler} }}"));
     let config = format!(

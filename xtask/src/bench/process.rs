@@ -1,4 +1,4 @@
-//! A server under measurement.
+//! Starts and observes the servers that are measured, and keeps them on a different core from the load generator.
 
 use std::{
     ffi::OsStr,
@@ -15,13 +15,13 @@ use crate::shell::{Run, command};
 
 const LOAD_CORE: &str = "1";
 const SERVER_CORE: &str = "0";
-/// Lets start-up work end, so that the server is idle when it is first asked.
+/// This pause lets start-up work finish, so that the server is idle at its first request.
 const SETTLING: Duration = Duration::from_millis(400);
 
 pub struct Process {
     child: Child,
     pub address: String,
-    /// How long it took to be ready.
+    /// How long the server took to become ready.
     pub start_ms: f64,
 }
 
@@ -40,7 +40,7 @@ impl Process {
         Self { child, address, start_ms: 0.0 }
     }
 
-    /// Returns once it accepts connections and `is_ready` holds.
+    /// Starts a server, and returns once it accepts connections and `is_ready` returns true.
     pub fn start(command: &mut Command, address: String, is_ready: impl Fn() -> bool) -> Result<Self> {
         let began = Instant::now();
         let mut process = Self::adopt(command.spawn()?, address);
@@ -54,7 +54,7 @@ impl Process {
         Ok(process)
     }
 
-    /// Waits until it has all but stopped using the CPU, and has no child: its work in the background is done.
+    /// Waits until the server's background work is done: it uses almost no CPU and has no child process.
     pub fn await_idleness(&self) -> Result<()> {
         let id = self.child.id();
         let ticks = || {
@@ -74,12 +74,12 @@ impl Process {
         Ok(fs::read_dir(format!("/proc/{}/fd", self.child.id()))?.count())
     }
 
-    /// Proportional set size: shared pages count once among those who share them.
+    /// Returns the proportional set size, which divides each shared page among the processes that map it.
     pub fn memory_mib(&self) -> Result<f64> {
         let rollup = fs::read_to_string(format!("/proc/{}/smaps_rollup", self.child.id()))?;
         let kib =
             rollup.lines().find_map(|line| line.strip_prefix("Pss:")?.split_whitespace().next()?.parse::<f64>().ok());
-        Ok(kib.context("there is no Pss")? / 1024.0)
+        Ok(kib.context("the server's smaps_rollup has no Pss line")? / 1024.0)
     }
 }
 
@@ -90,7 +90,8 @@ impl Drop for Process {
     }
 }
 
-/// Keeps this process, and what it starts, off the servers' core until dropped.
+/// Pins this process, and the processes that it starts, to the load generator's core.
+/// Dropping the guard restores the earlier list of cores, which it holds.
 pub struct OnLoadCore(String);
 
 impl OnLoadCore {

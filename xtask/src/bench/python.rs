@@ -1,4 +1,4 @@
-//! Python functions, beside Flask under bjoern.
+//! Compares Python functions with Flask under the bjoern server.
 
 use std::fs;
 
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::python;
 
-/// Each answers "Hello, you", and has its target.
+/// Each function's name, source and target throughput as a multiple of bjoern's. All respond with "Hello, you".
 const FUNCTIONS: [(&str, &str, f64); 2] = [
     ("plain", "def main():\n    return 'Hello, you'\n", 1.0),
     ("request", "from flask import request\ndef main():\n    return 'Hello, ' + request.args['name']\n", 0.3),
@@ -29,7 +29,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     }
     drop(server);
 
-    let _load = OnLoadCore::enter()?;
+    let _pinned = OnLoadCore::enter()?;
     println!("\n| Python function | Requests/s | p99 (ms) | Flask under bjoern: requests/s | p99 (ms) |");
     println!("|---|--:|--:|--:|--:|");
     let mut ratios = Vec::new();
@@ -49,12 +49,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         ratios.push((name, ours.per_second / theirs.per_second, target));
     }
     for (name, ratio, target) in ratios {
-        print_ratio(
-            &format!("Throughput over bjoern's, {name}"),
-            ratio,
-            &format!("at least {target}×"),
-            ratio >= target,
-        );
+        print_ratio(&format!("Throughput vs bjoern, {name}"), ratio, &format!("at least {target}×"), ratio >= target);
     }
     Ok(())
 }

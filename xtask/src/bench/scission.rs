@@ -1,4 +1,4 @@
-//! Driving Scission as a user would.
+//! Runs Scission through its command line, as a user would.
 
 use std::{fs, path::PathBuf, process::Command};
 
@@ -13,7 +13,7 @@ use crate::shell::{Run, target};
 
 pub const HELLO: &str = "Hello, world!";
 
-/// A JavaScript function that answers with the text.
+/// Returns the source of a Fission-style JavaScript function that responds with `text`.
 pub fn function(text: &str) -> String {
     format!("module.exports = async () => ({{ status: 200, body: {text:?} }});")
 }
@@ -25,11 +25,11 @@ pub struct Scission {
 
 impl Scission {
     pub fn new(bench: &Bench) -> Result<Self> {
-        // Not in /tmp, which may be in memory.
+        // The data directory must be on a disk, and /tmp may be in memory.
         Ok(Self { binary: bench.binary.clone(), directory: tempfile::tempdir_in(target()?)? })
     }
 
-    /// The process's address is the router's.
+    /// Starts the server on one core. The returned process has the router's address.
     pub fn serve(&self) -> Result<Process> {
         self.serve_with(&[])
     }
@@ -38,7 +38,7 @@ impl Scission {
         self.start(on_server_core(&self.binary), flags)
     }
 
-    /// For builds, whose peers use every core too.
+    /// Starts the server on every core. Builds are measured this way, because `npm` and `go` use every core too.
     pub fn serve_on_all_cores(&self, flags: &[&str]) -> Result<Process> {
         self.start(Command::new(&self.binary), flags)
     }
@@ -64,14 +64,14 @@ impl Scission {
         self.command(line).read()
     }
 
-    /// For a command that must fail with this message.
+    /// Runs a command that is expected to fail, and checks that it prints `message`.
     pub fn refuse(&self, line: &str, message: &str) -> Result<()> {
         let printed = String::from_utf8(self.command(line).output()?.stderr)?;
-        ensure!(printed.contains(message), "{line} printed: {printed}");
+        ensure!(printed.contains(message), "`scission {line}` should have printed {message:?}, but printed: {printed}");
         Ok(())
     }
 
-    /// Serves it at `/NAME`.
+    /// Creates a JavaScript function from `source`, with a route at `/NAME`.
     pub fn deploy(&self, name: &str, source: &str) -> Result<()> {
         fs::write(self.directory.path().join(format!("{name}.js")), source)?;
         self.run(&format!("function create --code {name}.js --url /{name}")).map(drop)

@@ -1,4 +1,5 @@
-//! Ten minutes of requests, updates, changed secrets and collections. Memory and descriptors should end as they began.
+//! Looks for leaks during ten minutes of requests, updates, secret changes and garbage collection.
+//! Memory use and the number of file descriptors should not grow.
 
 use std::time::{Duration, Instant};
 
@@ -41,7 +42,7 @@ pub fn run(bench: &Bench) -> Result<()> {
                 .try_for_each(|_| expect(&server.address, &format!("/{name}"), &version.to_string()))?;
             version += 1;
         }
-        // For the revisions that were just retired to go.
+        // Give the server time to unload the revisions that were just replaced.
         std::thread::sleep(Duration::from_secs(2));
         println!("| {minute} | {version} | {:.0} | {} |", server.memory_mib()?, server.descriptors()?);
     }

@@ -1,44 +1,45 @@
-//! The headline targets: a table of them, and the chart in docs/performance.md.
+//! Prints the table of headline targets, and draws the chart for docs/performance.md.
 
 use std::fmt::Write;
 
 use anyhow::Result;
 
-use super::{Bench, cold, density, process::OnLoadCore, warm};
+use super::{Bench, cold, density, warm};
 
 const CHART: &str = "docs/performance.svg";
-/// The chart's scale is logarithmic, and reaches this many times the target each way.
-const REACH: f64 = 16.0;
+/// The chart's scale is logarithmic, and extends this many times above and below the target.
+const CHART_RANGE: f64 = 16.0;
 
 pub struct Row {
     measure: String,
     unit: &'static str,
     ours: f64,
     theirs: f64,
-    /// How many times better ours is.
+    /// How many times better Scission's figure is than the baseline's.
     ratio: f64,
     target: Option<f64>,
 }
 
 impl Row {
-    /// For a time or a size.
+    /// Makes a row for a time or a size, where less is better.
     pub fn less(measure: impl Into<String>, unit: &'static str, ours: f64, theirs: f64, target: Option<f64>) -> Self {
         Self { measure: measure.into(), unit, ours, theirs, ratio: theirs / ours, target }
     }
 
+    /// Makes a row for requests per second, where more is better.
     pub fn rate(measure: impl Into<String>, ours: f64, theirs: f64, target: Option<f64>) -> Self {
         Self { measure: measure.into(), unit: "requests/s", ours, theirs, ratio: ours / theirs, target }
     }
 }
 
-/// Three significant digits, or a whole number.
+/// Formats a value with three significant digits, or as a whole number if it has more digits than that.
 fn figure(value: f64) -> String {
     format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 4.0) as usize)
 }
 
 pub fn print(rows: &[Row]) {
     println!(
-        "\n| Measure, and beside what | Unit | Scission | Beside | Times better | Target |\n|---|---|--:|--:|--:|---|"
+        "\n| Measure vs baseline | Unit | Scission | Baseline | Times better | Target |\n|---|---|--:|--:|--:|---|"
     );
     for Row { measure, unit, ours, theirs, ratio, target } in rows {
         let verdict = |target: f64| {
@@ -58,12 +59,6 @@ pub fn run(bench: &Bench) -> Result<()> {
     Ok(std::fs::write(CHART, chart(&rows)?)?)
 }
 
-/// Measures with this process off the servers' core.
-pub fn pinned<T>(measure: impl FnOnce() -> Result<T>) -> Result<T> {
-    let _pinned = OnLoadCore::enter()?;
-    measure()
-}
-
 fn chart(rows: &[Row]) -> Result<String> {
     let rows: Vec<_> = rows.iter().filter_map(|row| Some((row, row.ratio / row.target?))).collect();
     let (middle, half, line) = (640.0, 170.0, 22);
@@ -74,7 +69,7 @@ fn chart(rows: &[Row]) -> Result<String> {
          <text x='{middle}' y='18' text-anchor='middle'>short of the target ← → past it (log scale)</text>\n"
     );
     for (index, (row, share)) in rows.into_iter().enumerate() {
-        let (y, width) = (30 + index * line, (share.ln() / REACH.ln()).clamp(-1.0, 1.0) * half);
+        let (y, width) = (30 + index * line, (share.ln() / CHART_RANGE.ln()).clamp(-1.0, 1.0) * half);
         let (colour, anchor, label_x) =
             if share >= 1.0 { ("#2a7f62", "end", middle - 6.0) } else { ("#c8452d", "start", middle + 6.0) };
         writeln!(svg, "<text x='8' y='{}'>{}</text>", y + 13, row.measure.replace('`', ""))?;

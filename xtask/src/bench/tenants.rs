@@ -1,4 +1,4 @@
-//! A well-behaved function, alone and beside another namespace's that spin.
+//! Measures a well-behaved function, first alone and then while another namespace's functions run busy loops.
 
 use std::{io::Write, net::TcpStream, thread::sleep, time::Duration};
 
@@ -29,7 +29,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         ))?;
     }
     let measure = || {
-        // The pauses vary, so that requests come at every point of a spinner's slice.
+        // The pauses vary, so that requests come at every point of a busy loop's time slice.
         let paced = (0..REQUESTS).map(|index| {
             sleep(Duration::from_micros(1000 + index as u64 * 137 % 4000));
             milliseconds(|| expect(&server.address, "/good", "good"))
@@ -48,12 +48,12 @@ pub fn run(bench: &Bench) -> Result<()> {
     for index in 0..SPINNERS {
         ensure!(
             scission.run(&format!("function log -n bad --name s{index}"))?.ends_with("spinning"),
-            "s{index} is not spinning"
+            "function s{index} is not running its busy loop"
         );
     }
 
     println!("\n| | One at a time: p99 (ms) | Saturated: requests/s | p99 (ms) |\n|---|--:|--:|--:|");
-    for (name, (p99_ms, load)) in [("Alone", &alone), ("Beside 16 that spin", &beside)] {
+    for (name, (p99_ms, load)) in [("Alone", &alone), ("With 16 busy loops", &beside)] {
         println!("| {name} | {p99_ms:.2} | {:.0} | {:.2} |", load.per_second, load.p99_ms);
     }
     let added = (beside.0 - alone.0).max(beside.1.p99_ms - alone.1.p99_ms);
