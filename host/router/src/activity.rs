@@ -1,4 +1,4 @@
-//! What a router remembers of one function's requests. A request that succeeds takes no lock.
+//! Records one function's recent latencies and failures. Recording a request that succeeded takes no lock.
 
 use std::{
     collections::VecDeque,
@@ -24,8 +24,9 @@ const MAX_CAUSE_BYTES: usize = 300;
 #[derive(Default)]
 pub(crate) struct Recorder {
     requests: AtomicU64,
-    /// A ring, made on first use, since most of many functions are idle.
+    /// A ring buffer of latencies. It is allocated on first use, because most functions are idle.
     micros: OnceLock<Box<[AtomicU32]>>,
+    /// The number of failures, and the latest few of them.
     failures: Mutex<(u64, VecDeque<FailedRequest>)>,
 }
 

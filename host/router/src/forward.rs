@@ -1,4 +1,4 @@
-//! One request, from its route to its function and back. Bodies stream both ways.
+//! Takes one request to its function, and brings the response back. Bodies stream both ways.
 
 use std::{
     sync::{
@@ -9,17 +9,26 @@ use std::{
 };
 
 use axum::body::{Body, HttpBody};
-use http::{Request, Response};
+use http::{HeaderValue, Request, Response, request::Parts};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use scission_model::{Fault, FaultKind, Key, MIB, TRACE_HEADER};
 
-use crate::{Router, headers, refusal::Refusal, sync::Serving, target::Origin};
+use crate::{
+    headers,
+    refusal::Refusal,
+    request::{Origin, function_uri, prepare},
+    resolve::{Target, resolve},
+    router::Router,
+    sync::Serving,
+    table::MatchedRoute,
+};
 
 impl Router {
+    /// Returns the function's response, or the platform's error in its place, and records the outcome.
     pub(crate) async fn answer(&self, request: Request<Body>, origin: Origin<'_>) -> Response<Body> {
         let (began, (mut head, body)) = (Instant::now(), request.into_parts());
         let (id, trace) = (headers::request_id(&head.headers), head.headers.get(TRACE_HEADER).cloned());
-        let found = self.target(&mut head, &id, origin).and_then(|key| {
+        let found = self.admit(&mut head, &id, origin).and_then(|key| {
             let serving = self.routing.functions.load().get(&key).cloned();
             Ok((serving.ok_or_else(|| self.not_ready(&key))?, key))
         });
@@ -52,11 +61,32 @@ impl Router {
         response
     }
 
+    /// Returns the function to call, and rewrites the request as that function is to see it. This is the only place
+    /// where a route's policy is applied.
+    fn admit(&self, head: &mut Parts, id: &HeaderValue, origin: Origin<'_>) -> Result<Key, Refusal> {
+        let (authority, uri) = prepare(head, id, origin)?;
+        let routes = self.routing.routes.load();
+        let target = resolve(&routes, &self.functions, origin, authority.host(), &head.method, uri.path())?;
+        match target {
+            Target::Route(MatchedRoute { entry, captures }) => {
+                entry.policy.apply(head, &uri, &captures)?;
+                entry.choose_function().ok_or_else(|| Refusal::unrouted(Vec::new()))
+            }
+            Target::Function { key, path } => {
+                head.uri = function_uri(path, uri.query())?;
+                Ok(key)
+            }
+        }
+    }
+
     fn not_ready(&self, key: &Key) -> Refusal {
         let function = self.functions.get(key);
         let cause = match function.as_ref().map(|function| function.status.readiness.conditions.first()) {
             None => "the function does not exist".into(),
-            Some(ready) => format!("it has nothing to serve: {}", ready.map_or("it is new", |ready| &ready.message)),
+            Some(ready) => {
+                let why = ready.map_or("the function has not been checked yet", |ready| &ready.message);
+                format!("the function has nothing to serve: {why}")
+            }
         };
         Refusal::from(Fault::new(FaultKind::NotReady, cause)).in_function(key.clone())
     }
@@ -82,7 +112,7 @@ impl Router {
     }
 }
 
-/// Cuts off a body of unknown length, and tells whether it did.
+/// Makes a body of unknown length fail once it passes `bytes`. Returns a flag that is set when that happens.
 fn limit_body(body: &mut Body, bytes: u64) -> Arc<AtomicBool> {
     let overflowed = Arc::new(AtomicBool::new(false));
     let flag = overflowed.clone();

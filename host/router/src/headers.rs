@@ -10,11 +10,12 @@ pub(crate) const REQUEST_ID: HeaderName = HeaderName::from_static(REQUEST_ID_HEA
 const FULL_URL: HeaderName = HeaderName::from_static("x-fission-full-url");
 const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
 const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
-const OURS: &str = "x-fission-";
+const FISSION_PREFIX: &str = "x-fission-";
 const MAX_REQUEST_ID_BYTES: usize = 128;
-/// So that the map grows once.
-const ADDED: usize = 10;
+/// Room for this many headers is reserved in advance, so that the header map grows only once.
+const ADDED_HEADERS: usize = 10;
 
+/// Returns the headers that tell a function which function it is, and which version of its configuration to use.
 pub(crate) fn identity(function: &Function) -> Vec<(HeaderName, HeaderValue)> {
     let metadata = &function.metadata;
     let fields = [
@@ -31,23 +32,24 @@ pub(crate) fn identity(function: &Function) -> Vec<(HeaderName, HeaderValue)> {
         .collect()
 }
 
-/// The caller's own, if it is fit for a log.
+/// Returns the caller's request id if it is safe to log, and otherwise a random one.
 pub(crate) fn request_id(headers: &HeaderMap) -> HeaderValue {
-    let is_fit = |id: &&HeaderValue| {
+    let is_loggable = |id: &&HeaderValue| {
         (1..=MAX_REQUEST_ID_BYTES).contains(&id.len()) && id.as_bytes().iter().all(u8::is_ascii_graphic)
     };
-    headers.get(REQUEST_ID).filter(is_fit).cloned().unwrap_or_else(|| {
+    headers.get(REQUEST_ID).filter(is_loggable).cloned().unwrap_or_else(|| {
         let mut digits = [0; 32];
         let _ = hex::encode_to_slice(fastrand::u128(..).to_be_bytes(), &mut digits);
         HeaderValue::from_bytes(&digits).unwrap_or(HeaderValue::from_static("-"))
     })
 }
 
-/// The address of a connection's other end, ready to be a header.
+/// Formats a client's address as a header value.
 pub(crate) fn peer(address: IpAddr) -> Option<HeaderValue> {
     address.to_canonical().to_string().try_into().ok()
 }
 
+/// Removes any `x-fission-` headers that the caller sent, and adds the request id, the URL and the forwarding headers.
 pub(crate) fn describe_request(
     headers: &mut HeaderMap,
     uri: &Uri,
@@ -55,12 +57,12 @@ pub(crate) fn describe_request(
     id: HeaderValue,
     peer: Option<&HeaderValue>,
 ) {
-    let forged: Vec<_> = headers.keys().filter(|name| name.as_str().starts_with(OURS)).cloned().collect();
+    let forged: Vec<_> = headers.keys().filter(|name| name.as_str().starts_with(FISSION_PREFIX)).cloned().collect();
     forged.into_iter().for_each(|name| drop(headers.remove(name)));
-    let _ = headers.try_reserve(ADDED);
+    let _ = headers.try_reserve(ADDED_HEADERS);
     headers.insert(REQUEST_ID, id);
     headers.extend(uri.path_and_query().and_then(|url| Some((FULL_URL, url.as_str().try_into().ok()?))));
-    // A proxy in front has said where the request was really sent.
+    // If a proxy in front has already said where the request was sent, its headers are kept.
     if !headers.contains_key(header::FORWARDED) && !headers.contains_key(FORWARDED_HOST) {
         let forwarded = HeaderValue::try_from([b"host=\"", host.as_bytes(), b"\""].concat());
         headers.extend(forwarded.map(|forwarded| (header::FORWARDED, forwarded)));
@@ -72,17 +74,19 @@ pub(crate) fn describe_request(
     }
 }
 
-pub(crate) fn add_variables(headers: &mut HeaderMap, names: &[String], values: &[String]) {
-    for (name, value) in names.iter().zip(values) {
-        let mut text = Vec::with_capacity(value.len());
-        for byte in value.bytes() {
-            match byte.is_ascii_control() {
-                true => text.extend(percent_encode_byte(byte).bytes()),
-                false => text.push(byte),
-            }
-        }
-        if let (Ok(name), Ok(value)) = (HeaderName::try_from(format!("{OURS}params-{name}")), text.try_into()) {
-            headers.insert(name, value);
+/// Returns the name of the header that carries a template's variable.
+pub(crate) fn variable_name(variable: &str) -> Option<HeaderName> {
+    HeaderName::try_from(format!("{FISSION_PREFIX}params-{variable}")).ok()
+}
+
+/// Percent-encodes the control characters in a variable's value, which a header cannot hold.
+pub(crate) fn variable_value(value: &str) -> Option<HeaderValue> {
+    let mut text: Vec<u8> = Vec::with_capacity(value.len());
+    for byte in value.bytes() {
+        match byte.is_ascii_control() {
+            true => text.extend(percent_encode_byte(byte).bytes()),
+            false => text.push(byte),
         }
     }
+    HeaderValue::try_from(text).ok()
 }

@@ -1,4 +1,4 @@
-//! The router's totals. No label holds a name that a user chose.
+//! The router's metrics. No label holds a name that a user chose, so the number of series is bounded.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use scission_api::Durations;
 use scission_model::FaultKind;
 
 pub(crate) struct Metrics {
-    /// By the first digit of the status, from 1.
+    /// One counter for each class of status, from 1xx to 5xx.
     responses: [Counter; 5],
     durations: Durations,
     faults: Family<[(&'static str, String); 1], Counter>,

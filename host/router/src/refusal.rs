@@ -1,5 +1,5 @@
-//! The answers that the platform gives in a function's place. The request id in each finds the
-//! cause in the log.
+//! The error responses that the platform sends when a function cannot answer. Each holds the request id, which is
+//! also logged with the cause.
 
 use axum::{Json, body::Body, response::IntoResponse};
 use http::{HeaderValue, Method, Response, StatusCode, header};
@@ -19,7 +19,7 @@ impl From<Fault> for Refusal {
 }
 
 impl Refusal {
-    /// No route matched, though some would have with one of these methods.
+    /// Refuses a request that matched no route. `allowed` lists the methods with which it would have matched.
     pub fn unrouted(allowed: Vec<Method>) -> Self {
         let fault = match allowed.is_empty() {
             true => Fault::new(FaultKind::NoRoute, "no route matches this URL"),
@@ -54,12 +54,12 @@ impl Refusal {
             }
             None => tracing::debug!(request_id, status = status.as_u16(), cause, "a request was refused"),
         }
-        // These causes may quote the function's own words.
+        // These causes may quote the function's output, which callers must not see.
         let message = match kind {
             FaultKind::NotReady => {
-                "the function is missing or not ready; the request id finds the cause in the server's log"
+                "the function is missing or not ready; search the server's log for the request id to find the cause"
             }
-            FaultKind::FunctionFailed => "the function failed; the request id finds the cause in the log",
+            FaultKind::FunctionFailed => "the function failed; search the log for the request id to find the cause",
             _ => cause,
         };
         let mut body = json!({ "component": component, "reason": kind, "message": message, "requestId": request_id });

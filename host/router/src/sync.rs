@@ -1,5 +1,5 @@
-//! Keeps the router's view current. Each change is in place before the mirror announces its
-//! version, which is what makes a router's confirmation true.
+//! Keeps the router's tables current. Each change is applied before the store's mirror announces its version, so a
+//! router that has confirmed a version is already serving it.
 
 use std::sync::Arc;
 
@@ -15,6 +15,7 @@ use crate::{
     table::{Entry, RouteTable},
 };
 
+/// What the router needs in order to call the revision that a function is serving.
 pub(crate) struct Serving {
     revision: Option<Key>,
     pub backend: Arc<dyn Backend>,
@@ -22,7 +23,8 @@ pub(crate) struct Serving {
     pub recorder: Arc<Recorder>,
 }
 
-/// Each map has one writer: its mirror's listener.
+/// Requests read these tables without a lock. Each table has only one writer, the listener on its mirror, so no
+/// update can be lost.
 #[derive(Default)]
 pub(crate) struct Routing {
     pub routes: ArcSwap<RouteTable>,

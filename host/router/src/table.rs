@@ -1,7 +1,8 @@
-//! Matching a request to a route. Routes hang in a tree under their literal leading segments, so
-//! the cost of a match or a change does not grow with their number.
+//! Matches a request to a route. Routes are kept in a tree, under the literal segments that their paths begin with,
+//! so the cost of a match or a change does not grow with the number of routes.
 //!
-//! The order is: host-specific, exact, template, longest prefix; then the oldest.
+//! A route for the request's host wins over a route for any host. Then an exact path wins over a template, and a
+//! template over a prefix. Among prefixes the longest wins. The oldest route wins a tie.
 
 use std::{borrow::Cow, sync::Arc};
 
@@ -9,30 +10,35 @@ use http::Method;
 use percent_encoding::percent_decode_str;
 use scission_model::{FunctionReference, Key, Name, PathPattern, Result, Route, RouteSpec};
 
+use crate::policy::{Captures, Policy};
+
+/// A route, compiled for the table.
 pub(crate) struct Entry {
     key: Key,
-    /// Breaks ties.
+    /// When two routes match equally well, the one that was created first wins.
     created: i128,
     host: String,
     methods: Vec<Method>,
-    pub pattern: PathPattern,
-    pub keep_prefix: bool,
+    pattern: PathPattern,
+    pub policy: Policy,
     functions: FunctionReference,
 }
 
 impl Entry {
     pub fn new(route: &Route, spec: &RouteSpec) -> Result<Self> {
+        let pattern = spec.pattern()?;
         Ok(Self {
             key: route.key(),
             created: route.metadata.creation_timestamp.map_or(0, |created| created.as_nanosecond()),
             host: spec.host.to_ascii_lowercase(),
             methods: spec.all_methods().iter().filter_map(|method| method.parse().ok()).collect(),
-            pattern: spec.pattern()?,
-            keep_prefix: spec.keep_prefix,
+            policy: Policy::compile(spec, &pattern),
+            pattern,
             functions: spec.functionref.clone(),
         })
     }
 
+    /// Returns the route's function. If the route has several, one is drawn at random by weight.
     pub fn choose_function(&self) -> Option<Key> {
         self.functions.choose(|sum| fastrand::u32(..sum)).map(|name| self.key.sibling(name))
     }
@@ -54,7 +60,8 @@ impl Node {
         }
     }
 
-    /// Offers the entries that lie along a path to `visit`, deepest first, with what follows them.
+    /// Calls `visit` with each entry along a path, deepest first, and with the rest of the path after that entry.
+    /// Stops at the first call that returns a value.
     fn descend<'t, 'p, T>(
         &'t self,
         rest: &'p str,
@@ -72,20 +79,19 @@ impl Node {
     }
 }
 
-/// Cloning is cheap, and shares all that is not then changed.
+/// Cloning the table is cheap, because the clone shares every node that is not changed afterwards.
 #[derive(Clone, Default)]
 pub(crate) struct RouteTable {
+    /// The routes that name no host.
     shared: Node,
-    /// Its children are hosts.
+    /// The routes that name a host. This node has one child for each host.
     hosts: Node,
 }
 
-pub(crate) struct Match<'t, 'p> {
+/// The route that a request matched. The entry carries the route's policy.
+pub(crate) struct MatchedRoute<'t, 'p> {
     pub entry: &'t Entry,
-    /// What follows a prefix, still encoded.
-    pub rest: &'p str,
-    /// A template's variables, decoded.
-    pub values: Vec<String>,
+    pub captures: Captures<'p>,
 }
 
 impl RouteTable {
@@ -112,23 +118,28 @@ impl RouteTable {
         }
     }
 
-    /// As `find`, among one namespace's routes that name no host.
+    /// Works like `find`, but searches only the routes of one namespace that name no host.
     pub fn find_within<'t, 'p>(
         &'t self,
         namespace: &Name,
         method: &Method,
         path: &'p str,
-    ) -> Result<Match<'t, 'p>, Vec<Method>> {
+    ) -> Result<MatchedRoute<'t, 'p>, Vec<Method>> {
         let mut allowed = Vec::new();
         find_under(&self.shared, Some(namespace), method, path, &mut allowed).ok_or(allowed)
     }
 
-    /// The error lists the methods that would have matched.
-    pub fn find<'t, 'p>(&'t self, host: &str, method: &Method, path: &'p str) -> Result<Match<'t, 'p>, Vec<Method>> {
+    /// Finds the best route for a request. The error lists the methods with which the request would have matched.
+    pub fn find<'t, 'p>(
+        &'t self,
+        host: &str,
+        method: &Method,
+        path: &'p str,
+    ) -> Result<MatchedRoute<'t, 'p>, Vec<Method>> {
         let mut allowed = Vec::new();
         let host = (!self.hosts.children.is_empty()).then(|| host.trim_end_matches('.').to_ascii_lowercase());
         let own = host.and_then(|host| self.hosts.children.get(&host));
-        // A host's owner shares it with no other namespace.
+        // A host belongs to one namespace, so other namespaces' routes are not served on it.
         let owner = own.and_then(Node::any_entry).map(|entry| &entry.key.namespace);
         let found =
             own.into_iter().chain([&self.shared]).find_map(|root| find_under(root, owner, method, path, &mut allowed));
@@ -142,7 +153,7 @@ fn find_under<'t, 'p>(
     method: &Method,
     path: &'p str,
     allowed: &mut Vec<Method>,
-) -> Option<Match<'t, 'p>> {
+) -> Option<MatchedRoute<'t, 'p>> {
     let decoded = decode_keeping_slashes(path);
     [false, true].into_iter().find_map(|prefixes| {
         root.descend(path, &mut |entry: &'t Entry, rest: &'p str| {
@@ -158,12 +169,13 @@ fn find_under<'t, 'p>(
                 return None;
             }
             let values = values.into_iter().map(|value| percent_decode_str(value).decode_utf8_lossy().into()).collect();
-            Some(Match { entry, rest, values })
+            Some(MatchedRoute { entry, captures: Captures { rest, values } })
         })
     })
 }
 
-/// An encoded slash is part of a segment, so it stays encoded, and with it the percent sign.
+/// Percent-decodes a path, except for `%2F`, which is part of a segment and does not end it. `%25` stays encoded too,
+/// so that a captured value can safely be decoded afterwards.
 fn decode_keeping_slashes(path: &str) -> Cow<'_, str> {
     if !path.contains('%') {
         return path.into();
@@ -176,7 +188,7 @@ fn decode_keeping_slashes(path: &str) -> Cow<'_, str> {
 mod tests {
     use super::*;
 
-    /// `NAMESPACE METHOD HOST PATH`, where `-` is no host and a final `*` makes a prefix.
+    /// Parses `NAMESPACE METHOD HOST PATH`, where `-` is no host and a final `*` makes a prefix.
     fn entry(index: usize, description: &str) -> Entry {
         let [namespace, method, host, path] = description.split(' ').collect::<Vec<_>>()[..] else { panic!() };
         let name = format!("r{index}").parse().unwrap();
@@ -214,7 +226,7 @@ mod tests {
         }
     }
 
-    /// Against a plain reading of the rules, over every route in turn.
+    /// Compares the tree with a linear search that applies the rules to every route.
     #[test]
     fn the_tree_finds_the_route_that_a_search_of_all_would() {
         let mut random = fastrand::Rng::with_seed(5);
@@ -268,7 +280,24 @@ mod tests {
     #[test]
     fn an_encoded_slash_stays_within_its_variable() {
         let table = table(&["a GET - /f/{name}"]);
-        assert_eq!(table.find("", &Method::GET, "/f/a%2Fb%2541%20").ok().unwrap().values, ["a/b%41 "]);
+        assert_eq!(table.find("", &Method::GET, "/f/a%2Fb%2541%20").ok().unwrap().captures.values, ["a/b%41 "]);
+    }
+
+    #[test]
+    fn a_routes_policy_decides_which_path_its_function_sees() {
+        let table = table(&["a GET - /exact", "a GET - /prefix*", "a GET - /items/{id}"]);
+        for (sent, seen, id) in [
+            ("/exact?q=1", "/?q=1", None),
+            ("/prefix", "/", None),
+            ("/prefix/a%20b?q=1", "/a%20b?q=1", None),
+            ("/items/a%20b%0A", "/", Some("a b%0A")),
+        ] {
+            let (uri, (mut head, ())) = (http::Uri::from_static(sent), http::Request::new(()).into_parts());
+            let matched = table.find("", &Method::GET, uri.path()).ok().unwrap();
+            assert!(matched.entry.policy.apply(&mut head, &uri, &matched.captures).is_ok());
+            assert_eq!(head.uri.to_string(), seen);
+            assert_eq!(head.headers.get("x-fission-params-id").map(|id| id.to_str().unwrap()), id);
+        }
     }
 
     #[test]

@@ -1,22 +1,31 @@
-//! What other pods ask of a router. It is served apart from the routes. All of it needs the platform's
-//! token, but for functions' calls, which need their namespace's.
+//! What other services and functions ask of a router. In one process these are direct calls. On Kubernetes they are
+//! an HTTP API, served apart from users' routes. A function's call needs the token of its namespace, and every other
+//! request needs the platform's token.
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use axum::{
     Json,
+    body::Body,
     extract::{Request, State},
     middleware::{self, Next},
-    response::IntoResponse,
+    response::{IntoResponse, Response},
     routing::get,
 };
 use scission_api::{Access, ApiError, ApiResult, CALLER_HEADER, Caller, Path, Routers, Watched, receiving_relayed};
 use scission_model::{Key, Name, Result, wire::Activity};
 
-use crate::{Router, target::Origin};
+use crate::{request::Origin, router::Router};
 
 impl Router {
-    /// `namespace_of` checks a function's credential.
+    /// Answers a request that a function in `namespace` has sent to an internal host.
+    pub async fn call_within(&self, namespace: &Name, request: Request<Body>) -> Response<Body> {
+        self.answer(request, Origin::Function(namespace)).await
+    }
+
+    /// Returns the internal API, merged with `others`. `namespace_of` checks a function's credential, and returns
+    /// the namespace that the credential belongs to.
     pub fn internal_routes(
         self: Arc<Self>,
         access: Arc<dyn Access>,
@@ -40,13 +49,33 @@ impl Router {
                 }
             }
         };
-        // Inside the relay's layer, so that a relayed request's own headers are never taken for a call.
+        // This layer sits inside the relay's layer, so that the headers of a relayed request are never mistaken for a
+        // function's credential.
         let routes =
             axum::Router::new().fallback_service(routes.merge(others)).layer(middleware::from_fn(receive_call));
         receiving_relayed(routes, access, move |function, request| {
             let router = self.clone();
             async move { Ok(router.answer(request, Origin::Platform(&function)).await) }
         })
+    }
+}
+
+#[async_trait]
+impl Routers for Router {
+    async fn confirm(&self, watched: Watched, version: u64) -> Result<()> {
+        match watched {
+            Watched::Functions => self.functions.reached(version).await,
+            Watched::Routes => self.routes.reached(version).await,
+        }
+        Ok(())
+    }
+
+    async fn invoke(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>> {
+        Ok(self.answer(request, Origin::Platform(function)).await)
+    }
+
+    async fn activity(&self, function: &Key) -> Result<Activity> {
+        Ok(self.routing.functions.load().get(function).map(|serving| serving.recorder.read()).unwrap_or_default())
     }
 }
 

@@ -1,11 +1,11 @@
-//! The router's port. It has one handler and no framework, since every microsecond shows.
+//! The router's public port. It uses one handler and no web framework, to keep the cost of a request low.
 
 use std::{net::SocketAddr, sync::Arc};
 
 use scission_api::Listener;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Router, headers, target::Origin};
+use crate::{headers, request::Origin, router::Router};
 
 impl Router {
     /// Serves until `shutdown`, then lets requests in flight finish.

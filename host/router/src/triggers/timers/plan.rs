@@ -1,17 +1,18 @@
-//! What a timer's status should become at a moment, and whether that begins a run.
+//! Decides what a timer's status should be at a given time, and whether a run starts. Nothing here does I/O.
 
 use jiff::{SignedDuration, Timestamp};
 use scission_model::{FunctionSpec, Key, Schedule, Spec, Timer, TimerLease, TimerRun, TimerStatus, Truth};
 
-/// A tick that no router takes up within this is missed.
-const LATENESS: SignedDuration = SignedDuration::from_secs(5);
+/// A tick counts as missed if no router starts it within this time.
+const MAX_LATENESS: SignedDuration = SignedDuration::from_secs(5);
+/// A run counts as lost if its router does not renew the lease within this time.
 pub(super) const LEASE: SignedDuration = SignedDuration::from_secs(15);
-/// After a long outage, the count of missed ticks is only a floor.
-const MOST_COUNTED: usize = 10_000;
+/// One step counts at most this many missed ticks, so after a long outage the count is a lower bound.
+const MAX_COUNTED: usize = 10_000;
 
 pub(super) struct Step {
     pub status: TimerStatus,
-    /// The tick to run, if the status is written.
+    /// The tick to run, provided that this router succeeds in writing the status.
     pub run: Option<Timestamp>,
 }
 
@@ -50,12 +51,12 @@ pub(super) fn step(timer: &Timer, missing_function: Option<Key>, now: Timestamp)
     Step { status, run }
 }
 
-/// Returns the latest tick that has come, unless it is too late. All the others are missed.
+/// Returns the latest tick that is due, unless it is too late to run. Every other due tick is counted as missed.
 fn take_due(status: &mut TimerStatus, schedule: &Schedule, now: Timestamp) -> Option<Timestamp> {
     let first = status.next_run.filter(|first| *first <= now)?;
     let ticks_from = |start| std::iter::successors(start, |tick| schedule.after(*tick)).take_while(|tick| *tick <= now);
-    let due = ticks_from(schedule.after(now - LATENESS).map(|recent| recent.max(first))).last();
-    for missed in ticks_from(Some(first)).take(MOST_COUNTED).filter(|tick| Some(*tick) != due) {
+    let due = ticks_from(schedule.after(now - MAX_LATENESS).map(|recent| recent.max(first))).last();
+    for missed in ticks_from(Some(first)).take(MAX_COUNTED).filter(|tick| Some(*tick) != due) {
         (status.missed, status.last_skipped) = (status.missed + 1, Some(missed));
     }
     status.next_run = schedule.after(now);
@@ -72,7 +73,7 @@ mod tests {
         Timestamp::from_second(second).unwrap()
     }
 
-    /// The runs that begin if a router looks at each of these times, and none of them ends.
+    /// Returns the runs that start if a router looks at the timer at each of these times, and no run ever ends.
     fn runs(cron: &str, times: &[i64]) -> (Vec<i64>, TimerStatus) {
         let (key, empty): (Key, _) = ("a/b".parse().unwrap(), String::new);
         let functionref = FunctionReference::to(&key.name);

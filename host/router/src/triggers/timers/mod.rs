@@ -1,5 +1,5 @@
-//! Firing timers. Every router wakes for every tick, and tries to write it into the timer's status.
-//! Only one write can succeed, and that router runs it: so a tick fires at most once.
+//! Fires timers. Every router wakes for every tick, and tries to write the tick into the timer's status. Only one
+//! write can succeed, and only that router calls the function, so a tick fires at most once.
 
 mod plan;
 
@@ -16,7 +16,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use plan::{LEASE, Step};
 use scission_api::retrying;
-use scission_model::{Error, FunctionSpec, Key, Result, Spec, Timer, TimerLease, TimerRun, TimerSpec, TimerStatus};
+use scission_model::{FunctionSpec, Key, Result, Spec, Timer, TimerLease, TimerRun, TimerSpec, TimerStatus};
 use scission_store::Table;
 use tokio::{
     sync::Notify,
@@ -24,9 +24,9 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{Router, headers::REQUEST_ID, target::Origin};
+use crate::{headers::REQUEST_ID, request::Origin, router::Router};
 
-/// The wall clock can jump, as when a laptop wakes.
+/// A timer rereads the wall clock at least this often, because the clock can jump, as when a laptop wakes.
 const LONGEST_SLEEP: Duration = Duration::from_secs(3);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
 const RENEW_INTERVAL: Duration = Duration::from_secs(5);
@@ -34,7 +34,7 @@ const RENEW_INTERVAL: Duration = Duration::from_secs(5);
 struct Timers {
     router: Arc<Router>,
     table: Table<TimerSpec>,
-    /// One for each timer's task.
+    /// Each timer has a task, which its entry here wakes.
     alarms: Mutex<HashMap<Key, Arc<Notify>>>,
     tasks: TaskTracker,
     shutdown: CancellationToken,
@@ -63,30 +63,32 @@ impl Timers {
     fn wake(self: &Arc<Self>, key: &Key) {
         let start = || {
             let alarm = Arc::new(Notify::new());
-            self.tasks.spawn(self.clone().keep(key.clone(), alarm.clone()));
+            self.tasks.spawn(self.clone().follow(key.clone(), alarm.clone()));
             alarm
         };
         self.alarms.lock().entry(key.clone()).or_insert_with(start).notify_one();
     }
 
-    async fn keep(self: Arc<Self>, key: Key, alarm: Arc<Notify>) {
-        while let Some(timer) = self.unless_gone(&key).filter(|_| !self.shutdown.is_cancelled()) {
+    /// Fires one timer's ticks, until the timer is deleted or the router shuts down.
+    async fn follow(self: Arc<Self>, key: Key, alarm: Arc<Notify>) {
+        while let Some(timer) = self.get_or_forget(&key).filter(|_| !self.shutdown.is_cancelled()) {
             let pause = self.advance(&timer).await.unwrap_or_else(|error| {
-                // Mostly, another router was first.
-                tracing::debug!(timer = %key, "cannot write its status: {error}");
+                // The usual cause is that another router wrote the status first.
+                tracing::debug!(timer = %key, "cannot write the timer's status: {error}");
                 RETRY_PAUSE
             });
             self.shutdown.run_until_cancelled(timeout(pause, alarm.notified())).await;
         }
     }
 
-    /// Under the lock, so that a timer made again gets a task.
-    fn unless_gone(&self, key: &Key) -> Option<Arc<Timer>> {
+    /// Returns the timer, or removes its alarm if it was deleted. Both happen under one lock, so that a timer which is
+    /// created again always gets a new task.
+    fn get_or_forget(&self, key: &Key) -> Option<Arc<Timer>> {
         let mut alarms = self.alarms.lock();
         self.table.get(key).or_else(|| alarms.remove(key).and(None))
     }
 
-    /// Returns how long to wait.
+    /// Updates the timer's status, and starts a run if one is due. Returns how long to wait before the next update.
     async fn advance(self: &Arc<Self>, timer: &Arc<Timer>) -> Result<Duration> {
         let mut functions = timer.spec.functionref.names().map(|name| timer.key().sibling(name));
         let missing = functions.find(|function| self.router.functions.get(function).is_none());
@@ -105,6 +107,7 @@ impl Timers {
         Ok(until_next.unwrap_or(LONGEST_SLEEP).min(LONGEST_SLEEP))
     }
 
+    /// Calls the function, renews the run's lease until the call ends, and records the result.
     async fn run(self: Arc<Self>, timer: Arc<Timer>, tick: Timestamp) {
         let renew = async {
             loop {
@@ -124,7 +127,7 @@ impl Timers {
         self.amend(&timer, tick, |status| (status.running, status.last_run) = (None, Some(run.clone()))).await;
     }
 
-    /// Returns the answer's status, unless it was cut short, and its request id.
+    /// Returns the response's status and request id. There is no status if the response's body was cut short.
     async fn call(&self, timer: &Timer) -> Option<(Option<u16>, String)> {
         let function = timer.key().sibling(timer.spec.functionref.choose(|sum| fastrand::u32(..sum))?);
         let request =
@@ -139,7 +142,7 @@ impl Timers {
         Some((Some(response.status().as_u16()), id))
     }
 
-    /// Changes the status, if the run is still the timer's.
+    /// Changes the timer's status, but only if the run for `tick` still holds the lease.
     async fn amend(&self, timer: &Timer, tick: Timestamp, change: impl Fn(&mut TimerStatus)) {
         let write = || async {
             let present = self.table.fetch(&timer.key()).await?;
@@ -149,8 +152,8 @@ impl Timers {
             }
             self.table.set_status(&present, status).await
         };
-        if let Err(Error { message, .. }) = retrying(RENEW_INTERVAL, write).await {
-            tracing::debug!(timer = %timer.key(), "cannot record its run: {message}");
+        if let Err(error) = retrying(RENEW_INTERVAL, write).await {
+            tracing::debug!(timer = %timer.key(), "cannot record the timer's run: {error}");
         }
     }
 }

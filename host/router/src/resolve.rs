@@ -1,0 +1,66 @@
+//! Finds what a request is addressed to: a route, or a function by name. Nothing here changes the request.
+
+use http::Method;
+use scission_model::{Fault, FaultKind, FunctionSpec, InternalHost, Key, Name};
+use scission_store::Mirror;
+
+use crate::{
+    refusal::Refusal,
+    request::Origin,
+    table::{MatchedRoute, RouteTable},
+};
+
+/// The start of Fission's internal URL for a function.
+const FUNCTION_PREFIX: &str = "/fission-function/";
+
+pub(crate) enum Target<'t, 'p> {
+    /// The request matched a route, and must obey the route's policy, even if a function sent it.
+    Route(MatchedRoute<'t, 'p>),
+    /// The request names its function, so it has no route and no policy. The function sees `path`.
+    Function { key: Key, path: &'p str },
+}
+
+pub(crate) fn resolve<'t, 'p>(
+    routes: &'t RouteTable,
+    functions: &Mirror<FunctionSpec>,
+    origin: Origin<'_>,
+    host: &str,
+    method: &Method,
+    path: &'p str,
+) -> Result<Target<'t, 'p>, Refusal> {
+    let matched = match origin {
+        Origin::Outside(_) => routes.find(host, method, path),
+        Origin::Platform(function) | Origin::Timer { function, .. } => {
+            return Ok(Target::Function { key: function.clone(), path });
+        }
+        Origin::Function(namespace) => match (InternalHost::of(host), path.strip_prefix(FUNCTION_PREFIX)) {
+            (Some(InternalHost::Function(name)), _) => {
+                return existing(functions, Some((Key::new(namespace, &name), path)));
+            }
+            (_, Some(rest)) => return existing(functions, named_in(functions, namespace, rest)),
+            (_, None) => routes.find_within(namespace, method, path),
+        },
+    };
+    matched.map(Target::Route).map_err(Refusal::unrouted)
+}
+
+/// Parses `[NAMESPACE/]NAME[/PATH]` into a function and a path. The namespace can only be the caller's.
+fn named_in<'p>(functions: &Mirror<FunctionSpec>, namespace: &Name, text: &'p str) -> Option<(Key, &'p str)> {
+    let split = |text: &'p str| {
+        let (name, path) = text.split_at(text.find('/').unwrap_or(text.len()));
+        Some((Key::new(namespace, &name.parse().ok()?), path))
+    };
+    let qualified = text.strip_prefix(&**namespace).and_then(|rest| split(rest.strip_prefix('/')?));
+    qualified.filter(|(key, _)| functions.get(key).is_some()).or_else(|| split(text))
+}
+
+/// Refuses a call by name unless the function exists.
+fn existing<'t, 'p>(
+    functions: &Mirror<FunctionSpec>,
+    named: Option<(Key, &'p str)>,
+) -> Result<Target<'t, 'p>, Refusal> {
+    match named.filter(|(key, _)| functions.get(key).is_some()) {
+        Some((key, path)) => Ok(Target::Function { key, path }),
+        None => Err(Fault::new(FaultKind::NoRoute, "the caller's namespace has no function of this name").into()),
+    }
+}
