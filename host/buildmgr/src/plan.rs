@@ -1,11 +1,11 @@
-//! What a package needs, given its environment as it is now.
+//! Works out whether a package needs a build, and with which inputs, given its environment as it is now.
 
 use scission_model::{BuildCommand, Digest, Package, Result, wire::BuildRequest};
 use scission_store::Store;
 
 pub(crate) enum Plan {
     Prebuilt,
-    /// The hash covers all that can change the result.
+    /// The hash covers every input that can change the result.
     Build {
         hash: Digest,
         request: Box<BuildRequest>,

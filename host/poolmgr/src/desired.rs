@@ -1,4 +1,4 @@
-//! What a function should be running, given its package and environment as they are now.
+//! Works out which revision a function should run, given its package and environment as they are now.
 
 use scission_model::{
     Archive, BuildStatus, ContainerImage, Error, Failure, Function, FunctionLimits, Package, PackageSpec, Program,
@@ -6,7 +6,7 @@ use scission_model::{
 };
 use scission_store::Store;
 
-/// Why a function has no revision to aim for, with the reason for its Ready condition.
+/// Why no revision can be made for a function. Each variant's first field is the `reason` of the Ready condition.
 pub(crate) enum Obstacle {
     Waiting(&'static str, &'static str),
     Failed(&'static str, Failure),
@@ -53,13 +53,14 @@ pub(crate) fn revision(
         .require_configuration(function.namespace(), &function.spec.declared())
         .map_err(failed("ConfigurationMissing"))?;
     if let Some(Program::Container(container)) = &mut spec.runtime {
-        fit(container, function);
+        customize(container, function);
     }
     Revision::from_spec(function.namespace(), spec).map_err(failed("Invalid"))
 }
 
-/// A container that this changes is no longer one of its environment's pool.
-fn fit(container: &mut ContainerImage, function: &Function) {
+/// Applies the function's variables and resources to its container. If that changes the container, the function can
+/// no longer take a pod from its environment's pool.
+fn customize(container: &mut ContainerImage, function: &Function) {
     Variable::set_all(&mut container.variables, function.spec.env.iter().cloned());
     container.resources = function.spec.resources.or(&container.resources);
 }
@@ -72,14 +73,14 @@ fn deployment(
     let missing = || PackageSpec::not_found(&function.package_key().unwrap_or_else(|| function.key()));
     let package = package.ok_or_else(missing).map_err(failed("PackageNotFound"))?;
     if function.awaits_change_of(package) {
-        return Err(Obstacle::Waiting("Updating", "its new code has not arrived"));
+        return Err(Obstacle::Waiting("Updating", "the function's new code has not arrived yet"));
     }
     function.spec.check_package(package).map_err(failed("Invalid"))?;
     if package.build_status() == BuildStatus::Failed {
         return Err(Obstacle::Failed("BuildFailed", Failure::new(package.status.readiness.message())));
     }
     let mut deployment =
-        package.deployment().ok_or(Obstacle::Waiting("Building", "its package is being built"))?.clone();
+        package.deployment().ok_or(Obstacle::Waiting("Building", "the function's package is being built"))?.clone();
     deployment.filename.get_or_insert_with(|| environment.default_filename());
     Ok(deployment)
 }

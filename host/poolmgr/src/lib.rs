@@ -2,9 +2,13 @@
 
 mod desired;
 mod environments;
+#[cfg(test)]
+mod fixtures;
 mod functions;
 pub mod placement;
 pub mod scaling;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -12,7 +16,7 @@ use scission_api::{Routers, Workers};
 use scission_model::{ConfigMapSpec, EnvironmentSpec, FunctionLimits, Key, PackageSpec, SecretSpec, Spec};
 use scission_store::{Queue, Store};
 
-/// For changes that the store does not show.
+/// Lets a caller have an object reconciled after a change that the store does not show, such as a failing pod.
 #[derive(Clone)]
 pub struct Reconcilers {
     environments: Arc<Queue<environments::Environments>>,
@@ -29,6 +33,7 @@ impl Reconcilers {
     }
 }
 
+/// Starts reconciling environments and functions in the background.
 pub fn start(
     store: Store,
     workers: Arc<dyn Workers>,
@@ -59,7 +64,7 @@ pub fn start(
     let push_secret_readers = push_readers.clone();
     store.secrets.listen(move |change| push_secret_readers(SecretSpec::term(change.key)));
     store.configmaps.listen(move |change| push_readers(ConfigMapSpec::term(change.key)));
-    // Finds revisions whose function went while no poolmgr ran.
+    // This finds the revisions of functions that were deleted while no poolmgr was running.
     store.revisions.list(None).iter().for_each(|revision| functions.push(revision.function_key()));
     store.functions.listen(move |change| functions.push(change.key.clone()));
     reconcilers

@@ -1,4 +1,4 @@
-//! Checks each environment's runtime and builder, so that a bad one is known before it is used.
+//! Checks each environment's runtime and builder, so that a broken one is reported before a function uses it.
 
 use std::sync::Arc;
 
@@ -29,3 +29,6 @@ impl Reconcile for Environments {
         self.store.environments.set_status(&environment, status).await.map(drop)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,5 +1,5 @@
-//! The life of a function. It serves its last good revision until a newer one has passed its load
-//! check, and is Ready only once every router has that one.
+//! Reconciles functions. A function serves its last good revision until a newer one has passed its load check, and
+//! is Ready only once every router has the newer one.
 
 use std::sync::Arc;
 
@@ -22,27 +22,28 @@ pub(crate) struct Functions {
 impl Reconcile for Functions {
     async fn reconcile(&self, key: &Key) -> Result<()> {
         if let Some(function) = self.store.functions.get(key) {
-            self.advance(&self.note_configuration(&function).await?).await?;
+            self.advance(&self.record_configuration(&function).await?).await?;
         }
         self.prune(key).await
     }
 }
 
-/// A status that keeps what is being served, and nothing of the last attempt.
-fn restated(function: &Function, package_version: u64, ready: Truth, reason: &str, message: &str) -> FunctionStatus {
+/// Returns a status with a new Ready condition. It keeps what is being served, and drops the last failure's details.
+fn new_status(function: &Function, package_version: u64, ready: Truth, reason: &str, message: &str) -> FunctionStatus {
     let FunctionStatus { mut readiness, serving, revisions, configuration, .. } = function.status.clone();
     readiness.set(function.metadata.generation, ready, reason, message);
     FunctionStatus { readiness, serving, revisions, package_version, configuration, ..FunctionStatus::default() }
 }
 
 fn failed(function: &Function, package_version: u64, reason: &str, failure: Failure) -> FunctionStatus {
-    let status = restated(function, package_version, Truth::False, reason, &failure.message);
+    let status = new_status(function, package_version, Truth::False, reason, &failure.message);
     FunctionStatus { diagnostics: failure.diagnostics, load_log: failure.log, ..status }
 }
 
 impl Functions {
-    /// Routers pass the new version on to workers, which then let go of instances that have the old values.
-    async fn note_configuration(&self, function: &Function) -> Result<Function> {
+    /// Raises the configuration version in the status if a secret or config map has changed. Routers pass the version
+    /// on to workers, which then drop the instances that have the old values.
+    async fn record_configuration(&self, function: &Function) -> Result<Function> {
         let (declared, mut status) = (self.store.declared_by(function), function.status.clone());
         status.configuration = self.store.configuration_state(function.namespace(), &declared, status.configuration)?;
         let has_failed = status.readiness.settled(&function.metadata).is_some_and(|ready| ready.status == Truth::False);
@@ -51,13 +52,13 @@ impl Functions {
                 function.metadata.generation,
                 Truth::Unknown,
                 "Retrying",
-                "its configuration has changed",
+                "the function's secrets or config maps have changed",
             );
         }
         self.store.functions.set_status(function, status).await
     }
 
-    /// The revision to aim for, and the version of the package that it came from.
+    /// Returns the revision that the function should run, and the version of the package that it came from.
     fn desired(&self, function: &Function) -> (Result<Revision, Obstacle>, u64) {
         let package = function.package_key().and_then(|key| self.store.packages.get(&key));
         let version = package.as_ref().map_or(0, |package| package.metadata.version());
@@ -68,7 +69,7 @@ impl Functions {
         let (desired, package_version) = self.desired(function);
         let status = match desired {
             Err(Obstacle::Waiting(reason, message)) => {
-                restated(function, function.status.package_version, Truth::Unknown, reason, message)
+                new_status(function, function.status.package_version, Truth::Unknown, reason, message)
             }
             Err(Obstacle::Failed(reason, failure)) => failed(function, package_version, reason, failure),
             Ok(revision) => return self.roll_out(function, revision.into(), package_version).await,
@@ -76,6 +77,7 @@ impl Functions {
         self.store.functions.set_status(function, status).await.map(drop)
     }
 
+    /// Has a worker check the revision, and serves it if it passes and is still the one that the function should run.
     async fn roll_out(&self, function: &Function, revision: Arc<Revision>, package_version: u64) -> Result<()> {
         let (status, name) = (&function.status, revision.name());
         if status.serving.as_ref() == Some(name) {
@@ -87,7 +89,7 @@ impl Functions {
         }
         let checked = tokio::select! {
             checked = self.workers.check(&revision) => checked.map(Some),
-            () = self.outdated(function, package_version) => Ok(None),
+            () = self.until_outdated(function, package_version) => Ok(None),
         };
         let published = match checked {
             Ok(Some(Ok(()))) if self.desired(function).0.is_ok_and(|still| still.name() == name) => {
@@ -111,8 +113,9 @@ impl Functions {
         }
     }
 
-    /// A load check may run for as long as a request, and must not hold up a newer change.
-    async fn outdated(&self, function: &Function, package_version: u64) {
+    /// Returns once the function or its package has changed. This cancels a load check, which may run for as long as
+    /// a request and must not delay a newer change.
+    async fn until_outdated(&self, function: &Function, package_version: u64) {
         let Store { functions, packages, .. } = &self.store;
         let function_changed =
             || functions.get(&function.key()).is_none_or(|now| now.metadata.version() != function.metadata.version());
@@ -124,12 +127,19 @@ impl Functions {
         }
     }
 
+    /// Stores the revision, and names it in the function's status as the one to serve.
     async fn publish(&self, function: &Function, revision: &Revision, package_version: u64) -> Result<Function> {
         match self.store.revisions.create(revision).await {
             Err(error) if error.kind != ErrorKind::AlreadyExists => return Err(error),
             _ => {}
         }
-        let mut status = restated(function, package_version, Truth::Unknown, "Publishing", "routers are taking it up");
+        let mut status = new_status(
+            function,
+            package_version,
+            Truth::Unknown,
+            "Publishing",
+            "routers are switching to the new revision",
+        );
         status.serving = Some(revision.name().clone());
         status.revisions.retain(|kept| kept != revision.name());
         status.revisions.insert(0, revision.name().clone());
@@ -137,10 +147,11 @@ impl Functions {
         self.store.functions.set_status(function, status).await
     }
 
+    /// Waits until every router has the served revision, and then records whether that revision is working.
     async fn confirm(&self, function: &Function, package_version: u64) -> Result<()> {
         let status = match function.serving_key().and_then(|revision| self.workers.trouble(&revision)) {
             Some(trouble) => failed(function, package_version, "Failing", trouble),
-            None => restated(function, package_version, Truth::True, "Serving", ""),
+            None => new_status(function, package_version, Truth::True, "Serving", ""),
         };
         if status != function.status {
             self.routers.confirm(Watched::Functions, function.metadata.version()).await?;
@@ -164,3 +175,6 @@ impl Functions {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;
