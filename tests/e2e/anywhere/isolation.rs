@@ -1,9 +1,30 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    HELLO, Tenant, assert_contains, guest, request,
+    HELLO, Tenant, assert_contains,
+    cluster::{CLUSTER, POD_DATA, pod_data_directories},
+    guest, request,
     zips::{self, FILE, LINK},
 };
+
+/// A directory outside every package, in which the process that unpacks and builds could create the file `marker`.
+fn marker_directory(t: &Tenant) -> String {
+    if CLUSTER.is_some() { POD_DATA.into() } else { t.path("").display().to_string().trim_end_matches('/').into() }
+}
+
+/// Call this right after each attempt, because an idle builder's pod is soon deleted, and its files with it.
+#[track_caller]
+fn assert_no_marker(t: &Tenant) {
+    if CLUSTER.is_some() && std::env::var_os("SCISSION_TEST_HOST_ADDRESS").is_some() {
+        eprintln!("The marker was NOT looked for: the node is not this machine, so its pods' files cannot be read.");
+        return;
+    }
+    let directories = if CLUSTER.is_some() { pod_data_directories(&t.namespace) } else { vec![t.path("")] };
+    assert!(!directories.is_empty(), "the namespace has no running pod in which to look for the marker");
+    for directory in directories {
+        assert!(!directory.join("marker").exists(), "the marker was created in {}", directory.display());
+    }
+}
 
 #[test]
 fn fault_7_an_artifact_that_the_runtime_cannot_run_is_refused_at_create() {
@@ -17,8 +38,9 @@ fn fault_7_an_artifact_that_the_runtime_cannot_run_is_refused_at_create() {
 #[test]
 fn fault_30_no_entry_of_a_zip_lands_outside_its_package() {
     let t = Tenant::new();
-    let marker = t.path("marker").display().to_string();
-    let (climbing, directory) = (format!("{}{marker}", "../".repeat(20)), t.path("").display().to_string());
+    let directory = marker_directory(&t);
+    let marker = format!("{directory}/marker");
+    let climbing = format!("{}{marker}", "../".repeat(20));
     let cases: [(&[zips::Entry], _); 4] = [
         (&[(climbing.as_bytes(), FILE, b"x")], "leads outside"),
         (&[(marker.as_bytes(), FILE, b"x")], "absolute path"),
@@ -37,19 +59,24 @@ fn fault_30_no_entry_of_a_zip_lands_outside_its_package() {
                 json!({ "metadata": { "name": format!("{role}{index}") }, "spec": spec }).to_string(),
             );
             t.fail(&format!("fn create --name {role}{index} --pkg {role}{index}"), cause);
+            assert_no_marker(&t);
         }
     }
-    assert!(!t.path("marker").exists());
 }
 
 #[test]
 fn fault_31_a_build_command_runs_no_program() {
     let t = Tenant::new();
     t.add_toy_environment("");
-    let command = format!("--buildcmd '/usr/bin/touch {}'", t.path("marker").display());
+    // The image has no `touch`, but the binary that runs the build can create a directory.
+    let program = if CLUSTER.is_some() { "/proc/self/exe spec init --specdir" } else { "/usr/bin/touch" };
+    let command = format!("--buildcmd '{program} {}/marker'", marker_directory(&t));
     t.write("a.js", HELLO).fail(&format!("fn create --code a.js {command}"), "this builder has no command");
+    assert_no_marker(&t);
     t.write("b.toy", "b").run(&format!("fn create --code b.toy {command}"));
-    assert!(!t.path("marker").exists());
+    assert_no_marker(&t);
+    // The words reached the sandboxed builder, as its arguments.
+    assert_contains(&t.run(&format!("pkg info --name {}", t.package_of("b"))), &format!("run 1 of {program}"));
 }
 
 #[test]

@@ -1,21 +1,27 @@
-use crate::support::{HELLO, Tenant, assert_contains, at_once, eventually};
+use crate::support::{GATED, Gate, HELLO, Tenant, assert_contains, at_once, eventually};
 
 const COUNTER: &str = "let count = 0; module.exports = () => ({ status: 200, body: String(++count) });";
-const SLEEPER: &str = "module.exports = async ({ request }) => {
-    console.log('sleeping');
-    await new Promise((done) => setTimeout(done, Number(request.query.ms)));
-    return { status: 200, body: 'woke' };
-}";
+
+/// Uses an instance of `f`, which counts its requests and has `--idletimeout 1`, and waits until a new one answers.
+fn await_eviction(t: &Tenant) {
+    t.get("/f").ok();
+    eventually("a fresh instance answers", || {
+        // Each request restarts the idle timeout, so the polls must be further apart than that.
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        t.get("/f").ok() == "1"
+    });
+}
 
 #[test]
 fn fault_23_fifty_clients_at_once_get_no_error() {
-    let t = Tenant::new();
+    let (t, gate) = (Tenant::new(), Gate::start());
     t.deploy("f", HELLO, "");
-    t.deploy("slow", SLEEPER, "");
-    at_once(50, |_| {
-        assert_eq!(t.get("/slow?ms=50").ok(), "woke");
+    t.deploy("slow", GATED, &gate.flags());
+    let client = |_| {
+        assert_eq!(t.get("/slow?hold=1").ok(), "1");
         (0..20).for_each(|_| assert_eq!(t.get("/f").ok(), "hello"));
-    });
+    };
+    gate.hold(50, client, || {});
 }
 
 #[test]
@@ -29,20 +35,16 @@ fn fault_24_state_lasts_unless_every_request_is_to_have_a_fresh_instance() {
 
 #[test]
 fn fault_25_idle_eviction_spares_a_request_in_flight() {
-    let t = Tenant::new();
-    t.deploy("f", SLEEPER, "--idletimeout 1 --fntimeout 10");
-    assert_eq!(t.get("/f?ms=3000").ok(), "woke");
+    let (t, gate) = (Tenant::new(), Gate::start());
+    t.deploy("f", GATED, &format!("--idletimeout 1 {}", gate.flags()));
+    assert_eq!(gate.hold(1, |_| t.get("/f?hold=1").ok(), || await_eviction(&t)), ["1"]);
 }
 
 #[test]
 fn an_idle_instance_is_evicted() {
     let t = Tenant::new();
     t.deploy("f", COUNTER, "--idletimeout 1");
-    t.get("/f");
-    eventually("a fresh instance answers", || {
-        std::thread::sleep(std::time::Duration::from_secs(2));
-        t.get("/f").ok() == "1"
-    });
+    await_eviction(&t);
 }
 
 #[test]
@@ -74,13 +76,18 @@ fn passing_the_memory_limit_gets_500_and_names_the_limit() {
 
 #[test]
 fn past_its_concurrency_a_function_queues_briefly_and_then_gets_429() {
-    let t = Tenant::new();
-    t.deploy("f", SLEEPER, "--concurrency 1");
-    assert_eq!(at_once(2, |_| t.get("/f?ms=20").status), [200, 200]);
-    let mut answers = at_once(2, |_| t.get("/f?ms=4000"));
-    answers.sort_by_key(|answer| answer.status);
-    assert_eq!((answers[0].status, answers[1].status, answers[1].header("retry-after")), (200, 429, "1"));
-    assert_contains(&answers[1].text, "--concurrency");
+    let (t, gate) = (Tenant::new(), Gate::start());
+    // A test cannot see that a request has joined the queue, so a short timer makes these two overlap.
+    t.deploy("brief", "module.exports = (_, callback) => setTimeout(callback, 20, 200)", "--concurrency 1");
+    assert_eq!(at_once(2, |_| t.get("/brief").status), [200, 200]);
+
+    t.deploy("f", GATED, &format!("--concurrency 1 {}", gate.flags()));
+    let one_more = || {
+        let answer = t.get("/f");
+        assert_eq!((answer.status, answer.header("retry-after")), (429, "1"));
+        assert_contains(&answer.text, "--concurrency");
+    };
+    assert_eq!(gate.hold(1, |_| t.get("/f?hold=1").status, one_more), [200]);
 }
 
 #[test]
@@ -88,4 +95,19 @@ fn a_throttled_function_still_finishes() {
     let t = Tenant::new();
     t.deploy("f", "module.exports = () => { let n = 0; for (let i = 0; i < 2e6; i++) n += i; return { status: 200, body: String(n) }; }", "--maxcpu 200");
     assert_eq!(t.get("/f").ok(), "1999999000000");
+}
+
+#[test]
+fn a_throttled_function_gets_less_cpu_than_it_does_once_the_limit_is_lifted() {
+    let t = Tenant::new();
+    // It counts the milliseconds in which it ran, so it needs half a second of CPU however fast the machine is.
+    let source = "module.exports = () => {
+        for (let ran = 0, last = 0, now; ran < 500; last = now) if ((now = Date.now()) !== last) ran++;
+        return { status: 200 };
+    }";
+    // This share allows a tenth of a second before the timeout. A loaded machine can only give it less.
+    t.deploy("f", source, "--maxcpu 25 --fntimeout 4");
+    assert_eq!(t.get("/f").status, 504);
+    t.run("fn update --name f --maxcpu 0");
+    eventually("the same work fits in the same timeout", || t.get("/f").status == 200);
 }

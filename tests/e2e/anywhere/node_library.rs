@@ -2,15 +2,72 @@
 
 use crate::support::{Tenant, assert_contains};
 
+/// Node's public modules. The library is generated from a list of its own, so that list cannot check it.
+const NODE_MODULES: &str =
+    "assert assert/strict async_hooks buffer child_process cluster console constants crypto dgram
+    diagnostics_channel dns dns/promises domain events fs fs/promises http http2 https inspector inspector/promises
+    module net os path path/posix path/win32 perf_hooks process punycode querystring readline readline/promises repl
+    sea sqlite stream stream/consumers stream/promises stream/web string_decoder sys test test/reporters timers
+    timers/promises tls trace_events tty url util util/types v8 vm wasi worker_threads zlib";
+
+/// Each module that docs/javascript.md says works, an expression that uses it as `m`, and what Node gives for that.
+const USES: [(&str, &str, &str); 25] = [
+    ("assert", "(() => { try { m.strictEqual(1, 2) } catch (error) { return error.code } })()", "ERR_ASSERTION"),
+    ("async_hooks", "((local) => local.run('a', () => local.getStore()))(new m.AsyncLocalStorage())", "a"),
+    ("buffer", "m.Buffer.from('hi').toString('hex')", "6869"),
+    ("console", "typeof m.log", "function"),
+    ("crypto", "m.createHash('md5').update('a').digest('hex')", "0cc175b9c0f1b6a831c399e269772661"),
+    ("diagnostics_channel", "m.channel('a').name", "a"),
+    ("events", "new m.EventEmitter().on('a', () => {}).emit('a')", "true"),
+    ("fs", "(m.writeFileSync('/tmp/a', 'b'), m.readFileSync('/tmp/a', 'utf8'))", "b"),
+    ("http", "new m.Agent() instanceof m.Agent", "true"),
+    ("https", "new m.Agent() instanceof m.Agent", "true"),
+    ("module", "m.isBuiltin('node:fs')", "true"),
+    ("net", "m.isIP('127.0.0.1')", "4"),
+    ("os", "m.tmpdir()", "/tmp"),
+    ("path", "m.join('a', '..', 'b')", "b"),
+    ("perf_hooks", "typeof m.performance.now()", "number"),
+    ("process", "m.platform", "linux"),
+    ("punycode", "m.toASCII('é')", "xn--9ca"),
+    ("querystring", "m.stringify({ a: 'b c' })", "a=b%20c"),
+    ("stream", "new Promise((done) => m.Readable.from(['a']).on('data', done))", "a"),
+    ("string_decoder", "new m.StringDecoder('utf8').write(Buffer.from('é'))", "é"),
+    ("timers", "new Promise((done) => m.setTimeout(done, 0, 'a'))", "a"),
+    ("tty", "m.isatty(99)", "false"),
+    ("url", "m.fileURLToPath('file:///a%20b')", "/a b"),
+    ("util", "m.format('%s!', 'a')", "a!"),
+    ("zlib", "m.gunzipSync(m.gzipSync('a'))", "a"),
+];
+
 #[test]
 fn every_built_in_module_can_be_imported() {
     let t = Tenant::new();
-    let source = "import { builtinModules } from 'node:module';
-      const names = [...builtinModules, 'sea', 'sqlite', 'test', 'test/reporters'];
-      for (const name of names) await import(`node:${name}`);
-      export default () => ({ status: 200, body: String(names.length) });";
-    t.deploy("f", source, "");
-    assert!(t.get("/f").ok().parse::<u32>().unwrap() > 60);
+    let names: Vec<_> = NODE_MODULES.split_whitespace().collect();
+    let source = format!(
+        "import {{ builtinModules }} from 'node:module';
+      for (const name of [...builtinModules, ...{names:?}]) await import(`node:${{name}}`);
+      export default () => ({{ status: 200, body: String(builtinModules.length) }});"
+    );
+    t.deploy("f", &source, "");
+    assert!(t.get("/f").ok().parse::<u32>().unwrap() > 56);
+}
+
+/// A module that has no implementation can still be imported, since stubs are generated for all of its functions.
+#[test]
+fn the_documented_modules_are_more_than_stubs() {
+    let t = Tenant::new();
+    let uses = USES.map(|(name, expression, _)| format!("{name}: (m) => {expression}")).join(",\n");
+    let source = format!(
+        "const uses = {{ {uses} }};
+      export default async ({{ request: {{ query: {{ name }} }} }}) => {{
+        const result = import(`node:${{name}}`).then((module) => uses[name](module.default));
+        return {{ status: 200, body: await result.then(String, String) }};
+      }};"
+    );
+    t.deploy("f", &source, "");
+    for (name, _, expected) in USES {
+        assert_eq!(t.get(&format!("/f?name={name}")).ok(), expected, "node:{name}");
+    }
 }
 
 #[test]

@@ -2,11 +2,11 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::support::{Tenant, assert_contains, eventually};
+use crate::support::{Gate, Tenant, assert_contains, eventually};
 
 const LOGS_ITS_CALL: &str = "module.exports = async ({ request }) => {
     console.log('tick', request.method, request.url, request.get('x-fission-timer-name'));
-    await new Promise((done) => setTimeout(done, Number(request.query.ms ?? 0)));
+    if (request.query.hold) await fetch(process.env.GATE);
     return { status: Number(request.query.status ?? 200) };
 };";
 
@@ -50,13 +50,15 @@ fn each_tick_fires_once() {
 
 #[test]
 fn a_tick_during_a_run_is_skipped_and_recorded() {
-    let t = Tenant::new();
-    t.write("f.js", LOGS_ITS_CALL).run("fn create --code f.js");
-    t.run("timer create --function f --cron '@every 1s' --subpath /?ms=50000");
+    let (t, gate) = (Tenant::new(), Gate::start());
+    t.write("f.js", LOGS_ITS_CALL).run(&format!("fn create --code f.js --fntimeout 600 {}", gate.flags()));
+    t.run("timer create --function f --cron '@every 1s' --subpath /?hold=1");
+    eventually("the first run is at the gate", || gate.held() > 0);
     eventually("ticks are skipped", || status(&t)["overlapped"].as_u64() >= Some(2));
     assert_eq!(ticks(&t).len(), 1);
     assert_contains(&t.run("timer list"), "overlapped");
     t.fail("timer run --name f", "is running now");
+    gate.open();
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use super::{RUNTIME, tenant};
-use crate::support::{HELLO, assert_contains, cluster::create_claim, eventually};
+use crate::support::{FILES, HELLO, assert_contains, cluster::create_claim, eventually};
 
 #[test]
 #[ignore = "needs the cluster"]
@@ -14,7 +14,11 @@ fn a_container_has_its_secrets_config_maps_and_volumes_and_restarts_when_one_cha
     t.expect_answer("/f/password", "hunter2");
     assert_eq!(t.get(&format!("/f/file?path=/configs/{}/settings/mode", t.namespace)).ok(), "fast");
     assert_eq!(t.get(&format!("/f/file?path=/secrets/{}/other/key", t.namespace)).status, 404);
-    assert_ne!(t.get("/f/file?path=/data").status, 404);
+    // Another function writes to the claim. The file is named for the namespace, since all claims share a directory.
+    let note = format!("/data/{}", t.namespace);
+    t.deploy("writer", FILES, "--volume data:/data");
+    t.get(&format!("/writer?path={note}&text=kept")).ok();
+    assert_eq!(t.get(&format!("/f/file?path={note}")).ok(), "kept");
 
     t.store("secret", "db", "password=hunter3");
     eventually("it has restarted", || t.get("/f/password").ok() == "hunter3");

@@ -61,6 +61,7 @@ fn pods_follow_the_requests_between_minscale_and_maxscale() {
     assert_eq!((spread.load(SeqCst), pods(&t, "function").len()), (true, 3));
     eventually("one pod is left", || t.get("/f").status == 200 && pods(&t, "function").len() == 1);
     let last = pods(&t, "function");
+    // The last pod must outlast its idle timeout. There is no event to wait for, and a longer pause does no harm.
     std::thread::sleep(std::time::Duration::from_secs(5));
     assert_eq!(pods(&t, "function"), last);
 }
@@ -79,6 +80,7 @@ fn a_websocket_passes_through_and_keeps_its_pod() {
     ["HTTP/1.1 101", "s3pPLMBiTxaQ9kYGzzhZRbK+xOo="].iter().for_each(|part| assert_contains(&head.join("\n"), part));
 
     let before = pods(&t, "function");
+    // The socket must outlast both timeouts. There is no event to wait for, and a longer pause does no harm.
     for pause in [0, 5] {
         std::thread::sleep(std::time::Duration::from_secs(pause));
         socket.get_mut().write_all(&[0x81, 0x82, 1, 1, 1, 1, b'h' ^ 1, b'i' ^ 1]).unwrap();
@@ -87,7 +89,7 @@ fn a_websocket_passes_through_and_keeps_its_pod() {
         assert_eq!(echo, [0x81, 2, b'h', b'i']);
     }
     assert_eq!(pods(&t, "function"), before);
-    assert_eq!(t.get("/f?sleep=3s").status, 504);
+    assert_eq!(t.get("/f?sleep=20s").status, 504);
     drop(socket);
     await_zero(&t);
 }

@@ -6,8 +6,8 @@ use std::{
 use super::{kill, name_of, ready_pods, workers_of};
 use crate::support::{
     HELLO, Tenant, answering,
-    cluster::{helm_upgrade, kubectl},
-    eventually, request,
+    cluster::{helm_upgrade, kubectl, pod_data_directories},
+    eventually, release_builds, request,
 };
 
 const CLIENTS: usize = 3;
@@ -119,15 +119,18 @@ fn functions_answer_with_the_control_plane_scaled_to_zero() {
 #[ignore = "needs the cluster"]
 fn a_builder_killed_mid_build_ends_in_a_finished_build() {
     let t = Tenant::new();
-    t.add_toy_environment("--buildcmd 'slow 5'");
+    t.add_toy_environment("--buildcmd held");
     t.write("a.toy", "a").run("fn create --code a.toy --no-wait");
     let package = format!("pkg info --name {}", t.package_of("a"));
-    eventually("the builder runs", || t.run(&package).contains("run 1 of slow"));
+    eventually("the builder runs", || t.run(&package).contains("run 1 of held"));
     kill(&ready_pods(&t, "builder")[0]);
     eventually("the builder is back", || {
         ready_pods(&t, "builder").iter().any(|pod| pod["status"]["containerStatuses"][0]["restartCount"] == 1)
     });
-    eventually("the function is ready", || t.run("fn list").contains("Ready"));
-    assert!(t.run(&package).contains("run 1 of slow"), "the cache of a build that never ended was used");
+    eventually("the function is ready", || {
+        pod_data_directories(&t.namespace).iter().for_each(|directory| release_builds(directory));
+        t.run("fn list").contains("Ready")
+    });
+    assert!(t.run(&package).contains("run 1 of held"), "the cache of a build that never ended was used");
     assert_eq!(t.run("fn test --name a"), "A");
 }

@@ -10,7 +10,10 @@ mod storage;
 
 use serde_json::Value;
 
-use crate::support::{Tenant, cluster::kubectl_json};
+use crate::support::{
+    Tenant,
+    cluster::{kubectl_json, process_of},
+};
 
 /// The tenant's pods of a role that are ready and staying.
 fn ready_pods(t: &Tenant, role: &str) -> Vec<Value> {
@@ -39,11 +42,7 @@ fn workers_of(t: &Tenant, function: &str) -> Vec<Value> {
 
 /// Kills a pod's process with no warning, as a crash would. This needs the node to be this machine.
 fn kill(pod: &Value) {
-    let id = pod["status"]["containerStatuses"][0]["containerID"].as_str().unwrap().rsplit('/').next().unwrap();
-    let in_container = |process: &std::fs::DirEntry| {
-        std::fs::read_to_string(process.path().join("cgroup")).is_ok_and(|groups| groups.contains(id))
-    };
-    let process =
-        std::fs::read_dir("/proc").unwrap().flatten().find(in_container).expect("the pod's process is on this machine");
-    assert!(std::process::Command::new("kill").arg("-KILL").arg(process.file_name()).status().unwrap().success());
+    let process = process_of(pod).expect("the pod's process is on this machine");
+    let id = process.file_name().unwrap();
+    assert!(std::process::Command::new("kill").arg("-KILL").arg(id).status().unwrap().success());
 }

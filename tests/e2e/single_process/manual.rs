@@ -21,6 +21,7 @@ fn every_example_works() {
 }
 
 #[test]
+#[ignore = "slow: run by `cargo xtask test full`"]
 fn a_release_runs_every_language_wherever_it_is_unpacked_with_no_toolchain() {
     let (tarball, directory) = (provided("SCISSION_TEST_RELEASE"), Server::warm_directory());
     let sums = tarball.with_added_extension("sha256");
@@ -59,12 +60,24 @@ fn a_release_runs_every_language_wherever_it_is_unpacked_with_no_toolchain() {
     .for_each(|name| assert!(licences.contains(name), "{name}"));
 }
 
-#[test]
-fn a_new_machine_serves_javascript_and_shows_the_compiling_of_a_larger_environment() {
+/// Returns a tenant of a server that started with nothing compiled.
+fn serve_javascript_on_a_new_machine() -> Tenant {
     let t = Tenant::on(Server::start(""));
     t.server_mut().restart(|data| fs::remove_dir_all(data.join("cache")).unwrap());
     t.deploy("js", crate::support::HELLO, "");
     assert_eq!(t.get("/js").ok(), "hello");
+    t
+}
+
+#[test]
+fn a_new_machine_serves_its_first_javascript_function() {
+    serve_javascript_on_a_new_machine();
+}
+
+#[test]
+#[ignore = "slow: run by `cargo xtask test full`"]
+fn a_new_machine_serves_javascript_and_shows_the_compiling_of_a_larger_environment() {
+    let t = serve_javascript_on_a_new_machine();
     let created = t.write("a.py", "def main(): return 'a'").attempt("fn create --code a.py").succeeded();
     assert_contains(&created.stderr, "Compiling the environment for this machine, once");
 }

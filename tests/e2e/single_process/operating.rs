@@ -65,6 +65,7 @@ fn ticks_while_the_server_is_down_are_recorded_as_missed() {
     let t = Tenant::new();
     t.deploy("f", HELLO, "");
     t.run("timer create --function f --cron '@every 1s'");
+    // Ticks must pass while the server is down. A longer pause only misses more of them.
     t.server_mut().restart(|_| std::thread::sleep(Duration::from_secs(4)));
     eventually("they are counted", || t.json("timer get --name f")["status"]["missed"].as_u64() >= Some(2));
     assert_contains(&t.run("timer list"), "missed");

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::SeqCst},
 };
 
-use crate::support::{Loopback, Tenant, assert_contains, eventually, respond};
+use crate::support::{Gate, Loopback, Tenant, assert_contains, eventually, respond};
 
 const CLIENTS: &str = "
 const clients = {
@@ -59,12 +59,15 @@ fn responses_that_are_never_read_do_not_pile_up() {
 
 #[test]
 fn wait_until_runs_on_after_the_answer() {
-    let (t, (target, count)) = (Tenant::new(), counting());
+    let (t, gate, (target, count)) = (Tenant::new(), Gate::start(), counting());
     let source = "export default { fetch(request, env, context) {
-      context.waitUntil(new Promise((resolve) => setTimeout(resolve, 50)).then(() => fetch(env.TARGET)));
+      const timer = () => new Promise((resolve) => setTimeout(resolve, 1));
+      context.waitUntil(fetch(env.GATE).then(timer).then(() => fetch(env.TARGET)));
       return new Response('early');
     } }";
-    t.deploy("f", source, &format!("--allow-host {0} --env-var TARGET=http://{0}", target.authority));
+    t.deploy("f", source, &format!("--allow-host {0} --env-var TARGET=http://{0} {1}", target.authority, gate.flags()));
     assert_eq!(t.get("/f").ok(), "early");
+    eventually("the work is at the gate", || gate.held() == 1);
+    gate.open();
     eventually("the work is done", || count.load(SeqCst) == 1);
 }

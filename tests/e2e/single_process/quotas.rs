@@ -1,10 +1,13 @@
 //! What one namespace can take from the others.
 
-use std::fs;
+use std::{
+    fs,
+    sync::atomic::{AtomicUsize, Ordering::SeqCst},
+};
 
 use serde_json::json;
 
-use crate::support::{HELLO, Server, Tenant, answering, assert_contains, at_once, eventually, noise};
+use crate::support::{Gate, HELLO, Server, Tenant, answering, assert_contains, at_once, eventually, noise};
 
 fn count(statuses: &[u16], wanted: u16) -> usize {
     statuses.iter().filter(|status| **status == wanted).count()
@@ -42,21 +45,24 @@ fn quotas_of_functions_and_bytes_hold_under_requests_at_once() {
 
 #[test]
 fn a_namespace_at_its_memory_evicts_its_own_instances_and_then_gets_429() {
-    let t = Tenant::on(Server::start("--namespace-memory-mib 100"));
-    let holding = "let count = 0; module.exports = ({ request }, callback) => {
+    let (t, gate) = (Tenant::on(Server::start("--namespace-memory-mib 100")), Gate::start());
+    let holding = "let count = 0; module.exports = async ({ request }) => {
         globalThis.held ??= new Uint8Array(60 << 20);
-        setTimeout(callback, Number(request.query.ms), 200, String(++count));
+        if (request.query.hold) await fetch(process.env.GATE);
+        return { status: 200, body: String(++count) };
     }";
     let other = t.neighbour();
-    [(&other, "a"), (&t, "a"), (&t, "b")].iter().for_each(|(tenant, name)| tenant.deploy(name, holding, ""));
+    [(&other, "a"), (&t, "a"), (&t, "b")].iter().for_each(|(tenant, name)| tenant.deploy(name, holding, &gate.flags()));
     assert_eq!(
         [other.get("/a"), t.get("/a"), t.get("/b"), t.get("/a"), other.get("/a")].map(|answer| answer.ok()),
         ["1", "1", "1", "1", "2"]
     );
-    let mut answers = at_once(2, |_| t.get("/a?ms=5000"));
-    answers.sort_by_key(|answer| answer.status);
-    assert_eq!((answers[0].status, answers[1].status), (200, 429));
-    assert_contains(&answers[1].text, "--namespace-memory-mib");
+    let one_more = || {
+        let answer = t.get("/a");
+        assert_eq!(answer.status, 429);
+        assert_contains(&answer.text, "--namespace-memory-mib");
+    };
+    assert_eq!(gate.hold(1, |_| t.get("/a?hold=1").status, one_more), [200]);
 }
 
 #[test]
@@ -97,6 +103,30 @@ fn one_namespaces_endless_builds_and_functions_keep_no_other_waiting() {
     modest.deploy("f", HELLO, "");
     (0..50).for_each(|_| assert_eq!(modest.get("/f").ok(), "hello"));
     assert_eq!((0..5).filter(|index| greedy.run(&format!("pkg info --name p{index}")).contains("of spin")).count(), 1);
+}
+
+/// All the requests start to compute together, and the modest namespace's has twice the work of any other. If requests
+/// shared the CPU equally it would finish last. Since namespaces do, it runs at least eight times as fast as the rest.
+#[test]
+fn a_namespace_gains_no_cpu_by_running_more_requests() {
+    let (greedy, gate) = (Tenant::on(Server::start("")), Gate::start());
+    let (modest, crowd) = (greedy.neighbour(), 8 * std::thread::available_parallelism().unwrap().get());
+    let source = "module.exports = async ({ request }) => {
+        await fetch(process.env.GATE);
+        for (let left = Number(request.query.work); left > 0; left--);
+        return { status: 200 };
+    }";
+    for tenant in [&greedy, &modest] {
+        tenant.deploy("f", source, &format!("--concurrency {crowd} {}", gate.flags()));
+    }
+    let finished = AtomicUsize::new(0);
+    let race = |index: usize| {
+        let answer = if index == 0 { modest.get("/f?work=8000000") } else { greedy.get("/f?work=4000000") };
+        answer.ok();
+        finished.fetch_add(1, SeqCst)
+    };
+    let ahead = gate.hold(1 + crowd, race, || {})[0];
+    assert!(ahead < crowd / 2, "{ahead} of the greedy namespace's {crowd} requests finished before the modest one");
 }
 
 #[test]

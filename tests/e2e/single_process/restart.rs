@@ -1,10 +1,13 @@
 use std::{
     fs,
+    net::TcpStream,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
-use crate::support::{HELLO, Outcome, Server, Tenant, answering, assert_contains, at_once, eventually, guest, noise};
+use crate::support::{
+    GATED, Gate, HELLO, Outcome, Server, Tenant, answering, assert_contains, eventually, guest, noise, release_builds,
+};
 
 pub fn files_under(directory: &Path) -> Vec<PathBuf> {
     walkdir::WalkDir::new(directory)
@@ -79,11 +82,18 @@ fn fault_8_a_looping_builder_fails_at_its_deadline_and_a_restart_leaves_nothing_
     t.add_toy_environment("");
     t.write("a.toy", "a").fail("pkg create --name looping --code a.toy --buildcmd spin", "time limit of 3 s");
     assert_contains(&t.run("pkg info --name looping"), "run 1 of spin");
+    assert_eq!(t.run("pkg list --status running").lines().count(), 1);
 
-    t.run("fn create --code a.toy --buildcmd 'slow 2' --no-wait");
+    // This server has the default time limit, so that the held build does not race against a short one.
+    let t = Tenant::on(Server::start(""));
+    t.add_toy_environment("");
+    t.write("a.toy", "a").run("fn create --code a.toy --buildcmd held --no-wait");
     eventually("it is running", || t.run("pkg list").contains("running"));
     t.server_mut().restart(|_| {});
-    eventually("it is ready", || t.run("fn list").contains("Ready"));
+    eventually("it is ready", || {
+        release_builds(&t.server().data_dir().join("cache/builds"));
+        t.run("fn list").contains("Ready")
+    });
     assert_eq!(t.run("pkg list --status running").lines().count(), 1);
     assert_eq!(t.run("fn test --name a"), "A");
 }
@@ -130,18 +140,13 @@ fn one_server_has_the_data_directory_and_its_secrets_are_private() {
 
 #[test]
 fn termination_lets_a_request_in_flight_finish() {
-    let t = Tenant::on(Server::start(""));
-    t.deploy(
-        "f",
-        "module.exports = (_, callback) => { console.log('begun'); setTimeout(callback, 3000, 200, 'finished'); }",
-        "",
-    );
-    at_once(2, |role| {
-        if role == 0 {
-            return assert_eq!(t.get("/f").ok(), "finished");
-        }
-        eventually("it has begun", || t.run("fn log --name f").contains("begun"));
+    let (t, gate) = (Tenant::on(Server::start("")), Gate::start());
+    t.deploy("f", GATED, &gate.flags());
+    let router = t.router();
+    let terminate = || {
         t.server().process.terminate();
-    });
+        eventually("the router stops listening", || TcpStream::connect(router.trim_start_matches("http://")).is_err());
+    };
+    assert_eq!(gate.hold(1, |_| t.get("/f?hold=1").ok(), terminate), ["1"]);
     assert!(t.server_mut().process.child.wait().unwrap().success());
 }

@@ -1,7 +1,7 @@
 use std::{fs, io::Write, net::TcpStream};
 
 use crate::support::{
-    HELLO, Loopback, Server, Tenant, answering, assert_contains, eventually, guest, noise, request, zips,
+    GATED, Gate, HELLO, Loopback, Server, Tenant, answering, assert_contains, eventually, guest, noise, request, zips,
 };
 
 #[test]
@@ -57,10 +57,10 @@ fn a_full_worker_evicts_idle_instances_and_then_refuses() {
     names.iter().for_each(|name| t.deploy(name, &answering(name), ""));
     assert_eq!(names.map(|name| t.get(&format!("/{name}")).ok()), names);
 
-    t.deploy("slow", "module.exports = (_, callback) => setTimeout(callback, 4000, 200)", "");
-    let mut statuses = crate::support::at_once(3, |_| t.get("/slow").status);
-    statuses.sort();
-    assert_eq!(statuses, [200, 200, 429]);
+    let gate = Gate::start();
+    t.deploy("slow", GATED, &gate.flags());
+    let one_more = || assert_eq!(t.get("/slow").status, 429);
+    assert_eq!(gate.hold(2, |_| t.get("/slow?hold=1").status, one_more), [200, 200]);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The cluster in `KUBECONFIG`, where `cargo xtask test kubernetes` has installed the chart.
 
 use std::{
+    fs,
     io::Write,
+    path::PathBuf,
     process::{Command, Stdio},
     sync::LazyLock,
 };
@@ -71,7 +73,7 @@ pub fn token(namespace: &str, account: &str) -> String {
     create().stdout.trim().into()
 }
 
-/// Waits until every one of the platform's pods is of the new release.
+/// Upgrades the chart, and waits until the platform's old pods have gone.
 pub fn helm_upgrade(flags: &str) {
     let mut helm = Command::new("helm");
     helm.args(words("upgrade scission deploy/chart -n scission --reuse-values --wait")).args(words(flags));
@@ -84,7 +86,24 @@ pub fn host_address() -> String {
     std::env::var("SCISSION_TEST_HOST_ADDRESS").unwrap_or_else(|_| CLUSTER.as_ref().unwrap().node.clone())
 }
 
-/// Its volume is a directory that tests/kubernetes/setup.yaml makes.
+/// The writable directory that the chart gives to each worker's and builder's pod.
+pub const POD_DATA: &str = "/var/lib/scission";
+
+/// Returns the directory in /proc of a pod's process, if the pod is running and its node is this machine.
+pub fn process_of(pod: &Value) -> Option<PathBuf> {
+    let id = pod["status"]["containerStatuses"][0]["containerID"].as_str()?.rsplit('/').next()?;
+    let mut processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+    processes.find(|process| fs::read_to_string(process.join("cgroup")).is_ok_and(|groups| groups.contains(id)))
+}
+
+/// Returns the paths at which this machine sees the [`POD_DATA`] of each running pod of a namespace.
+pub fn pod_data_directories(namespace: &str) -> Vec<PathBuf> {
+    let pods = kubectl_json(&format!("get pods -n {namespace}"));
+    let processes = pods["items"].as_array().unwrap().iter().filter_map(process_of);
+    processes.map(|process| process.join(format!("root{POD_DATA}"))).filter(|path| path.is_dir()).collect()
+}
+
+/// Creates a PersistentVolumeClaim. All claims share one directory, which tests/kubernetes/setup.yaml makes.
 pub fn create_claim(namespace: &str, name: &str) {
     let volume = format!("{namespace}-{name}");
     let anywhere = json!([{ "matchExpressions": [{ "key": "kubernetes.io/hostname", "operator": "Exists" }] }]);

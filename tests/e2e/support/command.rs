@@ -1,7 +1,8 @@
 //! Running the binary.
 
 use std::{
-    fs::{self, File},
+    ffi::OsString,
+    fs::{self, DirEntry, File},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
 };
@@ -15,7 +16,7 @@ pub struct Outcome {
     pub stderr: String,
 }
 
-/// The binary, with none of the developer's own settings.
+/// A command that runs the binary without the developer's own settings from the environment.
 pub fn scission() -> Command {
     without_settings(Command::new(env!("CARGO_BIN_EXE_scission")))
 }
@@ -76,7 +77,7 @@ impl Running {
         Self { child: child.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}")), log: log.into() }
     }
 
-    /// Both stdout and stderr.
+    /// Returns what the process has printed so far, on stdout and stderr.
     pub fn output(&self) -> String {
         fs::read_to_string(&self.log).unwrap()
     }
@@ -94,11 +95,30 @@ impl Running {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+
+    /// Returns the ids of the processes that this one has started and that are still its children.
+    fn children(&mut self) -> Vec<OsString> {
+        // Once the process has been reaped, its id may belong to another.
+        if !matches!(self.child.try_wait(), Ok(None)) {
+            return Vec::new();
+        }
+        let line = format!("\nPPid:\t{}\n", self.child.id());
+        let is_child = |process: &DirEntry| {
+            fs::read_to_string(process.path().join("status")).is_ok_and(|status| status.contains(&line))
+        };
+        let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+        processes.filter(is_child).map(|process| process.file_name()).collect()
+    }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
+        // A server that is killed cannot stop its compilers, which would take CPU from later tests for minutes.
+        let children = self.children();
         self.kill();
+        if !children.is_empty() {
+            let _ = Command::new("kill").arg("-KILL").args(children).stderr(Stdio::null()).status();
+        }
         if std::thread::panicking() {
             eprintln!("--- {} ---\n{}", self.log.display(), fs::read_to_string(&self.log).unwrap_or_default());
         }

@@ -18,7 +18,7 @@ pub fn native_go(line: &str) -> Command {
     go
 }
 
-/// It follows <https://go.dev/ref/mod#goproxy-protocol>.
+/// A Go module proxy, which follows <https://go.dev/ref/mod#goproxy-protocol>.
 pub struct Proxy {
     pub server: Registry,
     lists: Mutex<BTreeMap<String, String>>,

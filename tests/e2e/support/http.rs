@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value;
 use ureq::{Agent, AsSendBody, http};
 
-use super::PATIENCE;
+use super::TIMEOUT;
 
 #[derive(Debug)]
 pub struct Answer {
@@ -42,7 +42,7 @@ pub fn request(
     body: impl AsSendBody,
 ) -> Result<Answer, ureq::Error> {
     let config =
-        Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).timeout_global(Some(PATIENCE));
+        Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).timeout_global(Some(TIMEOUT));
     let request = headers
         .iter()
         .fold(http::Request::builder().method(method).uri(url), |request, (name, value)| request.header(*name, *value));
@@ -56,7 +56,7 @@ pub fn request(
     })
 }
 
-/// What a test looks at in a request to one of its servers.
+/// The parts of a received request that tests check.
 #[derive(Debug, Clone)]
 pub struct Asked {
     pub path: String,
@@ -94,7 +94,7 @@ impl Loopback {
     }
 }
 
-/// Each of the headers ends with CRLF.
+/// Writes a whole response. Each line of `headers` must end with CRLF.
 pub fn respond(stream: &mut TcpStream, status: u16, headers: &str, body: &[u8]) {
     let head = format!("HTTP/1.1 {status} -\r\n{headers}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len());
     let _ = stream.write_all(&[head.as_bytes(), body].concat());

@@ -1,7 +1,8 @@
-//! What the tests share.
+//! Servers, clients and helpers that the end-to-end tests share.
 
 pub mod cluster;
 mod command;
+mod gate;
 pub mod go;
 mod http;
 mod minio;
@@ -22,6 +23,7 @@ use std::{
 };
 
 pub use command::{Outcome, Running, scission};
+pub use gate::{GATED, Gate, release_builds};
 pub use http::{Answer, Loopback, request, respond};
 pub use minio::Minio;
 pub use oci::OciRegistry;
@@ -30,7 +32,7 @@ pub use server::Server;
 pub use tenant::Tenant;
 
 pub const HELLO: &str = "module.exports = async () => ({ status: 200, body: 'hello' });";
-/// Answers with the file or directory at `?path=`, having first written any `?text=` there.
+/// A function that answers with the file or directory at `?path=`. If `?text=` is given, it first writes that there.
 pub const FILES: &str = "const fs = require('fs');
 module.exports = ({ request: { query: { path, text } } }) => {
     try {
@@ -40,14 +42,15 @@ module.exports = ({ request: { query: { path, text } } }) => {
         return { status: 404, body: error.code };
     }
 };";
-/// Long enough for a loaded machine. No test is about how long something takes.
-const PATIENCE: Duration = Duration::from_secs(120);
+/// How long a test waits before it fails. This is long enough for a loaded machine; no test asserts on elapsed time.
+const TIMEOUT: Duration = Duration::from_secs(120);
 
+/// The source of a JavaScript function that answers with `text`.
 pub fn answering(text: &str) -> String {
     format!("module.exports = async () => ({{ status: 200, body: {text:?} }});")
 }
 
-/// A path that `cargo xtask test` gives.
+/// Returns the path that `cargo xtask test` puts in an environment variable.
 pub fn provided(variable: &str) -> PathBuf {
     std::env::var_os(variable)
         .unwrap_or_else(|| panic!("{variable} is not set; run this with `cargo xtask test`"))
@@ -62,7 +65,7 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// The path of one of tests/guests.
+/// Returns the path of a module in tests/guests. The first call builds them all.
 pub fn guest(name: &str) -> String {
     static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
@@ -74,14 +77,15 @@ pub fn guest(name: &str) -> String {
     paths.iter().find(|path| path.exists()).unwrap().to_str().unwrap().into()
 }
 
+/// Polls until the condition holds. `what` completes the message "gave up waiting until".
 #[track_caller]
 pub fn eventually(what: &str, condition: impl FnMut() -> bool) {
-    within(PATIENCE, what, condition);
+    within(TIMEOUT, what, condition);
 }
 
 #[track_caller]
-pub fn within(patience: Duration, what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + patience;
+pub fn within(timeout: Duration, what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + timeout;
     while !condition() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(25));

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::{Running, eventually, free_address, provided, request};
 
-/// The password is `secret`.
+/// The registry's password is `secret`.
 const USERS: &str = "user:$2b$04$IkuRWptjGr8MhK1kzvaG5eX/7j35w3KLNbYq9qUD6xaIBbQJv04iG\n";
 
 pub struct OciRegistry {

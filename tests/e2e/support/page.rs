@@ -4,8 +4,9 @@ use std::{fs, path::Path, process::Command};
 
 use super::{Outcome, assert_contains, command::without_settings, repository};
 
-/// The project's WASI toolchain stands in for rustup's target, and its lockfile for the newest versions.
-/// A build gives way to the other tests. Whatever the page starts in the background ends with it.
+/// Runs before a page's commands. It makes them use the project's WASI toolchain and lockfile, in place of rustup's
+/// target and the newest crates. Cargo runs at the lowest priority, so that it does not slow the other tests. Any
+/// process that the page starts in the background is killed when the script ends.
 const PRELUDE: &str = r#"
 trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
 rustc() { command rustc $CARGO_TARGET_WASM32_WASIP1_RUSTFLAGS "$@"; }
@@ -17,7 +18,7 @@ pub struct Page {
 }
 
 impl Page {
-    /// Its `sh` blocks from one heading on, as far as another.
+    /// Collects the `sh` blocks of a Markdown file, from the heading `from` to the heading `until` or the end.
     pub fn of(path: &str, from: &str, until: Option<&str>) -> Self {
         let text = fs::read_to_string(repository().join(path)).unwrap();
         let text = text.split_once(from).unwrap().1;
@@ -30,7 +31,7 @@ impl Page {
         Self { script: self.script.replace(from, to) }
     }
 
-    /// Runs it in a directory that has the examples. A line that is a comment is what must be printed.
+    /// Copies the examples into `directory` and runs the script there. The script must print each of its `# ` comments.
     pub fn follow(self, directory: &Path, variables: &[(&str, &Path)]) {
         Outcome::of(Command::new("cp").arg("-R").arg(repository().join("examples")).arg(directory)).succeeded();
         let programs = Path::new(env!("CARGO_BIN_EXE_scission")).parent().unwrap();

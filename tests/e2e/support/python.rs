@@ -23,7 +23,7 @@ pub fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// Unless given one, its module's `LABEL` is `NAME-VERSION`.
+/// Makes a wheel for `stem`, which is `NAME-VERSION`. Unless `files` replaces it, its module sets `LABEL` to `stem`.
 pub fn wheel(stem: &str, metadata: &str, files: &[(&str, &str)]) -> Vec<u8> {
     let (name, version) = stem.split_once('-').unwrap();
     let mut all = BTreeMap::from([
@@ -48,7 +48,7 @@ type Listed = (String, String, bool);
 pub struct Index {
     pub server: Registry,
     is_json: bool,
-    /// By project.
+    /// The published files, by their project's name.
     files: Mutex<BTreeMap<String, Vec<Listed>>>,
 }
 
@@ -57,7 +57,7 @@ impl Index {
         Self { server: Registry::start(), is_json: true, files: Mutex::default() }
     }
 
-    /// The real wheels, listed in HTML.
+    /// Starts an index that serves the real wheels, and lists them in HTML.
     pub fn of_real_wheels(address: &str) -> Self {
         let index = Self { server: Registry::start_at(address), is_json: false, files: Mutex::default() };
         for entry in fs::read_dir(native().join("wheels")).unwrap().flatten() {

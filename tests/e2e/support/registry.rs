@@ -1,4 +1,4 @@
-//! A registry on loopback, with faults to order, and npm packages for it that a test makes up.
+//! A package registry on loopback. A test publishes made-up npm packages in it, and can make its requests fail.
 
 use std::{
     collections::{HashMap, VecDeque},
@@ -23,7 +23,7 @@ pub enum Fault {
 
 #[derive(Default)]
 struct State {
-    /// By path.
+    /// Each package's npm metadata, by the path of its URL.
     listings: HashMap<String, Value>,
     files: HashMap<String, Vec<u8>>,
     faults: HashMap<String, VecDeque<Fault>>,
@@ -39,7 +39,7 @@ pub fn tarball(files: &[(&str, &str)]) -> Vec<u8> {
     let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
     for (name, content) in files {
         let mut header = tar::Header::new_gnu();
-        // By hand, since the library refuses names that climb.
+        // The name is set by hand, because the tar crate refuses names that contain `..`.
         let path = format!("package/{name}");
         header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
         header.set_size(content.len() as u64);
@@ -78,8 +78,8 @@ impl Registry {
         Self { url: format!("http://{}/", server.authority), state }
     }
 
-    /// Publishes `NAME@VERSION` as `latest`. Unless given one, its index.js exports that text, and
-    /// then what each of its dependencies exports, in brackets. Returns its entry for a lockfile.
+    /// Publishes `NAME@VERSION` as `latest`. Unless `files` has an index.js, the package exports that label,
+    /// followed in brackets by what each of its dependencies exports. Returns the package's entry for a lockfile.
     pub fn publish(&self, label: &str, mut manifest: Value, files: &[(&str, &str)]) -> Value {
         let (name, version) = label.rsplit_once('@').unwrap();
         (manifest["name"], manifest["version"]) = (name.into(), version.into());
@@ -101,7 +101,7 @@ impl Registry {
         entry
     }
 
-    /// Publishes packages that are only their dependencies.
+    /// Publishes packages whose manifests have nothing but dependencies.
     pub fn publish_all(&self, packages: &[(&str, Value)]) {
         for (label, dependencies) in packages {
             self.publish(label, json!({ "dependencies": dependencies }), &[]);
@@ -116,12 +116,12 @@ impl Registry {
         self.state.lock().unwrap().listings.get_mut(&format!("/{name}")).unwrap()["dist-tags"][tag] = version.into();
     }
 
-    /// The next requests for the path get these, in turn.
+    /// Makes the next requests for `path` fail with these faults, one each and in order.
     pub fn inject(&self, path: &str, faults: &[Fault]) {
         self.state.lock().unwrap().faults.insert(path.into(), faults.iter().cloned().collect());
     }
 
-    /// The requests since this was last called.
+    /// Returns the requests that have arrived since this was last called.
     pub fn take_requests(&self) -> Vec<Asked> {
         std::mem::take(&mut self.state.lock().unwrap().asked)
     }

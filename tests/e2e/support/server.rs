@@ -28,7 +28,8 @@ pub struct Server {
 
 const GO_HELLO: &str = include_str!("../../../examples/hello.go");
 
-/// A data directory in which the built-in environments and the test guests are already compiled.
+/// A data directory that holds the native code of the built-in environments, so that no test has to compile them.
+/// It is kept from one run to the next.
 static WARM: LazyLock<PathBuf> = LazyLock::new(|| {
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
     let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
@@ -41,6 +42,10 @@ static WARM: LazyLock<PathBuf> = LazyLock::new(|| {
         copy_compiled(&server.data_dir(), &kept);
         created.succeeded();
     }
+    // Creating a JavaScript function does not wait for the builder's optimised code, but creating an environment does.
+    // If that code were missing here, every test's server would start to compile it.
+    Outcome::of(server.command().args(words("env create --name warm --image nodejs --builder nodejs"))).succeeded();
+    copy_compiled(&server.data_dir(), &kept);
     guest("cgi");
     kept
 });
@@ -57,7 +62,7 @@ fn copy_compiled(from: &Path, to: &Path) {
 }
 
 impl Server {
-    /// On a directory from `warm_directory`.
+    /// Starts a server in a directory that `warm_directory` made.
     pub fn start_in(directory: TempDir) -> Self {
         Self::launch(directory, "", Vec::new())
     }
@@ -70,7 +75,7 @@ impl Server {
         Self::launch(Self::warm_directory(), flags, variables)
     }
 
-    /// It holds a data directory named `data`.
+    /// Makes a temporary directory whose `data` is a data directory with the built-in environments compiled.
     pub fn warm_directory() -> TempDir {
         let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         copy_compiled(&WARM, &directory.path().join("data"));
@@ -134,7 +139,7 @@ impl Server {
         command
     }
 
-    /// The most memory that it has had.
+    /// The server's peak resident memory.
     pub fn peak_mib(&self) -> u64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process.child.id())).unwrap();
         status

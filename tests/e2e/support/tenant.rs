@@ -21,7 +21,7 @@ use super::{
 pub struct Tenant {
     pub namespace: String,
     directory: TempDir,
-    /// With none, it is on the cluster.
+    /// This is `None` for a tenant of the cluster.
     server: Option<Arc<RwLock<Server>>>,
 }
 
@@ -34,7 +34,7 @@ impl Drop for Tenant {
 }
 
 impl Tenant {
-    /// On whichever platform is being tested.
+    /// Creates a tenant of the cluster if one is being tested, and otherwise of a new server.
     pub fn new() -> Self {
         if CLUSTER.is_some() { Self::join(None) } else { Self::on(Server::start("")) }
     }
@@ -43,14 +43,14 @@ impl Tenant {
         Self::join(Some(Arc::new(RwLock::new(server))))
     }
 
-    /// On the cluster, in a namespace whose Pod Security level lets containers run as root.
+    /// Creates a tenant of the cluster, in a namespace whose Pod Security level lets containers run as root.
     pub fn for_containers(namespace: Option<&str>) -> Self {
         let namespace = namespace.map_or_else(|| format!("c{:08x}", fastrand::u32(..)), Into::into);
         cluster::create_namespace(&namespace, "baseline");
         Self { namespace, directory: tempfile::tempdir().unwrap(), server: None }
     }
 
-    /// Another tenant of the same platform.
+    /// Creates another tenant of the same platform.
     pub fn neighbour(&self) -> Self {
         Self::join(self.server.clone())
     }
@@ -82,7 +82,7 @@ impl Tenant {
         self
     }
 
-    /// In the line, `@` stands for the first segment of this tenant's URLs.
+    /// Prepares a CLI command. In `line`, `/@` stands for `/NAMESPACE`, with which this tenant's routes begin.
     pub fn command(&self, line: &str) -> Command {
         let mut command = if self.server.is_some() { self.server().command() } else { scission() };
         command.env("XDG_DATA_HOME", self.path(".data"));
@@ -95,13 +95,13 @@ impl Tenant {
         Outcome::of(&mut self.command(line))
     }
 
-    /// Returns stdout.
+    /// Runs a command that must succeed, and returns its stdout.
     #[track_caller]
     pub fn run(&self, line: &str) -> String {
         self.attempt(line).succeeded().stdout
     }
 
-    /// Returns stderr.
+    /// Runs a command that must fail with `part` in its stderr, and returns that stderr.
     #[track_caller]
     pub fn fail(&self, line: &str, part: &str) -> String {
         self.attempt(line).failed_with(part).stderr
@@ -138,7 +138,7 @@ impl Tenant {
         self.write(&format!("{name}.js"), source).publish(name, &format!("--code {name}.js {flags}"));
     }
 
-    /// Creates or changes a `secret` or `configmap`, as its platform does that.
+    /// Creates or changes a `secret` or `configmap`: with the CLI in one process, and with kubectl on the cluster.
     #[track_caller]
     pub fn store(&self, kind: &str, name: &str, literal: &str) {
         if self.server.is_some() {
@@ -154,7 +154,8 @@ impl Tenant {
         cluster::try_kubectl("apply -f -", &object).succeeded();
     }
 
-    /// In one process a command returns only once its change has arrived. kubectl does not wait.
+    /// Asserts the answer that follows a `store`. On the cluster this polls, because kubectl returns before the change
+    /// has reached the function. In one process, the very next answer must be right.
     #[track_caller]
     pub fn expect_answer(&self, path: &str, text: &str) {
         match self.server {
@@ -177,7 +178,7 @@ impl Tenant {
         CLUSTER.as_ref().map_or_else(|| self.server().router.clone(), |cluster| cluster.router.clone())
     }
 
-    /// The path is below this tenant's first segment.
+    /// Returns the router's URL for `/NAMESPACE` followed by `path`.
     pub fn url(&self, path: &str) -> String {
         format!("{}/{}{path}", self.router(), self.namespace)
     }
@@ -197,7 +198,7 @@ impl Tenant {
         request(method, &self.url(path), headers, body).unwrap()
     }
 
-    /// In the path, `@` stands for the namespace.
+    /// Returns the URL of an API endpoint. In `path`, `@` stands for the namespace.
     pub fn api_url(&self, path: &str) -> String {
         let service = CLUSTER
             .as_ref()

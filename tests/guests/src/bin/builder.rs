@@ -1,7 +1,7 @@
 //! The builder of a toy language, whose compiled form is its source in capitals. Other commands
 //! make it misbehave.
 
-use std::{fs, io, process::ExitCode, thread::sleep, time::Duration};
+use std::{fs, io, path::Path, process::ExitCode, thread::sleep, time::Duration};
 
 use scission_builder_sdk::{Build, Diagnostic, Severity, report};
 
@@ -15,6 +15,12 @@ fn main() -> io::Result<ExitCode> {
             std::hint::black_box(());
         },
         "slow" => sleep(Duration::from_secs(build.command[1].parse().map_err(io::Error::other)?)),
+        // The test creates this file when it wants the build to finish.
+        "held" => {
+            while !Path::new("/cache/released").exists() {
+                sleep(Duration::from_millis(25));
+            }
+        }
         "hog" => drop(std::hint::black_box(vec![1u8; 1 << 29])),
         "flood" => (0..60_000).for_each(|line| println!("line {line:020}")),
         "nothing" => return Ok(ExitCode::SUCCESS),
