@@ -1,26 +1,31 @@
-//! The ways in which a guest stops. Each message completes a sentence such as "the builder failed:".
+//! The ways in which a guest stops.
 
-use std::fmt::Write;
+use std::{fmt::Write, sync::Arc};
 
 use scission_model::{Diagnostic, Error};
 use wasmtime::{PoolConcurrencyLimitError, Trap, WasmBacktrace, component::ResourceTableError};
 use wasmtime_wasi::I32Exit;
 
-use crate::guest::MAX_HANDLES;
+use crate::ceilings::MAX_HANDLES;
 
 const SHOWN_FRAMES: usize = 8;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum GuestError {
-    #[error("it exited with code {0}")]
+    #[error("the program exited with code {0}")]
     Exit(i32),
-    /// With a word for the limit, and the message.
+    /// Holds the limit's label in metrics, and the message.
     #[error("{1}")]
     OverLimit(&'static str, String),
-    /// It trapped, or broke its contract.
-    #[error("{0}")]
-    Crashed(String),
-    /// A loader turned the user's code down.
+    #[error("{}", describe_crash(.0))]
+    Crashed(Arc<wasmtime::Error>),
+    #[error("the request was cut short: {0}")]
+    RequestCutShort(Arc<axum::Error>),
+    #[error(
+        "the program's output is not CGI ({0}); print headers such as `Content-Type: text/plain`, a blank line, then the body"
+    )]
+    NotCgi(Arc<dyn std::error::Error + Send + Sync>),
+    /// A loader refused to load the user's code.
     #[error("{}", .0.first().map_or("the loader gave no reason", |first| first.message.lines().next().unwrap_or_default()))]
     Rejected(Vec<Diagnostic>),
     #[error("{0}")]
@@ -29,16 +34,18 @@ pub enum GuestError {
     Platform(#[from] Error),
 }
 
-/// What has run out, through no fault of this guest's alone.
+/// A resource that guests share, and that has run out.
 #[derive(Debug, Clone, Copy, thiserror::Error)]
 pub enum Shortage {
     #[error(
         "the server is out of room for instances; the operator sets it with --max-instances and --instance-memory-mib"
     )]
     Instances,
-    #[error("its namespace is out of memory for instances; the operator sets it with --namespace-memory-mib")]
+    #[error(
+        "the function's namespace is out of memory for instances; the operator sets it with --namespace-memory-mib"
+    )]
     Namespace,
-    #[error("the builds under way have used up the memory that builds have together")]
+    #[error("the running builds have used up the memory that all builds share")]
     Builds,
     #[error("the server is near its limit of memory (--max-memory-mib) or of open files")]
     Process,
@@ -59,18 +66,22 @@ impl From<wasmtime::Error> for GuestError {
             return Self::OverLimit(
                 "handles",
                 format!(
-                    "it passed the limit of {MAX_HANDLES} open files, streams and messages; close those that it is done with"
+                    "the program passed the limit of {MAX_HANDLES} open files, streams and messages; close those that it is done with"
                 ),
             );
         }
         if error.downcast_ref() == Some(&Trap::StackOverflow) {
-            return Self::OverLimit("stack", "it overflowed its stack; look for endless recursion".into());
+            return Self::OverLimit("stack", "the program overflowed its stack; look for endless recursion".into());
         }
-        let mut message = format!("it crashed: {}", error.root_cause());
-        let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
-        for name in frames.iter().filter_map(|frame| frame.func_name()).take(SHOWN_FRAMES) {
-            let _ = write!(message, "\n    at {name}");
-        }
-        Self::Crashed(message)
+        Self::Crashed(error.into())
     }
+}
+
+fn describe_crash(error: &wasmtime::Error) -> String {
+    let mut message = format!("the program crashed: {}", error.root_cause());
+    let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
+    for name in frames.iter().filter_map(|frame| frame.func_name()).take(SHOWN_FRAMES) {
+        let _ = write!(message, "\n    at {name}");
+    }
+    message
 }

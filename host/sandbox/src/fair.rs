@@ -1,5 +1,5 @@
-//! Turns at something scarce. The next goes to the waiting namespace that has the fewest, and among
-//! equals to the one that has waited longest; so no namespace gains by queueing more.
+//! A semaphore that is fair to namespaces. The next permit goes to the waiting namespace that holds the fewest, and
+//! among equals to the one that has waited longest. So a namespace gains nothing by queueing more work.
 
 use std::{
     collections::{HashMap, VecDeque},
@@ -15,23 +15,28 @@ pub struct FairQueue(Arc<Mutex<State>>);
 
 struct State {
     free: usize,
-    most_each: usize,
+    max_per_namespace: usize,
     held: HashMap<Name, usize>,
-    waiting: VecDeque<(Name, VecDeque<oneshot::Sender<Turn>>)>,
+    waiting: VecDeque<(Name, VecDeque<oneshot::Sender<FairPermit>>)>,
 }
 
-/// Dropping it passes it on.
-pub struct Turn {
+/// Dropping a permit passes it to the next waiter.
+pub struct FairPermit {
     queue: FairQueue,
     namespace: Name,
 }
 
 impl FairQueue {
-    pub fn new(turns: usize, most_each: usize) -> Self {
-        Self(Arc::new(Mutex::new(State { free: turns, most_each, held: HashMap::new(), waiting: VecDeque::new() })))
+    pub fn new(permits: usize, max_per_namespace: usize) -> Self {
+        Self(Arc::new(Mutex::new(State {
+            free: permits,
+            max_per_namespace,
+            held: HashMap::new(),
+            waiting: VecDeque::new(),
+        })))
     }
 
-    pub async fn take(&self, namespace: &Name) -> Turn {
+    pub async fn acquire(&self, namespace: &Name) -> FairPermit {
         let (sender, receiver) = oneshot::channel();
         {
             let waiting = &mut self.0.lock().waiting;
@@ -46,18 +51,18 @@ impl FairQueue {
 
     fn pass_on(&self) {
         let next = self.0.lock().next();
-        // Outside the lock: if the taker has just gone, this drops the turn.
+        // Outside the lock: if the waiter has just gone, this drops the permit, which takes the lock.
         if let Some((namespace, sender)) = next {
-            let _ = sender.send(Turn { queue: self.clone(), namespace });
+            let _ = sender.send(FairPermit { queue: self.clone(), namespace });
         }
     }
 }
 
 impl State {
-    fn next(&mut self) -> Option<(Name, oneshot::Sender<Turn>)> {
+    fn next(&mut self) -> Option<(Name, oneshot::Sender<FairPermit>)> {
         while self.free > 0 {
             let held = self.waiting.iter().map(|(namespace, _)| self.held.get(namespace).copied().unwrap_or(0));
-            let (_, index) = held.zip(0..).filter(|(count, _)| *count < self.most_each).min()?;
+            let (_, index) = held.zip(0..).filter(|(count, _)| *count < self.max_per_namespace).min()?;
             let (namespace, mut line) = self.waiting.remove(index)?;
             let first = std::iter::from_fn(|| line.pop_front()).find(|sender| !sender.is_closed());
             if !line.is_empty() {
@@ -73,7 +78,7 @@ impl State {
     }
 }
 
-impl Drop for Turn {
+impl Drop for FairPermit {
     fn drop(&mut self) {
         {
             let mut state = self.queue.0.lock();
@@ -95,9 +100,9 @@ mod tests {
     #[test]
     fn a_namespace_that_queues_much_does_not_keep_another_waiting() {
         let (queue, [greedy, modest]) = (FairQueue::new(2, 2), ["a", "b"].map(|name| name.parse::<Name>().unwrap()));
-        let mut held: Vec<_> = (0..2).map(|_| queue.take(&greedy).now_or_never().unwrap()).collect();
-        let mut waiting = [&greedy, &greedy, &greedy, &modest].map(|namespace| queue.take(namespace).boxed());
-        assert!(waiting.iter_mut().all(|turn| turn.now_or_never().is_none()));
+        let mut held: Vec<_> = (0..2).map(|_| queue.acquire(&greedy).now_or_never().unwrap()).collect();
+        let mut waiting = [&greedy, &greedy, &greedy, &modest].map(|namespace| queue.acquire(namespace).boxed());
+        assert!(waiting.iter_mut().all(|permit| permit.now_or_never().is_none()));
         let [cancelled, mut second, _, mut other] = waiting;
         drop(cancelled);
 
@@ -108,10 +113,10 @@ mod tests {
     }
 
     #[test]
-    fn a_namespace_at_its_own_limit_leaves_turns_free_for_others() {
+    fn a_namespace_at_its_own_limit_leaves_permits_free_for_others() {
         let (queue, [one, other]) = (FairQueue::new(2, 1), ["a", "b"].map(|name| name.parse::<Name>().unwrap()));
-        let _held = queue.take(&one).now_or_never().unwrap();
-        assert!(queue.take(&one).now_or_never().is_none());
-        assert!(queue.take(&other).now_or_never().is_some());
+        let _held = queue.acquire(&one).now_or_never().unwrap();
+        assert!(queue.acquire(&one).now_or_never().is_none());
+        assert!(queue.acquire(&other).now_or_never().is_some());
     }
 }

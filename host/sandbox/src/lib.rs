@@ -1,53 +1,39 @@
 //! Compiling and running guests. This is the only crate that knows wasmtime.
 //!
 //! Every guest runs as a component: a preview 1 module is adapted when it is compiled.
+//! Imports run one way: `program` → `snapshot` → `sandbox` → `guest` → `capability` → `limits`, `engine`.
 
-mod builder;
-mod cgi;
-mod clock;
-mod code_cache;
-mod compiler;
-mod disk;
-mod egress;
+mod abort;
+mod capability;
+mod ceilings;
 mod engine;
 mod error;
+mod exports;
 mod fair;
-mod files;
-mod governor;
 mod guest;
-mod guest_clock;
-mod instance;
-mod memory;
-mod mounts;
-mod output;
-mod progress;
-mod registry;
-mod replies;
-mod requests;
-mod server;
+mod limits;
+mod monotonic_clock;
+mod program;
+mod sandbox;
 mod snapshot;
-mod sockets;
-mod spare;
 pub mod system;
-mod tools;
-mod wit;
 
-pub use builder::BuilderProgram;
-pub use clock::CpuShare;
-pub use code_cache::{Code, CodeCache, Compiler, SigningKey, Source, VerifyingKey};
-pub use compiler::{ChildCompiler, CompileLimits, CompileOrder, compile_in_this_process};
-pub use disk::{DiskQuota, size_of_tree};
-pub use egress::{Neighbours, Network};
-pub use engine::{Sandbox, Tier};
+pub use abort::AbortFlag;
+pub use capability::{
+    Output,
+    fs::{Access, FilesGrant, Mount},
+    net::{Neighbours, NetGrant, Network},
+    replies::Reply,
+    stdio::StdioGrant,
+};
+pub use engine::{
+    ChildCompiler, Code, CodeCache, CompileLimits, CompileOptions, CompileOrder, Compiler, Progress, SigningKey,
+    Source, Tier, VerifyingKey, compile_in_this_process,
+};
 pub use error::{GuestError, Shortage};
-pub use fair::{FairQueue, Turn};
-pub use governor::Governor;
-pub use guest::Setup;
-pub use instance::{Instance, Reply};
-pub use memory::{MemoryBudget, MemoryLimit, Reclaim};
-pub use mounts::{Access, Mount};
-pub use output::Output;
-pub use progress::Progress;
-pub use requests::Arrived;
-pub use server::ServerProgram;
-pub use snapshot::{Image, Snapshot};
+pub use fair::{FairPermit, FairQueue};
+pub use guest::Grants;
+pub use limits::{CpuShare, DiskQuota, Governor, Limits, MemoryBudget, MemoryLimit, Reclaim, size_of_tree};
+pub use program::{BuilderProgram, Instance, ReceivedRequest, ServerProgram};
+pub use sandbox::{Sandbox, Setup};
+pub use snapshot::{Capture, Image, Snapshot};

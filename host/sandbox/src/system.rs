@@ -51,8 +51,9 @@ pub fn memory_bytes() -> Option<u64> {
     container.chain(machine.map(|kib| kib * 1024)).min()
 }
 
-/// This process's own resident memory, and about how many descriptors it has open; or nothing if it can open no more.
-pub(crate) fn own_use() -> Option<(u64, u64)> {
+/// Returns this process's anonymous resident memory, and about how many descriptors it has open.
+/// Returns `None` if it can open no more.
+pub(crate) fn resource_usage() -> Option<(u64, u64)> {
     let file = match std::fs::File::open("/proc/self/statm") {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Some((0, 0)),
         opened => opened.ok()?,
@@ -60,7 +61,7 @@ pub(crate) fn own_use() -> Option<(u64, u64)> {
     let pages: Vec<u64> =
         io::read_to_string(&file).ok()?.split(' ').take(3).filter_map(|count| count.parse().ok()).collect();
     let [_, resident, of_files] = pages[..] else { return None };
-    // A new descriptor is the lowest that is free.
+    // A new descriptor gets the lowest free number, which approximates the count.
     Some((
         resident.saturating_sub(of_files) * rustix::param::page_size() as u64,
         file.as_raw_fd().unsigned_abs().into(),
@@ -72,13 +73,13 @@ pub(crate) fn volunteer_to_be_killed() {
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
 }
 
-/// On Linux this stays the running program even when an upgrade replaces its file.
+/// On Linux this path names the running program even after an upgrade has replaced its file.
 pub fn own_executable() -> io::Result<std::path::PathBuf> {
     let running = std::path::Path::new("/proc/self/exe");
     if running.exists() { Ok(running.into()) } else { std::env::current_exe() }
 }
 
-/// The CPU time that this process has used, over the cores that it may use.
+/// The CPU time that this process has used, divided by the cores that it may use.
 pub fn cpu_seconds_per_core() -> f64 {
     let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
     let read = |name: &str| std::fs::read_to_string(format!("/sys/fs/cgroup/{name}")).ok();

@@ -14,14 +14,14 @@ use scission_model::{Archive, ArchiveLimits, Content, Digest, Error, MAX_LITERAL
 use scission_storage::{Archives, stream_of, switched_off};
 use tokio::io::AsyncWriteExt;
 
-use crate::{Scratch, blocking};
+use crate::{blocking::blocking, cache::Scratch};
 
-/// For a lone file whose archive gives no name.
+/// The name of a lone file whose archive gives no name.
 const DEFAULT_FILENAME: &str = "function";
 
 #[derive(Clone)]
 pub struct Fetcher {
-    /// With none, every archive is a literal.
+    /// `None` if storage is switched off, so that every archive is a literal.
     pub storage: Option<Arc<dyn Archives>>,
     pub scratch: Scratch,
     pub limits: ArchiveLimits,
@@ -70,14 +70,14 @@ impl Fetcher {
         Ok(fetched)
     }
 
-    /// Zips what a guest wrote, and uploads it. Returns nothing if there are no files.
+    /// Zips what a guest wrote, and uploads it. Returns `None` if there are no files.
     pub(crate) async fn publish(&self, namespace: &Name, directory: Dir) -> Result<Option<Archive>> {
         let (file, limits) = (self.scratch.file()?, self.limits);
         let zipped = blocking(move || {
             let mut packer = Packer::new(BufWriter::new(file), limits);
             packer.add_tree("", &directory)?;
             let is_empty = packer.file_count() == 0;
-            let file = packer.finish()?.into_inner().map_err(Error::internal)?;
+            let file = packer.finish()?.into_inner().map_err(Error::wrap_internal)?;
             Ok((!is_empty).then_some(file))
         });
         let Some(file) = zipped.await? else { return Ok(None) };
@@ -101,7 +101,7 @@ impl Fetcher {
         Ok(Archive::new(content, None))
     }
 
-    /// Returns nothing if there is no storage to keep it in.
+    /// Returns `None` if there is no storage to keep it in.
     pub(crate) async fn keep(&self, namespace: &Name, bytes: Bytes) -> Result<Option<Digest>> {
         let Some(storage) = &self.storage else { return Ok(None) };
         storage.upload(namespace, futures::stream::iter([Ok(bytes)]).boxed()).await.map(Some)

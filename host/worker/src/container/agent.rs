@@ -23,19 +23,19 @@ use tokio::{
     time::timeout,
 };
 
-use super::BUILD_VOLUME;
+use super::volume::BUILD_VOLUME;
 
 pub const AGENT_ADDRESS: &str = "127.0.0.1:8881";
 const FISSION_SERVER: &str = "/builder";
 const FISSION_URL: &str = "http://127.0.0.1:8001";
-const SERVER_PATIENCE: Duration = Duration::from_secs(20);
-/// For output that is still in the pipe, which a process that left the group may hold open.
-const LAST_OUTPUT_PATIENCE: Duration = Duration::from_secs(1);
+const SERVER_START_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long to wait for the rest of the output, whose pipe a process that left the group may hold open.
+const LAST_OUTPUT_TIMEOUT: Duration = Duration::from_secs(1);
 const CHUNK_BYTES: usize = 16 * 1024;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Job {
-    /// A directory of the volume.
+    /// The name of the source's directory in the volume.
     pub source: String,
     pub command: Vec<String>,
 }
@@ -87,7 +87,7 @@ async fn start(Json(job): Json<Job>) -> Response {
     json_lines_response(futures::stream::poll_fn(move |context| receiver.poll_recv(context)))
 }
 
-/// A child that leads a process group, all of which ends with this.
+/// A child that leads a process group. Dropping this kills the whole group.
 struct Group(Child, Option<Pid>);
 
 impl Group {
@@ -116,14 +116,14 @@ async fn directly(job: &Job, reports: &Reports) -> Result<String, String> {
     };
     let (mut group, printed) = start()
         .map_err(|error| format!("cannot run {program:?}: {error}; name the image's command with --buildcmd"))?;
-    let copying = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(pass_on(printed, reports.clone())));
+    let copying = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(forward_output(printed, reports.clone())));
     let status = group.0.wait().await.map_err(|error| error.to_string())?;
     drop(group);
-    let _ = timeout(LAST_OUTPUT_PATIENCE, copying).await;
+    let _ = timeout(LAST_OUTPUT_TIMEOUT, copying).await;
     if status.success() { Ok(output) } else { Err(format!("{program} ended with {status}")) }
 }
 
-async fn pass_on(mut printed: pipe::Receiver, reports: Reports) {
+async fn forward_output(mut printed: pipe::Receiver, reports: Reports) {
     let mut pending = Vec::with_capacity(CHUNK_BYTES);
     while printed.read_buf(&mut pending).await.is_ok_and(|count| count > 0) {
         // A character that the read cut in two waits for its other half.
@@ -140,7 +140,7 @@ struct FissionAnswer {
     build_logs: String,
 }
 
-/// The server cannot stop a build, so each build has a server of its own, and they take turns at its port.
+/// The server cannot stop a build, so each build has a server of its own, and a lock guards its one port.
 async fn through_fissions_server(job: &Job, reports: &Reports) -> Result<String, String> {
     static PORT: Mutex<()> = Mutex::const_new(());
     let _port = PORT.lock().await;
@@ -149,7 +149,7 @@ async fn through_fissions_server(job: &Job, reports: &Reports) -> Result<String,
     let mut group = Group::start(command).map_err(|error| format!("cannot run {FISSION_SERVER}: {error}"))?;
     let build = async {
         let server = Client::new(FISSION_URL, String::new())?;
-        retrying(SERVER_PATIENCE, || server.exchange(server.request(Method::GET, "/healthz"))).await?;
+        retrying(SERVER_START_TIMEOUT, || server.exchange(server.request(Method::GET, "/healthz"))).await?;
         let order = json!({ "srcPkgFilename": job.source, "command": job.command.join(" ") });
         let response = server.exchange(server.request(Method::POST, "/").json(&order)).await?;
         Ok((response.status(), response.json::<FissionAnswer>().await.map_err(scission_api::transport_error)?))
@@ -159,7 +159,11 @@ async fn through_fissions_server(job: &Job, reports: &Reports) -> Result<String,
     for line in answer.build_logs.split_inclusive('\n') {
         let _ = reports.send(Report::Printed(line[..line.floor_char_boundary(CHUNK_BYTES)].into())).await;
     }
-    if status.is_success() { Ok(answer.artifact_filename) } else { Err(format!("its server answered {status}")) }
+    if status.is_success() {
+        Ok(answer.artifact_filename)
+    } else {
+        Err(format!("the image's builder server answered {status}"))
+    }
 }
 
 fn files_of(source: &str) -> impl Iterator<Item = PathBuf> {

@@ -17,26 +17,28 @@ use tokio::{
 };
 
 use super::{
-    AGENT_ADDRESS, BUILD_VOLUME,
-    agent::{Job, Report, remove_files_of},
+    agent::{AGENT_ADDRESS, Job, Report, remove_files_of},
+    volume::{BUILD_VOLUME, share_new_directories},
 };
 use crate::{
-    Fetcher,
-    build::NO_OUTPUT,
-    build_log::{BuildLog, SharedLog, logged},
+    build::{
+        NO_OUTPUT,
+        log::{BuildLog, SharedLog, logged},
+    },
+    fetcher::Fetcher,
 };
 
 /// The agent's container starts after ours.
-const AGENT_PATIENCE: Duration = Duration::from_secs(10);
+const AGENT_START_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct ContainerBuilder {
     fetcher: Fetcher,
     agent: Client,
     limits: BuildLimits,
-    turns: Semaphore,
+    permits: Semaphore,
 }
 
-/// The name of a build's source, with which the names of all its files begin.
+/// Holds the prefix of the names of all of a build's files. Dropping this deletes them.
 struct Files(String);
 
 impl Drop for Files {
@@ -48,9 +50,9 @@ impl Drop for Files {
 
 impl ContainerBuilder {
     pub fn new(fetcher: Fetcher, limits: BuildLimits, at_once: usize) -> Result<Self> {
-        super::share_new_directories();
+        share_new_directories();
         let agent = Client::new(&format!("http://{AGENT_ADDRESS}"), String::new())?;
-        Ok(Self { fetcher, agent, limits, turns: Semaphore::new(at_once) })
+        Ok(Self { fetcher, agent, limits, permits: Semaphore::new(at_once) })
     }
 
     async fn run(&self, request: &BuildRequest, log: &SharedLog) -> Result<Archive> {
@@ -62,7 +64,7 @@ impl ContainerBuilder {
         let seconds = self.limits.timeout_seconds;
         let output = timeout(Duration::from_secs(seconds.into()), self.follow(&job, log)).await.map_err(|_| {
             Error::invalid(format_args!(
-                "the builder failed: it ran for more than {seconds} s; the operator sets this with --build-timeout"
+                "the builder failed: the command ran for more than {seconds} s; the operator sets this with --build-timeout"
             ))
         })??;
         let published = self.publish(&request.namespace, &volume, &output).await;
@@ -72,7 +74,7 @@ impl ContainerBuilder {
     /// Returns the name of the output in the volume.
     async fn follow(&self, job: &Job, log: &SharedLog) -> Result<String> {
         let start = || self.agent.send(self.agent.request(Method::POST, "/").json(job));
-        let mut reports = json_lines(retrying(AGENT_PATIENCE, start).await?);
+        let mut reports = json_lines(retrying(AGENT_START_TIMEOUT, start).await?);
         loop {
             match reports.try_next().await {
                 Ok(Some(Report::Printed(text))) => log.lock().write(text.as_bytes()),
@@ -84,7 +86,7 @@ impl ContainerBuilder {
         }
     }
 
-    /// Through cap-std, so that no link leads to this container's token.
+    /// Reads through cap-std, so that no link in the output can lead to this container's token.
     async fn publish(&self, namespace: &Name, volume: &Dir, output: &str) -> Result<Option<Archive>> {
         let unreadable = |error| Error::invalid(format_args!("cannot read $DEPLOY_PKG: {error}"));
         match volume.metadata(output) {
@@ -105,7 +107,7 @@ impl ContainerBuilder {
 #[async_trait]
 impl Builders for ContainerBuilder {
     async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
-        let _turn = self.turns.acquire().await.map_err(Error::internal)?;
+        let _permit = self.permits.acquire().await.map_err(Error::wrap_internal)?;
         let log = BuildLog::shared(self.limits.log_bytes);
         logged(&self.fetcher, &request.namespace, &log, progress, self.run(request, &log)).await
     }

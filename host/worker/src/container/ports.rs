@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use scission_model::{NEIGHBOURS_PORT, PLATFORM_PORT};
+use scission_model::{INTERNAL_CALL_PORT, PLATFORM_PORT};
 use tokio::time::{Instant, sleep};
 
 const POLL: Duration = Duration::from_millis(10);
@@ -31,8 +31,8 @@ fn listeners(table: &str) -> impl Iterator<Item = SocketAddr> {
     })
 }
 
-/// Returns the authority once the port is open, or the other ports once only they have been for `patience`.
-pub(super) async fn await_port(port: u16, patience: Duration) -> Result<String, Vec<u16>> {
+/// Returns the authority once the port is open. If only other ports have been open for `grace`, fails with those.
+pub(super) async fn await_port(port: u16, grace: Duration) -> Result<String, Vec<u16>> {
     let mut others_since = None;
     loop {
         let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(|path| std::fs::read_to_string(path).unwrap_or_default());
@@ -45,10 +45,10 @@ pub(super) async fn await_port(port: u16, patience: Duration) -> Result<String, 
         let mut others: Vec<_> = all
             .iter()
             .map(SocketAddr::port)
-            .filter(|other| ![PLATFORM_PORT, NEIGHBOURS_PORT].contains(other))
+            .filter(|other| ![PLATFORM_PORT, INTERNAL_CALL_PORT].contains(other))
             .collect();
         others_since = (!others.is_empty()).then(|| others_since.unwrap_or_else(Instant::now));
-        if others_since.is_some_and(|since| since.elapsed() > patience) {
+        if others_since.is_some_and(|since| since.elapsed() > grace) {
             others.sort_unstable();
             others.dedup();
             return Err(others);

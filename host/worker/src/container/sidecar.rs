@@ -13,28 +13,33 @@ use axum::{
 use http_body_util::BodyExt;
 use parking_lot::RwLock;
 use percent_encoding::percent_decode_str;
-use scission_api::{Access, ApiResult, Caller, JsonBody, Platform, Proxy, Undone, receiving_relayed};
+use scission_api::{Access, ApiResult, Caller, JsonBody, Platform, Proxy, RelayError, receiving_relayed};
 use scission_archive::{Format, open_dir};
 use scission_model::{
     CALL_DEPTH_HEADER, Error, Failure, Fault, FaultKind, Key, RUNTIME_PORT, Result, Revision, Specialization,
     text::truncate, wire::Assignment,
 };
 use serde_json::json;
-use tokio::time::{sleep, timeout};
+use tokio::time::{sleep, timeout, timeout_at};
 
-use super::{FUNCTION_VOLUME, ports::await_port, traffic::Meter};
+use super::{
+    ports::await_port,
+    traffic::Meter,
+    volume::{FUNCTION_VOLUME, share_new_directories},
+};
 use crate::{
-    Fetcher,
-    call::timed_out,
-    lineage::{Lineage, depth_of},
-    logs::FunctionLog,
-    turns::Turns,
+    fetcher::Fetcher,
+    function::{
+        concurrency::ConcurrencyLimit,
+        invocation::{Invocation, request_id, timed_out},
+        logs::FunctionLog,
+    },
 };
 
 /// Less than any common server keeps an idle connection.
 const KEEP_IDLE: Duration = Duration::from_secs(1);
 /// How long a container may listen only on other ports before that is taken for a mistake.
-const WRONG_PORT_PATIENCE: Duration = Duration::from_secs(5);
+const WRONG_PORT_GRACE: Duration = Duration::from_secs(5);
 /// Routers go on sending for a moment after a pod has been told to stop.
 const LINGER: Duration = Duration::from_secs(1);
 const MAX_REFUSAL_BYTES: usize = 2000;
@@ -44,7 +49,7 @@ pub struct Sidecar {
     proxy: Proxy,
     meter: Meter,
     log: FunctionLog,
-    /// The last assignment's count of restarts, and how it went.
+    /// The container's restart count at the last assignment, and the outcome of that assignment.
     loaded: tokio::sync::Mutex<Option<(u32, Result<(), Failure>)>>,
     serving: RwLock<Option<Arc<Serving>>>,
 }
@@ -52,14 +57,14 @@ pub struct Sidecar {
 struct Serving {
     revision: Arc<Revision>,
     authority: String,
-    turns: Turns,
+    concurrency: ConcurrencyLimit,
 }
 
 type Shared = State<Arc<Sidecar>>;
 
 impl Sidecar {
     pub fn new(fetcher: Fetcher) -> Arc<Self> {
-        super::share_new_directories();
+        share_new_directories();
         Arc::new(Self {
             fetcher,
             proxy: Proxy::new(KEEP_IDLE),
@@ -75,7 +80,7 @@ impl Sidecar {
             .route("/assignment", post(assign))
             .route(
                 "/listening",
-                get(async |_: Caller| Json(listening(RUNTIME_PORT, WRONG_PORT_PATIENCE, false).await.map(drop))),
+                get(async |_: Caller| Json(listening(RUNTIME_PORT, WRONG_PORT_GRACE, false).await.map(drop))),
             )
             .route("/traffic", get(async |_: Caller, State(sidecar): Shared| Json(sidecar.meter.read())))
             .route("/log", get(async |_: Caller, State(sidecar): Shared| Json(sidecar.log.lines())))
@@ -85,12 +90,12 @@ impl Sidecar {
         receiving_relayed(routes.merge(others), access, move |revision, request| self.clone().answer(revision, request))
     }
 
-    /// For the container alone: its namespace's routes and functions, as at `router.fission`.
+    /// Serves the container's calls to the routes and functions of its namespace, which it makes to `router.fission`.
     pub fn neighbour_routes(self: Arc<Self>, platform: Arc<dyn Platform>) -> Router {
         Router::new().fallback(async move |mut request: Request| -> ApiResult<_> {
             let revision = self.serving.read().as_ref().map(|serving| serving.revision.key());
             let revision = revision.ok_or_else(|| Error::unavailable("the function has not loaded yet"))?;
-            // Nothing says which request this call is for, so it counts as the deepest one's.
+            // Nothing says which request this call is for, so it gets the depth of the deepest one in flight.
             request.headers_mut().insert(CALL_DEPTH_HEADER, (self.meter.deepest() + 1).into());
             Ok(platform.call(&revision.namespace, request).await?)
         })
@@ -109,11 +114,11 @@ impl Sidecar {
             return Ok(outcome.clone());
         }
         self.serving.write().take();
-        let limit = revision.spec.function_spec.invoke_strategy.execution_strategy.start_timeout();
+        let limit = revision.spec.function_spec.scale().start_timeout();
         let outcome = match timeout(limit, self.load(&revision)).await {
             Ok(Ok(authority)) => {
-                let turns = Turns::new(revision.spec.limits.concurrency);
-                *self.serving.write() = Some(Arc::new(Serving { revision, authority, turns }));
+                let concurrency = ConcurrencyLimit::new(revision.spec.limits.concurrency);
+                *self.serving.write() = Some(Arc::new(Serving { revision, authority, concurrency }));
                 Ok(())
             }
             Ok(Err(error)) if error.is_transient() => return Err(error),
@@ -131,13 +136,12 @@ impl Sidecar {
     async fn load(&self, revision: &Revision) -> Result<String> {
         let container = revision.require_container()?;
         let Some(specialization) = revision.spec.specialization else {
-            let is_slow =
-                revision.spec.function_spec.invoke_strategy.execution_strategy.specialization_timeout.is_some();
-            return listening(container.port, if is_slow { Duration::MAX } else { WRONG_PORT_PATIENCE }, true).await;
+            let is_slow = revision.spec.function_spec.scale().specialization_timeout.is_some();
+            return listening(container.port, if is_slow { Duration::MAX } else { WRONG_PORT_GRACE }, true).await;
         };
         let (path, authority) = tokio::try_join!(
             self.place_code(revision, specialization),
-            listening(container.port, WRONG_PORT_PATIENCE, false)
+            listening(container.port, WRONG_PORT_GRACE, false)
         )?;
         let request = Request::builder().method(Method::POST);
         let request = match specialization.version {
@@ -157,7 +161,7 @@ impl Sidecar {
                     .body(body.to_string().into())
             }
         };
-        let response = self.proxy.send(&authority, request.map_err(Error::internal)?, ()).await;
+        let response = self.proxy.send(&authority, request.map_err(Error::wrap_internal)?, ()).await;
         let response =
             response.map_err(|_| Error::invalid("the container stopped while it was loading the function"))?;
         let status = response.status();
@@ -174,7 +178,7 @@ impl Sidecar {
     async fn place_code(&self, revision: &Revision, specialization: Specialization) -> Result<String> {
         let name = if specialization.version == 1 { "user" } else { "deployarchive" };
         let (volume, fetched) = (open_dir(FUNCTION_VOLUME.as_ref())?, self.fetcher.fetch_deployment(revision).await?);
-        // What a container that has since restarted was given.
+        // Delete the code that the container was given before it restarted.
         let _ = volume.remove_file(name).or_else(|_| volume.remove_dir_all(name));
         if fetched.format == Format::Zip && !specialization.keep_archive {
             volume.create_dir_all(name)?;
@@ -191,18 +195,18 @@ impl Sidecar {
         if serving.revision.spec.specialization.is_some() && is_specialize(request.uri().path()) {
             return Err(Fault::new(FaultKind::NoRoute, "this path belongs to the environment, not to the function"));
         }
-        let id = Lineage::of(request.headers()).request_id;
+        let id = request_id(request.headers());
         self.pass(&serving, request).await.map_err(|fault| self.log.failed(fault, &id))
     }
 
     async fn pass(&self, serving: &Serving, request: Request) -> Result<Response<Body>, Fault> {
-        let depth = depth_of(request.headers());
-        let (in_flight, limit) =
-            (self.meter.begin(serving.turns.take().await?, depth), serving.revision.spec.limits.timeout());
-        let sent = timeout(limit, self.proxy.send(&serving.authority, request, in_flight.clone())).await;
-        let response = sent.map_err(|_| timed_out(limit))?.map_err(|undone| match undone {
-            Undone::Undelivered(_) => Fault::new(FaultKind::NotReady, "its container is not listening"),
-            Undone::Fault(fault) => fault,
+        let (permit, limit) = (serving.concurrency.acquire().await?, serving.revision.spec.limits.timeout());
+        let Invocation { depth, deadline, .. } = Invocation::begin(request.headers(), limit);
+        let in_flight = self.meter.begin(permit, depth);
+        let sent = timeout_at(deadline, self.proxy.send(&serving.authority, request, in_flight.clone())).await;
+        let response = sent.map_err(|_| timed_out(limit))?.map_err(|error| match error {
+            RelayError::Undelivered(_) => Fault::new(FaultKind::NotReady, "the function's container is not listening"),
+            RelayError::Fault(fault) => fault,
         })?;
         // The body owns the closure, so the request counts until its body has been sent.
         let hold = move |error| {
@@ -213,14 +217,14 @@ impl Sidecar {
     }
 }
 
-/// On a task of its own, since a container can be told to load only once.
+/// Runs on a task of its own, which outlasts the caller, since a container can be told to load only once.
 async fn assign(_: Caller, State(sidecar): Shared, body: JsonBody) -> ApiResult<Json<Result<(), Failure>>> {
     let assignment = body.parse()?;
-    Ok(Json(tokio::spawn(async move { sidecar.assign(assignment).await }).await.map_err(Error::internal)??))
+    Ok(Json(tokio::spawn(async move { sidecar.assign(assignment).await }).await.map_err(Error::wrap_internal)??))
 }
 
-async fn listening(port: u16, patience: Duration, is_image: bool) -> Result<String> {
-    await_port(port, patience).await.map_err(|others| {
+async fn listening(port: u16, grace: Duration, is_image: bool) -> Result<String> {
+    await_port(port, grace).await.map_err(|others| {
         let others = others.iter().map(u16::to_string).collect::<Vec<_>>().join(" and ");
         let fix = match is_image {
             true => "give the right one with --port, or, if it opens later, a --specializationtimeout",

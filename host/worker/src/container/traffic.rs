@@ -1,4 +1,4 @@
-//! Counts a container's requests in flight, which its scale and its orderly end both depend on.
+//! Counts a container's requests in flight, which its scaling and its graceful shutdown both depend on.
 
 use std::sync::{
     Arc,
@@ -13,7 +13,7 @@ use tokio::{
 
 #[derive(Clone)]
 pub(super) struct Meter {
-    /// As it was at a moment.
+    /// The totals, and the time at which they were last brought up to date.
     traffic: watch::Sender<(Traffic, Instant)>,
     /// How many requests are in flight at each depth of calls.
     depths: Arc<[AtomicU32; MAX_CALL_DEPTH as usize + 1]>,
@@ -22,7 +22,7 @@ pub(super) struct Meter {
 pub(super) struct InFlight {
     meter: Meter,
     depth: usize,
-    _turn: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
 }
 
 impl Meter {
@@ -38,11 +38,11 @@ impl Meter {
         });
     }
 
-    pub fn begin(&self, turn: OwnedSemaphorePermit, depth: u8) -> Arc<InFlight> {
+    pub fn begin(&self, permit: OwnedSemaphorePermit, depth: u8) -> Arc<InFlight> {
         let depth = usize::from(depth.min(MAX_CALL_DEPTH));
         self.depths[depth].fetch_add(1, SeqCst);
         self.change(1);
-        Arc::new(InFlight { meter: self.clone(), depth, _turn: turn })
+        Arc::new(InFlight { meter: self.clone(), depth, _permit: permit })
     }
 
     pub fn deepest(&self) -> usize {

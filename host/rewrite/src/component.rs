@@ -1,0 +1,171 @@
+//! Splitting a loader's component into its code and its base state.
+
+use anyhow::{Context, Result, bail, ensure};
+use wasm_encoder::{
+    Alias, CanonicalFunctionSection, CanonicalOption, Component, ComponentAliasSection, ComponentExportKind,
+    ComponentExportSection, ComponentImportSection, ComponentTypeRef, ComponentTypeSection, ComponentValType,
+    CoreTypeSection, ExportKind, InstanceSection, MemoryType, ModuleArg, ModuleSection, ModuleType, PrimitiveValType,
+    RawSection,
+    reencode::{Reencode, ReencodeComponent},
+};
+use wasmparser::{Instance, Parser, Payload, Validator, types::TypesRef};
+
+use crate::{
+    glue::{CAPTURE_EXPORT, glue},
+    state,
+    survey::Survey,
+};
+
+/// A loader asks for snapshots by exporting this.
+const SNAPSHOTS_INTERFACE: &str = "scission:runtime/snapshots@1.0.0";
+
+/// The state's module and instance come first, so all others move up by one.
+struct Shifted;
+
+impl Reencode for Shifted {
+    type Error = std::convert::Infallible;
+}
+
+impl ReencodeComponent for Shifted {
+    fn module_index(&mut self, index: u32) -> u32 {
+        index + 1
+    }
+
+    fn instance_index(&mut self, index: u32) -> u32 {
+        index + 1
+    }
+}
+
+/// The component's own sections, without those of the modules and components inside it.
+fn outermost(component: &[u8]) -> Result<Vec<Payload<'_>>> {
+    let (mut sections, mut enclosing) = (Vec::new(), 0);
+    for payload in Parser::new(0).parse_all(component) {
+        match payload? {
+            Payload::Version { .. } => enclosing += 1,
+            Payload::End(_) => enclosing -= 1,
+            section if enclosing == 1 => sections.push(section),
+            Payload::InstanceSection(_) => bail!("the loader is composed of several components"),
+            _ => {}
+        }
+    }
+    Ok(sections)
+}
+
+/// Returns the module that holds the loader's initial memory, for the code of `rewrite_loader` to import.
+pub fn extract_base_state(component: &[u8]) -> Result<Vec<u8>> {
+    for module in modules(component, &outermost(component)?) {
+        if let Survey { memory: Some(memory), data, .. } = Survey::of(module)? {
+            return Ok(state::base(memory, &data));
+        }
+    }
+    bail!("the loader has no memory")
+}
+
+fn modules<'a>(component: &'a [u8], sections: &[Payload<'a>]) -> impl Iterator<Item = &'a [u8]> {
+    sections.iter().filter_map(|section| match section {
+        Payload::ModuleSection { unchecked_range, .. } => component.get(unchecked_range.clone()),
+        _ => None,
+    })
+}
+
+/// Returns the loader as a component that imports its memory. Fails if the loader does not ask for snapshots, or has
+/// state that one would lose.
+pub fn rewrite_loader(component: &[u8]) -> Result<Vec<u8>> {
+    let sections = outermost(component)?;
+    let mut is_asked = false;
+    for section in &sections {
+        match section {
+            Payload::ComponentExportSection(exports) => {
+                is_asked |= exports.clone().into_iter().flatten().any(|export| export.name.name == SNAPSHOTS_INTERFACE);
+            }
+            Payload::CoreTypeSection(_) => bail!("the loader has core types of its own"),
+            _ => {}
+        }
+    }
+    ensure!(is_asked, "the loader does not export {SNAPSHOTS_INTERFACE}");
+    let types = Validator::new().validate_all(component)?;
+    let surveys = modules(component, &sections).map(Survey::of).collect::<Result<Vec<_>>>()?;
+    ensure!(surveys.len() as u32 == types.as_ref().module_count(), "the loader passes modules around");
+    let memory = surveys.iter().find_map(|survey| survey.memory).context("the loader has no memory")?;
+
+    let (mut code, mut modules, mut instances, mut next) = (importing_state(memory), surveys.iter(), Vec::new(), 1..);
+    for section in sections {
+        match section {
+            Payload::ModuleSection { .. } => {
+                code.section(&ModuleSection(&modules.next().context("a module is missing")?.rewritten()));
+            }
+            Payload::InstanceSection(section) => {
+                let mut written = InstanceSection::new();
+                for (instance, index) in section.into_iter().zip(&mut next) {
+                    match instance? {
+                        Instance::Instantiate { module_index, args } => {
+                            let survey = &surveys[module_index as usize];
+                            let own = args.iter().map(|argument| (argument.name, argument.index + 1));
+                            let all: Vec<_> = own.chain(survey.memory.map(|_| (state::IMPORT, 0))).collect();
+                            let all = all.into_iter().map(|(name, index)| (name, ModuleArg::Instance(index)));
+                            written.instantiate(module_index + 1, all);
+                            instances.push((index, survey));
+                        }
+                        of_exports => Shifted.parse_instance(&mut written, of_exports)?,
+                    }
+                }
+                code.section(&written);
+            }
+            aliases @ Payload::ComponentAliasSection(_) => {
+                Shifted.parse_component_payload(&mut code, aliases, component)?
+            }
+            // Custom sections name things by their old indices, so they are dropped.
+            Payload::CustomSection(_) => {}
+            other => {
+                let (id, range) = other.as_section().context("a section is unknown")?;
+                code.section(&RawSection { id, data: &component[range] });
+            }
+        }
+    }
+    let memories = instances.iter().filter(|(_, survey)| survey.memory.is_some()).count();
+    ensure!(memories == 1, "the loader has several memories");
+    add_glue(&mut code, types.as_ref(), memory, &instances)?;
+    let code = code.finish();
+    Validator::new().validate_all(&code)?;
+    Ok(code)
+}
+
+fn importing_state(memory: MemoryType) -> Component {
+    let (mut component, mut types, mut kind) = (Component::new(), CoreTypeSection::new(), ModuleType::new());
+    state::exports(memory).into_iter().for_each(|(name, export)| _ = kind.export(name, export));
+    types.ty().module(&kind);
+    component
+        .section(&types)
+        .section(ComponentImportSection::new().import(state::IMPORT, ComponentTypeRef::Module(0)))
+        .section(InstanceSection::new().instantiate::<_, &str>(0, []));
+    component
+}
+
+/// `before` counts what the component had before it was changed.
+fn add_glue(
+    component: &mut Component,
+    before: TypesRef<'_>,
+    memory: MemoryType,
+    instances: &[(u32, &Survey<'_>)],
+) -> Result<()> {
+    let named = instances.iter().map(|(index, _)| (index.to_string(), ModuleArg::Instance(*index)));
+    let arguments: Vec<_> = named.chain([(state::IMPORT.into(), ModuleArg::Instance(0))]).collect();
+    let export = |instance, kind, name| Alias::CoreInstanceExport { instance, kind, name };
+    let (mut types, bytes) = (ComponentTypeSection::new(), before.component_type_count());
+    types.defined_type().list(PrimitiveValType::U8);
+    types.function().params::<_, ComponentValType>([]).result(Some(ComponentValType::Type(bytes)));
+    let options = [CanonicalOption::Memory(before.memory_count())];
+    let function = before.component_function_count();
+    component
+        .section(&ModuleSection(&glue(memory, instances)?))
+        .section(InstanceSection::new().instantiate(before.module_count() + 1, arguments))
+        .section(ComponentAliasSection::new().alias(export(0, ExportKind::Memory, state::MEMORY)).alias(export(
+            before.core_instance_count() + 1,
+            ExportKind::Func,
+            CAPTURE_EXPORT,
+        )))
+        .section(&types)
+        .section(CanonicalFunctionSection::new().lift(before.function_count(), bytes + 1, options))
+        .section(ComponentExportSection::new().export(CAPTURE_EXPORT, ComponentExportKind::Func, function, None));
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! Rewriting a loader so that snapshots of it can be taken.
+//!
+//! The loader is split into its code and a *state*: a module that holds only its memory, which the code imports.
+//! A snapshot is another state for the same code, so any number of functions share one loader's native code.
+//!
+//! This parses users' modules, so it is apart from wasmtime, where it can be fuzzed. The parsing runs only in the
+//! compiler's process. Compiled code is cached, so a change to what this writes needs a change to the sandbox's
+//! `code_fingerprint`.
+
+mod component;
+mod glue;
+pub mod state;
+mod survey;
+
+pub use component::{extract_base_state, rewrite_loader};
+pub use glue::CAPTURE_EXPORT;

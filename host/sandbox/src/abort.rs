@@ -1,0 +1,48 @@
+//! Ending a streamed response with an error, so that the caller does not take part of it for the whole.
+
+use std::{
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    task::{Context, Poll, ready},
+};
+
+use axum::body::{Body, HttpBody};
+use bytes::Bytes;
+use hyper::body::Frame;
+
+/// If this is set when a guarded body reaches its end, the body ends with an error.
+#[derive(Clone, Default)]
+pub struct AbortFlag(Arc<AtomicBool>);
+
+impl AbortFlag {
+    pub fn set(&self, is_aborted: bool) {
+        self.0.store(is_aborted, SeqCst);
+    }
+
+    pub fn guard(self, body: Body) -> Body {
+        Body::new(Guarded { body, flag: self })
+    }
+}
+
+struct Guarded {
+    body: Body,
+    flag: AbortFlag,
+}
+
+impl HttpBody for Guarded {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        Poll::Ready(match ready!(Pin::new(&mut self.body).poll_frame(context)) {
+            None if self.flag.0.swap(false, SeqCst) => Some(Err(axum::Error::new("the response was cut short"))),
+            frame => frame,
+        })
+    }
+}

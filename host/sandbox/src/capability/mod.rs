@@ -1,0 +1,11 @@
+//! What the host offers to guests. Each capability is one file or folder here, and one line in `guest.rs`.
+
+mod contract;
+pub mod diagnostics;
+pub mod fs;
+pub mod net;
+pub mod replies;
+pub mod stdio;
+pub mod tools;
+
+pub use contract::{Capability, Context, Core, Has, Obstacle, Output, View, ViewOf};

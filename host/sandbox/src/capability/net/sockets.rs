@@ -1,0 +1,185 @@
+//! Outgoing TCP. A connection names only an address, so the host remembers which allowed names
+//! led to it. A name that is not allowed is not even looked up, since a lookup can carry data out.
+
+use std::{
+    collections::{HashMap, HashSet},
+    net::{IpAddr, SocketAddr},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use parking_lot::Mutex;
+use scission_model::{AllowedHost, Grant, LogStream};
+use wasmtime::component::{HasData, Resource};
+use wasmtime_wasi::{
+    p2::{
+        DynPollable, SocketError,
+        bindings::sockets::{
+            ip_name_lookup::{self, HostResolveAddressStream, ResolveAddressStream},
+            network::{self, ErrorCode, HostNetwork, IpAddress},
+        },
+    },
+    sockets::{SocketAddrUse, WasiSocketsCtxView},
+};
+
+use crate::capability::{Context, Core, Output};
+
+/// Far more addresses than any function talks to. Past this, the remembered ones are forgotten.
+const MAX_RESOLVED: usize = 1024;
+/// The DNS's own limit.
+const MAX_NAME_BYTES: usize = 253;
+
+pub(super) struct Sockets {
+    allowed: Arc<[AllowedHost]>,
+    output: Output,
+    /// The name that each open lookup is for.
+    lookups: Mutex<HashMap<u32, String>>,
+    resolved: Mutex<HashSet<(IpAddr, String)>>,
+    was_used: AtomicBool,
+}
+
+impl Sockets {
+    /// Turns sockets on, for the allowed hosts only.
+    pub fn allow(allowed: Arc<[AllowedHost]>, context: &mut Context<'_>) -> Arc<Self> {
+        let sockets = Arc::new(Self {
+            allowed,
+            output: context.output.clone(),
+            lookups: Mutex::default(),
+            resolved: Mutex::default(),
+            was_used: false.into(),
+        });
+        let checker = sockets.clone();
+        context.wasi.allow_tcp(true).allow_ip_name_lookup(true).socket_addr_check(move |address, purpose| {
+            Box::pin(std::future::ready(match purpose {
+                SocketAddrUse::TcpConnect => checker.may_connect(address),
+                // Connecting binds implicitly, to any address and port.
+                SocketAddrUse::TcpBind => address.ip().is_unspecified() && address.port() == 0,
+                _ => false,
+            }))
+        });
+        sockets
+    }
+
+    pub fn was_used(&self) -> bool {
+        self.was_used.load(Relaxed)
+    }
+
+    fn may_connect(&self, address: SocketAddr) -> bool {
+        self.was_used.store(true, Relaxed);
+        let (ip, port, literal) = (address.ip(), address.port(), address.ip().to_string());
+        let resolved = self.resolved.lock();
+        let mut names: Vec<_> = resolved.iter().filter(|(found, _)| *found == ip).map(|(_, name)| name).collect();
+        names.push(&literal);
+        let is_allowed = names.iter().any(|name| Grant::find(&self.allowed, name, port).permits(ip));
+        if !is_allowed {
+            self.refuse(names[0], &port.to_string());
+        }
+        is_allowed
+    }
+
+    fn may_look_up(&self, name: &str) -> bool {
+        self.was_used.store(true, Relaxed);
+        let is_literal = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+        let is_allowed = is_literal || Grant::on_any_port(&self.allowed, name) != Grant::Nothing;
+        if !is_allowed {
+            self.refuse(name, "PORT");
+        }
+        is_allowed
+    }
+
+    fn refuse(&self, host: &str, port: &str) {
+        let line = format!("a connection to {host} was refused; {}\n", Grant::advice(&self.allowed, host, port));
+        (self.output)(LogStream::Platform, line.as_bytes());
+    }
+
+    /// Remembers which name led to the address, and returns whether the guest may learn of it.
+    fn note(&self, lookup: u32, address: IpAddr) -> bool {
+        let Some(name) = self.lookups.lock().get(&lookup).cloned() else { return false };
+        let is_literal = name.trim_matches(['[', ']']).parse() == Ok(address);
+        if !is_literal && !Grant::on_any_port(&self.allowed, &name).permits(address) {
+            self.refuse(&name, "PORT");
+            return false;
+        }
+        let mut resolved = self.resolved.lock();
+        if resolved.len() >= MAX_RESOLVED {
+            resolved.clear();
+        }
+        resolved.insert((address, name));
+        true
+    }
+}
+
+/// Checks a guest's name lookups, and passes those that are allowed to wasmtime.
+pub(super) struct Lookups<'a> {
+    pub sockets: Option<&'a Arc<Sockets>>,
+    pub core: &'a mut Core,
+}
+
+impl HasData for Lookups<'static> {
+    type Data<'a> = Lookups<'a>;
+}
+
+impl Lookups<'_> {
+    fn wasmtime(&mut self) -> WasiSocketsCtxView<'_> {
+        WasiSocketsCtxView { ctx: self.core.wasi.sockets(), table: &mut self.core.table }
+    }
+}
+
+impl ip_name_lookup::Host for Lookups<'_> {
+    fn resolve_addresses(
+        &mut self,
+        network: Resource<network::Network>,
+        name: String,
+    ) -> Result<Resource<ResolveAddressStream>, SocketError> {
+        let sockets = self.sockets.filter(|sockets| name.len() <= MAX_NAME_BYTES && sockets.may_look_up(&name));
+        let sockets = sockets.ok_or(ErrorCode::AccessDenied)?;
+        let lookup = self.wasmtime().resolve_addresses(network, name.clone())?;
+        sockets.lookups.lock().insert(lookup.rep(), name);
+        Ok(lookup)
+    }
+}
+
+impl HostResolveAddressStream for Lookups<'_> {
+    fn resolve_next_address(
+        &mut self,
+        lookup: Resource<ResolveAddressStream>,
+    ) -> Result<Option<IpAddress>, SocketError> {
+        while let Some(address) = self.wasmtime().resolve_next_address(Resource::new_borrow(lookup.rep()))? {
+            let ip = match address {
+                IpAddress::Ipv4(octets) => IpAddr::from(<[u8; 4]>::from(octets)),
+                IpAddress::Ipv6(segments) => IpAddr::from(<[u16; 8]>::from(segments)),
+            };
+            if self.sockets.is_some_and(|sockets| sockets.note(lookup.rep(), ip)) {
+                return Ok(Some(address));
+            }
+        }
+        Ok(None)
+    }
+
+    fn subscribe(&mut self, lookup: Resource<ResolveAddressStream>) -> wasmtime::Result<Resource<DynPollable>> {
+        self.wasmtime().subscribe(lookup)
+    }
+
+    fn drop(&mut self, lookup: Resource<ResolveAddressStream>) -> wasmtime::Result<()> {
+        self.sockets.iter().for_each(|sockets| drop(sockets.lookups.lock().remove(&lookup.rep())));
+        HostResolveAddressStream::drop(&mut self.wasmtime(), lookup)
+    }
+}
+
+impl network::Host for Lookups<'_> {
+    fn convert_error_code(&mut self, error: SocketError) -> wasmtime::Result<ErrorCode> {
+        self.wasmtime().convert_error_code(error)
+    }
+
+    fn network_error_code(&mut self, error: Resource<wasmtime::Error>) -> wasmtime::Result<Option<ErrorCode>> {
+        self.wasmtime().network_error_code(error)
+    }
+}
+
+impl HostNetwork for Lookups<'_> {
+    fn drop(&mut self, network: Resource<network::Network>) -> wasmtime::Result<()> {
+        HostNetwork::drop(&mut self.wasmtime(), network)
+    }
+}

@@ -1,0 +1,118 @@
+//! `scission:runtime/replies`: answering without handles. A small response takes one host call, where `wasi:http`
+//! takes seven.
+
+use std::{convert::Infallible, sync::Arc};
+
+use axum::body::Body;
+use bytes::Bytes;
+use http::{HeaderName, HeaderValue, Response, StatusCode, header::CONTENT_LENGTH};
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot};
+use wasmtime::component::Linker;
+
+use self::scission::runtime::replies as wit;
+use super::{Capability, Context, Has, Obstacle, View, ViewOf, net::is_forbidden};
+use crate::abort::AbortFlag;
+
+wasmtime::component::bindgen!({
+    path: "../../runtimes/sdk/wit",
+    interfaces: "import scission:runtime/replies@1.0.0;",
+    imports: { "scission:runtime/replies.write": async },
+});
+
+/// A `wasi:http` body buffers this much too. More would be memory that no limit counts.
+const MAX_BYTES: usize = 1 << 20;
+const TOO_LARGE: &str = "the response is larger than 1 MiB";
+
+/// The start of a response, or the guest's reason for giving none.
+pub type Reply = Result<Response<Body>, String>;
+type Headers = Vec<(String, Vec<u8>)>;
+
+#[derive(Default)]
+pub struct Replies {
+    /// Where the current request's reply goes. A guest that answers through `wasi:http` takes it from here too.
+    pub pending: Arc<Mutex<Option<oneshot::Sender<Reply>>>>,
+    /// The body that `begin` opened. It counts as aborted until `finish` is called.
+    open: Option<(mpsc::Sender<Bytes>, AbortFlag)>,
+}
+
+impl Capability for Replies {
+    type Grant = ();
+
+    fn link<T: Has<Self>>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+        wit::add_to_linker::<T, ViewOf<Self>>(linker, T::view)
+    }
+
+    fn new((): &(), _: &mut Context<'_>) -> Self {
+        Self::default()
+    }
+
+    /// No request is in progress while a function loads.
+    fn snapshot_obstacle(_: View<'_, Self>) -> Option<Obstacle> {
+        None
+    }
+}
+
+impl Replies {
+    fn give(&self, reply: Reply) -> Result<(), &'static str> {
+        let _ = self.pending.lock().take().ok_or("no request is waiting for a response")?.send(reply);
+        Ok(())
+    }
+
+    /// Ends the current request, and cuts short a body that is still open.
+    pub fn end(&mut self) {
+        self.pending.lock().take();
+        self.open = None;
+    }
+}
+
+impl wit::Host for View<'_, Replies> {
+    fn send(&mut self, status: u16, headers: Headers, body: Vec<u8>) -> Result<(), String> {
+        let head = head_of(status, headers, MAX_BYTES.checked_sub(body.len()).ok_or(TOO_LARGE)?)?;
+        if head.headers().contains_key(CONTENT_LENGTH) {
+            return Err("the host adds content-length".into());
+        }
+        Ok(self.state.give(Ok(head.map(|()| body.into())))?)
+    }
+
+    fn begin(&mut self, status: u16, headers: Headers) -> Result<(), String> {
+        let ((sender, mut chunks), abort) = (mpsc::channel(1), AbortFlag::default());
+        abort.set(true);
+        let chunks = futures::stream::poll_fn(move |context| {
+            chunks.poll_recv(context).map(|chunk| chunk.map(Ok::<_, Infallible>))
+        });
+        let body = abort.clone().guard(Body::from_stream(chunks));
+        self.state.give(Ok(head_of(status, headers, MAX_BYTES)?.map(|()| body)))?;
+        self.state.open = Some((sender, abort));
+        Ok(())
+    }
+
+    async fn write(&mut self, chunk: Vec<u8>) -> bool {
+        let Some((sender, _)) = self.state.open.as_ref().filter(|_| chunk.len() <= MAX_BYTES) else { return false };
+        sender.send(chunk.into()).await.is_ok()
+    }
+
+    fn finish(&mut self) {
+        // The flag is cleared before the sender is dropped, which ends the body.
+        self.state.open.take().inspect(|(_, abort)| abort.set(false));
+    }
+
+    fn fail(&mut self, cause: String) {
+        let _ = self.state.give(Err(cause));
+        self.state.end();
+    }
+}
+
+fn head_of(status: u16, headers: Headers, room: usize) -> Result<Response<()>, &'static str> {
+    if headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > room {
+        return Err(TOO_LARGE);
+    }
+    let mut response = Response::new(());
+    *response.status_mut() = StatusCode::from_u16(status).map_err(|_| "the status is invalid")?;
+    for (name, value) in headers {
+        let name = HeaderName::try_from(name).ok().filter(|name| !is_forbidden(name));
+        let (name, value) = name.zip(HeaderValue::try_from(value).ok()).ok_or("a header is invalid or forbidden")?;
+        response.headers_mut().try_append(name, value).map_err(|_| "there are too many headers")?;
+    }
+    Ok(response)
+}

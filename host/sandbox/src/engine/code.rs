@@ -1,0 +1,14 @@
+//! Native code, ready to link.
+
+use scission_model::Digest;
+use wasmtime::{Module, component::Component};
+
+/// Native code, mapped from its file.
+#[derive(Clone)]
+pub struct Code {
+    pub(crate) component: Component,
+    /// The initial memory of a loader that was rewritten for snapshots.
+    pub(crate) base_state: Option<Module>,
+    /// A digest of the source, its namespace and the engine's settings.
+    pub(crate) identity: Digest,
+}

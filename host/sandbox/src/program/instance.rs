@@ -1,0 +1,96 @@
+//! A running function, and the three ways in which a request reaches it: `serve`, `wasi:http` and CGI.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use http::Request;
+use http_body_util::BodyExt;
+use tokio::sync::oneshot;
+use wasmtime::{
+    Store,
+    component::{self, Resource},
+};
+use wasmtime_wasi_http::{
+    WasiHttpView,
+    p2::{
+        bindings::{
+            exports::wasi::http::incoming_handler,
+            http::types::{ErrorCode, Scheme},
+        },
+        types::{HostIncomingRequest, HostResponseOutparam},
+    },
+};
+
+use super::{
+    cgi,
+    command::Command,
+    request::{ReceivedRequest, head_of},
+};
+use crate::{
+    capability::replies::Reply,
+    error::GuestError,
+    exports::requests,
+    guest::Guest,
+    limits::governed,
+    sandbox::{Sandbox, Setup},
+};
+
+type Exchange = (Resource<HostIncomingRequest>, Resource<HostResponseOutparam>);
+
+/// Serves one request at a time. After an error, or a call that was dropped, it must be discarded.
+pub struct Instance {
+    pub(crate) sandbox: Arc<Sandbox>,
+    pub(crate) state: State,
+}
+
+pub(crate) enum State {
+    Http {
+        store: Store<Guest>,
+        instance: component::Instance,
+        handle: incoming_handler::Guest,
+        serve: Option<requests::Guest>,
+    },
+    Cgi(Command, Box<Setup>),
+}
+
+impl Instance {
+    /// Replies as soon as the guest has a status and headers, and returns when the guest does.
+    pub async fn handle(&mut self, received: ReceivedRequest, reply: oneshot::Sender<Reply>) -> Result<(), GuestError> {
+        let (store, handle, serve) = match &mut self.state {
+            State::Http { store, handle, serve, .. } => (store, handle, serve),
+            // Boxed, so that the common path's future stays small.
+            State::Cgi(command, setup) => {
+                return Box::pin(governed(cgi::serve(&self.sandbox, command, setup, received.into_request(), reply)))
+                    .await;
+            }
+        };
+        *store.data().capabilities.replies.pending.lock() = Some(reply);
+        self.sandbox.start_slice(store);
+        let handled = match (serve, received) {
+            (Some(serve), ReceivedRequest { request, body: Some(body) }) => {
+                let body = Some(&*body).filter(|body| !body.is_empty());
+                governed(serve.call_serve(&mut *store, &head_of(&request), body)).await
+            }
+            (_, received) => {
+                let (request, response) = exchange(store.data_mut(), received.into_request())?;
+                governed(handle.call_handle(&mut *store, request, response)).await
+            }
+        };
+        store.data_mut().capabilities.replies.end();
+        Ok(handled?)
+    }
+}
+
+fn exchange(guest: &mut Guest, request: Request<Body>) -> wasmtime::Result<Exchange> {
+    let pending = guest.capabilities.replies.pending.clone();
+    let request = request.map(|body| body.map_err(|_| wasmtime_wasi_http::Error::ConnectionTerminated));
+    let request = guest.http().new_incoming_request(Scheme::Http, request)?;
+    let outparam = guest.http().new_response_outparam_from_callback(move |result| {
+        let Some(reply) = pending.lock().take() else { return };
+        let _ = reply.send(result.map(|response| response.map(Body::new)).map_err(|code| match code {
+            ErrorCode::InternalError(Some(message)) => message,
+            other => format!("the function answered with the error {other}"),
+        }));
+    })?;
+    Ok((request, outparam))
+}

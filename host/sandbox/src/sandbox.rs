@@ -1,0 +1,152 @@
+//! One engine with its imports: it links code, and makes the stores that guests run in.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use scission_model::{Error, Result};
+use scission_rewrite::state;
+use tokio::sync::Semaphore;
+use wasmtime::{
+    Engine, Module, Store,
+    component::{InstancePre, Linker, ResourceTable},
+};
+use wasmtime_wasi::WasiCtxBuilder;
+
+use crate::{
+    capability::{Context, Core, Output},
+    ceilings::{MAX_CALL_BYTES, MAX_HANDLES, MAX_RANDOM_BYTES},
+    engine::{Code, CodeCache, Source, Tier, settings},
+    error::GuestError,
+    guest::{Capabilities, Grants, Guest},
+    limits::{Clock, Governor, Limits},
+    monotonic_clock::GuestClock,
+};
+
+/// Each loader in use has one spare instance, up to this many.
+const SPARE_SLOTS: u32 = 16;
+
+/// All that one guest can see and use.
+#[derive(Clone)]
+pub struct Setup {
+    pub limits: Limits,
+    pub grants: Grants,
+    pub output: Output,
+}
+
+pub struct Sandbox {
+    pub(crate) engine: Engine,
+    clock: Arc<Clock>,
+    pub(crate) spare_slots: Arc<Semaphore>,
+    linker: Linker<Guest>,
+    /// A copy for code that imports its state. Each use first defines its own, so none can get another's.
+    state_linker: Mutex<Linker<Guest>>,
+}
+
+impl Sandbox {
+    /// `instances` is how many guests may exist at once.
+    pub fn new(instances: u32, governor: Arc<Governor>) -> Result<Arc<Self>> {
+        Self::with_engine(settings::pooled_engine(instances + SPARE_SLOTS)?, governor)
+    }
+
+    /// A sandbox for code of the quick tier. Its instances are few and short-lived, so they need no pool.
+    pub fn quick(&self) -> Result<Arc<Self>> {
+        Self::with_engine(settings::unpooled_engine(Tier::Quick, false)?, self.clock.governor.clone())
+    }
+
+    fn with_engine(engine: Engine, governor: Arc<Governor>) -> Result<Arc<Self>> {
+        let mut linker = Linker::new(&engine);
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker).map_err(Error::wrap_internal)?;
+        Guest::link_capabilities(linker.allow_shadowing(true)).map_err(Error::wrap_internal)?;
+        Ok(Arc::new(Self {
+            clock: Clock::start(&engine, governor)?,
+            engine,
+            spare_slots: Semaphore::new(SPARE_SLOTS as usize).into(),
+            state_linker: linker.clone().into(),
+            linker,
+        }))
+    }
+
+    pub fn governor(&self) -> &Governor {
+        &self.clock.governor
+    }
+
+    /// Maps the source's native code, compiling it first if the cache has none.
+    pub async fn load(&self, cache: &Arc<CodeCache>, source: &Source) -> Result<Code> {
+        cache.load(&self.engine, source).await
+    }
+
+    /// Resolves the code's imports. Its memory starts as `snapshot`, if one is given.
+    pub(crate) fn link(&self, code: &Code, snapshot: Option<&Module>) -> Result<InstancePre<Guest>> {
+        let unresolved = |error| {
+            Error::invalid(format_args!("the module needs something that is not in WASI 0.2 or wasi:http: {error:#}"))
+        };
+        let Some(base) = &code.base_state else {
+            return self.linker.instantiate_pre(&code.component).map_err(unresolved);
+        };
+        let mut linker = self.state_linker.lock();
+        linker.root().module(state::IMPORT, snapshot.unwrap_or(base)).map_err(Error::wrap_internal)?;
+        let linked = linker.instantiate_pre(&code.component);
+        // Otherwise the linker would keep the snapshot mapped.
+        linker.root().module(state::IMPORT, base).map_err(Error::wrap_internal)?;
+        linked.map_err(unresolved)
+    }
+
+    pub(crate) fn store(&self, setup: &Setup) -> Store<Guest> {
+        self.store_with(setup, GuestClock::at(0), |_| {})
+    }
+
+    /// `adjust` may override what the capabilities have set, such as the standard streams.
+    pub(crate) fn store_with(
+        &self,
+        setup: &Setup,
+        clock: GuestClock,
+        adjust: impl FnOnce(&mut WasiCtxBuilder),
+    ) -> Store<Guest> {
+        let mut store = Store::new(&self.engine, new_guest(setup, clock, adjust));
+        store.limiter(|guest| &mut guest.core.limiter);
+        store.set_hostcall_fuel(MAX_CALL_BYTES);
+        self.schedule(&mut store, &setup.limits);
+        store
+    }
+
+    /// Assigns a spare instance to a function. Only its memory, handles and clock carry over.
+    pub(crate) fn assign(&self, store: &mut Store<Guest>, setup: &Setup) -> Result<(), GuestError> {
+        let spare = store.data_mut();
+        let mut guest = new_guest(setup, spare.clock, |_| {});
+        guest.core.limiter.inherit(&spare.core.limiter)?;
+        std::mem::swap(&mut guest.core.table, &mut spare.core.table);
+        *spare = guest;
+        self.schedule(store, &setup.limits);
+        Ok(())
+    }
+
+    fn schedule(&self, store: &mut Store<Guest>, limits: &Limits) {
+        let (clock, share, namespace) = (self.clock.clone(), limits.cpu.clone(), limits.namespace.clone());
+        store.epoch_deadline_callback(move |_| clock.on_tick(share.as_deref(), namespace.clone()));
+        self.start_slice(store);
+    }
+
+    /// Starts the guest's first time slice. Call this before entering it.
+    pub(crate) fn start_slice(&self, store: &mut Store<Guest>) {
+        store.set_epoch_deadline(store.data().first_slice_ticks);
+        self.clock.keep_ticking();
+    }
+}
+
+fn new_guest(setup: &Setup, clock: GuestClock, adjust: impl FnOnce(&mut WasiCtxBuilder)) -> Guest {
+    let mut wasi = WasiCtxBuilder::new();
+    wasi.monotonic_clock(clock).max_random_size(MAX_RANDOM_BYTES).allow_blocking_current_thread(true);
+    wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+    let capabilities = Capabilities::new(&setup.grants, &mut Context { wasi: &mut wasi, output: &setup.output });
+    adjust(&mut wasi);
+    let mut table = ResourceTable::new();
+    table.set_max_capacity(MAX_HANDLES);
+    Guest {
+        core: Core { wasi: wasi.build(), table, limiter: setup.limits.limiter() },
+        capabilities,
+        clock,
+        // The next tick may be a moment away, and a short request that yields to it only makes the next request
+        // start another instance. A throttled guest is charged at each tick, so it must not skip one.
+        first_slice_ticks: if setup.limits.cpu.is_some() { 1 } else { 2 },
+    }
+}

@@ -1,0 +1,235 @@
+//! One revision on this worker: starting its instances, and letting them go when they are idle.
+
+use std::{
+    path::Path,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use futures::future::OptionFuture;
+use http::HeaderMap;
+use parking_lot::Mutex;
+use scission_model::{AllowedHost, CONFIGURATION_HEADER, LogStream, Result, Revision};
+use scission_sandbox::{
+    Access, CpuShare, DiskQuota, FilesGrant, Grants, GuestError, Limits, MemoryLimit, Mount, NetGrant, Network, Setup,
+    Source, StdioGrant,
+};
+use tokio::time::Instant;
+
+use super::{
+    code::{FunctionCode, LoadedCode},
+    concurrency::ConcurrencyLimit,
+    configuration::{Configured, Files, Reader},
+    instance::FunctionInstance,
+    invocation::{CurrentInvocation, Invocation},
+    logs::{FunctionLog, InstanceLog},
+    outgoing::Outgoing,
+    pool::InstancePool,
+    resources::Resources,
+    snapshots::Snapshots,
+};
+use crate::{cache::Workspace, program::Programs};
+
+pub(super) const PACKAGE_PATH: &str = "/userfunc/deployarchive";
+/// Tells a package's own module its `--fntimeout`.
+const TIMEOUT_VARIABLE: &str = "SCISSION_TIMEOUT_SECONDS";
+
+pub struct HostedFunction {
+    pub(super) resources: Arc<Resources>,
+    pub(super) revision: Arc<Revision>,
+    pub(super) code: FunctionCode,
+    pub(super) pool: Arc<InstancePool<Box<FunctionInstance>>>,
+    pub(super) snapshots: Snapshots,
+    pub(super) log: Arc<FunctionLog>,
+    pub(super) concurrency: ConcurrencyLimit,
+    pub(super) busy_micros: AtomicU64,
+    limits: Limits,
+    /// Set if the function declares secrets or config maps.
+    configured: Option<Configured>,
+    retired: AtomicBool,
+    last_start: Mutex<Instant>,
+}
+
+impl HostedFunction {
+    pub(super) fn new(resources: Arc<Resources>, revision: Arc<Revision>, log: Arc<FunctionLog>) -> Self {
+        let (limits, spec, namespace) = (revision.spec.limits, &revision.spec.function_spec, revision.namespace());
+        // A snapshot would freeze whatever the function had read from a volume while it loaded.
+        let may_snapshot = !spec.no_snapshot && spec.volumes.is_empty() && revision.spec.runtime.is_some();
+        let (cache, directory) = resources.snapshot_place(&revision);
+        Self {
+            code: FunctionCode::new(resources.package_directory(&revision.key())),
+            pool: InstancePool::new(),
+            snapshots: Snapshots::new(cache, directory, log.clone(), may_snapshot),
+            concurrency: ConcurrencyLimit::new(limits.concurrency),
+            busy_micros: AtomicU64::new(0),
+            limits: Limits {
+                memory: MemoryLimit { bytes: limits.memory_bytes, setting: "--maxmemory" },
+                budget: resources.room.memory_for(namespace, resources.confinement.namespace_memory_bytes),
+                cpu: limits.millicores.map(|millicores| Arc::new(CpuShare::new(millicores))),
+                namespace: Some(namespace.clone()),
+            },
+            configured: (!spec.declared().is_empty()).then(Configured::default),
+            retired: AtomicBool::new(false),
+            last_start: Instant::now().into(),
+            resources,
+            revision,
+            log,
+        }
+    }
+
+    fn reader(&self) -> Reader<'_> {
+        let Resources { platform, private, .. } = &*self.resources;
+        Reader { platform, private, revision: &self.revision, log: &self.log }
+    }
+
+    /// Returns the version of the configuration that the request must see, if the files here may be older.
+    pub(super) fn awaited_configuration(&self, headers: &HeaderMap) -> Option<u64> {
+        let configured = self.configured.as_ref()?;
+        headers.get(CONFIGURATION_HEADER)?.to_str().ok()?.parse().ok().filter(|version| configured.is_behind(*version))
+    }
+
+    pub(super) async fn reconfigure(&self, version: Option<u64>) -> Result<()> {
+        let Some(configured) = &self.configured else { return Ok(()) };
+        let evict = || {
+            self.pool.clear();
+            self.snapshots.discard();
+        };
+        configured.refresh(self.reader(), version, evict).await
+    }
+
+    /// A cold start. What the instance does while it loads is attributed to `invocation`.
+    pub(super) async fn start(self: &Arc<Self>, invocation: &Invocation) -> Result<Box<FunctionInstance>, GuestError> {
+        let (began, LoadedCode { program, package }) = (Instant::now(), self.load_code().await?);
+        let Resources { programs, room, metrics, .. } = &*self.resources;
+        let files = self.configured.as_ref().map(|configured| configured.files(self.reader()));
+        let files = OptionFuture::from(files).await.transpose()?;
+        let slot = room.reserve(programs.sandbox.governor()).await?;
+
+        let (loaded, tmp) = (program.get()?, programs.fetcher.scratch.unmade_directory());
+        let current = Arc::new(Mutex::new(invocation.clone()));
+        let log = InstanceLog::new(self.log.clone(), current.clone());
+        let written = log.clone();
+        let setup = Setup {
+            limits: self.limits.clone(),
+            grants: Grants {
+                stdio: self.stdio_grant(),
+                files: self.files_grant(&tmp, loaded.files.as_deref(), files.as_deref())?,
+                net: self.net_grant(current.clone())?,
+                ..Grants::default()
+            },
+            output: Arc::new(move |stream: LogStream, bytes: &[u8]| written.write(stream, bytes)),
+        };
+        metrics.starts.inc();
+        *self.last_start.lock() = began;
+        let (entry_point, is_check) = (self.revision.spec.function_spec.entry_point(), invocation.is_load_check());
+        let (guest, is_resumed) =
+            self.snapshots.start(&loaded.program, setup, entry_point, files.as_deref(), is_check).await?;
+        metrics.resumes.inc_by(is_resumed.into());
+        metrics.start_durations.observe(began.elapsed());
+        Ok(Box::new(FunctionInstance {
+            guest,
+            log,
+            invocation: current,
+            files,
+            _tmp: tmp,
+            _package: package,
+            program,
+            _slot: slot,
+        }))
+    }
+
+    fn stdio_grant(&self) -> StdioGrant {
+        let spec = &self.revision.spec;
+        let own = self.revision.variables().into_iter().map(|variable| (variable.name, variable.value));
+        let timeout =
+            spec.runtime.is_none().then(|| (TIMEOUT_VARIABLE.into(), spec.limits.timeout_seconds.to_string()));
+        StdioGrant {
+            arguments: vec![spec.function.to_string()],
+            variables: own.chain(timeout).collect(),
+            working_directory: PACKAGE_PATH,
+        }
+    }
+
+    fn files_grant(&self, tmp: &Workspace, bundle: Option<&Path>, configuration: Option<&Files>) -> Result<FilesGrant> {
+        let mut mounts = vec![
+            Mount::new(&self.code.package, PACKAGE_PATH, Access::Read),
+            Mount::new(tmp.path(), "/tmp", Access::Create),
+        ];
+        mounts.extend(bundle.map(|bundle| Mount::new(bundle, "/env", Access::Read)));
+        mounts.extend(configuration.into_iter().flat_map(Files::mounts));
+        for volume in &self.revision.spec.function_spec.volumes {
+            let host = self.resources.platform.get()?.volume(self.revision.namespace(), volume)?;
+            let access = if volume.read_only { Access::Read } else { Access::Write };
+            mounts.push(Mount::new(host, volume.mount_path.clone(), access));
+        }
+        let quota = DiskQuota::new(vec![tmp.path().into()], self.resources.confinement.tmp_bytes, "--max-tmp-mib");
+        Ok(FilesGrant { mounts, quota })
+    }
+
+    fn net_grant(&self, invocation: CurrentInvocation) -> Result<NetGrant> {
+        let namespace = self.revision.namespace().clone();
+        let is_confined =
+            self.resources.confinement.private_hosts.as_ref().is_some_and(|free| !free.contains(&namespace));
+        let confine = |host: AllowedHost| if is_confined { host.public_only() } else { host };
+        let hosts = self.revision.spec.function_spec.parsed_allowed_hosts()?.into_iter().map(confine).collect();
+        let outgoing = Outgoing { platform: self.resources.platform.clone(), namespace, invocation };
+        Ok(NetGrant { network: Network::Hosts(hosts), neighbours: Some(Arc::new(outgoing)) })
+    }
+
+    pub(super) async fn load_code(self: &Arc<Self>) -> Result<LoadedCode> {
+        let programs = &self.resources.programs;
+        let optimize = |source| tokio::spawn(Self::optimize(Arc::downgrade(self), programs.clone(), source));
+        self.code.get(programs, &self.revision, || self.activate(), optimize).await
+    }
+
+    async fn optimize(function: Weak<Self>, programs: Arc<Programs>, source: Source) {
+        let optimized = programs.optimized(&source).await;
+        let Some(function) = function.upgrade() else { return };
+        let note = match optimized {
+            Ok(program) => {
+                function.code.replace(program).await;
+                function.pool.clear();
+                "optimised code has replaced the quick compile; instances start afresh".into()
+            }
+            Err(error) => format!("optimising this function failed: {error}; it keeps running on slower code"),
+        };
+        function.log.note(&note);
+    }
+
+    /// Returns an instance to the pool, after a request or a load check that went well.
+    pub(super) fn release(&self, instance: Box<FunctionInstance>) {
+        instance.log.flush();
+        self.pool.put(instance);
+    }
+
+    /// Has the host sweep this revision, and evict its instances when it needs room.
+    pub(super) fn activate(&self) {
+        self.resources.room.pools.add(self.revision.key(), &self.pool);
+    }
+
+    /// Evicts the instances that have been idle too long, and unloads the code once no instance is left.
+    pub(super) fn sweep(&self, is_overloaded: bool) {
+        let is_urgent = self.is_retired() || is_overloaded;
+        let idle_timeout = if is_urgent { Duration::ZERO } else { self.revision.spec.limits.idle_timeout() };
+        let Some(since) = Instant::now().checked_sub(idle_timeout) else { return };
+        self.pool.evict(since);
+        // Loading the code again would restart its optimisation.
+        let is_optimizing = self.code.is_optimizing() && !self.is_retired();
+        // A function that uses each instance once never has an idle one, however busy it is.
+        let is_between_requests = self.revision.spec.function_spec.once_only && *self.last_start.lock() > since;
+        if !(is_optimizing || is_between_requests || self.snapshots.is_being_written()) {
+            self.code.unload_if_unused(|| self.snapshots.close());
+        }
+    }
+
+    pub(super) fn set_retired(&self, retired: bool) {
+        self.retired.store(retired, Relaxed);
+    }
+
+    pub(super) fn is_retired(&self) -> bool {
+        self.retired.load(Relaxed)
+    }
+}

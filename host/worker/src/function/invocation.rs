@@ -1,0 +1,59 @@
+//! What belongs to one request, whichever instance serves it.
+
+use std::{sync::Arc, time::Duration};
+
+use http::{HeaderMap, HeaderValue};
+use parking_lot::Mutex;
+use scission_model::{CALL_DEPTH_HEADER, Fault, FaultKind, REQUEST_ID_HEADER, TRACE_HEADER, TRACE_STATE_HEADER};
+use tokio::time::Instant;
+
+#[derive(Clone)]
+pub struct Invocation {
+    /// The request's id. It is empty for a load check.
+    pub id: HeaderValue,
+    pub deadline: Instant,
+    /// How many functions have called each other on the way to this request.
+    pub depth: u8,
+    pub span: Option<Span>,
+}
+
+/// The caller's W3C trace context.
+#[derive(Clone)]
+pub struct Span {
+    pub parent: HeaderValue,
+    pub state: Option<HeaderValue>,
+}
+
+/// The invocation that an instance is working on. Its log lines and outgoing requests read this.
+pub type CurrentInvocation = Arc<Mutex<Invocation>>;
+
+pub fn request_id(headers: &HeaderMap) -> HeaderValue {
+    headers.get(REQUEST_ID_HEADER).cloned().unwrap_or(HeaderValue::from_static("-"))
+}
+
+pub fn timed_out(limit: Duration) -> Fault {
+    let cause = format_args!("the function passed its time limit of {} s; raise it with --fntimeout", limit.as_secs());
+    Fault::new(FaultKind::Timeout, cause)
+}
+
+impl Invocation {
+    /// The time limit starts now, so call this once the request has been admitted.
+    pub fn begin(headers: &HeaderMap, limit: Duration) -> Self {
+        let span =
+            |parent: &HeaderValue| Span { parent: parent.clone(), state: headers.get(TRACE_STATE_HEADER).cloned() };
+        Self {
+            id: request_id(headers),
+            deadline: Instant::now() + limit,
+            depth: headers.get(CALL_DEPTH_HEADER).and_then(|depth| depth.to_str().ok()?.parse().ok()).unwrap_or(0),
+            span: headers.get(TRACE_HEADER).map(span),
+        }
+    }
+
+    pub fn begin_load_check(limit: Duration) -> Self {
+        Self { id: HeaderValue::from_static(""), deadline: Instant::now() + limit, depth: 0, span: None }
+    }
+
+    pub fn is_load_check(&self) -> bool {
+        self.id.is_empty()
+    }
+}

@@ -1,0 +1,24 @@
+//! Serving WASI functions: the revisions on this worker, their instances, and the requests to them.
+
+mod call;
+mod check;
+mod code;
+pub(crate) mod concurrency;
+mod configuration;
+mod entry_point;
+mod host;
+mod hosted;
+mod instance;
+pub(crate) mod invocation;
+pub(crate) mod logs;
+mod metrics;
+mod outgoing;
+mod pool;
+mod resources;
+mod room;
+mod snapshots;
+
+pub use host::FunctionHost;
+pub use hosted::HostedFunction;
+pub use resources::Confinement;
+pub use room::Capacity;
