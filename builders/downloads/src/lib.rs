@@ -50,7 +50,7 @@ impl From<String> for Fault {
 enum Failure {
     Missing(String),
     Transient(String, Option<Duration>),
-    Lasting(String),
+    Permanent(String),
 }
 
 enum Stage {

@@ -47,7 +47,7 @@ fn http_client(base: &str) -> Result<reqwest::Client> {
         // Reading the system's root certificates would cost each CLI call tens of milliseconds.
         builder = builder.tls_certs_only([]).no_proxy();
     }
-    builder.build().map_err(Error::internal)
+    builder.build().map_err(Error::wrap_internal)
 }
 
 impl Client {
@@ -86,7 +86,7 @@ impl Client {
             Credential::Token(token) => request.bearer_auth(token),
             Credential::File(path) => request.bearer_auth(std::fs::read_to_string(path)?.trim()),
             Credential::Transport(transport) => {
-                let request = request.build().and_then(TryInto::try_into).map_err(Error::invalid)?;
+                let request = request.build().and_then(TryInto::try_into).map_err(Error::wrap_invalid)?;
                 return Ok(transport.send(request).await?.into());
             }
         };
@@ -123,14 +123,14 @@ impl Client {
 pub fn json_lines<T: DeserializeOwned>(response: Response) -> impl Stream<Item = Result<T>> + Unpin {
     let reader = StreamReader::new(response.bytes_stream().map_err(io::Error::other));
     FramedRead::new(reader, LinesCodec::new_with_max_length(MAX_LINE_BYTES))
-        .map(|line| Ok(serde_json::from_str(&line.map_err(Error::unavailable)?)?))
+        .map(|line| Ok(serde_json::from_str(&line.map_err(Error::wrap_unavailable)?)?))
 }
 
 /// Reports the innermost cause, such as "connection refused", because the outer ones are generic.
 pub fn transport_error(error: reqwest::Error) -> Error {
     match std::iter::successors(error.source(), |cause| (*cause).source()).last() {
         Some(cause) => Error::unavailable(cause),
-        None => Error::unavailable(error),
+        None => Error::wrap_unavailable(error),
     }
 }
 

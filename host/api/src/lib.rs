@@ -22,7 +22,7 @@ pub use endpoints::{Endpoints, Operation, openapi};
 pub use extract::{JsonBody, Path, Query};
 pub use headers::{CALLER_HEADER, TOKEN_HEADER, strip_relay_headers};
 pub use listener::{Listener, Tls};
-pub use proxy::{Proxy, Undone, is_websocket};
+pub use proxy::{Proxy, RelayError, is_websocket};
 pub use relay::{Relay, receiving_relayed};
 pub use seams::{Backend, Backends, Builders, Installation, Logs, Platform, Routers, Watched, Workers};
 pub use status::{ApiError, ApiResult, json_lines_response};

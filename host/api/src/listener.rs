@@ -49,7 +49,7 @@ impl Tls {
         let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unreadable(key, "an unencrypted key", error))?;
         let provider = CryptoProvider::get_default().ok_or_else(|| Error::internal("TLS has no provider"))?;
         let config = ServerConfig::builder_with_provider(provider.clone()).with_safe_default_protocol_versions();
-        let config = config.map_err(Error::internal)?.with_no_client_auth().with_single_cert(chain, key);
+        let config = config.map_err(Error::wrap_internal)?.with_no_client_auth().with_single_cert(chain, key);
         let config = config
             .map_err(|error| Error::invalid(format_args!("the key and the certificate do not go together: {error}")))?;
         Ok(Self(Arc::new(config).into()))
@@ -84,7 +84,7 @@ impl Listener {
         let (connections, Self { tcp, tls, read_timeout }) = (TaskTracker::new(), self);
         while let Some(accepted) = shutdown.run_until_cancelled(tcp.accept()).await {
             let Ok((stream, address)) =
-                accepted.inspect_err(|error| tracing::warn!("cannot accept a connection: {error}"))
+                accepted.inspect_err(|error| tracing::warn!("cannot accept a connection: {error:#}"))
             else {
                 sleep(ACCEPT_PAUSE).await;
                 continue;

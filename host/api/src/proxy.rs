@@ -29,19 +29,19 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 pub struct Proxy(Client<HttpConnector, Body>);
 
 /// Why a request that was passed on got no response from the function.
-pub enum Undone {
+pub enum RelayError {
     /// No byte of the request left this process, so another server can safely be tried.
     Undelivered(String),
     Fault(Fault),
 }
 
-impl From<Undone> for Error {
-    fn from((Undone::Undelivered(cause) | Undone::Fault(Fault { cause, .. })): Undone) -> Self {
+impl From<RelayError> for Error {
+    fn from((RelayError::Undelivered(cause) | RelayError::Fault(Fault { cause, .. })): RelayError) -> Self {
         Self::unavailable(cause)
     }
 }
 
-impl Undone {
+impl RelayError {
     pub(crate) fn lost(authority: &str, cause: impl std::fmt::Display) -> Self {
         let cause = format_args!("the server at {authority} was lost during the request: {cause}");
         Self::Fault(Fault::new(FaultKind::FunctionFailed, cause))
@@ -80,23 +80,23 @@ impl Proxy {
         authority: &str,
         mut request: Request,
         held: impl Send + 'static,
-    ) -> Result<Response<Body>, Undone> {
+    ) -> Result<Response<Body>, RelayError> {
         let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
         *request.uri_mut() = Uri::try_from(format!("http://{authority}{path}"))
-            .map_err(|error| Undone::Undelivered(error.to_string()))?;
+            .map_err(|error| RelayError::Undelivered(error.to_string()))?;
         *request.version_mut() = Default::default();
         let caller = request.extensions_mut().remove::<OnUpgrade>().filter(|_| is_websocket(request.headers()));
         reset_hop_by_hop(request.headers_mut(), caller.is_some());
 
         let mut response = self.0.request(request).await.map_err(|error| match error.is_connect() {
-            true => Undone::Undelivered(format!("cannot connect to {authority}")),
-            false => Undone::lost(authority, error),
+            true => RelayError::Undelivered(format!("cannot connect to {authority}")),
+            false => RelayError::lost(authority, error),
         })?;
         let is_upgrade = response.status() == StatusCode::SWITCHING_PROTOCOLS;
         reset_hop_by_hop(response.headers_mut(), is_upgrade);
         if is_upgrade {
             let caller = caller
-                .ok_or_else(|| Undone::lost(authority, "the server switched protocols without being asked to"))?;
+                .ok_or_else(|| RelayError::lost(authority, "the server switched protocols without being asked to"))?;
             let server = hyper::upgrade::on(&mut response);
             tokio::spawn(async move {
                 if let Ok((caller, server)) = tokio::try_join!(caller, server) {

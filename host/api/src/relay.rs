@@ -14,7 +14,7 @@ use axum::{
 use scission_model::{Error, Fault, Key};
 
 use crate::{
-    Access, ApiError, Proxy, Undone,
+    Access, ApiError, Proxy, RelayError,
     headers::{FAULT_HEADER, TARGET_HEADER, TOKEN_HEADER},
 };
 
@@ -38,7 +38,7 @@ impl Relay {
         token: &HeaderValue,
         target: &HeaderValue,
         mut request: Request,
-    ) -> Result<Response<Body>, Undone> {
+    ) -> Result<Response<Body>, RelayError> {
         request.headers_mut().insert(TOKEN_HEADER, token.clone());
         request.headers_mut().insert(TARGET_HEADER, target.clone());
         let response = self.0.send(authority, request, ()).await?;
@@ -46,9 +46,9 @@ impl Relay {
             return Ok(response);
         }
         let body = axum::body::to_bytes(response.into_body(), MAX_FAULT_BYTES).await;
-        let body = body.map_err(|error| Undone::lost(authority, error))?;
-        let unreadable = |_| Undone::lost(authority, String::from_utf8_lossy(&body));
-        Err(serde_json::from_slice(&body).map_or_else(unreadable, Undone::Fault))
+        let body = body.map_err(|error| RelayError::lost(authority, error))?;
+        let unreadable = |_| RelayError::lost(authority, String::from_utf8_lossy(&body));
+        Err(serde_json::from_slice(&body).map_or_else(unreadable, RelayError::Fault))
     }
 }
 
@@ -69,7 +69,7 @@ where
             let token = request.headers_mut().remove(TOKEN_HEADER);
             let authenticated =
                 access.authenticate(token.as_ref().and_then(|token| token.to_str().ok()).unwrap_or_default()).await;
-            let mut refusal = match authenticated.and_then(|()| target.to_str().map_err(Error::invalid)?.parse()) {
+            let mut refusal = match authenticated.and_then(|()| target.to_str().map_err(Error::wrap_invalid)?.parse()) {
                 Err(error) => ApiError(error).into_response(),
                 Ok(target) => match answer(target, request).await {
                     Err(fault) => (StatusCode::BAD_GATEWAY, Json(fault)).into_response(),

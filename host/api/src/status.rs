@@ -32,7 +32,7 @@ impl IntoResponse for ApiError {
             ErrorKind::OverLimit => StatusCode::PAYLOAD_TOO_LARGE,
             ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             ErrorKind::Corrupt | ErrorKind::Internal => {
-                tracing::error!(cause = ?self.0.message, "a request failed");
+                tracing::error!(cause = ?format!("{:#}", self.0), "a request failed");
                 StatusCode::INTERNAL_SERVER_ERROR
             }
         };

@@ -89,8 +89,8 @@ impl<W: Write + Seek> Packer<W> {
     }
 
     pub fn finish(mut self) -> Result<W> {
-        self.zip.set_comment(stamp::comment()).map_err(Error::internal)?;
-        self.zip.finish().map_err(Error::internal)
+        self.zip.set_comment(stamp::comment()).map_err(Error::wrap_internal)?;
+        self.zip.finish().map_err(Error::wrap_internal)
     }
 }
 

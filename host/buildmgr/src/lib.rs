@@ -99,7 +99,7 @@ impl Buildmgr {
                 Ok(outcome) => return outcome,
                 Err(error) => error,
             };
-            tracing::warn!(namespace = %request.namespace, cause = ?error.message, "a build could not be run");
+            tracing::warn!(namespace = %request.namespace, cause = ?format!("{error:#}"), "a build could not be run");
             match delays.next() {
                 Some(delay) => tokio::time::sleep(*delay).await,
                 None => {

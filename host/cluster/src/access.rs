@@ -143,7 +143,7 @@ pub async fn keep_client_accounts(cluster: Cluster) {
         for account in [EDITOR, VIEWER].into_iter().filter(|_| namespace.metadata.deletion_timestamp.is_none()) {
             let name = namespace.name_any();
             if let Err(error) = retrying(Duration::from_secs(60), || create_account(cluster, &name, account)).await {
-                tracing::warn!("cannot create {account} in {name}: {error}");
+                tracing::warn!("cannot create {account} in {name}: {error:#}");
             }
         }
     };

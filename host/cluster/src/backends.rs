@@ -12,7 +12,7 @@ use std::{
 use axum::body::Body;
 use futures::future::BoxFuture;
 use http::{HeaderValue, Method, Request, Response, request::Parts};
-use scission_api::{Backend, Backends, Relay, Undone};
+use scission_api::{Backend, Backends, Relay, RelayError};
 use scission_model::{Failure, Fault, FaultKind, Function, Key, Revision, RevisionSpec};
 use scission_store::Table;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
@@ -95,11 +95,11 @@ impl Remote {
                 }
                 match self.attempt(&pod, &call).await {
                     Ok(response) => return Ok(response),
-                    Err(Undone::Undelivered(_)) => {}
-                    Err(Undone::Fault(fault)) if fault.kind == FaultKind::Busy && payload.is_kept() => {
+                    Err(RelayError::Undelivered(_)) => {}
+                    Err(RelayError::Fault(fault)) if fault.kind == FaultKind::Busy && payload.is_kept() => {
                         refusal = Some(fault)
                     }
-                    Err(Undone::Fault(fault)) => return Err(fault),
+                    Err(RelayError::Fault(fault)) => return Err(fault),
                 }
             }
             match refusal {
@@ -135,26 +135,26 @@ impl Remote {
         candidates
     }
 
-    async fn send(&self, pod: &Pod, call: &Call<'_>) -> Result<Response<Body>, Undone> {
+    async fn send(&self, pod: &Pod, call: &Call<'_>) -> Result<Response<Body>, RelayError> {
         let request = Request::from_parts(call.head.clone(), call.payload.body());
         let sent = self.shared.relay.send(&pod.authority, call.token, &self.target, request);
-        let silent = |_| Undone::Fault(Fault::new(FaultKind::Timeout, "the function's pod stopped answering"));
+        let silent = |_| RelayError::Fault(Fault::new(FaultKind::Timeout, "the function's pod stopped answering"));
         timeout(call.revision.spec.limits.timeout() + RESPONSE_MARGIN, sent).await.map_err(silent)?
     }
 
-    async fn attempt(&self, pod: &Pod, call: &Call<'_>) -> Result<Response<Body>, Undone> {
+    async fn attempt(&self, pod: &Pod, call: &Call<'_>) -> Result<Response<Body>, RelayError> {
         // A worker is given a revision when it answers that it lacks it. A streamed body can be sent only once, so
         // in that case the worker is given the revision first.
         if call.payload.is_kept() {
             match self.send(pod, call).await {
-                Err(Undone::Fault(Fault { kind: FaultKind::NotReady, .. })) => {}
+                Err(RelayError::Fault(Fault { kind: FaultKind::NotReady, .. })) => {}
                 answered => return answered,
             }
         }
         let worker = self.shared.cluster.at(&pod.authority, Role::Worker, &self.key.namespace);
         match timeout(CALL_TIMEOUT, worker.send(worker.request(Method::POST, "/revisions").json(call.revision))).await {
             Ok(Ok(_)) => self.send(pod, call).await,
-            _ => Err(Undone::Undelivered(format!("{} did not take the revision", pod.name))),
+            _ => Err(RelayError::Undelivered(format!("{} did not take the revision", pod.name))),
         }
     }
 
@@ -195,8 +195,8 @@ impl Remote {
             for pod in serving {
                 match self.send(&pod, call).await {
                     Ok(response) => return Ok(response),
-                    Err(Undone::Undelivered(_)) => {}
-                    Err(Undone::Fault(fault)) => match fault.kind {
+                    Err(RelayError::Undelivered(_)) => {}
+                    Err(RelayError::Fault(fault)) => match fault.kind {
                         FaultKind::NotReady if call.payload.is_kept() => {}
                         FaultKind::Busy if call.payload.is_kept() => refusal = Some(fault),
                         _ => return Err(fault),

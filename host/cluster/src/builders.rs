@@ -166,7 +166,7 @@ impl Builders for BuilderPods {
                 Ok(Ok(Some(BuildEvent::Finished(outcome)))) => return outcome.map(|outcome| *outcome),
                 lost => {
                     if let Ok(Err(error)) = lost {
-                        tracing::debug!(%group, "cannot read the builder's events: {error}");
+                        tracing::debug!(%group, "cannot read the builder's events: {error:#}");
                     }
                     return Err(Error::unavailable("the builder's pod was lost during the build"));
                 }

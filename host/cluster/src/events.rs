@@ -38,7 +38,7 @@ pub fn report_events<S: Spec<Status: AsRef<Readiness>>>(cluster: &Cluster, objec
             recorder
                 .publish(&event, &regarding)
                 .await
-                .inspect_err(|error| tracing::debug!("cannot record an event: {error}"))
+                .inspect_err(|error| tracing::debug!("cannot record an event: {error:#}"))
         });
     });
 }

@@ -124,7 +124,7 @@ impl Kubeconfig {
             )),
             _ => error,
         })?;
-        minted["status"]["token"].as_str().unwrap_or_default().parse().map_err(Error::internal)
+        minted["status"]["token"].as_str().unwrap_or_default().parse().map_err(Error::wrap_internal)
     }
 }
 
@@ -138,8 +138,8 @@ impl Transport for Kubeconfig {
         let service = if path.starts_with("/v1/") { "storage" } else { "controller" };
         let proxied =
             format!("/api/v1/namespaces/{}/services/scission-{service}:{PLATFORM_PORT}/proxy{path}", self.platform);
-        *request.uri_mut() = proxied.parse().map_err(Error::invalid)?;
+        *request.uri_mut() = proxied.parse().map_err(Error::wrap_invalid)?;
         let proxy = self.proxy.lock().await.clone();
-        proxy.oneshot(request).await.map_err(Error::unavailable)
+        proxy.oneshot(request).await.map_err(Error::wrap_unavailable)
     }
 }

@@ -54,7 +54,7 @@ impl Leadership {
         while !self
             .try_to_take()
             .await
-            .inspect_err(|error| tracing::debug!("cannot take {}: {error}", self.name))
+            .inspect_err(|error| tracing::debug!("cannot take {}: {error:#}", self.name))
             .unwrap_or(false)
         {
             sleep(RETRY_INTERVAL).await;

@@ -40,7 +40,7 @@ impl RouterPods {
             _ if !self.pods.ready(&self.group).iter().any(|ready| ready.name == pod.name) => Ok(()),
             failed => {
                 if let Ok(Err(error)) = failed {
-                    tracing::debug!(pod = pod.name, "the router's confirmation failed: {error}");
+                    tracing::debug!(pod = pod.name, "the router's confirmation failed: {error:#}");
                 }
                 Err(Error::unavailable(format_args!("router {} has not confirmed the change", pod.name)))
             }
@@ -75,7 +75,7 @@ impl Routers for RouterPods {
     async fn invoke(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>> {
         let router =
             fastrand::choice(self.pods.ready(&self.group)).ok_or_else(|| Error::unavailable("no router is ready"))?;
-        let header = |text: &str| HeaderValue::from_str(text).map_err(Error::internal);
+        let header = |text: &str| HeaderValue::from_str(text).map_err(Error::wrap_internal);
         let sent = self
             .relay
             .send(&router.authority, &header(&self.cluster.token)?, &header(&function.to_string())?, request)

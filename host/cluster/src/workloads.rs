@@ -245,6 +245,6 @@ pub(crate) fn log_failure(group: &Key, result: Result<()>) {
     if let Some(error) =
         result.err().filter(|error| error.kind != ErrorKind::NotFound && !error.message.contains("being terminated"))
     {
-        tracing::warn!(%group, cause = ?error.message, "cannot update this group's pods");
+        tracing::warn!(%group, cause = ?format!("{error:#}"), "cannot update this group's pods");
     }
 }

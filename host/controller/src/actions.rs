@@ -157,7 +157,7 @@ async fn invoke(
     }
     let subpath = request.uri().path().splitn(INVOKE_SEGMENTS + 2, '/').nth(INVOKE_SEGMENTS + 1).unwrap_or_default();
     let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
-    *request.uri_mut() = format!("/{subpath}{query}").parse().map_err(Error::invalid)?;
+    *request.uri_mut() = format!("/{subpath}{query}").parse().map_err(Error::wrap_invalid)?;
 
     let mut response = controller.routers.invoke(&key, request).await?;
     if is_proxied {

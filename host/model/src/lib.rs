@@ -45,10 +45,10 @@ pub use value::{
     digest::{Digest, Hasher},
     format::refuse_newer_format,
     name::{Key, Name},
-    ports::{NEIGHBOURS_PORT, PLATFORM_PORT, RUNTIME_PORT, service_authority},
+    ports::{INTERNAL_CALL_PORT, PLATFORM_PORT, RUNTIME_PORT, service_authority},
     quantity::{MAX_WASI_MEMORY_MIB, MIB, Quantity, ResourceList, Resources},
     schedule::Schedule,
-    strict::{Misread, from_json_locating, from_json_strictly, unknown_field},
+    strict::{FieldError, from_json_locating, from_json_strictly, unknown_field},
     template::{PathPattern, Template},
     variable::Variable,
 };

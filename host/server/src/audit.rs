@@ -23,7 +23,7 @@ pub fn to_file(path: PathBuf) -> AuditLog {
     Arc::new(move |entry| {
         let _guard = lock.lock();
         if let Err(error) = append(&path, entry) {
-            tracing::error!("cannot write to {}: {error}", path.display());
+            tracing::error!("cannot write to {}: {error:#}", path.display());
             to_log()(entry);
         }
     })

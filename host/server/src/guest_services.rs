@@ -84,12 +84,13 @@ impl GuestServices {
     }
 }
 
-/// Compiles the built-in environments for any CPU of this architecture, under a key that is then thrown away.
-pub async fn precompile(directory: &Path) -> Result<()> {
+/// Compiles the built-in environments for any CPU of this architecture. Without a secret to derive it from, the
+/// signing key is random and is then thrown away.
+pub async fn precompile(directory: &Path, secret: Option<String>) -> Result<()> {
     let work = tempfile::tempdir()?;
     let code = local_code_cache(
         directory.into(),
-        SigningKey::from_secret(&scission_api::random_token()?)?,
+        SigningKey::from_secret(&secret.map_or_else(scission_api::random_token, Ok)?)?,
         true,
         &Settings::default(),
     )?;

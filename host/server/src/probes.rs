@@ -13,7 +13,7 @@ pub fn operational_routes(metrics: Registry) -> Router {
     let metrics = Arc::new(metrics);
     let render = async move || -> ApiResult<_> {
         let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &metrics).map_err(Error::internal)?;
+        prometheus_client::encoding::text::encode(&mut text, &metrics).map_err(Error::wrap_internal)?;
         Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
     };
     Router::new().route("/healthz", get("ok\n")).route("/readyz", get("ok\n")).route("/metrics", get(render))

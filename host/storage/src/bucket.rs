@@ -39,7 +39,7 @@ impl Location {
             Self::Directory(path) => {
                 std::fs::create_dir_all(path).map_err(|error| Error::from(error).about(path.display()))?;
                 remove_unfinished(&path.join(ROOT));
-                let files = LocalFileSystem::new_with_prefix(path).map_err(Error::internal)?;
+                let files = LocalFileSystem::new_with_prefix(path).map_err(Error::wrap_internal)?;
                 Ok(Arc::new(files.with_fsync(true)))
             }
             Self::S3 { bucket, prefix } => {
@@ -47,7 +47,7 @@ impl Location {
                     .iter()
                     .any(|name| std::env::var(name).is_ok_and(|endpoint| endpoint.starts_with("http://")));
                 let s3 = AmazonS3Builder::from_env().with_bucket_name(bucket).with_allow_http(plain_http);
-                Ok(Arc::new(PrefixStore::new(s3.build().map_err(Error::invalid)?, prefix.as_str())))
+                Ok(Arc::new(PrefixStore::new(s3.build().map_err(Error::wrap_invalid)?, prefix.as_str())))
             }
         }
     }

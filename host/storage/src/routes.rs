@@ -78,8 +78,8 @@ async fn upload(
         let content = request.into_body().into_data_stream().map_err(|error| cut(&error));
         return Ok(Json(storage.put(&target.namespace, content).await?));
     }
-    let mut form = Multipart::from_request(request, &()).await.map_err(Error::invalid)?;
-    while let Some(field) = form.next_field().await.map_err(Error::invalid)? {
+    let mut form = Multipart::from_request(request, &()).await.map_err(Error::wrap_invalid)?;
+    while let Some(field) = form.next_field().await.map_err(Error::wrap_invalid)? {
         if field.name() == Some(UPLOAD_FIELD) {
             return Ok(Json(storage.put(&target.namespace, field.map_err(|error| cut(&error))).await?));
         }
@@ -105,7 +105,7 @@ async fn download(
             None => return Ok(start.into_response()),
         }
     }
-    let rest = content.inspect_err(|error| tracing::error!(cause = ?error.message, "a download was cut short"));
+    let rest = content.inspect_err(|error| tracing::error!(cause = ?format!("{error:#}"), "a download was cut short"));
     let headers =
         [(header::CONTENT_TYPE, "application/octet-stream".into()), (header::CONTENT_LENGTH, size.to_string())];
     Ok((headers, Body::from_stream(stream::iter([Ok(start.into())]).chain(rest))).into_response())

@@ -83,7 +83,7 @@ impl Embedded {
         let file = self.0.clone();
         tokio::task::spawn_blocking(move || file.reopen_if_failed().and_then(|()| work(&file)))
             .await
-            .map_err(Error::internal)?
+            .map_err(Error::wrap_internal)?
     }
 
     async fn write(
@@ -280,7 +280,7 @@ impl Backend for Embedded {
         self.blocking(move |file| {
             let (sender, receiver) = mpsc::unbounded();
             let mut watchers = file.watchers.lock();
-            sender.unbounded_send(Event::Listed(file.list(kind)?)).map_err(Error::internal)?;
+            sender.unbounded_send(Event::Listed(file.list(kind)?)).map_err(Error::wrap_internal)?;
             watchers.push((kind, sender));
             Ok(receiver.boxed())
         })

@@ -53,7 +53,7 @@ where
             Ok(watcher::Event::Apply(object)) => Some(Event::Applied(object)),
             Ok(watcher::Event::Delete(object)) => Some(Event::Deleted(object)),
             Err(error) => {
-                tracing::warn!("a watch failed, and will be retried: {error}");
+                tracing::warn!("a watch failed, and will be retried: {error:#}");
                 None
             }
         })

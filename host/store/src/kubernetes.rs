@@ -59,7 +59,7 @@ impl Backend for CustomResources {
     async fn create(&self, kind: Kind, key: &Key, object: Value) -> Result<Value> {
         let created = self.api(kind, Some(key)).create(&PostParams::default(), &serde_json::from_value(object)?).await;
         created.map(to_value).map_err(|error| match from_kube(error) {
-            error if error.kind == ErrorKind::NotFound => Error::invalid(error),
+            error if error.kind == ErrorKind::NotFound => Error::wrap_invalid(error),
             error => error,
         })
     }

@@ -117,7 +117,9 @@ impl<S: Spec> Mirror<S> {
 
     pub(crate) fn apply(&self, event: Event) {
         let read = |value| {
-            parse::<S>(value).inspect_err(|error| tracing::warn!(cause = ?error.message, "ignoring an object")).ok()
+            parse::<S>(value)
+                .inspect_err(|error| tracing::warn!(cause = ?format!("{error:#}"), "ignoring an object"))
+                .ok()
         };
         let mut listeners = self.listeners.lock();
         let mut highest = 0;

@@ -54,7 +54,7 @@ impl<R: Reconcile> Queue<R> {
                 Err(error) => {
                     // Losing a race with another writer is routine.
                     if !matches!(error.kind, ErrorKind::Stale | ErrorKind::NotFound) {
-                        tracing::warn!(%key, cause = ?error.message, "reconciling failed; retrying");
+                        tracing::warn!(%key, cause = ?format!("{error:#}"), "reconciling failed; retrying");
                     }
                     let _ = timeout(delay, again.notified()).await;
                     delay = LONGEST_RETRY.min(delay * 2);

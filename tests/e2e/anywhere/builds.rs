@@ -92,7 +92,7 @@ fn a_builders_diagnostics_and_exit_code_reach_the_user() {
     t.add_toy_environment("");
     t.write("a.toy", "fine\nso oops\n")
         .fail("fn create --code a.toy", "a.toy:2:4: error: no oops, please\n    2 | so oops\n      |    ^\n");
-    t.fail("fn update --name a --buildcmd fail", "the builder failed: it exited with code 1");
+    t.fail("fn update --name a --buildcmd fail", "the builder failed: the program exited with code 1");
 }
 
 #[test]

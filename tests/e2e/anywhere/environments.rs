@@ -94,7 +94,10 @@ fn modules_that_break_their_contract_are_refused() {
     t.write("empty.wasm", b"\0asm\x01\0\0\0").write("text.wasm", "hello");
     t.fail("env create --name a --runtime empty.wasm", "neither a wasi:http component nor a WASI command");
     t.fail("env create --name b --runtime text.wasm", "neither WebAssembly nor a bundle");
-    t.fail(&format!("env create --name c --runtime nodejs --builder {}", guest("loader")), "it is not a WASI command");
+    t.fail(
+        &format!("env create --name c --runtime nodejs --builder {}", guest("loader")),
+        "the module is not a WASI command",
+    );
 }
 
 #[test]

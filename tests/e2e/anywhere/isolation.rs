@@ -29,10 +29,11 @@ fn assert_no_marker(t: &Tenant) {
 #[test]
 fn fault_7_an_artifact_that_the_runtime_cannot_run_is_refused_at_create() {
     let t = Tenant::new();
-    t.write("plugin.so", b"\x7fELF\x02\x01\x01").fail("fn create --env go --deploy plugin.so", "it is not WebAssembly");
+    t.write("plugin.so", b"\x7fELF\x02\x01\x01")
+        .fail("fn create --env go --deploy plugin.so", "the file is not WebAssembly");
     t.fail(&format!("fn create --name js --env nodejs --deploy {}", guest("component")), "did not load");
     t.run(&format!("env create --name mismatched --runtime wasm --builder {}", guest("builder")));
-    t.write("a.toy", "a").fail("fn create --env mismatched --code a.toy", "it is not WebAssembly");
+    t.write("a.toy", "a").fail("fn create --env mismatched --code a.toy", "the file is not WebAssembly");
 }
 
 #[test]

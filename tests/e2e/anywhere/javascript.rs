@@ -88,7 +88,7 @@ fn mistakes_give_500_and_the_log_says_why() {
     );
     for (path, cause) in [
         ("rejects", "Error: private detail"),
-        ("nothing", "it returned undefined"),
+        ("nothing", "the function returned undefined"),
         ("unsent", "without finishing its response"),
         ("timer", "TypeError"),
         ("header", "Invalid character in header"),

@@ -110,7 +110,7 @@ fn a_worker_gets_a_request_and_must_return_a_response() {
     assert_eq!([t.get("/f/throw").status, t.get("/f/other").status], [500; 2]);
     let log = t.run("fn log --name f");
     assert_contains(&log, "f.ts:4:");
-    assert_contains(&log, "its fetch handler returned string; return a Response");
+    assert_contains(&log, "the fetch handler returned string; return a Response");
 }
 
 #[test]

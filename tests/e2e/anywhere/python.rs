@@ -134,7 +134,9 @@ def main():
     deploy(&t, source, "");
     assert_eq!([t.get("/f").status, t.get("/f").status], [500; 2]);
     let log = t.run("fn log --name f");
-    for part in ["printed", "logged", "debugged", "File \"f.py\", line 7, in main", "it raised ZeroDivisionError"] {
+    for part in
+        ["printed", "logged", "debugged", "File \"f.py\", line 7, in main", "the function raised ZeroDivisionError"]
+    {
         assert_contains(&log, part);
     }
 }

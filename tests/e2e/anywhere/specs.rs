@@ -196,7 +196,7 @@ fn a_packages_url_is_fetched_and_checked() {
         format!("kind: Package\nmetadata: {{ name: p }}\nspec: {{ environment: {{ name: nodejs }}, source: {source} }}")
     };
     t.run("spec init");
-    t.write("specs/p.yaml", package(&"0".repeat(64))).fail("spec apply", "it has the SHA-256");
+    t.write("specs/p.yaml", package(&"0".repeat(64))).fail("spec apply", "the file has the SHA-256");
     t.write("specs/p.yaml", package(&scission_model::Digest::of(HELLO).to_string())).run("spec apply --wait");
     assert_eq!(t.run("pkg getsrc --name p"), HELLO);
 }

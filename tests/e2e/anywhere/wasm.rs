@@ -28,7 +28,7 @@ fn a_stock_command_runs_as_cgi() {
         assert_eq!((echoed.status, echoed.header("x-length")), (201, "50000"));
         assert!(echoed.bytes == sent);
     }
-    t.fail("fn test --name f --subpath ?garbage", "its output is not CGI");
+    t.fail("fn test --name f --subpath ?garbage", "the program's output is not CGI");
     t.fail("fn test --name f --subpath ?crash", "asked to crash");
 }
 
@@ -50,7 +50,7 @@ fn what_cannot_run_is_refused_at_create() {
     // One import, `env.f`, which is not WASI's.
     let foreign = b"\0asm\x01\0\0\0\x01\x04\x01\x60\0\0\x02\x09\x01\x03env\x01f\0\0";
     t.write("text.wasm", "not wasm").write("cut.wasm", &whole[..whole.len() / 2]).write("foreign.wasm", foreign);
-    t.fail("fn create --code text.wasm", "text.wasm: it is not WebAssembly");
+    t.fail("fn create --code text.wasm", "text.wasm: the file is not WebAssembly");
     t.fail("fn create --code cut.wasm", "not a valid module");
     t.fail("fn create --code foreign.wasm", "env");
 }

@@ -171,7 +171,7 @@ fn a_module_with_inner_vendored_and_replaced_packages() {
             "internal/inner/wasm.go:2:19: error: cannot use 1",
         ),
         ("internal/inner/wasm.go", "package inner\nimport \"example.test/app\"", "import cycle not allowed"),
-        ("go.mod", "module example.test/app\ngo 1.99", "it needs Go 1.99"),
+        ("go.mod", "module example.test/app\ngo 1.99", "the module needs Go 1.99"),
         ("go.mod", "module example.test/app\nrequires x", "go.mod:2:1: error: unknown directive"),
     ] {
         t.write("app/main.go", &main).write(&format!("app/{file}"), source).fail(UPDATE, message);

@@ -60,8 +60,8 @@ fn verify_needs_no_server_and_finds_a_language_at_fault() {
     );
     t.write("words/conformance/bad/main.words", "variable -> variable");
     let verdict = t.attempt("env verify words.zip --samples words/conformance").failed_with("2 of the checks failed");
-    assert_contains(&verdict.stdout, "two drew the same");
-    assert_contains(&verdict.stdout, "it was accepted");
+    assert_contains(&verdict.stdout, "two instances drew the same");
+    assert_contains(&verdict.stdout, "the bad sample was accepted");
 }
 
 #[test]

@@ -179,7 +179,7 @@ fn a_lockfile_is_followed_exactly() {
     depend(&t, json!({ "a": "1", "b": "1" })).fail(UPDATE, "package-lock.json does not have b; run `npm install`");
     lock(&t, 4, packages);
     t.fail(UPDATE, "lockfileVersion 4");
-    t.write("app/package-lock.json", "<<<<<<< HEAD").fail(UPDATE, "it is not valid JSON");
+    t.write("app/package-lock.json", "<<<<<<< HEAD").fail(UPDATE, "the lockfile is not valid JSON");
 }
 
 #[test]
@@ -271,7 +271,7 @@ fn lasting_faults_fail_the_build_and_spoil_nothing() {
         (vec![Fault::Status(401)], "the operator sets its credentials"),
         (vec![Fault::Status(503); 4], "the registry answered 503 (tried 4 times)"),
         (vec![Fault::Cut; 4], "the download was cut short (tried 4 times)"),
-        (vec![Fault::WrongBytes; 2], "it fails its integrity check"),
+        (vec![Fault::WrongBytes; 2], "the tarball fails its integrity check"),
     ] {
         registry.inject("/a/-/a-1.0.0.tgz", &faults);
         assert_contains(&t.fail(UPDATE, message), "cannot download a@1.0.0");

@@ -142,7 +142,7 @@ fn a_pin_wins_over_what_was_imported_ahead_of_time() {
         "import flask, itsdangerous\ndef main(): return f'{itsdangerous.LABEL} {flask.request.method}'",
     );
     assert_installs(&t, "itsdangerous==9.0", "pinned GET");
-    assert_refused(&t, "werkzeug==0.1", &["This may come of pinning werkzeug==0.1; drop the pin"]);
+    assert_refused(&t, "werkzeug==0.1", &["The cause may be pinning werkzeug==0.1; drop the pin"]);
 }
 
 #[test]

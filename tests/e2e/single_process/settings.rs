@@ -15,7 +15,7 @@ fn without_storage_small_functions_run_and_large_ones_name_storage() {
     // Its output holds it twice: as source, and within the bytecode.
     let digits: String = noise(400_000, 6).iter().map(|byte| char::from(b'0' + byte % 43)).collect();
     t.write("grows.js", format!("module.exports = () => '{digits}'"))
-        .fail("fn create --code grows.js", "the build's output: it needs storage");
+        .fail("fn create --code grows.js", "the build's output: the archive needs storage");
     t.run("fn delete --name grows");
     assert_contains(&t.run("storage gc"), "removed 1 packages");
 }

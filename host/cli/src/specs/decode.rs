@@ -1,6 +1,6 @@
 //! Turning a YAML document into a typed object. Every error is reported with its file and line.
 
-use scission_model::{API_VERSION, Misread, Name, Object, Spec, from_json_locating, unknown_field};
+use scission_model::{API_VERSION, FieldError, Name, Object, Spec, from_json_locating, unknown_field};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -29,10 +29,10 @@ impl Document {
 
     fn read<T: DeserializeOwned>(self, report: &mut Report) -> Option<T> {
         let complain = |misread| match misread {
-            Misread::Unknown { paths } => {
+            FieldError::Unknown { paths } => {
                 paths.iter().for_each(|path| report.fail(self.place.of(path), unknown_field(path)))
             }
-            Misread::Invalid { path, message } => report.fail(self.place.of(&path), message),
+            FieldError::Invalid { path, message } => report.fail(self.place.of(&path), message),
         };
         from_json_locating(self.value).map_err(complain).ok()
     }

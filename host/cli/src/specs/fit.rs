@@ -41,7 +41,7 @@ pub(super) fn package(
 
 pub(super) fn function(Entry { object, place, .. }: &mut Entry<FunctionSpec>, report: &mut Report) {
     resources(&mut object.spec.resources, place, report);
-    if object.spec.invoke_strategy.execution_strategy.least_pods() > 0 {
+    if object.spec.scale().min_pods() > 0 {
         let place = place.of("spec.InvokeStrategy.ExecutionStrategy.MinScale");
         report.warn(
             place,

@@ -88,7 +88,7 @@ impl ContainerLogs {
         let mut since = Timestamp::UNIX_EPOCH;
         loop {
             if let Err(error) = self.copy(&function, &pod, &mut since).await {
-                tracing::debug!(pod, "cannot read the pod's log: {error}");
+                tracing::debug!(pod, "cannot read the pod's log: {error:#}");
             }
             sleep(REOPEN_PAUSE).await;
         }

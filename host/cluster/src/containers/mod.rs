@@ -81,7 +81,7 @@ struct Facts {
 
 /// Returns the settings that say how a revision's pods start and scale.
 pub(crate) fn scale_of(revision: &Revision) -> &ExecutionStrategy {
-    &revision.spec.function_spec.invoke_strategy.execution_strategy
+    revision.spec.function_spec.scale()
 }
 
 impl Containers {
@@ -103,7 +103,7 @@ impl Containers {
                 self.store.revisions.get(&key).ok_or_else(|| Error::unavailable("the revision is not known yet"))?;
             // The router disconnects as soon as it sees the pod. A separate task keeps that from cancelling the work.
             let provided = tokio::spawn(async move { self.provide(&revision).await });
-            Ok(Json(provided.await.map_err(Error::internal)??))
+            Ok(Json(provided.await.map_err(Error::wrap_internal)??))
         };
         Router::new().route("/containers/{namespace}/{name}", post(wake))
     }
@@ -155,7 +155,7 @@ impl Containers {
             // If a pod from the pool has stopped, getting another is quicker than waiting for it to restart.
             if let Some(pod) = pods.iter().find(|pod| pod.is_ready) {
                 match self.load(revision, pod).await {
-                    Err(error) => tracing::debug!(pod = pod.name, "the pod cannot load the revision yet: {error}"),
+                    Err(error) => tracing::debug!(pod = pod.name, "the pod cannot load the revision yet: {error:#}"),
                     loaded => return loaded,
                 }
             } else if let Some(failure) = self.diagnose(revision).await {

@@ -181,7 +181,8 @@ impl Pools {
 
         let pressure = placement::balance(&mut pool.workers, &functions);
         let shape = self.shape(group)?;
-        let resize = pool.resize(self.workloads.replicas(group), shape.bounds, pressure, self.settings.calm, now);
+        let resize =
+            pool.resize(self.workloads.replicas(group), shape.bounds, pressure, self.settings.scale_down_after, now);
         if let Some(leaving) = &resize.leaving {
             let annotations = json!({ DELETION_COST_ANNOTATION: "-1", FUNCTIONS_ANNOTATION: "" });
             self.workloads.cluster.annotate(&group.namespace, leaving, annotations).await?;

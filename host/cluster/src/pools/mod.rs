@@ -28,9 +28,9 @@ pub struct PoolSettings {
     /// The size of a pool whose environment sets no poolsize.
     pub default_size: u16,
     /// A pool does not grow past this size, though its environment's poolsize may be larger.
-    pub most_pods: u16,
+    pub max_pods: u16,
     /// How long a pool must have had a pod to spare before it loses one.
-    pub calm: Duration,
+    pub scale_down_after: Duration,
 }
 
 /// What a pool's pods run and mount, and how many of them there may be.
@@ -69,7 +69,7 @@ impl Pools {
         let environment = self.store.environment(&pool.sibling(name))?;
         let min = environment.poolsize.unwrap_or(self.settings.default_size);
         Ok(match owner {
-            None => Shape { environment, volumes: Vec::new(), bounds: Bounds { min, max: self.settings.most_pods } },
+            None => Shape { environment, volumes: Vec::new(), bounds: Bounds { min, max: self.settings.max_pods } },
             // Most volumes can be mounted on only one node at a time.
             Some(owner) => Shape { environment, volumes: owner.volumes, bounds: Bounds { min: min.min(1), max: 1 } },
         })
@@ -111,7 +111,7 @@ impl Pools {
     pub(crate) async fn worker_for(&self, group: &Key, function: Option<&Name>) -> Result<Arc<Pod>> {
         let pool = self.pool(group);
         // The namespace may be terminating, or over its quota; neither is the function's fault.
-        self.wake(group).await.map_err(Error::unavailable)?;
+        self.wake(group).await.map_err(Error::wrap_unavailable)?;
         let none =
             || Error::unavailable(format_args!("no worker pod is ready: {}", self.pods.why_none_is_ready(group)));
         let verdict = |pods: &[Arc<Pod>]| match pods.iter().any(|pod| pod.is_ready) {

@@ -22,7 +22,7 @@ impl Mask {
         let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
         let patterns = lines.filter(|line| line.len() >= SHORTEST_BYTES);
         let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
-        Ok(Self(Some(finder.map_err(Error::internal)?)))
+        Ok(Self(Some(finder.map_err(Error::wrap_internal)?)))
     }
 
     pub fn apply(&self, text: &mut String) {

@@ -42,7 +42,7 @@ pub struct Manifest {
 impl Manifest {
     pub fn parse(json: &[u8]) -> Result<Self> {
         let read = || {
-            let value: serde_json::Value = serde_json::from_slice(json).map_err(Error::invalid)?;
+            let value: serde_json::Value = serde_json::from_slice(json).map_err(Error::wrap_invalid)?;
             refuse_newer_format("the manifest", value["formatVersion"].as_u64().unwrap_or(0), FORMAT_VERSION)?;
             from_json_strictly(value)
         };

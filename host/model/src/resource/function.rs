@@ -13,7 +13,7 @@ use crate::{
         object::{Object, Readiness, Reference, Spec},
         package::{Package, PackageSpec},
         pod_spec::PodSpec,
-        scale::InvokeStrategy,
+        scale::{ExecutionStrategy, InvokeStrategy},
         volume::Volume,
     },
     value::{
@@ -126,6 +126,11 @@ impl AsRef<Readiness> for FunctionStatus {
 }
 
 impl FunctionSpec {
+    /// The settings that say how the function's pods start and scale.
+    pub fn scale(&self) -> &ExecutionStrategy {
+        &self.invoke_strategy.execution_strategy
+    }
+
     pub fn new(environment: &Name, package: &Name) -> Self {
         Self {
             environment: Some(Reference::to(environment)),

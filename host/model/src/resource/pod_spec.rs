@@ -7,7 +7,7 @@ use crate::{
     error::{Error, Result},
     value::{
         container_image::ContainerImage,
-        ports::{NEIGHBOURS_PORT, PLATFORM_PORT, RUNTIME_PORT},
+        ports::{INTERNAL_CALL_PORT, PLATFORM_PORT, RUNTIME_PORT},
     },
 };
 
@@ -56,9 +56,9 @@ impl PodSpec {
             return Err(Error::invalid("podspec.containers must hold exactly one container"));
         };
         let port = container.ports.first().map_or(RUNTIME_PORT, |port| port.container_port);
-        if [0, NEIGHBOURS_PORT, PLATFORM_PORT].contains(&port) {
+        if [0, INTERNAL_CALL_PORT, PLATFORM_PORT].contains(&port) {
             return Err(Error::invalid(format_args!(
-                "the port (--port) cannot be 0, or {NEIGHBOURS_PORT} or {PLATFORM_PORT}, which Scission's sidecar uses"
+                "the port (--port) cannot be 0, or {INTERNAL_CALL_PORT} or {PLATFORM_PORT}, which Scission's sidecar uses"
             )));
         }
         Ok(ContainerImage {

@@ -49,12 +49,12 @@ impl InvokeStrategy {
 }
 
 impl ExecutionStrategy {
-    pub fn least_pods(&self) -> u16 {
+    pub fn min_pods(&self) -> u16 {
         self.min_scale.unwrap_or(0)
     }
 
-    pub fn most_pods(&self) -> u16 {
-        self.max_scale.filter(|most| *most > 0).unwrap_or(DEFAULT_MAX_SCALE.max(self.least_pods()))
+    pub fn max_pods(&self) -> u16 {
+        self.max_scale.filter(|most| *most > 0).unwrap_or(DEFAULT_MAX_SCALE.max(self.min_pods()))
     }
 
     pub fn start_timeout(&self) -> Duration {
@@ -64,7 +64,7 @@ impl ExecutionStrategy {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        if self.least_pods() > self.most_pods() {
+        if self.min_pods() > self.max_pods() {
             return Err(Error::invalid("MinScale (--minscale) must be at most MaxScale (--maxscale)"));
         }
         Ok(())

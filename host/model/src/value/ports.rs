@@ -3,7 +3,7 @@
 /// The port on which every Scission pod, and the sidecar of a user's container, serves its API and probes.
 pub const PLATFORM_PORT: u16 = 8880;
 /// The loopback port on which a container can call its namespace's routes and functions.
-pub const NEIGHBOURS_PORT: u16 = 8879;
+pub const INTERNAL_CALL_PORT: u16 = 8879;
 /// The port on which a container environment listens. It is also the default for a function's own image.
 pub const RUNTIME_PORT: u16 = 8888;
 

@@ -19,9 +19,9 @@ pub struct Scaler {
 
 /// Returns the number of pods needed for this many concurrent requests. `requests` may be an average.
 pub fn pods_for(requests: f64, function: &FunctionSpec) -> u16 {
-    let scale = &function.invoke_strategy.execution_strategy;
+    let scale = function.scale();
     let pods = (requests / f64::from(function.requests_per_pod.unwrap_or(DEFAULT_REQUESTS_PER_POD))).ceil() as u16;
-    pods.min(scale.most_pods()).max(scale.least_pods())
+    pods.min(scale.max_pods()).max(scale.min_pods())
 }
 
 impl Scaler {

@@ -28,7 +28,7 @@ impl BuildQuota {
 #[async_trait]
 impl Builders for BuildQuota {
     async fn build(&self, request: &BuildRequest, progress: watch::Sender<String>) -> Result<BuildOutcome> {
-        let _slot = self.slots.take(&request.namespace).await;
+        let _slot = self.slots.acquire(&request.namespace).await;
         self.builders.build(request, progress).await
     }
 }

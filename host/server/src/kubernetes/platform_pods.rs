@@ -154,8 +154,8 @@ impl Pod {
         let (store, pods) = (self.open_store(cluster).await?, Pods::watch(cluster, Role::Worker).await);
         let settings = PoolSettings {
             default_size: self.poolsize,
-            most_pods: self.max_pods,
-            calm: Duration::from_secs(self.scale_down_after),
+            max_pods: self.max_pods,
+            scale_down_after: Duration::from_secs(self.scale_down_after),
         };
         let pools = Pools::new(
             store.clone(),

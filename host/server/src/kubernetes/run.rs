@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use prometheus_client::registry::Registry;
 use scission_cluster::{Cluster, Leadership};
-use scission_model::{NEIGHBOURS_PORT, PLATFORM_PORT};
+use scission_model::{INTERNAL_CALL_PORT, PLATFORM_PORT};
 use scission_worker::container::{AGENT_ADDRESS, agent_routes};
 
 use super::{
@@ -38,7 +38,7 @@ impl Pod {
             PodRole::BuildAgent => running.serve(listen(AGENT_ADDRESS).await?, agent_routes()),
             PodRole::Sidecar => {
                 let (sidecar, routes, neighbours) = guest_pods::sidecar(&self, metrics)?;
-                running.serve(listen(&format!("127.0.0.1:{NEIGHBOURS_PORT}")).await?, neighbours);
+                running.serve(listen(&format!("127.0.0.1:{INTERNAL_CALL_PORT}")).await?, neighbours);
                 running.serve(listen_everywhere(PLATFORM_PORT).await?, routes);
                 // An upgraded WebSocket is no longer a request, so the listeners' own drain would not wait for it.
                 serve_until_stopped(running, sidecar.drained()).await;

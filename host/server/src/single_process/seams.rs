@@ -45,7 +45,7 @@ impl LocalWorker {
                 // The runtime comes first: a function needs it, but need not wait for the optimised builder.
                 let _ = programs.prepare_runtime(&namespace, environment.runtime.as_ref()).await;
                 if let Err(error) = programs.prepare_environment(&namespace, &environment).await {
-                    tracing::error!("the built-in {} environment is unusable: {error}", environment.name);
+                    tracing::error!("the built-in {} environment is unusable: {error:#}", environment.name);
                 }
             });
         }

@@ -74,7 +74,7 @@ impl Timers {
         while let Some(timer) = self.get_or_forget(&key).filter(|_| !self.shutdown.is_cancelled()) {
             let pause = self.advance(&timer).await.unwrap_or_else(|error| {
                 // The usual cause is that another router wrote the status first.
-                tracing::debug!(timer = %key, "cannot write the timer's status: {error}");
+                tracing::debug!(timer = %key, "cannot write the timer's status: {error:#}");
                 RETRY_PAUSE
             });
             self.shutdown.run_until_cancelled(timeout(pause, alarm.notified())).await;
@@ -153,7 +153,7 @@ impl Timers {
             self.table.set_status(&present, status).await
         };
         if let Err(error) = retrying(RENEW_INTERVAL, write).await {
-            tracing::debug!(timer = %timer.key(), "cannot record the timer's run: {error}");
+            tracing::debug!(timer = %timer.key(), "cannot record the timer's run: {error:#}");
         }
     }
 }
