@@ -27,6 +27,8 @@ fn main() -> Result<()> {
     for input in INPUTS {
         println!("cargo::rerun-if-changed={input}");
     }
+    let is_equipped = Command::new("bash").arg("prerequisites.sh").status().context("cannot run bash")?.success();
+    ensure!(is_equipped, "a prerequisite is missing; see above");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let guests = build_guests(&out)?;
     write_bundle(

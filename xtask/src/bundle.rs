@@ -14,21 +14,22 @@ use crate::{
     tools,
 };
 
-/// Its name, all that it is made from, and what writes its zip.
-type Recipe = (&'static str, &'static str, fn(&Path) -> Result<()>);
+/// A bundle's name, a function that hashes all that it is made from, and one that writes its zip.
+type Recipe = (&'static str, fn() -> Result<String>, fn(&Path) -> Result<()>);
 
-const RECIPES: [Recipe; 2] = [("python", python::INPUTS, python::write_bundle), ("go", go::INPUTS, go::write_bundle)];
+const RECIPES: [Recipe; 2] =
+    [("python", || hash_of(python::INPUTS), python::write_bundle), ("go", go::fingerprint, go::write_bundle)];
 pub const NAMES: [&str; 2] = [RECIPES[0].0, RECIPES[1].0];
 
-/// Makes those that are not up to date, and returns the directory that holds them.
+/// Makes the bundles that are not up to date, and returns the directory that holds them.
 pub fn make(only: Option<&str>) -> Result<PathBuf> {
     ensure!(only.is_none_or(|only| NAMES.contains(&only)), "the bundles are: {}", NAMES.join(", "));
     let directory = tools::cache()?.join("bundles");
     fs::create_dir_all(&directory)?;
-    for (name, inputs, write) in RECIPES.into_iter().filter(|(name, ..)| only.is_none_or(|only| only == *name)) {
+    for (name, fingerprint, write) in RECIPES.into_iter().filter(|(name, ..)| only.is_none_or(|only| only == *name)) {
         let [zip, partial, stamp] =
             ["zip", "partial", "inputs"].map(|extension| directory.join(name).with_extension(extension));
-        let inputs = hash_of(inputs)?;
+        let inputs = fingerprint()?;
         if !zip.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&inputs) {
             eprintln!("Making {}", zip.display());
             write(&partial)?;
@@ -47,7 +48,7 @@ pub fn hash_of(paths: &str) -> Result<String> {
     Ok(hasher.finish().to_string())
 }
 
-/// A directory of a world, with our WIT and WASI's own, as the `wasip2` crate has it.
+/// Returns a directory that holds the world, our WIT, and WASI's WIT from the `wasip2` crate.
 pub fn wit(world: &str) -> Result<PathBuf> {
     let metadata = command("cargo metadata --locked --format-version=1 --filter-platform=wasm32-wasip1").read()?;
     let metadata: serde_json::Value = serde_json::from_str(&metadata)?;

@@ -10,7 +10,8 @@ use std::{
 use anyhow::Result;
 
 use crate::{
-    image,
+    image::{self, NativeCode},
+    phase::phase,
     shell::{Run, command, repository},
     tools,
 };
@@ -38,21 +39,28 @@ pub fn obstacle() -> Option<String> {
 
 impl Cluster {
     pub fn start(binary: &Path) -> Result<Self> {
-        let mut archives = crate::test_images::write()?;
-        archives.push(image::write_archive(binary, &IMAGES)?);
+        let archives = phase("images", || {
+            let mut archives = crate::test_images::write()?;
+            archives.push(image::write_archive(binary, &IMAGES, NativeCode::Cached)?);
+            anyhow::Ok(archives)
+        })?;
         let load = env::var(OWN_CLUSTER).ok();
         let cluster = Self { path: tools::path_with(&[tools::MINIO, tools::HELM])?, is_ours: load.is_none() };
-        match load {
-            Some(load) => archives.iter().try_for_each(|archive| command(&load).arg(archive).run())?,
+        phase("start the cluster", || match load {
+            Some(load) => archives.iter().try_for_each(|archive| command(&load).arg(archive).run()),
             None => {
                 cluster.script("up")?.run()?;
-                archives.iter().try_for_each(|archive| cluster.script("import")?.arg(archive).run())?;
+                archives.iter().try_for_each(|archive| cluster.script("import")?.arg(archive).run())
             }
-        }
-        cluster.command("kubectl")?.args(["apply", "--filename=tests/kubernetes/setup.yaml"]).run()?;
-        let install = "upgrade --install scission deploy/chart --namespace=scission --values=tests/kubernetes/values.yaml --wait --hide-notes";
-        cluster.command("helm")?.args(install.split(' ')).run()?;
+        })?;
+        phase("install the chart", || cluster.install())?;
         Ok(cluster)
+    }
+
+    fn install(&self) -> Result<()> {
+        self.command("kubectl")?.args(["apply", "--filename=tests/kubernetes/setup.yaml"]).run()?;
+        let install = "upgrade --install scission deploy/chart --namespace=scission --values=tests/kubernetes/values.yaml --wait --hide-notes";
+        self.command("helm")?.args(install.split(' ')).run()
     }
 
     fn script(&self, verb: &str) -> Result<Command> {

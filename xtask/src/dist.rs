@@ -15,7 +15,7 @@ use crate::{
     shell::{Run, command, sha256, target},
 };
 
-/// By shell, where each looks below a prefix.
+/// Where each shell looks for completions, below an installation prefix.
 const COMPLETIONS: [(&str, &str); 3] = [
     ("bash", "share/bash-completion/completions/scission"),
     ("fish", "share/fish/vendor_completions.d/scission.fish"),
@@ -27,7 +27,7 @@ pub fn build_binary() -> Result<PathBuf> {
     Ok(target()?.join("release/scission"))
 }
 
-/// Writes the release's directory, its tarball and that one's checksum. Returns the tarball's path.
+/// Writes the release's directory, its tarball and the tarball's checksum. Returns the tarball's path.
 pub fn write(binary: &Path, output: &Path) -> Result<PathBuf> {
     let name = format!("scission-{}-{}", env!("CARGO_PKG_VERSION"), command("rustc --print host-tuple").read()?);
     let root = output.join(&name);

@@ -12,7 +12,7 @@ use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 use crate::shell::{Run, command, target};
 
-const TARGETS: [&str; 4] = ["zip", "route", "words", "resource"];
+const TARGETS: [&str; 5] = ["zip", "route", "words", "resource", "snapshot"];
 const INSTRUMENTED: &str = "--cfg fuzzing -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
     -Cllvm-args=-sanitizer-coverage-trace-compares -Cdebug-assertions -Copt-level=1";
@@ -45,6 +45,9 @@ fn seed(name: &str, corpus: &Path) -> Result<()> {
         .filter_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
     for (index, seed) in seeds.enumerate() {
         fs::write(corpus.join(format!("seed-{index}")), seed.replace("\\n", "\n"))?;
+    }
+    if name == "snapshot" {
+        fs::write(corpus.join("seed"), wat::parse_file("tests/fuzz/loader.wat")?)?;
     }
     if name == "zip" {
         let (mut zip, options) = (ZipWriter::new(File::create(corpus.join("seed"))?), SimpleFileOptions::default());

@@ -3,6 +3,7 @@
 use std::{
     fmt::Write,
     fs::{self, File},
+    hash::{DefaultHasher, Hash, Hasher},
     io,
     path::{Path, PathBuf},
     process::Command,
@@ -13,20 +14,30 @@ use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
 use crate::{
     bundle,
-    shell::{Run, command, files_in, target},
+    shell::{Run, command, files_in, repository, target},
     tools,
 };
 
-pub const INPUTS: &str = "Cargo.lock bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs";
-/// Its archives suit only its own compiler, so no Go that happens to be installed is used.
+const INPUTS: &str = "bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs";
+/// Go's archives suit only the compiler that made them, so no Go that happens to be installed is used.
 const PACKAGE: &str = "go-nocgo=1.26.3";
+
+/// Changes with the bundle's sources and with the crates that its builder uses, but not with the rest of Cargo.lock.
+pub fn fingerprint() -> Result<String> {
+    let tree =
+        "cargo tree --locked --package=scission-go-builder --target=wasm32-wasip1 --prefix=none --format={p}:{f}";
+    let crates = command(tree).read()?.replace(&*repository().to_string_lossy(), "");
+    let mut hasher = DefaultHasher::new();
+    (bundle::hash_of(INPUTS)?, crates).hash(&mut hasher);
+    Ok(hasher.finish().to_string())
+}
 
 /// The directory of `go` and `gofmt`.
 pub fn programs() -> Result<PathBuf> {
     Ok(tools::install("go", PACKAGE)?.join("bin"))
 }
 
-/// With none of the developer's own settings.
+/// A `go` command that ignores the developer's own settings.
 pub fn go(line: &str) -> Result<Command> {
     let mut go = Command::new(programs()?.join("go"));
     go.args(line.split_whitespace()).env_clear().env("GOCACHE", tools::cache()?.join("go-build"));
@@ -41,7 +52,7 @@ fn for_wasi(line: &str, directory: &Path) -> Result<Command> {
     Ok(go)
 }
 
-/// Copies of `plan` and `runtime`, beside the `mod` that the first needs.
+/// Copies `plan` and `runtime` to a work directory, beside the module `golang.org/x/mod`, which `plan` needs.
 fn sources() -> Result<PathBuf> {
     let work = target()?.join("go");
     let _ = fs::remove_dir_all(&work);
@@ -111,7 +122,7 @@ pub fn write_bundle(output: &Path) -> Result<()> {
     for file in files_in(&wit)? {
         add(&Path::new("wit").join(file.strip_prefix(&wit)?).to_string_lossy(), &mut File::open(&file)?)?;
     }
-    let mut listing = format!("# {PACKAGE} {}\n", bundle::hash_of(INPUTS)?);
+    let mut listing = format!("# {PACKAGE} {}\n", fingerprint()?);
     for (path, file) in archives.lines().filter_map(|line| line.split_once(' ')) {
         add(&format!("archives/{path}.a"), &mut File::open(file)?)?;
         writeln!(listing, "packagefile {path}=/env/archives/{path}.a")?;
@@ -120,7 +131,7 @@ pub fn write_bundle(output: &Path) -> Result<()> {
     Ok(zip.finish().map(drop)?)
 }
 
-/// With Go's own default proxy.
+/// The bundle's manifest, with Go's own default proxy filled in.
 fn manifest() -> Result<String> {
     let mut manifest: serde_json::Value = serde_json::from_slice(&fs::read("bundles/go.json")?)?;
     let proxies = go("env GOPROXY")?.read()?;

@@ -4,6 +4,8 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    process::Command,
+    time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, Result};
@@ -11,15 +13,26 @@ use serde_json::{Value, json};
 
 use crate::{
     bundle,
-    shell::{Run, command, sha256, target},
+    shell::{Run, command, files_in, sha256, target},
 };
 
 pub const DEFAULT_NAME: &str = concat!("localhost/scission:", env!("CARGO_PKG_VERSION"));
 const ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
-/// So that the same files give the same image.
+/// These options make the same files give the same image.
 pub const TAR: &str = "tar --create --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=a+rX,go-w";
 
-pub fn write_rootfs(binary: &Path, root: &Path) -> Result<()> {
+/// The sources that shape native code without being in its fingerprint.
+const CODE_INPUTS: &str = "host/rewrite/src host/sandbox/src/engine/compile.rs";
+
+/// Where the built-in environments' native code comes from.
+#[derive(Clone, Copy)]
+pub enum NativeCode {
+    Fresh,
+    /// What is unchanged since the last run is reused. It is signed with a well-known key, so this is only for tests.
+    Cached,
+}
+
+pub fn write_rootfs(binary: &Path, root: &Path, native_code: NativeCode) -> Result<()> {
     let install = |from: &Path, to: &str| {
         let to = root.join(to.trim_start_matches('/'));
         fs::create_dir_all(to.parent().unwrap_or(root))?;
@@ -34,18 +47,37 @@ pub fn write_rootfs(binary: &Path, root: &Path) -> Result<()> {
     for library in command("ldd").arg(binary).read()?.split_whitespace().filter(|word| word.starts_with('/')) {
         install(library.as_ref(), library)?;
     }
-    std::process::Command::new(binary)
-        .env("SCISSION_BUNDLES", root.join("usr/share/scission/bundles"))
-        .args(["internal", "precompile"])
-        .arg(root.join("usr/share/scission/code"))
-        .run()
+    let mut precompile = Command::new(binary);
+    precompile.env("SCISSION_BUNDLES", root.join("usr/share/scission/bundles")).args(["internal", "precompile"]);
+    let code = root.join("usr/share/scission/code");
+    match native_code {
+        NativeCode::Fresh => precompile.arg(code).run(),
+        NativeCode::Cached => command("cp -R").arg(refresh_code_cache(precompile)?).arg(code).run(),
+    }
+}
+
+/// Compiles what the cache lacks, deletes what is no longer used, and returns the cache's directory.
+fn refresh_code_cache(mut precompile: Command) -> Result<PathBuf> {
+    let cache = target()?.join("image-code");
+    // File times come from a coarser clock.
+    let began = SystemTime::now() - Duration::from_secs(1);
+    // Code that was signed under another secret fails its check, and is compiled again.
+    precompile.arg(&cache).arg("--secret").arg(bundle::hash_of(CODE_INPUTS)?).run()?;
+    for file in files_in(&cache)?.iter().filter(|file| file.extension() == Some("cwasm".as_ref())) {
+        // Loading code updates its file's time.
+        if file.metadata()?.modified()? < began {
+            fs::remove_file(file)?;
+            let _ = fs::remove_file(file.with_extension("sig"));
+        }
+    }
+    Ok(cache)
 }
 
 /// Returns the archive's path. The one image has all the names.
-pub fn write_archive(binary: &Path, names: &[&str]) -> Result<PathBuf> {
+pub fn write_archive(binary: &Path, names: &[&str], native_code: NativeCode) -> Result<PathBuf> {
     let (archive, settings) =
         (target()?.join("scission-image.tar"), json!({ "User": "65532:65532", "Entrypoint": ["/usr/bin/scission"] }));
-    assemble(&archive, names, settings, |root| write_rootfs(binary, root)).map(|()| archive)
+    assemble(&archive, names, settings, |root| write_rootfs(binary, root, native_code)).map(|()| archive)
 }
 
 /// Writes an image of one layer, which `fill` makes.

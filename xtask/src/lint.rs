@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::{
+    phase::phase,
     python,
     shell::{GUESTS, Run, cargo_on_host, command, target},
     tools,
@@ -11,6 +12,13 @@ use crate::{
 const DENY_WARNINGS: [&str; 4] = ["--all-targets", "--", "-D", "warnings"];
 
 pub fn run() -> Result<()> {
+    phase("formatting, shell, JavaScript and licences", check_text)?;
+    phase("lint Python", check_python)?;
+    phase("lint Go", crate::go::check)?;
+    phase("clippy", check_rust)
+}
+
+fn check_text() -> Result<()> {
     command("cargo fmt --all --check").run()?;
     command("rustfmt --check --edition=2024 examples/words.rs").run()?;
 
@@ -24,10 +32,10 @@ pub fn run() -> Result<()> {
 
     command("cargo-deny --locked --log-level=error check licenses bans")
         .env("PATH", tools::path_with(&[tools::CARGO_DENY])?)
-        .run()?;
-    check_python()?;
-    crate::go::check()?;
+        .run()
+}
 
+fn check_rust() -> Result<()> {
     command("cargo clippy --locked --package=xtask --package=scission-fuzz").args(DENY_WARNINGS).run()?;
     cargo_on_host("clippy").args(DENY_WARNINGS).run()?;
     let example = "clippy-driver --edition=2024 --emit=metadata --deny=warnings examples/words.rs --out-dir";

@@ -34,7 +34,7 @@ pub fn target() -> Result<PathBuf> {
     Ok(metadata["target_directory"].as_str().context("cargo names no target directory")?.into())
 }
 
-/// All below a path, or the file that it is; sorted.
+/// Returns the files below a directory, sorted; or the path itself, if it is a file.
 pub fn files_in(root: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
     let entries = WalkDir::new(root).sort_by_file_name().into_iter().collect::<Result<Vec<_>, _>>()?;
     Ok(entries.into_iter().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect())

@@ -1,65 +1,114 @@
 //! `cargo xtask test`
 
-use std::path::PathBuf;
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use crate::{
     cluster::{self, Cluster},
+    phase::phase,
     python,
-    shell::{Run, cargo_on_host, target},
+    shell::{Run, cargo_on_host, command, target},
     tools,
 };
 
 /// Most tests wait more than they compute.
 const TEST_THREADS: &str = "--test-threads=4";
 const TARGETS: [&str; 2] = ["--lib", "--test=e2e"];
+/// The tests that the quick suite runs on a cluster.
+const CLUSTER_SMOKE: &str = "tests/e2e/cluster-smoke.txt";
+/// The groups of tests that run on a cluster, in order: a prefix of their names, a phase's name, and how many run at
+/// once. The last group disturbs the whole platform.
+const CLUSTER_GROUPS: [(&str, &str, &str); 3] = [
+    ("anywhere::", "functions on the cluster", TEST_THREADS),
+    ("containers::", "containers on the cluster", "--test-threads=3"),
+    ("kubernetes::", "operating the cluster", "--test-threads=1"),
+];
 
-pub fn everything() -> Result<()> {
-    in_one_process(None)?;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Suite<'a> {
+    /// What CI runs.
+    Quick,
+    Full,
+    /// The tests whose names hold this, slow ones included.
+    Matching(&'a str),
+}
+
+pub fn everywhere(suite: Suite<'_>) -> Result<()> {
+    in_one_process(suite)?;
     match cluster::obstacle() {
         Some(why) if std::env::var_os("CI").is_none() => eprintln!("The Kubernetes tests were NOT run: {why}."),
-        _ => on_kubernetes(None)?,
+        _ => on_kubernetes(suite)?,
     }
     Ok(())
 }
 
-pub fn in_one_process(filter: Option<&str>) -> Result<()> {
-    let path = tools::path_with(&[tools::MINIO, tools::ORAS, tools::POSTGRES, tools::REDIS])?;
-    build_tests()?;
-    let release = crate::dist::write(&target()?.join("release/scission"), &target()?.join("tmp/dist"))?;
-    cargo_on_host("test")
-        .args(TARGETS)
-        .args(["--", TEST_THREADS])
-        .args(filter)
-        .env("PATH", path)
-        .env("SCISSION_TEST_RELEASE", release)
-        .env("SCISSION_TEST_REGISTRY", tools::oci_registry()?)
-        .envs(provisions()?)
-        .run()
+pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
+    phase("build the binary and the tests", build_tests)?;
+    let mut tests = cargo_on_host("test");
+    tests.args(TARGETS).args(["--no-fail-fast", "--", TEST_THREADS]);
+    phase("bundles and tools", || {
+        tests.env("PATH", tools::path_with(&[tools::MINIO, tools::ORAS, tools::POSTGRES, tools::REDIS])?);
+        tests.env("SCISSION_TEST_REGISTRY", tools::oci_registry()?).envs(provisions()?);
+        anyhow::Ok(())
+    })?;
+    if suite != Suite::Quick {
+        let write = || crate::dist::write(&target()?.join("release/scission"), &target()?.join("tmp/dist"));
+        tests.env("SCISSION_TEST_RELEASE", phase("the release's tarball", write)?);
+        tests.args(["--include-ignored", "--skip=containers::", "--skip=kubernetes::"]);
+    }
+    if let Suite::Matching(filter) = suite {
+        tests.arg(filter);
+    }
+    phase("tests in one process", || tests.run())
 }
 
-pub fn on_kubernetes(filter: Option<&str>) -> Result<()> {
+pub fn on_kubernetes(suite: Suite<'_>) -> Result<()> {
     if let Some(why) = cluster::obstacle() {
         bail!(why);
     }
-    // All is built first, since no registry can be reached from the cluster's network.
-    let (tests, variables) = (build_tests()?, provisions()?);
-    crate::shell::command("bash tests/guests/build.sh").arg(target()?).read()?;
+    // Everything is built first, since no registry can be reached from the cluster's network.
+    let (tests, variables) = phase("build for the cluster", || {
+        command("bash tests/guests/build.sh").arg(target()?).read()?;
+        anyhow::Ok((build_tests()?, provisions()?))
+    })?;
+    let chosen = choose_for_cluster(&tests, suite)?;
     let cluster = Cluster::start(&target()?.join("release/scission"))?;
-    let run = |arguments: &[&str]| {
-        cluster.command(&tests)?.args(arguments).env("SCISSION_TEST_ON_KUBERNETES", "1").envs(variables.clone()).run()
-    };
-    match filter {
-        Some(filter) => run(&[filter, "--include-ignored", "--test-threads=1", "--skip=single_process::"]),
-        None => {
-            run(&["anywhere::", TEST_THREADS])?;
-            run(&["containers::", "--ignored", "--test-threads=3"])?;
-            // These disturb the whole platform.
-            run(&["kubernetes::", "--ignored", "--test-threads=1"])
+    for (prefix, name, threads) in CLUSTER_GROUPS {
+        let group: Vec<_> = chosen.iter().filter(|test| test.starts_with(prefix)).collect();
+        if !group.is_empty() {
+            let mut run = cluster.command(&tests)?;
+            run.args(["--exact", "--include-ignored", threads]).args(group);
+            phase(name, || run.env("SCISSION_TEST_ON_KUBERNETES", "1").envs(variables.clone()).run())?;
         }
     }
+    phase("stop the cluster", || drop(cluster));
+    Ok(())
+}
+
+/// Returns the tests' full names.
+fn choose_for_cluster(tests: &Path, suite: Suite<'_>) -> Result<Vec<String>> {
+    let listing = Command::new(tests).args(["--list", "--format=terse"]).read()?;
+    let all: Vec<_> = (listing.lines().filter_map(|line| line.strip_suffix(": test")))
+        .filter(|test| CLUSTER_GROUPS.iter().any(|(prefix, ..)| test.starts_with(prefix)))
+        .collect();
+    let smoke = std::fs::read_to_string(CLUSTER_SMOKE)?;
+    let chosen: Vec<_> = match suite {
+        Suite::Quick => {
+            smoke.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).collect()
+        }
+        Suite::Full => all.clone(),
+        Suite::Matching(filter) => all.iter().copied().filter(|test| test.contains(filter)).collect(),
+    };
+    if let Some(unknown) = chosen.iter().find(|test| !all.contains(test)) {
+        bail!("{CLUSTER_SMOKE} names {unknown}, which is not a test that runs on a cluster");
+    }
+    ensure!(!chosen.is_empty(), "no test that runs on a cluster has such a name");
+    Ok(chosen.into_iter().map(String::from).collect())
 }
 
 /// Where the tests find the bundles, native Go, and native Python with the wheels that it has installed.
@@ -71,7 +120,7 @@ fn provisions() -> Result<[(&'static str, PathBuf); 3]> {
         // The older Flask is for the test of a pin.
         for wanted in [&["--requirement", python::TEST_REQUIREMENTS][..], &["flask==2.3.3"]] {
             let download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest"];
-            std::process::Command::new(native.join("bin/pip")).args(download).arg(&partial).args(wanted).run()?;
+            Command::new(native.join("bin/pip")).args(download).arg(&partial).args(wanted).run()?;
         }
         std::fs::rename(partial, wheels)?;
     }
