@@ -49,8 +49,10 @@ pub fn everywhere(suite: Suite<'_>) -> Result<()> {
 
 pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
     phase("build the binary and the tests", build_tests)?;
+    let filter = if let Suite::Matching(filter) = suite { Some(filter) } else { None };
+    phase("unit tests", || cargo_on_host("test").args(["--lib", "--no-fail-fast", "--"]).args(filter).run())?;
     let mut tests = cargo_on_host("test");
-    tests.args(TARGETS).args(["--no-fail-fast", "--", TEST_THREADS]);
+    tests.args(["--test=e2e", "--", TEST_THREADS]).args(filter);
     phase("bundles and tools", || {
         tests.env("PATH", tools::path_with(&[tools::MINIO, tools::ORAS, tools::POSTGRES, tools::REDIS])?);
         tests.env("SCISSION_TEST_REGISTRY", tools::oci_registry()?).envs(provisions()?);
@@ -61,10 +63,7 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
         tests.env("SCISSION_TEST_RELEASE", phase("the release's tarball", write)?);
         tests.args(["--include-ignored", "--skip=containers::", "--skip=kubernetes::"]);
     }
-    if let Suite::Matching(filter) = suite {
-        tests.arg(filter);
-    }
-    phase("tests in one process", || tests.run())
+    phase("end-to-end tests in one process", || tests.run())
 }
 
 pub fn on_kubernetes(suite: Suite<'_>) -> Result<()> {

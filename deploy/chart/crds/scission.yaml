@@ -55,8 +55,8 @@ spec:
               version:
                 type: integer
                 description: >-
-                  1 serves one file with no build; 2 and 3 have builds and packages. A builder
-                  implies 2.
+                  Version 1 serves one file with no build; 2 and 3 have builds and packages. With
+                  a builder, the default is 2.
                 minimum: 1
                 maximum: 3
               runtime:
@@ -65,8 +65,8 @@ spec:
                   image:
                     type: string
                     description: >-
-                      A built-in name, one of Fission's names for one, or a container image. With
-                      `archive`, only a label.
+                      A built-in environment's name, Fission's image name for one, or a container
+                      image. Only a label with `archive`.
                   archive:
                     type: object
                     properties:
@@ -80,7 +80,7 @@ spec:
                         description: The bytes in base64, at most 512 KiB before encoding.
                       url:
                         type: string
-                        description: "`storage://` and the id that storage gave the upload."
+                        description: "`storage://` followed by the id that storage returned for the upload."
                       checksum:
                         type: object
                         properties:
@@ -112,7 +112,9 @@ spec:
                               type: string
                           required:
                           - name
-                        description: Variables for every function or build, in WASI too.
+                        description: >-
+                          Environment variables for every function or build, whether it runs in a
+                          container or in WASI.
                 description: A runtime or a builder.
               builder:
                 type: object
@@ -120,8 +122,8 @@ spec:
                   image:
                     type: string
                     description: >-
-                      A built-in name, one of Fission's names for one, or a container image. With
-                      `archive`, only a label.
+                      A built-in environment's name, Fission's image name for one, or a container
+                      image. Only a label with `archive`.
                   archive:
                     type: object
                     properties:
@@ -135,7 +137,7 @@ spec:
                         description: The bytes in base64, at most 512 KiB before encoding.
                       url:
                         type: string
-                        description: "`storage://` and the id that storage gave the upload."
+                        description: "`storage://` followed by the id that storage returned for the upload."
                       checksum:
                         type: object
                         properties:
@@ -167,13 +169,15 @@ spec:
                               type: string
                           required:
                           - name
-                        description: Variables for every function or build, in WASI too.
+                        description: >-
+                          Environment variables for every function or build, whether it runs in a
+                          container or in WASI.
                 description: A runtime or a builder.
               fileExtensions:
                 type: array
                 items:
                   type: string
-                description: Files with these extensions choose this environment.
+                description: This environment is chosen for files that have one of these extensions.
               resources:
                 type: object
                 properties:
@@ -192,15 +196,17 @@ spec:
                       memory:
                         x-kubernetes-int-or-string: true
                     description: What Kubernetes reserves for a container. WASI functions ignore it.
-                description: Limits for functions that set none.
+                description: The default CPU and memory limits of the environment's functions.
               poolsize:
                 type: integer
-                description: Worker pods, or generic containers, kept warm on Kubernetes.
+                description: How many worker pods, or generic containers, are kept warm on Kubernetes.
                 minimum: 0
                 maximum: 65535
               asContainers:
                 type: boolean
-                description: Runs the images as containers, even those that mean a built-in environment.
+                description: >-
+                  Runs the images as containers, even if their names are aliases of a built-in
+                  environment.
               keeparchive:
                 type: boolean
                 description: Gives a container the deployment archive as it is, not unzipped.
@@ -319,7 +325,7 @@ spec:
                     description: The bytes in base64, at most 512 KiB before encoding.
                   url:
                     type: string
-                    description: "`storage://` and the id that storage gave the upload."
+                    description: "`storage://` followed by the id that storage returned for the upload."
                   checksum:
                     type: object
                     properties:
@@ -347,7 +353,7 @@ spec:
                     description: The bytes in base64, at most 512 KiB before encoding.
                   url:
                     type: string
-                    description: "`storage://` and the id that storage gave the upload."
+                    description: "`storage://` followed by the id that storage returned for the upload."
                   checksum:
                     type: object
                     properties:
@@ -413,7 +419,9 @@ spec:
               fullLog:
                 type: string
                 pattern: ^[0-9a-f]{64}$
-                description: The stored archive that holds the output, when it is longer.
+                description: >-
+                  The stored archive that holds the build's output, when that is too long for
+                  `buildlog`.
               diagnostics:
                 type: array
                 items:
@@ -427,15 +435,17 @@ spec:
                     message:
                       type: string
                     file:
-                      description: Relative to the package; empty when the problem has no place.
+                      description: >-
+                        The file's path, relative to the package. It is empty when the problem has no
+                        location.
                       type: string
                     line:
-                      description: From 1; 0 when unknown.
+                      description: The line number, counted from 1, or 0 when unknown.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     column:
-                      description: In characters, from 1; 0 when unknown.
+                      description: The column in characters, counted from 1, or 0 when unknown.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
@@ -464,7 +474,7 @@ spec:
                     description: The bytes in base64, at most 512 KiB before encoding.
                   url:
                     type: string
-                    description: "`storage://` and the id that storage gave the upload."
+                    description: "`storage://` followed by the id that storage returned for the upload."
                   checksum:
                     type: object
                     properties:
@@ -478,7 +488,7 @@ spec:
                   filename:
                     type: string
                     description: The name that the file gets in its package, when it is not a zip.
-                description: What the build made.
+                description: The deployment archive that the build produced.
               buildStarted:
                 type: string
                 description: When the latest build began.
@@ -581,7 +591,7 @@ spec:
                       type: object
                       properties:
                         name:
-                          description: Only a label.
+                          description: A label, which has no effect.
                           type: string
                         image:
                           type: string
@@ -594,13 +604,13 @@ spec:
                           items:
                             type: string
                         ports:
-                          description: Requests go to the first, or to 8888.
+                          description: Requests go to the first port in the list, or to 8888 if the list is empty.
                           type: array
                           items:
                             type: object
                             properties:
                               name:
-                                description: Only a label.
+                                description: A label, which has no effect.
                                 type: string
                               containerPort:
                                 type: integer
@@ -610,7 +620,7 @@ spec:
                             - containerPort
                       required:
                       - image
-                    description: Exactly one.
+                    description: The container to run. The list must have exactly one.
                   imagePullSecrets:
                     type: array
                     items:
@@ -650,11 +660,15 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     mountPath:
-                      description: Its directory below /secrets or /configs, in place of NAMESPACE/NAME.
+                      description: >-
+                        The directory below /secrets or /configs that holds the files. The default is
+                        NAMESPACE/NAME.
                       type: string
                   required:
                   - name
-                description: The only secrets that it can read, as files below /secrets.
+                description: >-
+                  The secrets that the function can read, as files below /secrets. It can read no
+                  others.
               configmaps:
                 type: array
                 items:
@@ -670,11 +684,15 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     mountPath:
-                      description: Its directory below /secrets or /configs, in place of NAMESPACE/NAME.
+                      description: >-
+                        The directory below /secrets or /configs that holds the files. The default is
+                        NAMESPACE/NAME.
                       type: string
                   required:
                   - name
-                description: Likewise, below /configs.
+                description: >-
+                  The config maps that the function can read, as files below /configs. It can
+                  read no others.
               volumes:
                 type: array
                 items:
@@ -682,8 +700,8 @@ spec:
                   properties:
                     name:
                       description: >-
-                        A PersistentVolumeClaim, or in one process a directory that the operator has
-                        given this name.
+                        The name of a PersistentVolumeClaim or, on a single-process server, of a
+                        directory that the operator offers.
                       type: string
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -714,17 +732,17 @@ spec:
                     description: What Kubernetes reserves for a container. WASI functions ignore it.
               functionTimeout:
                 type: integer
-                description: Seconds that a request may take.
+                description: The timeout of a request, in seconds.
                 minimum: 0
                 maximum: 4294967295
               idletimeout:
                 type: integer
-                description: Seconds that an unused instance is kept.
+                description: How many seconds an idle instance is kept.
                 minimum: 0
                 maximum: 4294967295
               concurrency:
                 type: integer
-                description: Requests served at once.
+                description: The maximum number of requests that the function serves at once.
                 minimum: 0
                 maximum: 4294967295
               onceOnly:
@@ -732,7 +750,7 @@ spec:
                 description: Gives every request a fresh instance.
               noSnapshot:
                 type: boolean
-                description: Has every instance load the function itself, and not start from a snapshot.
+                description: Turns snapshots off, so that every instance loads the function itself.
               allowedHosts:
                 type: array
                 items:
@@ -752,28 +770,30 @@ spec:
                         - newdeploy
                       MinScale:
                         type: integer
-                        description: Pods that are kept even when idle.
+                        description: The minimum number of pods, which are kept even when idle.
                         minimum: 0
                         maximum: 65535
                       MaxScale:
                         type: integer
-                        description: The most pods; 0 means the default.
+                        description: The maximum number of pods. 0 means the default.
                         minimum: 0
                         maximum: 65535
                       SpecializationTimeout:
                         type: integer
-                        description: Seconds for a pod to start, listen and load the function.
+                        description: How many seconds a pod may take to start, listen and load the function.
                         minimum: 0
                         maximum: 4294967295
-                    description: WASI functions ignore all of this.
+                    description: >-
+                      How a container function's pods are started and scaled. WASI functions ignore
+                      these settings.
               requestsPerPod:
                 type: integer
-                description: A container function gets a pod for every so many requests at once.
+                description: The number of concurrent requests for which a container function gets one pod.
                 minimum: 0
                 maximum: 4294967295
               restartedAt:
                 type: string
-                description: Changing this makes a new revision, though nothing else has changed.
+                description: Changing this makes a new revision, even if nothing else has changed.
             description: An entry point in a package, or an image, with its limits and grants.
           status:
             type: object
@@ -822,7 +842,7 @@ spec:
                 type: string
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                description: The revision that failed its load check, if the latest did.
+                description: The latest revision, if it failed its load check.
               packageVersion:
                 type: integer
                 minimum: 0
@@ -840,15 +860,17 @@ spec:
                     message:
                       type: string
                     file:
-                      description: Relative to the package; empty when the problem has no place.
+                      description: >-
+                        The file's path, relative to the package. It is empty when the problem has no
+                        location.
                       type: string
                     line:
-                      description: From 1; 0 when unknown.
+                      description: The line number, counted from 1, or 0 when unknown.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     column:
-                      description: In characters, from 1; 0 when unknown.
+                      description: The column in characters, counted from 1, or 0 when unknown.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
@@ -869,17 +891,19 @@ spec:
                   stamp:
                     type: string
                     pattern: ^[0-9a-f]{64}$
-                    description: A digest of their resource versions.
+                    description: A digest of the resource versions of the secrets and config maps.
                   version:
                     type: integer
-                    description: It grows with each change, to no less than the newest of those versions.
+                    description: >-
+                      A number that grows with each change, and is at least the newest of those
+                      resource versions.
                     minimum: 0
                 required:
                 - stamp
                 - version
                 description: >-
-                  Tells when a function's secrets or config maps change, and nothing of what they
-                  hold.
+                  Shows when a function's secrets or config maps change, without revealing their
+                  contents.
             description: The part of a status that says whether the object works, and why not.
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -950,10 +974,12 @@ spec:
                 type: array
                 items:
                   type: string
-                description: GET when none is given.
+                description: The HTTP methods that the route serves. The default is GET.
               method:
                 type: string
-                description: One more method, as older Fission objects give it.
+                description: >-
+                  A method to serve in addition to `methods`. Older Fission objects use this
+                  field.
               host:
                 type: string
               functionref:
@@ -974,7 +1000,9 @@ spec:
                       type: integer
                       maximum: 65535
                       minimum: 0
-                    description: Each function's share of the requests, out of the sum.
+                    description: >-
+                      Each function's weight. Its share of the requests is its weight divided by the
+                      sum of the weights.
             required:
             - functionref
             description: Maps URLs to a function.
@@ -1025,10 +1053,12 @@ spec:
                     type: array
                     items:
                       type: string
-                    description: GET when none is given.
+                    description: The HTTP methods that the route serves. The default is GET.
                   method:
                     type: string
-                    description: One more method, as older Fission objects give it.
+                    description: >-
+                      A method to serve in addition to `methods`. Older Fission objects use this
+                      field.
                   host:
                     type: string
                   functionref:
@@ -1049,10 +1079,12 @@ spec:
                           type: integer
                           maximum: 65535
                           minimum: 0
-                        description: Each function's share of the requests, out of the sum.
+                        description: >-
+                          Each function's weight. Its share of the requests is its weight divided by the
+                          sum of the weights.
                 required:
                 - functionref
-                description: "What routers serve: the last spec that conflicted with nothing."
+                description: "The spec that routers serve: the latest one that conflicted with no other route."
             description: The part of a status that says whether the object works, and why not.
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -1109,10 +1141,10 @@ spec:
             properties:
               cron:
                 type: string
-                description: Five fields, six with seconds first, `@hourly` and its kin, or `@every 1m`.
+                description: "The schedule: five cron fields, six with seconds first, a shortcut such as `@hourly`, or `@every 1m`."
               timeZone:
                 type: string
-                description: Such as Europe/Paris; UTC when none is given.
+                description: The schedule's time zone, such as Europe/Paris. The default is UTC.
               functionref:
                 type: object
                 properties:
@@ -1131,10 +1163,12 @@ spec:
                       type: integer
                       maximum: 65535
                       minimum: 0
-                    description: Each function's share of the requests, out of the sum.
+                    description: >-
+                      Each function's weight. Its share of the requests is its weight divided by the
+                      sum of the weights.
               method:
                 type: string
-                description: POST when none is given.
+                description: The HTTP method of the call. The default is POST.
               subpath:
                 type: string
                 description: The path, and perhaps a query, that the function sees.
@@ -1177,7 +1211,7 @@ spec:
                 type: string
               requested:
                 type: string
-                description: A run that a user has asked for, and no router has begun.
+                description: When a user asked for a run that no router has started yet.
               running:
                 type: object
                 properties:
@@ -1185,7 +1219,9 @@ spec:
                     type: string
                   until:
                     type: string
-                    description: Its router renews this. Past it, the run counts as lost.
+                    description: >-
+                      When the lease expires. The router that fired the tick renews it; if it
+                      expires, the run counts as lost.
                 required:
                 - tick
                 - until
@@ -1196,7 +1232,9 @@ spec:
                     type: string
                   status:
                     type: integer
-                    description: The answer's; none if the run was lost, or its answer cut short.
+                    description: >-
+                      The HTTP status of the response. It is absent if the run was lost or the
+                      response was cut short.
                     minimum: 0
                     maximum: 65535
                   requestId:
@@ -1209,14 +1247,14 @@ spec:
               overlapped:
                 type: integer
                 minimum: 0
-                description: Ticks that came while a run was under way.
+                description: How many ticks were skipped because a run was still under way.
               missed:
                 type: integer
                 minimum: 0
-                description: Ticks that came while no router was running.
+                description: How many ticks were skipped because no router was running.
               lastSkipped:
                 type: string
-                description: The latest tick of either kind.
+                description: The time of the latest tick that overlapped or was missed.
             description: The part of a status that says whether the object works, and why not.
 ---
 apiVersion: apiextensions.k8s.io/v1

@@ -53,12 +53,24 @@ fn outermost(component: &[u8]) -> Result<Vec<Payload<'_>>> {
 
 /// Returns the module that holds the loader's initial memory, for the code of `rewrite_loader` to import.
 pub fn extract_base_state(component: &[u8]) -> Result<Vec<u8>> {
-    for module in modules(component, &outermost(component)?) {
+    let sections = outermost(component)?;
+    // The host trusts that export, so it must be the one that `rewrite_loader` adds.
+    ensure!(!exports(&sections, CAPTURE_EXPORT), "the export name {CAPTURE_EXPORT} is reserved");
+    for module in modules(component, &sections) {
         if let Survey { memory: Some(memory), data, .. } = Survey::of(module)? {
             return Ok(state::base(memory, &data));
         }
     }
     bail!("the loader has no memory")
+}
+
+fn exports(sections: &[Payload<'_>], name: &str) -> bool {
+    sections.iter().any(|section| match section {
+        Payload::ComponentExportSection(exports) => {
+            exports.clone().into_iter().flatten().any(|export| export.name.name == name)
+        }
+        _ => false,
+    })
 }
 
 fn modules<'a>(component: &'a [u8], sections: &[Payload<'a>]) -> impl Iterator<Item = &'a [u8]> {
@@ -72,17 +84,9 @@ fn modules<'a>(component: &'a [u8], sections: &[Payload<'a>]) -> impl Iterator<I
 /// state that one would lose.
 pub fn rewrite_loader(component: &[u8]) -> Result<Vec<u8>> {
     let sections = outermost(component)?;
-    let mut is_asked = false;
-    for section in &sections {
-        match section {
-            Payload::ComponentExportSection(exports) => {
-                is_asked |= exports.clone().into_iter().flatten().any(|export| export.name.name == SNAPSHOTS_INTERFACE);
-            }
-            Payload::CoreTypeSection(_) => bail!("the loader has core types of its own"),
-            _ => {}
-        }
-    }
-    ensure!(is_asked, "the loader does not export {SNAPSHOTS_INTERFACE}");
+    ensure!(exports(&sections, SNAPSHOTS_INTERFACE), "the loader does not export {SNAPSHOTS_INTERFACE}");
+    let has_core_types = sections.iter().any(|section| matches!(section, Payload::CoreTypeSection(_)));
+    ensure!(!has_core_types, "the loader has core types of its own");
     let types = Validator::new().validate_all(component)?;
     let surveys = modules(component, &sections).map(Survey::of).collect::<Result<Vec<_>>>()?;
     ensure!(surveys.len() as u32 == types.as_ref().module_count(), "the loader passes modules around");
@@ -168,4 +172,27 @@ fn add_glue(
         .section(CanonicalFunctionSection::new().lift(before.function_count(), bytes + 1, options))
         .section(ComponentExportSection::new().export(CAPTURE_EXPORT, ComponentExportKind::Func, function, None));
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use wasm_encoder::{MemorySection, Module};
+
+    use super::*;
+
+    fn component_exporting(name: &str) -> Vec<u8> {
+        let memory = MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };
+        let mut component = Component::new();
+        component
+            .section(&ModuleSection(Module::new().section(MemorySection::new().memory(memory))))
+            .section(ComponentExportSection::new().export(name, ComponentExportKind::Module, 0, None));
+        component.finish()
+    }
+
+    #[test]
+    fn a_component_that_brings_its_own_capture_gets_no_state() {
+        assert!(extract_base_state(&component_exporting("other")).is_ok());
+        let error = extract_base_state(&component_exporting(CAPTURE_EXPORT)).unwrap_err();
+        assert_eq!(error.to_string(), "the export name scission-capture is reserved");
+    }
 }

@@ -22,17 +22,17 @@ impl AbortFlag {
         self.0.store(is_aborted, SeqCst);
     }
 
-    pub fn guard(self, body: Body) -> Body {
+    pub fn guard(self, body: impl HttpBody<Data = Bytes, Error = axum::Error> + Send + Unpin + 'static) -> Body {
         Body::new(Guarded { body, flag: self })
     }
 }
 
-struct Guarded {
-    body: Body,
+struct Guarded<B> {
+    body: B,
     flag: AbortFlag,
 }
 
-impl HttpBody for Guarded {
+impl<B: HttpBody<Data = Bytes, Error = axum::Error> + Unpin> HttpBody for Guarded<B> {
     type Data = Bytes;
     type Error = axum::Error;
 

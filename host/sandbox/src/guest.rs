@@ -1,5 +1,7 @@
 //! The list of capabilities. Everything that must cover all of them is generated from it.
 
+use std::any::Any;
+
 use wasmtime::component::Linker;
 use wasmtime_wasi::{WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
@@ -29,13 +31,17 @@ macro_rules! capabilities {
 
         impl Guest {
             pub fn link_capabilities(linker: &mut Linker<Self>) -> wasmtime::Result<()> {
-                $(<$capability>::link(linker)?;)*
+                $(<$capability>::link(linker.allow_shadowing(false))?;)*
                 Ok(())
             }
 
             /// The first obstacle that a capability names, in the order of the list.
             pub fn capability_obstacle(&mut self) -> Option<Obstacle> {
                 None$(.or_else(|| <$capability>::snapshot_obstacle(self.view())))*
+            }
+
+            pub fn is_reopened(handle: &dyn Any) -> bool {
+                $(<$capability>::is_reopened(handle))||*
             }
         }
 

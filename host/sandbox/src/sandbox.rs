@@ -38,14 +38,15 @@ pub struct Sandbox {
     clock: Arc<Clock>,
     pub(crate) spare_slots: Arc<Semaphore>,
     linker: Linker<Guest>,
-    /// A copy for code that imports its state. Each use first defines its own, so none can get another's.
+    /// A copy for loaders that import their memory. Each link defines that import anew, so no loader can get the
+    /// memory of another.
     state_linker: Mutex<Linker<Guest>>,
 }
 
 impl Sandbox {
     /// `instances` is how many guests may exist at once.
     pub fn new(instances: u32, governor: Arc<Governor>) -> Result<Arc<Self>> {
-        Self::with_engine(settings::pooled_engine(instances + SPARE_SLOTS)?, governor)
+        Self::with_engine(settings::pooled_engine(instances, SPARE_SLOTS)?, governor)
     }
 
     /// A sandbox for code of the quick tier. Its instances are few and short-lived, so they need no pool.
@@ -56,12 +57,14 @@ impl Sandbox {
     fn with_engine(engine: Engine, governor: Arc<Governor>) -> Result<Arc<Self>> {
         let mut linker = Linker::new(&engine);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker).map_err(Error::wrap_internal)?;
-        Guest::link_capabilities(linker.allow_shadowing(true)).map_err(Error::wrap_internal)?;
+        Guest::link_capabilities(&mut linker).map_err(Error::wrap_internal)?;
+        let mut state_linker = linker.clone();
+        state_linker.allow_shadowing(true);
         Ok(Arc::new(Self {
             clock: Clock::start(&engine, governor)?,
             engine,
             spare_slots: Semaphore::new(SPARE_SLOTS as usize).into(),
-            state_linker: linker.clone().into(),
+            state_linker: state_linker.into(),
             linker,
         }))
     }

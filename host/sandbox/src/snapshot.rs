@@ -1,7 +1,7 @@
 //! Snapshots: a loaded function's memory, in a file that instances map copy-on-write.
 //!
-//! The file is a state for a loader that `scission_rewrite` has split. It holds no handles or tables, so an instance
-//! that would lose any is not snapshotted.
+//! The file holds a module with only that memory, which a loader imports once `scission_rewrite` has rewritten it.
+//! It holds no handles or tables, so an instance that would lose any is not snapshotted.
 
 use std::{path::Path, sync::Arc};
 
@@ -13,7 +13,7 @@ use wasmtime::{
 };
 
 use crate::{
-    capability::{Obstacle, fs::is_directory, stdio::is_stream},
+    capability::Obstacle,
     engine::{Code, map_state},
     error::GuestError,
     exports::snapshots,
@@ -71,7 +71,10 @@ impl Resumable {
         store: &mut Store<Guest>,
         instance: Instance,
     ) -> Result<Capture, GuestError> {
-        if !governed(self.hooks.load(&mut *store, &instance)?.call_suspend(&mut *store)).await? {
+        let Ok(hooks) = self.hooks.load(&mut *store, &instance) else {
+            return Ok(Capture::RuledOut("found that the loader's `suspend` or `resume` has the wrong type"));
+        };
+        if !governed(hooks.call_suspend(&mut *store)).await? {
             return Ok(Capture::Declined);
         }
         if let Some(Obstacle(why)) = obstacle(store.data_mut()) {
@@ -102,8 +105,7 @@ impl Resumable {
 /// Returns why this instance cannot be snapshotted, such as an open file.
 fn obstacle(guest: &mut Guest) -> Option<Obstacle> {
     guest.capability_obstacle().or_else(|| {
-        // A resumed instance opens its directories and standard streams again. Any other handle would be lost.
-        if guest.core.table.iter_mut().any(|handle| !is_directory(handle) && !is_stream(handle)) {
+        if guest.core.table.iter_mut().any(|handle| !Guest::is_reopened(handle)) {
             return Some(Obstacle::OPEN_HANDLE);
         }
         let limiter = &guest.core.limiter;

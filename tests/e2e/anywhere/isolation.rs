@@ -15,10 +15,6 @@ fn marker_directory(t: &Tenant) -> String {
 /// Call this right after each attempt, because an idle builder's pod is soon deleted, and its files with it.
 #[track_caller]
 fn assert_no_marker(t: &Tenant) {
-    if CLUSTER.is_some() && std::env::var_os("SCISSION_TEST_HOST_ADDRESS").is_some() {
-        eprintln!("The marker was NOT looked for: the node is not this machine, so its pods' files cannot be read.");
-        return;
-    }
     let directories = if CLUSTER.is_some() { pod_data_directories(&t.namespace) } else { vec![t.path("")] };
     assert!(!directories.is_empty(), "the namespace has no running pod in which to look for the marker");
     for directory in directories {

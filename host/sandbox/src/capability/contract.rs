@@ -1,6 +1,6 @@
 //! The trait that every capability implements, and the parts of an instance that it can reach.
 
-use std::{marker::PhantomData, sync::Arc};
+use std::{any::Any, marker::PhantomData, sync::Arc};
 
 use scission_model::LogStream;
 use wasmtime::component::{HasData, Linker, ResourceTable};
@@ -12,20 +12,26 @@ use crate::limits::Limiter;
 /// Receives what a guest prints, and the platform's notes about it. It must not block, and must bound what it keeps.
 pub type Output = Arc<dyn Fn(LogStream, &[u8]) + Send + Sync>;
 
-/// One capability's state in one instance. No method has a default, so none can be forgotten.
+/// One capability's state in one instance. The only default refuses, so an omission allows nothing.
 pub trait Capability: Sized + Send + 'static {
     /// What the worker allows a guest, with any backend that serves it. The default allows nothing.
     type Grant: Clone + Default;
 
     /// Defines the capability's imports. It runs once for each engine, after WASI's own are defined.
+    /// To replace one of those, call `allow_shadowing` first.
     fn link<T: Has<Self>>(linker: &mut Linker<T>) -> wasmtime::Result<()>;
 
     /// Runs when an instance is created, and again when a spare instance is assigned to a function.
     fn new(grant: &Self::Grant, context: &mut Context<'_>) -> Self;
 
     /// Returns why a copy of the instance's memory would not be a faithful copy of the instance. It runs once, after
-    /// the function has loaded. An open handle of the capability's own type always rules a snapshot out.
+    /// the function has loaded.
     fn snapshot_obstacle(view: View<'_, Self>) -> Option<Obstacle>;
+
+    /// Whether a resumed instance opens such a handle again by itself. Any other open handle rules out a snapshot.
+    fn is_reopened(_handle: &dyn Any) -> bool {
+        false
+    }
 }
 
 /// What a function did while it loaded that rules out a snapshot, as a phrase that follows "loading".

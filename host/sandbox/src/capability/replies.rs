@@ -1,11 +1,13 @@
 //! `scission:runtime/replies`: answering without handles. A small response takes one host call, where `wasi:http`
 //! takes seven.
 
-use std::{convert::Infallible, sync::Arc};
+use std::sync::Arc;
 
 use axum::body::Body;
 use bytes::Bytes;
 use http::{HeaderName, HeaderValue, Response, StatusCode, header::CONTENT_LENGTH};
+use http_body_util::StreamBody;
+use hyper::body::Frame;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use wasmtime::component::Linker;
@@ -79,9 +81,9 @@ impl wit::Host for View<'_, Replies> {
         let ((sender, mut chunks), abort) = (mpsc::channel(1), AbortFlag::default());
         abort.set(true);
         let chunks = futures::stream::poll_fn(move |context| {
-            chunks.poll_recv(context).map(|chunk| chunk.map(Ok::<_, Infallible>))
+            chunks.poll_recv(context).map(|chunk| chunk.map(|chunk| Ok(Frame::data(chunk))))
         });
-        let body = abort.clone().guard(Body::from_stream(chunks));
+        let body = abort.clone().guard(StreamBody::new(chunks));
         self.state.give(Ok(head_of(status, headers, MAX_BYTES)?.map(|()| body)))?;
         self.state.open = Some((sender, abort));
         Ok(())

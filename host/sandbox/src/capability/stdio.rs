@@ -2,6 +2,7 @@
 //! none is lost when the guest is stopped.
 
 use std::{
+    any::Any,
     io,
     pin::Pin,
     task::{Context, Poll},
@@ -55,13 +56,13 @@ impl Capability for Stdio {
     }
 
     fn snapshot_obstacle(view: View<'_, Self>) -> Option<Obstacle> {
-        let streams = view.core.table.iter_mut().filter(|handle| is_stream(&**handle)).count();
+        let streams = view.core.table.iter_mut().filter(|handle| Self::is_reopened(&**handle)).count();
         (streams > STANDARD_STREAMS).then_some(Obstacle::OPEN_HANDLE)
     }
-}
 
-pub fn is_stream(handle: &dyn std::any::Any) -> bool {
-    handle.is::<DynInputStream>() || handle.is::<DynOutputStream>()
+    fn is_reopened(handle: &dyn Any) -> bool {
+        handle.is::<DynInputStream>() || handle.is::<DynOutputStream>()
+    }
 }
 
 #[derive(Clone)]

@@ -50,9 +50,9 @@ pub(crate) fn unpooled_engine(tier: Tier, portable: bool) -> Result<Engine> {
 }
 
 /// An engine with memory reserved for so many instances, or an unpooled one if the address space is too small.
-pub(crate) fn pooled_engine(instances: u32) -> Result<Engine> {
+pub(crate) fn pooled_engine(instances: u32, spares: u32) -> Result<Engine> {
     let mut config = code_config(Tier::Optimized, false)?;
-    config.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(instances)));
+    config.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(instances + spares)));
     Engine::new(&config).or_else(|error| {
         tracing::warn!(
             "cannot reserve address space for {instances} instances, so they start more slowly; raise `ulimit -v`, or lower --max-instances: {error:#}"

@@ -1,4 +1,4 @@
-//! Sharing the CPU: a running guest yields at every tick, and a throttled one then sleeps off its excess.
+//! Sharing the CPU: a running guest yields at every tick, and a throttled one then sleeps until it is within its limit.
 
 use std::{
     sync::{

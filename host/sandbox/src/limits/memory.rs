@@ -92,7 +92,7 @@ impl Limiter {
         (self.used + self.shared).saturating_add(bytes) <= self.limit.bytes
     }
 
-    /// Leaves out of the limit what a builder uses while it waits for this instance, its tool.
+    /// Counts a builder's memory against the limit of this instance, its tool.
     pub fn share_limit(&mut self, used_by_other: u64) {
         self.shared = used_by_other;
     }

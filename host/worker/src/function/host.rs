@@ -163,15 +163,22 @@ impl FunctionHost {
         is_unused
     }
 
+    fn active_functions(&self) -> Vec<(Key, Arc<HostedFunction>)> {
+        let revisions = self.resources.room.pools.revisions();
+        let functions = self.functions.lock();
+        revisions.into_iter().filter_map(|key| functions.get(&key).cloned().map(|function| (key, function))).collect()
+    }
+
     fn sweep(&self) {
         let Resources { programs, room, metrics, private_cache, .. } = &*self.resources;
         let (is_overloaded, mut has_removed) = (programs.sandbox.governor().sample(), false);
-        for function in room.pools.revisions().iter().filter_map(|revision| self.find(revision)) {
+        for (revision, function) in self.active_functions() {
             function.sweep(is_overloaded);
-            has_removed |= function.is_retired() && self.remove_if_unused(&function);
+            let is_removed = function.is_retired() && self.remove_if_unused(&function);
+            has_removed |= is_removed;
+            let is_inactive = || is_removed || (!function.is_retired() && function.code.is_unloaded());
+            room.pools.remove_if(&revision, &function.pool, is_inactive);
         }
-        let is_active = |function: Arc<HostedFunction>| function.is_retired() || !function.code.is_unloaded();
-        room.pools.retain(|revision| self.find(revision).is_some_and(is_active));
         if has_removed {
             self.logs.lock().retain(|_, log| log.strong_count() > 0);
         }

@@ -84,8 +84,12 @@ impl<I: Reusable> ActivePools<I> {
         self.pools.lock().keys().cloned().collect()
     }
 
-    pub fn retain(&self, is_active: impl Fn(&Key) -> bool) {
-        self.pools.lock().retain(|revision, _| is_active(revision));
+    /// Removes the pool if `is_inactive` holds. That is checked under the lock, so a concurrent `add` is not lost.
+    pub fn remove_if(&self, revision: &Key, pool: &Arc<InstancePool<I>>, is_inactive: impl FnOnce() -> bool) {
+        let mut pools = self.pools.lock();
+        if pools.get(revision).is_some_and(|listed| listed.as_ptr() == Arc::as_ptr(pool)) && is_inactive() {
+            pools.remove(revision);
+        }
     }
 
     /// Returns false if no instance is idle. Otherwise it has most likely evicted one, and is worth calling again.

@@ -21,7 +21,7 @@ impl Capability for Files {
 
     /// Replaces wasmtime's own functions with ours, which call them.
     fn link<T: Has<Self>>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
-        types::add_to_linker::<T, ViewOf<Self>>(linker, T::view)?;
+        types::add_to_linker::<T, ViewOf<Self>>(linker.allow_shadowing(true), T::view)?;
         preopens::add_to_linker::<T, ViewOf<Self>>(linker, T::view)
     }
 
@@ -33,11 +33,11 @@ impl Capability for Files {
         if state.quota.was_charged() {
             return Some(Obstacle("wrote a file"));
         }
-        let directories = core.table.iter_mut().filter(|handle| is_directory(&**handle)).count();
+        let directories = core.table.iter_mut().filter(|handle| Self::is_reopened(&**handle)).count();
         (directories > state.opened_count).then_some(Obstacle::OPEN_HANDLE)
     }
-}
 
-pub fn is_directory(handle: &dyn Any) -> bool {
-    matches!(handle.downcast_ref(), Some(Descriptor::Dir(_)))
+    fn is_reopened(handle: &dyn Any) -> bool {
+        matches!(handle.downcast_ref(), Some(Descriptor::Dir(_)))
+    }
 }

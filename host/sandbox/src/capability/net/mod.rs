@@ -32,7 +32,7 @@ impl Capability for Net {
     fn link<T: Has<Self>>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
         wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)?;
         // Replaces wasmtime's own name lookups with ours, which call them.
-        ip_name_lookup::add_to_linker::<T, Lookups<'static>>(linker, |guest| {
+        ip_name_lookup::add_to_linker::<T, Lookups<'static>>(linker.allow_shadowing(true), |guest| {
             let View { state, core } = guest.view();
             Lookups { sockets: state.sockets.as_ref(), core }
         })
