@@ -11,7 +11,7 @@ use std::{
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
-use hyper::body::Frame;
+use hyper::body::{Frame, SizeHint};
 
 /// If this is set when a guarded body reaches its end, the body ends with an error.
 #[derive(Clone, Default)]
@@ -44,5 +44,29 @@ impl<B: HttpBody<Data = Bytes, Error = axum::Error> + Unpin> HttpBody for Guarde
             None if self.flag.0.swap(false, SeqCst) => Some(Err(axum::Error::new("the response was cut short"))),
             frame => frame,
         })
+    }
+
+    /// Without this, a complete response would lose its `content-length` whenever its guest yields before returning.
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+    use http_body_util::BodyExt;
+
+    use super::*;
+
+    #[test]
+    fn a_guarded_body_keeps_its_length_and_fails_only_if_aborted() {
+        for is_aborted in [false, true] {
+            let flag = AbortFlag::default();
+            let body = flag.clone().guard(Body::from("text"));
+            assert_eq!(body.size_hint().exact(), Some(4));
+            flag.set(is_aborted);
+            assert_eq!(body.collect().now_or_never().unwrap().is_err(), is_aborted);
+        }
     }
 }

@@ -1,8 +1,7 @@
 //! One engine with its imports: it links code, and makes the stores that guests run in.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
-use parking_lot::Mutex;
 use scission_model::{Error, Result};
 use scission_rewrite::state;
 use tokio::sync::Semaphore;
@@ -38,9 +37,6 @@ pub struct Sandbox {
     clock: Arc<Clock>,
     pub(crate) spare_slots: Arc<Semaphore>,
     linker: Linker<Guest>,
-    /// A copy for loaders that import their memory. Each link defines that import anew, so no loader can get the
-    /// memory of another.
-    state_linker: Mutex<Linker<Guest>>,
 }
 
 impl Sandbox {
@@ -58,13 +54,10 @@ impl Sandbox {
         let mut linker = Linker::new(&engine);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker).map_err(Error::wrap_internal)?;
         Guest::link_capabilities(&mut linker).map_err(Error::wrap_internal)?;
-        let mut state_linker = linker.clone();
-        state_linker.allow_shadowing(true);
         Ok(Arc::new(Self {
             clock: Clock::start(&engine, governor)?,
             engine,
             spare_slots: Semaphore::new(SPARE_SLOTS as usize).into(),
-            state_linker: state_linker.into(),
             linker,
         }))
     }
@@ -80,18 +73,14 @@ impl Sandbox {
 
     /// Resolves the code's imports. Its memory starts as `snapshot`, if one is given.
     pub(crate) fn link(&self, code: &Code, snapshot: Option<&Module>) -> Result<InstancePre<Guest>> {
-        let unresolved = |error| {
+        let mut linker = Cow::Borrowed(&self.linker);
+        if let Some(memory) = snapshot.or(code.base_state.as_ref()) {
+            // This defines it in a copy of the linker, where no other component can find it.
+            linker.to_mut().root().module(state::IMPORT, memory).map_err(Error::wrap_internal)?;
+        }
+        linker.instantiate_pre(&code.component).map_err(|error| {
             Error::invalid(format_args!("the module needs something that is not in WASI 0.2 or wasi:http: {error:#}"))
-        };
-        let Some(base) = &code.base_state else {
-            return self.linker.instantiate_pre(&code.component).map_err(unresolved);
-        };
-        let mut linker = self.state_linker.lock();
-        linker.root().module(state::IMPORT, snapshot.unwrap_or(base)).map_err(Error::wrap_internal)?;
-        let linked = linker.instantiate_pre(&code.component);
-        // Otherwise the linker would keep the snapshot mapped.
-        linker.root().module(state::IMPORT, base).map_err(Error::wrap_internal)?;
-        linked.map_err(unresolved)
+        })
     }
 
     pub(crate) fn store(&self, setup: &Setup) -> Store<Guest> {
