@@ -13,11 +13,12 @@ use scission_api::{Routers, Watched, Workers};
 use scission_model::{
     Archive, BuildStatus, Catalog, ContainerPolicy, Content, Environment, EnvironmentSpec, Error, Failure, Function,
     FunctionSpec, Image, Key, Name, Package, PackageSpec, PackageStatus, Reference, ResolvedEnvironment, Result,
-    Revision, Truth, Variable, wire::Activity,
+    Revision, Spec, Truth, Variable, wire::Activity,
 };
-use scission_store::{Backend, Embedded, Reconcile, Store};
+use scission_store::{Backend, Embedded, Reconcile, Store, Table};
 use tempfile::TempDir;
 use tokio::{
+    runtime::Builder,
     sync::{mpsc, oneshot},
     task::JoinHandle,
 };
@@ -152,6 +153,7 @@ pub struct Fixture {
     pub store: Store,
     pub workers: Arc<FakeWorkers>,
     pub routers: Arc<FakeRouters>,
+    backend: Arc<dyn Backend>,
     _directory: TempDir,
 }
 
@@ -175,13 +177,27 @@ impl Fixture {
         store.packages.create(&Package::new(key(), package)).await.unwrap();
         store.functions.create(&Function::new(key(), FunctionSpec::new(&name, &name))).await.unwrap();
 
-        let fixture = Self { store, workers: Arc::default(), routers: Arc::default(), _directory: directory };
+        let fixture = Self { store, workers: Arc::default(), routers: Arc::default(), backend, _directory: directory };
         fixture.set_build_status(BuildStatus::None, Truth::True).await;
         fixture
     }
 
     pub fn function(&self) -> Arc<Function> {
         self.store.functions.get(&key()).unwrap()
+    }
+
+    /// Returns a table of the same store whose watch has stalled: its mirror keeps what is stored now.
+    pub async fn stalled<S: Spec>(&self) -> Table<S> {
+        let backend = self.backend.clone();
+        // The watch is a task of the runtime that opens the table, so it stops when that runtime is dropped.
+        let open = move || Builder::new_current_thread().build().unwrap().block_on(Table::<S>::open(&backend));
+        tokio::task::spawn_blocking(open).await.unwrap().unwrap()
+    }
+
+    /// Deletes a revision behind poolmgr's back.
+    pub async fn lose_revision(&self, name: &Name) {
+        let revision = self.store.revisions.get(&key().sibling(name)).unwrap();
+        self.store.revisions.delete(&revision).await.unwrap();
     }
 
     /// Writes the package's status, as buildmgr would.

@@ -46,3 +46,14 @@ async fn revisions_of_a_function_that_was_deleted_while_poolmgr_was_down_are_rem
     start_reconcilers(&t);
     in_time(t.store.revisions.until(|| t.store.revisions.list(None).is_empty())).await;
 }
+
+#[tokio::test]
+async fn deleting_the_serving_revision_has_it_remade() {
+    let t = Fixture::new().await;
+    start_reconcilers(&t);
+    let serving = roll_out(&t).await;
+    t.lose_revision(&serving).await;
+
+    t.routers.confirmations.next().await.answer(Ok(()));
+    assert!(t.store.revisions.get(&key().sibling(&serving)).is_some());
+}

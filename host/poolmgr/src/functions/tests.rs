@@ -2,13 +2,18 @@ use scission_model::{
     AWAITED_PACKAGE_ANNOTATION, BuildStatus, DataUse, Error, ErrorKind, Failure, Function, FunctionLimits,
     KEPT_REVISIONS, Name, Object, SecretSpec, Truth,
 };
+use scission_store::Store;
 
 use super::Functions;
 use crate::fixtures::{Fixture, Pass, key};
 
 fn reconcile(t: &Fixture) -> Pass {
+    reconcile_with(t, t.store.clone())
+}
+
+fn reconcile_with(t: &Fixture, store: Store) -> Pass {
     Pass::start(Functions {
-        store: t.store.clone(),
+        store,
         workers: t.workers.clone(),
         routers: t.routers.clone(),
         defaults: FunctionLimits::DEFAULT,
@@ -249,4 +254,68 @@ async fn deleting_a_function_retires_and_deletes_its_revisions() {
     t.store.functions.delete(&t.function()).await.unwrap();
     reconcile(&t).end().await.unwrap();
     assert!(is_retired(&t, &revision) && !is_stored(&t, &revision));
+}
+
+#[tokio::test]
+async fn a_mirror_that_missed_a_rollout_does_not_get_the_serving_revision_deleted() {
+    let t = Fixture::new().await;
+    deploy(&t).await;
+    let stale = Store { functions: t.stalled().await, packages: t.stalled().await, ..t.store.clone() };
+    t.change_code("second").await;
+    let serving = deploy(&t).await;
+
+    reconcile_with(&t, stale).end().await.unwrap();
+    assert!(is_stored(&t, &serving) && !is_retired(&t, &serving));
+}
+
+#[tokio::test]
+async fn a_function_that_the_mirror_has_not_seen_keeps_its_revision() {
+    let t = Fixture::new().await;
+    let function = t.function();
+    t.store.functions.delete(&function).await.unwrap();
+    let stale = Store { functions: t.stalled().await, ..t.store.clone() };
+    t.store.functions.create(&Function::new(key(), function.spec.clone())).await.unwrap();
+    let serving = deploy(&t).await;
+
+    reconcile_with(&t, stale).end().await.unwrap();
+    assert!(is_stored(&t, &serving) && !is_retired(&t, &serving));
+}
+
+#[tokio::test]
+async fn a_rollout_repeated_from_a_stale_mirror_does_not_retire_the_serving_revision() {
+    let t = Fixture::new().await;
+    let stale = Store { functions: t.stalled().await, ..t.store.clone() };
+    let serving = deploy(&t).await;
+
+    let pass = reconcile_with(&t, stale);
+    assert_eq!(t.workers.checks.next().await.answer(Ok(Ok(()))), serving);
+    assert_eq!(pass.end().await.unwrap_err().kind, ErrorKind::Stale);
+    assert!(is_stored(&t, &serving) && !is_retired(&t, &serving));
+}
+
+#[tokio::test]
+async fn a_missing_serving_revision_is_remade_and_published_again() {
+    let t = Fixture::new().await;
+    let serving = deploy(&t).await;
+    t.lose_revision(&serving).await;
+
+    let pass = reconcile(&t);
+    let confirmation = t.routers.confirmations.next().await;
+    assert!(is_stored(&t, &serving));
+    assert_status(&t, Truth::Unknown, "Publishing", Some(&serving));
+    confirmation.answer(Ok(()));
+
+    pass.end().await.unwrap();
+    assert_status(&t, Truth::True, "Serving", Some(&serving));
+    assert_eq!(t.function().status.revisions, [serving]);
+}
+
+#[tokio::test]
+async fn a_revision_that_only_the_mirror_lacks_is_not_published_again() {
+    let t = Fixture::new().await;
+    let stale = Store { revisions: t.stalled().await, ..t.store.clone() };
+    deploy(&t).await;
+    let before = t.function().metadata.version();
+    reconcile_with(&t, stale).end().await.unwrap();
+    assert_eq!(t.function().metadata.version(), before);
 }
