@@ -64,8 +64,14 @@ pub fn start(
     let push_secret_readers = push_readers.clone();
     store.secrets.listen(move |change| push_secret_readers(SecretSpec::term(change.key)));
     store.configmaps.listen(move |change| push_readers(ConfigMapSpec::term(change.key)));
-    // This finds the revisions of functions that were deleted while no poolmgr was running.
-    store.revisions.list(None).iter().for_each(|revision| functions.push(revision.function_key()));
+    // This notices a serving revision that disappears. It also finds the revisions of functions that were deleted
+    // while no poolmgr was running.
+    let queue = functions.clone();
+    store.revisions.listen(move |change| {
+        if let Some(revision) = change.new.or(change.old) {
+            queue.push(revision.function_key());
+        }
+    });
     store.functions.listen(move |change| functions.push(change.key.clone()));
     reconcilers
 }

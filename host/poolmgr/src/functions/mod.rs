@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use scission_api::{Routers, Watched, Workers};
 use scission_model::{
-    ErrorKind, Failure, Function, FunctionLimits, FunctionSpec, FunctionStatus, KEPT_REVISIONS, Key, Result, Revision,
-    Spec, Truth,
+    ErrorKind, Failure, Function, FunctionLimits, FunctionSpec, FunctionStatus, KEPT_REVISIONS, Key, Object, Result,
+    Revision, Spec, Truth,
 };
-use scission_store::{Reconcile, Store};
+use scission_store::{Reconcile, Store, Table};
 
 use crate::desired::{self, Obstacle};
 
@@ -38,6 +38,15 @@ fn new_status(function: &Function, package_version: u64, ready: Truth, reason: &
 fn failed(function: &Function, package_version: u64, reason: &str, failure: Failure) -> FunctionStatus {
     let status = new_status(function, package_version, Truth::False, reason, &failure.message);
     FunctionStatus { diagnostics: failure.diagnostics, load_log: failure.log, ..status }
+}
+
+/// Reads an object from the store itself. A mirror whose watch has stalled lacks even our own writes, so it must not
+/// decide that a revision is unused or lost.
+async fn read_afresh<S: Spec>(table: &Table<S>, key: &Key) -> Result<Option<Object<S>>> {
+    match table.fetch(key).await {
+        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
+        fetched => fetched.map(Some),
+    }
 }
 
 impl Functions {
@@ -81,6 +90,12 @@ impl Functions {
     async fn roll_out(&self, function: &Function, revision: Arc<Revision>, package_version: u64) -> Result<()> {
         let (status, name) = (&function.status, revision.name());
         if status.serving.as_ref() == Some(name) {
+            if self.is_missing(&revision.key()).await? {
+                // It is named for its content, so it needs no second check. Publishing writes the status too, which
+                // makes a router that has dropped the function look again.
+                let function = self.publish(function, &revision, package_version).await?;
+                return self.confirm(&function, package_version).await;
+            }
             return self.confirm(function, package_version).await;
         }
         let was_settled = status.readiness.settled(&function.metadata).is_some();
@@ -107,10 +122,20 @@ impl Functions {
         match published {
             Ok(Some(function)) => self.confirm(&function, package_version).await,
             unpublished => {
-                self.workers.retire(&revision.key()).await;
+                // An earlier pass may have published this revision, without the mirror showing it yet.
+                let stored = read_afresh(&self.store.functions, &function.key()).await?;
+                if stored.is_none_or(|stored| stored.status.serving.as_ref() != Some(name)) {
+                    self.workers.retire(&revision.key()).await;
+                }
                 unpublished.map(drop)
             }
         }
+    }
+
+    /// Trusts the mirror if it has the revision, because news of a deletion causes another pass.
+    async fn is_missing(&self, revision: &Key) -> Result<bool> {
+        let revisions = &self.store.revisions;
+        Ok(revisions.get(revision).is_none() && read_afresh(revisions, revision).await?.is_none())
     }
 
     /// Returns once the function or its package has changed. This cancels a load check, which may run for as long as
@@ -162,9 +187,11 @@ impl Functions {
 
     /// Retires the revisions that are not served, and deletes those that are not kept.
     async fn prune(&self, key: &Key) -> Result<()> {
-        let function = self.store.functions.get(key);
+        // The function is read last, so that its status is no older than any of these revisions.
+        let revisions = self.store.revisions.find(&FunctionSpec::term(key));
+        let function = read_afresh(&self.store.functions, key).await?;
         let status = function.as_ref().map(|function| &function.status);
-        for revision in self.store.revisions.find(&FunctionSpec::term(key)) {
+        for revision in revisions {
             if status.is_none_or(|status| status.serving.as_ref() != Some(revision.name())) {
                 self.workers.retire(&revision.key()).await;
             }
