@@ -46,7 +46,12 @@ impl<S: Spec> Table<S> {
 
     /// Reads from the backend, because the mirror may lag behind another process's writes.
     pub async fn fetch(&self, key: &Key) -> Result<Object<S>> {
-        parse(self.backend.get(Self::KIND, key).await?.ok_or_else(|| S::not_found(key))?)
+        self.try_fetch(key).await?.ok_or_else(|| S::not_found(key))
+    }
+
+    /// As `fetch`, but returns `None` if there is no such object.
+    pub async fn try_fetch(&self, key: &Key) -> Result<Option<Object<S>>> {
+        self.backend.get(Self::KIND, key).await?.map(parse).transpose()
     }
 
     /// Reads every object from the backend, rather than from the mirror.

@@ -9,7 +9,7 @@ use std::{
 
 use futures::{StreamExt, future::join_all, stream};
 use k8s_openapi::api::core::v1 as core;
-use scission_model::{Key, Result, Revision, wire::Traffic};
+use scission_model::{Function, Key, Result, Revision, wire::Traffic};
 use scission_poolmgr::{Reconcilers, scaling::pods_for};
 use serde_json::json;
 use tokio::time::timeout;
@@ -53,8 +53,18 @@ impl Containers {
     }
 
     fn is_wanted(&self, revision: &Revision) -> bool {
-        let function = self.store.functions.get(&revision.function_key());
-        function.is_some_and(|function| function.status.serving.as_ref() == Some(revision.name()))
+        self.store.functions.get(&revision.function_key()).is_some_and(|function| self.serves(&function, revision))
+    }
+
+    /// As `is_wanted`, but asks the store itself, since a mirror whose watch has stalled may have missed a rollout.
+    async fn is_wanted_in_store(&self, revision: &Key) -> Result<bool> {
+        let Some(revision) = self.store.revisions.try_fetch(revision).await? else { return Ok(false) };
+        let function = self.store.functions.try_fetch(&revision.function_key()).await?;
+        Ok(function.is_some_and(|function| self.serves(&function, &revision)))
+    }
+
+    fn serves(&self, function: &Function, revision: &Revision) -> bool {
+        function.status.serving.as_ref() == Some(revision.name())
             && revision.container().is_some_and(|own| self.store.containers.check(revision.namespace(), own).is_ok())
     }
 
@@ -64,7 +74,9 @@ impl Containers {
         for revision in present.iter().filter(|revision| !wanted.contains(revision)) {
             let state = self.state(revision);
             let Ok(_guard) = state.changing.try_lock() else { continue };
-            if state.facts.lock().wanted_at.get_or_insert_with(Instant::now).elapsed() > UNUSED_GRACE_PERIOD {
+            let unused_for = state.facts.lock().wanted_at.get_or_insert_with(Instant::now).elapsed();
+            // If the store cannot be read, the pods stay until the next pass.
+            if unused_for > UNUSED_GRACE_PERIOD && self.is_wanted_in_store(revision).await.is_ok_and(|wanted| !wanted) {
                 self.retire(revision).await;
                 self.states.lock().remove(revision);
             }

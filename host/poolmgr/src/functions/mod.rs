@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use scission_api::{Routers, Watched, Workers};
 use scission_model::{
-    ErrorKind, Failure, Function, FunctionLimits, FunctionSpec, FunctionStatus, KEPT_REVISIONS, Key, Object, Result,
-    Revision, Spec, Truth,
+    ErrorKind, Failure, Function, FunctionLimits, FunctionSpec, FunctionStatus, KEPT_REVISIONS, Key, Result, Revision,
+    Spec, Truth,
 };
-use scission_store::{Reconcile, Store, Table};
+use scission_store::{Reconcile, Store};
 
 use crate::desired::{self, Obstacle};
 
@@ -38,15 +38,6 @@ fn new_status(function: &Function, package_version: u64, ready: Truth, reason: &
 fn failed(function: &Function, package_version: u64, reason: &str, failure: Failure) -> FunctionStatus {
     let status = new_status(function, package_version, Truth::False, reason, &failure.message);
     FunctionStatus { diagnostics: failure.diagnostics, load_log: failure.log, ..status }
-}
-
-/// Reads an object from the store itself. A mirror whose watch has stalled lacks even our own writes, so it must not
-/// decide that a revision is unused or lost.
-async fn read_afresh<S: Spec>(table: &Table<S>, key: &Key) -> Result<Option<Object<S>>> {
-    match table.fetch(key).await {
-        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
-        fetched => fetched.map(Some),
-    }
 }
 
 impl Functions {
@@ -123,7 +114,7 @@ impl Functions {
             Ok(Some(function)) => self.confirm(&function, package_version).await,
             unpublished => {
                 // An earlier pass may have published this revision, without the mirror showing it yet.
-                let stored = read_afresh(&self.store.functions, &function.key()).await?;
+                let stored = self.store.functions.try_fetch(&function.key()).await?;
                 if stored.is_none_or(|stored| stored.status.serving.as_ref() != Some(name)) {
                     self.workers.retire(&revision.key()).await;
                 }
@@ -135,7 +126,7 @@ impl Functions {
     /// Trusts the mirror if it has the revision, because news of a deletion causes another pass.
     async fn is_missing(&self, revision: &Key) -> Result<bool> {
         let revisions = &self.store.revisions;
-        Ok(revisions.get(revision).is_none() && read_afresh(revisions, revision).await?.is_none())
+        Ok(revisions.get(revision).is_none() && revisions.try_fetch(revision).await?.is_none())
     }
 
     /// Returns once the function or its package has changed. This cancels a load check, which may run for as long as
@@ -187,9 +178,14 @@ impl Functions {
 
     /// Retires the revisions that are not served, and deletes those that are not kept.
     async fn prune(&self, key: &Key) -> Result<()> {
-        // The function is read last, so that its status is no older than any of these revisions.
         let revisions = self.store.revisions.find(&FunctionSpec::term(key));
-        let function = read_afresh(&self.store.functions, key).await?;
+        let mirrored = self.store.functions.get(key);
+        let serving = mirrored.as_ref().and_then(|function| function.status.serving.as_ref());
+        if revisions.iter().all(|revision| Some(revision.name()) == serving) {
+            return Ok(());
+        }
+        // A mirror whose watch has stalled lacks even our own writes, so it must not decide that a revision is unused.
+        let function = self.store.functions.try_fetch(key).await?;
         let status = function.as_ref().map(|function| &function.status);
         for revision in revisions {
             if status.is_none_or(|status| status.serving.as_ref() != Some(revision.name())) {
