@@ -2,7 +2,7 @@
 "use strict";
 
 const { decode, toBuffer, toBytes, view } = require("../internal/bytes.js");
-const { coded, outOfRange, wrongType } = require("../internal/errors.js");
+const { coded, outOfRange, unsupported, wrongType } = require("../internal/errors.js");
 const web = require("../web/crypto.js");
 
 const primitives = require("../internal/native.js").group("crypto");
@@ -24,30 +24,89 @@ class KeyObject {
 
   /** @param {any} key @param {string} [encoding] */
   static bytesOf(key, encoding) {
+    if (key instanceof AsymmetricKeyObject) throw coded(TypeError, "ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE", `Invalid key object type ${key.type}, expected secret.`);
     if (key instanceof KeyObject) return key.#secret;
     return key instanceof web.CryptoKey ? web.secretOf(key) : toBytes(key, encoding, "key");
   }
 
+  /** @returns {string} */
   get type() {
     return "secret";
   }
 
+  /** @returns {number | undefined} */
   get symmetricKeySize() {
     return this.#secret.length;
   }
 
-  /** @param {{ format?: string }} [options] */
+  /** @param {{ format?: string }} [options] @returns {unknown} */
   export(options) {
     return options?.format === "jwk" ? { kty: "oct", k: decode(this.#secret, "base64url") } : toBuffer(this.#secret.slice());
   }
 
-  /** @param {KeyObject} other */
+  /** @param {KeyObject} other @returns {boolean} */
   equals(other) {
-    return primitives.equal(this.#secret, other.#secret);
+    return other.type === "secret" && primitives.equal(this.#secret, other.#secret);
   }
 
   get [Symbol.toStringTag]() {
     return "KeyObject";
+  }
+}
+
+const noPublicKeys = () => unsupported("Using a public or private key", "only secret keys work, so a token must be signed with HMAC");
+
+/**
+ * A key that can be told from a secret, but not used. Libraries such as jsonwebtoken take any key that `createPublicKey`
+ * refuses for an HMAC secret, so refusing a real one would let anyone who has its public text forge tokens.
+ */
+class AsymmetricKeyObject extends KeyObject {
+  #type;
+  #algorithm;
+
+  /** @param {"public" | "private"} type @param {string | undefined} algorithm */
+  constructor(type, algorithm) {
+    super(new Uint8Array());
+    [this.#type, this.#algorithm] = [type, algorithm];
+  }
+
+  /** @param {"public" | "private"} type @param {any} given */
+  static parse(type, given) {
+    const key = given?.key ?? given;
+    if (key instanceof AsymmetricKeyObject && key.#type === "private" && type === "public") return new AsymmetricKeyObject(type, key.#algorithm);
+    if (key instanceof KeyObject || key instanceof web.CryptoKey) throw coded(TypeError, "ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE", `Invalid key object type ${key.type}, expected private.`);
+    if (given?.format === "jwk" || given?.format === "der") throw noPublicKeys();
+    const found = require("../internal/pem.js")(decode(toBytes(key, given.encoding, "key"), "latin1"));
+    if (!found || (type === "private" && !found.isPrivate)) throw coded(Error, "ERR_OSSL_UNSUPPORTED", `the text is not a ${type} key in PEM`);
+    return new AsymmetricKeyObject(type, found.algorithm);
+  }
+
+  get type() {
+    return this.#type;
+  }
+
+  get asymmetricKeyType() {
+    if (!this.#algorithm) throw noPublicKeys();
+    return this.#algorithm;
+  }
+
+  /** @returns {never} */
+  get asymmetricKeyDetails() {
+    throw noPublicKeys();
+  }
+
+  get symmetricKeySize() {
+    return undefined;
+  }
+
+  /** @returns {never} */
+  export() {
+    throw noPublicKeys();
+  }
+
+  /** @returns {never} */
+  equals() {
+    throw noPublicKeys();
   }
 }
 
@@ -165,6 +224,8 @@ module.exports = {
   createHash,
   /** @type {(algorithm: string, key: unknown, options?: { encoding?: string }) => Hash} */
   createHmac: (algorithm, key, options) => new Hash(primitives.hasher(algorithm, KeyObject.bytesOf(key, options?.encoding))),
+  createPrivateKey: (/** @type {unknown} */ key) => AsymmetricKeyObject.parse("private", key),
+  createPublicKey: (/** @type {unknown} */ key) => AsymmetricKeyObject.parse("public", key),
   /** @type {(key: unknown, encoding?: string) => KeyObject} */
   createSecretKey: (key, encoding) => new KeyObject(toBytes(key, encoding, "key")),
   generateKey: withCallback(generateKeySync),
