@@ -62,11 +62,18 @@ fi
 
 sdk=${WASI_SDK:-${WASI_SDK_PATH:-/opt/wasi-sdk}}
 if [[ -x $sdk/bin/clang ]]; then
-  export WASI_SDK=$sdk
+  export WASI_SDK=$sdk SCISSION_WASI_CC=$sdk/bin/clang
+  sysroot=$sdk/share/wasi-sysroot
 else
   set_up
-  export CC_wasm32_wasip1=$DIR/conda/bin/clang-$LLVM AR_wasm32_wasip1=$DIR/conda/bin/llvm-ar-$LLVM
-  export CFLAGS_wasm32_wasip1=--sysroot=$DIR/libc RQUICKJS_SYS_NO_WASI_SDK=1
+  export SCISSION_WASI_CC=$DIR/conda/bin/clang-$LLVM AR_wasm32_wasip1=$DIR/conda/bin/llvm-ar-$LLVM
+  export RQUICKJS_SYS_NO_WASI_SDK=1
+  sysroot=$DIR/libc
 fi
+
+# The checksum is in the flags so that cargo compiles QuickJS again when our edits to it change.
+engine=$(realpath "$(dirname "$0")/../runtimes/js/engine")
+edits=$(cat "$engine"/* | cksum | cut -d' ' -f1)
+export CC_wasm32_wasip1=$engine/cc.sh CFLAGS_wasm32_wasip1="--sysroot=$sysroot -DSCISSION_EDITS=$edits"
 
 exec "$@"

@@ -7,18 +7,29 @@ from componentize_py_types import Err
 from wit_world import exports
 from wit_world.imports.types import IncomingRequest, ResponseOutparam
 
-from scission_runtime import image, loader, system
+from scission_runtime import entropy, image, loader, system
 
 
 class Loader(exports.Loader):
     def specialize(self, entry_point: str) -> None:
         system.wake()
-        if (diagnostic := loader.load(entry_point)) is not None:
+        entropy.watch(True)
+        diagnostic = loader.load(entry_point)
+        entropy.watch(False)
+        if diagnostic is not None:
             raise Err([diagnostic])
 
 
 class Snapshots(exports.Snapshots):
     def suspend(self) -> bool:
+        if package := entropy.drawn_by_dependency():
+            print(
+                f"the function has no snapshot, so each instance loads it afresh: {package} drew secure random bytes "
+                "while loading, which all instances would share",
+                file=sys.stderr,
+                flush=True,
+            )
+            return False
         image.settle()
         return True
 
@@ -43,4 +54,5 @@ class Run(exports.Run):
             raise Err(None)
 
 
+entropy.install()
 image.finish()

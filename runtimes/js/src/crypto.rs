@@ -19,9 +19,6 @@ use subtle::ConstantTimeEq;
 
 use crate::values::{Bytes, throw};
 
-/// The most random bytes that the host returns from one call.
-const RANDOM_BYTES_AT_ONCE: usize = 1 << 20;
-
 trait Hasher {
     fn add(&mut self, bytes: &[u8]);
     fn sum(&self) -> Vec<u8>;
@@ -134,14 +131,6 @@ pub fn scrypt(ctx: Ctx<'_>, secret: Bytes, salt: Bytes, cost: u32, r: u32, p: u3
     derive(&ctx, length, |key| {
         params.flatten().is_some_and(|params| scrypt::scrypt(&secret.0, &salt.0, &params, key).is_ok())
     })
-}
-
-pub fn random(length: usize) -> Bytes {
-    let mut bytes = Vec::with_capacity(length);
-    while bytes.len() < length {
-        bytes.extend(wasip2::random::random::get_random_bytes((length - bytes.len()).min(RANDOM_BYTES_AT_ONCE) as u64));
-    }
-    Bytes(bytes)
 }
 
 pub fn equal(Bytes(one): Bytes, Bytes(other): Bytes) -> bool {

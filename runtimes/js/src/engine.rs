@@ -10,7 +10,7 @@ use scission_js_modules::stack;
 use scission_runtime_sdk::Diagnostic;
 
 use crate::{
-    entry, event_loop,
+    async_context, entry, event_loop,
     exchange::{self, Content},
     load_error, modules, native, package,
 };
@@ -116,7 +116,9 @@ pub fn serve(head: &str, content: Content) {
 
 fn call<'js>(ctx: &Ctx<'js>, arguments: impl IntoArgs<'js>) -> rquickjs::Result<()> {
     let [dispatch, conclude] = SERVING.with(|hooks| hooks.get().cloned()).ok_or(rquickjs::Error::Unknown)?;
-    let awaited: Value = dispatch.restore(ctx)?.call(arguments)?;
+    // Each request starts in an empty async context, and what it enters does not outlast its own work.
+    let empty = Value::new_undefined(ctx.clone());
+    let awaited: Value = async_context::within(empty, || dispatch.restore(ctx)?.call(arguments))?;
     if awaited.is_undefined() {
         return Ok(());
     }

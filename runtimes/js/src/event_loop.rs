@@ -9,17 +9,20 @@ use std::{
 use rquickjs::{Ctx, Error, Function, Persistent, Result, Value};
 use wasip2::{clocks::monotonic_clock, io::poll::poll};
 
-use crate::{engine::hook, exchange, io};
+use crate::{async_context, engine::hook, exchange, io};
 
 struct Task {
     callback: Persistent<Function<'static>>,
+    context: Persistent<Value<'static>>,
     /// The request that started this task. An exception in the task fails that request.
     exchange: u32,
 }
 
 impl Task {
     fn run(self, ctx: &Ctx<'_>) {
-        report(ctx, self.exchange, self.callback.restore(ctx).and_then(|callback| callback.call(())));
+        let Ok(context) = self.context.restore(ctx) else { return };
+        let call = || self.callback.restore(ctx)?.call(());
+        async_context::within(context, || report(ctx, self.exchange, call()));
     }
 }
 
@@ -32,8 +35,8 @@ struct Pending {
     /// Tasks that wait for I/O, each with its handle.
     waits: Vec<(u32, Task)>,
     ticks: VecDeque<Task>,
-    /// Unhandled rejections, as pairs of a promise and its reason.
-    rejections: Vec<[Persistent<Value<'static>>; 2]>,
+    /// Unhandled rejections, each as the promise, its reason, and the async context in which it was rejected.
+    rejections: Vec<[Persistent<Value<'static>>; 3]>,
 }
 
 thread_local! {
@@ -42,7 +45,9 @@ thread_local! {
 }
 
 fn task(callback: Function<'_>) -> Task {
-    Task { callback: Persistent::save(&callback.ctx().clone(), callback), exchange: exchange::current_id() }
+    let ctx = callback.ctx().clone();
+    let context = Persistent::save(&ctx, async_context::current(ctx.clone()));
+    Task { callback: Persistent::save(&ctx, callback), context, exchange: exchange::current_id() }
 }
 
 pub fn start_timer(callback: Function<'_>, milliseconds: f64) -> u32 {
@@ -86,9 +91,12 @@ pub fn next_tick(callback: Function<'_>) {
 pub fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: Value<'js>, is_handled: bool) {
     let promise = Persistent::save(&ctx, promise);
     PENDING.with_borrow_mut(|pending| match is_handled {
-        true => pending.rejections.retain(|[rejected, _]| *rejected != promise),
+        true => pending.rejections.retain(|[rejected, ..]| *rejected != promise),
         false if REJECTIONS_EXPECTED.get() => {}
-        false => pending.rejections.push([promise, Persistent::save(&ctx, reason)]),
+        false => {
+            let context = Persistent::save(&ctx, async_context::current(ctx.clone()));
+            pending.rejections.push([promise, Persistent::save(&ctx, reason), context]);
+        }
     });
 }
 
@@ -127,8 +135,9 @@ fn run_microtasks(ctx: &Ctx<'_>) {
         if rejections.is_empty() {
             return;
         }
-        for [_, reason] in rejections {
-            let logged = reason.restore(ctx).and_then(|reason| hook(ctx, "unhandledRejection")?.call((reason,)));
+        for [_, reason, context] in rejections {
+            let log = || hook(ctx, "unhandledRejection")?.call((reason.restore(ctx)?,));
+            let logged = context.restore(ctx).and_then(|context| async_context::within(context, log));
             report(ctx, 0, logged);
         }
     }

@@ -1,6 +1,7 @@
 //! The nodejs environment's loader: QuickJS, under Fission's Node contract. Rust supplies module
 //! loading, the event loop and I/O; what users' code sees is built on those in `library/`.
 
+mod async_context;
 mod codec;
 mod crypto;
 mod direct;
@@ -32,10 +33,16 @@ impl Loader for JavaScript {
     }
 
     fn specialize(entry_point: &str) -> Result<(), Vec<Diagnostic>> {
-        engine::load(entry_point).map_err(|diagnostic| vec![diagnostic])
+        random::watch_draws(|| engine::load(entry_point)).map_err(|diagnostic| vec![diagnostic])
     }
 
     fn suspend() -> bool {
+        if let Some(package) = random::drawn_by_dependency() {
+            eprintln!(
+                "the function has no snapshot, so each instance loads it afresh: {package} drew secure random bytes while loading, which all instances would share"
+            );
+            return false;
+        }
         engine::load_ahead();
         package::close_files();
         random::forget_seed();

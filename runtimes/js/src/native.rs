@@ -6,7 +6,9 @@ use std::io::Write;
 use rquickjs::{Ctx, Function, Object, Result, Value};
 use scission_js_modules::ImportKind;
 
-use crate::{codec, crypto, event_loop, exchange, files, io, modules, outgoing, random, url, values::Bytes, zlib};
+use crate::{
+    async_context, codec, crypto, event_loop, exchange, files, io, modules, outgoing, random, url, values::Bytes, zlib,
+};
 
 const WASM_PAGE_BYTES: usize = 64 * 1024;
 
@@ -38,6 +40,7 @@ pub fn core<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
 
 fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
     match name.as_str() {
+        "context" => functions!(ctx, { current: async_context::current, swap: async_context::swap }),
         "codec" => functions!(ctx, { encode: codec::encode, decode: codec::decode, decoder: codec::decoder }),
         "crypto" => functions!(ctx, {
             hashes: crypto::hashes,
@@ -45,7 +48,7 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             pbkdf2: crypto::pbkdf2,
             hkdf: crypto::hkdf,
             scrypt: crypto::scrypt,
-            random: crypto::random,
+            random: random::secure_bytes,
             equal: crypto::equal,
             aes: crypto::aes,
         }),

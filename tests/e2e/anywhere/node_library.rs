@@ -120,3 +120,27 @@ fn a_fission_function_may_return_a_response() {
     let answer = t.get("/f");
     assert_eq!((answer.status, answer.header("content-type"), &*answer.text), (201, "application/json", "[1]"));
 }
+
+#[test]
+fn a_request_never_sees_the_store_of_an_earlier_one() {
+    let t = Tenant::new();
+    let source =
+        "const storage = new (require('async_hooks').AsyncLocalStorage)(), seen = () => storage.getStore() ?? 'nobody';
+let release, leftover;
+module.exports = async ({ request: { query } }) => {
+  if (query.late) await 0;
+  if (query.user) storage.enterWith(query.user);
+  if (query.leave) leftover = new Promise((resolve) => (release = resolve)).then(seen);
+  return { status: 200, body: query.release ? (release(), `${await leftover} ${seen()}`) : seen() };
+}";
+    t.deploy("f", source, "--concurrency 1");
+    for (query, expected) in [
+        ("user=alice", "alice"),
+        ("", "nobody"),
+        ("user=alice&late=1&leave=1", "alice"),
+        ("", "nobody"),
+        ("user=bob&release=1", "alice bob"),
+    ] {
+        assert_eq!(t.get(&format!("/f?{query}")).ok(), expected, "{query}");
+    }
+}

@@ -71,3 +71,34 @@ export default () => ({{ status: {serving} ? 200 : 500, body: `${{loaded}}` }});
         assert_contains(&t.run(&format!("fn log --name {name}")), why);
     }
 }
+
+#[test]
+fn random_bytes_that_a_dependency_drew_rule_out_a_snapshot_and_the_functions_own_do_not() {
+    let t = Tenant::new();
+    let pool = "let pool; exports.id = () => (pool ??= require('crypto').randomBytes(16)).toString('hex')";
+    t.write("js/node_modules/@acme/ids/index.js", pool).write("js/own.js", pool);
+    let pool = "import functools, secrets\nid = functools.cache(lambda: secrets.token_hex(16))";
+    t.write("py/.scission/site-packages/acme_ids/__init__.py", pool).write("py/own.py", pool);
+    for (module, is_dependency) in [("@acme/ids", true), ("./own.js", false)] {
+        let source = format!(
+            "const {{ id }} = require('{module}'); id(); module.exports = () => ({{ status: 200, body: id() }})"
+        );
+        t.write("js/index.js", source);
+        assert_shared_unless(&t, "--env nodejs --source-files js --entrypoint index", is_dependency.then_some(module));
+    }
+    for (module, is_dependency) in [("acme_ids", true), ("own", false)] {
+        t.write("py/main.py", format!("from {module} import id\nid()\ndef main(): return id()"));
+        assert_shared_unless(&t, "--env python --deploy py --entrypoint main.main", is_dependency.then_some(module));
+    }
+}
+
+#[track_caller]
+fn assert_shared_unless(t: &Tenant, code: &str, dependency: Option<&str>) {
+    t.publish("f", &format!("{code} --onceonly"));
+    assert_eq!(t.get("/f").ok() == t.get("/f").ok(), dependency.is_none(), "{code}");
+    if let Some(package) = dependency {
+        assert_contains(&t.run("fn log --name f"), &format!("{package} drew secure random bytes"));
+    }
+    t.run("route delete --name f");
+    t.run("fn delete --name f");
+}

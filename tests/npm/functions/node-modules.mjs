@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { AsyncLocalStorage } from "node:async_hooks";
+import { AsyncLocalStorage, AsyncResource } from "node:async_hooks";
 import crypto from "node:crypto";
 import { EventEmitter, on, once } from "node:events";
 import fs, { promises as files } from "node:fs";
@@ -98,5 +98,41 @@ export default cases({
   async storage() {
     const storage = new AsyncLocalStorage();
     return [await storage.run(1, () => sleep(1).then(() => storage.getStore())), storage.getStore()];
+  },
+  async storageFollowsWork(upstream) {
+    const storage = new AsyncLocalStorage();
+    const seen = () => storage.getStore() ?? "none";
+    const after = (schedule) => new Promise((resolve) => schedule(() => resolve(seen())));
+    const shared = sleep(2);
+    async function* generate() {
+      await shared;
+      yield seen();
+    }
+    const work = async () => [
+      await after(queueMicrotask),
+      await after(process.nextTick),
+      await after(setImmediate),
+      await shared.then(seen),
+      await Promise.reject(new Error("caught")).catch(seen),
+      // oxlint-disable-next-line no-thenable -- query builders return these
+      await shared.then(() => ({ then: (resolve) => resolve(seen()) })),
+      (await generate().next()).value,
+      await storage.run("inner", () => sleep(1).then(seen)),
+      await storage.exit(() => sleep(1).then(seen)),
+      (await (await fetch(upstream)).text(), seen()),
+    ];
+    return [await Promise.all(["a", "b"].map((name) => storage.run(name, work))), seen()];
+  },
+  async storageIsCaptured() {
+    const storage = new AsyncLocalStorage();
+    const seen = () => storage.getStore() ?? "none";
+    let timer;
+    const [bound, snapshot, resource, fired] = storage.run("made", () => [
+      AsyncResource.bind(seen),
+      AsyncLocalStorage.snapshot(),
+      new AsyncResource("test"),
+      new Promise((resolve) => (timer = setTimeout(() => resolve(seen()), 1))),
+    ]);
+    return storage.run("used", async () => [bound(), snapshot(seen), resource.runInAsyncScope(seen), (timer.refresh(), await fired), seen()]);
   },
 });

@@ -9,6 +9,12 @@ interface Groups {
     /** The encoding's name and its decoder. In fatal mode, the decoder returns nothing for malformed bytes. */
     decoder(label: string, isFatal: boolean, keepsBom: boolean): [string, (bytes: Uint8Array, isLast: boolean) => string | undefined] | undefined;
   };
+  /** The value that follows work through promises, timers and I/O. */
+  context: {
+    current(): Map<object, unknown> | undefined;
+    /** Returns the context that it replaces. */
+    swap(next: Map<object, unknown> | undefined): Map<object, unknown> | undefined;
+  };
   crypto: {
     hashes(): string[];
     hasher(name: string, hmacKey: Uint8Array | undefined): native.Hasher;

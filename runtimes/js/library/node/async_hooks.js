@@ -1,31 +1,59 @@
-// The engine cannot tell which task a promise's job belongs to. An instance has one request at a
-// time, though, so a store can simply last until its callback's promise settles. Two at once would
-// get each other's values, so the second is refused.
+// Stores that follow work through promises, timers and I/O. The engine carries the async context: a map from each
+// storage to its store. Other work may hold the same map, so entering a store makes a copy.
 "use strict";
 
+const { wrongType } = require("../internal/errors.js");
+
+const context = require("../internal/native.js").group("context");
+
+/**
+ * @param {ReturnType<typeof context.current>} stores
+ * @param {Function} work
+ * @param {unknown} self
+ * @param {unknown[]} values
+ */
+function within(stores, work, self, values) {
+  const outer = context.swap(stores);
+  try {
+    return Reflect.apply(work, self, values);
+  } finally {
+    context.swap(outer);
+  }
+}
+
 class AsyncLocalStorage {
-  /** @type {unknown} */
-  #store;
-  #isAwaiting = false;
+  #defaultValue;
+
+  /** @param {{ defaultValue?: unknown, name?: string }} [options] */
+  constructor({ defaultValue, name = "" } = {}) {
+    this.#defaultValue = defaultValue;
+    Object.defineProperty(this, "name", { value: name, configurable: true, writable: true });
+  }
+
+  /** @param {Function} work */
+  static bind(work) {
+    return AsyncResource.bind(work);
+  }
+
+  static snapshot() {
+    return AsyncResource.bind((/** @type {Function} */ work, /** @type {unknown[]} */ ...values) => work(...values));
+  }
 
   getStore() {
-    return this.#store;
+    const stores = context.current();
+    return stores?.has(this) ? stores.get(this) : this.#defaultValue;
   }
 
   /** @param {unknown} store @param {Function} callback @param {unknown[]} values */
   run(store, callback, ...values) {
-    const before = this.#store;
-    this.#store = store;
-    let result;
+    const outer = this.getStore();
+    this.enterWith(store);
     try {
-      result = callback(...values);
+      return Reflect.apply(callback, null, values);
     } finally {
-      this.#store = before;
+      // Only this storage is restored: what the callback entered in another one stays, as in Node.
+      this.enterWith(outer);
     }
-    if (!(result instanceof Promise)) return result;
-    if (this.#isAwaiting) throw require("../internal/errors.js").unsupported("Overlapping asynchronous calls of AsyncLocalStorage.run");
-    [this.#store, this.#isAwaiting] = [store, true];
-    return result.finally(() => ([this.#store, this.#isAwaiting] = [undefined, false]));
   }
 
   /** @param {Function} callback @param {unknown[]} values */
@@ -35,28 +63,38 @@ class AsyncLocalStorage {
 
   /** @param {unknown} store */
   enterWith(store) {
-    this.#store = store;
+    context.swap(new Map(context.current()).set(this, store));
   }
 
   disable() {
-    this.#store = undefined;
+    context.current()?.delete(this);
   }
 }
 
+/** Remembers the context in which it was made. */
 class AsyncResource {
+  #stores = context.current();
+
   /** @param {Function} work @param {string} [_type] @param {unknown} [self] */
   static bind(work, _type, self) {
-    return self === undefined ? work : work.bind(self);
+    return new AsyncResource().bind(work, self);
   }
 
   /** @param {Function} work @param {unknown} [self] */
   bind(work, self) {
-    return AsyncResource.bind(work, undefined, self);
+    if (typeof work !== "function") throw wrongType("fn", "of type function", work);
+    const run = this.runInAsyncScope.bind(this, work);
+    /** @this {unknown} @param {unknown[]} values */
+    function bound(...values) {
+      return run(self === undefined ? this : self, ...values);
+    }
+    // Express tells an error handler by its length.
+    return Object.defineProperty(bound, "length", { value: work.length });
   }
 
   /** @param {Function} work @param {unknown} self @param {unknown[]} values */
   runInAsyncScope(work, self, ...values) {
-    return work.apply(self, values);
+    return within(this.#stores, work, self, values);
   }
 
   emitDestroy() {

@@ -2,6 +2,7 @@
 "use strict";
 
 const timers = require("../internal/native.js").group("timers");
+const context = require("../internal/native.js").group("context");
 
 const LONGEST_DELAY = 2 ** 31 - 1;
 
@@ -28,7 +29,10 @@ class Timeout {
   constructor(callback, delay, values, repeats) {
     if (typeof callback !== "function") throw require("../internal/errors.js").wrongType("callback", "of type function", callback);
     this.#delay = delay;
+    // `refresh` may be called from another context, which must not replace this one.
+    const created = context.current();
     this.#run = () => {
+      context.swap(created);
       if (repeats) this.refresh();
       else numbered.delete(this.#number);
       callback.apply(this, values);
