@@ -3,7 +3,15 @@
 //! the rest.
 #![allow(unsafe_code, reason = "calls into QuickJS")]
 
-use rquickjs::{Ctx, Value, qjs};
+use std::cell::{Cell, RefCell};
+
+use rquickjs::{Ctx, Persistent, Result, Value, qjs};
+
+thread_local! {
+    /// The context that the function entered while it loaded, if it did.
+    static INITIAL: RefCell<Option<Persistent<Value<'static>>>> = const { RefCell::new(None) };
+    static HAS_SERVED: Cell<bool> = const { Cell::new(false) };
+}
 
 unsafe extern "C" {
     /// Returns a new reference.
@@ -25,6 +33,21 @@ pub fn swap(next: Value<'_>) -> Value<'_> {
         let given = qjs::JS_DupValue(ctx.as_raw().as_ptr(), next.as_raw());
         Value::from_raw(ctx, scission_swap_async_context(given))
     }
+}
+
+/// As `swap`, for a context that is entered for good. One entered while loading is where every request starts.
+pub fn enter(next: Value<'_>) {
+    if !HAS_SERVED.get() {
+        INITIAL.set(Some(Persistent::save(next.ctx(), next.clone())));
+    }
+    swap(next);
+}
+
+/// Runs the start of a request, in a context that holds nothing of any earlier request.
+pub fn within_new_request(ctx: &Ctx<'_>, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    HAS_SERVED.set(true);
+    let initial = INITIAL.with_borrow(Clone::clone).map(|initial| initial.restore(ctx)).transpose()?;
+    within(initial.unwrap_or_else(|| Value::new_undefined(ctx.clone())), work)
 }
 
 /// Runs `work` in the context, and then restores the earlier one, whatever `work` has entered meanwhile.

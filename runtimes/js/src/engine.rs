@@ -107,7 +107,8 @@ pub fn serve(head: &str, content: Content) {
             };
             let json = json.and_then(|text| rquickjs::String::from_str(ctx.clone(), text).ok());
             let id = exchange::begin(content);
-            event_loop::report(&ctx, id, call(&ctx, (id, head, body_type, json)));
+            let called = async_context::within_new_request(&ctx, || call(&ctx, (id, head, body_type, json)));
+            event_loop::report(&ctx, id, called);
             event_loop::run_until(&ctx, exchange::is_over);
         });
     }
@@ -116,9 +117,7 @@ pub fn serve(head: &str, content: Content) {
 
 fn call<'js>(ctx: &Ctx<'js>, arguments: impl IntoArgs<'js>) -> rquickjs::Result<()> {
     let [dispatch, conclude] = SERVING.with(|hooks| hooks.get().cloned()).ok_or(rquickjs::Error::Unknown)?;
-    // Each request starts in an empty async context, and what it enters does not outlast its own work.
-    let empty = Value::new_undefined(ctx.clone());
-    let awaited: Value = async_context::within(empty, || dispatch.restore(ctx)?.call(arguments))?;
+    let awaited: Value = dispatch.restore(ctx)?.call(arguments)?;
     if awaited.is_undefined() {
         return Ok(());
     }

@@ -40,7 +40,9 @@ pub fn core<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
 
 fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
     match name.as_str() {
-        "context" => functions!(ctx, { current: async_context::current, swap: async_context::swap }),
+        "context" => {
+            functions!(ctx, { current: async_context::current, swap: async_context::swap, enter: async_context::enter })
+        }
         "codec" => functions!(ctx, { encode: codec::encode, decode: codec::decode, decoder: codec::decoder }),
         "crypto" => functions!(ctx, {
             hashes: crypto::hashes,

@@ -5,27 +5,33 @@ The dependency may keep them to make ids from later, and every instance of a sna
 
 import os
 import sys
+from pathlib import Path
 from types import FrameType
 
-from scission_runtime.package import INSTALLED
+from scission_runtime.package import INSTALLED, distributions
 from scission_runtime.system import BUNDLED, PACKAGE
 
 _DEPENDENCY_ROOTS = (f"{PACKAGE}/{INSTALLED}/", f"{BUNDLED}/")
+#: These modules draw bytes for something that may be shared: a key for child processes, and the names of context keys.
+_HARMLESS = ("multiprocessing.process", "opentelemetry.context")
 _urandom = os.urandom
 _is_watching = False
 _first_dependency: str | None = None
 
 
-def urandom(size: int, /) -> bytes:
-    global _first_dependency
-    if _is_watching and _first_dependency is None:
-        _first_dependency = _calling_dependency(sys._getframe(1))
-    return _urandom(size)
+class _WatchedUrandom:
+    """Unlike a function, and like the built-in that it replaces, this does not become a method in a class."""
+
+    def __call__(self, size: int, /) -> bytes:
+        global _first_dependency
+        if _is_watching and _first_dependency is None:
+            _first_dependency = _calling_dependency(sys._getframe(1))
+        return _urandom(size)
 
 
 def install() -> None:
     """Replaces `os.urandom`, and the copy of it that `secrets` uses."""
-    os.urandom = vars(sys.modules["random"])["_urandom"] = urandom
+    vars(os)["urandom"] = vars(sys.modules["random"])["_urandom"] = _WatchedUrandom()
 
 
 def watch(is_watching: bool) -> None:
@@ -41,10 +47,18 @@ def drawn_by_dependency() -> str | None:
 def _calling_dependency(frame: FrameType | None) -> str | None:
     """Skips the standard library's frames. Returns None if the caller is one of the function's own files."""
     while frame:
-        file = frame.f_globals.get("__file__") or ""
-        if file.startswith(_DEPENDENCY_ROOTS):
-            return str(frame.f_globals.get("__name__")).partition(".")[0]
-        if file.startswith(f"{PACKAGE}/"):
+        file, module = frame.f_globals.get("__file__") or "", str(frame.f_globals.get("__name__"))
+        if module in _HARMLESS:
             return None
+        if file.startswith((BUNDLED, PACKAGE)):
+            is_dependency = file.startswith(_DEPENDENCY_ROOTS) or _is_vendored(file)
+            return module.partition(".")[0] if is_dependency else None
         frame = frame.f_back
     return None
+
+
+def _is_vendored(file: str) -> bool:
+    """Whether `pip install --target .` put the file among the function's own."""
+    line_start = f"\n{file.removeprefix(f'{PACKAGE}/')},".encode()
+    records = (Path(metadata, "RECORD") for _, metadata in distributions(PACKAGE).values())
+    return any(record.is_file() and line_start in b"\n" + record.read_bytes() for record in records)

@@ -124,8 +124,8 @@ fn a_fission_function_may_return_a_response() {
 #[test]
 fn a_request_never_sees_the_store_of_an_earlier_one() {
     let t = Tenant::new();
-    let source =
-        "const storage = new (require('async_hooks').AsyncLocalStorage)(), seen = () => storage.getStore() ?? 'nobody';
+    let source = "const storage = new (require('async_hooks').AsyncLocalStorage)(), seen = () => storage.getStore();
+storage.enterWith('the default');
 let release, leftover;
 module.exports = async ({ request: { query } }) => {
   if (query.late) await 0;
@@ -136,9 +136,9 @@ module.exports = async ({ request: { query } }) => {
     t.deploy("f", source, "--concurrency 1");
     for (query, expected) in [
         ("user=alice", "alice"),
-        ("", "nobody"),
+        ("", "the default"),
         ("user=alice&late=1&leave=1", "alice"),
-        ("", "nobody"),
+        ("", "the default"),
         ("user=bob&release=1", "alice bob"),
     ] {
         assert_eq!(t.get(&format!("/f?{query}")).ok(), expected, "{query}");

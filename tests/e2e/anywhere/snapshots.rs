@@ -79,6 +79,7 @@ fn random_bytes_that_a_dependency_drew_rule_out_a_snapshot_and_the_functions_own
     t.write("js/node_modules/@acme/ids/index.js", pool).write("js/own.js", pool);
     let pool = "import functools, secrets\nid = functools.cache(lambda: secrets.token_hex(16))";
     t.write("py/.scission/site-packages/acme_ids/__init__.py", pool).write("py/own.py", pool);
+    t.write("py/vendored.py", pool).write("py/vendored-1.0.dist-info/RECORD", "vendored.py,,\n");
     for (module, is_dependency) in [("@acme/ids", true), ("./own.js", false)] {
         let source = format!(
             "const {{ id }} = require('{module}'); id(); module.exports = () => ({{ status: 200, body: id() }})"
@@ -86,7 +87,7 @@ fn random_bytes_that_a_dependency_drew_rule_out_a_snapshot_and_the_functions_own
         t.write("js/index.js", source);
         assert_shared_unless(&t, "--env nodejs --source-files js --entrypoint index", is_dependency.then_some(module));
     }
-    for (module, is_dependency) in [("acme_ids", true), ("own", false)] {
+    for (module, is_dependency) in [("acme_ids", true), ("vendored", true), ("own", false)] {
         t.write("py/main.py", format!("from {module} import id\nid()\ndef main(): return id()"));
         assert_shared_unless(&t, "--env python --deploy py --entrypoint main.main", is_dependency.then_some(module));
     }

@@ -123,6 +123,12 @@ export default cases({
     ];
     return [await Promise.all(["a", "b"].map((name) => storage.run(name, work))), seen()];
   },
+  async storageIsDisabled() {
+    const storage = new AsyncLocalStorage();
+    const pending = storage.run("on", () => sleep(1).then(() => storage.getStore() ?? "none"));
+    storage.disable();
+    return pending;
+  },
   async storageIsCaptured() {
     const storage = new AsyncLocalStorage();
     const seen = () => storage.getStore() ?? "none";

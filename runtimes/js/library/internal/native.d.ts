@@ -12,6 +12,8 @@ interface Groups {
   /** The value that follows work through promises, timers and I/O. */
   context: {
     current(): Map<object, unknown> | undefined;
+    /** As `swap`. A context that is entered during loading is also where every request starts. */
+    enter(next: Map<object, unknown>): void;
     /** Returns the context that it replaces. */
     swap(next: Map<object, unknown> | undefined): Map<object, unknown> | undefined;
   };

@@ -23,6 +23,8 @@ function within(stores, work, self, values) {
 
 class AsyncLocalStorage {
   #defaultValue;
+  /** Its key in every context. `disable` replaces it, which hides the stores that pending work holds. */
+  #key = {};
 
   /** @param {{ defaultValue?: unknown, name?: string }} [options] */
   constructor({ defaultValue, name = "" } = {}) {
@@ -41,18 +43,18 @@ class AsyncLocalStorage {
 
   getStore() {
     const stores = context.current();
-    return stores?.has(this) ? stores.get(this) : this.#defaultValue;
+    return stores?.has(this.#key) ? stores.get(this.#key) : this.#defaultValue;
   }
 
   /** @param {unknown} store @param {Function} callback @param {unknown[]} values */
   run(store, callback, ...values) {
     const outer = this.getStore();
-    this.enterWith(store);
+    context.swap(this.#holding(store));
     try {
       return Reflect.apply(callback, null, values);
     } finally {
       // Only this storage is restored: what the callback entered in another one stays, as in Node.
-      this.enterWith(outer);
+      context.swap(this.#holding(outer));
     }
   }
 
@@ -63,11 +65,16 @@ class AsyncLocalStorage {
 
   /** @param {unknown} store */
   enterWith(store) {
-    context.swap(new Map(context.current()).set(this, store));
+    context.enter(this.#holding(store));
+  }
+
+  /** @param {unknown} store */
+  #holding(store) {
+    return new Map(context.current()).set(this.#key, store);
   }
 
   disable() {
-    context.current()?.delete(this);
+    this.#key = {};
   }
 }
 
