@@ -8,16 +8,17 @@ fn a_container_has_its_secrets_config_maps_and_volumes_and_restarts_when_one_cha
     t.store("secret", "other", "key=1");
     t.store("configmap", "settings", "mode=fast");
     create_claim(&t.namespace, "data");
+    // The writer goes first, because the kubelet makes a local volume writable only when it is first mounted.
+    // The file is named for the namespace, since all claims share a directory.
+    let note = format!("/data/{}", t.namespace);
+    t.deploy("writer", FILES, "--volume data:/data");
+    t.get(&format!("/writer?path={note}&text=kept")).ok();
     let flags = "--image localhost/test/app:1 --secret db:db --configmap settings --volume data:/data:ro";
     t.fail(&format!("fn create --name f --prefix /@/f {flags}"), "there is no secret \"db\"");
     t.store("secret", "db", "password=hunter2");
     t.expect_answer("/f/password", "hunter2");
     assert_eq!(t.get(&format!("/f/file?path=/configs/{}/settings/mode", t.namespace)).ok(), "fast");
     assert_eq!(t.get(&format!("/f/file?path=/secrets/{}/other/key", t.namespace)).status, 404);
-    // Another function writes to the claim. The file is named for the namespace, since all claims share a directory.
-    let note = format!("/data/{}", t.namespace);
-    t.deploy("writer", FILES, "--volume data:/data");
-    t.get(&format!("/writer?path={note}&text=kept")).ok();
     assert_eq!(t.get(&format!("/f/file?path={note}")).ok(), "kept");
 
     t.store("secret", "db", "password=hunter3");
