@@ -61,7 +61,9 @@ const noPublicKeys = () => unsupported("Using a public or private key", "only se
  * refuses for an HMAC secret, so refusing a real one would let anyone who has its public text forge tokens.
  */
 class AsymmetricKeyObject extends KeyObject {
+  /** @type {"public" | "private"} */
   #type;
+  /** @type {string | undefined} */
   #algorithm;
 
   /** @param {"public" | "private"} type @param {string | undefined} algorithm */
