@@ -58,6 +58,8 @@ capabilities! {
     files: capability::fs::Files,
     stdio: capability::stdio::Stdio,
     replies: capability::replies::Replies,
+    logging: capability::logging::Logging,
+    zones: capability::zones::Zones,
     tools: capability::tools::Tools,
     diagnostics: capability::diagnostics::Diagnostics,
 }

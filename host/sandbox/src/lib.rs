@@ -22,6 +22,7 @@ pub use abort::AbortFlag;
 pub use capability::{
     Output,
     fs::{Access, FilesGrant, Mount},
+    logging::RequestLog,
     net::{Neighbours, NetGrant, Network},
     replies::Reply,
     stdio::StdioGrant,

@@ -1,16 +1,20 @@
-//! The async context: a value that follows a piece of work through promises, timers and I/O. `AsyncLocalStorage` keeps
-//! its stores in it. The engine carries it across promises (see `engine/async-context.sed`), and the event loop across
-//! the rest.
+//! The async context: what follows a piece of work through promises, timers and I/O. The engine carries it across promises
+//! (see `engine/async-context.sed`), and the event loop across the rest.
+//!
+//! It holds the work's origin, and the stores of `AsyncLocalStorage`. The origin is the head of the request that started
+//! the work, or undefined if loading did. With no stores the context is the origin itself, so that a request need
+//! allocate nothing; otherwise it is an array of the two.
 #![allow(unsafe_code, reason = "calls into QuickJS")]
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
-use rquickjs::{Ctx, Persistent, Result, Value, qjs};
+use rquickjs::{Array, Ctx, Persistent, Result, Value, qjs};
 
 thread_local! {
-    /// The context that the function entered while it loaded, if it did.
-    static INITIAL: RefCell<Option<Persistent<Value<'static>>>> = const { RefCell::new(None) };
-    static HAS_SERVED: Cell<bool> = const { Cell::new(false) };
+    /// The stores that the function entered while it loaded, if it did.
+    static INITIAL_STORES: RefCell<Option<Persistent<Value<'static>>>> = const { RefCell::new(None) };
+    /// The origin of the request being served, or of the last one. There is none while the function loads.
+    static SERVED: RefCell<Option<Persistent<Value<'static>>>> = const { RefCell::new(None) };
 }
 
 unsafe extern "C" {
@@ -26,7 +30,7 @@ pub fn current(ctx: Ctx<'_>) -> Value<'_> {
 }
 
 /// Makes `next` the current context, and returns the one that it replaces.
-pub fn swap(next: Value<'_>) -> Value<'_> {
+fn swap(next: Value<'_>) -> Value<'_> {
     let ctx = next.ctx().clone();
     // SAFETY: as above. The engine gets a reference of its own, since `next` drops ours.
     unsafe {
@@ -35,19 +39,58 @@ pub fn swap(next: Value<'_>) -> Value<'_> {
     }
 }
 
-/// As `swap`, for a context that is entered for good. One entered while loading is where every request starts.
-pub fn enter(next: Value<'_>) {
-    if !HAS_SERVED.get() {
-        INITIAL.set(Some(Persistent::save(next.ctx(), next.clone())));
+fn join<'js>(origin: Value<'js>, stores: Value<'js>) -> Result<Value<'js>> {
+    if stores.is_undefined() {
+        return Ok(origin);
     }
-    swap(next);
+    let pair = Array::new(origin.ctx().clone())?;
+    pair.set(0, origin)?;
+    pair.set(1, stores)?;
+    Ok(pair.into_value())
 }
 
-/// Runs the start of a request, in a context that holds nothing of any earlier request.
-pub fn within_new_request(ctx: &Ctx<'_>, work: impl FnOnce() -> Result<()>) -> Result<()> {
-    HAS_SERVED.set(true);
-    let initial = INITIAL.with_borrow(Clone::clone).map(|initial| initial.restore(ctx)).transpose()?;
-    within(initial.unwrap_or_else(|| Value::new_undefined(ctx.clone())), work)
+/// Returns the current context's origin and stores.
+fn parts<'js>(ctx: &Ctx<'js>) -> Result<(Value<'js>, Value<'js>)> {
+    let context = current(ctx.clone());
+    match context.as_array() {
+        Some(pair) => Ok((pair.get(0)?, pair.get(1)?)),
+        None => Ok((context, Value::new_undefined(ctx.clone()))),
+    }
+}
+
+pub fn stores(ctx: Ctx<'_>) -> Result<Value<'_>> {
+    Ok(parts(&ctx)?.1)
+}
+
+/// Replaces the current context's stores, and returns the earlier ones.
+pub fn swap_stores(next: Value<'_>) -> Result<Value<'_>> {
+    let (origin, earlier) = parts(next.ctx())?;
+    swap(join(origin, next)?);
+    Ok(earlier)
+}
+
+/// As `swap_stores`, for stores that are entered for good. Those entered while loading are where every request starts.
+pub fn enter_stores(next: Value<'_>) -> Result<()> {
+    if SERVED.with_borrow(Option::is_none) {
+        INITIAL_STORES.set(Some(Persistent::save(next.ctx(), next.clone())));
+    }
+    swap_stores(next).map(drop)
+}
+
+/// Returns the context in which a request starts. It holds nothing of any earlier request.
+pub fn begin_request(head: Value<'_>) -> Result<Value<'_>> {
+    let ctx = head.ctx().clone();
+    SERVED.set(Some(Persistent::save(&ctx, head.clone())));
+    match INITIAL_STORES.with_borrow(Clone::clone) {
+        Some(stores) => join(head, stores.restore(&ctx)?),
+        None => Ok(head),
+    }
+}
+
+/// Returns the origin of the running work if that work is left over, from an earlier request or from loading.
+pub fn leftover_origin<'js>(ctx: &Ctx<'js>) -> Option<Value<'js>> {
+    let served = SERVED.with_borrow(Clone::clone)?.restore(ctx).ok()?;
+    Some(parts(ctx).ok()?.0).filter(|origin| *origin != served)
 }
 
 /// Runs `work` in the context, and then restores the earlier one, whatever `work` has entered meanwhile.

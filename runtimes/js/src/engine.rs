@@ -107,7 +107,11 @@ pub fn serve(head: &str, content: Content) {
             };
             let json = json.and_then(|text| rquickjs::String::from_str(ctx.clone(), text).ok());
             let id = exchange::begin(content);
-            let called = async_context::within_new_request(&ctx, || call(&ctx, (id, head, body_type, json)));
+            let called = rquickjs::String::from_str(ctx.clone(), head).and_then(|head| {
+                let context = async_context::begin_request(head.clone().into_value())?;
+                event_loop::catch_up(&ctx);
+                async_context::within(context, || call(&ctx, (id, head, body_type, json)))
+            });
             event_loop::report(&ctx, id, called);
             event_loop::run_until(&ctx, exchange::is_over);
         });

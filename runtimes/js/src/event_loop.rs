@@ -1,5 +1,5 @@
 //! The event loop. It runs only while the function is loading or handling a request. Timers and I/O that are still
-//! pending continue during the next request.
+//! pending continue when the next request arrives.
 
 use std::{
     cell::{Cell, RefCell},
@@ -14,15 +14,16 @@ use crate::{async_context, engine::hook, exchange, io};
 struct Task {
     callback: Persistent<Function<'static>>,
     context: Persistent<Value<'static>>,
-    /// The request that started this task. An exception in the task fails that request.
-    exchange: u32,
 }
 
 impl Task {
     fn run(self, ctx: &Ctx<'_>) {
         let Ok(context) = self.context.restore(ctx) else { return };
-        let call = || self.callback.restore(ctx)?.call(());
-        async_context::within(context, || report(ctx, self.exchange, call()));
+        async_context::within(context, || {
+            // An exception fails the current request only if that request started the task.
+            let exchange = if async_context::leftover_origin(ctx).is_some() { 0 } else { exchange::current_id() };
+            report(ctx, exchange, self.callback.restore(ctx).and_then(|callback| callback.call(())));
+        });
     }
 }
 
@@ -47,7 +48,7 @@ thread_local! {
 fn task(callback: Function<'_>) -> Task {
     let ctx = callback.ctx().clone();
     let context = Persistent::save(&ctx, async_context::current(ctx.clone()));
-    Task { callback: Persistent::save(&ctx, callback), context, exchange: exchange::current_id() }
+    Task { callback: Persistent::save(&ctx, callback), context }
 }
 
 pub fn start_timer(callback: Function<'_>, milliseconds: f64) -> u32 {
@@ -147,31 +148,54 @@ fn run_microtasks(ctx: &Ctx<'_>) {
 pub fn run_until(ctx: &Ctx<'_>, is_done: impl Fn() -> bool) {
     run_microtasks(ctx);
     while !is_done() {
-        let Some((timers, waits)) = next_ready() else { return };
-        // A timer's callback may cancel another timer that is due in the same iteration.
-        for task in timers.into_iter().filter_map(take_timer).chain(waits) {
-            task.run(ctx);
-            run_microtasks(ctx);
-        }
+        let Some(ready) = next_ready(Blocking::Yes) else { return };
+        run_tasks(ctx, ready);
     }
 }
 
-/// Blocks until some timers are due, or some handles are ready.
-fn next_ready() -> Option<(Vec<u32>, Vec<Task>)> {
+/// Runs the timers that fell due, and the I/O that became ready, while the instance was idle.
+pub fn catch_up(ctx: &Ctx<'_>) {
+    if let Some(ready) = next_ready(Blocking::No) {
+        run_tasks(ctx, ready);
+    }
+}
+
+/// The ids of timers that are due, and the tasks whose handles are ready.
+type Ready = (Vec<u32>, Vec<Task>);
+
+fn run_tasks(ctx: &Ctx<'_>, (timers, waits): Ready) {
+    // A timer's callback may cancel another timer that is due in the same iteration.
+    for task in timers.into_iter().filter_map(take_timer).chain(waits) {
+        task.run(ctx);
+        run_microtasks(ctx);
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Blocking {
+    Yes,
+    No,
+}
+
+/// Returns `None` if there is nothing to wait for.
+fn next_ready(blocking: Blocking) -> Option<Ready> {
     PENDING.with_borrow_mut(|Pending { timers, waits, .. }| {
-        if waits.is_empty() && !timers.values().any(|(_, held)| *held) {
-            return None;
-        }
+        let due = || timers.range(..=(monotonic_clock::now(), u32::MAX)).map(|((_, id), _)| *id).collect();
+        let wake_at = match blocking {
+            Blocking::No if waits.is_empty() => return (!timers.is_empty()).then(|| (due(), Vec::new())),
+            Blocking::No => Some(0),
+            Blocking::Yes if waits.is_empty() && !timers.values().any(|(_, held)| *held) => return None,
+            Blocking::Yes => timers.keys().next().map(|(deadline, _)| *deadline),
+        };
         let now = || monotonic_clock::subscribe_duration(0);
         let mut pollables: Vec<_> =
             waits.iter().map(|(handle, _)| io::subscribe(*handle).unwrap_or_else(now)).collect();
-        pollables.extend(timers.keys().next().map(|(deadline, _)| monotonic_clock::subscribe_instant(*deadline)));
+        pollables.extend(wake_at.map(monotonic_clock::subscribe_instant));
         let ready = poll(&pollables.iter().collect::<Vec<_>>());
         drop(pollables);
 
         let mut index = 0..;
         let woken = waits.extract_if(.., |_| index.next().is_some_and(|index| ready.contains(&index)));
-        let woken = woken.map(|(_, task)| task).collect();
-        Some((timers.range(..=(monotonic_clock::now(), u32::MAX)).map(|((_, id), _)| *id).collect(), woken))
+        Some((due(), woken.map(|(_, task)| task).collect()))
     })
 }

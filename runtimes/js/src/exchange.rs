@@ -51,17 +51,19 @@ pub fn begin(content: Content) -> u32 {
     id
 }
 
+/// Returns a header's first value in a request's head.
+pub fn header<'h>(head: &'h str, wanted: &str) -> Option<&'h str> {
+    let mut lines = head.split('\n').skip(2);
+    std::iter::from_fn(|| lines.next().zip(lines.next())).find_map(|(name, value)| (name == wanted).then_some(value))
+}
+
 /// The body's media type, which may be empty; or nothing if there is no body.
 pub fn body_type<'h>(head: &'h str, content: &Content) -> Option<&'h str> {
     let is_usually_bodiless = head.starts_with("GET\n") || head.starts_with("HEAD\n");
     if is_usually_bodiless && matches!(content, Content::Whole(bytes) if bytes.is_empty()) {
         return None;
     }
-    let header = |wanted| {
-        let mut lines = head.split('\n').skip(2);
-        std::iter::from_fn(|| lines.next().zip(lines.next()))
-            .find_map(|(name, value)| (name == wanted).then_some(value))
-    };
+    let header = |wanted| header(head, wanted);
     // The host hides Transfer-Encoding, so a body of unknown length cannot be ruled out.
     let has_body = header("content-length").map_or(!is_usually_bodiless, |length| length != "0");
     has_body.then(|| header("content-type").unwrap_or(""))

@@ -1,13 +1,12 @@
 //! The functions that the library calls, as `library/internal/native.d.ts` declares them. Only the core is
 //! made at the start; each other group is made when a module first asks for it.
 
-use std::io::Write;
-
 use rquickjs::{Ctx, Function, Object, Result, Value};
 use scission_js_modules::ImportKind;
 
 use crate::{
-    async_context, codec, crypto, event_loop, exchange, files, io, modules, outgoing, random, url, values::Bytes, zlib,
+    async_context, codec, crypto, event_loop, exchange, files, io, local_time, modules, outgoing, output, random, url,
+    zlib,
 };
 
 const WASM_PAGE_BYTES: usize = 64 * 1024;
@@ -27,7 +26,7 @@ pub fn core<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
         resolve: |ctx: Ctx<'js>, importer: String, specifier: String| modules::resolve(&ctx, &importer, &specifier, ImportKind::Require),
         wrapper: modules::wrapper,
         sourcePlace: |id: String, line: u32, column: u32| Vec::from(<[u32; 2]>::from(modules::source_place(&id, line, column))),
-        print: print,
+        print: output::print,
         respond: exchange::respond,
         respondPlainly: exchange::respond_plainly,
         random: random::next,
@@ -40,9 +39,11 @@ pub fn core<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
 
 fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
     match name.as_str() {
-        "context" => {
-            functions!(ctx, { current: async_context::current, swap: async_context::swap, enter: async_context::enter })
-        }
+        "context" => functions!(ctx, {
+            current: async_context::stores,
+            swap: async_context::swap_stores,
+            enter: async_context::enter_stores,
+        }),
         "codec" => functions!(ctx, { encode: codec::encode, decode: codec::decode, decoder: codec::decoder }),
         "crypto" => functions!(ctx, {
             hashes: crypto::hashes,
@@ -86,6 +87,7 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             variables: || std::env::vars().map(|(name, value)| vec![name, value]).collect::<Vec<_>>(),
             memory: || core::arch::wasm32::memory_size::<0>() * WASM_PAGE_BYTES,
             nextTick: event_loop::next_tick,
+            setTimeZone: local_time::set_zone,
             exit: |code: i32| -> () { std::process::exit(code) },
         }),
         "timers" => {
@@ -96,9 +98,4 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
         }
         _ => Err(rquickjs::Error::Unknown),
     }
-}
-
-fn print(descriptor: u8, Bytes(bytes): Bytes) {
-    let write = |stream: &mut dyn Write| stream.write_all(&bytes).and_then(|()| stream.flush());
-    let _ = if descriptor == 1 { write(&mut std::io::stdout()) } else { write(&mut std::io::stderr()) };
 }

@@ -3,9 +3,11 @@
 mod contract;
 pub mod diagnostics;
 pub mod fs;
+pub mod logging;
 pub mod net;
 pub mod replies;
 pub mod stdio;
 pub mod tools;
+pub mod zones;
 
 pub use contract::{Capability, Context, Core, Has, Obstacle, Output, View, ViewOf};

@@ -118,6 +118,7 @@ impl HostedFunction {
                 stdio: self.stdio_grant(),
                 files: self.files_grant(&tmp, loaded.files.as_deref(), files.as_deref())?,
                 net: self.net_grant(current.clone())?,
+                logging: Some(log.clone()),
                 ..Grants::default()
             },
             output: Arc::new(move |stream: LogStream, bytes: &[u8]| written.write(stream, bytes)),

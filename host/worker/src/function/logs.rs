@@ -6,11 +6,14 @@ use http::HeaderValue;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use scission_model::{Fault, LogBuffer, LogLine, LogStream, Mask, text::truncate};
+use scission_sandbox::RequestLog;
 
 use super::invocation::CurrentInvocation;
 
 const MAX_LINE_BYTES: usize = LogBuffer::MAX_LINE_BYTES;
 const MAX_CAUSE_BYTES: usize = 4096;
+/// The router accepts no longer id.
+const MAX_REQUEST_ID_BYTES: usize = 128;
 const STREAMS: [LogStream; 3] = [LogStream::Stdout, LogStream::Stderr, LogStream::Platform];
 
 #[derive(Default)]
@@ -61,35 +64,52 @@ impl FunctionLog {
 pub(crate) struct InstanceLog {
     log: Arc<FunctionLog>,
     invocation: CurrentInvocation,
+    pending: Mutex<Pending>,
+}
+
+#[derive(Default)]
+struct Pending {
     /// Each stream's unfinished line.
-    partial: Mutex<[Vec<u8>; STREAMS.len()]>,
+    lines: [Vec<u8>; STREAMS.len()],
+    /// Set while the guest runs work that an earlier request left over.
+    earlier_request: Option<HeaderValue>,
 }
 
 impl InstanceLog {
     pub fn new(log: Arc<FunctionLog>, invocation: CurrentInvocation) -> Arc<Self> {
-        Arc::new(Self { log, invocation, partial: Mutex::default() })
+        Arc::new(Self { log, invocation, pending: Mutex::default() })
     }
 
-    fn end_line(&self, stream: LogStream, line: &mut Vec<u8>) {
-        self.log.push(stream, &self.invocation.lock().id, &std::mem::take(line));
+    fn end_line(&self, stream: LogStream, line: &mut Vec<u8>, earlier_request: Option<&HeaderValue>) {
+        self.log.push(stream, earlier_request.unwrap_or(&self.invocation.lock().id), &std::mem::take(line));
     }
 
     pub fn write(&self, stream: LogStream, bytes: &[u8]) {
-        let partial = &mut self.partial.lock()[stream as usize];
+        let Pending { lines, earlier_request } = &mut *self.pending.lock();
+        let line = &mut lines[stream as usize];
         for piece in bytes.split_inclusive(|byte| *byte == b'\n').flat_map(|line| line.chunks(MAX_LINE_BYTES)) {
-            partial.extend(piece);
-            if partial.pop_if(|last| *last == b'\n').is_some() || partial.len() >= MAX_LINE_BYTES {
-                self.end_line(stream, partial);
+            line.extend(piece);
+            if line.pop_if(|last| *last == b'\n').is_some() || line.len() >= MAX_LINE_BYTES {
+                self.end_line(stream, line, earlier_request.as_ref());
             }
         }
     }
 
-    /// Logs lines that were left unfinished.
+    /// Logs lines that were left unfinished. What follows belongs to the current request.
     pub fn flush(&self) {
-        let partials = &mut *self.partial.lock();
-        for (stream, partial) in STREAMS.into_iter().zip(partials).filter(|(_, partial)| !partial.is_empty()) {
-            self.end_line(stream, partial);
+        self.attribute_to(None);
+    }
+}
+
+impl RequestLog for InstanceLog {
+    fn attribute_to(&self, request_id: Option<&str>) {
+        let Pending { lines, earlier_request } = &mut *self.pending.lock();
+        for (stream, line) in STREAMS.into_iter().zip(lines).filter(|(_, line)| !line.is_empty()) {
+            self.end_line(stream, line, earlier_request.as_ref());
         }
+        let is_loggable =
+            |id: &&str| id.len() <= MAX_REQUEST_ID_BYTES && id.bytes().all(|byte| byte.is_ascii_graphic());
+        *earlier_request = request_id.filter(is_loggable).and_then(|id| id.try_into().ok());
     }
 }
 

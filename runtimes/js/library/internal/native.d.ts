@@ -69,6 +69,7 @@ interface Groups {
     variables(): [string, string][];
     memory(): number;
     nextTick(callback: () => void): void;
+    setTimeZone(value: string | undefined): void;
     exit(code: number): never;
   };
   timers: {
