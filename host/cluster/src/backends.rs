@@ -13,7 +13,7 @@ use axum::body::Body;
 use futures::future::BoxFuture;
 use http::{HeaderValue, Method, Request, Response, request::Parts};
 use scission_api::{Backend, Backends, Relay, RelayError};
-use scission_model::{Failure, Fault, FaultKind, Function, Key, Revision, RevisionSpec};
+use scission_model::{Failure, Fault, FaultKind, Function, Key, PREPARATION_ALLOWANCE, Revision, RevisionSpec};
 use scission_store::Table;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
@@ -139,7 +139,8 @@ impl Remote {
         let request = Request::from_parts(call.head.clone(), call.payload.body());
         let sent = self.shared.relay.send(&pod.authority, call.token, &self.target, request);
         let silent = |_| RelayError::Fault(Fault::new(FaultKind::Timeout, "the function's pod stopped answering"));
-        timeout(call.revision.spec.limits.timeout() + RESPONSE_MARGIN, sent).await.map_err(silent)?
+        let preparation = if call.revision.worker_pool().is_some() { PREPARATION_ALLOWANCE } else { Duration::ZERO };
+        timeout(preparation + call.revision.spec.limits.timeout() + RESPONSE_MARGIN, sent).await.map_err(silent)?
     }
 
     async fn attempt(&self, pod: &Pod, call: &Call<'_>) -> Result<Response<Body>, RelayError> {

@@ -14,7 +14,7 @@ pub use policy::{
     container::ContainerPolicy,
     egress::{AllowedHost, Grant},
     internal::{CALL_DEPTH_HEADER, InternalHost, MAX_CALL_DEPTH},
-    limits::{ArchiveLimits, BuildLimits, FunctionLimits, NamespaceLimits},
+    limits::{ArchiveLimits, BuildLimits, FunctionLimits, NamespaceLimits, PREPARATION_ALLOWANCE},
     mask::Mask,
     registry::{Registry, RegistryKind},
 };

@@ -11,13 +11,13 @@ use wasm_encoder::{
 use wasmparser::{Instance, Parser, Payload, Validator, types::TypesRef};
 
 use crate::{
-    glue::{CAPTURE_EXPORT, glue},
+    glue::{AFTER_LOCATE_EXPORT, CAPTURE_EXPORT, LOCATE_EXPORT, glue},
     state,
     survey::Survey,
 };
 
 /// A loader asks for snapshots by exporting this.
-const SNAPSHOTS_INTERFACE: &str = "scission:runtime/snapshots@1.0.0";
+pub const SNAPSHOTS_INTERFACE: &str = "scission:runtime/snapshots@1.0.0";
 
 /// The state's module and instance come first, so all others move up by one.
 struct Shifted;
@@ -51,11 +51,15 @@ fn outermost(component: &[u8]) -> Result<Vec<Payload<'_>>> {
     Ok(sections)
 }
 
-/// Returns the module that holds the loader's initial memory, for the code of `rewrite_loader` to import.
+/// Returns the module that holds the loader's initial memory, for the code of `rewrite_loader` to import. If the loader
+/// cannot be rewritten, the module has no memory, and its name is the reason.
 pub fn extract_base_state(component: &[u8]) -> Result<Vec<u8>> {
     let sections = outermost(component)?;
     // The host trusts that export, so it must be the one that `rewrite_loader` adds.
     ensure!(!exports(&sections, CAPTURE_EXPORT), "the export name {CAPTURE_EXPORT} is reserved");
+    if let Err(error) = rewrite_loader(component) {
+        return Ok(state::absent(&error.to_string()));
+    }
     for module in modules(component, &sections) {
         if let Survey { memory: Some(memory), data, .. } = Survey::of(module)? {
             return Ok(state::base(memory, &data));
@@ -158,19 +162,26 @@ fn add_glue(
     let (mut types, bytes) = (ComponentTypeSection::new(), before.component_type_count());
     types.defined_type().list(PrimitiveValType::U8);
     types.function().params::<_, ComponentValType>([]).result(Some(ComponentValType::Type(bytes)));
-    let options = [CanonicalOption::Memory(before.memory_count())];
-    let function = before.component_function_count();
+    let (glue_instance, mut aliases) = (before.core_instance_count() + 1, ComponentAliasSection::new());
+    aliases.alias(export(0, ExportKind::Memory, state::MEMORY));
+    for name in [CAPTURE_EXPORT, LOCATE_EXPORT, AFTER_LOCATE_EXPORT] {
+        aliases.alias(export(glue_instance, ExportKind::Func, name));
+    }
+    let (core, in_memory) = (before.function_count(), CanonicalOption::Memory(before.memory_count()));
+    let mut lifted = CanonicalFunctionSection::new();
+    lifted.lift(core, bytes + 1, [in_memory]);
+    lifted.lift(core + 1, bytes + 1, [in_memory, CanonicalOption::PostReturn(core + 2)]);
+    let mut exports = ComponentExportSection::new();
+    for (name, index) in [CAPTURE_EXPORT, LOCATE_EXPORT].into_iter().zip(before.component_function_count()..) {
+        exports.export(name, ComponentExportKind::Func, index, None);
+    }
     component
         .section(&ModuleSection(&glue(memory, instances)?))
         .section(InstanceSection::new().instantiate(before.module_count() + 1, arguments))
-        .section(ComponentAliasSection::new().alias(export(0, ExportKind::Memory, state::MEMORY)).alias(export(
-            before.core_instance_count() + 1,
-            ExportKind::Func,
-            CAPTURE_EXPORT,
-        )))
+        .section(&aliases)
         .section(&types)
-        .section(CanonicalFunctionSection::new().lift(before.function_count(), bytes + 1, options))
-        .section(ComponentExportSection::new().export(CAPTURE_EXPORT, ComponentExportKind::Func, function, None));
+        .section(&lifted)
+        .section(&exports);
     Ok(())
 }
 

@@ -3,8 +3,8 @@
 
 use anyhow::{Result, bail, ensure};
 use wasm_encoder::{
-    BlockType, CodeSection, EntityType, ExportKind, ExportSection, Function, FunctionSection, ImportSection, MemArg,
-    MemoryType, Module, StartSection, TypeSection, ValType,
+    BlockType, CodeSection, ConstExpr, EntityType, ExportKind, ExportSection, Function, FunctionSection, GlobalSection,
+    GlobalType, ImportSection, MemArg, MemoryType, Module, StartSection, TypeSection, ValType,
 };
 
 use crate::{
@@ -14,7 +14,11 @@ use crate::{
 
 /// The added export. It adds a page to the memory, saves the globals there, and returns all of the memory.
 pub const CAPTURE_EXPORT: &str = "scission-capture";
-/// That page's first slot holds the return value, and each later one a global.
+/// An added export that returns an empty list at address 0, from which the host learns where the memory lies.
+pub const LOCATE_EXPORT: &str = "scission-locate";
+/// Runs after that, and puts back the bytes that held its return value.
+pub const AFTER_LOCATE_EXPORT: &str = "scission-after-locate";
+/// The captured page's first slot holds the return value, and each later one a global.
 const SLOT_BYTES: usize = 8;
 
 /// The glue imports from each core instance, using that instance's index as the module name.
@@ -40,6 +44,9 @@ pub fn glue(memory: MemoryType, instances: &[(u32, &Survey<'_>)]) -> Result<Modu
         }
     }
     ensure!(globals.len() < PAGE_BYTES / SLOT_BYTES, "the loader has too many globals");
+
+    // The glue's own global comes after the state's flag and the loader's globals.
+    let displaced = globals.len() as u32 + 1;
 
     let [mut start, mut capture] = [(); 2].map(|()| Function::new([(1, ValType::I32)]));
     let (mut restore, mut save) = (start.instructions(), capture.instructions());
@@ -67,15 +74,28 @@ pub fn glue(memory: MemoryType, instances: &[(u32, &Survey<'_>)]) -> Result<Modu
     starts.into_iter().for_each(|start| _ = restore.call(start));
     restore.end().end();
 
+    let [mut locate, mut after_locate] = [(); 2].map(|()| Function::new([]));
+    let mut clear = locate.instructions();
+    clear.i32_const(0).i64_load(at(0)).global_set(displaced);
+    clear.i32_const(0).i64_const(0).i64_store(at(0)).i32_const(0).end();
+    after_locate.instructions().i32_const(0).global_get(displaced).i64_store(at(0)).end();
+
     let (mut module, mut types) = (Module::new(), TypeSection::new());
     types.ty().function([], []);
     types.ty().function([], [ValType::I32]);
+    types.ty().function([ValType::I32], []);
+    let mut exports = ExportSection::new();
+    for (name, index) in [CAPTURE_EXPORT, LOCATE_EXPORT, AFTER_LOCATE_EXPORT].into_iter().zip(functions + 1..) {
+        exports.export(name, ExportKind::Func, index);
+    }
+    let slot = GlobalType { val_type: ValType::I64, mutable: true, shared: false };
     module
         .section(&types)
         .section(&imports)
-        .section(FunctionSection::new().function(0).function(1))
-        .section(ExportSection::new().export(CAPTURE_EXPORT, ExportKind::Func, functions + 1))
+        .section(FunctionSection::new().function(0).function(1).function(1).function(2))
+        .section(GlobalSection::new().global(slot, &ConstExpr::i64_const(0)))
+        .section(&exports)
         .section(&StartSection { function_index: functions })
-        .section(CodeSection::new().function(&start).function(&capture));
+        .section(CodeSection::new().function(&start).function(&capture).function(&locate).function(&after_locate));
     Ok(module)
 }

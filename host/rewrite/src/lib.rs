@@ -4,13 +4,15 @@
 //! A snapshot is another state for the same code, so any number of functions share one loader's native code.
 //!
 //! This parses users' modules, so it is apart from wasmtime, where it can be fuzzed. The parsing runs only in the
-//! compiler's process. Compiled code is cached, so a change to what this writes needs a change to the sandbox's
-//! `code_fingerprint`.
+//! compiler's process. Compiled code is cached, so a change to what this writes needs a new `VERSION`.
 
 mod component;
 mod glue;
 pub mod state;
 mod survey;
 
-pub use component::{extract_base_state, rewrite_loader};
-pub use glue::CAPTURE_EXPORT;
+pub use component::{SNAPSHOTS_INTERFACE, extract_base_state, rewrite_loader};
+pub use glue::{CAPTURE_EXPORT, LOCATE_EXPORT};
+
+/// Part of the key under which compiled code is cached.
+pub const VERSION: u8 = 2;

@@ -21,6 +21,13 @@ pub(crate) fn base(memory: MemoryType, data: &[(i32, &[u8])]) -> Vec<u8> {
     encode(memory, data, false).finish()
 }
 
+pub(crate) fn absent(reason: &str) -> Vec<u8> {
+    let (mut module, mut names) = (Module::new(), NameSection::new());
+    names.module(reason);
+    module.section(&names);
+    module.finish()
+}
+
 /// Encodes a snapshot. The reading of the guest's monotonic clock is stored as the module's name.
 pub fn saved(memory: &[u8], maximum: Option<u64>, clock: u64) -> Vec<u8> {
     let minimum = (memory.len() / PAGE_BYTES) as u64;

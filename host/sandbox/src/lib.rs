@@ -21,7 +21,7 @@ pub mod system;
 pub use abort::AbortFlag;
 pub use capability::{
     Output,
-    fs::{Access, FilesGrant, Mount},
+    fs::{Access, FilesGrant, Mount, VolumeThreads},
     logging::RequestLog,
     net::{Neighbours, NetGrant, Network},
     replies::Reply,

@@ -3,11 +3,11 @@
 use std::{borrow::Cow, sync::Arc};
 
 use scission_model::{Error, Result};
-use scission_rewrite::state;
+use scission_rewrite::{LOCATE_EXPORT, state};
 use tokio::sync::Semaphore;
 use wasmtime::{
     Engine, Module, Store,
-    component::{InstancePre, Linker, ResourceTable},
+    component::{Instance, InstancePre, Linker, ResourceTable, WasmList},
 };
 use wasmtime_wasi::WasiCtxBuilder;
 
@@ -17,7 +17,7 @@ use crate::{
     engine::{Code, CodeCache, Source, Tier, settings},
     error::GuestError,
     guest::{Capabilities, Grants, Guest},
-    limits::{Clock, Governor, Limits},
+    limits::{Clock, Governor, Images, Limits, governed},
     monotonic_clock::GuestClock,
 };
 
@@ -36,6 +36,7 @@ pub struct Sandbox {
     pub(crate) engine: Engine,
     clock: Arc<Clock>,
     pub(crate) spare_slots: Arc<Semaphore>,
+    images: Option<Images>,
     linker: Linker<Guest>,
 }
 
@@ -58,6 +59,7 @@ impl Sandbox {
             clock: Clock::start(&engine, governor)?,
             engine,
             spare_slots: Semaphore::new(SPARE_SLOTS as usize).into(),
+            images: Images::open(),
             linker,
         }))
     }
@@ -81,6 +83,28 @@ impl Sandbox {
         linker.instantiate_pre(&code.component).map_err(|error| {
             Error::invalid(format_args!("the module needs something that is not in WASI 0.2 or wasi:http: {error:#}"))
         })
+    }
+
+    /// Instantiates a loader that was rewritten for snapshots, whose memory therefore starts as an image.
+    pub(crate) async fn instantiate_on_image(
+        &self,
+        pre: &InstancePre<Guest>,
+        store: &mut Store<Guest>,
+    ) -> wasmtime::Result<Instance> {
+        let Some(images) = &self.images else { return governed(pre.instantiate_async(store)).await };
+        store.data_mut().core.limiter.expect_image();
+        let instance = governed(pre.instantiate_async(&mut *store)).await?;
+        let locate = instance.get_typed_func::<(), (WasmList<u8>,)>(&mut *store, LOCATE_EXPORT)?;
+        let (start,) = governed(locate.call_async(&mut *store, ())).await?;
+        if let Some(image) = store.data().core.limiter.image() {
+            images.add(start.as_le_slice(&*store).as_ptr().addr(), image);
+        }
+        Ok(instance)
+    }
+
+    /// Brings the budgets up to date with what instances have written to their images. This blocks.
+    pub fn measure_images(&self) {
+        self.images.iter().for_each(Images::measure);
     }
 
     pub(crate) fn store(&self, setup: &Setup) -> Store<Guest> {

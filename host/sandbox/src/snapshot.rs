@@ -96,7 +96,7 @@ impl Resumable {
         setup: &Setup,
     ) -> Result<(Store<Guest>, Instance), GuestError> {
         let mut store = sandbox.store_with(setup, GuestClock::at(snapshot.clock), |_| {});
-        let instance = governed(snapshot.pre.instantiate_async(&mut store)).await?;
+        let instance = sandbox.instantiate_on_image(&snapshot.pre, &mut store).await?;
         governed(self.hooks.load(&mut store, &instance)?.call_resume(&mut store)).await?;
         Ok((store, instance))
     }

@@ -1,7 +1,11 @@
 //! The calls that differ between one Unix and another. The rest of the host needs only Unix's modes, links
 //! and signals; `worker::container` runs only in Linux pods.
 
-use std::{io, os::fd::AsRawFd};
+use std::{
+    fs::File,
+    io,
+    os::{fd::AsRawFd, unix::fs::FileExt},
+};
 
 use rustix::process::{Resource, Rlimit, getrlimit, nice, setrlimit};
 
@@ -54,7 +58,7 @@ pub fn memory_bytes() -> Option<u64> {
 /// Returns this process's anonymous resident memory, and about how many descriptors it has open.
 /// Returns `None` if it can open no more.
 pub(crate) fn resource_usage() -> Option<(u64, u64)> {
-    let file = match std::fs::File::open("/proc/self/statm") {
+    let file = match File::open("/proc/self/statm") {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Some((0, 0)),
         opened => opened.ok()?,
     };
@@ -66,6 +70,31 @@ pub(crate) fn resource_usage() -> Option<(u64, u64)> {
         resident.saturating_sub(of_files) * rustix::param::page_size() as u64,
         file.as_raw_fd().unsigned_abs().into(),
     ))
+}
+
+/// Linux's table of this process's pages.
+pub(crate) struct PageMap(File);
+
+impl PageMap {
+    const ENTRY_BYTES: usize = 8;
+    const OF_FILE: u64 = 1 << 61;
+    const MAPPED_ONLY_HERE: u64 = 1 << 56;
+    const SWAPPED: u64 = 1 << 62;
+
+    pub fn open() -> Option<Self> {
+        File::open("/proc/self/pagemap").ok().map(Self)
+    }
+
+    /// Returns how much of a range is this process's own: written, rather than untouched or shared with a file.
+    pub fn private_bytes(&self, address: usize, length: u64) -> io::Result<u64> {
+        let page_bytes = rustix::param::page_size();
+        let mut entries = vec![0; length as usize / page_bytes * Self::ENTRY_BYTES];
+        self.0.read_exact_at(&mut entries, (address / page_bytes * Self::ENTRY_BYTES) as u64)?;
+        let is_private =
+            |entry: &u64| entry & Self::OF_FILE == 0 && entry & (Self::MAPPED_ONLY_HERE | Self::SWAPPED) != 0;
+        let entries = entries.as_chunks().0.iter().copied().map(u64::from_ne_bytes);
+        Ok((entries.filter(is_private).count() * page_bytes) as u64)
+    }
 }
 
 /// Makes this the process that Linux kills first when memory runs out.
@@ -95,6 +124,6 @@ pub fn cpu_seconds_per_core() -> f64 {
 /// Flushes the whole file system that holds the path. Returns false where that cannot be done.
 pub fn sync_file_system(path: &std::path::Path) -> io::Result<bool> {
     #[cfg(target_os = "linux")]
-    rustix::fs::syncfs(std::fs::File::open(path)?)?;
+    rustix::fs::syncfs(File::open(path)?)?;
     Ok(cfg!(target_os = "linux"))
 }

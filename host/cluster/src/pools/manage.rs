@@ -105,6 +105,7 @@ fn listen_to_store(store: &Store, changed: impl Fn(Key) + Clone + Send + 'static
 impl Pools {
     /// Starts managing the pools, which goes on in the background until the process ends. Only the leader calls this.
     pub async fn manage(self: Arc<Self>) {
+        tokio::spawn(self.clone().retire_leftovers());
         let stale: Arc<Mutex<HashSet<Key>>> = Arc::default();
         let permits = Semaphore::new(MAX_CONCURRENT_PASSES);
         let queue = Queue::new(Manager { pools: self.clone(), stale: stale.clone(), permits });

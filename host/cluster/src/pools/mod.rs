@@ -2,6 +2,7 @@
 //! with volumes. This file has what any replica of poolmgr may do: wake a pool, and pick a worker from it.
 
 mod demand;
+mod leftovers;
 mod manage;
 mod pool;
 

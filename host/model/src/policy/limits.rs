@@ -10,6 +10,9 @@ use crate::{
     value::{name::Name, quantity::MIB},
 };
 
+/// How much of a request's wait for a worker to fetch and compile its function is not counted against its time limit.
+pub const PREPARATION_ALLOWANCE: Duration = Duration::from_secs(30);
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FunctionLimits {

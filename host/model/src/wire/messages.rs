@@ -194,6 +194,13 @@ pub struct Usage {
     pub busy_micros: BTreeMap<Name, u64>,
 }
 
+/// A revision that a worker has, and is not using at the moment.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct IdleRevision {
+    pub name: Name,
+    pub function: Name,
+}
+
 /// Tells a sidecar which revision its container is to serve.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Assignment {

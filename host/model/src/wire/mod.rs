@@ -6,6 +6,6 @@ mod messages;
 
 pub use messages::{
     Activity, Assignment, BuildEvent, BuildOutcome, BuildRequest, Collected, Compiling, Dump,
-    FUNCTION_AUTHORIZATION_HEADER, FailedRequest, Finding, INVOKED_HEADER, List, PlatformInfo, Traffic, Uploaded,
-    Usage, Verdict, WatchEvent,
+    FUNCTION_AUTHORIZATION_HEADER, FailedRequest, Finding, INVOKED_HEADER, IdleRevision, List, PlatformInfo, Traffic,
+    Uploaded, Usage, Verdict, WatchEvent,
 };

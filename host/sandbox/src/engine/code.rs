@@ -9,6 +9,8 @@ pub struct Code {
     pub(crate) component: Component,
     /// The initial memory of a loader that was rewritten for snapshots.
     pub(crate) base_state: Option<Module>,
+    /// Why a loader that asks for snapshots could not be rewritten for them.
+    pub(crate) rewrite_failure: Option<String>,
     /// A digest of the source, its namespace and the engine's settings.
     pub(crate) identity: Digest,
 }

@@ -11,7 +11,7 @@ use std::{
 
 use parking_lot::Mutex;
 use scission_model::{Digest, Error, Hasher, MIB, Result};
-use scission_rewrite::CAPTURE_EXPORT;
+use scission_rewrite::{SNAPSHOTS_INTERFACE, state};
 use wasmtime::{Engine, Module, component::Component};
 
 use super::{
@@ -73,12 +73,15 @@ impl CodeCache {
         // can reach the directory, and we never write to a file after it has its name.
         let component = unsafe { Component::deserialize_file(engine, path) };
         let component = component.map_err(unloadable)?;
-        let mut base_state = None;
-        if component.get_export_index(None, CAPTURE_EXPORT).is_some() {
+        let (mut base_state, mut rewrite_failure) = (None, None);
+        if source.options.tier == Tier::Optimized && component.get_export_index(None, SNAPSHOTS_INTERFACE).is_some() {
             let (path, _) = self.signed(&Source { progress: None, ..source.clone() }.at_tier(Tier::BaseState)).await?;
-            base_state = Some(map_state(engine, &path)?);
+            match map_state(engine, &path)? {
+                module if module.get_export(state::MEMORY).is_some() => base_state = Some(module),
+                module => rewrite_failure = module.name().map(String::from),
+            }
         }
-        Ok(Code { component, base_state, identity: self.identity(source)? })
+        Ok(Code { component, base_state, rewrite_failure, identity: self.identity(source)? })
     }
 
     /// Returns the file of the source's code and its signature, compiling first unless a verified file is on disk.

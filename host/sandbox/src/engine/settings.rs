@@ -75,7 +75,7 @@ pub(crate) fn code_fingerprint(portable: bool) -> Result<Digest> {
         }
     }
 
-    let mut settings = Collect(Vec::new());
+    let mut settings = Collect(vec![scission_rewrite::VERSION]);
     unpooled_engine(Tier::Optimized, portable)?.precompile_compatibility_hash().hash(&mut settings);
     Ok(Digest::of(settings.0))
 }

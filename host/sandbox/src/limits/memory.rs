@@ -1,73 +1,18 @@
-//! Memory limits: one for an instance, over all its memories and tables, and one budget for
-//! all instances together.
+//! One instance's memory limit, over all its memories and tables.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering::Relaxed},
-};
+use std::sync::Arc;
 
 use scission_model::MIB;
 use wasmtime::ResourceLimiter;
 
-use crate::{
-    ceilings::MAX_TABLE_ELEMENTS,
-    error::{GuestError, Shortage},
-};
+use super::{budget::MemoryBudget, image::ImageCharge};
+use crate::{ceilings::MAX_TABLE_ELEMENTS, error::GuestError};
 
 #[derive(Debug, Clone, Copy)]
 pub struct MemoryLimit {
     pub bytes: u64,
     /// The flag that changes it, for messages.
     pub setting: &'static str,
-}
-
-/// Frees some of a budget, by dropping an idle instance. Returns false if there was none.
-pub type Reclaim = Box<dyn Fn() -> bool + Send + Sync>;
-
-pub struct MemoryBudget {
-    capacity: u64,
-    used: AtomicU64,
-    shortage: Shortage,
-    reclaim: Reclaim,
-    /// The larger budget that this one is a share of.
-    whole: Option<Arc<Self>>,
-}
-
-impl MemoryBudget {
-    pub fn new(capacity: u64, shortage: Shortage, reclaim: Reclaim, whole: Option<Arc<Self>>) -> Arc<Self> {
-        Arc::new(Self { capacity, used: AtomicU64::new(0), shortage, reclaim, whole })
-    }
-
-    fn take(&self, bytes: u64) -> Result<(), GuestError> {
-        let within = |used: u64| used.checked_add(bytes).filter(|total| *total <= self.capacity);
-        while self.used.fetch_update(Relaxed, Relaxed, within).is_err() {
-            if !(self.reclaim)() {
-                return Err(GuestError::NoRoom(self.shortage));
-            }
-        }
-        self.whole
-            .iter()
-            .try_for_each(|whole| whole.take(bytes))
-            .inspect_err(|_| _ = self.used.fetch_sub(bytes, Relaxed))
-    }
-
-    fn give_back(&self, bytes: u64) {
-        self.used.fetch_sub(bytes, Relaxed);
-        self.whole.iter().for_each(|whole| whole.give_back(bytes));
-    }
-
-    pub fn used(&self) -> u64 {
-        self.used.load(Relaxed)
-    }
-
-    pub fn capacity(&self) -> u64 {
-        self.capacity
-    }
-
-    /// The last quarter is kept for running instances to grow into.
-    pub fn has_room_to_start(&self) -> bool {
-        self.used() < self.capacity / 4 * 3
-    }
 }
 
 /// Counts one instance's memory against its limit and its budget.
@@ -77,11 +22,25 @@ pub struct Limiter {
     used: u64,
     /// The bytes of the same limit that another instance uses.
     shared: u64,
+    /// The part of `used` that is taken from the budget. The rest is the image.
+    taken: u64,
+    expects_image: bool,
+    image: Option<Arc<ImageCharge>>,
 }
 
 impl Limiter {
     pub fn new(limit: MemoryLimit, budget: Arc<MemoryBudget>) -> Self {
-        Self { limit, budget, used: 0, shared: 0 }
+        Self { limit, budget, used: 0, shared: 0, taken: 0, expects_image: false, image: None }
+    }
+
+    /// Says that the instance's memory will start as an image. That counts in full against the limit, but only its
+    /// written pages count against the budget.
+    pub(crate) fn expect_image(&mut self) {
+        self.expects_image = true;
+    }
+
+    pub(crate) fn image(&self) -> Option<&Arc<ImageCharge>> {
+        self.image.as_ref()
     }
 
     pub fn used(&self) -> u64 {
@@ -105,27 +64,43 @@ impl Limiter {
     /// Traps instead of failing the growth, so that the message can name the limit.
     pub fn charge(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         let bytes = bytes as u64;
+        self.check_room(bytes)?;
+        self.budget.take(bytes)?;
+        self.used += bytes;
+        self.taken += bytes;
+        Ok(true)
+    }
+
+    fn charge_image(&mut self, bytes: u64) -> wasmtime::Result<bool> {
+        self.check_room(bytes)?;
+        self.image = Some(ImageCharge::estimate(&self.budget, bytes)?);
+        self.used += bytes;
+        Ok(true)
+    }
+
+    fn check_room(&self, bytes: u64) -> Result<(), GuestError> {
         if !self.has_room(bytes) {
             let MemoryLimit { bytes, setting } = self.limit;
             let message =
                 format!("the program passed its memory limit of {} MiB; raise it with {setting}", bytes / MIB);
-            return Err(GuestError::OverLimit("memory", message).into());
+            return Err(GuestError::OverLimit("memory", message));
         }
-        self.budget.take(bytes)?;
-        self.used += bytes;
-        Ok(true)
+        Ok(())
     }
 }
 
 impl Drop for Limiter {
     fn drop(&mut self) {
-        self.budget.give_back(self.used);
+        self.budget.give_back(self.taken);
     }
 }
 
 impl ResourceLimiter for Limiter {
     fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        self.charge(desired.saturating_sub(current))
+        match std::mem::take(&mut self.expects_image) {
+            true => self.charge_image(desired as u64),
+            false => self.charge(desired.saturating_sub(current)),
+        }
     }
 
     fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {

@@ -1,17 +1,21 @@
 //! What bounds a guest's use of CPU, memory and disk, alone and together with others.
 
+mod budget;
 mod clock;
 mod disk;
 mod governor;
+mod image;
 mod memory;
 mod per_guest;
 
+pub use budget::{MemoryBudget, Reclaim};
 pub(crate) use clock::Clock;
 pub use clock::CpuShare;
 pub(crate) use disk::ENTRY_BYTES;
 pub use disk::{DiskQuota, size_of_tree};
 pub use governor::Governor;
 pub(crate) use governor::governed;
+pub(crate) use image::Images;
 pub(crate) use memory::Limiter;
-pub use memory::{MemoryBudget, MemoryLimit, Reclaim};
+pub use memory::MemoryLimit;
 pub use per_guest::Limits;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use scission_model::Name;
 
 use super::{
+    budget::MemoryBudget,
     clock::CpuShare,
-    memory::{Limiter, MemoryBudget, MemoryLimit},
+    memory::{Limiter, MemoryLimit},
 };
 
 #[derive(Clone)]

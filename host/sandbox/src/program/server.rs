@@ -78,7 +78,11 @@ impl ServerProgram {
             Some((mut store, instance)) => sandbox.assign(&mut store, &setup).map(|()| (store, instance))?,
             None => {
                 let mut store = sandbox.store(&setup);
-                governed(http.pre.instantiate_async(&mut store)).await.map(|instance| (store, instance))?
+                let instance = match http.code.base_state {
+                    Some(_) => sandbox.instantiate_on_image(&http.pre, &mut store).await?,
+                    None => governed(http.pre.instantiate_async(&mut store)).await?,
+                };
+                (store, instance)
             }
         };
         if let Some(loader) = &http.loader {
@@ -115,6 +119,12 @@ impl ServerProgram {
     pub fn snapshot_identity(&self) -> Option<Digest> {
         let Shape::Http(http) = &self.shape else { return None };
         http.resumable.as_ref().map(|_| http.code.identity)
+    }
+
+    /// Says why this program makes no snapshots, if it asks for them.
+    pub fn snapshot_failure(&self) -> Option<&str> {
+        let Shape::Http(http) = &self.shape else { return None };
+        http.code.rewrite_failure.as_deref()
     }
 
     /// Copies an instance that `start` has just returned.

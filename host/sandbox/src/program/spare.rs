@@ -1,13 +1,13 @@
 //! A pre-warmed instance of a loader. It has started its engine, and waits for a function, as a pod
 //! in Fission's pool does. Until then it has no files, variables or network, and has run no user's code.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem::replace, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use scission_model::FunctionLimits;
 use tokio::{
     sync::OwnedSemaphorePermit,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 use wasmtime::{
     Store,
@@ -15,7 +15,7 @@ use wasmtime::{
 };
 
 use crate::{
-    error::Shortage,
+    error::{GuestError, Shortage},
     exports::spare,
     guest::{Grants, Guest},
     limits::{Limits, MemoryBudget, MemoryLimit},
@@ -25,43 +25,70 @@ use crate::{
 /// The request that took the last spare should have the CPU first.
 const REFILL_PAUSE: Duration = Duration::from_millis(10);
 const WARM_UP_LIMIT: Duration = Duration::from_secs(5);
+const RETRY_PAUSE: Duration = Duration::from_secs(5);
 
 type Waiting = (Store<Guest>, Instance, OwnedSemaphorePermit);
+
+enum State {
+    Warming,
+    Ready(Box<Waiting>),
+    /// The first cold start after this time tries again.
+    Failed {
+        retry_at: Instant,
+    },
+    /// The loader wants no spares.
+    Declined,
+}
 
 pub(crate) struct Spare {
     sandbox: Arc<Sandbox>,
     pre: InstancePre<Guest>,
     warm_up: spare::GuestIndices,
-    waiting: Mutex<Option<Waiting>>,
+    state: Mutex<State>,
 }
 
 impl Spare {
     /// Returns `None` if the loader does not export `warm-up`.
     pub fn start(sandbox: &Arc<Sandbox>, pre: &InstancePre<Guest>) -> Option<Arc<Self>> {
         let warm_up = spare::GuestIndices::new(pre).ok()?;
-        let spare = Arc::new(Self { sandbox: sandbox.clone(), pre: pre.clone(), warm_up, waiting: Mutex::default() });
+        let spare =
+            Arc::new(Self { sandbox: sandbox.clone(), pre: pre.clone(), warm_up, state: State::Warming.into() });
         spare.refill();
         Some(spare)
     }
 
     pub fn take(self: &Arc<Self>) -> Option<(Store<Guest>, Instance)> {
-        let (store, instance, _slot) = self.waiting.lock().take()?;
+        let mut state = self.state.lock();
+        match &*state {
+            State::Ready(_) => {}
+            State::Failed { retry_at } if *retry_at <= Instant::now() => {}
+            _ => return None,
+        }
         self.refill();
+        let State::Ready(waiting) = replace(&mut *state, State::Warming) else { return None };
+        let (store, instance, _slot) = *waiting;
         Some((store, instance))
     }
 
-    /// A loader that fails here, or declines, is not asked again.
     fn refill(self: &Arc<Self>) {
         let spare = self.clone();
         tokio::spawn(async move {
             sleep(REFILL_PAUSE).await;
-            let made = timeout(WARM_UP_LIMIT, spare.make()).await;
-            *spare.waiting.lock() = made.ok().flatten();
+            let too_slow = |_| Err(GuestError::OverLimit("time", "the loader's `warm-up` took too long".into()));
+            *spare.state.lock() = match timeout(WARM_UP_LIMIT, spare.make()).await.unwrap_or_else(too_slow) {
+                Ok(state) => state,
+                Err(error) => {
+                    tracing::warn!("cannot warm up a spare instance, so the next cold start is slower: {error}");
+                    State::Failed { retry_at: Instant::now() + RETRY_PAUSE }
+                }
+            };
         });
     }
 
-    async fn make(&self) -> Option<Waiting> {
-        let slot = self.sandbox.spare_slots.clone().try_acquire_owned().ok()?;
+    async fn make(&self) -> Result<State, GuestError> {
+        let slot = self.sandbox.spare_slots.clone().try_acquire_owned();
+        // Other loaders hold all the slots for now, which is no fault.
+        let Ok(slot) = slot else { return Ok(State::Failed { retry_at: Instant::now() + RETRY_PAUSE }) };
         let limits = Limits {
             memory: MemoryLimit { bytes: FunctionLimits::DEFAULT.memory_bytes, setting: "" },
             budget: MemoryBudget::new(u64::MAX, Shortage::Instances, Box::new(|| false), None),
@@ -69,8 +96,8 @@ impl Spare {
             namespace: None,
         };
         let mut store = self.sandbox.store(&Setup { limits, grants: Grants::default(), output: Arc::new(|_, _| {}) });
-        let instance = self.pre.instantiate_async(&mut store).await.ok()?;
-        let is_wanted = self.warm_up.load(&mut store, &instance).ok()?.call_warm_up(&mut store).await.ok()?;
-        is_wanted.then_some((store, instance, slot))
+        let instance = self.pre.instantiate_async(&mut store).await?;
+        let is_wanted = self.warm_up.load(&mut store, &instance)?.call_warm_up(&mut store).await?;
+        Ok(if is_wanted { State::Ready(Box::new((store, instance, slot))) } else { State::Declined })
     }
 }

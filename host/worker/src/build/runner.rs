@@ -114,7 +114,7 @@ impl BuildRunner {
             limits: Limits { memory, budget: self.memory.clone(), cpu: None, namespace: None },
             grants: Grants {
                 stdio,
-                files: FilesGrant { mounts, quota },
+                files: FilesGrant { mounts, volumes: None, quota },
                 net: NetGrant { network: Network::Registries(registries), neighbours: None },
                 ..Grants::default()
             },

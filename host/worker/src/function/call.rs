@@ -8,24 +8,28 @@ use std::{
 
 use axum::body::Body;
 use futures::{FutureExt, future::BoxFuture};
-use http::{Request, Response};
+use http::{Method, Request, Response, header::CONTENT_LENGTH};
 use scission_api::{Backend, is_websocket};
-use scission_model::{Fault, FaultKind};
+use scission_model::{Fault, FaultKind, PREPARATION_ALLOWANCE};
 use scission_sandbox::{AbortFlag, GuestError, ReceivedRequest, Reply};
 use tokio::{
     sync::{OwnedSemaphorePermit, oneshot},
-    time::timeout_at,
+    time::{Instant, timeout_at},
 };
+use tokio_util::task::TaskTracker;
 
 use super::{
+    declared_length,
     hosted::HostedFunction,
+    instance::FunctionInstance,
     invocation::{Invocation, request_id, timed_out},
 };
 
-/// The guest's work on a request. If this is dropped unfinished, the work continues on a task of its own.
-struct Work(Option<BoxFuture<'static, Result<(), Fault>>>);
+/// The guest's work on a request. If this is dropped unfinished, the work continues on a task of its own, which the
+/// tracker lets a shutdown wait for.
+struct Work<'a>(Option<BoxFuture<'static, Result<(), Fault>>>, &'a TaskTracker);
 
-impl Work {
+impl Work<'_> {
     fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Fault>> {
         let result = ready!(self.0.as_mut().map_or(Poll::Pending, |work| work.poll_unpin(context)));
         self.0 = None;
@@ -33,10 +37,10 @@ impl Work {
     }
 }
 
-impl Drop for Work {
+impl Drop for Work<'_> {
     fn drop(&mut self) {
         if let (Some(work), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(work);
+            self.1.spawn_on(work, &runtime);
         }
     }
 }
@@ -55,22 +59,27 @@ impl HostedFunction {
             let cause = "a WASI function cannot hold a WebSocket; stream a response instead, or run it as a container on Kubernetes";
             return Err(self.log.failed(Fault::new(FaultKind::Unsupported, cause), &id));
         }
-        if let Some(version) = self.awaited_configuration(request.headers()) {
-            let stale = |error| {
-                Fault::new(
-                    FaultKind::FunctionFailed,
-                    format_args!("the function's secrets or config maps have changed, and cannot be read: {error}"),
-                )
-            };
-            Box::pin(self.reconfigure(Some(version))).await.map_err(|error| self.log.failed(stale(error), &id))?;
-        }
         let permit = self.concurrency.acquire().await.map_err(|fault| {
             self.resources.metrics.count_limit("concurrency");
             self.log.failed(fault, &id)
         })?;
+        // A read that was already in progress may have begun before this version, so one wait may not be enough.
+        while let Some(version) = self.awaited_configuration(request.headers()) {
+            // An error that lasts, such as a missing secret, is reported by the instance that fails to start.
+            if let Err(error) = Box::pin(self.reconfigure(version)).await
+                && self.awaited_configuration(request.headers()).is_some()
+            {
+                let cause = format!("the function's secrets or config maps have changed, and cannot be read: {error}");
+                return Err(self.log.failed(Fault::new(FaultKind::FunctionFailed, cause), &id));
+            }
+        }
+        let is_head = request.method() == Method::HEAD;
         let (sender, mut reply) = oneshot::channel();
         let abort = AbortFlag::default();
-        let mut work = Work(Some(Box::pin(self.clone().serve(request, sender, permit, abort.clone()))));
+        let mut work = Work(
+            Some(Box::pin(self.clone().serve(request, sender, permit, abort.clone()))),
+            &self.resources.background,
+        );
 
         let mut unanswered = false;
         let (reply, finished) = std::future::poll_fn(|context| {
@@ -88,16 +97,38 @@ impl HostedFunction {
         })
         .await?;
 
-        let failed = |cause: &str| self.log.failed(Fault::new(FaultKind::FunctionFailed, cause), &id);
-        match reply {
+        let response = match reply {
             Some(Ok(response)) if response.status().is_informational() => {
-                Err(failed("the function answered with a 1xx status"))
+                Err("the function answered with a 1xx status".into())
             }
             Some(Ok(response)) if finished => Ok(response),
             Some(Ok(response)) => Ok(response.map(|body| abort.guard(body))),
-            Some(Err(reason)) => Err(failed(&reason)),
-            None => Err(failed("the function returned without a response")),
+            Some(Err(reason)) => Err(reason),
+            None => Err("the function returned without a response".into()),
+        };
+        match response {
+            Ok(response) if !is_head && response.headers().contains_key(CONTENT_LENGTH) => {
+                let (log, id) = (self.log.clone(), id.clone());
+                let report = move |cause: &str| drop(log.failed(Fault::new(FaultKind::FunctionFailed, cause), &id));
+                declared_length::enforce(response, report)
+            }
+            other => other,
         }
+        .map_err(|cause| self.log.failed(Fault::new(FaultKind::FunctionFailed, cause), &id))
+    }
+
+    /// Starts an instance for a request. The deadline moves back by the time that the worker took to prepare.
+    async fn start_for(
+        self: &Arc<Self>,
+        invocation: &mut Invocation,
+    ) -> Result<Result<Box<FunctionInstance>, GuestError>, Fault> {
+        let (began, limit) = (Instant::now(), self.revision.spec.limits.timeout());
+        let prepared = timeout_at(invocation.deadline + PREPARATION_ALLOWANCE, self.prepare()).await.map_err(|_| {
+            Fault::new(FaultKind::Timeout, "the worker is still fetching or compiling the function; try again shortly")
+        })?;
+        invocation.deadline += began.elapsed().min(PREPARATION_ALLOWANCE);
+        let started = async { self.start(prepared?, invocation).await };
+        timeout_at(invocation.deadline, started).await.map_err(|_| timed_out(limit))
     }
 
     async fn serve(
@@ -108,18 +139,23 @@ impl HostedFunction {
         abort: AbortFlag,
     ) -> Result<(), Fault> {
         let limit = self.revision.spec.limits.timeout();
-        let invocation = Invocation::begin(request.headers(), limit);
+        let mut invocation = Invocation::begin(request.headers(), limit);
         let (mut instance, id) = (None, invocation.id.clone());
-        let served = timeout_at(invocation.deadline, async {
-            let received = ReceivedRequest::receive(request).await;
+        let served = async {
+            let received = timeout_at(invocation.deadline, ReceivedRequest::receive(request)).await;
+            let received = received.map_err(|_| timed_out(limit))?;
             let instance = instance.insert(match self.pool.take() {
                 Some(idle) => idle,
                 // Boxed, so that a warm request's future stays small.
-                None => Box::pin(self.start(&invocation)).await?,
+                None => match Box::pin(self.start_for(&mut invocation)).await? {
+                    Ok(started) => started,
+                    Err(error) => return Ok(Err(error)),
+                },
             });
+            let deadline = invocation.deadline;
             *instance.invocation.lock() = invocation;
-            instance.guest.handle(received, reply).await
-        });
+            timeout_at(deadline, instance.guest.handle(received, reply)).await.map_err(|_| timed_out(limit))
+        };
         let began = std::time::Instant::now();
         let served = served.await;
         self.busy_micros.fetch_add(began.elapsed().as_micros() as u64, Relaxed);
@@ -135,7 +171,7 @@ impl HostedFunction {
                 (Fault::new(FaultKind::FunctionFailed, message), Some(limit))
             }
             Ok(Err(error)) => (Fault::new(FaultKind::FunctionFailed, error), None),
-            Err(_) => (timed_out(limit), Some("time")),
+            Err(timed_out) => (timed_out, Some("time")),
         };
         limit_hit.inspect(|limit| self.resources.metrics.count_limit(limit));
         // Dropping the instance ends a streamed body as if it were complete, so the flag is set first.

@@ -45,7 +45,7 @@ impl HostedFunction {
     async fn load_once(self: &Arc<Self>) -> Result<Box<FunctionInstance>, GuestError> {
         // Compiling has a time limit of its own, so it happens before the function's limit starts.
         let _code = self.load_code().await?;
-        self.reconfigure(None).await?;
+        self.reconfigure(0).await?;
         let instance = self.start_within_limit().await?;
         if !self.snapshots.exists_once_written().await {
             return Ok(instance);
@@ -56,9 +56,10 @@ impl HostedFunction {
     }
 
     async fn start_within_limit(self: &Arc<Self>) -> Result<Box<FunctionInstance>, GuestError> {
+        let prepared = self.prepare().await?;
         let limit = self.revision.spec.limits.timeout();
         let invocation = Invocation::begin_load_check(limit);
-        timeout_at(invocation.deadline, self.start(&invocation)).await.unwrap_or_else(|_| {
+        timeout_at(invocation.deadline, self.start(prepared, &invocation)).await.unwrap_or_else(|_| {
             let seconds = limit.as_secs();
             let message = format!("the function took more than {seconds} s; raise the limit with --fntimeout");
             Err(GuestError::OverLimit("time", message))

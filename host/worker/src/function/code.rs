@@ -33,6 +33,11 @@ impl FunctionCode {
         Self { package, loaded: tokio::sync::Mutex::default(), optimizing: Mutex::default() }
     }
 
+    /// Returns the code if that takes no waiting.
+    pub fn get_loaded(&self) -> Option<LoadedCode> {
+        self.loaded.try_lock().ok()?.clone()
+    }
+
     /// Loads the code unless it is loaded. `on_load` runs just before that. If the program is a quick compile,
     /// `optimize` must start the task that calls `replace`.
     pub async fn get(

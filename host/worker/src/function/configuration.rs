@@ -10,11 +10,13 @@ use std::{
     },
 };
 
-use scission_model::{CONFIG_MAPS_PATH, DataSpec, DataUse, Digest, Mask, Name, Result, Revision, SECRETS_PATH};
+use parking_lot::Mutex;
+use scission_model::{
+    CONFIG_MAPS_PATH, Configuration, DataSpec, DataUse, Digest, Mask, Name, Result, Revision, SECRETS_PATH,
+};
 use scission_sandbox::{Access, Mount};
-use tokio::sync::Mutex;
 
-use super::{logs::FunctionLog, outgoing::PlatformLink};
+use super::{logs::FunctionLog, outgoing::PlatformLink, shared_task::SharedTask};
 use crate::cache::{Scratch, Workspace};
 
 pub(crate) struct Files {
@@ -41,6 +43,8 @@ pub(crate) struct Configured {
     files: Mutex<Option<Arc<Files>>>,
     /// The highest version that a request has named and the files have been refreshed for.
     version: AtomicU64,
+    /// Every `refresh` runs in this, so that one runs at a time, and all who wait get its result.
+    pub refreshing: SharedTask<Result<Arc<Files>>>,
 }
 
 /// Fetches a revision's secrets and config maps, and writes them as files.
@@ -54,47 +58,47 @@ pub(crate) struct Reader<'a> {
 }
 
 impl Configured {
-    pub async fn files(&self, reader: Reader<'_>) -> Result<Arc<Files>> {
-        let mut files = self.files.lock().await;
-        match &*files {
-            Some(present) => Ok(present.clone()),
-            None => Ok(files.insert(reader.read().await?).clone()),
-        }
+    pub fn files(&self) -> Option<Arc<Files>> {
+        self.files.lock().clone()
     }
 
     pub fn is_behind(&self, version: u64) -> bool {
         self.version.load(SeqCst) < version
     }
 
-    /// Reads the files again, unless they are at this version. `evict` is called if the files have changed or gone.
-    pub async fn refresh(&self, reader: Reader<'_>, version: Option<u64>, evict: impl FnOnce()) -> Result<()> {
-        let mut files = self.files.lock().await;
-        if version.is_some_and(|version| !self.is_behind(version)) {
-            return Ok(());
-        }
-        let fresh = match reader.read().await {
+    /// Reads the configuration again, and returns its files. `evict` is called if earlier files have changed or gone.
+    pub async fn refresh(&self, reader: Reader<'_>, version: u64, evict: impl FnOnce()) -> Result<Arc<Files>> {
+        let fresh = match reader.fetch().await {
             Err(error) if error.is_transient() => return Err(error),
-            // The next instance to start finds what is missing, and names it.
-            read => read.ok(),
+            // Unchanged files are not written again, so they need no room on the disk.
+            fetched => fetched.and_then(|configuration| {
+                let digest = Digest::of_value(&configuration)?;
+                let unchanged = self.files().filter(|present| present.digest == digest);
+                unchanged.map_or_else(|| reader.write(&configuration, digest), Ok)
+            }),
         };
-        if fresh.as_ref().map(|fresh| fresh.digest) != files.as_ref().map(|present| present.digest) {
-            std::mem::replace(&mut *files, fresh).inspect(|old| old.is_superseded.store(true, SeqCst));
+        let old = std::mem::replace(&mut *self.files.lock(), fresh.clone().ok());
+        if let Some(old) = old.filter(|old| !fresh.as_ref().is_ok_and(|fresh| Arc::ptr_eq(fresh, old))) {
+            old.is_superseded.store(true, SeqCst);
             evict();
         }
-        self.version.fetch_max(version.unwrap_or(0), SeqCst);
-        Ok(())
+        self.version.fetch_max(version, SeqCst);
+        fresh
     }
 }
 
 impl Reader<'_> {
-    async fn read(self) -> Result<Arc<Files>> {
+    async fn fetch(self) -> Result<Configuration> {
+        let declared = self.revision.spec.function_spec.declared();
+        self.platform.get()?.configuration(self.revision.namespace(), &declared).await
+    }
+
+    fn write(self, configuration: &Configuration, digest: Digest) -> Result<Arc<Files>> {
         let (spec, namespace) = (&self.revision.spec.function_spec, self.revision.namespace());
-        let configuration = self.platform.get()?.configuration(namespace, &spec.declared()).await?;
         let (directory, mask) = (self.private.directory()?, Arc::new(configuration.mask()?));
         write(&directory.path().join(&SECRETS_PATH[1..]), namespace, &spec.secrets, &configuration.secrets)?;
         write(&directory.path().join(&CONFIG_MAPS_PATH[1..]), namespace, &spec.configmaps, &configuration.configmaps)?;
         self.log.add_mask(&mask);
-        let digest = Digest::of_value(&configuration)?;
         Ok(Arc::new(Files { directory, digest, _mask: mask, is_superseded: AtomicBool::new(false) }))
     }
 }

@@ -11,9 +11,13 @@ use std::{
 use parking_lot::Mutex;
 use prometheus_client::registry::Registry;
 use scission_api::Platform;
-use scission_model::{Failure, Key, LogLine, MIB, Result, Revision, wire::Usage};
+use scission_model::{
+    Failure, Key, LogLine, MIB, Result, Revision,
+    wire::{IdleRevision, Usage},
+};
 use scission_sandbox::system;
 use tokio::time::sleep;
+use tokio_util::task::TaskTracker;
 
 use super::{
     hosted::HostedFunction,
@@ -34,6 +38,8 @@ const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
 const PRIVATE_SNAPSHOT_DIVISOR: u64 = 8;
 /// After a restart, only this much of the snapshots is verified in advance; reading them all could take minutes.
 const VERIFY_AHEAD_BYTES: u64 = 256 * MIB;
+/// A revision that is newer than this may be about to serve.
+const IDLE_AFTER: Duration = Duration::from_secs(10);
 
 pub struct FunctionHost {
     resources: Arc<Resources>,
@@ -57,6 +63,7 @@ impl FunctionHost {
             confinement,
             metrics: Metrics::register(metrics, capacity),
             platform: PlatformLink::default(),
+            background: TaskTracker::new(),
             directory,
             private_cache: Cache::new(private.clone(), capacity.memory_bytes / PRIVATE_SNAPSHOT_DIVISOR),
             private,
@@ -106,6 +113,25 @@ impl FunctionHost {
             function.set_retired(true);
             function.activate();
         }
+    }
+
+    /// Lists the revisions that nothing is using, and that have not been retired.
+    pub(crate) fn idle_revisions(&self) -> Vec<IdleRevision> {
+        let functions = self.functions.lock();
+        let idle = functions.values().filter(|function| {
+            Arc::strong_count(function) == 1 && !function.is_retired() && function.since_last_start() > IDLE_AFTER
+        });
+        let describe = |revision: &Revision| IdleRevision {
+            name: revision.name().clone(),
+            function: revision.spec.function.clone(),
+        };
+        idle.map(|function| describe(&function.revision)).collect()
+    }
+
+    /// Waits for the work that guests do after their responses. Call this once no more requests can arrive.
+    pub async fn drain(self: Arc<Self>) {
+        self.resources.background.close();
+        self.resources.background.wait().await;
     }
 
     pub(crate) fn find(&self, revision: &Key) -> Option<Arc<HostedFunction>> {
@@ -182,6 +208,7 @@ impl FunctionHost {
         if has_removed {
             self.logs.lock().retain(|_, log| log.strong_count() > 0);
         }
+        programs.sandbox.measure_images();
         programs.cache.trim();
         private_cache.trim();
         metrics.memory_bytes.set(room.memory.used() as i64);

@@ -9,15 +9,14 @@ use std::{
     time::Duration,
 };
 
-use futures::future::OptionFuture;
 use http::HeaderMap;
 use parking_lot::Mutex;
 use scission_model::{AllowedHost, CONFIGURATION_HEADER, LogStream, Result, Revision};
 use scission_sandbox::{
     Access, CpuShare, DiskQuota, FilesGrant, Grants, GuestError, Limits, MemoryLimit, Mount, NetGrant, Network, Setup,
-    Source, StdioGrant,
+    Source, StdioGrant, VolumeThreads,
 };
-use tokio::time::Instant;
+use tokio::{sync::OnceCell, time::Instant};
 
 use super::{
     code::{FunctionCode, LoadedCode},
@@ -29,6 +28,8 @@ use super::{
     outgoing::Outgoing,
     pool::InstancePool,
     resources::Resources,
+    room::Share,
+    shared_task::SharedTask,
     snapshots::Snapshots,
 };
 use crate::{cache::Workspace, program::Programs};
@@ -47,10 +48,19 @@ pub struct HostedFunction {
     pub(super) concurrency: ConcurrencyLimit,
     pub(super) busy_micros: AtomicU64,
     limits: Limits,
+    share: Arc<Share>,
+    preparing: SharedTask<Result<LoadedCode>>,
+    volume_threads: OnceCell<Arc<VolumeThreads>>,
     /// Set if the function declares secrets or config maps.
-    configured: Option<Configured>,
+    configured: Option<Arc<Configured>>,
     retired: AtomicBool,
     last_start: Mutex<Instant>,
+}
+
+/// What an instance starts from.
+pub(super) struct Prepared {
+    code: LoadedCode,
+    files: Option<Arc<Files>>,
 }
 
 impl HostedFunction {
@@ -59,6 +69,7 @@ impl HostedFunction {
         // A snapshot would freeze whatever the function had read from a volume while it loaded.
         let may_snapshot = !spec.no_snapshot && spec.volumes.is_empty() && revision.spec.runtime.is_some();
         let (cache, directory) = resources.snapshot_place(&revision);
+        let share = resources.room.share_of(namespace, resources.confinement.namespace_memory_bytes);
         Self {
             code: FunctionCode::new(resources.package_directory(&revision.key())),
             pool: InstancePool::new(),
@@ -67,11 +78,14 @@ impl HostedFunction {
             busy_micros: AtomicU64::new(0),
             limits: Limits {
                 memory: MemoryLimit { bytes: limits.memory_bytes, setting: "--maxmemory" },
-                budget: resources.room.memory_for(namespace, resources.confinement.namespace_memory_bytes),
+                budget: share.memory.clone(),
                 cpu: limits.millicores.map(|millicores| Arc::new(CpuShare::new(millicores))),
                 namespace: Some(namespace.clone()),
             },
-            configured: (!spec.declared().is_empty()).then(Configured::default),
+            share,
+            preparing: SharedTask::default(),
+            volume_threads: OnceCell::new(),
+            configured: (!spec.declared().is_empty()).then(Arc::default),
             retired: AtomicBool::new(false),
             last_start: Instant::now().into(),
             resources,
@@ -91,22 +105,43 @@ impl HostedFunction {
         headers.get(CONFIGURATION_HEADER)?.to_str().ok()?.parse().ok().filter(|version| configured.is_behind(*version))
     }
 
-    pub(super) async fn reconfigure(&self, version: Option<u64>) -> Result<()> {
-        let Some(configured) = &self.configured else { return Ok(()) };
-        let evict = || {
-            self.pool.clear();
-            self.snapshots.discard();
+    /// Reads the secrets and config maps again, or waits for a read that is in progress.
+    pub(super) async fn reconfigure(self: &Arc<Self>, version: u64) -> Result<Option<Arc<Files>>> {
+        let Some(configured) = &self.configured else { return Ok(None) };
+        let (function, refreshed) = (self.clone(), configured.clone());
+        let refresh = async move {
+            let evict = || {
+                function.pool.clear();
+                function.snapshots.discard();
+            };
+            refreshed.refresh(function.reader(), version, evict).await
         };
-        configured.refresh(self.reader(), version, evict).await
+        configured.refreshing.join(refresh).await.map(Some)
+    }
+
+    /// Fetches and compiles whatever this worker still lacks. Requests share that work, and it goes on without them.
+    pub(super) async fn prepare(self: &Arc<Self>) -> Result<Prepared> {
+        let function = self.clone();
+        let code = match self.code.get_loaded() {
+            Some(code) => code,
+            None => self.preparing.join(async move { function.load_code().await }).await?,
+        };
+        let files = match self.configured.as_ref().and_then(|configured| configured.files()) {
+            None => self.reconfigure(0).await?,
+            present => present,
+        };
+        Ok(Prepared { code, files })
     }
 
     /// A cold start. What the instance does while it loads is attributed to `invocation`.
-    pub(super) async fn start(self: &Arc<Self>, invocation: &Invocation) -> Result<Box<FunctionInstance>, GuestError> {
-        let (began, LoadedCode { program, package }) = (Instant::now(), self.load_code().await?);
+    pub(super) async fn start(
+        &self,
+        prepared: Prepared,
+        invocation: &Invocation,
+    ) -> Result<Box<FunctionInstance>, GuestError> {
+        let (began, Prepared { code: LoadedCode { program, package }, files }) = (Instant::now(), prepared);
         let Resources { programs, room, metrics, .. } = &*self.resources;
-        let files = self.configured.as_ref().map(|configured| configured.files(self.reader()));
-        let files = OptionFuture::from(files).await.transpose()?;
-        let slot = room.reserve(programs.sandbox.governor()).await?;
+        let slot = room.reserve(&self.share, programs.sandbox.governor()).await?;
 
         let (loaded, tmp) = (program.get()?, programs.fetcher.scratch.unmade_directory());
         let current = Arc::new(Mutex::new(invocation.clone()));
@@ -116,7 +151,7 @@ impl HostedFunction {
             limits: self.limits.clone(),
             grants: Grants {
                 stdio: self.stdio_grant(),
-                files: self.files_grant(&tmp, loaded.files.as_deref(), files.as_deref())?,
+                files: self.files_grant(&tmp, loaded.files.as_deref(), files.as_deref()).await?,
                 net: self.net_grant(current.clone())?,
                 logging: Some(log.clone()),
                 ..Grants::default()
@@ -154,20 +189,32 @@ impl HostedFunction {
         }
     }
 
-    fn files_grant(&self, tmp: &Workspace, bundle: Option<&Path>, configuration: Option<&Files>) -> Result<FilesGrant> {
+    async fn files_grant(
+        &self,
+        tmp: &Workspace,
+        bundle: Option<&Path>,
+        configuration: Option<&Files>,
+    ) -> Result<FilesGrant> {
         let mut mounts = vec![
             Mount::new(&self.code.package, PACKAGE_PATH, Access::Read),
             Mount::new(tmp.path(), "/tmp", Access::Create),
         ];
         mounts.extend(bundle.map(|bundle| Mount::new(bundle, "/env", Access::Read)));
         mounts.extend(configuration.into_iter().flat_map(Files::mounts));
+        let mut volumes = Vec::new();
         for volume in &self.revision.spec.function_spec.volumes {
             let host = self.resources.platform.get()?.volume(self.revision.namespace(), volume)?;
             let access = if volume.read_only { Access::Read } else { Access::Write };
-            mounts.push(Mount::new(host, volume.mount_path.clone(), access));
+            volumes.push(Mount::new(host, volume.mount_path.clone(), access));
         }
+        let volumes = match volumes.is_empty() {
+            true => None,
+            false => {
+                Some(self.volume_threads.get_or_try_init(async || VolumeThreads::new()).await?.open(volumes).await?)
+            }
+        };
         let quota = DiskQuota::new(vec![tmp.path().into()], self.resources.confinement.tmp_bytes, "--max-tmp-mib");
-        Ok(FilesGrant { mounts, quota })
+        Ok(FilesGrant { mounts, volumes, quota })
     }
 
     fn net_grant(&self, invocation: CurrentInvocation) -> Result<NetGrant> {
@@ -224,6 +271,11 @@ impl HostedFunction {
         if !(is_optimizing || is_between_requests || self.snapshots.is_being_written()) {
             self.code.unload_if_unused(|| self.snapshots.close());
         }
+    }
+
+    /// How long ago the revision came to this worker, or last started an instance.
+    pub(super) fn since_last_start(&self) -> Duration {
+        self.last_start.lock().elapsed()
     }
 
     pub(super) fn set_retired(&self, retired: bool) {

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use scission_sandbox::{Instance, ServerProgram};
-use tokio::sync::OwnedSemaphorePermit;
 
-use super::{configuration::Files, invocation::CurrentInvocation, logs::InstanceLog, pool::Reusable};
+use super::{configuration::Files, invocation::CurrentInvocation, logs::InstanceLog, pool::Reusable, room::Slot};
 use crate::{
     cache::{Lease, Workspace},
     program::ProgramHandle,
@@ -20,7 +19,7 @@ pub struct FunctionInstance {
     pub _tmp: Workspace,
     pub _package: Lease,
     pub program: Arc<ProgramHandle<ServerProgram>>,
-    pub _slot: OwnedSemaphorePermit,
+    pub _slot: Slot,
 }
 
 impl Reusable for Box<FunctionInstance> {

@@ -5,6 +5,7 @@ mod check;
 mod code;
 pub(crate) mod concurrency;
 mod configuration;
+mod declared_length;
 mod entry_point;
 mod host;
 mod hosted;
@@ -16,6 +17,7 @@ mod outgoing;
 mod pool;
 mod resources;
 mod room;
+mod shared_task;
 mod snapshots;
 
 pub use host::FunctionHost;

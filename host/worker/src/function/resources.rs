@@ -6,6 +6,7 @@ use std::{
 };
 
 use scission_model::{Key, Name, Revision};
+use tokio_util::task::TaskTracker;
 
 use super::{metrics::Metrics, outgoing::PlatformLink, room::Room};
 use crate::{
@@ -31,6 +32,8 @@ pub struct Resources {
     pub confinement: Confinement,
     pub metrics: Metrics,
     pub platform: PlatformLink,
+    /// The work of guests that have begun their response, or lost their caller.
+    pub background: TaskTracker,
     /// Holds each revision's unpacked package, and its snapshot.
     pub directory: PathBuf,
     /// Holds secrets. In a pod it is memory, not disk.

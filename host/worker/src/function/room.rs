@@ -1,8 +1,12 @@
-//! The instance slots and the memory that all functions on a worker share. Idle instances give way to new ones.
+//! The instance slots and the memory that all functions on a worker share. Idle instances give way to new ones, and
+//! the last of each is kept for namespaces that have little.
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Weak},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -17,6 +21,8 @@ use tokio::{
 use super::{concurrency::QUEUE_TIMEOUT, instance::FunctionInstance, pool::ActivePools};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// A namespace has little if it has less than the worker's slots, or its memory, divided by this.
+const SMALL_SHARE_DIVISOR: u32 = 16;
 
 type Pools = Arc<ActivePools<Box<FunctionInstance>>>;
 
@@ -26,12 +32,29 @@ pub struct Capacity {
     pub memory_bytes: u64,
 }
 
+/// One namespace's part of the room.
+pub struct Share {
+    pub memory: Arc<MemoryBudget>,
+    instances: AtomicU32,
+}
+
+/// The right to one instance.
+pub struct Slot {
+    share: Arc<Share>,
+    _permit: OwnedSemaphorePermit,
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        self.share.instances.fetch_sub(1, Relaxed);
+    }
+}
+
 pub struct Room {
     pub capacity: Capacity,
     pub pools: Pools,
     pub memory: Arc<MemoryBudget>,
-    /// Each namespace's share of the memory, where namespaces are limited.
-    shares: Mutex<HashMap<Name, Weak<MemoryBudget>>>,
+    shares: Mutex<HashMap<Name, Weak<Share>>>,
     slots: Arc<Semaphore>,
 }
 
@@ -57,25 +80,43 @@ impl Room {
         slots.max(self.memory.used() as f64 / self.memory.capacity() as f64)
     }
 
-    pub fn memory_for(&self, namespace: &Name, limit: Option<u64>) -> Arc<MemoryBudget> {
-        let Some(bytes) = limit else { return self.memory.clone() };
+    /// `limit` is the operator's, if there is one. Without it, a namespace may grow into seven eighths of the memory.
+    pub fn share_of(&self, namespace: &Name, limit: Option<u64>) -> Arc<Share> {
         let mut shares = self.shares.lock();
         shares.get(namespace).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let (bytes, shortage) = match limit {
+                Some(bytes) => (bytes, Shortage::Namespace),
+                None => (self.capacity.memory_bytes / 8 * 7, Shortage::Instances),
+            };
             let reclaim = reclaim(&self.pools, Some(namespace.clone()));
-            let share = MemoryBudget::new(bytes, Shortage::Namespace, reclaim, Some(self.memory.clone()));
+            let memory = MemoryBudget::new(bytes, shortage, reclaim, Some(self.memory.clone()));
+            let share = Arc::new(Share { memory, instances: AtomicU32::new(0) });
             shares.retain(|_, other| other.strong_count() > 0);
             shares.insert(namespace.clone(), Arc::downgrade(&share));
             share
         })
     }
 
+    /// The last quarter of the memory is for running instances to grow into, and for namespaces that have little.
+    /// Call this while holding the new instance's slot.
+    fn may_start(&self, share: &Share) -> bool {
+        let Capacity { instances, memory_bytes } = self.capacity;
+        let (few, little) = (instances / SMALL_SHARE_DIVISOR, memory_bytes / u64::from(SMALL_SHARE_DIVISOR));
+        let has_slot = self.slots.available_permits() >= few as usize || share.instances.load(Relaxed) < few;
+        let spare_bytes = if share.memory.used() < little { little / 2 } else { memory_bytes / 4 };
+        has_slot && self.memory.used() < memory_bytes - spare_bytes
+    }
+
     /// Finds room for one more instance: from what is free, then by evicting idle instances, then by waiting.
-    pub async fn reserve(&self, governor: &Governor) -> Result<OwnedSemaphorePermit, GuestError> {
+    pub async fn reserve(&self, share: &Arc<Share>, governor: &Governor) -> Result<Slot, GuestError> {
         let deadline = Instant::now() + QUEUE_TIMEOUT;
         loop {
             let shortage = match self.slots.clone().try_acquire_owned() {
                 _ if governor.is_overloaded() && governor.sample() => Shortage::Process,
-                Ok(slot) if self.memory.has_room_to_start() => return Ok(slot),
+                Ok(permit) if self.may_start(share) => {
+                    share.instances.fetch_add(1, Relaxed);
+                    return Ok(Slot { share: share.clone(), _permit: permit });
+                }
                 _ => Shortage::Instances,
             };
             if Instant::now() > deadline {

@@ -71,6 +71,9 @@ impl Snapshots {
         files: Option<&Files>,
         is_check: bool,
     ) -> Result<(Instance, bool), GuestError> {
+        if let Some(why) = program.snapshot_failure().filter(|_| self.is_enabled.load(Relaxed)) {
+            self.give_up(format_args!("{why}"));
+        }
         let Some(code) = program.snapshot_identity().filter(|_| self.is_enabled.load(Relaxed)) else {
             return Ok((program.start(setup, entry_point).await?, false));
         };

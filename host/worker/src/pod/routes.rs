@@ -25,7 +25,7 @@ type Host = State<Arc<FunctionHost>>;
 /// Whoever has the pod's token may do all of this, so these handlers only take a `Caller`.
 pub fn worker_routes(host: Arc<FunctionHost>, access: Arc<dyn Access>, others: Router) -> Router {
     let routes = Router::new()
-        .route("/revisions", post(add_revision))
+        .route("/revisions", post(add_revision).get(async |_: Caller, State(host): Host| Json(host.idle_revisions())))
         .route(
             "/revisions/{namespace}/{name}",
             delete(async |_: Caller, State(host): Host, Path(key): Path<Key>| host.retire(&key)),

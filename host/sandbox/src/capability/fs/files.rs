@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use scission_model::Error;
+use scission_model::{Error, LogStream};
 use wasmtime::component::Resource;
 use wasmtime_wasi::{
     WasiCtxBuilder,
@@ -10,7 +10,10 @@ use wasmtime_wasi::{
     p2::bindings::filesystem::preopens,
 };
 
-use super::mounts::Mount;
+use super::{
+    mounts::Mount,
+    volumes::{VolumeGrant, VolumeThreads, Volumes},
+};
 use crate::{
     capability::{Output, View},
     error::GuestError,
@@ -20,18 +23,20 @@ use crate::{
 #[derive(Clone)]
 pub struct FilesGrant {
     pub mounts: Vec<Mount>,
+    pub volumes: Option<VolumeGrant>,
     pub quota: Arc<DiskQuota>,
 }
 
 impl Default for FilesGrant {
     fn default() -> Self {
-        Self { mounts: Vec::new(), quota: DiskQuota::new(Vec::new(), 0, "") }
+        Self { mounts: Vec::new(), volumes: None, quota: DiskQuota::new(Vec::new(), 0, "") }
     }
 }
 
 pub struct Files {
     pub(super) unopened: Vec<Mount>,
     pub(super) opened_count: usize,
+    pub(super) volumes: Option<Volumes>,
     pub(super) quota: Arc<DiskQuota>,
     pub(super) output: Output,
 }
@@ -40,6 +45,10 @@ impl View<'_, Files> {
     /// wasmtime's own implementation.
     pub(super) fn filesystem(&mut self) -> WasiFilesystemCtxView<'_> {
         WasiFilesystemCtxView { ctx: self.core.wasi.filesystem(), table: &mut self.core.table }
+    }
+
+    pub(super) fn threads_for(&self, fd: &Resource<Descriptor>) -> Option<Arc<VolumeThreads>> {
+        self.state.volumes.as_ref()?.threads_for(fd)
     }
 }
 
@@ -51,11 +60,19 @@ impl preopens::Host for View<'_, Files> {
             wasi.allow_blocking_current_thread(true);
             for mount in std::mem::take(&mut self.state.unopened) {
                 let failed = |error| Error::internal(format_args!("cannot open {}: {error}", mount.host.display()));
-                mount.add_to(&mut wasi).map_err(|error| GuestError::from(failed(error)))?;
-                self.state.opened_count += 1;
+                if mount.add_to(&mut wasi).map_err(|error| GuestError::from(failed(error)))? {
+                    self.state.opened_count += 1;
+                } else {
+                    let note = format!("this instance has no {}, because the server's disk is full\n", mount.guest);
+                    (self.state.output)(LogStream::Platform, note.as_bytes());
+                }
             }
             std::mem::swap(self.filesystem().ctx, wasi.build().filesystem());
         }
-        preopens::Host::get_directories(&mut self.filesystem())
+        let mut directories = preopens::Host::get_directories(&mut self.filesystem())?;
+        if let Some(volumes) = &mut self.state.volumes {
+            directories.extend(volumes.preopens(&mut self.core.table)?);
+        }
+        Ok(directories)
     }
 }

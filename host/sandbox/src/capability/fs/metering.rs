@@ -1,4 +1,5 @@
-//! Wraps wasmtime's `wasi:filesystem`, to charge every call that takes disk space to the guest's quota.
+//! Wraps wasmtime's `wasi:filesystem`, to charge every call that takes disk space to the guest's quota, and to move
+//! calls on volumes to their threads.
 
 use std::sync::Arc;
 
@@ -6,7 +7,7 @@ use bytes::Bytes;
 use scission_model::LogStream;
 use wasmtime::component::Resource;
 use wasmtime_wasi::{
-    filesystem::Descriptor,
+    filesystem::{Descriptor, WasiFilesystemCtxView},
     p2::{
         DynInputStream, DynOutputStream, FsError, FsResult, OutputStream, Pollable, StreamError, StreamResult,
         bindings::filesystem::types::{
@@ -16,7 +17,10 @@ use wasmtime_wasi::{
     },
 };
 
-use super::files::Files;
+use super::{
+    files::Files,
+    volumes::{VolumeStream, VolumeThreads, on_threads},
+};
 use crate::{
     capability::View,
     limits::{DiskQuota, ENTRY_BYTES},
@@ -29,10 +33,16 @@ impl View<'_, Files> {
         self.state.quota.charge(bytes).map_err(FsError::trap)
     }
 
-    fn metered(&mut self, stream: Resource<DynOutputStream>) -> FsResult<Resource<DynOutputStream>> {
-        let (quota, table) = (self.state.quota.clone(), self.filesystem().table);
-        let inner = table.delete(stream)?;
-        Ok(table.push::<DynOutputStream>(Box::new(Metered { inner, quota }))?)
+    fn metered(
+        &mut self,
+        stream: Resource<DynOutputStream>,
+        threads: Option<Arc<VolumeThreads>>,
+    ) -> FsResult<Resource<DynOutputStream>> {
+        let inner = self.core.table.delete(stream)?;
+        Ok(self.core.table.push::<DynOutputStream>(match threads {
+            Some(threads) => Box::new(VolumeStream { inner, threads }),
+            None => Box::new(Metered { inner, quota: self.state.quota.clone() }),
+        })?)
     }
 }
 
@@ -40,7 +50,8 @@ impl View<'_, Files> {
 macro_rules! delegate {
     ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty $(=> $cost:expr)?;)*) => {$(
         async fn $name(&mut self, fd: Fd, $($argument: $type),*) -> FsResult<$result> {
-            let done = HostDescriptor::$name(&mut self.filesystem(), fd, $($argument),*).await?;
+            let (threads, mut filesystem) = (self.threads_for(&fd), self.filesystem());
+            let done = on_threads(threads.as_deref(), HostDescriptor::$name(&mut filesystem, fd, $($argument),*)).await?;
             $(self.charge($cost)?;)?
             Ok(done)
         }
@@ -74,7 +85,8 @@ impl HostDescriptor for View<'_, Files> {
 
     /// A write of one byte, far from the last, takes a whole block.
     async fn write(&mut self, fd: Fd, bytes: Vec<u8>, offset: u64) -> FsResult<u64> {
-        let written = self.filesystem().write(fd, bytes, offset).await?;
+        let threads = self.threads_for(&fd);
+        let written = on_threads(threads.as_deref(), self.filesystem().write(fd, bytes, offset)).await?;
         self.charge(written.max(ENTRY_BYTES)).map(|()| written)
     }
 
@@ -88,7 +100,13 @@ impl HostDescriptor for View<'_, Files> {
     ) -> FsResult<Fd> {
         let only_reads = !flags.intersects(DescriptorFlags::WRITE | DescriptorFlags::MUTATE_DIRECTORY)
             && !open.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE);
-        let opened = self.filesystem().open_at(fd, follow, path, open, flags).await.inspect_err(|error| {
+        let threads = self.threads_for(&fd);
+        let mut filesystem = match self.state.volumes.as_mut().filter(|_| threads.is_some()) {
+            Some(volumes) => WasiFilesystemCtxView { ctx: &mut volumes.context, table: &mut self.core.table },
+            None => self.filesystem(),
+        };
+        let opened = on_threads(threads.as_deref(), filesystem.open_at(fd, follow, path, open, flags)).await;
+        let opened = opened.inspect_err(|error| {
             if only_reads && error.downcast_ref() == Some(&ErrorCode::NotPermitted) {
                 (self.state.output)(
                     LogStream::Platform,
@@ -96,34 +114,42 @@ impl HostDescriptor for View<'_, Files> {
                 );
             }
         })?;
-        let quota = self.state.quota.clone();
-        if let Descriptor::File(file) = self.filesystem().table.get(&opened)?
-            && !file.perms.write_not_permitted()
-        {
-            quota.watch(&file.file);
+        match (self.core.table.get(&opened)?, self.state.volumes.as_mut().filter(|_| threads.is_some())) {
+            (descriptor, Some(volumes)) => volumes.add(&opened, descriptor),
+            (Descriptor::File(file), None) if !file.perms.write_not_permitted() => self.state.quota.watch(&file.file),
+            _ => {}
         }
         self.charge(if open.contains(OpenFlags::CREATE) { ENTRY_BYTES } else { 0 }).map(|()| opened)
     }
 
     async fn is_same_object(&mut self, one: Fd, other: Fd) -> wasmtime::Result<bool> {
-        self.filesystem().is_same_object(one, other).await
+        let threads = self.threads_for(&one).or_else(|| self.threads_for(&other));
+        on_threads(threads.as_deref(), self.filesystem().is_same_object(one, other)).await
     }
 
     fn read_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynInputStream>> {
-        self.filesystem().read_via_stream(fd, offset)
+        let (threads, stream) = (self.threads_for(&fd), self.filesystem().read_via_stream(fd, offset)?);
+        let Some(threads) = threads else { return Ok(stream) };
+        let inner = self.core.table.delete(stream)?;
+        Ok(self.core.table.push::<DynInputStream>(Box::new(VolumeStream { inner, threads }))?)
     }
 
     fn write_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynOutputStream>> {
         self.charge(ENTRY_BYTES)?;
-        self.filesystem().write_via_stream(fd, offset).and_then(|stream| self.metered(stream))
+        let threads = self.threads_for(&fd);
+        self.filesystem().write_via_stream(fd, offset).and_then(|stream| self.metered(stream, threads))
     }
 
     fn append_via_stream(&mut self, fd: Fd) -> FsResult<Resource<DynOutputStream>> {
-        self.filesystem().append_via_stream(fd).and_then(|stream| self.metered(stream))
+        let threads = self.threads_for(&fd);
+        self.filesystem().append_via_stream(fd).and_then(|stream| self.metered(stream, threads))
     }
 
     fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
-        HostDescriptor::drop(&mut self.filesystem(), fd)
+        let index = fd.rep();
+        HostDescriptor::drop(&mut self.filesystem(), fd)?;
+        self.state.volumes.iter_mut().for_each(|volumes| volumes.close(index));
+        Ok(())
     }
 }
 

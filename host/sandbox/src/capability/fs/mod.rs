@@ -3,11 +3,14 @@
 mod files;
 mod metering;
 mod mounts;
+mod volumes;
 
 use std::any::Any;
 
 pub use files::{Files, FilesGrant};
 pub use mounts::{Access, Mount};
+pub use volumes::VolumeThreads;
+use volumes::Volumes;
 use wasmtime::component::Linker;
 use wasmtime_wasi::{
     filesystem::Descriptor,
@@ -25,8 +28,14 @@ impl Capability for Files {
         preopens::add_to_linker::<T, ViewOf<Self>>(linker, T::view)
     }
 
-    fn new(FilesGrant { mounts, quota }: &FilesGrant, context: &mut Context<'_>) -> Self {
-        Self { unopened: mounts.clone(), opened_count: 0, quota: quota.clone(), output: context.output.clone() }
+    fn new(FilesGrant { mounts, volumes, quota }: &FilesGrant, context: &mut Context<'_>) -> Self {
+        Self {
+            unopened: mounts.clone(),
+            opened_count: 0,
+            volumes: volumes.clone().map(Volumes::new),
+            quota: quota.clone(),
+            output: context.output.clone(),
+        }
     }
 
     fn snapshot_obstacle(View { state, core }: View<'_, Self>) -> Option<Obstacle> {

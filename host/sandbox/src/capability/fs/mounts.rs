@@ -1,6 +1,10 @@
 //! A directory of the host that a guest is given.
 
-use std::{borrow::Cow, path::PathBuf};
+use std::{
+    borrow::Cow,
+    io::ErrorKind::{QuotaExceeded, StorageFull},
+    path::PathBuf,
+};
 
 use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
 
@@ -24,11 +28,18 @@ impl Mount {
         Self { host: host.into(), guest: guest.into(), access }
     }
 
-    pub(super) fn add_to(&self, wasi: &mut WasiCtxBuilder) -> wasmtime::Result<()> {
+    pub(super) fn permissions(&self) -> FsPerms {
+        if self.access == Access::Read { FsPerms::ReadOnly } else { FsPerms::ReadWrite }
+    }
+
+    /// Returns false, and adds nothing, if the directory must be created and the disk is full.
+    pub(super) fn add_to(&self, wasi: &mut WasiCtxBuilder) -> wasmtime::Result<bool> {
         if self.access == Access::Create {
-            std::fs::create_dir_all(&self.host)?;
+            match std::fs::create_dir_all(&self.host) {
+                Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => return Ok(false),
+                created => created?,
+            }
         }
-        let permissions = if self.access == Access::Read { FsPerms::ReadOnly } else { FsPerms::ReadWrite };
-        wasi.preopened_dir(&self.host, &self.guest, permissions).map(drop)
+        wasi.preopened_dir(&self.host, &self.guest, self.permissions()).map(|_| true)
     }
 }
