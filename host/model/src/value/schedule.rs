@@ -10,6 +10,8 @@ use jiff_zones::tz::TimeZone;
 use crate::error::{Error, Result};
 
 const MAX_CRON_BYTES: usize = 500;
+/// No field has more values than this, so every longer step selects only the first.
+const LONGEST_STEP: u64 = 60;
 
 pub struct Schedule {
     rule: Rule,
@@ -80,18 +82,72 @@ impl Schedule {
 impl Rule {
     fn parse(expression: &str, anchor: Timestamp) -> Result<Self, String> {
         if let Some(period) = expression.strip_prefix("@every ") {
-            let seconds = period.trim().parse().ok().as_ref().map(SignedDuration::as_secs);
+            let period = go_duration(period.trim()).or_else(|| period.trim().parse().ok());
+            let seconds = period.as_ref().map(SignedDuration::as_secs);
             let seconds = seconds.filter(|seconds| *seconds > 0).ok_or("the period must be a second or more")?;
             return Ok(Self::Every { seconds, anchor: anchor.as_second() });
         }
+        let fields: Vec<_> = expression.split_whitespace().collect();
+        let fields = fields.iter().enumerate().map(|(index, field)| for_croner(field, index + 1 == fields.len()));
+        let expression = fields.collect::<Vec<_>>().join(" ");
         if !expression.is_ascii() {
             return Err("the expression has a character that is not ASCII".into());
         }
         let parser =
             CronParser::builder().seconds(Seconds::Optional).year(Year::Disallowed).sloppy_ranges(true).build();
-        let cron = parser.parse(if expression == "@midnight" { "@daily" } else { expression });
+        let cron = parser.parse(if expression == "@midnight" { "@daily" } else { expression.as_str() });
         cron.map(|cron| Self::Cron(cron.into())).map_err(|error| error.to_string().trim_end_matches('.').into())
     }
+}
+
+/// Rewrites a field so that croner reads it as Fission's parser, robfig/cron 3, does. Croner's own additions, such as
+/// `L` and `5#2`, pass through.
+fn for_croner(field: &str, is_weekday: bool) -> String {
+    let mut items: Vec<_> =
+        field.split(',').filter(|item| !item.is_empty()).map(|item| item_for_croner(item, is_weekday)).collect();
+    // A `*` anywhere in a day's list leaves the choice to the other day field, but croner looks only at the first item.
+    items.sort_by_key(|item| item != "*");
+    // An empty field would shift the others, so croner gets the commas, and refuses them.
+    if items.is_empty() { field.into() } else { items.join(",") }
+}
+
+fn item_for_croner(item: &str, is_weekday: bool) -> String {
+    let (range, step) = item.split_once('/').map_or((item, None), |(range, step)| (range, Some(step)));
+    let range = if matches!(range.split('-').next(), Some("*" | "?")) { "*" } else { range };
+    let is_name = range.ends_with(char::is_alphabetic) && !range.contains('-');
+    match step.map(|step| step.parse::<u64>().map(|step| step.min(LONGEST_STEP))) {
+        None => range.into(),
+        Some(Ok(1)) if range == "*" => range.into(),
+        // An open range ends on Saturday. Croner would go on to 7, which is Sunday again.
+        Some(Ok(step)) if is_weekday && range.parse::<u8>().map_or(is_name, |day| day < 7) => {
+            format!("{range}-6/{step}")
+        }
+        Some(Ok(step)) => format!("{range}/{step}"),
+        Some(Err(_)) => item.into(),
+    }
+}
+
+/// Parses a positive duration as Go does: decimal numbers with units, in any order, which are added up.
+fn go_duration(text: &str) -> Option<SignedDuration> {
+    let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
+    let (mut rest, mut nanoseconds) = (text.strip_prefix('+').unwrap_or(text), 0_i64);
+    while !rest.is_empty() {
+        let (number, tail) = rest.split_at(rest.find(|character| !is_numeric(character))?);
+        let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
+        let scale = match unit {
+            "ns" => 1.0,
+            "us" | "\u{b5}s" | "\u{3bc}s" => 1e3,
+            "ms" => 1e6,
+            "s" => 1e9,
+            "m" => 60e9,
+            "h" => 3600e9,
+            _ => return None,
+        };
+        let part = (number.parse::<f64>().ok()? * scale).round() as i128;
+        nanoseconds = nanoseconds.checked_add(part.try_into().ok()?)?;
+        rest = tail;
+    }
+    Some(SignedDuration::from_nanos(nanoseconds))
 }
 
 #[cfg(test)]
@@ -105,6 +161,7 @@ mod tests {
         ticks.take(2).map(|tick| tick.strftime("%m-%d %T").to_string()).collect()
     }
 
+    /// The expected ticks are those of robfig/cron 3.0.1.
     #[test]
     fn fissions_forms_tick_when_they_do_there() {
         for (cron, expected) in [
@@ -116,8 +173,57 @@ mod tests {
             ("@midnight", ["01-02 00:00:00", "01-03 00:00:00"]),
             ("@every 1h30m", ["01-01 11:30:00", "01-01 13:00:00"]),
             ("CRON_TZ=Asia/Tokyo 0 9 * * *", ["01-02 00:00:00", "01-03 00:00:00"]),
+            ("0 0 */1 * mon", ["01-04 00:00:00", "01-11 00:00:00"]),
+            ("0 0 1 * */1", ["02-01 00:00:00", "03-01 00:00:00"]),
+            ("0 0 ?/1 * mon", ["01-04 00:00:00", "01-11 00:00:00"]),
+            ("0 0 5,* * mon", ["01-04 00:00:00", "01-11 00:00:00"]),
+            ("0 0 1 * 3,?", ["02-01 00:00:00", "03-01 00:00:00"]),
+            ("0 0 */2 * mon", ["01-03 00:00:00", "01-04 00:00:00"]),
+            ("0 0 1-31 * mon", ["01-02 00:00:00", "01-03 00:00:00"]),
+            ("0 0 1/1 * mon", ["01-02 00:00:00", "01-03 00:00:00"]),
+            ("0 0 * * 1/2", ["01-04 00:00:00", "01-06 00:00:00"]),
+            ("0 0 * * Mon/3", ["01-04 00:00:00", "01-07 00:00:00"]),
+            ("0 0 * * 5/1", ["01-02 00:00:00", "01-08 00:00:00"]),
+            ("0 0 * * */3", ["01-02 00:00:00", "01-03 00:00:00"]),
+            ("? ? ? ? ?", ["01-01 10:01:00", "01-01 10:02:00"]),
+            ("?/20 ? * * *", ["01-01 10:20:00", "01-01 10:40:00"]),
+            ("0 0 1 feb/5 ?", ["02-01 00:00:00", "07-01 00:00:00"]),
+            (",5,,10, * * * *", ["01-01 10:05:00", "01-01 10:10:00"]),
+            ("*/99999 * * * *", ["01-01 11:00:00", "01-01 12:00:00"]),
+            ("*-5 * * * *", ["01-01 10:01:00", "01-01 10:02:00"]),
+            ("0\u{a0}12 * * *", ["01-01 12:00:00", "01-02 12:00:00"]),
+            ("@annually", ["01-01 00:00:00", "01-01 00:00:00"]),
+            ("@every 30m1h", ["01-01 11:30:00", "01-01 13:00:00"]),
+            ("@every 1m1m", ["01-01 10:02:00", "01-01 10:04:00"]),
+            ("@every 1.1h30s", ["01-01 11:06:30", "01-01 12:13:00"]),
+            ("@every +.5m", ["01-01 10:00:30", "01-01 10:01:00"]),
+            ("@every 1500ms2500000µs", ["01-01 10:00:04", "01-01 10:00:08"]),
+            ("@every 2.9s", ["01-01 10:00:02", "01-01 10:00:04"]),
         ] {
             assert_eq!(ticks(cron, "", "2027-01-01T10:00:00Z"), expected, "{cron}");
+        }
+    }
+
+    #[test]
+    fn forms_that_fission_lacks_are_accepted_too() {
+        for (cron, expected) in [
+            ("0 0 L * *", ["01-31 00:00:00", "02-28 00:00:00"]),
+            ("0 0 * * 7/2", ["01-03 00:00:00", "01-10 00:00:00"]),
+            ("0 0 * * sat-sun", ["01-02 00:00:00", "01-03 00:00:00"]),
+            ("0 0 * * 5#2", ["01-08 00:00:00", "02-12 00:00:00"]),
+            ("0 0 1 * +mon", ["02-01 00:00:00", "03-01 00:00:00"]),
+            ("/20 * * * *", ["01-01 10:20:00", "01-01 10:40:00"]),
+            ("@every 1 hour 30 minutes", ["01-01 11:30:00", "01-01 13:00:00"]),
+        ] {
+            assert_eq!(ticks(cron, "", "2027-01-01T10:00:00Z"), expected, "{cron}");
+        }
+    }
+
+    #[test]
+    fn mistakes_are_refused() {
+        for cron in [", * * * * *", "*,60 * * * *", "*/0 * * * *", "0 0 * * 8/2", "@every 5", "@every -1h", "@every .s"]
+        {
+            assert!(Schedule::parse(cron, "", Timestamp::UNIX_EPOCH).is_err(), "{cron}");
         }
     }
 
