@@ -10,6 +10,8 @@ image:
 storage:
   # volume, s3 or none. With none, source and build output must each fit in 512 KiB.
   type: volume
+  # If this is true, the archives of superseded code stay until `scission storage gc` is run.
+  keepSuperseded: false
   volume:
     size: 10Gi
     storageClassName: ""

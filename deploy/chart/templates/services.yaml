@@ -78,6 +78,9 @@ spec:
             {{- else if eq $role "controller" }}
             - {{ printf "--router-url=%s" ($.Values.router.url | default (printf "http://scission-router.%s" $.Release.Namespace)) | quote }}
             {{- end }}
+            {{- if and (eq $role "storage") $.Values.storage.keepSuperseded }}
+            - --keep-superseded
+            {{- end }}
             {{- if $registries }}
             - --registries=/etc/scission-registries/registries.yaml
             {{- end }}

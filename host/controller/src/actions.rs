@@ -13,13 +13,13 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use scission_api::{ApiResult, Caller, Endpoints, Operation, Path, Query, Verb};
 use scission_model::{
-    BuildStatus, Error, ErrorKind, Function, FunctionSpec, Key, LogLine, Package, PackageSpec, Spec, Timer, TimerSpec,
-    TimerStatus, Truth,
+    Error, ErrorKind, Function, FunctionSpec, Key, LogLine, Package, PackageSpec, Spec, Timer, TimerSpec, TimerStatus,
     wire::{Activity, FUNCTION_AUTHORIZATION_HEADER, INVOKED_HEADER, List},
 };
 use serde::Deserialize;
 
 use crate::{
+    rebuilds::pending,
     resources::member,
     state::{Controller, Shared},
 };
@@ -62,11 +62,7 @@ async fn rebuild(caller: Caller, State(controller): Shared, Path(key): Path<Key>
         if !package.build_status().is_finished() {
             return Ok(Json(package));
         }
-        let mut status = package.status.clone();
-        status.buildstatus = BuildStatus::Pending;
-        status.buildlog.clear();
-        status.readiness.set(package.metadata.generation, Truth::Unknown, "Building", "");
-        match controller.store.packages.set_status(&package, status).await {
+        match controller.store.packages.set_status(&package, pending(&package)).await {
             Err(error) if error.kind == ErrorKind::Stale => {}
             written => return Ok(Json(written?)),
         }

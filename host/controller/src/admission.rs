@@ -8,7 +8,7 @@ use scission_model::{
 use scission_storage::switched_off;
 use scission_store::{Store, Stored};
 
-use crate::state::Controller;
+use crate::{rebuilds::rebuild_damaged, state::Controller};
 
 pub(crate) trait Admit: Stored {
     fn admit(
@@ -16,6 +16,11 @@ pub(crate) trait Admit: Stored {
         _new: &Object<Self>,
         _old: Option<&Object<Self>>,
     ) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Mends what the object would otherwise inherit. It runs before admission, and not for a dry run.
+    fn repair(_controller: &Controller, _new: &mut Object<Self>) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }
     }
 
@@ -51,6 +56,10 @@ impl Admit for EnvironmentSpec {
 }
 
 impl Admit for PackageSpec {
+    async fn repair(controller: &Controller, new: &mut Package) -> Result<()> {
+        rebuild_damaged(controller, new).await
+    }
+
     async fn admit(controller: &Controller, new: &Package, _: Option<&Package>) -> Result<()> {
         let environment = controller.store.environment(&new.environment_key())?;
         if new.spec.deployment.is_none() {

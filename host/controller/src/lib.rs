@@ -5,6 +5,7 @@ mod admission;
 mod claims;
 mod endpoints;
 mod quotas;
+mod rebuilds;
 mod resources;
 mod routes;
 mod state;

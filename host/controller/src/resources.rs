@@ -188,6 +188,9 @@ async fn create<S: Admit>(
     object.metadata.resource_version.clear();
     object.metadata.uid.clear();
     object.validate()?;
+    if !options.check_only {
+        S::repair(&controller, &mut object).await?;
+    }
     let _quota_guard = controller.quotas.reserve(&controller.store, &object).await?;
     let _admitting = controller.store.admissions.read().await;
     S::admit(&controller, &object, None).await?;
@@ -220,6 +223,9 @@ async fn replace<S: Admit>(
     let stored = table.fetch(&key).await?;
     object.spec.restore_redacted(&stored.spec);
     object.validate()?;
+    if !options.check_only {
+        S::repair(&controller, &mut object).await?;
+    }
     let _quota_guard = controller.quotas.reserve(&controller.store, &object).await?;
     let _admitting = controller.store.admissions.read().await;
     S::admit(&controller, &object, Some(&stored)).await?;

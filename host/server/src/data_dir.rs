@@ -10,6 +10,8 @@ use std::{
 
 use anyhow::{Context, Result};
 use scission_model::refuse_newer_format;
+use scission_storage::ARCHIVES_ROOT;
+use scission_store::{Embedded, Reserve};
 use serde::{Deserialize, Serialize};
 
 const CONTACT_FILE: &str = "server.json";
@@ -76,6 +78,31 @@ impl DataDir {
         self.0.join("resources.redb")
     }
 
+    /// Opens the database, or creates it in a directory that has never had one. Starting afresh in any other would
+    /// hide the loss, and garbage collection would then delete the archives too.
+    pub fn open_database(&self) -> Result<Embedded> {
+        let path = self.database();
+        let refusal = |problem: &str| {
+            anyhow::anyhow!(
+                "{} {problem}; replace it with a good copy, or run `scission restore BACKUP` with a new --data-dir; \
+                 to start with nothing, choose a new --data-dir",
+                path.display()
+            )
+        };
+        let traces =
+            [Reserve::beside(&path).path().to_owned(), self.0.join("audit.log"), self.archives().join(ARCHIVES_ROOT)];
+        match fs::metadata(&path) {
+            Ok(file) if file.len() == 0 => Err(refusal("is empty")),
+            Err(error) if error.kind() == ErrorKind::NotFound && traces.iter().any(|trace| trace.exists()) => {
+                Err(refusal("is missing, though this data directory has been used"))
+            }
+            _ => Embedded::open(&path).map_err(|error| match error.kind {
+                scission_model::ErrorKind::Corrupt => anyhow::Error::new(error).context(refusal("is damaged")),
+                _ => error.into(),
+            }),
+        }
+    }
+
     pub fn archives(&self) -> PathBuf {
         self.0.join("storage")
     }
@@ -98,7 +125,9 @@ impl DataDir {
     }
 
     pub fn write_contact(&self, contact: &Contact) -> Result<()> {
-        self.write_privately(CONTACT_FILE, &serde_json::to_vec_pretty(contact)?)
+        let json = serde_json::to_vec_pretty(contact)?;
+        // The server must start on a full disk, so that its data can be deleted.
+        Reserve::beside(&self.database()).lend(|| self.write_privately(CONTACT_FILE, &json))
     }
 
     pub fn remove_contact(&self) {

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
-use scission_model::{Digest, Error, Name, Result};
+use scission_model::{Digest, Error, ErrorKind, Name, Result};
 use tokio::io::AsyncRead;
 use tokio_util::io::ReaderStream;
 
@@ -22,6 +22,9 @@ pub trait Archives: Send + Sync {
 
     /// Fails unless the archive is there, and renews its grace period.
     async fn renew(&self, namespace: &Name, digest: Digest) -> Result<()>;
+
+    /// Has storage read the whole archive. Returns the error that a download would give if it is missing or corrupt.
+    async fn damage(&self, namespace: &Name, digest: Digest) -> Result<Option<Error>>;
 }
 
 pub fn stream_of(reader: impl AsyncRead + Send + 'static) -> ByteStream {
@@ -34,6 +37,14 @@ pub fn switched_off() -> Error {
         "the archive needs storage, which is switched off on this server (--no-storage), so archives hold at most {} KiB",
         scission_model::MAX_LITERAL_BYTES / 1024
     ))
+}
+
+/// Tells an archive's own damage from a failure to read it.
+pub(crate) fn damage_in(read: Result<()>) -> Result<Option<Error>> {
+    match read {
+        Err(error) if matches!(error.kind, ErrorKind::NotFound | ErrorKind::Corrupt) => Ok(Some(error)),
+        other => other.map(|()| None),
+    }
 }
 
 pub(crate) fn missing(namespace: &Name, digest: Digest) -> Error {

@@ -5,8 +5,10 @@ use std::{path::PathBuf, str::FromStr, sync::Arc};
 use object_store::{ObjectStore, aws::AmazonS3Builder, local::LocalFileSystem, path::Path, prefix::PrefixStore};
 use scission_model::{Digest, Error, Name, Result};
 
+use crate::timeouts::StallTimeouts;
+
 /// The prefix of every key. It includes the format version of the layout.
-pub(crate) const ROOT: &str = "scission-archives-v1";
+pub const ROOT: &str = "scission-archives-v1";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Location {
@@ -47,6 +49,8 @@ impl Location {
                     .iter()
                     .any(|name| std::env::var(name).is_ok_and(|endpoint| endpoint.starts_with("http://")));
                 let s3 = AmazonS3Builder::from_env().with_bucket_name(bucket).with_allow_http(plain_http);
+                // Google Cloud Storage has no bulk delete, and archives are deleted one at a time anyway.
+                let s3 = s3.with_disable_bulk_delete(true).with_http_connector(StallTimeouts);
                 Ok(Arc::new(PrefixStore::new(s3.build().map_err(Error::wrap_invalid)?, prefix.as_str())))
             }
         }

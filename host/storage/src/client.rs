@@ -9,7 +9,12 @@ use reqwest::{Body, Method, RequestBuilder, StatusCode};
 use scission_api::{Client, retrying, transport_error};
 use scission_model::{Digest, Error, Hasher, Name, Result, wire::Uploaded};
 
-use crate::{Archives, ByteStream, archives::missing, verify::verified};
+use crate::{
+    Archives, ByteStream,
+    archives::{damage_in, missing},
+    timeouts::{ending_on_silence, unless_silent},
+    verify::verified,
+};
 
 /// How long a download is retried. Storage has only one pod, so it is briefly unavailable during an upgrade.
 const RESTART_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(45);
@@ -37,11 +42,12 @@ impl Archives for StorageClient {
     }
 
     async fn download(&self, namespace: &Name, digest: Digest) -> Result<ByteStream> {
-        let response = retrying(RESTART_TIMEOUT, || self.0.send(self.request(Method::GET, namespace, digest))).await?;
+        let attempt = || unless_silent(self.0.send(self.request(Method::GET, namespace, digest)));
+        let response = retrying(RESTART_TIMEOUT, attempt).await?;
         let content = response.bytes_stream().map_err(move |error| {
             transport_error(error).about(format_args!("archive {digest} is corrupt, or its download was interrupted"))
         });
-        Ok(verified(content.boxed(), digest))
+        Ok(verified(ending_on_silence(content.boxed()), digest))
     }
 
     async fn renew(&self, namespace: &Name, digest: Digest) -> Result<()> {
@@ -50,5 +56,10 @@ impl Archives for StorageClient {
             return Err(missing(namespace, digest));
         }
         Client::successful(response).await.map(drop)
+    }
+
+    async fn damage(&self, namespace: &Name, digest: Digest) -> Result<Option<Error>> {
+        let request = self.0.request(Method::GET, &format!("/v1/archive/verify?namespace={namespace}&id={digest}"));
+        damage_in(self.0.send(request).await.map(drop))
     }
 }

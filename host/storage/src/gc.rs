@@ -106,7 +106,7 @@ fn is_collectable(package: &Package, cutoff: Timestamp) -> bool {
 }
 
 /// Returns, for each namespace with unfinished builds, when the earliest one started.
-fn earliest_builds(packages: &[Package]) -> HashMap<Name, Timestamp> {
+pub(crate) fn earliest_builds(packages: &[Package]) -> HashMap<Name, Timestamp> {
     let mut earliest = HashMap::new();
     for package in packages {
         let started = match package.build_status() {

@@ -3,14 +3,17 @@
 
 mod archives;
 mod bucket;
+mod check;
 mod client;
 mod gc;
 mod routes;
 mod service;
+mod superseded;
+mod timeouts;
 mod verify;
 
 pub use archives::{Archives, ByteStream, stream_of, switched_off};
-pub use bucket::Location;
+pub use bucket::{Location, ROOT as ARCHIVES_ROOT};
 pub use client::StorageClient;
 pub use gc::Collector;
 pub use routes::{endpoints, routes};

@@ -14,11 +14,11 @@ use schemars::JsonSchema;
 use scission_api::{ApiResult, Caller, Endpoints, Operation, Query, Verb};
 use scission_model::{
     Digest, Error, Name, Result,
-    wire::{Collected, Uploaded},
+    wire::{Collected, Finding, List, Uploaded},
 };
 use serde::Deserialize;
 
-use crate::{Archives, Collector, Storage, switched_off};
+use crate::{Archives, Collector, Storage, check::check, switched_off};
 
 const RESOURCE: &str = "archives";
 /// The multipart field that Fission's clients send.
@@ -44,6 +44,17 @@ pub fn endpoints() -> Endpoints<Arc<Collector>> {
             upload,
         )
         .with(archive(Method::DELETE, "Delete an archive"), delete)
+        .with(
+            Operation::new(Method::GET, "/v1/archive/verify", "Check an archive against its checksum")
+                .query::<Target>(),
+            verify,
+        )
+        .with(
+            Operation::new(Method::GET, "/v1/checks", "Check every archive that is in use")
+                .query::<Within>()
+                .gives::<List<Finding>>(),
+            check_all,
+        )
         .with(Operation::new(Method::POST, "/v1/gc", "Collect garbage").query::<Scope>().gives::<Collected>(), collect)
 }
 
@@ -131,6 +142,30 @@ async fn delete(
     // S3 reports success when it deletes a missing object, so check first.
     storage.head(&target.namespace, target.id()?).await?;
     Ok(storage.delete(&target.namespace, target.id()?).await?)
+}
+
+async fn verify(
+    caller: Caller,
+    State(collector): State<Arc<Collector>>,
+    Query(target): Query<Target>,
+) -> ApiResult<()> {
+    let storage = target.authorize(&caller, Verb::Get, &collector).await?;
+    Ok(storage.verify(&target.namespace, target.id()?).await?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Within {
+    namespace: Option<Name>,
+}
+
+async fn check_all(
+    caller: Caller,
+    State(collector): State<Arc<Collector>>,
+    Query(Within { namespace }): Query<Within>,
+) -> ApiResult<Json<List<Finding>>> {
+    caller.may(Verb::List, RESOURCE, namespace.as_ref()).await?;
+    let storage = collector.storage.as_deref().ok_or_else(switched_off)?;
+    Ok(Json(List::whole(check(&collector.store, storage, namespace.as_ref()).await?)))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -22,7 +22,12 @@ use tokio::{
     sync::RwLock,
 };
 
-use crate::{Archives, ByteStream, Location, archives::missing, bucket, stream_of, verify::verified};
+use crate::{
+    Archives, ByteStream, Location,
+    archives::{damage_in, missing},
+    bucket, stream_of,
+    verify::verified,
+};
 
 /// How many parts of 10 MiB go to S3 at once. This bounds an upload's memory.
 const PARALLEL_PARTS: usize = 2;
@@ -37,10 +42,17 @@ pub struct Storage {
     quota: NamespaceLimits,
     /// The uploads in progress, for each namespace that has any.
     uploads: Mutex<HashMap<Name, Weak<NamespaceUploads>>>,
-    /// When each archive was last renewed. S3 cannot update an object's own time without copying the object.
-    renewed: Mutex<HashMap<(Name, Digest), Timestamp>>,
+    /// Each archive's latest renewal. S3 cannot update an object's own time without copying the object.
+    renewed: Mutex<HashMap<(Name, Digest), Renewal>>,
     /// Garbage collection holds this exclusively from the last check of an archive's age until it is deleted.
     deleting: RwLock<()>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Renewal {
+    pub time: Timestamp,
+    /// How many uploads of the archive have not yet been followed by an object that refers to it.
+    pub unclaimed_uploads: u64,
 }
 
 #[derive(Default)]
@@ -123,7 +135,7 @@ impl Storage {
                 others.map(|other| other.size.max(BLOCK_BYTES)).sum::<u64>() + size,
             )?;
         }
-        self.note_renewal(namespace, id).await;
+        self.note_upload(namespace, id).await;
         // The archive is written even if it exists already, which repairs a corrupt copy.
         let mut writer =
             BufWriter::new(self.objects.clone(), bucket::key(namespace, id)).with_max_concurrency(PARALLEL_PARTS);
@@ -146,9 +158,30 @@ impl Storage {
         Upload { namespace: uploads, bytes: 0 }
     }
 
-    async fn note_renewal(&self, namespace: &Name, digest: Digest) {
+    async fn note_upload(&self, namespace: &Name, digest: Digest) {
         let _no_deletion = self.deleting.read().await;
-        self.renewed.lock().insert((namespace.clone(), digest), Timestamp::now());
+        let mut renewed = self.renewed.lock();
+        let renewal = renewed.entry((namespace.clone(), digest)).or_default();
+        renewal.time = Timestamp::now();
+        renewal.unclaimed_uploads += 1;
+    }
+
+    /// Records that an object has begun to refer to the archive.
+    pub(crate) fn claim(&self, namespace: &Name, digest: Digest) {
+        if let Some(renewal) = self.renewed.lock().get_mut(&(namespace.clone(), digest)) {
+            renewal.unclaimed_uploads = renewal.unclaimed_uploads.saturating_sub(1);
+        }
+    }
+
+    pub(crate) fn renewal(&self, namespace: &Name, digest: Digest) -> Option<Renewal> {
+        self.renewed.lock().get(&(namespace.clone(), digest)).copied()
+    }
+
+    /// Reads the whole archive, and fails if it is missing or corrupt.
+    pub(crate) async fn verify(&self, namespace: &Name, digest: Digest) -> Result<()> {
+        let (_, mut content) = self.get(namespace, digest).await?;
+        while content.try_next().await?.is_some() {}
+        Ok(())
     }
 
     pub(crate) async fn head(&self, namespace: &Name, digest: Digest) -> Result<ObjectMeta> {
@@ -180,8 +213,8 @@ impl Storage {
     pub(crate) async fn delete_if_older(&self, namespace: &Name, digest: Digest, cutoff: Timestamp) -> Result<bool> {
         let _exclusive = self.deleting.write().await;
         let written = self.head(namespace, digest).await?.last_modified.timestamp_millis();
-        let renewed = self.renewed.lock().get(&(namespace.clone(), digest)).copied();
-        if written > cutoff.as_millisecond() || renewed.is_some_and(|renewed| renewed >= cutoff) {
+        let renewal = self.renewal(namespace, digest);
+        if written > cutoff.as_millisecond() || renewal.is_some_and(|renewal| renewal.time >= cutoff) {
             return Ok(false);
         }
         self.delete(namespace, digest).await.map(|()| true)
@@ -208,7 +241,11 @@ impl Archives for Storage {
     async fn renew(&self, namespace: &Name, digest: Digest) -> Result<()> {
         let _no_deletion = self.deleting.read().await;
         self.head(namespace, digest).await?;
-        self.renewed.lock().insert((namespace.clone(), digest), Timestamp::now());
+        self.renewed.lock().entry((namespace.clone(), digest)).or_default().time = Timestamp::now();
         Ok(())
+    }
+
+    async fn damage(&self, namespace: &Name, digest: Digest) -> Result<Option<Error>> {
+        damage_in(self.verify(namespace, digest).await)
     }
 }

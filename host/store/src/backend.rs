@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use futures::stream::BoxStream;
-use scission_model::{Key, Result, Spec};
+use scission_model::{Key, Name, Result, Spec};
 use serde_json::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,7 +48,8 @@ impl<T> Event<T> {
 pub trait Backend: Send + Sync {
     async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>>;
 
-    async fn list(&self, kind: Kind) -> Result<Vec<Value>>;
+    /// Lists the objects of one namespace, or of all.
+    async fn list(&self, kind: Kind, namespace: Option<&Name>) -> Result<Vec<Value>>;
 
     /// Sets the uid, generation, version and creation time. Any status is dropped.
     async fn create(&self, kind: Kind, key: &Key, object: Value) -> Result<Value>;

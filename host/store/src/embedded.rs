@@ -3,6 +3,7 @@
 
 use std::{
     collections::BTreeMap,
+    fs, io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -11,11 +12,11 @@ use async_trait::async_trait;
 use futures::{StreamExt, channel::mpsc, stream::BoxStream};
 use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
-use redb::{Database, DatabaseError, ReadableDatabase, ReadableTable, TableDefinition};
-use scission_model::{Error, ErrorKind, Key, Result, wire::Dump};
+use redb::{Database, DatabaseError, ReadableDatabase, ReadableTable, StorageError, TableDefinition};
+use scission_model::{Error, ErrorKind, Key, Name, Result, wire::Dump};
 use serde_json::{Value, json};
 
-use crate::{Backend, Event, Kind, Part};
+use crate::{Backend, Event, Kind, Part, Reserve};
 
 const FORMAT_VERSION: u64 = 1;
 const META: TableDefinition<&str, u64> = TableDefinition::new("meta");
@@ -26,13 +27,16 @@ const CACHE_BYTES: usize = 16 << 20;
 
 pub struct Embedded(Arc<File>);
 
+type Watcher = (Kind, mpsc::UnboundedSender<Event>);
+
 struct File {
     path: PathBuf,
+    reserve: Reserve,
     /// After a failed write, as on a full disk, redb refuses everything until it is opened again. This is
     /// `None` from the failure until then.
     database: RwLock<Option<Database>>,
     /// Each write holds this lock throughout, so that watchers hear of writes in order.
-    watchers: Mutex<Vec<(Kind, mpsc::UnboundedSender<Event>)>>,
+    watchers: Mutex<Vec<Watcher>>,
 }
 
 fn fault(error: impl Into<redb::Error>) -> Error {
@@ -40,8 +44,15 @@ fn fault(error: impl Into<redb::Error>) -> Error {
 }
 
 impl Embedded {
+    /// Opens the database, or creates one if there is no file. An empty file is refused.
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self(Arc::new(File { path: path.into(), database: Some(open(path)?).into(), watchers: Mutex::default() })))
+        let reserve = Reserve::beside(path);
+        if !path.try_exists()? {
+            create(path).map_err(|error| error.about(path.display()))?;
+            reserve.refill();
+        }
+        let database = RwLock::new(Some(reserve.lend(|| open(path))?));
+        Ok(Self(Arc::new(File { path: path.into(), reserve, database, watchers: Mutex::default() })))
     }
 
     /// Returns every object, read in one transaction.
@@ -61,12 +72,13 @@ impl Embedded {
             }
             Ok(Dump { format_version: FORMAT_VERSION, version, objects })
         };
-        self.blocking(move |file| file.with(read)).await
+        self.blocking(move |file| file.read(read)).await
     }
 
     /// Creates a database file from a dump.
     pub fn restore(path: &Path, dump: &Dump) -> Result<()> {
         scission_model::refuse_newer_format("the backup", dump.format_version, FORMAT_VERSION)?;
+        create(path)?;
         let database = open(path)?;
         let transaction = database.begin_write().map_err(fault)?;
         {
@@ -81,9 +93,7 @@ impl Embedded {
 
     async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&File) -> Result<T> + Send + 'static) -> Result<T> {
         let file = self.0.clone();
-        tokio::task::spawn_blocking(move || file.reopen_if_failed().and_then(|()| work(&file)))
-            .await
-            .map_err(Error::wrap_internal)?
+        tokio::task::spawn_blocking(move || work(&file)).await.map_err(Error::wrap_internal)?
     }
 
     async fn write(
@@ -97,12 +107,29 @@ impl Embedded {
     }
 }
 
+/// The file gets its name only once it is complete, so that a crash leaves none that looks damaged.
+fn create(path: &Path) -> Result<()> {
+    let unfinished = path.with_extension("new");
+    fs::File::create(&unfinished)?;
+    stamp(&Database::create(&unfinished).map_err(fault)?)?;
+    fs::rename(unfinished, path)?;
+    Ok(fs::File::open(std::path::absolute(path)?.with_file_name(""))?.sync_all()?)
+}
+
 fn open(path: &Path) -> Result<Database> {
-    let opened = Database::builder().set_cache_size(CACHE_BYTES).create(path).map_err(|error| match error {
+    let opened = Database::builder().set_cache_size(CACHE_BYTES).open(path).map_err(|error| match error {
         DatabaseError::DatabaseAlreadyOpen => Error::conflict("another server has the database open"),
+        DatabaseError::Storage(damage) if is_damage(&damage) => Error::new(ErrorKind::Corrupt, damage),
         other => fault(other),
     });
     opened.and_then(|database| stamp(&database).map(|()| database)).map_err(|error| error.about(path.display()))
+}
+
+fn is_damage(error: &StorageError) -> bool {
+    match error {
+        StorageError::Io(cause) => matches!(cause.kind(), io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof),
+        other => matches!(other, StorageError::Corrupted(_)),
+    }
 }
 
 /// Refuses a database in a newer format, and records the format version in a new database.
@@ -142,53 +169,71 @@ impl File {
         )
     }
 
+    /// A read fails if another thread's write has just failed, so it is tried again once that write has ended.
+    fn read<T>(&self, work: impl Fn(&Database) -> Result<T>) -> Result<T> {
+        self.with(&work).or_else(|_| {
+            let watchers = self.watchers.lock();
+            self.reserve.lend(|| self.reopen_if_failed(&watchers))?;
+            self.with(&work)
+        })
+    }
+
     /// Opens the file again if a write has failed. That write may have reached the disk after all, so every watcher
     /// gets a fresh list.
-    fn reopen_if_failed(&self) -> Result<()> {
+    fn reopen_if_failed(&self, watchers: &[Watcher]) -> Result<()> {
         if self.database.read().is_some() {
             return Ok(());
         }
-        let watchers = self.watchers.lock();
-        if self.database.read().is_none() {
-            *self.database.write() = Some(open(&self.path)?);
-            for (kind, sender) in watchers.iter() {
-                let _ = sender.unbounded_send(Event::Listed(self.list(*kind)?));
-            }
+        let database = open(&self.path)?;
+        for (kind, sender) in watchers {
+            let _ = sender.unbounded_send(Event::Listed(list(&database, kind.plural)?));
         }
+        *self.database.write() = Some(database);
         Ok(())
-    }
-
-    fn objects(&self) -> Result<redb::ReadOnlyTable<&'static str, &'static [u8]>> {
-        self.with(|database| database.begin_read().map_err(fault)?.open_table(OBJECTS).map_err(fault))
-    }
-
-    fn get(&self, path: &str) -> Result<Option<Value>> {
-        let objects = self.objects()?;
-        let found = objects.get(path).map_err(fault)?;
-        Ok(found.map(|json| serde_json::from_slice(json.value())).transpose()?)
-    }
-
-    fn list(&self, kind: Kind) -> Result<Vec<Value>> {
-        let objects = self.objects()?;
-        // `0` is the character after `/`.
-        let (start, end) = (format!("{}/", kind.plural), format!("{}0", kind.plural));
-        let range = objects.range(start.as_str()..end.as_str()).map_err(fault)?;
-        range.map(|entry| Ok(serde_json::from_slice(entry.map_err(fault)?.1.value())?)).collect()
     }
 
     fn write(&self, kind: Kind, path: &str, change: impl FnOnce(Option<Value>) -> Result<Write>) -> Result<Value> {
         let mut watchers = self.watchers.lock();
-        let (mut object, keep) = match change(self.get(path)?)? {
+        self.reserve.lend(|| self.reopen_if_failed(&watchers))?;
+        let (mut object, keep) = match change(self.with(|database| get(database, path))?)? {
             Write::Put(object) => (object, true),
             Write::Remove(object) => (object, false),
             Write::Unchanged(object) => return Ok(object),
         };
-        self.with(|database| commit(database, path, &mut object, keep))
-            .inspect_err(|_| *self.database.write() = None)?;
+        let mut attempt = || {
+            self.reopen_if_failed(&watchers)?;
+            let committed = self.with(|database| commit(database, path, &mut object, keep));
+            committed.inspect_err(|_| *self.database.write() = None)
+        };
+        if keep {
+            attempt()?;
+        } else {
+            self.reserve.lend(attempt)?;
+        }
+        self.reserve.refill();
         let event = if keep { Event::Applied } else { Event::Deleted };
         watchers.retain(|(watched, sender)| *watched != kind || sender.unbounded_send(event(object.clone())).is_ok());
         Ok(object)
     }
+}
+
+fn objects(database: &Database) -> Result<redb::ReadOnlyTable<&'static str, &'static [u8]>> {
+    database.begin_read().map_err(fault)?.open_table(OBJECTS).map_err(fault)
+}
+
+fn get(database: &Database, path: &str) -> Result<Option<Value>> {
+    let objects = objects(database)?;
+    let found = objects.get(path).map_err(fault)?;
+    Ok(found.map(|json| serde_json::from_slice(json.value())).transpose()?)
+}
+
+/// Returns the objects whose paths are below `parent`.
+fn list(database: &Database, parent: &str) -> Result<Vec<Value>> {
+    let objects = objects(database)?;
+    // `0` is the character after `/`.
+    let (start, end) = (format!("{parent}/"), format!("{parent}0"));
+    let range = objects.range(start.as_str()..end.as_str()).map_err(fault)?;
+    range.map(|entry| Ok(serde_json::from_slice(entry.map_err(fault)?.1.value())?)).collect()
 }
 
 fn commit(database: &Database, path: &str, object: &mut Value, keep: bool) -> Result<()> {
@@ -233,11 +278,12 @@ fn copy_field(from: &Value, to: &mut Value, field: &str) {
 impl Backend for Embedded {
     async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>> {
         let path = path(kind, key);
-        self.blocking(move |file| file.get(&path)).await
+        self.blocking(move |file| file.read(|database| get(database, &path))).await
     }
 
-    async fn list(&self, kind: Kind) -> Result<Vec<Value>> {
-        self.blocking(move |file| file.list(kind)).await
+    async fn list(&self, kind: Kind, namespace: Option<&Name>) -> Result<Vec<Value>> {
+        let parent = namespace.map_or_else(|| kind.plural.into(), |namespace| format!("{}/{namespace}", kind.plural));
+        self.blocking(move |file| file.read(|database| list(database, &parent))).await
     }
 
     async fn create(&self, kind: Kind, key: &Key, mut object: Value) -> Result<Value> {
@@ -280,7 +326,9 @@ impl Backend for Embedded {
         self.blocking(move |file| {
             let (sender, receiver) = mpsc::unbounded();
             let mut watchers = file.watchers.lock();
-            sender.unbounded_send(Event::Listed(file.list(kind)?)).map_err(Error::wrap_internal)?;
+            file.reserve.lend(|| file.reopen_if_failed(&watchers))?;
+            let objects = file.with(|database| list(database, kind.plural))?;
+            sender.unbounded_send(Event::Listed(objects)).map_err(Error::wrap_internal)?;
             watchers.push((kind, sender));
             Ok(receiver.boxed())
         })
@@ -291,6 +339,18 @@ impl Backend for Embedded {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_crash_during_creation_does_no_harm_and_an_empty_file_is_refused() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("db");
+        fs::write(path.with_extension("new"), "half written").unwrap();
+        drop(Embedded::open(&path).unwrap());
+
+        fs::write(&path, "").unwrap();
+        assert!(Embedded::open(&path).is_err());
+        assert_eq!(path.metadata().unwrap().len(), 0);
+    }
 
     #[test]
     fn a_newer_format_is_refused_and_left_alone() {

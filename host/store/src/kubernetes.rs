@@ -9,7 +9,7 @@ use kube::{
         Preconditions,
     },
 };
-use scission_model::{API_VERSION, Error, ErrorKind, Key, Result, TokenSpec};
+use scission_model::{API_VERSION, Error, ErrorKind, Key, Name, Result, TokenSpec};
 use serde_json::{Value, json};
 
 use crate::{Backend, Event, Kind, Part, core_data, follow, from_kube};
@@ -25,12 +25,12 @@ fn to_value(object: DynamicObject) -> Value {
 }
 
 impl CustomResources {
-    fn api(&self, kind: Kind, key: Option<&Key>) -> Api<DynamicObject> {
+    fn api(&self, kind: Kind, namespace: Option<&Name>) -> Api<DynamicObject> {
         let (group, version) = API_VERSION.split_once('/').unwrap_or_default();
         let resource =
             ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind.name), kind.plural);
-        match key {
-            Some(key) => Api::namespaced_with(self.client.clone(), &key.namespace, &resource),
+        match namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &resource),
             None => Api::all_with(self.client.clone(), &resource),
         }
     }
@@ -42,12 +42,12 @@ impl Backend for CustomResources {
         if core_data::holds(kind) {
             return core_data::get(&self.client, kind, key).await;
         }
-        Ok(self.api(kind, Some(key)).get_opt(&key.name).await.map_err(from_kube)?.map(to_value))
+        Ok(self.api(kind, Some(&key.namespace)).get_opt(&key.name).await.map_err(from_kube)?.map(to_value))
     }
 
-    async fn list(&self, kind: Kind) -> Result<Vec<Value>> {
+    async fn list(&self, kind: Kind, namespace: Option<&Name>) -> Result<Vec<Value>> {
         Ok(self
-            .api(kind, None)
+            .api(kind, namespace)
             .list(&ListParams::default())
             .await
             .map_err(from_kube)?
@@ -57,7 +57,8 @@ impl Backend for CustomResources {
     }
 
     async fn create(&self, kind: Kind, key: &Key, object: Value) -> Result<Value> {
-        let created = self.api(kind, Some(key)).create(&PostParams::default(), &serde_json::from_value(object)?).await;
+        let created =
+            self.api(kind, Some(&key.namespace)).create(&PostParams::default(), &serde_json::from_value(object)?).await;
         created.map(to_value).map_err(|error| match from_kube(error) {
             error if error.kind == ErrorKind::NotFound => Error::wrap_invalid(error),
             error => error,
@@ -73,7 +74,7 @@ impl Backend for CustomResources {
         let set =
             |path: &&str| json!({ "op": "add", "path": path, "value": object.pointer(path).unwrap_or(&json!({})) });
         let patch = Patch::<()>::Json(serde_json::from_value(paths.iter().map(set).collect())?);
-        let (api, parameters) = (self.api(kind, Some(key)), PatchParams::default());
+        let (api, parameters) = (self.api(kind, Some(&key.namespace)), PatchParams::default());
         let patched = match part {
             Part::Spec => api.patch(&key.name, &parameters, &patch).await,
             Part::Status => api.patch_status(&key.name, &parameters, &patch).await,
@@ -83,7 +84,7 @@ impl Backend for CustomResources {
 
     async fn delete(&self, kind: Kind, key: &Key, version: Option<&str>) -> Result<()> {
         let only = Preconditions { resource_version: version.map(Into::into), uid: None };
-        self.api(kind, Some(key))
+        self.api(kind, Some(&key.namespace))
             .delete(&key.name, &DeleteParams::default().preconditions(only))
             .await
             .map(drop)

@@ -9,6 +9,7 @@ mod kube_client;
 mod kubernetes;
 mod mirror;
 mod queue;
+mod reserve;
 mod table;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use kube_client::{follow, from_kube};
 pub use kubernetes::CustomResources;
 pub use mirror::{Change, Mirror};
 pub use queue::{Queue, Reconcile};
+pub use reserve::Reserve;
 use scission_model::{
     Catalog, ConfigMapSpec, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key, Name,
     PackageSpec, ResolvedEnvironment, Result, RevisionSpec, RouteSpec, SecretSpec, Spec, TimerSpec, TokenSpec,

@@ -4,7 +4,7 @@
 use std::{ops::Deref, sync::Arc, time::Duration};
 
 use futures::StreamExt;
-use scission_model::{Error, ErrorKind, Key, Object, Result, Spec};
+use scission_model::{Error, ErrorKind, Key, Name, Object, Result, Spec};
 use tokio::time::timeout;
 
 use crate::{Backend, Kind, Mirror, Part, mirror::parse};
@@ -56,7 +56,12 @@ impl<S: Spec> Table<S> {
 
     /// Reads every object from the backend, rather than from the mirror.
     pub async fn fetch_all(&self) -> Result<Vec<Object<S>>> {
-        self.backend.list(Self::KIND).await?.into_iter().map(parse).collect()
+        self.fetch_in(None).await
+    }
+
+    /// As `fetch_all`, but for one namespace if one is given.
+    pub async fn fetch_in(&self, namespace: Option<&Name>) -> Result<Vec<Object<S>>> {
+        self.backend.list(Self::KIND, namespace).await?.into_iter().map(parse).collect()
     }
 
     pub async fn create(&self, object: &Object<S>) -> Result<Object<S>> {

@@ -82,3 +82,48 @@ fn collection_spares_a_package_that_is_building() {
     t.run("storage gc --grace 0");
     assert_eq!((t.names("pkg").len(), t.archives().len()), (1, 1));
 }
+
+#[test]
+fn superseded_archives_are_removed_without_a_command_and_no_others_are() {
+    let t = Tenant::new();
+    let source = |version: u64| format!("{version} {}", ".".repeat(600_000));
+    let [first, second, third] = [0, 1, 2].map(|version| Digest::of(source(version)).to_string());
+    t.add_toy_environment("");
+    t.write("deleted.toy", source(99)).run("fn create --code deleted.toy");
+    t.run(&format!("pkg delete --force --name {}", t.package_of("deleted")));
+    t.run("fn delete --name deleted");
+    t.api("POST", "/v1/archive?namespace=@", "not yet referred to").ok();
+    t.write("f.toy", source(0)).publish("f", "--code f.toy");
+    t.run("pkg create --name sharer --code f.toy");
+    let before = t.archives();
+    assert!(before.contains(&first));
+
+    // Another client has uploaded the second version, and has yet to create its package.
+    t.api("POST", "/v1/archive?namespace=@", source(1)).ok();
+    for version in 1..7 {
+        t.write("f.toy", source(version)).run("fn update --code f.toy");
+    }
+    // The additions are that upload, the latest source, and the outputs of three revisions.
+    eventually("the superseded archives are gone", || t.archives().len() <= before.len() + 5);
+    let after = t.archives();
+    assert!(before.iter().chain([&second]).all(|id| after.contains(id)) && !after.contains(&third), "{after:?}");
+    assert_eq!(after.len(), before.len() + 5);
+    t.run("fn rollback --name f");
+    assert!(t.get("/f").ok() == source(5));
+}
+
+#[test]
+fn check_fails_for_a_missing_archive_and_the_same_code_mends_it() {
+    let t = Tenant::new();
+    t.deploy("f", HELLO, "");
+    for mend in ["fn update --code f.js", "fn create --name twin --code f.js"] {
+        let id = t.archives().remove(0);
+        t.api("DELETE", &format!("/v1/archive?namespace=@&id={id}"), ()).ok();
+        let found = t.attempt("check").failed_with("does not work").stdout;
+        assert_contains(&found, &format!("storage has no archive {id}"));
+        t.run(mend);
+        assert_contains(&t.run("check"), "all 1 archives in use are intact");
+        // A rebuild that is still under way would hide the next loss.
+        eventually("all is built", || t.run("pkg list").matches("succeeded").count() == t.names("pkg").len());
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    io::Write,
     process::Command,
     sync::atomic::{AtomicBool, Ordering::SeqCst},
     time::Duration,
@@ -118,15 +119,39 @@ fn a_full_disk_fails_the_write_and_loses_nothing() {
     write("kept.js", HELLO.into());
     run("fn create --code kept.js").succeeded();
 
-    assert!(fs::write(data.join("ballast"), vec![0; 16 << 20]).is_err());
+    let doomed: Vec<_> = (0..4).map(|index| format!("doomed{index}")).collect();
+    for name in &doomed {
+        write("doomed.js", answering(name).into());
+        run(&format!("fn create --name {name} --code doomed.js")).succeeded();
+    }
+
+    let fill = || {
+        let mut ballast = fs::File::options().create(true).append(true).open(data.join("ballast")).unwrap();
+        assert!(ballast.write_all(&vec![0; 16 << 20]).is_err());
+    };
+    fill();
     write("kept.js", (answering("new") + &" ".repeat(600_000)).into());
     run("fn update --code kept.js").failed_with("No space left");
-    write("value", noise(900_000, 1));
-    run("secret create --name s --from-file value").failed_with("No space left");
+    write("large", noise(900_000, 1));
+    run("secret create --name s --from-file large").failed_with("No space left");
     assert_eq!(run("fn test --name kept").succeeded().stdout, "hello");
 
+    // These use up the pages that are free inside the database, so that a deletion needs new ones.
+    write("value", noise(2000, 2));
+    let create = |index: u32| run(&format!("secret create --name filler{index} --from-file value")).code;
+    assert!((0..2000).any(|index| create(index) != Some(0)));
+    for name in &doomed {
+        fill();
+        run(&format!("fn delete --name {name}")).succeeded();
+    }
+    eventually("their archives are collected", || {
+        fill();
+        run("storage gc --grace 0").succeeded();
+        fs::read_dir(data.join("storage/scission-archives-v1/default")).unwrap().count() == 1
+    });
+
     fs::remove_file(data.join("ballast")).unwrap();
-    run("secret create --name s --from-file value").succeeded();
+    run("secret create --name s --from-file large").succeeded();
     run("fn update --code kept.js").succeeded();
     assert_eq!(run("fn test --name kept").succeeded().stdout, "new");
 }

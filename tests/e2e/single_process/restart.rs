@@ -105,10 +105,8 @@ fn fault_20_disk_use_returns_to_its_baseline_after_a_hundred_updates() {
         t.write("app/index.js", answering(&version.to_string())).write("app/data.bin", noise(600_000, version));
         t.run(&format!("fn {verb} --source-files app"));
     };
-    let disk_use = || {
-        t.run("storage gc --grace 0");
-        files_under(&t.server().data_dir()).iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum::<u64>()
-    };
+    let disk_use =
+        || files_under(&t.server().data_dir()).iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum::<u64>();
     update("create", 0);
     let baseline = disk_use();
     (1..=100).for_each(|version| update("update", version));
@@ -149,4 +147,52 @@ fn termination_lets_a_request_in_flight_finish() {
     };
     assert_eq!(gate.hold(1, |_| t.get("/f?hold=1").ok(), terminate), ["1"]);
     assert!(t.server_mut().process.child.wait().unwrap().success());
+}
+
+#[test]
+fn check_fails_for_corrupt_archives_and_the_same_code_mends_them() {
+    let t = Tenant::on(Server::start(""));
+    t.write("app/index.js", HELLO).write("app/data.bin", noise(1_500_000, 1)).publish("f", "--source-files app");
+    t.server_mut().restart(|data| {
+        fs::remove_dir_all(data.join("cache/packages")).unwrap();
+        files_under(&data.join("storage")).iter().for_each(|path| corrupt(path));
+    });
+    assert_eq!(t.get("/f").status, 500);
+    let found = t.attempt("check").failed_with("does not work").stdout;
+    assert_contains(&found, &format!("function {}/f: archive", t.namespace));
+    assert_eq!(found.matches("is corrupt").count(), 2, "{found}");
+
+    t.run("fn update --name f --source-files app");
+    assert_eq!(t.get("/f").ok(), "hello");
+    t.run("check");
+}
+
+#[test]
+fn an_empty_damaged_or_missing_database_is_refused() {
+    let t = Tenant::on(Server::start(""));
+    t.run("configmap create --name kept --from-literal a=1");
+    let mut serve = t.server().serve_command();
+    t.server_mut().restart(|data| {
+        let (database, aside) = (data.join("resources.redb"), data.join("aside"));
+        fs::rename(&database, &aside).unwrap();
+        Outcome::of(&mut serve).failed_with("resources.redb is missing");
+        for (length, problem) in [(0, "resources.redb is empty"), (8192, "resources.redb is damaged")] {
+            fs::write(&database, vec![0; length]).unwrap();
+            assert_contains(&Outcome::of(&mut serve).failed_with(problem).stderr, "scission restore");
+        }
+        fs::rename(&aside, &database).unwrap();
+    });
+    assert_eq!(t.names("configmap"), ["kept"]);
+}
+
+#[test]
+fn superseded_archives_can_be_kept_for_the_command() {
+    let t = Tenant::on(Server::start("--keep-superseded"));
+    t.deploy("f", &answering("0"), "");
+    for version in 1..5 {
+        t.write("f.js", answering(&version.to_string())).run("fn update --code f.js");
+    }
+    // Without the flag, they would go in this time. A slow machine can only make the test miss that.
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    assert_eq!(t.archives().len(), 5);
 }

@@ -2,7 +2,7 @@ use std::fs;
 
 use crate::{
     anywhere::storage::{archives_round_trip, collection_spares_what_is_needed},
-    support::{Minio, Outcome, Server, Tenant},
+    support::{Minio, Outcome, Server, Tenant, assert_contains, noise},
 };
 
 fn tenant_on(minio: &Minio) -> Tenant {
@@ -39,4 +39,28 @@ fn fault_19_collection_in_a_bucket_spares_foreign_files() {
     assert!(foreign.iter().all(|key| keys.contains(key)) && keys.len() == foreign.len() + 4, "{keys:?}");
     t.server_mut().restart(|data| fs::remove_dir_all(data.join("cache/packages")).unwrap());
     assert_eq!(t.get("/f").ok(), "4");
+}
+
+fn transfer_and_collect_through_proxy(bytes: usize, bytes_per_second: u32, silence: &str) {
+    let minio = Minio::start("127.0.0.1");
+    let mut variables = minio.variables_through_proxy(bytes_per_second);
+    variables.push(("AWS_READ_TIMEOUT", silence.into()));
+    let t = Tenant::on(Server::start_with(&format!("--storage s3://{}", Minio::BUCKET), variables));
+    let content = noise(bytes, 5);
+    let id = t.api("POST", "/v1/archive?namespace=@", &content[..]).json()["id"].as_str().unwrap().to_owned();
+    assert!(t.api("GET", &format!("/v1/archive?namespace=@&id={id}"), ()).bytes == content);
+    assert_contains(&t.run("storage gc --grace 0"), "1 archives");
+    assert!(minio.keys().is_empty());
+}
+
+/// Each transfer lasts longer than the bucket may be silent.
+#[test]
+fn a_bucket_may_be_slow_and_lack_bulk_delete() {
+    transfer_and_collect_through_proxy(3 << 20, 1 << 20, "2s");
+}
+
+#[test]
+#[ignore = "slow: each transfer takes most of a minute"]
+fn twelve_mebibytes_cross_a_link_of_two_megabits() {
+    transfer_and_collect_through_proxy(12 << 20, 250_000, "30s");
 }

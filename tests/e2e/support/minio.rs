@@ -1,6 +1,11 @@
 //! A real MinIO. `cargo xtask test` puts one on the path.
 
-use std::{net::TcpListener, process::Command};
+use std::{
+    io::{Read, Write},
+    net::{Shutdown, TcpListener, TcpStream},
+    process::Command,
+    time::Duration,
+};
 
 use futures::TryStreamExt;
 use object_store::{
@@ -9,7 +14,7 @@ use object_store::{
 };
 use tempfile::TempDir;
 
-use super::{Running, eventually};
+use super::{Running, eventually, respond};
 
 const USER: &str = "scission-test";
 const PASSWORD: &str = "scission-test-password";
@@ -56,6 +61,23 @@ impl Minio {
         ]
     }
 
+    /// Returns the variables for a proxy before MinIO. It is slow, and it lacks bulk delete, as Google's S3 API does.
+    pub fn variables_through_proxy(&self, bytes_per_second: u32) -> Vec<(&'static str, String)> {
+        let (listener, minio) = (TcpListener::bind("127.0.0.1:0").unwrap(), self.endpoint.replace("http://", ""));
+        let mut variables = self.variables();
+        variables[0].1 = format!("http://{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                let Ok(server) = TcpStream::connect(&minio) else { return };
+                let backwards = (server.try_clone().unwrap(), client.try_clone().unwrap());
+                for (from, to) in [(client, server), backwards] {
+                    std::thread::spawn(move || relay(from, to, bytes_per_second));
+                }
+            }
+        });
+        variables
+    }
+
     fn with_client<T>(&self, act: impl AsyncFnOnce(AmazonS3) -> object_store::Result<T>) -> T {
         scission_api::install_tls_provider();
         let builder =
@@ -73,4 +95,20 @@ impl Minio {
             client.list(None).map_ok(|object| object.location.to_string()).try_collect().await
         })
     }
+}
+
+fn relay(mut from: TcpStream, mut to: TcpStream, bytes_per_second: u32) {
+    let mut buffer = [0; 16 * 1024];
+    while let Ok(length @ 1..) = from.read(&mut buffer) {
+        let chunk = &buffer[..length];
+        if chunk.starts_with(b"POST ") && String::from_utf8_lossy(chunk).contains("?delete") {
+            respond(&mut from, 400, "", b"<Error><Code>NotImplemented</Code></Error>");
+            break;
+        }
+        if to.write_all(chunk).is_err() {
+            break;
+        }
+        std::thread::sleep(Duration::from_secs(length as u64) / bytes_per_second);
+    }
+    let _ = to.shutdown(Shutdown::Both);
 }

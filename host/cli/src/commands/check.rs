@@ -8,7 +8,7 @@ use futures::StreamExt;
 use reqwest::Method;
 use scission_api::Client;
 use scission_model::{
-    EnvironmentSpec, FunctionSpec, Origin, Readiness, RouteSpec, Spec, TimerSpec, Truth,
+    EnvironmentSpec, ErrorKind, FunctionSpec, Origin, Readiness, RouteSpec, Spec, TimerSpec, Truth,
     wire::{Finding, List, Verdict},
 };
 use scission_storage::Archives;
@@ -58,7 +58,12 @@ async fn examine(api: &Api) -> Result<Vec<Finding>> {
     if !api.platform.kubernetes && api.platform.router_url.starts_with("http:") {
         findings.push(Finding::new("router", Verdict::Warning, probe(router(api)).await));
     }
-    findings.push(Finding::new("archives", Verdict::Failed, probe(archives(api)).await));
+    let probed = probe(archives(api)).await;
+    let can_verify = probed.is_ok() && api.platform.storage;
+    findings.push(Finding::new("archives", Verdict::Failed, probed));
+    if can_verify {
+        findings.extend(stored_code(api).await);
+    }
     for builtin in &api.platform.builtins.0 {
         let found =
             if let Origin::Missing(advice) = &builtin.origin { Err(advice.clone()) } else { Ok("built in".into()) };
@@ -92,7 +97,7 @@ async fn archives(api: &Api) -> Result<String> {
     }
     let content = futures::stream::iter([Ok("scission check".into())]).boxed();
     let id = match api.storage().upload(&api.namespace, content).await {
-        Err(error) if error.kind == scission_model::ErrorKind::Forbidden => {
+        Err(error) if error.kind == ErrorKind::Forbidden => {
             return Ok("not tried, since you may only read".into());
         }
         uploaded => uploaded?,
@@ -102,6 +107,22 @@ async fn archives(api: &Api) -> Result<String> {
         api.client.send(api.client.request(method, &path)).await?;
     }
     Ok("a test archive was written, read and deleted".into())
+}
+
+/// Has storage read the archives in use: in every namespace, unless one was named or the user may see only theirs.
+async fn stored_code(api: &Api) -> Vec<Finding> {
+    let own = format!("/v1/checks?namespace={}", api.namespace);
+    let mut checked =
+        api.client.get::<List<Finding>>(if api.namespace_given { own.as_str() } else { "/v1/checks" }).await;
+    if checked.as_ref().is_err_and(|error| error.kind == ErrorKind::Forbidden) {
+        checked = api.client.get(&own).await;
+    }
+    match checked {
+        Ok(findings) => findings.items,
+        // An older server has no such check.
+        Err(error) if error.kind == ErrorKind::NotFound => Vec::new(),
+        Err(error) => vec![Finding::new("stored code", Verdict::Failed, Err(error.message))],
+    }
 }
 
 async fn objects<S: Spec<Status: AsRef<Readiness>>>(api: &Api) -> Result<Finding> {

@@ -30,6 +30,9 @@ pub struct Pod {
     /// Where archives are kept. Without this flag, storage is switched off.
     #[arg(long)]
     pub(super) storage: Option<Location>,
+    /// Whether the archives of superseded code are kept until `storage gc` is run.
+    #[arg(long)]
+    pub(super) keep_superseded: bool,
     #[arg(long, default_value = "")]
     pub(super) router_url: String,
     #[arg(long, default_value = "text")]

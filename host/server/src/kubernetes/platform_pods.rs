@@ -119,10 +119,11 @@ impl Pod {
             )),
             None => None,
         };
-        Ok(Service {
-            routes: scission_storage::routes(Arc::new(Collector { store: self.open_store(cluster).await?, storage })),
-            leader: None,
-        })
+        let collector = Collector { store: self.open_store(cluster).await?, storage };
+        if !self.keep_superseded {
+            collector.start_removing_superseded();
+        }
+        Ok(Service { routes: scission_storage::routes(Arc::new(collector)), leader: None })
     }
 
     async fn buildmgr(&self, cluster: &Cluster, metrics: &mut Registry) -> Result<Service> {

@@ -39,6 +39,9 @@ pub struct Serve {
     /// Run without storage; every archive must then fit in 512 KiB
     #[arg(long, conflicts_with = "storage")]
     pub(super) no_storage: bool,
+    /// Keep the archives of superseded code until `storage gc` is run, instead of removing them automatically
+    #[arg(long)]
+    pub(super) keep_superseded: bool,
     /// Serve the API and routes over TLS, with this certificate chain in PEM
     #[arg(long, requires = "tls_key", value_name = "FILE")]
     pub(super) tls_cert: Option<PathBuf>,
@@ -67,6 +70,7 @@ impl Serve {
             addresses,
             storage: None,
             no_storage: false,
+            keep_superseded: false,
             tls_cert: None,
             tls_key: None,
             volume: Vec::new(),
