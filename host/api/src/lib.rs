@@ -13,6 +13,7 @@ mod proxy;
 mod relay;
 mod seams;
 mod status;
+mod throttle;
 
 pub use access::{Access, Action, AdminToken, Caller, Identity, Verb, random_token};
 pub use audit::{AuditEntry, AuditLog, BACKUP_PATH, audited};
@@ -21,11 +22,12 @@ pub use durations::Durations;
 pub use endpoints::{Endpoints, Operation, openapi};
 pub use extract::{JsonBody, Path, Query};
 pub use headers::{CALLER_HEADER, TOKEN_HEADER, strip_relay_headers};
-pub use listener::{Listener, Tls};
+pub use listener::{ClientLimits, Listener, Tls};
 pub use proxy::{Proxy, RelayError, is_websocket};
 pub use relay::{Relay, receiving_relayed};
 pub use seams::{Backend, Backends, Builders, Installation, Logs, Platform, Routers, Watched, Workers};
 pub use status::{ApiError, ApiResult, json_lines_response};
+pub use throttle::Throttle;
 
 /// Chooses the cryptography that every TLS client in the process uses.
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but aws-lc adds minutes to every build")]

@@ -3,17 +3,35 @@
 use std::net::IpAddr;
 
 use http::{HeaderMap, HeaderName, HeaderValue, Uri, header};
+use jiff::Timestamp;
 use percent_encoding::percent_encode_byte;
-use scission_model::{CONFIGURATION_HEADER, Function, REQUEST_ID_HEADER};
+use scission_model::{CONFIGURATION_HEADER, Function, REQUEST_ID_HEADER, Timer};
 
 pub(crate) const REQUEST_ID: HeaderName = HeaderName::from_static(REQUEST_ID_HEADER);
+pub(crate) const PREFIX: HeaderName = HeaderName::from_static("x-fission-prefix");
+const TIMER_NAME: HeaderName = HeaderName::from_static("x-fission-timer-name");
+const TIMER_CRON: HeaderName = HeaderName::from_static("x-fission-timer-cron");
+const TIMER_TIME: HeaderName = HeaderName::from_static("x-fission-timer-time");
 const FULL_URL: HeaderName = HeaderName::from_static("x-fission-full-url");
 const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
 const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const FISSION_PREFIX: &str = "x-fission-";
+/// Naming these in `Connection` does not remove them. The first five concern the connection and the body's framing,
+/// which later steps handle. The others come from the listener or a proxy in front, and a caller must not strip them.
+const KEPT: [&str; 9] = [
+    "connection",
+    "content-length",
+    "keep-alive",
+    "transfer-encoding",
+    "upgrade",
+    "forwarded",
+    "x-forwarded-for",
+    "x-forwarded-host",
+    "x-forwarded-proto",
+];
 const MAX_REQUEST_ID_BYTES: usize = 128;
 /// Room for this many headers is reserved in advance, so that the header map grows only once.
-const ADDED_HEADERS: usize = 10;
+const ADDED_HEADERS: usize = 11;
 
 /// Returns the headers that tell a function which function it is, and which version of its configuration to use.
 pub(crate) fn identity(function: &Function) -> Vec<(HeaderName, HeaderValue)> {
@@ -30,6 +48,13 @@ pub(crate) fn identity(function: &Function) -> Vec<(HeaderName, HeaderValue)> {
         .chain(version.as_deref().map(|version| (CONFIGURATION_HEADER, version)))
         .filter_map(|(name, value)| Some((HeaderName::from_static(name), value.parse().ok()?)))
         .collect()
+}
+
+/// Tells a function which timer is calling it, and for which tick.
+pub(crate) fn describe_tick(headers: &mut HeaderMap, timer: &Timer, tick: Timestamp) {
+    headers.extend(variable_value(timer.name()).map(|name| (TIMER_NAME, name)));
+    headers.extend(variable_value(timer.spec.cron.trim()).map(|cron| (TIMER_CRON, cron)));
+    headers.insert(TIMER_TIME, tick.as_millisecond().into());
 }
 
 /// Returns the caller's request id if it is safe to log, and otherwise a random one.
@@ -49,7 +74,8 @@ pub(crate) fn peer(address: IpAddr) -> Option<HeaderValue> {
     address.to_canonical().to_string().try_into().ok()
 }
 
-/// Removes any `x-fission-` headers that the caller sent, and adds the request id, the URL and the forwarding headers.
+/// Removes any `x-fission-` headers that the caller sent, and those that it meant for this connection only. Then adds
+/// the request id, the URL and the forwarding headers.
 pub(crate) fn describe_request(
     headers: &mut HeaderMap,
     uri: &Uri,
@@ -58,7 +84,9 @@ pub(crate) fn describe_request(
     peer: Option<&HeaderValue>,
 ) {
     let forged: Vec<_> = headers.keys().filter(|name| name.as_str().starts_with(FISSION_PREFIX)).cloned().collect();
-    forged.into_iter().for_each(|name| drop(headers.remove(name)));
+    for name in named_in_connection(headers).into_iter().chain(forged) {
+        headers.remove(name);
+    }
     let _ = headers.try_reserve(ADDED_HEADERS);
     headers.insert(REQUEST_ID, id);
     headers.extend(uri.path_and_query().and_then(|url| Some((FULL_URL, url.as_str().try_into().ok()?))));
@@ -70,8 +98,36 @@ pub(crate) fn describe_request(
     }
     headers.insert(header::HOST, host);
     if let Some(peer) = peer {
-        headers.append(FORWARDED_FOR, peer.clone());
+        let chain = forwarded_for(headers, peer);
+        headers.insert(FORWARDED_FOR, chain);
     }
+}
+
+fn named_in_connection(headers: &HeaderMap) -> Vec<HeaderName> {
+    headers
+        .get_all(header::CONNECTION)
+        .iter()
+        .flat_map(|line| line.as_bytes().split(|byte| *byte == b','))
+        .filter_map(|name| std::str::from_utf8(name.trim_ascii()).ok())
+        .filter(|name| !KEPT.iter().any(|kept| kept.eq_ignore_ascii_case(name)) && headers.contains_key(*name))
+        .filter_map(|name| name.parse().ok())
+        .collect()
+}
+
+/// Joins the addresses that the request lists, and then the peer's, in one line. Many programs read only the first.
+fn forwarded_for(headers: &HeaderMap, peer: &HeaderValue) -> HeaderValue {
+    let earlier = || headers.get_all(FORWARDED_FOR).into_iter().filter(|line| !line.is_empty());
+    let length: usize = earlier().map(|line| line.len() + ", ".len()).sum();
+    if length == 0 {
+        return peer.clone();
+    }
+    let mut chain: Vec<u8> = Vec::with_capacity(length + peer.len());
+    for line in earlier() {
+        chain.extend_from_slice(line.as_bytes());
+        chain.extend_from_slice(b", ");
+    }
+    chain.extend_from_slice(peer.as_bytes());
+    HeaderValue::try_from(chain).unwrap_or_else(|_| peer.clone())
 }
 
 /// Returns the name of the header that carries a template's variable.

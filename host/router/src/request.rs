@@ -1,12 +1,11 @@
 //! Checks a request before it is resolved, and gives it the headers that every function receives.
 
 use http::{HeaderValue, Uri, header, request::Parts, uri::Authority};
+use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
-use scission_model::{CALL_DEPTH_HEADER, Fault, FaultKind, Key, MAX_CALL_DEPTH, Name};
+use scission_model::{CALL_DEPTH_HEADER, Fault, FaultKind, Key, MAX_CALL_DEPTH, Name, Timer};
 
 use crate::headers;
-
-const TIMER_HEADER: &str = "x-fission-timer-name";
 
 /// Who sent a request. This decides what the request can reach.
 #[derive(Clone, Copy)]
@@ -15,8 +14,8 @@ pub(crate) enum Origin<'a> {
     Outside(Option<&'a HeaderValue>),
     /// Another service calls this function, as the controller does for `function test`.
     Platform(&'a Key),
-    /// The timer of this name calls its function.
-    Timer { function: &'a Key, name: &'a Name },
+    /// A timer calls its function, on schedule or because a user asked for a run.
+    Timer { function: &'a Key, timer: &'a Timer, tick: Timestamp },
     /// A function in this namespace. The function's worker has set the call depth header.
     Function(&'a Name),
 }
@@ -29,15 +28,17 @@ pub(crate) fn prepare(head: &mut Parts, id: &HeaderValue, origin: Origin<'_>) ->
     if uri.path().split('/').any(|segment| percent_decode_str(segment).eq(*b"..")) {
         return Err(Fault::new(FaultKind::BadRequest, "a path cannot hold a .. segment"));
     }
-    let (peer, own_header) = match origin {
+    let (peer, depth) = match origin {
         Origin::Outside(peer) => (peer, None),
-        Origin::Platform(_) => (None, None),
-        Origin::Timer { name, .. } => (None, name.parse().ok().map(|name| (TIMER_HEADER, name))),
-        Origin::Function(_) => (None, Some((CALL_DEPTH_HEADER, depth_of(head)?))),
+        Origin::Platform(_) | Origin::Timer { .. } => (None, None),
+        Origin::Function(_) => (None, Some(depth_of(head)?)),
     };
     headers::describe_request(&mut head.headers, &uri, host, id.clone(), peer);
-    if let Some((name, value)) = own_header {
-        head.headers.insert(name, value);
+    if let Some(depth) = depth {
+        head.headers.insert(CALL_DEPTH_HEADER, depth);
+    }
+    if let Origin::Timer { timer, tick, .. } = origin {
+        headers::describe_tick(&mut head.headers, timer, tick);
     }
     Ok((authority, uri))
 }

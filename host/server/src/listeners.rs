@@ -3,7 +3,7 @@
 use std::{io, time::Duration};
 
 use axum::Router;
-use scission_api::Listener;
+use scission_api::{ClientLimits, Listener};
 use tokio::{
     net::{TcpListener, TcpSocket, lookup_host},
     signal::unix::{Signal, SignalKind, signal},
@@ -13,8 +13,9 @@ use tokio_util::sync::CancellationToken;
 
 /// How long a shutdown waits for requests in flight. It equals a function's default timeout.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(60);
-/// The read timeout between our own services. It is longer than our clients keep an idle connection.
-const INTERNAL_READ_TIMEOUT: Duration = Duration::from_secs(120);
+/// The limits between our own services. The timeout is longer than our clients keep an idle connection.
+const INTERNAL_LIMITS: ClientLimits =
+    ClientLimits { timeout: Duration::from_secs(120), max_connections: usize::MAX, is_internal: true };
 /// A burst of new connections should wait, not be dropped and sent again a second later.
 const BACKLOG: u32 = 4096;
 
@@ -59,9 +60,7 @@ impl Running {
 
     /// Serves routes that only our own services call, without TLS.
     pub fn serve(&mut self, tcp: TcpListener, routes: Router) {
-        self.spawn(
-            Listener { tcp, tls: None, read_timeout: INTERNAL_READ_TIMEOUT }.serve_routes(routes, self.shutdown()),
-        );
+        self.spawn(Listener { tcp, tls: None, limits: INTERNAL_LIMITS }.serve_routes(routes, self.shutdown()));
     }
 
     /// Waits for SIGINT or SIGTERM.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use clap::{Args, FromArgMatches, value_parser};
+use scission_api::ClientLimits;
 use scission_model::{ArchiveLimits, BuildLimits, FunctionLimits, MIB, Name, NamespaceLimits};
 use scission_sandbox::{CompileLimits, system};
 use scission_worker::{Capacity, Confinement};
@@ -13,6 +14,8 @@ const MAX_DEFAULT_INSTANCES: u64 = 20_000;
 const MAPPINGS_PER_INSTANCE: u64 = 14;
 /// An instance holds its preopened directories, and a few files.
 const DESCRIPTORS_PER_INSTANCE: u64 = 5;
+/// An idle connection takes about 20 KiB, so this many take 1 GiB.
+const MAX_DEFAULT_CONNECTIONS: u64 = 50_000;
 /// The upper bound of size flags. It is far above any real size, and cannot overflow when converted to bytes.
 const MAX_MIB: u64 = 1 << 30;
 
@@ -85,9 +88,13 @@ pub struct Settings {
     /// The server's memory limit; past this, it stops guests and refuses requests [default: 85% of the machine's]
     #[arg(long, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     max_memory_mib: Option<u64>,
-    /// How long a client may be silent in the middle of a request, or between two requests
+    /// How long a client may stall while it sends a request or reads a response, or be silent between two requests
     #[arg(long, default_value_t = 75, value_parser = value_parser!(u32).range(1..), value_name = "SECONDS")]
     client_timeout: u32,
+    /// The most connections to each port; past this, idle ones are closed and new ones wait [default: a third of the
+    /// open-file limit, and at most 50000]
+    #[arg(long, value_parser = value_parser!(u32).range(1..), value_name = "COUNT")]
+    max_connections: Option<u32>,
     /// The only namespaces whose functions may reach private addresses; '' means none [default: all]
     #[arg(long, value_delimiter = ',', value_parser = optional_name, value_name = "NAMESPACE")]
     private_hosts: Option<Vec<OptionalName>>,
@@ -204,8 +211,16 @@ impl Settings {
             .unwrap_or(u64::MAX)
     }
 
-    pub fn client_timeout(&self) -> Duration {
-        Duration::from_secs(self.client_timeout.into())
+    /// This also raises the process's open-file limit, on which the default number of connections depends.
+    pub fn client_limits(&self) -> ClientLimits {
+        system::raise_open_file_limit();
+        // The routes' port and the API's may both be full, and still leave files for instances.
+        let allowed = (system::open_file_limit() / 3).clamp(1, MAX_DEFAULT_CONNECTIONS);
+        ClientLimits {
+            timeout: Duration::from_secs(self.client_timeout.into()),
+            max_connections: self.max_connections.map_or(allowed, u64::from) as usize,
+            is_internal: false,
+        }
     }
 
     pub fn capacity(&self) -> Capacity {

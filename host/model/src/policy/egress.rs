@@ -48,9 +48,14 @@ impl Grant {
         Self::among(allowed.iter(), host)
     }
 
+    /// Whether the operator bars these hosts' namespace from private addresses.
+    pub fn is_confined(allowed: &[AllowedHost]) -> bool {
+        allowed.iter().any(|allowed| allowed.is_public_only)
+    }
+
     /// Returns advice on how to allow a connection that was refused.
     pub fn advice(allowed: &[AllowedHost], host: &str, port: &str) -> String {
-        let is_confined = allowed.iter().any(|allowed| allowed.is_public_only);
+        let is_confined = Self::is_confined(allowed);
         let caveat = if is_confined { ", and for a private address ask the operator for --private-hosts" } else { "" };
         format!("grant it with --allow-host {host}:{port}{caveat}")
     }

@@ -15,8 +15,10 @@ use http_body_util::BodyExt;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use plan::{LEASE, Step};
-use scission_api::retrying;
-use scission_model::{FunctionSpec, Key, Result, Spec, Timer, TimerLease, TimerRun, TimerSpec, TimerStatus};
+use scission_api::{Throttle, retrying};
+use scission_model::{
+    Error, ErrorKind, FunctionSpec, Key, Result, Spec, Timer, TimerLease, TimerRun, TimerSpec, TimerStatus,
+};
 use scission_store::Table;
 use tokio::{
     sync::Notify,
@@ -38,13 +40,21 @@ struct Timers {
     alarms: Mutex<HashMap<Key, Arc<Notify>>>,
     tasks: TaskTracker,
     shutdown: CancellationToken,
+    /// One cause, such as a missing permission, usually stops every timer, so they share this.
+    warnings: Throttle,
 }
 
 impl Router {
     /// Fires timers until `shutdown`, then lets runs in flight finish.
     pub async fn fire_timers(self: Arc<Self>, table: Table<TimerSpec>, shutdown: CancellationToken) {
-        let timers =
-            Arc::new(Timers { router: self, table, alarms: Mutex::default(), tasks: TaskTracker::new(), shutdown });
+        let timers = Arc::new(Timers {
+            router: self,
+            table,
+            alarms: Mutex::default(),
+            tasks: TaskTracker::new(),
+            shutdown,
+            warnings: Throttle::default(),
+        });
         let woken = timers.clone();
         timers.table.listen(move |change| woken.wake(change.key));
         let woken = timers.clone();
@@ -73,11 +83,18 @@ impl Timers {
     async fn follow(self: Arc<Self>, key: Key, alarm: Arc<Notify>) {
         while let Some(timer) = self.get_or_forget(&key).filter(|_| !self.shutdown.is_cancelled()) {
             let pause = self.advance(&timer).await.unwrap_or_else(|error| {
-                // The usual cause is that another router wrote the status first.
-                tracing::debug!(timer = %key, "cannot write the timer's status: {error:#}");
-                RETRY_PAUSE
+                self.report(&key, "cannot write the timer's status, so the timer does not fire", &error);
+                if error.is_transient() || is_lost_race(&error) { RETRY_PAUSE } else { LONGEST_SLEEP }
             });
             self.shutdown.run_until_cancelled(timeout(pause, alarm.notified())).await;
+        }
+    }
+
+    fn report(&self, key: &Key, what: &str, error: &Error) {
+        if deserves_warning(&self.warnings, error) {
+            tracing::warn!(timer = %key, "{what}: {error:#}");
+        } else {
+            tracing::debug!(timer = %key, "{what}: {error:#}");
         }
     }
 
@@ -120,7 +137,7 @@ impl Timers {
         };
         let began = Instant::now();
         let (status, request_id) = tokio::select! {
-            answered = self.call(&timer) => answered.unwrap_or_default(),
+            answered = self.call(&timer, tick) => answered.unwrap_or_default(),
             never = renew => never,
         };
         let run = TimerRun { tick, status, request_id, milliseconds: began.elapsed().as_millis() as u64 };
@@ -128,11 +145,11 @@ impl Timers {
     }
 
     /// Returns the response's status and request id. There is no status if the response's body was cut short.
-    async fn call(&self, timer: &Timer) -> Option<(Option<u16>, String)> {
+    async fn call(&self, timer: &Timer, tick: Timestamp) -> Option<(Option<u16>, String)> {
         let function = timer.key().sibling(timer.spec.functionref.choose(|sum| fastrand::u32(..sum))?);
         let request =
             Request::builder().method(&*timer.spec.method()).uri(timer.spec.path()).body(Body::empty()).ok()?;
-        let mut response = self.router.answer(request, Origin::Timer { function: &function, name: timer.name() }).await;
+        let mut response = self.router.answer(request, Origin::Timer { function: &function, timer, tick }).await;
         let id = response.headers().get(REQUEST_ID)?.to_str().ok()?.to_owned();
         while let Some(frame) = response.body_mut().frame().await {
             if frame.is_err() {
@@ -153,7 +170,28 @@ impl Timers {
             self.table.set_status(&present, status).await
         };
         if let Err(error) = retrying(RENEW_INTERVAL, write).await {
-            tracing::debug!(timer = %timer.key(), "cannot record the timer's run: {error:#}");
+            self.report(&timer.key(), "cannot record the timer's run", &error);
         }
+    }
+}
+
+/// Whether another router wrote the status first, or the timer has just been deleted.
+fn is_lost_race(error: &Error) -> bool {
+    matches!(error.kind, ErrorKind::Stale | ErrorKind::NotFound)
+}
+
+fn deserves_warning(warnings: &Throttle, error: &Error) -> bool {
+    !is_lost_race(error) && warnings.allows()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_forbidden_write_is_reported_once_and_a_lost_race_never() {
+        let warnings = Throttle::default();
+        let kinds = [ErrorKind::Stale, ErrorKind::NotFound, ErrorKind::Forbidden, ErrorKind::Forbidden];
+        assert_eq!(kinds.map(|kind| deserves_warning(&warnings, &Error::new(kind, ""))), [false, false, true, false]);
     }
 }

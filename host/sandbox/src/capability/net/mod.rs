@@ -1,18 +1,21 @@
 //! The network: outgoing HTTP and TCP for functions, and registries for builders.
 
+mod connect;
+mod fields;
 mod grant;
 mod http;
+mod proxy;
 mod registry;
 mod sockets;
 
 use std::sync::Arc;
 
+pub use fields::{incoming_request, is_forbidden, without_host};
 pub use grant::{Neighbours, NetGrant, Network};
 use wasmtime::component::Linker;
 use wasmtime_wasi::p2::bindings::sockets::ip_name_lookup;
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView};
 
-pub use self::http::is_forbidden;
 use self::{
     http::Egress,
     sockets::{Lookups, Sockets},

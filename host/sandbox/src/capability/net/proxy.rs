@@ -1,0 +1,163 @@
+//! The operator's HTTP proxy, from `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. Its URL may hold a password, so no
+//! message quotes any part of it.
+
+use std::{
+    net::{IpAddr, SocketAddr},
+    sync::LazyLock,
+};
+
+use bytes::Bytes;
+use http::{HeaderMap, Request, Response, StatusCode, Uri, header, request::Parts, uri::Scheme};
+use http_body_util::Empty;
+use hyper_util::{
+    client::proxy::matcher::{Intercept, Matcher},
+    rt::TokioIo,
+};
+use scission_model::Grant;
+use wasmtime_wasi_http::Error;
+
+use super::connect::{Failure, Stream, dial, resolve, secure, unbracketed};
+
+/// The matcher applies `NO_PROXY=*` only to names, where other programs apply it to addresses too.
+static MATCHER: LazyLock<Option<Matcher>> = LazyLock::new(|| {
+    let exempt = std::env::var("NO_PROXY").or_else(|_| std::env::var("no_proxy")).unwrap_or_default();
+    (exempt.trim() != "*").then(Matcher::from_env)
+});
+
+pub(super) struct Proxy(Intercept);
+
+impl Proxy {
+    /// Returns the proxy for a URL, unless the URL is to be reached directly.
+    pub fn for_url(url: &Uri) -> Option<Self> {
+        MATCHER.as_ref()?.intercept(url).filter(|_| !url.host().is_some_and(is_loopback)).map(Self)
+    }
+
+    pub async fn connect(&self) -> Result<Stream, Failure> {
+        let url = self.0.uri();
+        let (is_secure, usual_port) = match url.scheme_str() {
+            Some("http") => (false, 80),
+            Some("https") => (true, 443),
+            _ => return Err(failed("SOCKS is not supported; set HTTPS_PROXY and HTTP_PROXY to an HTTP proxy")),
+        };
+        let host = url.host().unwrap_or_default();
+        let found = resolve(host, url.port_u16().unwrap_or(usual_port)).await.map_err(blame_proxy)?;
+        let stream = dial(&found).await.map_err(blame_proxy)?;
+        if is_secure { secure(stream, host).await.map_err(blame_proxy) } else { Ok(stream) }
+    }
+
+    /// Opens a tunnel to `target`, which is `HOST:PORT`.
+    pub async fn tunnel(&self, target: &str) -> Result<Stream, Failure> {
+        let request = Request::connect(target).header(header::HOST, target);
+        let mut request = request.body(Empty::<Bytes>::new()).map_err(failed)?;
+        self.authorize(request.headers_mut());
+        let stream = TokioIo::new(self.connect().await?);
+        let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await.map_err(failed)?;
+        let _connection = wasmtime_wasi::runtime::spawn(connection.with_upgrades());
+        let response = sender.send_request(request).await.map_err(failed)?;
+        if !response.status().is_success() {
+            return Err(answered(response.status()));
+        }
+        let tunnel = hyper::upgrade::on(response).await.map_err(failed)?;
+        Ok(Box::new(TokioIo::new(tunnel)))
+    }
+
+    pub fn authorize(&self, headers: &mut HeaderMap) {
+        if let Some(credentials) = self.0.basic_auth() {
+            headers.insert(header::PROXY_AUTHORIZATION, credentials.clone());
+        }
+    }
+}
+
+/// Fails if the response is the proxy's own refusal. Squid's error pages can quote a request's credentials.
+pub(super) fn check_forwarded<B>(response: &Response<B>) -> Result<(), Failure> {
+    let status = response.status();
+    if status == StatusCode::PROXY_AUTHENTICATION_REQUIRED || response.headers().contains_key("x-squid-error") {
+        return Err(answered(status));
+    }
+    Ok(())
+}
+
+/// Whether the proxy can be given the request itself; any other needs a tunnel. Many proxies refuse tunnels to port 80.
+///
+/// A proxy would replace a `Host` that differs from the URL, or worse, obey it. It would also answer a `TRACE` with
+/// the request's headers, which include its credentials.
+pub(super) fn can_forward(head: &Parts, host: &str, port: u16) -> bool {
+    let with_port = format!("{host}:{port}");
+    let is_plain = |text: &[u8]| {
+        text.eq_ignore_ascii_case(with_port.as_bytes()) || (port == 80 && text.eq_ignore_ascii_case(host.as_bytes()))
+    };
+    head.uri.scheme() == Some(&Scheme::HTTP)
+        && !["TRACE", "CONNECT"].iter().any(|method| method.eq_ignore_ascii_case(head.method.as_str()))
+        && head.uri.path().starts_with('/')
+        && head.uri.authority().is_some_and(|authority| is_plain(authority.as_str().as_bytes()))
+        && head.headers.get_all(header::HOST).iter().all(|value| is_plain(value.as_bytes()))
+}
+
+/// Whether a name with these addresses may be given to the proxy, which could choose any of them.
+pub(super) fn may_name(grant: Grant, addresses: &[SocketAddr]) -> bool {
+    grant == Grant::AllAddresses
+        || (!addresses.is_empty() && addresses.iter().all(|address| grant.permits(address.ip())))
+}
+
+/// At the proxy, such a host would mean the proxy's own machine.
+fn is_loopback(host: &str) -> bool {
+    match unbracketed(host).parse::<IpAddr>().map(|address| address.to_canonical()) {
+        Ok(address) => address.is_loopback() || address.is_unspecified(),
+        Err(_) => {
+            host.trim_end_matches('.').rsplit('.').next().is_some_and(|top| top.eq_ignore_ascii_case("localhost"))
+        }
+    }
+}
+
+fn failed(cause: impl std::fmt::Display) -> Failure {
+    let cause = format!("the operator's proxy failed: {cause}");
+    Failure { code: Error::InternalError(Some(cause.clone())), cause }
+}
+
+fn blame_proxy(failure: Failure) -> Failure {
+    failed(failure.cause)
+}
+
+fn answered(status: StatusCode) -> Failure {
+    failed(format!("it answered {status}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_name_whose_every_address_is_public_goes_to_the_proxy_under_a_wildcard() {
+        let [public, private] = ["93.184.216.34:80", "10.0.0.1:80"].map(|text| text.parse::<SocketAddr>().unwrap());
+        assert!(may_name(Grant::PublicAddresses, &[public]));
+        assert!(!may_name(Grant::PublicAddresses, &[public, private]));
+        assert!(!may_name(Grant::PublicAddresses, &[]));
+        assert!(!may_name(Grant::Nothing, &[public]));
+        assert!(may_name(Grant::AllAddresses, &[]));
+    }
+
+    #[test]
+    fn loopback_is_recognised_in_each_form() {
+        for host in ["localhost", "LocalHost.", "a.localhost", "127.0.0.2", "[::1]", "[::ffff:127.0.0.1]", "0.0.0.0"] {
+            assert!(is_loopback(host), "{host}");
+        }
+        for host in ["localhost.example", "notlocalhost", "10.0.0.1"] {
+            assert!(!is_loopback(host), "{host}");
+        }
+    }
+
+    #[test]
+    fn a_request_that_the_proxy_could_misread_or_echo_needs_a_tunnel() {
+        for (method, url, host, expected) in [
+            ("POST", "http://a.example/x", "a.example", true),
+            ("GET", "http://a.example:80/x", "A.example", true),
+            ("GET", "https://a.example:80/", "a.example", false),
+            ("GET", "http://a.example/", "b.example", false),
+            ("GET", "http://b.example@a.example/", "a.example", false),
+            ("TRACE", "http://a.example/", "a.example", false),
+        ] {
+            let request = Request::builder().method(method).uri(url).header(header::HOST, host).body(()).unwrap();
+            assert_eq!(can_forward(&request.into_parts().0, "a.example", 80), expected, "{method} {url} {host}");
+        }
+    }
+}
