@@ -65,6 +65,19 @@ fn fissions_router_names_reach_only_the_callers_own_namespace() {
 }
 
 #[test]
+fn a_host_header_does_not_change_which_function_is_called() {
+    let t = Tenant::new();
+    let source = "module.exports = () => new Promise((resolve) => require('http').get(
+        'http://a.function.internal', { headers: { host: 'b.function.internal' } },
+        (response) => response.on('data', (body) => resolve({ status: 200, body }))));";
+    t.deploy("f", source, "");
+    for name in ["a", "b"] {
+        t.deploy(name, &answering(name), "");
+    }
+    assert_eq!(t.get("/f").ok(), "a");
+}
+
+#[test]
 fn a_loop_ends_at_the_greatest_depth_and_a_full_pool_refuses() {
     let t = Tenant::new();
     t.deploy("loop", RECURSIVE, "");

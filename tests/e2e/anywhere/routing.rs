@@ -39,6 +39,43 @@ fn a_function_sees_the_path_and_headers_that_fission_gives_it() {
 }
 
 #[test]
+fn forwarded_addresses_are_one_line_and_headers_for_one_connection_are_removed() {
+    let t = Tenant::new();
+    // This shows a header's first line alone, as Go's `Header.Get` does.
+    let source = "module.exports = ({ request: { headers, rawHeaders } }) => ({ status: 200, body: {
+        ...headers, first: rawHeaders[rawHeaders.findIndex((name) => /^x-forwarded-for$/i.test(name)) + 1] } })";
+    t.deploy("f", source, "");
+    let sent = [
+        ("x-forwarded-for", "192.0.2.1"),
+        ("x-forwarded-for", "192.0.2.2, 192.0.2.3"),
+        ("connection", "X-Hop , x-fission-function-name,X-Forwarded-For, x-forwarded-proto, host"),
+        ("x-forwarded-proto", "https"),
+        ("x-hop", "1"),
+        ("x-other", "2"),
+    ];
+    let (seen, peer) = (t.send("GET", "/f", &sent, ()).json(), t.get("/f").json()["first"].clone());
+    assert_eq!(seen["first"], format!("192.0.2.1, 192.0.2.2, 192.0.2.3, {}", peer.as_str().unwrap()));
+    let kept = ["x-other", "x-fission-function-name", "x-forwarded-proto"].map(|name| &seen[name]);
+    assert_eq!(kept, ["2", "f", "https"]);
+    assert!(seen["x-hop"].is_null() && seen["host"].is_string());
+}
+
+#[test]
+fn a_timers_call_names_its_schedule_and_its_tick() {
+    let t = Tenant::new();
+    let source = "module.exports = ({ request }) => {
+        console.log(['name', 'cron', 'time'].map((part) => request.get(`x-fission-timer-${part}`)).join('|'));
+        return { status: 200 };
+    }";
+    t.write("f.js", source).run("fn create --code f.js");
+    t.run("timer create --name yearly --function f --cron '0 0 1 1 *'");
+    t.run("timer run --name yearly");
+    let timer = t.json("timer get --name yearly");
+    let tick: jiff::Timestamp = timer["status"]["lastRun"]["tick"].as_str().unwrap().parse().unwrap();
+    assert_contains(&t.run("fn log --name f"), &format!("yearly|0 0 1 1 *|{}", tick.as_millisecond()));
+}
+
+#[test]
 fn a_prefix_matches_whole_segments_and_is_cut_off_unless_kept() {
     let t = Tenant::new();
     t.write("echo.js", ECHO).run("fn create --code echo.js --prefix /@/api");
@@ -46,6 +83,12 @@ fn a_prefix_matches_whole_segments_and_is_cut_off_unless_kept() {
     assert_eq!(t.get("/api").json()["url"], "/");
     assert_eq!(t.get("/api/a%2Fb/c?d").json()["url"], "/a%2Fb/c?d");
     assert_eq!(t.get("/api/kept/x").json()["url"], format!("/{}/api/kept/x", t.namespace));
+    let prefix =
+        |path: &str| t.send("GET", path, &[("x-fission-prefix", "/forged")], ()).json()["x-fission-prefix"].clone();
+    for (path, sent) in [("/api", "api"), ("/api/", "api"), ("/%61pi/x", "%61pi")] {
+        assert_eq!(prefix(path), format!("/{}/{sent}", t.namespace));
+    }
+    assert!(prefix("/api/kept/x").is_null());
     assert_eq!((t.get("/apix").status, t.get("/api/%2e%2e/x").status), (404, 400));
 }
 

@@ -1,15 +1,22 @@
 //! JavaScript's outgoing requests, and what --allow-host lets through.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::SeqCst},
+use std::{
+    io::{BufRead, BufReader, Write},
+    process::Command,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
 };
 
-use crate::support::{Gate, Loopback, Tenant, assert_contains, eventually, respond};
+use crate::support::{
+    Gate, Loopback, Outcome, Server, Tenant, answering, assert_contains, eventually, free_address, respond,
+};
 
 const CLIENTS: &str = "
 const clients = {
   fetch: async (url) => (await fetch(url)).text(),
+  host: (url) => new Promise((resolve, reject) => require('http').get(url, { headers: { host: 'other.test' } }, (response) => response.on('data', resolve)).on('error', reject)),
   http: (url) => new Promise((resolve, reject) => require('http').get(url, (response) => response.on('data', resolve)).on('error', reject)),
 };
 module.exports = async ({ request: { query } }) => ({ status: 200, body: String(await clients[query.with](query.url).catch((error) => error.message)) });";
@@ -40,6 +47,81 @@ fn every_request_and_redirect_needs_a_grant() {
 
     t.run(&format!("fn update --name f --allow-host {} --allow-host {}", redirector.authority, target.authority));
     assert_eq!([call("http", &target), call("fetch", &redirector)], ["reached"; 2]);
+}
+
+#[test]
+fn a_host_header_is_sent_as_given_and_the_grant_is_checked_on_the_url() {
+    let (t, (denied, count)) = (Tenant::new(), counting());
+    let echo = Loopback::start(|asked, stream| respond(stream, 200, "", asked.head.as_bytes()));
+    t.deploy("f", CLIENTS, &format!("--allow-host {} --allow-host other.test", echo.authority));
+    let call = |server: &Loopback| t.get(&format!("/f?with=host&url=http://{}/", server.authority)).ok();
+    let head = call(&echo);
+    assert_eq!(head.lines().filter(|line| line.starts_with("host:")).collect::<Vec<_>>(), ["host: other.test"]);
+    assert_contains(&call(&denied), "--allow-host");
+    assert_eq!(count.load(SeqCst), 0);
+}
+
+#[test]
+fn the_log_says_why_a_connection_failed() {
+    let t = Tenant::new();
+    let line = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out chain";
+    Outcome::of(Command::new("openssl").args(line.split(' ')).current_dir(t.path(""))).succeeded();
+    let untrusted =
+        Server::start(&format!("--tls-cert {} --tls-key {}", t.path("chain").display(), t.path("key").display()));
+    t.deploy("f", CLIENTS, "--allow-host 127.0.0.1");
+    for (url, cause) in [
+        (format!("http://{}", free_address()), "cannot connect: Connection refused"),
+        (untrusted.router.clone(), "TLS could not start: invalid peer certificate: "),
+    ] {
+        t.get(&format!("/f?with=fetch&url={url}")).ok();
+        assert_contains(&t.run("fn log --name f"), &format!("a request to 127.0.0.1 failed: {cause}"));
+    }
+}
+
+#[test]
+fn granted_requests_go_through_the_operators_proxy_which_alone_sees_its_password() {
+    let seen = Arc::<Mutex<Vec<String>>>::default();
+    let heads = seen.clone();
+    let proxy = Loopback::start(move |asked, stream| {
+        heads.lock().unwrap().push(asked.head.clone());
+        match &*asked.path {
+            "service.test:443" => respond(stream, 403, "", b""),
+            "service.test:80" => {
+                stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+                let lines = BufReader::new(&*stream).lines().map_while(Result::ok);
+                let inner: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                respond(stream, 200, "", inner.join("\n").as_bytes());
+            }
+            "http://service.test/quoted" => respond(stream, 407, "", asked.head.as_bytes()),
+            path => respond(stream, 200, "", path.as_bytes()),
+        }
+    });
+    let url = format!("http://user:secret@{}", proxy.authority);
+    let variables = vec![("HTTP_PROXY", url.clone()), ("HTTPS_PROXY", url), ("NO_PROXY", String::new())];
+    let (t, (local, _)) = (Tenant::on(Server::start_with("", variables)), counting());
+    t.deploy("f", CLIENTS, &format!("--allow-host service.test --allow-host {}", local.authority));
+    t.deploy("neighbour", &answering("next door"), "");
+    let call = |client: &str, url: &str| t.get(&format!("/f?with={client}&url={url}")).ok();
+
+    assert_contains(&call("fetch", "http://denied.test/"), "--allow-host");
+    assert_eq!(call("fetch", &format!("http://{}/", local.authority)), "reached");
+    assert_eq!(call("fetch", "http://neighbour.function.internal/"), "next door");
+    assert!(seen.lock().unwrap().is_empty());
+
+    assert_eq!(call("fetch", "http://service.test/a"), "http://service.test/a");
+    let tunnelled = call("host", "http://service.test/b");
+    assert_contains(&tunnelled, "GET /b HTTP/1.1");
+    assert_contains(&tunnelled, "host: other.test");
+    let refusals = call("fetch", "https://service.test/") + &call("fetch", "http://service.test/quoted");
+    let log = t.run("fn log --name f");
+    assert_contains(&log, "the operator's proxy failed: it answered 403");
+    assert_contains(&log, "the operator's proxy failed: it answered 407");
+
+    let credentials = "dXNlcjpzZWNyZXQ=";
+    assert_eq!(seen.lock().unwrap().iter().filter(|head| head.contains(credentials)).count(), 4);
+    for text in [tunnelled, refusals, log] {
+        assert!(!text.contains(credentials) && !text.contains("secret"), "{text}");
+    }
 }
 
 #[test]

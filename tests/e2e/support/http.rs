@@ -61,6 +61,8 @@ pub fn request(
 pub struct Asked {
     pub path: String,
     pub authorization: String,
+    /// The request line and the headers, one on each line.
+    pub head: String,
 }
 
 /// A server that takes one request on each connection, and reads no body.
@@ -82,7 +84,8 @@ impl Loopback {
                 let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
                 let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { continue };
                 let authorization = head.iter().find_map(|line| line.strip_prefix("authorization: "));
-                answer(&Asked { path: path.into(), authorization: authorization.unwrap_or("").into() }, &mut stream);
+                let authorization = authorization.unwrap_or("").into();
+                answer(&Asked { path: path.into(), authorization, head: head.join("\n") }, &mut stream);
             }
         });
         Self { authority }
