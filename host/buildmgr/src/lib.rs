@@ -12,7 +12,8 @@ use prometheus_client::{
 };
 use scission_api::{Builders, Durations};
 use scission_model::{
-    BuildStatus, Digest, EnvironmentSpec, ErrorKind, Key, Package, PackageStatus, Result, Spec, Truth,
+    BuildStatus, Diagnostic, Digest, EnvironmentSpec, ErrorKind, Key, Package, PackageStatus, Result, Severity, Spec,
+    Truth,
     wire::{BuildOutcome, BuildRequest},
 };
 use scission_store::{Queue, Reconcile, Store};
@@ -54,8 +55,8 @@ pub fn prepare(store: Store, builders: Arc<dyn Builders>, metrics: &mut Registry
 impl Reconcile for Buildmgr {
     async fn reconcile(&self, key: &Key) -> Result<()> {
         let Some(package) = self.store.packages.get(key) else { return Ok(()) };
-        let (hash, request) = match Plan::of(&self.store, &package) {
-            Ok(Plan::Build { hash, request }) => (hash, request),
+        let (hash, request, warning) = match Plan::of(&self.store, &package) {
+            Ok(Plan::Build { hash, request, warning }) => (hash, request, warning),
             Ok(Plan::Prebuilt) => return self.record(&package, new_status(BuildStatus::None, None), "").await,
             Err(error) => return self.record(&package, new_status(BuildStatus::Failed, None), &error.message).await,
         };
@@ -77,12 +78,16 @@ impl Reconcile for Buildmgr {
         };
         self.record(&package, running.clone(), "").await?;
         let ((progress, log), began) = (watch::channel(String::new()), std::time::Instant::now());
-        let outcome = tokio::select! {
+        let mut outcome = tokio::select! {
             outcome = self.build(&request, progress) => outcome,
             () = self.show_progress(key, hash, log) => return Ok(()),
             () = self.until_outdated(key, hash) => return Ok(()),
         };
         self.durations.observe(began.elapsed());
+        if let Some(message) = warning {
+            Diagnostic { severity: Severity::Warning, message, ..Diagnostic::default() }
+                .add_to(&mut outcome.diagnostics);
+        }
         self.finish(key, hash, running, outcome).await
     }
 }

@@ -1,6 +1,6 @@
 //! Works out whether a package needs a build, and with which inputs, given its environment as it is now.
 
-use scission_model::{BuildCommand, Digest, Package, Result, wire::BuildRequest};
+use scission_model::{BuildCommand, Digest, Package, Program, Result, wire::BuildRequest};
 use scission_store::Store;
 
 pub(crate) enum Plan {
@@ -9,6 +9,8 @@ pub(crate) enum Plan {
     Build {
         hash: Digest,
         request: Box<BuildRequest>,
+        /// Why the builder is not given the command that was asked for.
+        warning: Option<String>,
     },
 }
 
@@ -30,6 +32,14 @@ impl Plan {
         if !builder.variables.is_empty() {
             hash = Digest::of_value(&(hash, &builder.variables))?;
         }
+        // A command for a builder that stands in for an image is meant for that image's shell. It stays in the hash,
+        // so that a package never reuses a result that has another's warning.
+        let stands_in = matches!(&builder.program, Program::Builtin { name, .. }
+            if store.catalog.named(name).is_some_and(|builtin| !builtin.manifest.image_aliases.is_empty()));
+        let warning = BuildCommand::Arguments(builder.command.clone()).shell_warning().filter(|_| stands_in);
+        if warning.is_some() {
+            builder.command = BuildCommand::default().arguments();
+        }
         let request = BuildRequest {
             namespace: package.namespace().clone(),
             environment: environment.name,
@@ -37,6 +47,6 @@ impl Plan {
             source,
             registries: Vec::new(),
         };
-        Ok(Self::Build { hash, request: request.into() })
+        Ok(Self::Build { hash, request: request.into(), warning })
     }
 }

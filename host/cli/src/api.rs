@@ -134,6 +134,14 @@ impl Api {
         self.client.json(self.client.request(Method::POST, &self.collection::<S>()).json(object)).await
     }
 
+    /// Creates the object, or returns the stored one if that has the same spec.
+    pub async fn ensure<S: Spec>(&self, object: &Object<S>) -> Result<Object<S>, Error> {
+        match self.create(object).await {
+            Err(error) => self.get::<S>(object.name()).await.ok().filter(|old| old.spec == object.spec).ok_or(error),
+            created => created,
+        }
+    }
+
     /// Reads the object, changes it and writes it back. Starts again if someone else wrote it in between.
     pub async fn modify<S: Spec>(&self, name: &Name, change: impl Fn(&mut Object<S>)) -> Result<Object<S>> {
         loop {

@@ -1,41 +1,77 @@
 //! Fission's commands and flags that Scission lacks. The error names each one, and says what to do instead.
 
+use std::ffi::OsString;
+
 use clap::error::{ContextKind, ContextValue};
 
-/// Each entry has the spellings, separated by spaces, and the advice.
-const LACKING: [(&str, &str); 19] = [
-    ("mqtrigger mqt messagequeue", "have a consumer call the function's route"),
+/// Each entry has the spellings, separated by spaces, and the advice. A final `*` matches any ending, and a spelling
+/// written as `COMMAND/WORD` counts only after that command.
+const LACKING: &[(&str, &str)] = &[
+    ("mqtrigger mqt messagequeue topic", "have a consumer call the function's route"),
     ("watch w", "have a controller call the function's route"),
     ("canary canary-config", "split a route with --function and --weight, and change the weights yourself"),
     ("archive ar", "see the storage API in docs/api.md"),
     (
-        "pods impact --pod --all-pods",
+        "pods pod po impact --pod --all-pods --pod-namespace",
         "functions share their pods; see `function describe`, and `function log` reads every pod's log",
     ),
     ("wait", "create and update wait by themselves, and so does `spec apply --wait`"),
     ("run-local runl", "use `scission dev`"),
-    ("publish gc-versions", "each change is a revision, and three are kept; see `function versions`"),
-    ("tools dlq state", "there is no counterpart"),
     (
-        "--createingress --ingressrule --ingressannotation --ingresstls",
+        "publish gc-versions alias --versioning --retain-versions",
+        "each change is a revision, and three are kept; see `function versions`",
+    ),
+    (
+        "tools dlq state workflow --state* --async* --invocation-mode --expose-as-mcp --tool-*",
+        "there is no counterpart",
+    ),
+    ("version", "use `scission --version`"),
+    ("support --pre", "use `scission check`"),
+    ("tenant", "a namespace needs no setting up; choose one with --namespace"),
+    ("--server", "set SCISSION_SERVER and SCISSION_TOKEN"),
+    ("token/--username token/--password token/--authuri", "routes have no login; check callers in the function"),
+    ("--streaming*", "leave it out; a response streams until --fntimeout"),
+    ("--env-from-*", "give --secret or --configmap, and read its files"),
+    ("--dbtype", "leave it out; the log is read from the workers"),
+    ("--trace-id --level", "use --request-id, or filter the output"),
+    (
+        "update/--spec update/--dry update-container/--spec updatec/--spec",
+        "edit the spec's file, or delete it and run `create --spec` again; then run `spec apply`",
+    ),
+    ("destroy/--force", "it deletes what the specs own in the namespaces that they name; add another with --namespace"),
+    (
+        "spec/--all-namespaces spec/-A specs/--all-namespaces specs/-A",
+        "it lists what the specs own in the namespaces that they name; add another with --namespace",
+    ),
+    ("list/--deployid list/--id", "name the specs that have this id with --specdir"),
+    (
+        "--createingress --ingressrule --ingressannotation --ingresstls --route-* --gateway",
         "the chart has one Ingress for all routes; use --host",
     ),
     ("--externalnetwork", "give each function --allow-host"),
-    ("--graceperiod --period", "a pod always has a minute to finish its requests"),
-    ("--retainpods", "use --idletimeout, or for a container --minscale"),
+    ("--graceperiod --period", "leave it out; a pod always has a minute to finish its requests"),
+    ("--retainpods --provisioned-*", "use --idletimeout, or for a container --minscale"),
     ("--targetcpu", "containers scale by --requestsperpod"),
-    ("--insecure", "a URL needs no checksum; the CLI fetches it"),
+    ("--insecure", "leave it out; a URL needs no checksum; the CLI fetches it"),
     ("--oci", "give files or a URL"),
-    ("--validation", "specs are always validated"),
+    ("--validation", "leave it out; specs are always validated"),
     ("--commitlabel", "put the label in the specs"),
-    ("--fnNamespace --envNamespace --pkgNamespace --triggerNamespace", "use --namespace"),
+    (
+        "--fnNamespace --envNamespace --pkgNamespace --triggerNamespace --fns --envns --pkgns --triggerns",
+        "use --namespace",
+    ),
 ];
 
 /// Returns a better message than clap's, if clap refused a command or flag that only Fission has.
-pub fn explain(error: &clap::Error) -> Option<String> {
+pub fn explain(error: &clap::Error, line: &[OsString]) -> Option<String> {
     let refused =
         [ContextKind::InvalidArg, ContextKind::InvalidSubcommand].into_iter().find_map(|kind| error.get(kind));
     let Some(ContextValue::String(word)) = refused else { return None };
-    let (_, advice) = LACKING.iter().find(|(words, _)| words.split(' ').any(|lacking| lacking == word))?;
+    let is_match = |spelling: &str| match (spelling.split_once('/'), spelling.strip_suffix('*')) {
+        (Some((command, lacking)), _) => lacking == word && line.iter().any(|given| given == command),
+        (None, Some(start)) => word.starts_with(start),
+        (None, None) => spelling == word,
+    };
+    let (_, advice) = LACKING.iter().find(|(spellings, _)| spellings.split(' ').any(is_match))?;
     Some(format!("error: Scission does not have Fission's `{word}`: {advice}"))
 }

@@ -1,6 +1,7 @@
 //! The `scission` binary. It parses the command line, and runs the command that was asked for.
 
 mod api;
+mod booleans;
 mod code;
 mod commands;
 mod global;
@@ -82,10 +83,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { global, command } = match Cli::try_parse() {
+    let words = booleans::normalize(&Cli::command(), std::env::args_os());
+    let Cli { global, command } = match Cli::try_parse_from(&words) {
         Ok(parsed) => parsed,
         Err(error) => {
-            output::to_stderr(lacking::explain(&error).unwrap_or_else(|| error.exit()));
+            output::to_stderr(lacking::explain(&error, &words).unwrap_or_else(|| error.exit()));
             return ExitCode::from(2);
         }
     };

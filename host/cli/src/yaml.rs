@@ -25,11 +25,14 @@ pub fn read(path: &Path) -> Result<Vec<(Value, Lines)>> {
 pub struct Lines(Vec<(String, u64, Lines)>);
 
 impl Lines {
-    /// Returns the line of the deepest part of the dotted path that exists, or else the value's first line.
+    /// Returns the line of the deepest part of the dotted path that exists, or else the value's first line. Case is
+    /// ignored, because a field of Fission's may have been respelt.
     pub fn of(&self, path: &str) -> u64 {
         let (mut line, mut within) = (self.0.first().map_or(1, |(_, line, _)| *line), self);
         for step in path.split('.') {
-            let Some((_, found, inner)) = within.0.iter().find(|(name, ..)| name == step) else { break };
+            let Some((_, found, inner)) = within.0.iter().find(|(name, ..)| name.eq_ignore_ascii_case(step)) else {
+                break;
+            };
             (line, within) = (*found, inner);
         }
         line

@@ -65,6 +65,12 @@ fn wrong_usage_exits_with_2() {
         ("fn create --code a.js --deploy b.zip", "cannot be used with"),
         ("route create --function a", "--url"),
         ("fn list -o xml", "json"),
+        ("pkg delete --orphan=false", "--name"),
+        ("fn list --all-namespaces=perhaps", "perhaps"),
+        ("env create --name a --image b --period 5", "Fission's `--period`: leave it out"),
+        ("fn update --name a --spec", "Fission's `--spec`: edit the spec's file"),
+        ("fn create --code a.js --state-ttl 1m", "Fission's `--state-ttl`"),
+        ("spec destroy --force", "Fission's `--force`"),
     ] {
         let outcome = t.attempt(line);
         assert_eq!((outcome.code, &*outcome.stdout), (Some(2), ""), "{line}");
@@ -150,4 +156,44 @@ fn fault_28_namespaces_keep_the_same_name_apart() {
     assert_eq!((one.get("/hello").ok(), other.get("/hello").ok()), ("one".into(), "other".into()));
     assert_eq!(one.names("fn"), ["hello"]);
     assert_eq!(one.run(&format!("fn test --name hello -n {}", other.namespace)), "other");
+}
+
+#[test]
+fn every_boolean_flag_takes_a_value() {
+    let t = Tenant::new();
+    t.deploy("f", "module.exports = ({ request }) => ({ status: 200, body: request.body })", "--spec=false --yolo=1");
+    assert_eq!(t.json("fn get --name f")["spec"]["onceOnly"], true);
+    assert_eq!(t.run("fn test --name f -H Content-Type:text/plain -b --force=true"), "--force=true");
+    assert!(t.run("fn list -A=false").starts_with("NAME "));
+    t.run("fn delete --name absent --ignorenotfound=True");
+    t.fail("fn delete --name absent --ignorenotfound --ignorenotfound=false", "there is no");
+}
+
+#[test]
+fn ignored_files_and_local_interpreters_are_not_uploaded() {
+    let t = Tenant::new();
+    t.write(".scissionignore", "\u{feff}# ours\r\n*.log\r\n/app/build/\r\n")
+        .write("app/.scissionignore", "!keep.log\n/notes");
+    for file in ["a.log", "keep.log", "notes", "lib/notes", "lib/b.log", "build/out.js", ".venv/pyvenv.cfg", ".env"] {
+        t.write(&format!("app/{file}"), "");
+    }
+    t.write("app/index.js", HELLO).write("app/node_modules/word/index.js", "");
+    std::os::unix::fs::symlink("/usr/bin/python", t.path("app/.venv/python")).unwrap();
+    let files_of = |package: &str| {
+        let source = t.attempt(&format!("pkg getsrc --name {package}")).bytes;
+        scission_archive::list(std::io::Cursor::new(source)).unwrap()
+    };
+    t.run("spec init");
+    t.run("pkg create --name drafted --source-files app --spec");
+    for (package, line) in [
+        ("directory", "fn create --pkg directory --source-files app"),
+        ("glob", "pkg create --name glob --src 'app/*'"),
+        ("drafted", "spec apply"),
+    ] {
+        assert_contains(&t.attempt(line).succeeded().stderr, "warning: .env is uploaded");
+        assert_eq!(files_of(package), [".env", "index.js", "keep.log", "lib/notes", "node_modules/word/index.js"]);
+    }
+    t.run("pkg create --name named --source-files app/build");
+    assert_eq!(files_of("named"), ["out.js"]);
+    t.write("app/.scissionignore", "a\n[z-a]").fail("fn update --source-files app", ".scissionignore: line 2");
 }

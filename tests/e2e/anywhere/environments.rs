@@ -124,3 +124,47 @@ fn an_environment_shadows_the_built_in_one_of_its_name_in_its_namespace_only() {
     neighbour.deploy("f", HELLO, "");
     assert_eq!(neighbour.get("/f").ok(), "hello");
 }
+
+#[test]
+fn fissions_images_are_known_by_their_short_names() {
+    let t = Tenant::new();
+    for (index, (image, builder, language)) in [
+        ("node-env", "node-builder", "nodejs"),
+        ("node-env-debian:1.35", "node-builder-22", "nodejs"),
+        ("python-env:latest", "python-builder", "python"),
+        ("python-fastapi-env", "ghcr.io/fission/python-fastapi-builder:1.35.0", "python"),
+        ("go-env-1.26", "go-builder-1.26", "go"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let created = t.attempt(&format!("env create --name e{index} --image {image} --builder {builder} --no-wait"));
+        assert_contains(&created.succeeded().stderr, &format!("{image} means the built-in {language} environment"));
+    }
+    assert!(
+        !t.attempt("env create --name other --image localhost/acme/node-env --no-wait").stderr.contains("means the")
+    );
+}
+
+#[test]
+fn a_build_script_gives_a_warning_and_the_usual_build() {
+    let t = Tenant::new();
+    t.write("f.js", HELLO).run("env create --name node --image node-env --builder node-builder --buildcmd 'make all'");
+    for (name, flags, command) in
+        [("own", "--env nodejs --buildcmd ./build.sh", "./build.sh"), ("inherited", "--env node", "make all")]
+    {
+        let created = t.attempt(&format!("fn create --name {name} --src f.js {flags}")).succeeded();
+        assert_contains(&created.stderr, &format!("warning: the built-in builder has no shell to run {command:?}"));
+        assert_eq!(t.run(&format!("fn test --name {name}")), "hello");
+    }
+}
+
+#[test]
+fn a_file_of_which_only_some_environments_were_created_can_be_given_again() {
+    let t = Tenant::new();
+    t.write("both.yaml", FLAT).run("env create -f both.yaml");
+    t.write("both.yaml", format!("{FLAT}---\n{}", FLAT.replace("name: js", "name: second")));
+    t.run("env create -f both.yaml");
+    assert!(t.names("env").contains(&"second".into()));
+    t.fail("env create -f both.yaml", "exists");
+}

@@ -77,6 +77,25 @@ fn fissions_specs_apply_as_they_are_and_applying_twice_changes_nothing() {
 }
 
 #[test]
+fn fissions_fields_are_read_in_any_case_and_force_moves_the_namespace() {
+    let t = with_fissions_specs();
+    for (old, new) in [
+        ("concurrency: 500", "Concurrency: 7"),
+        ("InvokeStrategy", "invokeStrategy"),
+        ("MinScale", "minScale"),
+        ("functionTimeout", "functiontimeout"),
+        ("include:", "Include:"),
+        ("url: archive", "URL: archive"),
+    ] {
+        edit(&t, CART, old, new);
+    }
+    t.run("spec validate --allowconflicts");
+    t.run("spec apply --force --wait=true --dry-run=false --watch=false");
+    assert_eq!(t.json("fn get --name cart")["spec"]["concurrency"], 7);
+    assert_eq!(t.get("/cart").ok(), "total 12");
+}
+
+#[test]
 fn fault_4_a_spec_whose_include_matches_one_file_builds() {
     let t = with_fissions_specs();
     t.run(APPLY);
@@ -97,7 +116,8 @@ fn a_mistake_is_shown_at_its_line_and_nothing_is_applied() {
     let original = fs::read(t.path(CART)).unwrap();
     for (old, new, cause) in [
         ("functionTimeout", "functionTimeuot", "unknown field spec.functionTimeuot"),
-        ("MinScale", "minScale", "unknown field spec.InvokeStrategy.ExecutionStrategy.minScale"),
+        ("MinScale", "MinScales", "unknown field spec.InvokeStrategy.ExecutionStrategy.MinScales"),
+        ("concurrency: 500", "Concurrency: many", "spec.concurrency: invalid type"),
         ("concurrency: 500", "concurrency: many", "spec.concurrency: invalid type"),
         ("exclude", "exlude", "unknown field exlude"),
         ("kind: Function", "kind: Funtion", "not \"Funtion\""),

@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use crate::support::{HELLO, Tenant, answering, assert_contains, at_once, guest};
+use crate::support::{Gate, HELLO, Running, Tenant, answering, assert_contains, at_once, eventually, guest};
 
 #[test]
 fn fault_15_a_working_deployment_clears_a_failed_build() {
@@ -88,4 +88,48 @@ fn shared_code_changes_only_with_force_and_a_missing_import_fails_only_who_reach
     let forced = t.attempt("fn update --name a --source-files app --force").succeeded();
     assert_contains(&forced.stderr, "b.js:1:9: error: Cannot find module './gone'");
     assert_eq!((t.get("/a").ok(), t.get("/b").ok()), ("a2".into(), "b".into()));
+}
+
+/// A function that does not finish loading until the gate opens.
+const HELD: &str = "await fetch(process.env.GATE); export default () => ({ status: 200, body: 'held' });";
+
+#[test]
+fn the_same_create_completes_one_that_was_interrupted() {
+    let (t, gate) = (Tenant::new(), Gate::start());
+    t.write("f.mjs", HELD).write("other/f.mjs", format!("{HELD}\n"));
+    let create = |name: &str| format!("fn create --name {name} --code f.mjs --url /@/{name} {}", gate.flags());
+    for name in ["f", "bare"] {
+        let mut creating = Running::start(&mut t.command(&create(name)), &t.path("log"));
+        eventually("the create waits", || creating.output().contains(&format!("Loading {name}")));
+        creating.kill();
+    }
+    // This leaves what a create does that is interrupted between its first two writes.
+    t.run(&format!("pkg delete --force --name {}", t.package_of("bare")));
+    assert!(t.names("route").is_empty());
+
+    for (old, new) in [("f.mjs", "other/f.mjs"), ("/@/f", "/@/g"), ("--code", "-e A=1 --code")] {
+        t.fail(&create("f").replace(old, new), "already exists");
+    }
+    gate.open();
+    for name in ["f", "bare"] {
+        t.run(&create(name));
+        assert_eq!(t.get(&format!("/{name}")).ok(), "held");
+        t.fail(&create(name), "already exists");
+    }
+    assert_eq!((t.names("pkg").len(), t.names("route").len()), (2, 2));
+}
+
+#[test]
+fn the_same_rollback_completes_one_that_was_interrupted() {
+    let t = Tenant::new();
+    t.deploy("f", &answering("old"), "");
+    let old = t.json("fn get --name f")["status"]["serving"].as_str().unwrap().to_owned();
+    t.write("f.js", answering("new")).run("fn update --code f.js");
+    t.run("fn rollback --name f");
+    // This leaves what a rollback does that is interrupted before its last write.
+    t.run(&format!("fn update --name f --annotation 'scission.io/unfinished=rollback {old}'"));
+    assert_contains(&t.run("fn rollback --name f"), &old);
+    assert_eq!(t.get("/f").ok(), "old");
+    t.run("fn rollback --name f");
+    assert_eq!(t.get("/f").ok(), "new");
 }

@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::support::{HELLO, Running, Server, Tenant, answering, eventually, repository, request};
+use crate::support::{HELLO, Running, Server, Tenant, answering, assert_contains, eventually, repository, request};
 
 fn url_printed_by(dev: &mut Running) -> String {
     eventually("dev prints its URL", || {
@@ -46,4 +46,34 @@ fn dev_uses_a_running_server_and_overwrites_nothing_of_its_own() {
     t.fail("dev precious.js", "was not made by `scission dev`");
     let mut dev = Running::start(&mut t.command("dev precious.js --name trial"), &t.path("dev.log"));
     assert_eq!(get(&url_printed_by(&mut dev)), "hello");
+}
+
+#[test]
+fn dev_loads_a_dotenv_and_uploads_only_what_the_build_needs() {
+    let t = Tenant::on(Server::start(""));
+    let handler =
+        "module.exports = () => ({ status: 200, body: ['A', 'B', 'C'].map((name) => process.env[name]).join() })";
+    t.write("app/index.js", handler)
+        .write("app/package.json", r#"{ "devDependencies": { "linter": "1" } }"#)
+        .write("app/node_modules/linter/index.js", "")
+        .write("app/.scissionignore", "*.log\n")
+        .write("app/.env", "\u{feff}# local\r\nexport A=\"one two\"\r\nB=file\r\nC = 3 # three\r\n");
+    let mut dev = Running::start(&mut t.command("dev app -e B=flag"), &t.path("dev.log"));
+    let url = url_printed_by(&mut dev);
+    let uploaded = || {
+        let source = t.attempt(&format!("pkg getsrc --name {}", t.package_of("app"))).bytes;
+        scission_archive::list(std::io::Cursor::new(source)).unwrap()
+    };
+    assert_eq!(get(&url), "one two,flag,3");
+    assert_eq!(uploaded(), ["index.js", "package.json"]);
+    assert_contains(&dev.output(), "Leaving out node_modules");
+
+    // A rename changes the file in one step, so that it is loaded once.
+    t.write("app/debug.log", "").write("app/node_modules/linter/cache", "").write("next", "A=new\nB=file\n");
+    fs::rename(t.path("next"), t.path("app/.env")).unwrap();
+    eventually("the variables change", || get(&url) == "new,flag," && dev.output().contains("Updated"));
+    assert_eq!(dev.output().matches("Updated").count(), 1);
+
+    t.write("app/package.json", "{}");
+    eventually("unlisted dependencies are uploaded", || uploaded().contains(&"node_modules/linter/index.js".into()));
 }

@@ -1,8 +1,10 @@
 use std::{fs, process::Command};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{OciRegistry, Outcome, Page, Server, Tenant, assert_contains, eventually, guest, repository};
+use crate::support::{
+    OciRegistry, Outcome, Page, Server, Tenant, assert_contains, eventually, guest, noise, repository,
+};
 
 /// What `env init` writes, built and packed as `words.zip`.
 fn pack_template(t: &Tenant) {
@@ -119,6 +121,41 @@ fn a_webassembly_artifact_runs_as_a_function() {
     run("fn update --name hello --image oci://REGISTRY/a/hello:cgi").succeeded();
     assert!(t.get("/hello").ok().starts_with("GET|"));
 
+    let entry = |tag: &str, os: &str| {
+        let descriptor = oras(&t, &registry, &format!("manifest fetch --descriptor REGISTRY/a/hello:{tag}"));
+        let mut entry: Value = serde_json::from_str(&descriptor).unwrap();
+        entry["platform"] = json!({ "architecture": "wasm", "os": os });
+        entry
+    };
+    let update_from_index = |entries: Vec<Value>| {
+        let kind = "application/vnd.oci.image.index.v1+json";
+        t.write("index.json", json!({ "schemaVersion": 2, "mediaType": kind, "manifests": entries }).to_string());
+        oras(&t, &registry, "manifest push REGISTRY/a/hello:index index.json");
+        run("fn update --name hello --image oci://REGISTRY/a/hello:index")
+    };
+    oras(&t, &registry, "push REGISTRY/a/hello:notes config.json");
+    let entries = vec![entry("cgi", "wasip1"), entry("component", "wasip2"), entry("notes", "unknown")];
+    let pinned = update_from_index(entries).succeeded().stderr;
+    assert_contains(&pinned, oras(&t, &registry, "resolve REGISTRY/a/hello:index").trim());
+    assert_eq!(t.get("/hello").ok(), "hello from a component");
+    update_from_index(vec![entry("cgi", "wasip1"), entry("component", "wasip1")]).failed_with("name one by its digest");
+
     oras(&t, &registry, "push REGISTRY/a/other:1 config.json");
     run("fn create --image oci://REGISTRY/a/other:1").failed_with("not one WebAssembly module or bundle");
+}
+
+#[test]
+fn a_large_bundle_is_pushed_whether_a_registry_needs_chunks_or_takes_none() {
+    let t = Tenant::on(Server::start(""));
+    pack_template(&t);
+    t.write("words/bundle/library", noise(5 << 20, 1)).run("env pack words/bundle");
+    let refusals: [fn(&str, usize) -> Option<u16>; 2] = [
+        |head, _| (head.starts_with("patch") && !head.contains("content-range: 0-")).then_some(405),
+        |_, length| (length > (4 << 20)).then_some(416),
+    ];
+    for refuses in refusals {
+        let registry = OciRegistry::start().behind_proxy(refuses);
+        let pinned = logged_in(&t, &registry, "secret", "env push oci://REGISTRY/a/words:1").succeeded().stdout;
+        assert!(pinned.ends_with(&oras(&t, &registry, "resolve REGISTRY/a/words:1")), "{pinned}");
+    }
 }

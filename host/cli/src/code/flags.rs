@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use scission_archive::Format;
-use scission_model::{Digest, Name, Origin, PackageSpec, Reference, ResolvedEnvironment};
+use scission_model::{Catalog, Digest, Name, Origin, PackageSpec, Reference, ResolvedEnvironment};
 
-use super::{Gathered, Layout, environment_for};
-use crate::api::Api;
+use super::{Gathered, Layout, Omissions, dotenv_warning, environment_for};
+use crate::{api::Api, output};
 
 /// Each of these takes files, directories, quoted globs and URLs.
 #[derive(Args, Default)]
@@ -55,13 +55,22 @@ impl CodeFlags {
     }
 
     /// Reads and packs the files, or returns `None` if no flag names any.
-    pub async fn gather(&self) -> Result<Option<Code>> {
+    pub async fn gather(&self, catalog: &Catalog) -> Result<Option<Code>> {
+        let code = self.gather_without(&Omissions::of(catalog)).await?;
+        let archives = code.iter().flat_map(|code| [&code.either, &code.source, &code.deployment]).flatten();
+        for warning in archives.filter_map(|gathered| dotenv_warning(&gathered.files)) {
+            output::note(format_args!("warning: {warning}"));
+        }
+        Ok(code)
+    }
+
+    pub async fn gather_without(&self, omissions: &Omissions) -> Result<Option<Code>> {
         let gather = async |nested: &[String], flat: &[String], checksum: Option<Digest>| {
             let (values, layout) = if flat.is_empty() { (nested, Layout::Nested) } else { (flat, Layout::Flat) };
             if values.is_empty() {
                 return anyhow::Ok(None);
             }
-            let mut gathered = Gathered::from(values, layout).await?;
+            let mut gathered = Gathered::except(values, layout, omissions, &|_| false).await?;
             gathered.require_digest(checksum).with_context(|| values.join(" "))?;
             Ok(Some(gathered))
         };

@@ -8,17 +8,20 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures::TryStreamExt;
 use percent_encoding::percent_decode_str;
 use scission_api::transport_error;
 use scission_archive::{Format, Packer, open_dir};
 use scission_model::{ArchiveLimits, Digest, Hasher, MANIFEST_FILE, Manifest, OCI_SCHEME};
 
-use super::Artifact;
+use super::{
+    Artifact,
+    select::{IGNORE_FILE, Omissions, Selection, common_directory},
+};
 use crate::output;
 
-const NEVER_PACKED: &[&str] = &[".git", ".DS_Store"];
+const NEVER_PACKED: &[&str] = &[".git", ".DS_Store", IGNORE_FILE];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
@@ -62,14 +65,24 @@ pub fn expand(value: &str) -> Result<Vec<PathBuf>> {
     matches.into_iter().map(absolute).collect()
 }
 
+/// Returns what each of these paths and globs matches, passing over those that match nothing.
+pub fn expand_all(values: &[String]) -> Vec<PathBuf> {
+    values.iter().flat_map(|value| expand(value).unwrap_or_default()).collect()
+}
+
 impl Gathered {
     pub async fn from(values: &[String], layout: Layout) -> Result<Self> {
-        Self::except(values, layout, &|_| false).await
+        Self::except(values, layout, &Omissions::default(), &|_| false).await
     }
 
-    /// Gathers all but the excluded files. `is_excluded` is called with the absolute path of each match, and of
-    /// everything inside a matched directory.
-    pub async fn except(values: &[String], layout: Layout, is_excluded: &dyn Fn(&Path) -> bool) -> Result<Self> {
+    /// Gathers all but the omitted, ignored and excluded files. `is_excluded` is called with the absolute path of each
+    /// match, and of everything inside a matched directory.
+    pub async fn except(
+        values: &[String],
+        layout: Layout,
+        omissions: &Omissions,
+        is_excluded: &dyn Fn(&Path) -> bool,
+    ) -> Result<Self> {
         let downloads = tempfile::tempdir()?;
         let (mut local, mut fetched, mut reference) = (BTreeSet::new(), Vec::new(), None);
         for value in values {
@@ -87,16 +100,17 @@ impl Gathered {
             }
         }
         local.retain(|path| !is_excluded(path));
-        ensure!(!local.is_empty() || !fetched.is_empty(), "every file is excluded");
         // Drop the matches that are inside a matched directory, which already includes them.
-        let local: Vec<_> =
-            local.iter().filter(|path| !path.ancestors().skip(1).any(|above| local.contains(above))).cloned().collect();
-        match (&local[..], &fetched[..]) {
+        let outermost = local.iter().filter(|path| !path.ancestors().skip(1).any(|above| local.contains(above)));
+        let selection = Selection::new(omissions, outermost.cloned().collect());
+        let gathered = match (&selection.matches[..], &fetched[..]) {
+            ([], []) => Err(anyhow!("every file is excluded, or listed in {IGNORE_FILE}")),
             ([only], []) | ([], [only]) if !only.is_dir() => {
-                Ok(Self { reference, ..Self::single_file(only).with_context(|| name_of(only))? })
+                Self::single_file(only).map(|file| Self { reference, ..file }).with_context(|| name_of(only))
             }
-            _ => Self::zipped(&local, &fetched, layout, is_excluded),
-        }
+            (kept, _) => Self::zipped(kept, &fetched, layout, &|path| is_excluded(path) || selection.omits(path)),
+        };
+        selection.finish().and(gathered)
     }
 
     fn single_file(path: &Path) -> Result<Self> {
@@ -121,8 +135,7 @@ impl Gathered {
         layout: Layout,
         is_excluded: &dyn Fn(&Path) -> bool,
     ) -> Result<Self> {
-        let holds_all = |directory: &&Path| directory.is_dir() && local.iter().all(|path| path.starts_with(directory));
-        let root = local.first().and_then(|first| first.ancestors().find(holds_all)).unwrap_or(Path::new(""));
+        let root = common_directory(local);
         // The server enforces the size limits, so none apply here.
         let mut packer = Packer::new(BufWriter::new(tempfile::tempfile()?), ArchiveLimits::NONE);
         let mut names = BTreeSet::new();
@@ -150,7 +163,7 @@ impl Gathered {
             };
             add().with_context(|| path.display().to_string())?;
         }
-        ensure!(packer.file_count() > 0, "{} holds no file", root.display());
+        ensure!(packer.file_count() > 0, "{} holds no file to upload", root.display());
         let file = packer.finish()?.into_inner()?;
         let files = scission_archive::list(BufReader::new(&file))?;
         Ok(Self { file, format: Format::Zip, filename: None, stem: name_of(root), files, reference: None })

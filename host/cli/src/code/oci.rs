@@ -15,7 +15,7 @@ use oci_client::{
     Client, Reference,
     client::{ClientConfig, ClientProtocol, Config, ImageLayer},
     errors::{OciDistributionError, OciErrorCode},
-    manifest::{OciManifest, WASM_LAYER_MEDIA_TYPE},
+    manifest::{OciDescriptor, OciManifest, WASM_LAYER_MEDIA_TYPE},
     secrets::RegistryAuth,
 };
 use scission_model::OCI_SCHEME;
@@ -30,6 +30,10 @@ const EXTENSIONS: [(&str, &str); 3] =
     [(BUNDLE_LAYER, "zip"), ("application/wasm", "wasm"), (WASM_LAYER_MEDIA_TYPE, "wasm")];
 /// How long a registry may take to accept a connection, or to send more data.
 const TIMEOUT: Duration = Duration::from_secs(60);
+/// An upload in one request gets another `TIMEOUT` for each of these, since no answer comes until it has all been sent.
+const BYTES_PER_TIMEOUT: usize = 4 << 20;
+/// How many manifests are read in the search for an index's artifact.
+const MAX_MANIFESTS: usize = 64;
 
 pub struct Artifact {
     reference: Reference,
@@ -58,6 +62,30 @@ fn credentials(registry: &str) -> Result<RegistryAuth, String> {
     }
 }
 
+fn config_for(reference: &Reference) -> ClientConfig {
+    ClientConfig {
+        protocol: if is_loopback(reference.resolve_registry()) { ClientProtocol::Http } else { ClientProtocol::Https },
+        connect_timeout: Some(TIMEOUT),
+        read_timeout: Some(TIMEOUT),
+        ..ClientConfig::default()
+    }
+}
+
+fn extension_of(layer: &OciDescriptor) -> Option<&'static str> {
+    EXTENSIONS.iter().find(|(known, _)| *known == layer.media_type).map(|(_, extension)| *extension)
+}
+
+/// Returns whether a push may have failed only because it was sent in chunks. A registry that takes none answers with
+/// an error of its own choosing, or hangs up.
+fn may_dislike_chunks(error: &OciDistributionError) -> bool {
+    match error {
+        OciDistributionError::ServerError { code, .. } => !matches!(code, 401 | 403),
+        OciDistributionError::RequestError(error) => !error.is_connect() && !error.is_timeout(),
+        OciDistributionError::RegistryNoLocationError => true,
+        _ => false,
+    }
+}
+
 impl Artifact {
     pub fn at(url: &str) -> Result<Self> {
         let form = || format!("write the reference as {OCI_SCHEME}REGISTRY/NAME:TAG, in lower case");
@@ -65,14 +93,8 @@ impl Artifact {
         let reference: Reference = name.parse().ok().with_context(form)?;
         // A short name would mean Docker's own registry.
         ensure!(name.strip_prefix(reference.registry()).is_some_and(|rest| rest.starts_with('/')), form());
-        let registry = reference.resolve_registry();
-        let client = Client::try_from(ClientConfig {
-            protocol: if is_loopback(registry) { ClientProtocol::Http } else { ClientProtocol::Https },
-            connect_timeout: Some(TIMEOUT),
-            read_timeout: Some(TIMEOUT),
-            ..ClientConfig::default()
-        })?;
-        let found = credentials(registry);
+        let client = Client::try_from(config_for(&reference))?;
+        let found = credentials(reference.resolve_registry());
         let why_anonymous = found.as_ref().err().cloned();
         Ok(Self { reference, client, credentials: found.unwrap_or(RegistryAuth::Anonymous), why_anonymous })
     }
@@ -104,17 +126,44 @@ impl Artifact {
         format!("{OCI_SCHEME}{registry}/{repository}{tag}@{digest}")
     }
 
+    /// Returns the digest that the reference resolves to, and the layers below it that are a module or a bundle. An
+    /// index may list a module for each version of WASI, and then only those for WASI 0.2 are returned.
+    async fn usable_layers(&self) -> Result<(String, Vec<OciDescriptor>)> {
+        let pulled = self.client.pull_manifest(&self.reference, &self.credentials).await;
+        let (top, digest) = pulled.map_err(|error| self.explain(error))?;
+        let (mut pending, mut count) = (vec![(top, false)], 0);
+        let mut found: Vec<(OciDescriptor, bool)> = Vec::new();
+        while let Some((manifest, is_preferred)) = pending.pop() {
+            match manifest {
+                OciManifest::Image(image) => {
+                    let usable = image.layers.into_iter().filter(|layer| extension_of(layer).is_some());
+                    found.extend(usable.map(|layer| (layer, is_preferred)));
+                }
+                OciManifest::ImageIndex(index) => {
+                    count += index.manifests.len();
+                    ensure!(count <= MAX_MANIFESTS, "the index lists too many manifests; name one by its digest");
+                    for entry in index.manifests {
+                        let reference = self.reference.clone_with_digest(entry.digest);
+                        let pulled = self.client.pull_manifest(&reference, &self.credentials).await;
+                        let os = entry.platform.map(|platform| platform.os.to_string());
+                        pending.push((pulled.map_err(|error| self.explain(error))?.0, os.as_deref() == Some("wasip2")));
+                    }
+                }
+            }
+        }
+        let has_preferred = found.iter().any(|(_, is_preferred)| *is_preferred);
+        found.retain(|(_, is_preferred)| *is_preferred == has_preferred);
+        let mut layers: Vec<_> = found.into_iter().map(|(layer, _)| layer).collect();
+        layers.dedup_by(|one, other| one.digest == other.digest);
+        ensure!(count == 0 || layers.len() < 2, "the index lists several modules or bundles; name one by its digest");
+        Ok((digest, layers))
+    }
+
     /// Downloads the artifact, and checks it against its digest. Returns the file, and a reference pinned to the
     /// digest.
     pub async fn pull(&self, directory: &Path) -> Result<(PathBuf, String)> {
-        let pulled = self.client.pull_manifest(&self.reference, &self.credentials).await;
-        let (manifest, digest) = pulled.map_err(|error| self.explain(error))?;
-        let layers = if let OciManifest::Image(image) = manifest { image.layers } else { Vec::new() };
-        let extension_of =
-            |media_type| EXTENSIONS.iter().find(|(known, _)| *known == media_type).map(|(_, extension)| extension);
-        let usable: Vec<_> =
-            layers.iter().filter_map(|layer| Some((layer, extension_of(&layer.media_type)?))).collect();
-        let [(layer, extension)] = usable[..] else {
+        let (digest, layers) = self.usable_layers().await?;
+        let ([layer], Some(extension)) = (&layers[..], layers.first().and_then(extension_of)) else {
             bail!(
                 "the artifact is not one WebAssembly module or bundle; for a container image, leave out {OCI_SCHEME}"
             );
@@ -136,10 +185,23 @@ impl Artifact {
     /// Pushes the bundle, and returns a reference pinned to its digest.
     pub async fn push(&self, bundle: Vec<u8>, manifest: String) -> Result<String> {
         ensure!(self.reference.digest().is_none(), "give a tag, and no digest; the digest is computed by the push");
-        let (layer, config) =
-            (ImageLayer::new(bundle, BUNDLE_LAYER.into(), None), Config::new(manifest, BUNDLE_CONFIG.into(), None));
+        let timeout = TIMEOUT * (1 + bundle.len() / BYTES_PER_TIMEOUT) as u32;
+        let layers = [ImageLayer::new(bundle, BUNDLE_LAYER.into(), None)];
+        let config = || Config::new(manifest.clone(), BUNDLE_CONFIG.into(), None);
         let push = async {
-            let pushed = self.client.push(&self.reference, &[layer], config, &self.credentials, None).await?;
+            // Some registries limit the size of a request, and so need chunks. Others take a blob only in one request.
+            let pushed = match self.client.push(&self.reference, &layers, config(), &self.credentials, None).await {
+                Err(error) if may_dislike_chunks(&error) => {
+                    let whole = ClientConfig {
+                        use_monolithic_push: true,
+                        read_timeout: Some(timeout),
+                        ..config_for(&self.reference)
+                    };
+                    let client = Client::try_from(whole)?;
+                    client.push(&self.reference, &layers, config(), &self.credentials, None).await?
+                }
+                pushed => pushed?,
+            };
             // The tag could have moved by now, but the manifest's own address has its digest.
             match pushed.manifest_url.rsplit('/').next().filter(|last| last.starts_with("sha256:")) {
                 Some(digest) => Ok(digest.into()),

@@ -1,17 +1,19 @@
 //! `scission dev`: serve, create, route, and update on every save.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 use clap::Args;
 use scission_model::{FunctionSpec, Name, RouteSpec};
 use scission_server::Addresses;
 
 use super::{
-    function::{Definition, Log, Settings},
+    function::{Definition, Log, Settings, unfinished},
     local_server, route,
 };
 use crate::{
     api::Api,
-    code::{CodeFlags, Watched},
+    code::{CodeFlags, DOTENV_FILE, Omissions, Selection, Watched, expand, expand_all, is_url, read_dotenv},
     global::Global,
     output, wait,
 };
@@ -41,33 +43,34 @@ pub struct Dev {
 impl Dev {
     pub async fn run(mut self, global: &Global) -> Result<()> {
         self.settings.marks.annotation.push((DEV_ANNOTATION.into(), "true".into()));
+        // A mistyped path is refused before a server is started for it.
+        self.paths.iter().filter(|path| !is_url(path)).try_for_each(|path| expand(path).map(drop))?;
         let code = CodeFlags::of_files(self.paths, self.env);
         let definition = Definition { name: self.name, code, settings: self.settings, ..Definition::default() };
-        let name = definition.name(definition.code.gather().await?.as_ref())?;
 
         let data_dir = global.find_data_dir()?;
         if let Some(api) = local_server::find(global, &data_dir).await {
             output::note(format_args!("Using the server that is running at {}", api.client.base()));
-            return develop(&api, &definition, name).await;
+            return develop(&api, definition).await;
         }
-        let work = async |api: &Api| develop(api, &definition, name).await;
+        let work = async move |api: &Api| develop(api, definition).await;
         local_server::start_for(global, &data_dir, self.addresses, "warn,scission_router=error", work).await.map(drop)
     }
 }
 
-async fn develop(api: &Api, definition: &Definition, name: Name) -> Result<()> {
+async fn develop(api: &Api, definition: Definition) -> Result<()> {
+    let mut project = Project::open(api, definition).await?;
+    let name = project.name.clone();
     let existing = api.find::<FunctionSpec>(&name).await?;
     let is_ours = existing.is_none_or(|function| function.metadata.annotations.contains_key(DEV_ANNOTATION));
     ensure!(is_ours, "function \"{name}\" exists, and was not made by `scission dev`; choose another --name");
 
-    let mut files = Watched::new(definition.code.code.clone());
-    let first = deploy(api, definition, &name).await?;
+    let mut files = project.watch();
+    let first = project.deploy(api).await?;
     let spec =
         RouteSpec { prefix: format!("/{name}"), methods: METHODS.map(Into::into).into(), ..RouteSpec::to(&name) };
     let url = format!("{}{}", api.platform.router_url, spec.prefix);
-    if !route::list(api, false, Some(&name)).await?.iter().any(|route| route.spec == spec) {
-        wait::ready(api, &route::store(api, None, spec).await?).await?;
-    }
+    wait::ready(api, &route::ensure(api, spec).await?).await?;
     first.unwrap_or_else(|error| output::error(&error));
     output::line(&url)?;
     output::note("Watching for changes; Ctrl-C stops.");
@@ -75,7 +78,7 @@ async fn develop(api: &Api, definition: &Definition, name: Name) -> Result<()> {
     let update_on_save = async {
         loop {
             files.changed().await;
-            match deploy(api, definition, &name).await.flatten() {
+            match project.deploy(api).await.flatten() {
                 Ok(()) => output::note(format_args!("Updated {url}")),
                 Err(error) => output::error(&error),
             }
@@ -87,14 +90,58 @@ async fn develop(api: &Api, definition: &Definition, name: Name) -> Result<()> {
     }
 }
 
-/// Creates or updates the function. The inner error means that the code did not build or load, which the next save may
-/// fix.
-async fn deploy(api: &Api, definition: &Definition, name: &Name) -> Result<Result<()>> {
-    let code = definition.code.gather().await?;
-    let (function, package) = match api.find::<FunctionSpec>(name).await? {
-        Some(_) => definition.update(api, name, code, false).await.map(|(function, package, _)| (function, package))?,
-        None => definition.create(api, name, code).await?,
-    };
-    let loaded = definition.wait(api, &function, package).await;
-    Ok(loaded.map(drop).map_err(wait::without_advice))
+/// The function under development, and its files.
+struct Project {
+    name: Name,
+    definition: Definition,
+    omissions: Omissions,
+    /// Where the `.env` is, or may come to be. Code that is all at URLs has none.
+    dotenv: Option<PathBuf>,
+}
+
+impl Project {
+    async fn open(api: &Api, definition: Definition) -> Result<Self> {
+        let environment = match &definition.code.env {
+            Some(name) => Some(api.environment(name).await?),
+            None => None,
+        };
+        let omissions = Omissions::for_development(&api.platform.builtins, environment.as_ref());
+        let name = definition.name(definition.code.gather_without(&omissions).await?.as_ref())?;
+        let selection = Selection::new(&omissions, expand_all(&definition.code.code));
+        for directory in selection.installed().filter_map(|path| path.file_name()) {
+            output::note(format_args!(
+                "Leaving out {0}, which the build installs; the line !{0} in .scissionignore uploads it",
+                directory.display()
+            ));
+        }
+        let dotenv = Some(selection.root.join(DOTENV_FILE)).filter(|path| path.is_absolute());
+        if let Some(path) = dotenv.as_ref().filter(|path| path.is_file()) {
+            output::note(format_args!("Loading variables from {}", path.display()));
+        }
+        Ok(Self { name, definition, omissions, dotenv })
+    }
+
+    fn watch(&self) -> Watched {
+        // A directory of that name holds something else, such as an interpreter.
+        let dotenv = self.dotenv.iter().filter(|path| !path.is_dir()).cloned().collect();
+        Watched::new(vec![self.definition.code.code.clone()], self.omissions.clone(), dotenv)
+    }
+
+    /// Creates or updates the function. The inner error means that the code did not build or load, which the next save
+    /// may fix.
+    async fn deploy(&mut self, api: &Api) -> Result<Result<()>> {
+        self.definition.settings.dotenv = self.dotenv.as_deref().map(read_dotenv).transpose()?;
+        let (definition, name) = (&self.definition, &self.name);
+        let code = definition.code.gather_without(&self.omissions).await?;
+        let (function, package) = if api.find::<FunctionSpec>(name).await?.is_some() {
+            let (function, package, _) = definition.update(api, name, code, false).await?;
+            (function, package)
+        } else {
+            let created = definition.create(api, name, code, None).await?;
+            unfinished::finish(api, name).await?;
+            created
+        };
+        let loaded = definition.wait(api, &function, package).await;
+        Ok(loaded.map(drop).map_err(wait::without_advice))
+    }
 }

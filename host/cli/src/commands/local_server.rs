@@ -28,9 +28,9 @@ pub async fn start_for(
 ) -> Result<Ending> {
     start_logging(log_filter, LogFormat::Text, output::verbosity());
     let mut server = Serve::for_development(addresses).start(data_dir).await?;
-    let api = Api::at(global, data_dir.contact()?).await?;
+    let connect_and_work = async { work(&Api::at(global, data_dir.contact()?).await?).await };
     let ending = tokio::select! {
-        result = work(&api) => result.map(|()| Ending::Finished),
+        result = connect_and_work => result.map(|()| Ending::Finished),
         () = server.interrupted() => Ok(Ending::Interrupted),
     };
     server.stop(data_dir).await;

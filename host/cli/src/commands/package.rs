@@ -117,7 +117,7 @@ impl Command {
         if let Self::Create { name, change, saving } = &self
             && let Some(mut draft) = saving.draft(global)?
         {
-            let code = change.code.gather().await?.ok_or(NO_CODE)?;
+            let code = change.code.gather(&draft.catalog).await?.ok_or(NO_CODE)?;
             let name = name.clone().map_or_else(|| code.name(), Ok)?;
             draft.add_package(&name, &change.code, &code)?;
             return draft.finish::<PackageSpec>(&name);
@@ -127,7 +127,7 @@ impl Command {
             Self::Create { name, change, .. } => create(api, name, change).await,
             Self::Update { name, force, change } => {
                 let old = api.get::<PackageSpec>(&name).await?;
-                let code = change.code.gather().await?;
+                let code = change.code.gather(&api.platform.builtins).await?;
                 let spec = changed_spec(api, Some(&old.spec), &old.spec.environment.name, &change.code, code).await?;
                 let spec = spec.unwrap_or_else(|| old.spec.clone());
                 require_force_for_others(api, &old, None, force).await?;
@@ -162,7 +162,7 @@ impl Command {
 }
 
 async fn create(api: &Api, name: Option<Name>, change: Change) -> Result<()> {
-    let code = change.code.gather().await?.ok_or(NO_CODE)?;
+    let code = change.code.gather(&api.platform.builtins).await?.ok_or(NO_CODE)?;
     let generated = name.is_none();
     let name = name.map_or_else(|| code.name().map(|stem| unique_name(&stem)), Ok)?;
     let environment = code.environment(api, change.code.env.as_ref()).await?;

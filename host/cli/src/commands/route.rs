@@ -165,7 +165,7 @@ impl Command {
             Self::Create { name, change, .. } => {
                 let spec = change.new_spec()?;
                 change.require_functions(api).await?;
-                create(api, name, spec, change.no_wait).await
+                conclude(api, &store(api, name, spec).await?, change.no_wait, "created").await
             }
             Self::Update { name, change } => {
                 let reference = change.reference()?;
@@ -197,10 +197,6 @@ pub async fn list(api: &Api, all_namespaces: bool, function: Option<&Name>) -> R
     Ok(routes)
 }
 
-pub async fn create(api: &Api, name: Option<Name>, spec: RouteSpec, no_wait: bool) -> Result<()> {
-    conclude(api, &store(api, name, spec).await?, no_wait, "created").await
-}
-
 fn first_function(spec: &RouteSpec) -> Result<Name> {
     spec.functionref.names().next().cloned().context("the route has no function")
 }
@@ -213,7 +209,7 @@ pub fn add_to_draft(draft: &mut Draft, name: Option<Name>, spec: RouteSpec) -> R
 }
 
 /// Creates the route. The default name is the function's, with a random suffix if a route already has that name.
-pub async fn store(api: &Api, name: Option<Name>, spec: RouteSpec) -> Result<Route> {
+async fn store(api: &Api, name: Option<Name>, spec: RouteSpec) -> Result<Route> {
     let function = first_function(&spec)?;
     let mut route = Route::new(api.key(name.as_ref().unwrap_or(&function)), spec);
     if name.is_none() && api.find::<RouteSpec>(&function).await?.is_some() {
@@ -222,7 +218,15 @@ pub async fn store(api: &Api, name: Option<Name>, spec: RouteSpec) -> Result<Rou
     Ok(api.create(&route).await?)
 }
 
-async fn conclude(api: &Api, route: &Route, no_wait: bool, outcome: &str) -> Result<()> {
+/// Creates the route, or returns an existing one that has the same spec.
+pub async fn ensure(api: &Api, spec: RouteSpec) -> Result<Route> {
+    match store(api, None, spec.clone()).await {
+        Err(error) => api.list::<RouteSpec>(false).await?.into_iter().find(|route| route.spec == spec).ok_or(error),
+        stored => stored,
+    }
+}
+
+pub async fn conclude(api: &Api, route: &Route, no_wait: bool, outcome: &str) -> Result<()> {
     if let Some(variable) = route.spec.relativeurl.split('/').find_map(|segment| segment.strip_prefix(':')) {
         output::note(format_args!("warning: :{variable} matches only itself; a variable is written {{{variable}}}"));
     }

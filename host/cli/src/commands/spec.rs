@@ -6,7 +6,7 @@ use scission_model::{AllowedHost, Name};
 
 use crate::{
     api::Api,
-    code::Watched,
+    code::{Omissions, Watched},
     global::Global,
     output,
     specs::{Applying, Deployment, Directory, Reading, Report},
@@ -33,13 +33,22 @@ pub enum Command {
         /// A host that functions may connect to, if they list no allowedHosts of their own
         #[arg(long, value_delimiter = ',', value_parser = |host: &str| host.parse::<AllowedHost>().map(|_| host.to_owned()), value_name = "HOST[:PORT]")]
         allow_host: Vec<String>,
+        /// Fission's other name for --force-namespace
+        #[arg(long, hide = true)]
+        force: bool,
         #[command(flatten)]
         applying: Applying,
         #[command(flatten)]
         source: Source,
     },
     /// Check the specs and their files, with no server
-    Validate(Source),
+    Validate {
+        /// Accepted as in Fission; with no server to ask, there are no conflicts
+        #[arg(long = "allowconflicts", hide = true)]
+        _allowconflicts: bool,
+        #[command(flatten)]
+        source: Source,
+    },
     /// List the objects on the server that the specs own
     List(Source),
     /// Delete the objects on the server that the specs own
@@ -69,14 +78,16 @@ impl Command {
                     directory.init(&Deployment { name, uid, allowed_hosts: Vec::new() })?.display()
                 ))
             }
-            Self::Apply { watch, allow_host, mut applying, source: Source { directory, reading } } => {
+            Self::Apply { watch, allow_host, force, mut applying, source: Source { directory, mut reading } } => {
                 let api = Api::connect(global).await?;
                 applying.wait |= watch;
+                reading.force_namespace |= force;
                 loop {
                     let specs = directory.read(&api.namespace, &reading, report);
-                    let mut paths = specs.as_ref().map(|specs| specs.sources()).unwrap_or_default();
-                    paths.push(directory.specdir.to_string_lossy().into());
-                    let files = watch.then(|| Watched::new(paths));
+                    let files = watch.then(|| {
+                        let archives = specs.as_ref().map(|specs| specs.sources()).unwrap_or_default();
+                        Watched::new(archives, Omissions::of(&api.platform.builtins), vec![directory.specdir.clone()])
+                    });
                     let apply = async {
                         let mut specs = specs?;
                         specs.deployment.allowed_hosts.extend(allow_host.iter().cloned());
@@ -90,7 +101,7 @@ impl Command {
                     *report = Report::default();
                 }
             }
-            Self::Validate(Source { directory, reading }) => {
+            Self::Validate { source: Source { directory, reading }, .. } => {
                 let mut specs = directory.read(
                     &global.named_namespace()?.unwrap_or_else(Name::default_namespace),
                     &reading,

@@ -12,7 +12,7 @@ use super::{
     Document, Report,
     paths::{Patterns, relative},
 };
-use crate::code::{Gathered, Layout, expand, is_url};
+use crate::code::{Gathered, Layout, Omissions, expand, is_url};
 
 pub(super) const ARCHIVE_KIND: &str = "ArchiveUploadSpec";
 pub(super) const SCHEME: &str = "archive://";
@@ -55,7 +55,12 @@ impl ArchiveSpec {
     }
 
     /// Packs the matching files. `unmatched` is called with the index of each pattern that matches nothing.
-    pub(super) async fn gather(&self, root: &Path, mut unmatched: impl FnMut(usize)) -> Result<Gathered> {
+    pub(super) async fn gather(
+        &self,
+        root: &Path,
+        omissions: &Omissions,
+        mut unmatched: impl FnMut(usize),
+    ) -> Result<Gathered> {
         let (found, empty): (Vec<_>, Vec<_>) = self
             .patterns(root)
             .into_iter()
@@ -67,7 +72,8 @@ impl ArchiveSpec {
         let (root, excluded) = (root.canonicalize()?, Patterns::new(self.exclude.iter().map(String::as_str))?);
         let is_excluded = |path: &Path| excluded.matches(&relative(path, &root));
         let values: Vec<_> = found.into_iter().map(|(_, pattern)| pattern).collect();
-        Gathered::except(&values, if self.keep_paths { Layout::Nested } else { Layout::Flat }, &is_excluded).await
+        let layout = if self.keep_paths { Layout::Nested } else { Layout::Flat };
+        Gathered::except(&values, layout, omissions, &is_excluded).await
     }
 }
 

@@ -6,7 +6,10 @@ use anyhow::Result;
 use scission_model::{Catalog, EnvironmentSpec, FunctionReference, Key, ResolvedEnvironment, Spec};
 
 use super::{Entry, Report, Specs, fit};
-use crate::{api::Api, code::locate_modules};
+use crate::{
+    api::Api,
+    code::{Omissions, locate_modules},
+};
 
 /// The environments that the specs use. `None` marks one that is invalid or unknown, and has already been reported.
 type Environments = HashMap<Key, Option<ResolvedEnvironment>>;
@@ -39,7 +42,7 @@ impl Specs {
             }
             environments.insert(key, found.ok());
         }
-        self.check_packages(&environments, report).await;
+        self.check_packages(&environments, &Omissions::of(catalog), report).await;
         self.check_functions(&environments, report);
         self.check_triggers(report);
         Ok(())
@@ -65,9 +68,9 @@ impl Specs {
         all
     }
 
-    async fn check_packages(&mut self, environments: &Environments, report: &mut Report) {
+    async fn check_packages(&mut self, environments: &Environments, omissions: &Omissions, report: &mut Report) {
         for mut entry in std::mem::take(&mut self.packages) {
-            self.gather(&mut entry, report).await;
+            self.gather(&mut entry, omissions, report).await;
             if let Some(Some(environment)) = environments.get(&entry.object.environment_key()) {
                 if let (None, Err(error)) = (&entry.object.spec.deployment, environment.require_builder()) {
                     report.fail(entry.place.of("spec.source"), error);

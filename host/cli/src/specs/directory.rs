@@ -36,7 +36,7 @@ pub struct Directory {
 pub struct Reading {
     /// Put every object in the command's namespace, even if its spec names another
     #[arg(long)]
-    force_namespace: bool,
+    pub force_namespace: bool,
     /// Skip the Fission resource kinds that Scission does not have
     #[arg(long)]
     skip_unsupported: bool,

@@ -5,7 +5,7 @@ use std::{path::Path, rc::Rc};
 use scission_model::Name;
 use serde_json::{Value, json};
 
-use super::Report;
+use super::{Report, spelling::respell};
 use crate::yaml::{self, Lines};
 
 #[derive(Clone)]
@@ -27,6 +27,7 @@ impl Document {
     pub fn all_in(path: &Path, report: &mut Report) -> Vec<Self> {
         let documents = yaml::read(path).inspect_err(|error| report.fail(path.display(), error)).unwrap_or_default();
         let document = |(mut value, lines)| {
+            respell(&mut value);
             drop_empty(&mut value);
             Self { value, place: Place(Rc::new((path.display().to_string(), lines))) }
         };

@@ -24,7 +24,7 @@ pub(super) fn environment(
     if let Some(command) =
         spec.builder.as_mut().and_then(|builder| builder.command.as_mut()).filter(|_| has_builtin_builder)
     {
-        warn_of_command(&command.to_string(), place.of("spec.builder.command"), report);
+        warn_of_command(command, place.of("spec.builder.command"), report);
         *command = BuildCommand::default();
     }
 }
@@ -35,7 +35,11 @@ pub(super) fn package(
     report: &mut Report,
 ) {
     if environment.builder.as_ref().is_some_and(|builder| matches!(builder.program, Program::Builtin { .. })) {
-        warn_of_command(&std::mem::take(&mut object.spec.buildcmd), place.of("spec.buildcmd"), report);
+        warn_of_command(
+            &BuildCommand::Line(std::mem::take(&mut object.spec.buildcmd)),
+            place.of("spec.buildcmd"),
+            report,
+        );
     }
 }
 
@@ -50,9 +54,9 @@ pub(super) fn function(Entry { object, place, .. }: &mut Entry<FunctionSpec>, re
     }
 }
 
-fn warn_of_command(command: &str, place: String, report: &mut Report) {
-    if !["", "build", "/build", "/build.sh"].contains(&command) {
-        report.warn(place, format_args!("the built-in builder has no shell to run {command:?}, so it does its usual build, which installs dependencies"));
+fn warn_of_command(command: &BuildCommand, place: String, report: &mut Report) {
+    if let Some(warning) = command.shell_warning() {
+        report.warn(place, warning);
     }
 }
 

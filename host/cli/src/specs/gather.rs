@@ -7,14 +7,14 @@ use super::{
     Entry, Report, Specs,
     archive::{ARCHIVE_KIND, SCHEME},
 };
-use crate::code::{Gathered, Layout};
+use crate::code::{Gathered, Layout, Omissions, dotenv_warning};
 
 impl Specs {
     /// Gives a package the archives that its spec points to.
-    pub(super) async fn gather(&self, package: &mut Entry<PackageSpec>, report: &mut Report) {
+    pub(super) async fn gather(&self, package: &mut Entry<PackageSpec>, omissions: &Omissions, report: &mut Report) {
         for wanted in std::mem::take(&mut package.wanted) {
             let gather = async {
-                let mut files = self.files_at(&wanted.url, report).await?;
+                let mut files = self.files_at(&wanted.url, omissions, report).await?;
                 let archive = files.archive()?;
                 files.require_digest(wanted.checksum)?;
                 anyhow::Ok((files, archive))
@@ -30,7 +30,7 @@ impl Specs {
         }
     }
 
-    async fn files_at(&self, url: &str, report: &mut Report) -> Result<Gathered> {
+    async fn files_at(&self, url: &str, omissions: &Omissions, report: &mut Report) -> Result<Gathered> {
         let Some(name) = url.strip_prefix(SCHEME) else { return Gathered::from(&[url.into()], Layout::Flat).await };
         let (archive, place) =
             self.archives.get(name).with_context(|| format!("there is no {ARCHIVE_KIND} of this name"))?;
@@ -38,6 +38,10 @@ impl Specs {
             report
                 .warn(place.of(&format!("include.{index}")), format_args!("{} matches no file", archive.include[index]))
         };
-        archive.gather(&self.root, warn).await
+        let gathered = archive.gather(&self.root, omissions, warn).await?;
+        if let Some(warning) = dotenv_warning(&gathered.files) {
+            report.warn(place.of("include"), warning);
+        }
+        Ok(gathered)
     }
 }

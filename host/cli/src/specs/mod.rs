@@ -15,6 +15,7 @@ mod paths;
 mod recipe;
 mod report;
 mod set;
+mod spelling;
 
 pub use apply::Applying;
 use archive::ArchiveSpec;

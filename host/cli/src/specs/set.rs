@@ -49,9 +49,9 @@ pub struct Specs {
 }
 
 impl Specs {
-    /// Returns the paths and globs that the archives are made from.
-    pub fn sources(&self) -> Vec<String> {
-        self.archives.values().flat_map(|(archive, _)| archive.patterns(&self.root)).collect()
+    /// Returns the paths and globs that each archive is made from.
+    pub fn sources(&self) -> Vec<Vec<String>> {
+        self.archives.values().map(|(archive, _)| archive.patterns(&self.root)).collect()
     }
 
     pub fn object_count(&self) -> usize {

@@ -37,6 +37,22 @@ pub struct Manifest {
     /// The kinds of registry that the builder reads.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub registries: BTreeMap<Name, RegistryKind>,
+    /// File names that mark their directory as a local installation of the language, which is never uploaded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub local_markers: Vec<String>,
+    /// The directories that the builder fills, and that `dev` therefore does not upload.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub installs: Vec<Installed>,
+}
+
+/// A directory of dependencies at the top of a package.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Installed {
+    pub directory: String,
+    /// The JSON file, beside the directory, that lists the dependencies.
+    pub manifest: String,
+    /// The fields of that file that list them. If all are empty, the directory was filled by hand, and is uploaded.
+    pub fields: Vec<String>,
 }
 
 impl Manifest {
@@ -54,13 +70,23 @@ impl Manifest {
         self.runtime.iter().chain(&self.builder).chain(&self.tools)
     }
 
-    /// Returns whether an image reference selects this bundle. The registry, tag and digest are ignored.
+    /// Returns whether an image reference selects this bundle. The registry, tag and digest are ignored. A name
+    /// with no owner may add only a version to an alias, since any other ending suggests an image of the user's own.
     pub fn answers_to(&self, image: &str) -> bool {
         let untagged = image.split('@').next().unwrap_or(image);
         let mut segments = untagged.rsplit('/');
         let name = segments.next().and_then(|last| last.split(':').next()).unwrap_or_default();
         let Some(owner) = segments.next() else {
-            return *image == *self.name;
+            let is_version =
+                |ending: &str| ending.trim_matches(|c: char| c.is_ascii_digit() || ".-".contains(c)).is_empty();
+            let is_short_for = |alias: &String| {
+                let short = alias.rsplit('/').next().unwrap_or_default();
+                match short.strip_suffix('*') {
+                    Some(start) => name.strip_prefix(start).is_some_and(is_version),
+                    None => name == short,
+                }
+            };
+            return *image == *self.name || self.image_aliases.iter().any(is_short_for);
         };
         let repository = format!("{owner}/{name}");
         self.image_aliases.iter().any(|alias| match alias.strip_suffix('*') {
@@ -81,7 +107,10 @@ mod tests {
         for image in ["lang", "acme/lang-env", "r.example:5000/acme/lang-env-22:1.2", "acme/lang-env@sha256:ab"] {
             assert!(manifest.answers_to(image), "{image}");
         }
-        for image in ["lang-env", "other/lang-env", "acme/lang", ""] {
+        for image in ["lang-env", "lang-env:1.2", "lang-env-1.26", "lang-env-22@sha256:ab"] {
+            assert!(manifest.answers_to(image), "{image}");
+        }
+        for image in ["lang-env-mine", "other/lang-env", "r.example/lang-env", "acme/lang", "lang:1", ""] {
             assert!(!manifest.answers_to(image), "{image}");
         }
     }

@@ -104,6 +104,17 @@ impl BuildCommand {
             Self::Malformed(_) => Vec::new(),
         }
     }
+
+    /// Returns the warning for giving this command to a built-in builder that stands in for an image, or `None` if the
+    /// command asks for the usual build anyway.
+    pub fn shell_warning(&self) -> Option<String> {
+        let command = self.to_string();
+        (!["", "build", "/build", "/build.sh"].contains(&command.as_str())).then(|| {
+            format!(
+                "the built-in builder has no shell to run {command:?}, so it does its usual build, which installs dependencies"
+            )
+        })
+    }
 }
 
 impl Default for BuildCommand {

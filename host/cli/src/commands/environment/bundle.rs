@@ -12,7 +12,7 @@ use scission_bundles::{TEMPLATE, TEMPLATE_NAME, TEMPLATE_STEPS};
 use scission_model::{MANIFEST_FILE, Name};
 
 use crate::{
-    code::{Artifact, Gathered, Layout},
+    code::{Artifact, Gathered, Layout, Omissions},
     output,
 };
 
@@ -67,7 +67,8 @@ impl Pack {
         // The zip from an earlier run may be inside the directory, and must not be packed.
         let earlier = output.canonicalize().ok();
         let is_output = |path: &Path| earlier.as_deref() == Some(path);
-        let mut zip = Gathered::except(&[self.directory.to_string_lossy().into()], Layout::Nested, &is_output).await?;
+        let paths = [self.directory.to_string_lossy().into_owned()];
+        let mut zip = Gathered::except(&paths, Layout::Nested, &Omissions::default(), &is_output).await?;
         for module in manifest.modules() {
             let format = File::open(self.directory.join(module)).and_then(|mut file| Format::detect(&mut file));
             let is_packed = zip.files.iter().any(|file| Path::new(".").join(file) == Path::new(".").join(module));

@@ -18,6 +18,14 @@ use crate::{
 /// The version that Fission's CLI gives a new environment.
 const DEFAULT_VERSION: u8 = 3;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Writing {
+    Create,
+    /// Create the environment unless it is there with the same spec, as an interrupted create may have left it.
+    Ensure,
+    Update,
+}
+
 #[derive(Args)]
 pub struct Definition {
     /// A YAML or JSON file that defines the environment, or - for stdin; other flags override the file
@@ -103,13 +111,14 @@ impl Definition {
     }
 
     pub async fn write(&self, api: &Api, is_update: bool) -> Result<()> {
+        let mut writing = if is_update { Writing::Update } else { Writing::Create };
         let file = match (&self.file, &self.name) {
             (Some(file), _) => file,
             (None, Some(name)) if is_update => {
                 refuse_builtin(api, name).await?;
-                return self.store(api, api.get(name).await?, is_update).await;
+                return self.store(api, api.get(name).await?, writing).await;
             }
-            (None, _) => return self.store(api, self.blank(|name| api.key(name))?, is_update).await,
+            (None, _) => return self.store(api, self.blank(|name| api.key(name))?, writing).await,
         };
         let report = &mut Report::default();
         let documents = Document::all_in(file, report).into_iter();
@@ -117,6 +126,14 @@ impl Definition {
             documents.filter_map(|document| document.into_object(&api.namespace, report)).collect();
         report.conclude(&format!("{} cannot be used", file.display()))?;
         ensure!(!environments.is_empty(), "{} defines no environment", file.display());
+        if !is_update && self.name.is_none() {
+            for environment in &environments {
+                let api = api.in_namespace(environment.namespace().clone());
+                if api.find::<EnvironmentSpec>(environment.name()).await.is_ok_and(|found| found.is_none()) {
+                    writing = Writing::Ensure;
+                }
+            }
+        }
         for mut environment in environments {
             let namespace = environment.namespace().clone();
             if api.namespace_given && namespace != api.namespace {
@@ -129,12 +146,12 @@ impl Definition {
             let api = &api.in_namespace(namespace);
             upload_modules(api, &mut environment.spec, file.parent().unwrap_or(file)).await?;
             environment.metadata.name = self.name.clone().unwrap_or(environment.metadata.name);
-            self.store(api, environment, is_update).await?;
+            self.store(api, environment, writing).await?;
         }
         Ok(())
     }
 
-    async fn store(&self, api: &Api, mut environment: Environment, is_update: bool) -> Result<()> {
+    async fn store(&self, api: &Api, mut environment: Environment, writing: Writing) -> Result<()> {
         self.apply(&api.platform.builtins, &mut environment)?;
         upload_modules(api, &mut environment.spec, Path::new("")).await?;
         let resolved = api.platform.builtins.resolve(&environment)?;
@@ -156,12 +173,15 @@ impl Definition {
             stored.metadata.labels.extend(environment.metadata.labels.clone());
             stored.metadata.annotations.extend(environment.metadata.annotations.clone());
         };
-        let stored =
-            if is_update { api.modify(environment.name(), replace).await? } else { api.create(&environment).await? };
+        let stored = match writing {
+            Writing::Create => api.create(&environment).await?,
+            Writing::Ensure => api.ensure(&environment).await?,
+            Writing::Update => api.modify(environment.name(), replace).await?,
+        };
         if !self.no_wait {
             wait::ready(api, &stored).await?;
         }
-        announce::<EnvironmentSpec>(stored.name(), if is_update { "updated" } else { "created" })
+        announce::<EnvironmentSpec>(stored.name(), if writing == Writing::Update { "updated" } else { "created" })
     }
 
     fn apply(&self, catalog: &Catalog, Environment { metadata, spec, .. }: &mut Environment) -> Result<()> {

@@ -1,15 +1,15 @@
 //! The flags that define a function, and how `create`, `update` and `dev` write it to the server. A function is written
 //! before its package, so that garbage collection never sees a new package that no function uses.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use jiff::Timestamp;
 use scission_model::{
-    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Function, FunctionSpec, GENERATED_ANNOTATION, Key, Name, OCI_SCHEME,
-    Package, PackageSpec, Reference,
+    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Catalog, Digest, Function, FunctionSpec, GENERATED_ANNOTATION, Key, Name,
+    OCI_SCHEME, Package, PackageSpec, Reference, RouteSpec,
 };
 
-use super::{image::ImageFlags, settings::Settings};
+use super::{image::ImageFlags, settings::Settings, unfinished};
 use crate::{
     api::Api,
     code::{Code, CodeFlags},
@@ -57,7 +57,7 @@ impl Definition {
 
     /// Gathers the code. An `oci://` image is not a container but a WebAssembly artifact, so it counts as code that is
     /// ready to run.
-    pub(super) async fn gather(&mut self) -> Result<Option<Code>> {
+    pub(super) async fn gather(&mut self, catalog: &Catalog) -> Result<Option<Code>> {
         if let Some(artifact) = self.image.image.take_if(|image| image.starts_with(OCI_SCHEME)) {
             ensure!(
                 !self.image.is_given(),
@@ -65,7 +65,7 @@ impl Definition {
             );
             self.code.deployment_package.push(artifact);
         }
-        self.code.gather().await
+        self.code.gather(catalog).await
     }
 
     /// Refuses an --env that the package given with --pkg would override.
@@ -88,24 +88,75 @@ impl Definition {
         function
     }
 
-    pub async fn create(&self, api: &Api, name: &Name, code: Option<Code>) -> Result<(Function, Option<Package>)> {
-        if api.find::<FunctionSpec>(name).await?.is_some() {
-            bail!(
+    /// Creates the function and its package, or continues an interrupted create that had the same code, settings and
+    /// `route`. The caller makes that route, and then calls [`unfinished::finish`].
+    pub async fn create(
+        &self,
+        api: &Api,
+        name: &Name,
+        code: Option<Code>,
+        route: Option<&RouteSpec>,
+    ) -> Result<(Function, Option<Package>)> {
+        let taken = || {
+            anyhow!(
                 "function \"{name}\" already exists in namespace {}; change it with `scission function update`, or choose another --name",
                 api.namespace
-            );
+            )
+        };
+        let existing = api.find::<FunctionSpec>(name).await?;
+        if existing.as_ref().is_some_and(|function| unfinished::request(function, "create").is_none()) {
+            return Err(taken());
         }
+        let (has_code, is_resumed) = (code.is_some(), existing.is_some());
+        let begun_package = existing.as_ref().and_then(|function| function.spec.package_name());
+        let (mut wanted, package) = self.plan(api, name, code, begun_package).await?;
+        let new_code = package.as_ref().filter(|_| has_code).map(|package| &package.spec);
+        let marks = (&wanted.metadata.labels, &wanted.metadata.annotations);
+        let request = Digest::of_value(&(&wanted.spec, marks, new_code, route))?.to_string();
+        let function = match existing {
+            Some(same)
+                if same.spec == wanted.spec && unfinished::request(&same, "create") == Some(request.as_str()) =>
+            {
+                same
+            }
+            Some(_) => return Err(taken()),
+            None => {
+                unfinished::mark(&mut wanted, "create", &request);
+                api.create(&wanted).await?
+            }
+        };
+        match package {
+            Some(package) if has_code => match api.ensure(&package).await {
+                Ok(package) => Ok((function, Some(package))),
+                Err(error) if is_resumed => Err(error.into()),
+                Err(error) => api.delete::<FunctionSpec>(name, false).await.and(Err(error)).map_err(Into::into),
+            },
+            package => Ok((function, package)),
+        }
+    }
+
+    /// Uploads the code, and returns the function to create with its package, which is new if there is code.
+    /// `begun_package` is the name that an interrupted create chose for the package.
+    async fn plan(
+        &self,
+        api: &Api,
+        name: &Name,
+        code: Option<Code>,
+        begun_package: Option<&Name>,
+    ) -> Result<(Function, Option<Package>)> {
         if self.image.is_given() {
-            return Ok((api.create(&self.of_image(api.key(name))?).await?, None));
+            return Ok((self.of_image(api.key(name))?, None));
         }
-        let function_for =
-            |package: &Package| self.of_package(api.key(name), &package.spec.environment.name, package.name());
+        let with_function = |package: Package| {
+            (self.of_package(api.key(name), &package.spec.environment.name, package.name()), Some(package))
+        };
         let Some(code) = code else {
-            let package = api.get(self.pkg.as_ref().ok_or(NO_CODE)?).await?;
+            let package: Package = api.get(self.pkg.as_ref().ok_or(NO_CODE)?).await?;
             self.check_environment_of(&package)?;
-            return Ok((api.create(&function_for(&package)).await?, Some(package)));
+            return Ok(with_function(package));
         };
         if let Some(taken) = &self.pkg
+            && begun_package != Some(taken)
             && api.find::<PackageSpec>(taken).await?.is_some()
         {
             bail!(
@@ -117,12 +168,8 @@ impl Definition {
             buildcmd: self.code.buildcmd.clone().unwrap_or_default(),
             ..code.upload(api, &environment).await?
         };
-        let package = self.new_package(api, name, self.pkg.clone().unwrap_or_else(|| unique_name(name)), spec);
-        let function = api.create(&function_for(&package)).await?;
-        match api.create(&package).await {
-            Ok(package) => Ok((function, Some(package))),
-            Err(error) => api.delete::<FunctionSpec>(name, false).await.and(Err(error)).map_err(Into::into),
-        }
+        let package_name = self.pkg.as_ref().or(begun_package).cloned().unwrap_or_else(|| unique_name(name));
+        Ok(with_function(self.new_package(api, name, package_name, spec)))
     }
 
     fn new_package(&self, api: &Api, function: &Name, name: Name, spec: PackageSpec) -> Package {
@@ -173,6 +220,9 @@ impl Definition {
 
         let change = |function: &mut Function| {
             let before = function.spec.clone();
+            // An interrupted update may have written the new settings already, and they must go on waiting.
+            let was_waiting = replaced.is_some_and(|package| function.awaits_change_of(package));
+            unfinished::unmark(function);
             self.settings.apply(function);
             function.spec.environment = Some(spec.environment.clone());
             function.spec.package.iter_mut().for_each(|package| package.packageref = Reference::to(package_name));
@@ -180,7 +230,7 @@ impl Definition {
                 retry_if_rejected(function);
             }
             function.metadata.annotations.remove(AWAITED_PACKAGE_ANNOTATION);
-            if let Some(package) = replaced.filter(|_| function.spec != before) {
+            if let Some(package) = replaced.filter(|_| was_waiting || function.spec != before) {
                 function.metadata.annotations.insert(AWAITED_PACKAGE_ANNOTATION.into(), package.spec_identity());
             }
         };
@@ -199,6 +249,7 @@ impl Definition {
 
     async fn update_image(&self, api: &Api, name: &Name) -> Result<Function> {
         let change = |function: &mut Function| {
+            unfinished::unmark(function);
             self.image.apply(&mut function.spec);
             self.settings.apply(function);
             retry_if_rejected(function);

@@ -8,6 +8,7 @@ mod log;
 mod mounts;
 mod rollback;
 mod settings;
+pub mod unfinished;
 mod write;
 
 use anyhow::Result;

@@ -7,6 +7,7 @@ use scission_model::{
     Revision, RevisionSpec, Truth, wire::List,
 };
 
+use super::unfinished;
 use crate::{
     api::Api,
     commands::common::{Get, announce, unique_name},
@@ -49,7 +50,30 @@ fn previous(function: &Function) -> Result<&Name> {
 
 pub async fn rollback(api: &Api, name: &Name, to: Option<Name>) -> Result<()> {
     let function = api.get::<FunctionSpec>(name).await?;
-    let target = to.as_ref().map_or_else(|| previous(&function), Ok)?;
+    // An interrupted rollback keeps its target, since its writes have changed which revision is the previous one.
+    let begun = unfinished::request(&function, "rollback").and_then(|revision| revision.parse::<Name>().ok());
+    let target = to.as_ref().or(begun.as_ref()).map_or_else(|| previous(&function), Ok)?.clone();
+    let is_resumed = begun.as_ref() == Some(&target);
+    let (function, package) = match function.spec.package_name() {
+        None if is_resumed => (function, None),
+        Some(package) if is_resumed => match api.find::<PackageSpec>(package).await? {
+            Some(package) => (function, Some(package)),
+            None => restore(api, &function, &target).await?,
+        },
+        _ => restore(api, &function, &target).await?,
+    };
+    let package = match package {
+        Some(package) => Some(wait::built(api, &package).await?),
+        None => None,
+    };
+    let loaded = wait::function(api, &function, package.as_ref()).await;
+    let announced = loaded.and_then(|()| announce::<FunctionSpec>(name, &format!("rolled back to {target}")));
+    announced.and(unfinished::finish(api, name).await)
+}
+
+/// Writes the revision's settings to the function, and its code to a new package.
+async fn restore(api: &Api, function: &Function, target: &Name) -> Result<(Function, Option<Package>)> {
+    let name = function.name();
     ensure!(
         function.status.revisions.contains(target),
         "\"{target}\" is not a kept revision; `scission function versions --name {name}` lists them"
@@ -69,15 +93,14 @@ pub async fn rollback(api: &Api, name: &Name, to: Option<Name>) -> Result<()> {
     if let Some(package) = &package {
         api.rehearse(package, false).await?;
     }
-    let restore = |function: &mut Function| {
+    let change = |function: &mut Function| {
         function.spec = spec.clone();
         function.metadata.annotations.remove(AWAITED_PACKAGE_ANNOTATION);
+        unfinished::mark(function, "rollback", target);
     };
-    let function = api.modify(name, restore).await?;
-    let package = match package {
-        Some(package) => Some(wait::built(api, &api.create(&package).await?).await?),
-        None => None,
-    };
-    wait::function(api, &function, package.as_ref()).await?;
-    announce::<FunctionSpec>(name, &format!("rolled back to {target}"))
+    let function = api.modify(name, change).await?;
+    match package {
+        Some(package) => Ok((function, Some(api.create(&package).await?))),
+        None => Ok((function, None)),
+    }
 }

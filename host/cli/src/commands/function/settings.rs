@@ -6,6 +6,9 @@ use scission_model::{Function, Variable};
 use super::{image::ScaleFlags, mounts::MountFlags};
 use crate::commands::common::{Marks, ResourceFlags, key_and_value};
 
+/// Names the variables that came from a `.env`, so that one that leaves the file also leaves the function.
+const DOTENV_ANNOTATION: &str = "scission.io/dotenv";
+
 #[derive(Args, Default)]
 #[command(next_help_heading = "Settings")]
 pub struct Settings {
@@ -15,6 +18,9 @@ pub struct Settings {
     /// An environment variable to set
     #[arg(long, short, value_parser = key_and_value, value_name = "KEY=VALUE")]
     env_var: Vec<(String, String)>,
+    /// The variables that `dev` has read from a `.env`. The flags override them.
+    #[arg(skip)]
+    pub dotenv: Option<Vec<Variable>>,
     /// An environment variable to remove
     #[arg(long, value_name = "KEY")]
     unset_env_var: Vec<String>,
@@ -50,6 +56,16 @@ impl Settings {
     pub fn apply(&self, Function { metadata, spec, .. }: &mut Function) {
         if let (Some(entry_point), Some(package)) = (&self.entrypoint, &mut spec.package) {
             package.function_name.clone_from(entry_point);
+        }
+        if let Some(loaded) = &self.dotenv {
+            let names: Vec<_> = loaded.iter().map(|variable| variable.name.as_str()).collect();
+            let earlier = metadata.annotations.remove(DOTENV_ANNOTATION).unwrap_or_default();
+            let gone: Vec<_> = earlier.split(' ').filter(|name| !names.contains(name)).collect();
+            spec.env.retain(|variable| !gone.contains(&variable.name.as_str()));
+            Variable::set_all(&mut spec.env, loaded.iter().cloned());
+            if !names.is_empty() {
+                metadata.annotations.insert(DOTENV_ANNOTATION.into(), names.join(" "));
+            }
         }
         Variable::set_all(&mut spec.env, self.env_var.iter().cloned().map(|(name, value)| Variable { name, value }));
         spec.env.retain(|variable| !self.unset_env_var.contains(&variable.name));

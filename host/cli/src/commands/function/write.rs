@@ -4,7 +4,10 @@ use anyhow::{Context, Result};
 use clap::Args;
 use scission_model::FunctionSpec;
 
-use super::definition::{Definition, NO_CODE};
+use super::{
+    definition::{Definition, NO_CODE},
+    unfinished,
+};
 use crate::{
     api::Api,
     commands::{
@@ -28,7 +31,7 @@ pub struct Create {
 
 impl Create {
     pub async fn save(&mut self, mut draft: Draft) -> Result<()> {
-        let code = self.definition.gather().await?;
+        let code = self.definition.gather(&draft.catalog).await?;
         let definition = &self.definition;
         let name = definition.name(code.as_ref())?;
         let function = match (&code, &definition.pkg) {
@@ -55,19 +58,21 @@ impl Create {
     }
 
     pub async fn run(mut self, api: &Api) -> Result<()> {
-        let code = self.definition.gather().await?;
+        let code = self.definition.gather(&api.platform.builtins).await?;
         let definition = &self.definition;
         let name = definition.name(code.as_ref())?;
         let route = self.route.spec_for(&name)?;
-        let (function, package) = definition.create(api, &name, code).await?;
+        let (function, package) = definition.create(api, &name, code, route.as_ref()).await?;
         let ready =
             definition.wait(api, &function, package).await.and_then(|_| announce::<FunctionSpec>(&name, "created"));
         // The route is created even if the function failed, so that fixing the function is all that is left to do.
-        let routed = match route {
-            Some(spec) => route::create(api, None, spec, definition.no_wait).await,
-            None => Ok(()),
+        let finish = async {
+            if let Some(spec) = route {
+                route::conclude(api, &route::ensure(api, spec).await?, definition.no_wait, "created").await?;
+            }
+            unfinished::finish(api, &name).await
         };
-        ready.and(routed)
+        ready.and(finish.await)
     }
 }
 
@@ -82,7 +87,7 @@ pub struct Update {
 
 impl Update {
     pub async fn run(mut self, api: &Api) -> Result<()> {
-        let code = self.definition.gather().await?;
+        let code = self.definition.gather(&api.platform.builtins).await?;
         let definition = &self.definition;
         let name = definition.name(code.as_ref())?;
         let (function, package, others) = definition.update(api, &name, code, self.force).await?;

@@ -1,0 +1,58 @@
+//! Fission reads its specs with Go's JSON decoder, which ignores the case of a field's name, so real specs have both
+//! `concurrency` and `Concurrency`. This gives each field the one spelling that the rest of the code knows.
+
+use serde_json::Value;
+
+/// The fields of Fission's kinds, separated by white space.
+const FIELDS: &str = "
+    apiVersion kind metadata spec status name namespace labels annotations uid creationTimestamp resourceVersion
+    include exclude rootdir
+    version runtime builder image command container podspec poolsize resources limits requests keeparchive
+    terminationGracePeriod imagepullsecret allowAccessToExternalNetwork allowedFunctionsPerContainer
+    functionendpointport loadendpointpath loadendpointport
+    environment source deployment buildcmd type literal url checksum sum oci
+    package packageref functionName secrets configmaps mountPath env envFrom value valueFrom functionTimeout idletimeout
+    concurrency requestsPerPod onceOnly retainPods streaming tool state invocation versioning provisionedConcurrency
+    InvokeStrategy StrategyType ExecutionStrategy ExecutorType MinScale MaxScale TargetCPUPercent SpecializationTimeout
+    hpaMetrics hpaBehavior containers imagePullSecrets args ports containerPort
+    relativeurl prefix keepPrefix method methods host functionref functionweights alias createingress ingressconfig
+    routeConfig corsConfig invocationMode cron subpath";
+
+/// Mappings whose keys are data, not fields.
+const OPAQUE: [&str; 5] = ["labels", "annotations", "functionweights", "limits", "requests"];
+
+/// Respells the fields of a document, if it was written for Fission.
+pub(super) fn respell(document: &mut Value) {
+    let text_of = |name: &str| document.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1.as_str();
+    let is_fissions = match text_of("apiVersion") {
+        Some(version) => version.starts_with("fission.io/"),
+        None => matches!(text_of("kind"), Some("ArchiveUploadSpec" | "DeploymentConfig")),
+    };
+    if is_fissions {
+        respell_fields(document, "");
+    }
+}
+
+fn respell_fields(value: &mut Value, parent: &str) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| respell_fields(item, parent)),
+        Value::Object(fields) if !OPAQUE.contains(&parent) => {
+            for written in fields.keys().cloned().collect::<Vec<_>>() {
+                let known = match FIELDS.split_whitespace().find(|known| known.eq_ignore_ascii_case(&written)) {
+                    Some("resourceVersion") if parent == "packageref" => "resourceversion",
+                    known => known.unwrap_or(written.as_str()),
+                };
+                // A field that is there in two spellings keeps both, so that one is reported as unknown.
+                if !fields.contains_key(known)
+                    && let Some(inner) = fields.remove(&written)
+                {
+                    fields.insert(known.to_owned(), inner);
+                }
+                if let Some(inner) = fields.get_mut(known) {
+                    respell_fields(inner, known);
+                }
+            }
+        }
+        _ => {}
+    }
+}
