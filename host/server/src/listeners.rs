@@ -1,6 +1,6 @@
 //! Opens the ports of a server process, and closes them gracefully when a signal arrives.
 
-use std::{io, time::Duration};
+use std::{io, pin::Pin, time::Duration};
 
 use axum::Router;
 use scission_api::{ClientLimits, Listener};
@@ -39,13 +39,15 @@ pub async fn listen_everywhere(port: u16) -> io::Result<TcpListener> {
 pub struct Running {
     shutdown: CancellationToken,
     listeners: JoinSet<()>,
+    /// What `drain` waits for after the listeners.
+    last: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
     signals: [Signal; 2],
 }
 
 impl Running {
     pub fn new() -> io::Result<Self> {
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
-        Ok(Self { shutdown: CancellationToken::new(), listeners: JoinSet::new(), signals })
+        Ok(Self { shutdown: CancellationToken::new(), listeners: JoinSet::new(), last: None, signals })
     }
 
     /// Returns the token that `drain` cancels.
@@ -56,6 +58,11 @@ impl Running {
     /// Runs a task that `drain` will wait for, so the task must end soon after the shutdown token is cancelled.
     pub fn spawn(&mut self, listener: impl Future<Output = ()> + Send + 'static) {
         self.listeners.spawn(listener);
+    }
+
+    /// Has `drain` run `work` once every listener has ended.
+    pub fn finish_with(&mut self, work: impl Future<Output = ()> + Send + 'static) {
+        self.last = Some(Box::pin(work));
     }
 
     /// Serves routes that only our own services call, without TLS.
@@ -75,9 +82,15 @@ impl Running {
     /// Stops accepting connections, and lets requests in flight finish, unless a second signal comes.
     pub async fn drain(mut self) {
         self.shutdown.cancel();
-        let listeners = std::mem::take(&mut self.listeners);
+        let (listeners, last) = (std::mem::take(&mut self.listeners), self.last.take());
+        let drained = async {
+            listeners.join_all().await;
+            if let Some(work) = last {
+                work.await;
+            }
+        };
         tokio::select! {
-            _ = tokio::time::timeout(DRAIN_TIMEOUT, listeners.join_all()) => {}
+            _ = tokio::time::timeout(DRAIN_TIMEOUT, drained) => {}
             () = self.interrupted() => {}
         }
     }

@@ -68,7 +68,8 @@ fn fault_31_a_build_command_runs_no_program() {
     // The image has no `touch`, but the binary that runs the build can create a directory.
     let program = if CLUSTER.is_some() { "/proc/self/exe spec init --specdir" } else { "/usr/bin/touch" };
     let command = format!("--buildcmd '{program} {}/marker'", marker_directory(&t));
-    t.write("a.js", HELLO).fail(&format!("fn create --code a.js {command}"), "this builder has no command");
+    let created = t.write("a.js", HELLO).attempt(&format!("fn create --code a.js {command}")).succeeded();
+    assert_contains(&created.stderr, "the built-in builder has no shell");
     assert_no_marker(&t);
     t.write("b.toy", "b").run(&format!("fn create --code b.toy {command}"));
     assert_no_marker(&t);

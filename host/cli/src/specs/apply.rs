@@ -7,9 +7,10 @@ use anyhow::Result;
 use clap::Args;
 use jiff::Timestamp;
 use scission_model::{
-    AWAITED_PACKAGE_ANNOTATION, BuildStatus, EnvironmentSpec, Error, ErrorKind, FunctionSpec, Key, Name, Object,
-    PackageSpec, RouteSpec, Spec, TimerSpec,
+    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Digest, EnvironmentSpec, Error, ErrorKind, FunctionSpec, Key, Name,
+    Object, PackageSpec, RouteSpec, Spec, TimerSpec,
 };
+use scission_storage::Archives;
 
 use super::{
     Deployment, Entry, Report, Specs,
@@ -39,6 +40,8 @@ struct Change<S: Spec> {
     /// The object as the specs define it.
     entry: Entry<S>,
     existing: Option<Object<S>>,
+    /// Whether storage has lost one of the stored object's archives, which writing it again mends.
+    is_damaged: bool,
 }
 
 impl<S: Spec> Change<S> {
@@ -46,7 +49,8 @@ impl<S: Spec> Change<S> {
         let content = |object: &Object<S>| {
             (object.spec.clone(), object.metadata.labels.clone(), object.metadata.annotations.clone())
         };
-        self.existing.as_ref().is_none_or(|existing| content(existing) != content(&self.entry.object))
+        self.is_damaged
+            || self.existing.as_ref().is_none_or(|existing| content(existing) != content(&self.entry.object))
     }
 
     fn api(&self, api: &Api) -> Api {
@@ -88,7 +92,7 @@ impl Planner<'_> {
                 metadata.resource_version.clone_from(&existing.metadata.resource_version);
             }
             self.deployment.mark(metadata);
-            changes.push(Change { entry, existing });
+            changes.push(Change { entry, existing, is_damaged: false });
         }
         let mut stale: Vec<_> = stored
             .into_values()
@@ -100,6 +104,16 @@ impl Planner<'_> {
 }
 
 impl<S: Spec> Plan<S> {
+    async fn find_damage(&mut self, api: &Api, archives: fn(&Object<S>) -> Vec<Digest>) -> Result<()> {
+        for change in self.changes.iter_mut().filter(|change| !change.is_needed()) {
+            let Some(existing) = &change.existing else { continue };
+            for digest in archives(existing) {
+                change.is_damaged |= api.storage().damage(existing.namespace(), digest).await?.is_some();
+            }
+        }
+        Ok(())
+    }
+
     fn needed(&self) -> impl Iterator<Item = &Change<S>> {
         self.changes.iter().filter(|change| change.is_needed())
     }
@@ -115,7 +129,7 @@ impl<S: Spec> Plan<S> {
         is_real: impl Fn(&Object<S>, &Error) -> bool,
         report: &mut Report,
     ) -> Result<()> {
-        for change @ Change { entry, existing } in self.needed() {
+        for change @ Change { entry, existing, .. } in self.needed() {
             match change.api(api).rehearse(&entry.object, existing.is_some()).await {
                 Err(error) if error.is_transient() => return Err(error.into()),
                 Err(error) if error.kind != ErrorKind::NotFound && is_real(&entry.object, &error) => {
@@ -193,6 +207,8 @@ impl Specs {
             routes: planner.plan(self.routes, report).await?,
             timers: planner.plan(self.timers, report).await?,
         };
+        plans.environments.find_damage(api, |environment| environment.stored_archives().collect()).await?;
+        plans.packages.find_damage(api, |package| package.stored_archives().collect()).await?;
         plans.tie_functions_to_packages();
         plans.rehearse(api, report).await?;
         report.conclude(NOTHING_APPLIED)?;
@@ -236,7 +252,7 @@ impl Plans {
 
     /// Makes a function's new settings wait for its new code, and makes a function that failed to load try again.
     fn tie_functions_to_packages(&mut self) {
-        for Change { entry: Entry { object: function, .. }, existing } in &mut self.functions.changes {
+        for Change { entry: Entry { object: function, .. }, existing, .. } in &mut self.functions.changes {
             let Some(existing) = existing else { continue };
             let package =
                 self.packages.changes.iter().find(|change| Some(change.entry.object.key()) == function.package_key());

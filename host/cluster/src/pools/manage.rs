@@ -53,6 +53,8 @@ struct Manager {
 }
 
 impl Reconcile for Manager {
+    const LIMITS_ITSELF: bool = true;
+
     /// Runs passes until the pool needs no timer. If anything changes meanwhile, the queue calls this again.
     async fn reconcile(&self, group: &Key) -> Result<()> {
         let mut cached: Option<Demand> = None;

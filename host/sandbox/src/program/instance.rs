@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use http::Request;
-use http_body_util::BodyExt;
 use tokio::sync::oneshot;
 use wasmtime::{
     Store,
@@ -13,10 +12,7 @@ use wasmtime::{
 use wasmtime_wasi_http::{
     WasiHttpView,
     p2::{
-        bindings::{
-            exports::wasi::http::incoming_handler,
-            http::types::{ErrorCode, Scheme},
-        },
+        bindings::{exports::wasi::http::incoming_handler, http::types::ErrorCode},
         types::{HostIncomingRequest, HostResponseOutparam},
     },
 };
@@ -27,7 +23,7 @@ use super::{
     request::{ReceivedRequest, head_of},
 };
 use crate::{
-    capability::replies::Reply,
+    capability::{net, replies::Reply},
     error::GuestError,
     exports::requests,
     guest::Guest,
@@ -83,14 +79,14 @@ impl Instance {
 
 fn exchange(guest: &mut Guest, request: Request<Body>) -> wasmtime::Result<Exchange> {
     let pending = guest.capabilities.replies.pending.clone();
-    let request = request.map(|body| body.map_err(|_| wasmtime_wasi_http::Error::ConnectionTerminated));
-    let request = guest.http().new_incoming_request(Scheme::Http, request)?;
+    let request = net::incoming_request(guest.http(), request)?;
     let outparam = guest.http().new_response_outparam_from_callback(move |result| {
         let Some(reply) = pending.lock().take() else { return };
-        let _ = reply.send(result.map(|response| response.map(Body::new)).map_err(|code| match code {
-            ErrorCode::InternalError(Some(message)) => message,
-            other => format!("the function answered with the error {other}"),
-        }));
+        let _ =
+            reply.send(result.map(|response| net::without_host(response).map(Body::new)).map_err(|code| match code {
+                ErrorCode::InternalError(Some(message)) => message,
+                other => format!("the function answered with the error {other}"),
+            }));
     })?;
     Ok((request, outparam))
 }

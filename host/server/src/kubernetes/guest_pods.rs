@@ -21,6 +21,7 @@ use super::{
 };
 use crate::{
     guest_services::{GuestServices, local_code_cache},
+    listeners::Running,
     probes::operational_routes,
 };
 
@@ -66,7 +67,7 @@ pub fn build_fetcher_routes(pod: &Pod, metrics: Registry) -> Result<Router> {
 }
 
 /// Returns the routes of a worker or a builder, according to the pod's role.
-pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
+pub async fn routes(pod: &Pod, running: &mut Running, mut metrics: Registry) -> Result<Router> {
     let Fetcher { storage, scratch, .. } = fetcher(pod)?;
     let key: VerifyingKey = variable("SCISSION_CODE_KEY")?.parse()?;
     let code = CodeCache::new(work_dir().join("code"), Arc::new(RemoteCompiler(service("compiler")?)), key, true)?;
@@ -88,6 +89,7 @@ pub async fn routes(pod: &Pod, mut metrics: Registry) -> Result<Router> {
             for (environment, _) in guests.builtin_environments()?.iter().filter(|(_, is_embedded)| *is_embedded) {
                 guests.programs.prepare_runtime(&Name::default_namespace(), environment.runtime.as_ref()).await?;
             }
+            running.finish_with(guests.host.clone().drain());
             scission_worker::worker_routes(guests.host, access.clone(), probes)
         }
         _ => scission_worker::builder_routes(guests.builder).merge(probes),

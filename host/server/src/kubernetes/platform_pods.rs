@@ -192,11 +192,8 @@ impl Pod {
         )?;
         let backends = RemoteBackends::watch(cluster.clone(), revisions).await;
         let router = Router::new(functions, routes, backends, self.settings.max_body_bytes(), metrics);
-        let listener = Listener {
-            tcp: listen_everywhere(ROUTES_PORT).await?,
-            tls: None,
-            read_timeout: self.settings.client_timeout(),
-        };
+        let listener =
+            Listener { tcp: listen_everywhere(ROUTES_PORT).await?, tls: None, limits: self.settings.client_limits() };
         running.spawn(router.clone().serve(listener, running.shutdown()));
         running.spawn(router.clone().fire_timers(timers, running.shutdown()));
         Ok(router)

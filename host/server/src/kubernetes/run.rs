@@ -29,7 +29,9 @@ impl Pod {
         let (mut running, metrics) = (Running::new()?, Registry::with_prefix("scission"));
         match self.role {
             PodRole::Worker | PodRole::Builder => {
-                running.serve(listen_everywhere(PLATFORM_PORT).await?, guest_pods::routes(&self, metrics).await?);
+                let port = listen_everywhere(PLATFORM_PORT).await?;
+                let routes = guest_pods::routes(&self, &mut running, metrics).await?;
+                running.serve(port, routes);
             }
             PodRole::BuildFetcher => {
                 running

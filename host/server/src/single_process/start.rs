@@ -10,7 +10,7 @@ use scission_model::ContainerPolicy;
 use scission_router::Router;
 use scission_sandbox::SigningKey;
 use scission_storage::{Archives, Collector, Location, Storage};
-use scission_store::{Backend, Embedded, Store};
+use scission_store::{Backend, Store};
 use scission_worker::Scratch;
 use tokio::net::TcpListener;
 
@@ -69,7 +69,7 @@ impl Serve {
         data_dir.create()?;
         self.volume.iter().try_for_each(|volume| volume.check_apart_from(data_dir.path()))?;
         let lock = data_dir.lock()?;
-        let database = Arc::new(Embedded::open(&data_dir.database())?);
+        let database = Arc::new(data_dir.open_database()?);
         data_dir.remove_contact();
         let tls = self
             .tls_cert
@@ -77,7 +77,7 @@ impl Serve {
             .zip(self.tls_key.as_ref())
             .map(|(chain, key)| Tls::from_pem(chain, key))
             .transpose()?;
-        let listener = |tcp| Listener { tcp, tls: tls.clone(), read_timeout: self.settings.client_timeout() };
+        let listener = |tcp| Listener { tcp, tls: tls.clone(), limits: self.settings.client_limits() };
         let api_listener = listener(self.listen(&self.addresses.api_addr, DEFAULT_API, "--api-addr").await?);
         let router_listener =
             listener(self.listen(&self.addresses.router_addr, DEFAULT_ROUTER, "--router-addr").await?);
@@ -130,6 +130,7 @@ impl Serve {
 
         let mut running = Running::new()?;
         running.spawn(router.clone().fire_timers(store.timers.clone(), running.shutdown()));
+        running.finish_with(guests.host.clone().drain());
         let controller = Controller {
             store: store.clone(),
             storage: archives,
@@ -149,7 +150,11 @@ impl Serve {
         };
         let access: Arc<dyn Access> =
             Arc::new(Tokens { admin: AdminToken::new(&contact.token), table: store.tokens.clone() });
-        let api = controller.into_routes().merge(scission_storage::routes(Arc::new(Collector { store, storage })));
+        let collector = Collector { store, storage };
+        if !self.keep_superseded {
+            collector.start_removing_superseded();
+        }
+        let api = controller.into_routes().merge(scission_storage::routes(Arc::new(collector)));
         let api = audited(api, audit::to_file(data_dir.path().join("audit.log")))
             .merge(operational_routes(metrics))
             .layer(axum::Extension(access));

@@ -17,6 +17,11 @@ use reqwest::{
 use scission_model::{Grant, Registry};
 use wasmtime_wasi_http::{Error, WasiBody};
 
+use super::{
+    connect::resolve,
+    proxy::{Proxy, may_name},
+};
+
 const MAX_REDIRECTS: usize = 10;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// The longest that a registry may be silent.
@@ -35,8 +40,10 @@ fn client() -> ClientBuilder {
     Client::builder().redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT).read_timeout(READ_TIMEOUT)
 }
 
-/// The client for hosts that the operator named. It honours `HTTPS_PROXY` and the related variables.
-static NAMED: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| client().build());
+/// The client for URLs that go through the operator's proxy.
+static PROXIED: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| client().build());
+/// The client for other URLs on hosts that the operator named.
+static NAMED: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| client().no_proxy().build());
 /// The client for any other host that a registry redirects to.
 static PUBLIC: LazyLock<reqwest::Result<Client>> =
     LazyLock::new(|| client().no_proxy().dns_resolver(Arc::new(PublicAddresses)).build());
@@ -64,7 +71,7 @@ pub(crate) enum Failure {
     #[error("{0} {1} was refused; a builder may only read from the operator's --registry and --registries")]
     NotARead(Method, Uri),
     #[error(
-        "a redirect to {0} was refused, as it is not public; the operator can add it to the registry's downloadUrls"
+        "a redirect to {0} was refused, as it is not known to be public; the operator can add it to the registry's downloadUrls"
     )]
     PrivateRedirect(String),
     #[error("the registry redirected more than {MAX_REDIRECTS} times")]
@@ -102,8 +109,17 @@ async fn send(
 ) -> Result<reqwest::Response, Failure> {
     let (registry, host) = (Registry::serving(registries, url), url.host_str().unwrap_or_default());
     let is_named = registries.iter().any(|named| Url::parse(&named.url).is_ok_and(|own| own.origin() == url.origin()));
+    let is_trusted = is_named || registry.is_some();
+    let is_proxied = url.origin().ascii_serialization().parse::<Uri>().is_ok_and(|uri| Proxy::for_url(&uri).is_some());
+    if is_proxied && !is_trusted {
+        let found = resolve(host, 0).await.unwrap_or_default();
+        if !may_name(Grant::PublicAddresses, &found) {
+            return Err(Failure::PrivateRedirect(host.into()));
+        }
+    }
     let client = match host.trim_matches(['[', ']']).parse() {
-        _ if is_named || registry.is_some() => &NAMED,
+        _ if is_proxied => &PROXIED,
+        _ if is_trusted => &NAMED,
         Ok(address) if !Grant::PublicAddresses.permits(address) => return Err(Failure::PrivateRedirect(host.into())),
         _ => &PUBLIC,
     };
