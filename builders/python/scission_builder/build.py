@@ -4,10 +4,13 @@ import os
 import shutil
 
 from scission_builder import sources
-from scission_builder.problem import BuildError, report
-from scission_runtime.package import Record
+from scission_builder.problem import BuildError, Place, report, warn
+from scission_runtime.package import INSTALLED, Record, distributions
 
 _DEFAULT_COMMANDS = (["build"], ["/build"], ["/build.sh"])
+_UNREAD_FILES = ("Pipfile", "Pipfile.lock", "pdm.lock", "poetry.lock", "pylock.toml", "uv.lock")
+#: A folder of old scripts can have hundreds of invalid files.
+_MOST_WARNINGS = 5
 
 
 def main(command: list[str]) -> bool:
@@ -25,13 +28,28 @@ def _build(command: list[str], source: str, deploy: str) -> list[BuildError]:
         raise BuildError(f"this builder has no command {' '.join(command)!r}; leave --buildcmd out, or use `build`")
     shutil.rmtree(f"{source}/.scission", ignore_errors=True)
     record = Record()
-    if errors := sources.compile_package(source, record):
+    own = sources.compile_package(source, record)
+    errors = [error for error in own.values() if error]
+    if errors and len(errors) == len(own):
         return errors
+    for error in errors[:_MOST_WARNINGS]:
+        warn(f"{error}\nA function that imports this file will not load.", error.place)
+    if not os.path.isfile(f"{source}/requirements.txt"):
+        for name in (name for name in _UNREAD_FILES if os.path.isfile(f"{source}/{name}")):
+            warn("this file is not read, so its versions are not used; export them to requirements.txt", Place(name))
     if any(os.path.isfile(f"{source}/{name}") for name in ("requirements.txt", "pyproject.toml")):
         # This import is deferred because the resolver is slow to import.
         from scission_builder.install import install
 
         install(source, record)
+    if distributions(source) or distributions(f"{source}/{INSTALLED}"):
+        from scission_builder.pins import drop_unusable
+
+        drop_unusable(source, record)
+    if errors:
+        from scission_builder.reach import invalid_imports
+
+        record.invalid = invalid_imports(source, own)
     record.write(source)
     for name in os.listdir(source):
         os.rename(f"{source}/{name}", f"{deploy}/{name}")

@@ -1,20 +1,19 @@
 """The versions of a package that could be installed, best first."""
 
-import hashlib
 import os
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.specifiers import SpecifierSet
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
 from scission_builder import index, wheels
 from scission_builder.index import File
-from scission_builder.requirements import MARKERS, Project
+from scission_builder.requirements import Project, suits_python
 from scission_runtime.package import distributions
 from scission_runtime.system import BUNDLED
 
@@ -35,14 +34,6 @@ class Listing:
     wheels: list[tuple[Version, File]]
     #: The versions that have some other file, such as an sdist.
     others: set[Version]
-
-
-@cache
-def suits_python(requires_python: str) -> bool:
-    try:
-        return SpecifierSet(requires_python).contains(MARKERS["python_full_version"], prereleases=True)
-    except InvalidSpecifier:
-        return True
 
 
 def _fitness(filename: str) -> tuple[bool, ...] | None:
@@ -73,9 +64,8 @@ class Finder:
             version, metadata = self.present[name]
             if specifier.contains(version, prereleases=True):
                 yield Release(name, Version(version), metadata)
-        local = (File(os.path.basename(path), path) for path in self._project.wheels)
-        hashed = (replace(file, hash=f"sha256:{hashlib.sha256(wheels.fetch(file)).hexdigest()}") for file in local)
-        yield from self._of(name, _sorted(list(hashed), name), specifier, hashes)
+        local = [File(os.path.basename(path), path) for path in self._project.wheels]
+        yield from self._of(name, _sorted(local, name), specifier, hashes)
         if listing := self.listing(name):
             yield from self._of(name, listing, specifier, hashes)
 
@@ -84,15 +74,14 @@ class Finder:
         usable = [
             (version, file)
             for version, file in listing.wheels
-            if (is_pinned or not file.is_yanked)
-            and suits_python(file.requires_python)
-            and (not hashes or not file.hash or file.hash in hashes)
+            if (is_pinned or not file.is_yanked) and suits_python(file.requires_python)
         ]
         prereleases = self._project.takes_prereleases or None
         wanted = set(specifier.filter({version for version, _ in usable}, prereleases=prereleases))
         for version, files in groupby(usable, key=lambda pair: pair[0]):
-            if version in wanted:
-                yield Release(name, version, next(files)[1])
+            allowed = (file for _, file in files if not hashes or wheels.has_any(file, hashes))
+            if version in wanted and (best := next(allowed, None)):
+                yield Release(name, version, best)
 
 
 def _sorted(files: list[File], only: str | None = None) -> Listing:

@@ -10,10 +10,11 @@ import urllib.error
 import urllib.request
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import urljoin
 
 from packaging.utils import canonicalize_name
 
+from scission_builder import hashes
 from scission_builder.problem import BuildError
 
 _ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
@@ -31,11 +32,14 @@ class File:
     name: str
     #: Or the path of a wheel in the package.
     url: str
-    #: As `sha256:HEX`; empty if the index gives none.
+    #: The index's hashes, separated by spaces. The file must match them all.
     hash: str = ""
     requires_python: str = ""
     is_yanked: bool = False
-    has_metadata: bool = False
+    #: The hashes of the metadata, or `None` if that cannot be downloaded by itself.
+    metadata_hash: str | None = None
+    #: The URL of the listing that links to the file.
+    listing: str = ""
 
 
 def indexes() -> list[tuple[str, str]]:
@@ -80,6 +84,24 @@ def download(url: str, headers: dict[str, str] | None = None) -> tuple[bytes, ht
     raise BuildError(f"{url}: {why} (tried {len(_RETRY_PAUSES) + 1} times)")
 
 
+def download_file(file: File) -> bytes:
+    """The host allows a file beside the index only if it finds the link in the listing that `Referer` names."""
+    return download(file.url, {"Referer": file.listing, "Accept": f"{_ACCEPT}, */*;q=0.01"})[0]
+
+
+def download_metadata(file: File) -> bytes | None:
+    is_beside = file.url.startswith(urljoin(file.listing, "/")) and not file.url.startswith(urljoin(file.listing, ".."))
+    # No listing links to the metadata itself, so the host would refuse it beside the index.
+    if file.metadata_hash is None or is_beside:
+        return None
+    try:
+        content, _ = download(f"{file.url}.metadata")
+    except NotThereError:
+        return None
+    hashes.check(f"{file.name}.metadata", content, file.metadata_hash)
+    return content
+
+
 def files_of(name: str) -> list[File]:
     url = f"{url_for(name)}{name}/"
     content, headers = download(url, {"Accept": _ACCEPT, "Accept-Encoding": "gzip"})
@@ -87,10 +109,10 @@ def files_of(name: str) -> list[File]:
     try:
         content = gzip.decompress(content) if headers.get("content-encoding") == "gzip" else content
         if "json" in headers.get_content_type():
-            return [_of_json(entry, base) for entry in json.loads(content)["files"]]
-        links = _Links(base)
+            return [_of_json(entry, base, url) for entry in json.loads(content)["files"]]
+        links = _Links(base, url)
         links.feed(content.decode(errors="replace"))
-    except (ValueError, LookupError, TypeError, OSError, EOFError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OSError, EOFError) as error:
         raise BuildError(f"{url} is not a listing of the simple API ({error!r})") from None
     return links.files
 
@@ -100,29 +122,39 @@ def _absolute(base: str, url: str) -> str:
     return url if url.startswith(("https://", "http://")) else urljoin(base, url)
 
 
-def _of_json(entry: dict[str, Any], base: str) -> File:
-    sha256 = entry.get("hashes", {}).get("sha256")
+def _of_json(entry: dict[str, Any], base: str, listing: str) -> File:
+    url, _, fragment = entry["url"].partition("#")
+    metadata = entry.get("core-metadata")
     return File(
         entry["filename"],
-        _absolute(base, entry["url"].partition("#")[0]),
-        f"sha256:{sha256}" if sha256 else "",
+        _absolute(base, url),
+        hashes.from_pairs([*(entry.get("hashes") or {}).items(), *hashes.in_fragment(fragment)]),
         entry.get("requires-python") or "",
         bool(entry.get("yanked")),
-        bool(entry.get("core-metadata")),
+        hashes.from_pairs(metadata.items()) if isinstance(metadata, dict) else "" if metadata else None,
+        listing,
     )
 
 
 class _Links(html.parser.HTMLParser):
-    def __init__(self, base: str) -> None:
+    def __init__(self, base: str, listing: str) -> None:
         super().__init__()
         self._base = base
+        self._listing = listing
         self.files: list[File] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        fields = dict(attrs)
+        fields = {name: value or "" for name, value in attrs}
         if tag == "a" and (href := fields.get("href")):
-            url, fragment = urldefrag(href)
-            name = urllib.parse.unquote(url.partition("?")[0].rpartition("/")[2])
-            digest = fragment.replace("=", ":") if fragment.startswith("sha256=") else ""
-            details = fields.get("data-requires-python") or "", "data-yanked" in fields, "data-core-metadata" in fields
-            self.files.append(File(name, _absolute(self._base, url), digest, *details))
+            url, _, fragment = href.partition("#")
+            metadata = fields.get("data-core-metadata")
+            file = File(
+                urllib.parse.unquote(url.partition("?")[0].rpartition("/")[2]),
+                _absolute(self._base, url),
+                hashes.from_pairs(hashes.in_fragment(fragment)),
+                fields.get("data-requires-python", ""),
+                "data-yanked" in fields,
+                metadata and hashes.from_pairs(hashes.in_fragment(metadata)),
+                self._listing,
+            )
+            self.files.append(file)

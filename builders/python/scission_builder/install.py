@@ -23,9 +23,8 @@ def install(root: str, record: Record) -> None:
     finder = Finder(project)
     # The cache key covers every input of a resolution except what the index has published since.
     needs = [[(str(need), sorted(need.hashes)) for need in kind] for kind in (project.needs, project.constraints)]
-    identity = repr(
-        (needs, project.uses_index, project.takes_prereleases, sorted(finder.present.items()), index.indexes())
-    )
+    options = project.uses_index, project.takes_prereleases, project.requires_hashes
+    identity = repr((needs, options, sorted(finder.present.items()), index.indexes()))
     choices = (None if project.wheels else _remembered(identity)) or _choose(project, finder)
 
     for name, (version, file) in choices.items():
@@ -51,14 +50,11 @@ def _choose(project: Project, finder: Finder) -> _Choices:
     choices = {one.name: (str(one.version), None if isinstance(one.source, str) else one.source) for one in releases}
     hashed = {need.name: need for need in project.needs + project.constraints if need.hashes}
     for name, (version, file) in choices.items():
-        if not (hashed and file):
-            continue
         # As in pip, if one requirement has a hash, all of them must.
-        if name not in hashed:
-            message = f"{name}=={version} has no --hash, though others have; list every package with its hashes"
-            raise BuildError(message, next(iter(hashed.values())).place)
-        if not file.hash and not any(wheels.matches(wheels.fetch(file), one) for one in hashed[name].hashes):
-            raise BuildError(f"{file.name} has none of the hashes given", hashed[name].place)
+        if file and (hashed or project.requires_hashes) and name not in hashed:
+            why = "others have" if hashed else "--require-hashes is given"
+            message = f"{name}=={version} has no --hash, though {why}; list every package with its hashes"
+            raise BuildError(message, next(iter(hashed.values()), project.needs[0]).place)
     return choices
 
 

@@ -7,12 +7,14 @@ import shlex
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 from packaging.markers import default_environment
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
+from scission_builder.hashes import STRONG, algorithm_of
 from scission_builder.problem import BuildError, Place, warn
 
 #: Markers are judged for Linux, whose wheels are the ones installed.
@@ -29,7 +31,11 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _INDEX_OPTIONS = {"-i", "--index-url", "--extra-index-url", "--trusted-host"}
-_HARMLESS_OPTIONS = {"--no-binary", "--only-binary", "--prefer-binary", "--require-hashes", "--use-feature"}
+_HARMLESS_OPTIONS = {"--only-binary", "--prefer-binary", "--use-feature"}
+#: These say how to build an sdist.
+_BUILD_OPTIONS = {"--no-binary", "--config-settings", "--global-option", "--install-option"}
+#: The settings of uv that change what it installs.
+_UV_SETTINGS = ("constraint-dependencies", "exclude-newer", "index", "override-dependencies", "resolution", "sources")
 _WHEELS_ONLY = "builds install only wheels, from the operator's index or from the package; or copy the library in"
 
 
@@ -62,6 +68,15 @@ class Project:
     wheels: list[str] = field(default_factory=list)
     uses_index: bool = True
     takes_prereleases: bool = False
+    requires_hashes: bool = False
+
+
+@cache
+def suits_python(requires_python: str) -> bool:
+    try:
+        return SpecifierSet(requires_python).contains(MARKERS["python_full_version"], prereleases=True)
+    except InvalidSpecifier:
+        return True
 
 
 def read(root: str) -> Project:
@@ -73,11 +88,14 @@ def read(root: str) -> Project:
     return project
 
 
-def _text(path: str) -> str:
-    with open(path, "rb") as file:
-        content = file.read()
+def _text(project: Project, file: str) -> str:
+    with open(f"{project.root}/{file}", "rb") as opened:
+        content = opened.read()
     encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), "utf-8-sig")
-    return content.decode(encoding, "replace")
+    text = content.decode(encoding, "replace")
+    if "\0" in text:
+        raise BuildError("the file seems to be UTF-16 with no byte-order mark; save it as UTF-8", Place(file))
+    return text
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -100,12 +118,11 @@ def _inside(project: Project, place: Place, path: str) -> str:
 
 
 def _read_requirements(project: Project, file: str, into: list[Need], includers: tuple[str, ...]) -> None:
-    for number, line in _logical_lines(_text(f"{project.root}/{file}")):
+    for number, line in _logical_lines(_text(project, file)):
         place = Place(file, number, 1)
         if not line.startswith("-"):
             text, *options = re.split(r"\s+(?=--\w)", line)
-            hashes = frozenset(option[len("--hash=") :].strip() for option in options if option.startswith("--hash"))
-            _add(project, into, text, place, hashes)
+            _add(project, into, text, place, _hashes(project, _options(" ".join(options), place), place))
             continue
         for option, value in _options(line, place):
             if option in ("-r", "--requirement", "-c", "--constraint"):
@@ -133,11 +150,28 @@ def _options(line: str, place: Place) -> list[list[str]]:
     return options
 
 
+def _hashes(project: Project, options: list[list[str]], place: Place) -> frozenset[str]:
+    """Applies the options that follow a requirement, and returns the hashes among them."""
+    hashes = set()
+    for option, value in options:
+        if option != "--hash":
+            _apply_option(project, option, value, place)
+        elif algorithm_of(value) in STRONG:
+            hashes.add(value.lower())
+        else:
+            raise BuildError(f"write --hash=ALGORITHM:HEX, with one of {', '.join(STRONG)}", place)
+    return frozenset(hashes)
+
+
 def _apply_option(project: Project, option: str, value: str, place: Place) -> None:
     if option == "--pre":
         project.takes_prereleases = True
     elif option == "--no-index":
         project.uses_index = False
+    elif option == "--require-hashes":
+        project.requires_hashes = True
+    elif option in _BUILD_OPTIONS:
+        warn(f"{option} is ignored, as builds install only wheels", Place(place.file))
     elif option in _INDEX_OPTIONS or (option in ("-f", "--find-links") and "://" in value):
         # The warning has no line number, because the platform would quote the line and it may hold a password.
         warn(f"{option} is ignored; the operator sets the index and its credentials", Place(place.file))
@@ -156,7 +190,9 @@ def _apply_option(project: Project, option: str, value: str, place: Place) -> No
 def _add(project: Project, into: list[Need], text: str, place: Place, hashes: frozenset[str] = frozenset()) -> None:
     if text.rstrip("/") == ".":
         # The project itself is already in the package, so only its dependencies are needed.
-        return _read_pyproject(project) if os.path.isfile(f"{project.root}/pyproject.toml") else None
+        if os.path.isfile(f"{project.root}/pyproject.toml"):
+            return _read_pyproject(project)
+        return warn("setup.py is not run, so the dependencies in it are not installed; list them here", place)
     if (wheel := re.fullmatch(r"([^:;]+\.whl)(\[.*|\s*;.*|)", text)) is not None:
         project.wheels.append(f"{project.root}/{_inside(project, place, wheel[1])}")
         try:
@@ -176,12 +212,16 @@ def _add(project: Project, into: list[Need], text: str, place: Place, hashes: fr
 
 def _read_pyproject(project: Project) -> None:
     file = "pyproject.toml"
-    text = _text(f"{project.root}/{file}")
+    text = _text(project, file)
     try:
         settings = tomllib.loads(text)
         own = settings.get("project", {})
         lines = own.get("dependencies", [])
         is_elsewhere = "dependencies" in own.get("dynamic", []) or "poetry" in settings.get("tool", {})
+        for name in (name for name in _UV_SETTINGS if name in settings.get("tool", {}).get("uv", {})):
+            warn(f"tool.uv.{name} is ignored; export the versions that uv chooses to requirements.txt", Place(file))
+        if not suits_python(wanted := str(own.get("requires-python", ""))):
+            warn(f"requires-python is {wanted}, but the function runs on {MARKERS['python_version']}", Place(file))
     except tomllib.TOMLDecodeError as error:
         raise BuildError(f"the file is not valid TOML: {error.msg}", Place(file, error.lineno, error.colno)) from None  # type: ignore[attr-defined, unused-ignore]
     except AttributeError, TypeError:

@@ -1,20 +1,23 @@
 """Choosing versions, with the resolver that pip uses."""
 
 import email.parser
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import resolvelib
+from packaging.markers import UndefinedComparison
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from scission_builder import index, wheels
-from scission_builder.candidates import Finder, Release, suits_python
-from scission_builder.problem import BuildError, Place
-from scission_builder.requirements import MARKERS, Need, Project
-from scission_runtime.package import NATIVE_ADVICE
+from scission_builder.candidates import Finder, Release
+from scission_builder.problem import BuildError, Place, warn
+from scission_builder.requirements import MARKERS, Need, Project, suits_python
+from scission_runtime.package import NATIVE_ADVICE, canonical
 
 #: pip's own bound.
 _MOST_ROUNDS = 200_000
@@ -27,6 +30,7 @@ class _Candidate:
     release: Release
     extras: frozenset[str]
     place: Place = field(compare=False)
+    requirements: list[Requirement] = field(compare=False)
 
     def __str__(self) -> str:
         return f"{self.release.name} {self.release.version}"
@@ -47,10 +51,26 @@ def _metadata(release: Release) -> email.message.Message:
     return email.parser.HeaderParser().parsestr(head.decode(errors="replace"))
 
 
+def _requirements(release: Release, extras: frozenset[str]) -> list[Requirement] | str:
+    """Returns the requirements that apply, or else the first one that is invalid."""
+    found = []
+    for line in _metadata(release).get_all("Requires-Dist", []):
+        try:
+            requirement = Requirement(line)
+            marker = requirement.marker
+            if marker is None or any(marker.evaluate(MARKERS | {"extra": one}) for one in extras or [""]):
+                found.append(requirement)
+        except InvalidRequirement, UndefinedComparison:
+            return str(line)
+    return found
+
+
 class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
     def __init__(self, project: Project, finder: Finder) -> None:
         self._project = project
         self._finder = finder
+        #: The versions that were skipped because their metadata is invalid.
+        self.invalid: set[tuple[str, Version]] = set()
 
     def identify(self, requirement_or_candidate: Need | _Candidate) -> _Key:
         one = requirement_or_candidate
@@ -87,8 +107,15 @@ class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
         def matches() -> Iterator[_Candidate]:
             try:
                 for release in self._finder.releases(name, _together(needs), hashes):
-                    if release.version not in refused and suits_python(_metadata(release).get("Requires-Python", "")):
-                        yield _Candidate(release, extras, needs[0].place)
+                    if release.version in refused or not suits_python(_metadata(release).get("Requires-Python", "")):
+                        continue
+                    found = _requirements(release, extras)
+                    if not isinstance(found, str):
+                        yield _Candidate(release, extras, needs[0].place, found)
+                    elif (name, release.version) not in self.invalid:
+                        self.invalid.add((name, release.version))
+                        message = f"{name} {release.version} is skipped, as it has the invalid requirement {found!r}"
+                        warn(message, needs[0].place)
             except BuildError as error:
                 raise BuildError(f"cannot get {name}: {error}", needs[0].place) from None
 
@@ -101,14 +128,7 @@ class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
         release = candidate.release
         if candidate.extras:
             yield Need(release.name, SpecifierSet(f"=={release.version}"), place=candidate.place)
-        for line in _metadata(release).get_all("Requires-Dist", []):
-            try:
-                requirement = Requirement(line)
-            except InvalidRequirement:
-                raise BuildError(f"{candidate} has the invalid requirement {line!r}", candidate.place) from None
-            marker = requirement.marker
-            if marker is None or any(marker.evaluate(MARKERS | {"extra": one}) for one in candidate.extras or [""]):
-                yield Need.of(requirement, candidate.place)
+        yield from (Need.of(requirement, candidate.place) for requirement in candidate.requirements)
 
 
 def _together(needs: list[Need]) -> SpecifierSet:
@@ -137,15 +157,21 @@ def _explain(causes: list[Any], provider: _Provider, project: Project, finder: F
     needs = [need for need in asks.values() if need.name == name]
     specifier, listing = _together(needs), finder.listing(name)
     fitting = [file for version, file in listing.wheels if version in specifier] if listing else []
+    is_hashed = any(need.hashes for need in needs) and len({str(need) for need in needs}) == 1
+    local = {canonical(os.path.basename(path).partition("-")[0]) for path in project.wheels}
     newest = max((version for version, _ in listing.wheels), default=None) if listing else None
 
-    if listing is None or not (listing.wheels or listing.others or name in finder.present):
+    if is_hashed and not fitting and name in local:
+        why = f"the package's wheel of {name} has none of the hashes given"
+    elif listing is None or not (listing.wheels or listing.others or name in finder.present):
         where = index.url_for(name) if project.uses_index else "the package's wheels"
         why = f"there is no package {name} in {where}; check its spelling"
     elif not fitting and any(version in specifier for version in listing.others):
         why = f"{name}{specifier} comes only as an sdist, which a build cannot run; copy it in, or {NATIVE_ADVICE}"
-    elif fitting and any(need.hashes for need in needs) and len({str(need) for need in needs}) == 1:
-        why = f"no wheel of {name}{specifier} has any of the hashes given; the wheel's hash is {fitting[0].hash}"
+    elif any(one == name and version in specifier for one, version in provider.invalid):
+        why = f"the versions of {name}{specifier} that would fit have invalid metadata; ask for another version"
+    elif fitting and is_hashed:
+        why = f"no wheel of {name}{specifier} has any of the hashes given; the index lists {fitting[0].hash or 'none'}"
     elif len(asks) > 1:
         why = f"the versions asked of {name} conflict; loosen one of them"
     elif fitting:

@@ -1,5 +1,6 @@
 """Checking Python files, and compiling them to the bytecode that the loader will use as it is."""
 
+import contextlib
 import csv
 import importlib.util
 import marshal
@@ -42,8 +43,9 @@ def _copied_files(root: str) -> dict[str, str]:
     return owners
 
 
-def compile_package(root: str, record: Record) -> list[BuildError]:
-    errors, copied, has_python = [], _copied_files(root), False
+def compile_package(root: str, record: Record) -> dict[str, BuildError | None]:
+    """Returns the user's own Python files, each with its error if it does not compile."""
+    own, copied, has_python = {}, _copied_files(root), False
     for directory, directories, names in os.walk(root):
         # A virtual environment works only on the machine that made it, and nothing here imports from it.
         directories[:] = [] if "pyvenv.cfg" in names else sorted(set(directories) - {"__pycache__"})
@@ -53,19 +55,22 @@ def compile_package(root: str, record: Record) -> list[BuildError]:
                 record.extensions[module] = copied.get(path, path.partition("/")[0])
             elif name.endswith(".py"):
                 has_python = True
-                # A library may hold files that it never imports.
-                if (error := _compile_file(root, path)) and path not in copied:
-                    errors.append(error)
+                error = _compile_file(root, path)
+                if path not in copied:
+                    own[path] = error
     if not has_python:
         raise BuildError("the package has no Python file; check --env, and the files' extensions")
-    return errors
+    return own
 
 
 def _compile_file(root: str, path: str) -> BuildError | None:
+    # Bytecode that was uploaded may be of an older source, and must not run in place of one that does not compile.
+    with contextlib.suppress(OSError):
+        os.remove(f"{root}/{importlib.util.cache_from_source(path)}")
     try:
         with open(f"{root}/{path}", "rb") as file:
             source = file.read()
-        if source.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if source.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in source[:2]:
             return BuildError("Python cannot read UTF-16; save the file as UTF-8", Place(path))
         cached, content = bytecode(source, path)
     except SyntaxError as error:

@@ -1,7 +1,6 @@
 """Fetching wheels, and turning each into the files to install: without native code, and with bytecode."""
 
 import contextlib
-import hashlib
 import io
 import marshal
 import posixpath
@@ -11,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from functools import cache as remembered
 
-from scission_builder import cache, index, sources
+from scission_builder import cache, hashes, index, sources
 from scission_builder.index import File
 from scission_builder.problem import BuildError
 from scission_runtime.package import INSTALLED
@@ -28,9 +27,11 @@ def _is_local(file: File) -> bool:
     return file.url.startswith("/")
 
 
-def matches(content: bytes, expected: str) -> bool:
-    algorithm, _, digest = expected.partition(":")
-    return algorithm in ("sha256", "sha384", "sha512") and hashlib.new(algorithm, content).hexdigest() == digest.lower()
+def has_any(file: File, wanted: frozenset[str]) -> bool:
+    """Returns whether the wheel has one of these hashes. It is downloaded only if the index's hashes cannot tell."""
+    listed = file.hash.split()
+    unlisted = set(map(hashes.algorithm_of, wanted)) - set(map(hashes.algorithm_of, listed))
+    return not wanted.isdisjoint(listed) or any(hashes.of(fetch(file), algorithm) in wanted for algorithm in unlisted)
 
 
 @remembered
@@ -38,10 +39,8 @@ def fetch(file: File) -> bytes:
     if _is_local(file):
         with open(file.url, "rb") as local:
             return local.read()
-    content, _ = index.download(file.url)
-    if file.hash and not matches(content, file.hash):
-        found = hashlib.sha256(content).hexdigest()
-        raise BuildError(f"{file.name} fails its hash check: expected {file.hash}, found sha256:{found}")
+    content = index.download_file(file)
+    hashes.check(file.name, content, file.hash)
     downloaded.append(file.name)
     return content
 
@@ -57,9 +56,8 @@ def _opened(file: File) -> Iterator[zipfile.ZipFile]:
 
 
 def metadata(file: File) -> bytes:
-    if file.has_metadata:
-        with contextlib.suppress(index.NotThereError):
-            return index.download(f"{file.url}.metadata")[0]
+    if content := index.download_metadata(file):
+        return content
     with _opened(file) as wheel:
         for name in wheel.namelist():
             if re.fullmatch(r"[^/]+\.dist-info/METADATA", name):
@@ -69,7 +67,7 @@ def metadata(file: File) -> bytes:
 
 def prepared(file: File) -> Prepared:
     """Compiling is most of a build's time, so its result is what is cached."""
-    identity = file.hash or file.url
+    identity = f"{file.name} {file.hash or file.url}"
     if not _is_local(file) and (kept := cache.read("wheel", identity)):
         with contextlib.suppress(ValueError, EOFError, zlib.error):
             files, extensions = marshal.loads(zlib.decompress(kept))
