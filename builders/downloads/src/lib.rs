@@ -29,6 +29,8 @@ pub struct Request {
     /// The URLs to try, in order. The next one is used only if the file is missing from the previous one.
     pub urls: Vec<String>,
     pub accept: &'static str,
+    /// The listing that links to the file. The host needs it to allow a file that lies beside a registry's URL.
+    pub referer: Option<String>,
     pub is_compressible: bool,
     pub check: Option<Check>,
 }
@@ -160,7 +162,10 @@ impl<K> Transfer<K> {
         let (authority, path) = rest.split_at(rest.find('/').ok_or_else(invalid)?);
         let encoding = if self.request.is_compressible { "gzip" } else { "identity" };
         let headers = [("accept", self.request.accept), ("accept-encoding", encoding), ("user-agent", "scission")];
-        let headers = Fields::from_list(&headers.map(|(name, value)| (name.into(), value.into())));
+        let referer = self.request.referer.as_deref().map(|listing| ("referer", listing));
+        let headers: Vec<(String, Vec<u8>)> =
+            headers.into_iter().chain(referer).map(|(name, value)| (name.into(), value.into())).collect();
+        let headers = Fields::from_list(&headers);
         let request = OutgoingRequest::new(headers.map_err(|_| invalid())?);
         request
             .set_scheme(Some(if scheme == "http" { &Scheme::Http } else { &Scheme::Https }))

@@ -1,5 +1,5 @@
-//! Compiles all of the user's scripts, and whatever they reach. An import that does not resolve
-//! is only recorded: it fails the functions that reach it, when they are loaded.
+//! Compiles all of the user's scripts, and whatever they reach. An import that does not resolve, or a file that does
+//! not compile, is only recorded: it fails the functions that reach it, when they are loaded.
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
@@ -8,8 +8,8 @@ use std::{
 };
 
 use scission_js_modules::{
-    BUILTIN, Import, ImportKind, ModuleRecord, NATIVE_ADDON, PACK_DIRECTORY, PackWriter, Resolver, decode_source,
-    is_dependency, is_script, package_of,
+    BUILTIN, Format, Import, ImportKind, ModuleRecord, NATIVE_ADDON, PACK_DIRECTORY, PackWriter, Resolver,
+    decode_source, is_dependency, is_script, package_of,
 };
 use walkdir::WalkDir;
 
@@ -18,11 +18,16 @@ use crate::{
     npm::Native,
     parse::parse,
     problem::{Lines, Problem, Problems},
+    tsconfig::Tsconfigs,
 };
+
+/// A folder of code for browsers can have hundreds of files that do not compile.
+const MOST_WARNINGS: usize = 5;
 
 struct Graph<'p> {
     package: &'p Path,
     resolver: Resolver,
+    tsconfigs: Tsconfigs,
     compiler: Compiler,
     pack: PackWriter,
     modules: BTreeMap<String, ModuleRecord>,
@@ -36,11 +41,12 @@ pub fn compile_package(package: &Path, natives: Vec<Native>) -> Result<PackWrite
         )
         .into());
     }
-    let (resolver, compiler) = (Resolver::new(package), Compiler::new()?);
-    let mut graph = Graph { package, resolver, compiler, pack: PackWriter::default(), modules: BTreeMap::new() };
+    let (resolver, tsconfigs, compiler) = (Resolver::new(package), Tsconfigs::new(package), Compiler::new()?);
+    let mut graph =
+        Graph { package, resolver, tsconfigs, compiler, pack: PackWriter::default(), modules: BTreeMap::new() };
     seen.extend(natives.iter().filter(|native| native.is_required_addon).filter_map(|native| graph.main_of(native)));
     let mut pending: VecDeque<_> = seen.iter().cloned().collect();
-    let mut problems = Problems::default();
+    let (mut problems, mut invalid) = (Problems::default(), Vec::new());
     if let Ok(manifest) = fs::read(package.join("package.json")) {
         problems = check_json("package.json", &decode_source(&manifest)).err().unwrap_or_default();
         seen.insert("package.json".into());
@@ -52,8 +58,20 @@ pub fn compile_package(package: &Path, natives: Vec<Native>) -> Result<PackWrite
             }
             // A dependency's file may be for another platform and never run. If it runs, the loader reports the error.
             Err(_) if is_dependency(&id) => {}
-            Err(found) => problems.0.extend(found.0),
+            Err(found) => invalid.push((id, found)),
         }
+    }
+    // The builder does not know the entry point, so it can fail only if no script could be one.
+    if graph.modules.keys().all(|id| is_dependency(id)) {
+        problems.0.extend(invalid.drain(..).flat_map(|(_, found)| found.0));
+    }
+    let firsts = invalid.into_iter().filter_map(|(id, found)| Some((id, found.0.into_iter().next()?)));
+    for (index, (id, problem)) in firsts.enumerate() {
+        if index < MOST_WARNINGS {
+            let message = format!("{}\nA function that imports this file will not load.", problem.message);
+            Problem::at(&id, (problem.line, problem.column), message).report_warning();
+        }
+        graph.add_invalid(id, problem);
     }
     problems.0.extend(graph.refuse_native_code(natives));
     graph.modules.into_iter().for_each(|(id, record)| graph.pack.add(id, record));
@@ -62,8 +80,11 @@ pub fn compile_package(package: &Path, natives: Vec<Native>) -> Result<PackWrite
 
 fn own_scripts(package: &Path) -> Result<BTreeSet<String>, Problems> {
     let mut scripts = BTreeSet::new();
-    let is_own =
-        |entry: &walkdir::DirEntry| !["node_modules", PACK_DIRECTORY].iter().any(|name| entry.file_name() == *name);
+    let is_own = |entry: &walkdir::DirEntry| {
+        // A virtual environment of Python's holds scripts for browsers.
+        let is_venv = entry.depth() > 0 && entry.file_type().is_dir() && entry.path().join("pyvenv.cfg").exists();
+        !is_venv && !["node_modules", PACK_DIRECTORY].iter().any(|name| entry.file_name() == *name)
+    };
     for entry in WalkDir::new(package).into_iter().filter_entry(is_own) {
         let entry = entry.map_err(std::io::Error::from)?;
         let id = entry.path().strip_prefix(package).unwrap_or(entry.path()).to_string_lossy();
@@ -81,7 +102,7 @@ impl Graph<'_> {
         if id.ends_with(".json") {
             return check_json(id, &source).map(|()| Vec::new());
         }
-        let parsed = parse(id, source)?;
+        let parsed = parse(id, source, &self.tsconfigs.options_for(id))?;
         let bytecode = self.pack.blob(&self.compiler.compile(id, &parsed)?);
         let generated = match &parsed.mappings {
             Some(mappings) => Some((self.pack.blob(parsed.javascript.as_bytes()), self.pack.mappings(mappings)?)),
@@ -99,6 +120,13 @@ impl Graph<'_> {
         let reached = imports.iter().filter_map(|import| import.target.clone().ok()).collect();
         self.modules.insert(id.into(), ModuleRecord { format: parsed.format, imports, bytecode, generated });
         Ok(reached)
+    }
+
+    fn add_invalid(&mut self, id: String, Problem { message, line, column, .. }: Problem) {
+        let (specifier, kind) = (String::new(), ImportKind::Static);
+        let imports = vec![Import { specifier, kind, guarded: false, line, column, target: Err(message) }];
+        let bytecode = self.pack.blob(&[]);
+        self.modules.insert(id, ModuleRecord { format: Format::Invalid, imports, bytecode, generated: None });
     }
 
     fn main_of(&self, native: &Native) -> Option<String> {

@@ -7,6 +7,7 @@ mod imports;
 mod npm;
 mod parse;
 mod problem;
+mod tsconfig;
 
 use std::{fs, io, process::ExitCode};
 

@@ -37,9 +37,9 @@ impl Parsed {
     }
 }
 
-pub fn parse(id: &str, source: String) -> Result<Parsed, Problems> {
+pub fn parse(id: &str, source: String, options: &TransformOptions) -> Result<Parsed, Problems> {
     let (javascript, mappings) = match is_typescript(id) {
-        true => strip_types(id, &source).map(|(javascript, mappings)| (javascript, Some(mappings)))?,
+        true => strip_types(id, &source, options).map(|(javascript, mappings)| (javascript, Some(mappings)))?,
         false => (source, None),
     };
     let mut parsed = Parsed { javascript, format: Format::CommonJs, imports: Vec::new(), mappings };
@@ -78,7 +78,7 @@ fn parse_tree<'a>(allocator: &'a Allocator, text: &'a str, source_type: SourceTy
     Parser::new(allocator, text, source_type).with_options(options).parse()
 }
 
-fn strip_types(id: &str, source: &str) -> Result<(String, Vec<Mapping>), Problems> {
+fn strip_types(id: &str, source: &str, options: &TransformOptions) -> Result<(String, Vec<Mapping>), Problems> {
     let (allocator, lines) = (Allocator::default(), Lines::new(source));
     let place = |offset| lines.place(offset);
     let mut tree = parse_tree(&allocator, source, source_type(id).with_typescript(true));
@@ -87,7 +87,7 @@ fn strip_types(id: &str, source: &str) -> Result<(String, Vec<Mapping>), Problem
         SemanticBuilder::new_compiler().with_enum_eval(true).with_check_syntax_error(true).build(&tree.program);
     refuse_errors(id, &analysed.diagnostics, place)?;
     let scoping = analysed.semantic.into_scoping();
-    let transformer = Transformer::new(&allocator, Path::new(id), &TransformOptions::default());
+    let transformer = Transformer::new(&allocator, Path::new(id), options);
     refuse_errors(id, &transformer.build_with_scoping(scoping, &mut tree.program).diagnostics, place)?;
 
     let options = CodegenOptions { source_map_path: Some(id.into()), ..CodegenOptions::default() };

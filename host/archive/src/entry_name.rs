@@ -24,9 +24,16 @@ pub fn segments(name: &str) -> Result<Vec<String>> {
     Ok(segments.into_iter().map(Into::into).collect())
 }
 
-/// Returns whether this is one of the files that macOS adds to the zips that it makes.
+/// Returns whether this is one of the files that macOS adds to zips, and to disks of other systems.
 pub fn is_macos_metadata(segments: &[String]) -> bool {
     segments.iter().any(|segment| segment == "__MACOSX" || segment == ".DS_Store")
+        || segments.last().is_some_and(|name| name.starts_with("._"))
+}
+
+/// Returns whether a link in a `bin` directory names a program on its author's machine, as those of a virtual
+/// environment do. Such a link is of no use anywhere else, so it is left out rather than refused.
+pub fn is_link_to_local_program(link: &str, target: &str) -> bool {
+    target.starts_with('/') && link.rsplit('/').nth(1) == Some("bin")
 }
 
 /// Refuses a link that could lead out of the package. `..` is allowed only at the start of a target, because after

@@ -78,6 +78,9 @@ impl<W: Write + Seek> Packer<W> {
     }
 
     fn add_link(&mut self, name: &str, target: &str) -> Result<()> {
+        if entry_name::is_link_to_local_program(name, target) {
+            return Ok(());
+        }
         self.admit(name)?;
         entry_name::check_link(name, target)?;
         self.zip.add_symlink(name, target, options()).map_err(|error| cannot_add(name, error))

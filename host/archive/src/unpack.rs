@@ -76,8 +76,10 @@ pub fn unpack(reader: impl Read + Seek, into: &Dir, limits: ArchiveLimits) -> Re
             let mut target = Vec::new();
             allowance.copy(content.take(MAX_LINK_BYTES), &mut target)?;
             let target = String::from_utf8_lossy(&target);
-            entry_name::check_link(&name, &target)?;
-            into.symlink(Path::new(&*target), &name).map_err(collision)?;
+            if !entry_name::is_link_to_local_program(&name, &target) {
+                entry_name::check_link(&name, &target)?;
+                into.symlink(Path::new(&*target), &name).map_err(collision)?;
+            }
         }
     }
     Ok(())

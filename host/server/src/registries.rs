@@ -2,6 +2,7 @@
 //! flags, the operator's file, the server's environment variables, and the built-in bundles' defaults.
 
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -45,6 +46,7 @@ struct WithRegistries {
     flags: Vec<Registry>,
     file: Option<PathBuf>,
     defaults: Vec<Registry>,
+    kinds: BTreeMap<Name, RegistryKind>,
 }
 
 impl RegistrySettings {
@@ -53,21 +55,20 @@ impl RegistrySettings {
         let kinds = catalog.0.iter().flat_map(|builtin| &builtin.manifest.registries);
         let flags = self.registry.iter().map(|flag| {
             let (kind, url) = flag.split_once('=').context("write it as KIND=URL, such as npm=https://npm.example")?;
-            // A mirror's listings may point to the original registry's files, so those download URLs stay allowed.
-            let usual = kinds.clone().find(|(name, _)| ***name == *kind).map(|(_, usual)| usual.download_urls.clone());
-            Ok(Registry::new(kind.parse()?, url, usual.unwrap_or_default())?)
+            Ok(Registry::new(kind.parse()?, url, Vec::new())?)
         });
         let flags = flags.collect::<anyhow::Result<_>>().context("--registry")?;
         // A mistake in the file should stop the server now, not fail the first build.
         self.registries.as_deref().map(read).transpose()?;
-        let defaults = kinds.filter_map(|(name, kind)| default_of(name, kind)).collect::<Result<_>>()?;
-        Ok(Arc::new(WithRegistries { builders, flags, file: self.registries.clone(), defaults }))
+        let defaults = kinds.clone().filter_map(|(name, kind)| default_of(name, kind)).collect::<Result<_>>()?;
+        let kinds = kinds.map(|(name, kind)| (name.clone(), kind.clone())).collect();
+        Ok(Arc::new(WithRegistries { builders, flags, file: self.registries.clone(), defaults, kinds }))
     }
 }
 
 fn default_of(name: &Name, kind: &RegistryKind) -> Option<Result<Registry>> {
     let value_of = |variable| Some((variable, std::env::var(variable).ok().filter(|url| !url.is_empty())?));
-    let registry = |url| Registry::new(name.clone(), url, kind.download_urls.clone());
+    let registry = |url| Registry::new(name.clone(), url, Vec::new());
     let Some((variable, value)) = kind.variables.iter().find_map(value_of) else {
         return kind.default_url.as_deref().map(registry);
     };
@@ -100,7 +101,13 @@ impl Builders for WithRegistries {
             Error::unavailable("the operator's --registries file cannot be read; the server's log says why")
         })?;
         let all = [self.flags.clone(), in_file.unwrap_or_default(), self.defaults.clone()].concat();
-        let request = BuildRequest { registries: Registry::choose(&all, &request.namespace), ..request.clone() };
+        let mut registries = Registry::choose(&all, &request.namespace);
+        for registry in &mut registries {
+            if let Some(kind) = self.kinds.get(&registry.kind) {
+                registry.complete(kind)?;
+            }
+        }
+        let request = BuildRequest { registries, ..request.clone() };
         self.builders.build(&request, progress).await
     }
 }

@@ -8,6 +8,9 @@ use scission_runtime_sdk::PACKAGE;
 use crate::package::Package;
 
 const DEFAULT: &str = "default";
+/// The words that mark a tool's configuration or a test, as in `jest.config.js`.
+const TOOLS_MARKS: [&str; 6] = ["conf", "config", "setup", "spec", "test", "workspace"];
+const TOOLS_STEMS: [&str; 5] = ["gruntfile", "gulpfile", "jakefile", "knexfile", "plopfile"];
 
 pub struct Entry {
     pub id: String,
@@ -37,12 +40,14 @@ pub fn choose(package: &Package, entry_point: &str) -> Result<Entry, String> {
             None => entry(only, &[entry_point, DEFAULT]),
         });
     }
-    let scripts: Vec<_> = top.iter().map(String::as_str).filter(|name| is_script(name)).collect();
+    let scripts: Vec<_> =
+        top.iter().map(String::as_str).filter(|name| is_script(name) && !is_for_a_tool(name)).collect();
     if entry_point.is_empty() {
         let id = default_file(package, &scripts);
-        return id
-            .map(|id| entry(&id, &[DEFAULT]))
-            .ok_or("the package has no script at its top level; name one with --entrypoint DIRECTORY/FILE".into());
+        return id.map(|id| entry(&id, &[DEFAULT])).ok_or(
+            "the package has no script at its top level, except for tools; name one with --entrypoint DIRECTORY/FILE"
+                .into(),
+        );
     }
     let mut parts = entry_point.split('.');
     let readings = [Some((entry_point, DEFAULT)), entry_point.rsplit_once('.'), parts.next().zip(parts.next())];
@@ -51,6 +56,12 @@ pub fn choose(package: &Package, entry_point: &str) -> Result<Entry, String> {
     found.ok_or_else(|| {
         format!("the entry point {entry_point:?} names no file of the package; give FILE or FILE.EXPORT. The package's top level has: {}", top.join(", "))
     })
+}
+
+fn is_for_a_tool(name: &str) -> bool {
+    let mut words = name.split('.');
+    let stem = words.next().unwrap_or_default().to_ascii_lowercase();
+    stem.is_empty() || TOOLS_STEMS.contains(&stem.as_str()) || words.any(|word| TOOLS_MARKS.contains(&word))
 }
 
 fn find_file(package: &Package, stem: &str) -> Option<String> {
@@ -74,5 +85,6 @@ fn default_file(package: &Package, scripts: &[&str]) -> Option<String> {
             .flat_map(|stem| SCRIPT_EXTENSIONS.map(|extension| format!("{stem}{extension}")));
         names.into_iter().find(|name| scripts.contains(&name.as_str()))
     };
-    main().or_else(conventional).or_else(|| scripts.first().map(|first| first.to_string()))
+    let first = || scripts.first().map(|first| first.to_string());
+    main().or_else(conventional).or_else(first).or_else(|| find_file(package, "src/index"))
 }

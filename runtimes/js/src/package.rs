@@ -8,7 +8,9 @@ use std::{
     path::Path,
 };
 
-use scission_js_modules::{ImportKind, ModuleRecord, Pack, Resolver, decode_source, is_dependency, source_place};
+use scission_js_modules::{
+    Format, Import, ImportKind, ModuleRecord, Pack, Resolver, decode_source, is_dependency, source_place,
+};
 use scission_runtime_sdk::{Diagnostic, PACKAGE};
 
 use crate::load_error;
@@ -41,8 +43,13 @@ pub fn close_files() {
 }
 
 impl Package {
+    /// A file that did not compile counts as not built, so that code which loads it gets the engine's own error.
     pub fn record(&self, id: &str) -> Option<&ModuleRecord> {
-        self.pack.as_ref()?.module(id)
+        self.pack.as_ref()?.module(id).filter(|record| record.format != Format::Invalid)
+    }
+
+    fn imports(&self, id: &str) -> &[Import] {
+        self.pack.as_ref().and_then(|pack| pack.module(id)).map(|record| record.imports.as_slice()).unwrap_or_default()
     }
 
     pub fn is_file(&self, id: &str) -> bool {
@@ -55,15 +62,18 @@ impl Package {
 
     pub fn bytecode(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
         let pack = self.pack.as_ref().filter(|pack| pack.is_current);
-        pack.and_then(|pack| Some(pack.read(pack.module(id)?.bytecode))).transpose()
+        pack.and_then(|pack| Some(pack.read(self.record(id)?.bytecode))).transpose()
     }
 
     pub fn javascript(&self, id: &str) -> io::Result<String> {
         match (&self.pack, self.record(id).and_then(|record| record.generated)) {
             (Some(pack), Some((javascript, _))) => Ok(decode_source(&pack.read(javascript)?)),
-            _ if scission_js_modules::is_typescript(id) => Err(io::Error::other(
-                "TypeScript must be built; upload it as source, in an environment that has a builder",
-            )),
+            _ if scission_js_modules::is_typescript(id) => Err(match self.imports(id) {
+                [Import { target: Err(why), line, .. }] => io::Error::other(format!("line {line}: {why}")),
+                _ => io::Error::other(
+                    "TypeScript must be built; upload it as source, in an environment that has a builder",
+                ),
+            }),
             _ => self.source(id),
         }
     }
@@ -83,12 +93,12 @@ impl Package {
         }
     }
 
-    /// Finds an import that is reachable from the entry point and is certain to fail, even if only during a request.
+    /// Finds an import or a file that the entry point reaches and that is certain to fail, even if only in a request.
     /// Dependencies often name optional modules, so only their static imports count.
     pub fn first_unresolved_import(&self, entry: &str) -> Option<Diagnostic> {
         let (mut seen, mut pending) = (HashSet::from([entry]), vec![entry]);
         while let Some(id) = pending.pop() {
-            let imports = self.record(id).into_iter().flat_map(|record| &record.imports);
+            let imports = self.imports(id).iter();
             for import in
                 imports.filter(|import| !import.guarded && (import.kind == ImportKind::Static || !is_dependency(id)))
             {

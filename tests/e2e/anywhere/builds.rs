@@ -87,6 +87,31 @@ fn the_same_source_gives_the_same_bytes_in_any_namespace() {
 }
 
 #[test]
+fn the_settings_of_tsconfig_are_applied_or_named() {
+    let t = Tenant::new();
+    let source = "import { unused } from './effect';
+class Model { constructor(data: object) { Object.assign(this, data); } }
+class User extends Model { id!: number; }
+export default () => ({ status: 200, body: `${new User({ id: 7 }).id} ${globalThis.effect}` });";
+    t.write("app/index.ts", source)
+        .write("app/effect.ts", "globalThis.effect = 'ran'; export const unused = 1;")
+        .write("app/base.json", r#"{ "compilerOptions": { "target": "ES2020" } }"#)
+        .publish("app", "--source-files app");
+    assert_eq!(t.get("/app").ok(), "undefined undefined");
+    let update = |tsconfig: &str, expected: &str| {
+        let updated = t.write("app/tsconfig.json", tsconfig).attempt("fn update --source-files app").succeeded();
+        assert_eq!(t.get("/app").ok(), expected, "{tsconfig}");
+        updated.stderr
+    };
+    update(r#"{ "compilerOptions": { "target": "ES2022", "useDefineForClassFields": false } }"#, "7 undefined");
+    let settings = r#"{ "verbatimModuleSyntax": true, /* Aliases. */ "paths": { "@/*": ["./*"] }, }"#;
+    let printed =
+        update(&format!(r#"{{ "extends": ["./base.json", "./gone"], "compilerOptions": {settings} }}"#), "7 ran");
+    assert_contains(&printed, "tsconfig.json: warning: paths is ignored");
+    assert_contains(&printed, "inherited settings are ignored");
+}
+
+#[test]
 fn a_builders_diagnostics_and_exit_code_reach_the_user() {
     let t = Tenant::new();
     t.add_toy_environment("");

@@ -1,4 +1,4 @@
-use crate::support::{Tenant, repository};
+use crate::support::{Tenant, assert_contains, repository};
 
 /// Compares what `function create` prints with a file in tests/golden. Set BLESS=1 to rewrite them.
 #[track_caller]
@@ -34,12 +34,32 @@ fn a_syntax_error_with_a_byte_order_mark_and_crlf() {
 
 #[test]
 fn syntax_errors_in_several_files() {
-    let files = [
-        ("index.js", "require('./a.json');"),
-        ("a.json", "{\n  \"a\": 1,\n}"),
-        ("lib/b.ts", "let a: number;\nlet a: string;"),
-    ];
+    let files = [("package.json", "{\n  \"a\": 1,\n}"), ("lib/b.ts", "let a: number;\nlet a: string;")];
     assert_refused("several", "--code", &files);
+}
+
+#[test]
+fn a_file_that_does_not_compile_fails_only_a_function_that_imports_it() {
+    let t = Tenant::new();
+    t.write("js/index.js", "exports.ok = () => ({ status: 200, body: 'ok' });")
+        .write("js/lazy.js", "module.exports = () => require('./public/view');")
+        .write("js/data.js", "module.exports = () => require('./a.json');")
+        .write("js/a.json", "{\n  \"a\": 1,\n}")
+        .write("js/public/view.js", "\nmodule.exports = 1 +;")
+        .write("py/main.py", "import json\ndef main(): return 'ok'")
+        .write("py/lazy.py", "def main():\n    from tools import helper")
+        .write("py/tools/helper.py", "from . import old")
+        .write("py/tools/old.py", "\nprint 'old'")
+        .write("py/json.py", "(");
+    for (name, entry, invalid) in [("js", "index.ok", "public/view.js:2:"), ("py", "main", "tools/old.py:2:")] {
+        let created = t.attempt(&format!("fn create --source-files {name} --entrypoint {entry}")).succeeded();
+        assert_contains(&created.stderr, "warning: SyntaxError");
+        assert_eq!(t.run(&format!("fn test --name {name}")), "ok");
+        let printed = t.fail(&format!("fn update --name {name} --entrypoint lazy"), invalid);
+        let is_error = |line: &str| line.starts_with(invalid) && line.contains("error: SyntaxError");
+        assert!(printed.lines().any(is_error), "{printed}");
+    }
+    t.fail("fn update --name js --entrypoint data", "a.json:3:1: error: SyntaxError: key must be a string");
 }
 
 #[test]

@@ -33,6 +33,7 @@ fn zips_as_people_make_them_give_the_same_function() {
         ("windows", named("app\\index.js", "app\\lib\\café.js".as_bytes(), &[(b"app\\lib\\", 0, b"")])),
         ("dotted", named("./index.js", "./lib/café.js".as_bytes(), &[(b"./", 0o40755, b"")])),
         ("cp437", named("index.js", b"lib/caf\x82.js", &[])),
+        ("decomposed", named("index.js", "lib/cafe\u{301}.js".as_bytes(), &[])),
         ("zip64", with(options.large_file(true))),
         ("stored", with(options.compression_method(CompressionMethod::Stored))),
         ("descriptors", zips::written(ZipWriter::new_stream(Vec::new()), &CLEAN, options).into_inner()),
@@ -50,6 +51,42 @@ fn zips_as_people_make_them_give_the_same_function() {
             t.run(&format!("fn create --name {name}-{role} {flag} {name}.zip"));
             assert_eq!(t.run(&format!("fn test --name {name}-{role}")), "same", "{name} as {role}");
         }
+    }
+}
+
+#[test]
+fn a_working_folder_builds_with_all_that_tools_leave_in_it() {
+    let t = Tenant::new();
+    let manifest: Vec<u8> = "\u{feff}{ \"name\": \"app\" }".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let server = "const { readFileSync, readdirSync } = require('fs');
+const read = (name) => readFileSync(name, 'utf8');
+module.exports = () => ({ status: 200, body: [require('./lib/größe'), read('ö/é'), read('o\\u0308/e\\u0301'), readdirSync('ö').length].join() });";
+    let handler = "import os, größe
+def main(): return ','.join([größe.WORD, open('ö/é').read(), open('o\\u0308/e\\u0301').read(), str(len(os.listdir('ö')))])";
+    let files: [(&str, &[u8]); 15] = [
+        ("server.js", server.as_bytes()),
+        ("handler.py", handler.as_bytes()),
+        ("package.json", &manifest),
+        ("o\u{308}/é", b"read"),
+        ("._server.js", b"\0\x05\x16\x07"),
+        ("._handler.py", b"\0\x05\x16\x07"),
+        (".eslintrc.js", b"module.exports = {};"),
+        ("jest.config.js", b"module.exports = {};"),
+        ("public/view.js", b"export default <p />;"),
+        ("__pycache__/handler.cpython-314.pyc", b"stale"),
+        ("env/pyvenv.cfg", b"home = /usr/bin"),
+        ("env/lib/old.py", b"print 'old'"),
+        ("env/lib/template.js", b"{% if %}"),
+        ("lib/gro\u{308}ße.js", b"module.exports = 'found';"),
+        ("gro\u{308}ße.py", b"WORD = 'found'"),
+    ];
+    let mut entries: Vec<zips::Entry> = files.iter().map(|(name, content)| (name.as_bytes(), FILE, *content)).collect();
+    entries.push((b"env/bin/python", LINK, b"/usr/bin/python3"));
+    t.write("app.zip", zips::raw(&entries, 0));
+    for (name, flags) in [("nodejs", ""), ("python", "--entrypoint handler")] {
+        let created = t.attempt(&format!("fn create --name {name} --env {name} --src app.zip {flags}")).succeeded();
+        assert!(!created.stderr.contains("env/lib"), "{}", created.stderr);
+        assert_eq!(t.run(&format!("fn test --name {name}")), "found,read,read,1");
     }
 }
 

@@ -130,6 +130,74 @@ fn optional_and_development_dependencies_and_scripts_are_passed_over() {
 }
 
 #[test]
+fn no_failure_of_an_optional_dependency_fails_the_build() {
+    let (registry, t) = start();
+    let names = ["unlisted", "forbidden", "tampered", "needy", "fine"];
+    for name in names {
+        registry.publish(&format!("{name}@1.0.0"), json!({}), &[]);
+    }
+    registry.publish("needy@1.0.0", json!({ "dependencies": { "forbidden": "1" } }), &[("index.js", "")]);
+    registry.inject("/unlisted", &[Fault::Status(403)]);
+    registry.inject("/forbidden/-/forbidden-1.0.0.tgz", &[Fault::Status(403)]);
+    registry.inject("/tampered/-/tampered-1.0.0.tgz", &[Fault::WrongBytes, Fault::WrongBytes]);
+    let optional = json!({ "unlisted": "1", "forbidden": "1", "tampered": "1", "needy": "1", "fine": "1" });
+    let index = format!(
+        "module.exports = () => ({{ status: 200, body: {names:?}.filter((name) => require('fs').existsSync('node_modules/' + name)).join() }})"
+    );
+    write_app(&t, json!({ "optionalDependencies": optional })).write("app/index.js", &index);
+    assert_contains(&assert_answers(&t, CREATE, "fine"), "the registry answered 403");
+    assert_answers(t.write("app/index.js", format!("{index};")), UPDATE, &names.join(","));
+}
+
+#[test]
+fn settings_that_a_build_does_not_follow_are_named() {
+    let (registry, t) = start();
+    registry.publish_all(&[("a@1.0.0", json!({}))]);
+    let manifest = json!({
+        "dependencies": { "a": "1" },
+        "resolutions": { "b": "1" },
+        "engines": { "node": ">=24" },
+        "workspaces": ["apps/*/lib"],
+        "scripts": { "postinstall": "patch-package" },
+    });
+    write_app(&t, manifest).write("app/pnpm-lock.yaml", "").write("app/.npmrc", "fund=false\nomit=optional");
+    let printed = assert_answers(&t, CREATE, "a@1.0.0");
+    for part in [
+        "resolutions is ignored",
+        "engines.node is >=24",
+        "pattern apps/*/lib is ignored",
+        "package.json: warning: the install scripts are skipped",
+        "pnpm-lock.yaml: warning: only npm's lockfile is read",
+        ".npmrc: warning: this file is not read",
+    ] {
+        assert_contains(&printed, part);
+    }
+    depend(&t, json!({ "a": "workspace:*" })).fail(UPDATE, "a is workspace:*, but it is not among");
+}
+
+#[test]
+fn a_tarball_beside_the_registry_is_read_only_if_the_listing_links_to_it() {
+    let registry = Registry::start();
+    let url = registry.url.replace("//", "//me:secret@");
+    let t = Tenant::on(Server::start(&format!("--registry npm={url}packages/npm/")));
+    let (path, unlisted) = ("projects/7/npm/@s/a/-/@s/a-1.0.0.tgz", format!("{}projects/8/a.tgz", registry.url));
+    registry.publish("@s/a@1.0.0", json!({ "homepage": unlisted }), &[]);
+    registry.relocate("@s/a@1.0.0", "packages/npm", path);
+    assert_answers(depend(&t, json!({ "@s/a": "1" })), CREATE, "@s/a@1.0.0");
+    assert!(registry.take_requests().iter().all(|asked| asked.authorization == "Basic bWU6c2VjcmV0"));
+
+    // This namespace has cached nothing, and with a lockfile its builder reads no listing.
+    let other = t.neighbour();
+    depend(&other, json!({ "@s/a": "1" }));
+    lock(&other, 3, json!({ "node_modules/@s/a": { "version": "1.0.0", "resolved": unlisted } }));
+    other.fail(CREATE, "a builder may only read from the operator's");
+    assert!(registry.take_requests().iter().all(|asked| asked.path.starts_with("/packages/npm/")));
+    let resolved = format!("{}{path}", registry.url);
+    lock(&other, 3, json!({ "node_modules/@s/a": { "version": "1.0.0", "resolved": resolved } }));
+    assert_answers(&other, UPDATE, "@s/a@1.0.0");
+}
+
+#[test]
 fn local_directories_tarballs_workspaces_and_overrides() {
     let (registry, t) = start();
     registry.publish_all(&[("a@1.0.0", json!({})), ("a@2.0.0", json!({})), ("b@1.0.0", json!({ "a": "1" }))]);

@@ -1,9 +1,12 @@
 //! Installing from an index of made-up wheels.
 
+use serde_json::json;
+use sha2::{Digest, Sha512};
+
 use crate::support::{
     HELLO, Server, Tenant, assert_contains,
     python::{Index, sha256, wheel},
-    registry::Fault,
+    registry::{Fault, Registry},
 };
 
 const UPDATE: &str = "fn update --name app --source-files app";
@@ -115,6 +118,67 @@ fn hashes_are_checked() {
 }
 
 #[test]
+fn every_hash_that_pip_knows_is_checked() {
+    let (index, t) = start();
+    let (name, content) = ("a-1.0-py3-none-any.whl", wheel("a-1.0", "", &[]));
+    let sha512: String = Sha512::digest(&content).iter().map(|byte| format!("{byte:02X}")).collect();
+    index.add(name, content, false);
+    assert_refused(&t, "a==1.0 --hash=md5:00", &["with one of sha256, sha384, sha512"]);
+    assert_refused(&t, "a==1.0 --hash=sha512:00", &["no wheel of a==1.0 has any of the hashes given"]);
+    assert_refused(&t, "--require-hashes\na==1.0", &["a==1.0 has no --hash"]);
+    assert_installs(&t, format!("a==1.0 --hash=sha512:{sha512}"), "a-1.0");
+
+    let link = |fragment: &str| format!("<a href='/files/{name}#{fragment}'>a</a>");
+    let listed =
+        json!({ "files": [{ "filename": name, "url": format!("/files/{name}"), "hashes": { "sha384": "00" } }] });
+    for listing in [link("sha512=00"), link("egg=a&md5=00"), link("sha1=00"), listed.to_string()] {
+        index.server.serve("/a/", listing.into());
+        assert_refused(&t, "a", &["fails its hash check"]);
+    }
+    index.server.serve("/a/", link(&format!("sha512={sha512}")).into());
+    assert_installs(&t, "a", "a-1.0");
+}
+
+#[test]
+fn a_version_with_invalid_metadata_is_skipped_and_ignored_settings_are_named() {
+    let (index, t) = start();
+    index.publish("a-1.0", "");
+    index.publish("a-2.0", "Requires-Dist: b (>=5.1.*)");
+    let printed = assert_installs(&t, "--no-binary :all:\na", "a-1.0");
+    assert_contains(&printed, "a 2.0 is skipped, as it has the invalid requirement 'b (>=5.1.*)'");
+    assert_contains(&printed, "--no-binary is ignored");
+    assert_refused(&t, "a==2.0", &["have invalid metadata"]);
+    assert_refused(&t, "a --hsah=sha256:00", &["--hsah is not an option"]);
+
+    std::fs::remove_file(t.path("app/requirements.txt")).unwrap();
+    let project = "[project]\nrequires-python = '<3.12'\n[tool.uv.sources]\na = { path = 'a' }";
+    let printed = t.write("app/pyproject.toml", project).write("app/uv.lock", "").attempt(UPDATE).succeeded().stderr;
+    for part in ["uv.lock: warning: this file is not read", "tool.uv.sources is ignored", "requires-python is <3.12"] {
+        assert_contains(&printed, part);
+    }
+}
+
+#[test]
+fn files_beside_the_index_are_read_with_its_credentials() {
+    let server = Registry::start();
+    let settings = tempfile::NamedTempFile::new().unwrap();
+    let registries = json!([{ "kind": "pypi", "url": format!("{}team/simple/", server.url), "token": "secret" }]);
+    std::fs::write(&settings, json!({ "registries": registries }).to_string()).unwrap();
+    let t = Tenant::on(Server::start(&format!("--registries {}", settings.path().display())));
+    let [a, b] = ["a-1.0", "b-1.0"].map(|stem| {
+        let name = format!("{stem}-py3-none-any.whl");
+        server.serve(&format!("/team/+f/{name}"), wheel(stem, "", &[]));
+        name
+    });
+    server.serve("/team/simple/a/", format!("<a href='../../+f/{a}' data-core-metadata='true'>a</a>").into());
+    let listing = json!({ "files": [{ "filename": b, "url": format!("{}team/+f/{b}", server.url) }] });
+    server.serve("/team/simple/b/", listing.to_string().into());
+    t.write("app/main.py", SHOW).write("app/requirements.txt", "a\nb").publish("app", "--source-files app");
+    assert_eq!(t.get("/app").ok(), "a-1.0 b-1.0");
+    assert!(server.take_requests().iter().all(|asked| asked.authorization == "Bearer secret"));
+}
+
+#[test]
 fn faults_are_tried_again_and_a_change_of_code_fetches_nothing() {
     let (index, t) = start();
     index.publish("a-1.0", "");
@@ -142,7 +206,14 @@ fn a_pin_wins_over_what_was_imported_ahead_of_time() {
         "import flask, itsdangerous\ndef main(): return f'{itsdangerous.LABEL} {flask.request.method}'",
     );
     assert_installs(&t, "itsdangerous==9.0", "pinned GET");
-    assert_refused(&t, "werkzeug==0.1", &["The cause may be pinning werkzeug==0.1; drop the pin"]);
+
+    // Flask cannot be imported with this Werkzeug, and this six cannot be imported at all.
+    index.add("six-0.1-py3-none-any.whl", wheel("six-0.1", "", &[("six/__init__.py", "import imp")]), false);
+    t.write("app/main.py", "import flask, six\ndef main(): return f'{six.PY3} {flask.request.method}'");
+    let printed = assert_installs(&t, "werkzeug==0.1\nsix==0.1", "True GET");
+    for part in ["werkzeug==0.1 cannot be imported", "No module named 'imp'", "gets the preinstalled six=="] {
+        assert_contains(&printed, part);
+    }
 }
 
 #[test]

@@ -112,6 +112,18 @@ impl Registry {
         self.state.lock().unwrap().files.insert(path.into(), content);
     }
 
+    /// Moves a published version's tarball to `path`, and its listing below `base`.
+    pub fn relocate(&self, label: &str, base: &str, path: &str) {
+        let (name, version) = label.rsplit_once('@').unwrap();
+        let mut state = self.state.lock().unwrap();
+        let mut listing = state.listings.remove(&format!("/{name}")).unwrap();
+        let url = &mut listing["versions"][version]["dist"]["tarball"];
+        let bytes = state.files.remove(&url.as_str().unwrap().replace(&self.url, "/")).unwrap();
+        *url = format!("{}{path}", self.url).into();
+        state.files.insert(format!("/{path}"), bytes);
+        state.listings.insert(format!("/{base}/{name}"), listing);
+    }
+
     pub fn tag(&self, name: &str, tag: &str, version: &str) {
         self.state.lock().unwrap().listings.get_mut(&format!("/{name}")).unwrap()["dist-tags"][tag] = version.into();
     }

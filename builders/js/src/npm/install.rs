@@ -2,7 +2,9 @@
 
 use std::{fs, io, path::Path};
 
-use super::{Project, cache, integrity::Integrity, plan::Step, tarball, tree};
+use scission_downloads::Request;
+
+use super::{Project, cache, integrity::Integrity, manifest::Need, plan::Step, tarball, tree};
 use crate::problem::Problem;
 
 /// A package that has native code. It may still work if it has a JavaScript fallback.
@@ -20,44 +22,36 @@ struct Installer<'p> {
     project: &'p Project<'p>,
     natives: Vec<Native>,
     unpacked: usize,
+    /// The locations of the optional packages that could not be installed.
+    failed: Vec<String>,
 }
 
 pub fn run(project: &Project<'_>, plan: &[Step<'_>]) -> Result<Vec<Native>, Problem> {
-    let mut installer = Installer { project, natives: Vec::new(), unpacked: 0 };
+    let mut installer = Installer { project, natives: Vec::new(), unpacked: 0, failed: Vec::new() };
     // Filter before unpacking anything, because unpacking a nested package creates its parent's directory.
     let steps: Vec<_> = plan.iter().filter(|step| !step.is_skipped() && !is_provided(project, step)).collect();
     let mut requests = Vec::new();
     for step in steps.iter().copied() {
-        let failed = |why| project.problem(&step.chain, why);
-        if let Some(target) = step.entry.link_target() {
-            link(project.root, &step.location, target)?;
-        } else if let Some(path) = step.entry.text("resolved").and_then(|resolved| resolved.strip_prefix("file:")) {
-            installer.unpack(step, &read_local(project, step, path).map_err(failed)?)?;
-        } else {
-            let package = step.entry.text("name").unwrap_or(tree::name_at(&step.location));
-            let (request, integrity) = project.registries.tarball(package, step.entry).map_err(failed)?;
-            let integrity = integrity.as_ref();
-            let key = cache::key("tarball", integrity.map_or(&request.urls[0], |integrity| &integrity.expected[0]));
-            match cache::read(&key).filter(|bytes| integrity.is_none_or(|wanted| wanted.check(bytes).is_ok())) {
-                Some(bytes) => installer.unpack(step, &bytes)?,
-                None => requests.push(((step, key), request)),
-            }
+        match installer.start(step) {
+            Ok(Some((request, key))) => requests.push(((step, key), request)),
+            Ok(None) => {}
+            Err(problem) => installer.skip_if_optional(step, problem)?,
         }
     }
     let mut downloaded = 0;
-    scission_downloads::all(requests, |(step, key), result| match result {
-        Ok(bytes) => {
-            downloaded += 1;
-            installer.unpack(step, &bytes).map(|()| cache::write(&key, &bytes))
-        }
-        Err(fault) if step.is_optional && fault.is_missing => {
-            println!("Skipped the optional dependency {}: {}", step.label, fault.message);
-            Ok(())
-        }
-        Err(fault) => {
-            Err(project.problem(&step.chain, format!("cannot download {} from {}", step.label, fault.message)))
-        }
+    scission_downloads::all(requests, |(step, key), result| {
+        let installed = match result {
+            Ok(bytes) => {
+                downloaded += 1;
+                installer.unpack(step, &bytes).map(|()| cache::write(&key, &bytes))
+            }
+            Err(fault) => {
+                Err(project.problem(&step.chain, format!("cannot download {} from {}", step.label, fault.message)))
+            }
+        };
+        installed.or_else(|problem| installer.skip_if_optional(step, problem))
     })?;
+    installer.remove_failed(&steps)?;
     report(plan, installer.unpacked, downloaded);
 
     let builds_of =
@@ -95,6 +89,57 @@ fn native(project: &Project<'_>, step: &Step<'_>, is_required_addon: bool) -> Na
 }
 
 impl Installer<'_> {
+    /// Installs a package that needs no download. For any other, returns the request and its key in the cache.
+    fn start(&mut self, step: &Step<'_>) -> Result<Option<(Request, String)>, Problem> {
+        let project = self.project;
+        let failed = |why: String| project.problem(&step.chain, why);
+        if let Some(target) = step.entry.link_target() {
+            link(project.root, &step.location, target)?;
+        } else if let Some(path) = step.entry.text("resolved").and_then(|resolved| resolved.strip_prefix("file:")) {
+            self.unpack(step, &read_local(project, step, path).map_err(failed)?)?;
+        } else {
+            let package = step.entry.text("name").unwrap_or(tree::name_at(&step.location));
+            let (request, integrity) = project.registries.tarball(package, step.entry).map_err(failed)?;
+            let integrity = integrity.as_ref();
+            let key = cache::key("tarball", integrity.map_or(&request.urls[0], |integrity| &integrity.expected[0]));
+            match cache::read(&key).filter(|bytes| integrity.is_none_or(|wanted| wanted.check(bytes).is_ok())) {
+                Some(bytes) => self.unpack(step, &bytes)?,
+                None => return Ok(Some((request, key))),
+            }
+        }
+        Ok(None)
+    }
+
+    /// As in npm, no failure of an optional package fails the build.
+    fn skip_if_optional(&mut self, step: &Step<'_>, problem: Problem) -> Result<(), Problem> {
+        if !step.is_optional {
+            return Err(problem);
+        }
+        let why = problem.message.lines().next().unwrap_or_default();
+        println!("Skipped the optional dependency {}: {why}", step.label);
+        self.failed.push(step.location.clone());
+        Ok(())
+    }
+
+    /// Removes what is left of the packages that failed, and then the optional packages that cannot work without them.
+    fn remove_failed(&self, steps: &[&Step<'_>]) -> io::Result<()> {
+        let project = self.project;
+        for location in self.failed.iter().filter(|location| project.has(location)) {
+            fs::remove_dir_all(project.root.join(location))?;
+        }
+        let is_broken = |step: &Step<'_>| {
+            let finds = |name: &str| tree::upwards(&step.location).any(|above| project.has(&tree::child(above, name)));
+            step.is_optional
+                && project.has(&step.location)
+                && step.entry.dependencies().iter().any(|one| one.need == Need::Required && !finds(&one.name))
+        };
+        while let Some(step) = steps.iter().copied().find(|step| is_broken(step)) {
+            println!("Skipped the optional dependency {}: a package that it needs is missing", step.label);
+            fs::remove_dir_all(project.root.join(&step.location))?;
+        }
+        Ok(())
+    }
+
     fn unpack(&mut self, step: &Step<'_>, bytes: &[u8]) -> Result<(), Problem> {
         // A lockfile of version 1 does not say which packages are for other platforms.
         if step.is_optional && tarball::manifest(bytes).is_some_and(|own| own.is_platform_specific()) {

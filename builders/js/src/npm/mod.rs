@@ -2,6 +2,7 @@
 //! would. With no lockfile, it makes one first.
 
 mod cache;
+mod ignored;
 mod install;
 mod integrity;
 mod lockfile;
@@ -29,7 +30,6 @@ const MANIFEST: &str = "package.json";
 const LOCKFILE: &str = "package-lock.json";
 /// In npm's order of precedence.
 const LOCKFILES: [&str; 2] = ["npm-shrinkwrap.json", LOCKFILE];
-const FOREIGN_LOCKFILES: [&str; 4] = ["yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"];
 
 /// The user's package, and where its dependencies come from.
 pub struct Project<'b> {
@@ -42,26 +42,24 @@ pub struct Project<'b> {
 /// Returns the packages that hold native code.
 pub fn install(build: &Build) -> Result<Vec<Native>, Problem> {
     let Some(project) = Project::open(build) else { return Ok(Vec::new()) };
-    if project.manifest.has_install_script() {
-        println!("Skipped the install scripts in {MANIFEST}: no script runs in a build.");
-    }
+    ignored::in_manifest(MANIFEST, &project.manifest);
     if project.needs_nothing() {
         return Ok(Vec::new());
     }
-    project.note_unread_files();
+    ignored::npmrc(project.root);
     if let Some(name) = LOCKFILES.into_iter().find(|name| project.root.join(name).is_file()) {
         let tree = lockfile::read(&project, name)?;
         return install::run(&project, &plan::make(&project, &tree, name)?);
     }
+    ignored::foreign_lockfiles(project.root);
     let key = project.resolution_key();
     let remembered = key.as_ref().and_then(|key| lockfile::parse(&cache::read(key)?).ok());
-    let is_new = remembered.is_none();
-    let mut tree = remembered.map_or_else(|| resolve::run(&project), Ok)?;
+    let (mut tree, is_worth_keeping) = remembered.map_or_else(|| resolve::run(&project), |tree| Ok((tree, false)))?;
     tree.insert(String::new(), project.manifest.clone());
     let plan = plan::make(&project, &tree, LOCKFILE)?;
     let natives = install::run(&project, &plan)?;
     let record = lockfile::write(&tree, &plan);
-    if let Some(key) = key.filter(|_| is_new && !tree.has_local_packages()) {
+    if let Some(key) = key.filter(|_| is_worth_keeping && !tree.has_local_packages()) {
         cache::write(&key, record.as_bytes());
     }
     fs::write(project.root.join(LOCKFILE), record)?;
@@ -90,19 +88,6 @@ impl<'b> Project<'b> {
             Need::OptionalPeer => true,
         };
         self.manifest.dependencies().iter().all(is_met) && (has_uploads || self.manifest.workspaces().is_empty())
-    }
-
-    fn note_unread_files(&self) {
-        if !LOCKFILES.iter().any(|name| self.has(name)) {
-            for name in FOREIGN_LOCKFILES.iter().filter(|name| self.has(name)) {
-                let advice = "to pin versions, run `npm install --package-lock-only` and upload that lockfile";
-                Problem::at(name, (0, 0), format!("only npm's lockfile is read; {advice}")).report_warning();
-            }
-        }
-        if fs::read_to_string(self.root.join(".npmrc")).is_ok_and(|settings| settings.contains("registry")) {
-            let message = "this file is not read; the operator sets registries and their credentials";
-            Problem::at(".npmrc", (0, 0), message.into()).report_warning();
-        }
     }
 
     /// Returns the cache key of the resolution. It covers every input except what the registries have published since.

@@ -35,17 +35,22 @@ impl Registries {
 
     pub fn listing(&self, package: &str) -> Result<Request, String> {
         let url = format!("{}{}", self.url_for(package)?, package.replace('/', "%2f"));
-        Ok(Request { urls: vec![url], accept: LISTING, is_compressible: true, check: None })
+        Ok(Request { urls: vec![url], accept: LISTING, referer: None, is_compressible: true, check: None })
     }
 
     /// Returns the request for a package's tarball. The recorded URL may not be reachable: a lockfile names its
     /// author's registry, and a mirror's listing may name the original.
     pub fn tarball(&self, package: &str, entry: &Manifest) -> Result<(Request, Option<Integrity>), String> {
         let (registry, version) = (self.url_for(package)?, entry.text("version").unwrap_or_default());
-        let usual = format!("{registry}{package}/-/{}-{version}.tgz", package.rsplit('/').next().unwrap_or(package));
+        let path = format!("{package}/-/{}-{version}.tgz", package.rsplit('/').next().unwrap_or(package));
+        let usual = format!("{registry}{path}");
+        // GitLab keeps tarballs on the registry's host, but under other names.
+        let is_beside = |given: &str| given.split('/').nth(2) == registry.split('/').nth(2) && !given.ends_with(&path);
         let urls = match entry.text("resolved") {
             Some(given) if given.starts_with(registry) => vec![given.into()],
-            Some(given) if given.starts_with("http") && !given.contains("/-/") => vec![given.into(), usual],
+            Some(given) if given.starts_with("http") && (is_beside(given) || !given.contains("/-/")) => {
+                vec![given.into(), usual]
+            }
             Some(given) if given.starts_with("http") => vec![usual, given.into()],
             Some(given) => {
                 return Err(format!(
@@ -57,7 +62,9 @@ impl Registries {
         let integrity = entry.text("integrity").map(Integrity::parse).transpose();
         let integrity = integrity.map_err(|why| format!("{package}@{version}: {why}"))?;
         let check = integrity.clone().map(|integrity| Box::new(move |bytes: &[u8]| integrity.check(bytes)) as Check);
-        Ok((Request { urls, accept: "*/*", is_compressible: false, check }, integrity))
+        let referer = self.listing(package)?.urls.pop();
+        // If the host has to read the listing, it does so with this request's `Accept`.
+        Ok((Request { urls, accept: LISTING, referer, is_compressible: false, check }, integrity))
     }
 }
 

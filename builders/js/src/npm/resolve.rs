@@ -37,7 +37,8 @@ struct Resolver<'p> {
     next_level: Vec<Edge<'p>>,
 }
 
-pub fn run(project: &Project<'_>) -> Result<Tree, Problem> {
+/// Also returns whether the tree is complete: not if an optional package was skipped for a fault that may pass.
+pub fn run(project: &Project<'_>) -> Result<(Tree, bool), Problem> {
     let mut resolver = Resolver { project, tree: uploaded(project), listings: HashMap::new(), next_level: Vec::new() };
     resolver.tree.insert(String::new(), project.manifest.clone());
     for dependency in super::plan::workspaces(project).into_iter().chain(project.manifest.dependencies()) {
@@ -51,6 +52,7 @@ pub fn run(project: &Project<'_>) -> Result<Tree, Problem> {
             dependency,
         });
     }
+    let mut is_complete = true;
     while !resolver.next_level.is_empty() {
         let mut level = std::mem::take(&mut resolver.next_level);
         resolver.fetch_listings(&level);
@@ -59,14 +61,15 @@ pub fn run(project: &Project<'_>) -> Result<Tree, Problem> {
         for edge in &level {
             match resolver.meet(edge, &level) {
                 Ok(()) => {}
-                Err(fault) if edge.may_fail && fault.is_missing => {
-                    println!("Skipped an optional dependency: {}", fault.message)
+                Err(fault) if edge.may_fail => {
+                    println!("Skipped an optional dependency: {}", fault.message);
+                    is_complete &= fault.is_missing;
                 }
                 Err(fault) => return Err(project.problem(&edge.chain, fault.message)),
             }
         }
     }
-    Ok(resolver.tree)
+    Ok((resolver.tree, is_complete))
 }
 
 /// Returns the packages that were uploaded in node_modules. They are never replaced.
@@ -171,6 +174,10 @@ impl<'p> Resolver<'p> {
         }
         let entry = match spec {
             Spec::Local(path) => self.local(edge, &path)?,
+            // A package of the same name in the registry would be a stranger's.
+            Spec::Registry { .. } if text.trim().starts_with("workspace:") => {
+                return Err(format!("{name} is {text}, but it is not among package.json's workspaces").into());
+            }
             Spec::Registry { package, wanted } => {
                 self.fetch(vec![package.clone()]);
                 let shared =

@@ -25,6 +25,9 @@ pub struct RegistryKind {
     /// The characters that separate items, if a variable holds a list. Only the first item is used, and if that is not
     /// a URL, the variable names no registry.
     pub separators: String,
+    /// Where a listing links to files: `html` for a page's anchors, or a path in JSON such as `/files/*/url`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -41,6 +44,9 @@ pub struct Registry {
     /// Other base URLs to which the registry's listings may point for downloads.
     #[serde(default)]
     pub download_urls: Vec<String>,
+    /// Where its listings link to files; see [`RegistryKind::links`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<String>,
     #[serde(default)]
     token: Option<String>,
     #[serde(default)]
@@ -67,16 +73,20 @@ fn parse_base(text: &str) -> Result<Url> {
     Ok(url)
 }
 
+/// Some servers decode a path before they resolve it.
+fn climbs(url: &Url) -> bool {
+    percent_decode_str(url.path()).decode_utf8_lossy().split(['/', '\\', ';']).any(|part| part == "..")
+}
+
 fn is_below(url: &Url, base: &str) -> bool {
-    // Some servers decode a path before they resolve it.
-    let climbs = percent_decode_str(url.path()).decode_utf8_lossy().split(['/', '\\', ';']).any(|part| part == "..");
-    !climbs && Url::parse(base).is_ok_and(|base| url.origin() == base.origin() && url.path().starts_with(base.path()))
+    !climbs(url)
+        && Url::parse(base).is_ok_and(|base| url.origin() == base.origin() && url.path().starts_with(base.path()))
 }
 
 impl Registry {
     pub fn new(kind: Name, url: &str, download_urls: Vec<String>) -> Result<Self> {
-        let (scope, token, username, password) = Default::default();
-        Self { kind, url: url.into(), scope, namespaces: Vec::new(), download_urls, token, username, password }
+        let (scope, links, token, username, password) = Default::default();
+        Self { kind, url: url.into(), scope, namespaces: Vec::new(), download_urls, links, token, username, password }
             .checked()
     }
 
@@ -101,6 +111,22 @@ impl Registry {
             return Err(Error::invalid("give a registry either a token, or a username and a password"));
         }
         Ok(self)
+    }
+
+    /// Adds what all registries of the kind share. A mirror's listings may point to the original registry's files, so
+    /// those download URLs stay allowed.
+    pub fn complete(&mut self, kind: &RegistryKind) -> Result<()> {
+        for download in &kind.download_urls {
+            self.download_urls.push(parse_base(download)?.into());
+        }
+        self.links.extend_from_slice(&kind.links);
+        Ok(())
+    }
+
+    /// Returns whether a link in this listing could allow the file: the listing must be the registry's own, and the
+    /// file on its origin.
+    pub fn may_list(&self, listing: &Url, file: &Url) -> bool {
+        !self.links.is_empty() && is_below(listing, &self.url) && listing.origin() == file.origin() && !climbs(file)
     }
 
     /// Chooses a namespace's registries. For each kind and scope, that is the first registry that lists the namespace,
@@ -174,6 +200,23 @@ mod tests {
             "https://r.example@other.example/repo/a",
         ] {
             assert!(!is_served(url), "{url}");
+        }
+    }
+
+    #[test]
+    fn only_a_registrys_own_listing_allows_a_file_and_only_on_its_origin() {
+        let mut registry = registry("https://r.example/simple", &[]);
+        let (download_urls, links) = (vec!["https://files.example".into()], vec!["html".into()]);
+        registry.complete(&RegistryKind { download_urls, links, ..RegistryKind::default() }).unwrap();
+        assert_eq!(registry.download_urls, ["https://files.example/"]);
+        for (listing, file, expected) in [
+            ("https://r.example/simple/a/", "https://r.example/packages/a", true),
+            ("https://r.example/simple/a/", "https://other.example/packages/a", false),
+            ("https://r.example/simple/a/", "https://r.example/packages/..%2fadmin", false),
+            ("https://r.example/wiki/", "https://r.example/packages/a", false),
+            ("https://files.example/a/", "https://files.example/b", false),
+        ] {
+            assert_eq!(registry.may_list(&listing.parse().unwrap(), &file.parse().unwrap()), expected, "{file}");
         }
     }
 

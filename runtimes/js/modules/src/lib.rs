@@ -9,7 +9,7 @@ pub mod stack;
 pub use pack::{
     Blob, Format, Import, ImportKind, Mapping, ModuleRecord, PACK_DIRECTORY, Pack, PackWriter, source_place,
 };
-pub use resolve::Resolver;
+pub use resolve::{Resolver, Rooted};
 
 pub const SCRIPT_EXTENSIONS: [&str; 6] = [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"];
 /// The prefix of the ids of Node's built-in modules.
@@ -48,6 +48,8 @@ pub fn decode_source(bytes: &[u8]) -> String {
     match bytes {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..0x80, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
     }
 }

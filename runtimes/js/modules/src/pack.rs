@@ -24,6 +24,8 @@ pub enum Format {
     CommonJs,
     Module,
     Json,
+    /// The file does not compile. Its record has no bytecode, and one unresolved import that holds the error.
+    Invalid,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use std::{
 
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric};
 
-use crate::{BUILTIN, ImportKind, NATIVE_ADDON, SCRIPT_EXTENSIONS, package_of};
+use crate::{BUILTIN, ImportKind, NATIVE_ADDON, SCRIPT_EXTENSIONS, decode_source, package_of};
 
 /// Where the loader sees the package, and so where absolute paths in users' code point.
 const RUNTIME_ROOT: &str = "/userfunc/deployarchive/";
@@ -56,13 +56,17 @@ impl Resolver {
             Err(ResolveError::NotFound(_)) => Err(format!(
                 "Cannot find module '{specifier}': it is not installed; add it to \"dependencies\" in package.json, and upload that too"
             )),
+            Err(ResolveError::Json(error)) => {
+                let file = error.path.strip_prefix("/").unwrap_or(&error.path).display();
+                Err(format!("Cannot find module '{specifier}': {file} is not valid JSON ({})", error.message))
+            }
             Err(other) => Err(format!("Cannot find module '{specifier}': {other}")),
         }
     }
 }
 
 /// Presents the package as `/`, because the resolver searches parent directories and WASI has none above the package.
-struct Rooted(PathBuf);
+pub struct Rooted(pub PathBuf);
 
 impl Rooted {
     fn real(&self, path: &Path) -> PathBuf {
@@ -79,12 +83,13 @@ impl FileSystem for Rooted {
         Self("/".into())
     }
 
+    /// The resolver reads only JSON, which it needs in UTF-8.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        fs::read(self.real(path))
+        self.read_to_string(path).map(String::into_bytes)
     }
 
     fn read_to_string(&self, path: &Path) -> io::Result<String> {
-        fs::read_to_string(self.real(path))
+        Ok(decode_source(&fs::read(self.real(path))?))
     }
 
     fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
