@@ -5,6 +5,8 @@ use std::path::Path;
 
 use oxc::{
     allocator::Allocator,
+    ast::ast::Decorator,
+    ast_visit::Visit,
     codegen::{Codegen, CodegenOptions},
     diagnostics::Diagnostics,
     parser::{ParseOptions, Parser, ParserReturn},
@@ -82,6 +84,13 @@ fn strip_types(id: &str, source: &str, options: &TransformOptions) -> Result<(St
     let (allocator, lines) = (Allocator::default(), Lines::new(source));
     let place = |offset| lines.place(offset);
     let mut tree = parse_tree(&allocator, source, source_type(id).with_typescript(true));
+    // Stripping types would drop some decorators without a word.
+    let mut decorator = FirstDecorator(None);
+    decorator.visit_program(&tree.program);
+    if let Some(offset) = decorator.0 {
+        let message = "decorators are not supported; compile the code with tsc, and upload its JavaScript";
+        return Err(Problem::at(id, place(offset as usize), message.into()).into());
+    }
     refuse_errors(id, &tree.diagnostics, place)?;
     let analysed =
         SemanticBuilder::new_compiler().with_enum_eval(true).with_check_syntax_error(true).build(&tree.program);
@@ -97,6 +106,14 @@ fn strip_types(id: &str, source: &str, options: &TransformOptions) -> Result<(St
         tokens.map(|t| ((t.get_dst_line() + 1, t.get_dst_col() + 1), (t.get_src_line() + 1, t.get_src_col() + 1)));
     let javascript = generated.code.strip_suffix(EMPTY_EXPORT).unwrap_or(&generated.code);
     Ok((javascript.into(), mappings.collect()))
+}
+
+struct FirstDecorator(Option<u32>);
+
+impl<'a> Visit<'a> for FirstDecorator {
+    fn visit_decorator(&mut self, decorator: &Decorator<'a>) {
+        self.0 = self.0.or(Some(decorator.span.start));
+    }
 }
 
 fn refuse_errors(id: &str, diagnostics: &Diagnostics, place: impl Fn(usize) -> (u32, u32)) -> Result<(), Problems> {

@@ -109,6 +109,8 @@ export default () => ({ status: 200, body: `${new User({ id: 7 }).id} ${globalTh
         update(&format!(r#"{{ "extends": ["./base.json", "./gone"], "compilerOptions": {settings} }}"#), "7 ran");
     assert_contains(&printed, "tsconfig.json: warning: paths is ignored");
     assert_contains(&printed, "inherited settings are ignored");
+    t.write("app/effect.ts", "class A { @check declare x: number }")
+        .fail("fn update --source-files app", "effect.ts:1:11: error: decorators are not supported");
 }
 
 #[test]
