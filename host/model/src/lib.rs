@@ -17,6 +17,7 @@ pub use policy::{
     limits::{ArchiveLimits, BuildLimits, FunctionLimits, NamespaceLimits, PREPARATION_ALLOWANCE},
     mask::Mask,
     registry::{Registry, RegistryKind},
+    registry_links::links_to,
 };
 pub use resource::{
     bundle::{MANIFEST_FILE, Manifest, OCI_SCHEME},

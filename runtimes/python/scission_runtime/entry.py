@@ -12,10 +12,13 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+from scission_runtime.package import Record
 from scission_runtime.system import PACKAGE
 
 _USUAL_MODULES = ("main", "app")
 _USUAL_OBJECTS = ("main", "app", "application")
+#: Scripts that configure tools, and so are not taken for the entry point.
+_TOOLS = ("conftest.py", "gunicorn.conf.py", "noxfile.py", "setup.py")
 
 
 class EntryError(Exception):
@@ -37,6 +40,10 @@ class Entry:
         return os.path.dirname(f"{PACKAGE}/{self.file}")
 
     def load(self) -> Callable[..., Any]:
+        # The invalid file may be imported only during a request, which would be too late to say so.
+        if invalid := Record.read().invalid.get(self.file):
+            message, file, line, column = invalid
+            raise SyntaxError(message, (file, line, column, None))
         module = self._import()
         for name in self.names:
             if callable(found := getattr(module, name, None)):
@@ -65,7 +72,7 @@ class Entry:
 
 def choose(entry_point: str) -> Entry:
     top = sorted(name for name in os.listdir(PACKAGE) if name not in (".scission", "__pycache__"))
-    scripts = [name for name in top if name.endswith(".py")]
+    scripts = [name for name in top if name.endswith(".py") and name not in _TOOLS]
     text = entry_point.removeprefix("./").replace(".py:", ".").removesuffix(".py").replace(":", ".").replace("/", ".")
     module, _, name = text.rpartition(".")
 

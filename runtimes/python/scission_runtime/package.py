@@ -1,11 +1,14 @@
 """The files that the builder adds to a package, and how the loader uses them."""
 
+import importlib.util
 import json
 import os
 import re
 import site
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from importlib.machinery import ModuleSpec, PathFinder
 
 from scission_runtime.system import BUNDLED, LIBRARY, PACKAGE
 
@@ -24,6 +27,8 @@ NATIVE_ADVICE = "use a package that is plain Python, or a container environment 
 class Record:
     #: Each extension module that was left out and has no twin in Python, with the package that it is from.
     extensions: dict[str, str] = field(default_factory=dict)
+    #: Each file that does not compile, or imports one that does not, with the error's message, file, line and column.
+    invalid: dict[str, tuple[str, str, int, int]] = field(default_factory=dict)
 
     def write(self, package: str) -> None:
         os.makedirs(os.path.dirname(f"{package}/{RECORD}"), exist_ok=True)
@@ -42,7 +47,7 @@ class Record:
                 f"{RECORD} has format version {fields['formatVersion']}, and this release reads up to "
                 f"{FORMAT_VERSION}; upgrade Scission, or build the package again"
             )
-        return cls(fields["extensions"])
+        return cls(fields["extensions"], fields.get("invalid", {}))
 
 
 class NativeCodeError(ModuleNotFoundError):
@@ -62,6 +67,22 @@ class _ExtensionFinder:
             message = f"{owner} needs native code ({name}), which cannot run in WebAssembly; {NATIVE_ADVICE}"
             # The error has no `name`, or `from . import extension` would replace it with its own error.
             raise NativeCodeError(message)
+
+
+class _DecomposedFinder:
+    """Finds a module whose file's name is decomposed, as macOS may write it. Python composes the names in code."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        if name.isascii():
+            return None
+        import unicodedata
+
+        found = PathFinder.find_spec(unicodedata.normalize("NFD", name.rpartition(".")[2]), path)
+        if found and found.origin:
+            return importlib.util.spec_from_file_location(name, found.origin)
+        if found:
+            found.name, found.submodule_search_locations = name, list(found.submodule_search_locations or [])
+        return found
 
 
 def canonical(name: str) -> str:
@@ -90,6 +111,7 @@ def add_to_path(replaced: dict[str, str]) -> None:
     if os.path.isdir(f"{PACKAGE}/{INSTALLED}"):
         site.addsitedir(f"{PACKAGE}/{INSTALLED}")
     sys.path += [PACKAGE, BUNDLED] if has_copies else [BUNDLED, PACKAGE]
+    sys.meta_path.append(_DecomposedFinder())
     if extensions := Record.read().extensions:
         sys.meta_path.insert(0, _ExtensionFinder(extensions))
     if replaced.keys() & _IMPORTED_AHEAD:

@@ -6,3 +6,4 @@ pub(crate) mod internal;
 pub(crate) mod limits;
 pub(crate) mod mask;
 pub(crate) mod registry;
+pub(crate) mod registry_links;

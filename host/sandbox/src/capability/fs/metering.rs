@@ -70,13 +70,10 @@ impl HostDescriptor for View<'_, Files> {
         read(length: u64, offset: u64) -> (Vec<u8>, bool);
         read_directory() -> Resource<DirectoryEntryStream>;
         stat() -> DescriptorStat;
-        stat_at(flags: PathFlags, path: String) -> DescriptorStat;
-        readlink_at(path: String) -> String;
         remove_directory_at(path: String) -> ();
         rename_at(old: String, directory: Fd, new: String) -> ();
         unlink_file_at(path: String) -> ();
         metadata_hash() -> MetadataHashValue;
-        metadata_hash_at(flags: PathFlags, path: String) -> MetadataHashValue;
         set_size(size: u64) -> () => size;
         create_directory_at(path: String) -> () => ENTRY_BYTES;
         link_at(flags: PathFlags, old: String, directory: Fd, new: String) -> () => ENTRY_BYTES;
@@ -90,6 +87,21 @@ impl HostDescriptor for View<'_, Files> {
         self.charge(written.max(ENTRY_BYTES)).map(|()| written)
     }
 
+    async fn stat_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {
+        let (path, threads) = (self.as_stored(fd.rep(), path).await, self.threads_for(&fd));
+        on_threads(threads.as_deref(), self.filesystem().stat_at(fd, flags, path)).await
+    }
+
+    async fn metadata_hash_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> FsResult<MetadataHashValue> {
+        let (path, threads) = (self.as_stored(fd.rep(), path).await, self.threads_for(&fd));
+        on_threads(threads.as_deref(), self.filesystem().metadata_hash_at(fd, flags, path)).await
+    }
+
+    async fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
+        let (path, threads) = (self.as_stored(fd.rep(), path).await, self.threads_for(&fd));
+        on_threads(threads.as_deref(), self.filesystem().readlink_at(fd, path)).await
+    }
+
     async fn open_at(
         &mut self,
         fd: Fd,
@@ -100,6 +112,7 @@ impl HostDescriptor for View<'_, Files> {
     ) -> FsResult<Fd> {
         let only_reads = !flags.intersects(DescriptorFlags::WRITE | DescriptorFlags::MUTATE_DIRECTORY)
             && !open.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE);
+        let path = if only_reads { self.as_stored(fd.rep(), path).await } else { path };
         let threads = self.threads_for(&fd);
         let mut filesystem = match self.state.volumes.as_mut().filter(|_| threads.is_some()) {
             Some(volumes) => WasiFilesystemCtxView { ctx: &mut volumes.context, table: &mut self.core.table },

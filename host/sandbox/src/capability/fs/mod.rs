@@ -3,6 +3,7 @@
 mod files;
 mod metering;
 mod mounts;
+mod spelling;
 mod volumes;
 
 use std::any::Any;
