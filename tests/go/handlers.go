@@ -34,6 +34,14 @@ func init() {
 		"/form":           form,
 		"/client":         client,
 		"/churn":          churn,
+		"/zones":          zones,
+		"/length":         length,
+		"/echo":           echo,
+		"/zipped":         zipped,
+		"/peer":           peer,
+		"/proxy":          proxy,
+		"/requests":       requests,
+		"/unsupported":    unsupported,
 	} {
 		Handler.Handle(pattern, handler)
 	}

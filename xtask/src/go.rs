@@ -1,6 +1,7 @@
 //! The go bundle: Go's own compiler and linker, cross-built for WASI, with the standard library's archives.
 
 use std::{
+    collections::BTreeMap,
     fmt::Write,
     fs::{self, File},
     hash::{DefaultHasher, Hash, Hasher},
@@ -21,6 +22,43 @@ use crate::{
 const INPUTS: &str = "bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs";
 /// Go's archives suit only the compiler that made them, so no Go that happens to be installed is used.
 const PACKAGE: &str = "go-nocgo=1.26.3";
+
+/// A replacement of text in one file of the standard library.
+struct Patch {
+    file: &'static str,
+    before: &'static str,
+    after: &'static str,
+}
+
+/// The preview 1 adapter grows the memory for its own state, and Go takes every page after its data for
+/// its heap. So the tools' runtime makes the adapter allocate first, and starts its heap after that.
+const HEAP_AFTER_ADAPTER: Patch = Patch {
+    file: "runtime/os_wasm.go",
+    before: "\tinitBloc()\n",
+    after: "\tvar argc, bytes size\n\targs_sizes_get(&argc, &bytes)\n\
+            \tbloc = uintptr(currentMemory()) * physPageSize\n",
+};
+/// A connection or a datagram to anything outside the function fails with the real cause.
+const NO_SOCKETS: [Patch; 3] = [
+    Patch {
+        file: "net/net_fake.go",
+        before: "\tlni, ok := sockets.Load(fa)\n",
+        after: "\tlni, ok := sockets.Load(fa)\n\tif !ok {\n\t\treturn errNoSockets\n\t}\n",
+    },
+    Patch {
+        file: "net/net_fake.go",
+        before: "\tpeeri, _ := sockets.Load(fakeAddr(raddr.(sockaddr)))\n",
+        after: "\tpeeri, _ := sockets.Load(fakeAddr(raddr.(sockaddr)))\n\
+            \tif peeri == nil {\n\t\treturn 0, errNoSockets\n\t}\n",
+    },
+    Patch {
+        file: "net/net_fake.go",
+        before: "\t\tpeeri, _ := sockets.Load(fakeAddr(ffd.fd.raddr.(sockaddr)))\n",
+        after: "\t\tpeeri, _ := sockets.Load(fakeAddr(ffd.fd.raddr.(sockaddr)))\n\
+            \t\tif peeri == nil {\n\t\t\treturn 0, errNoSockets\n\t\t}\n",
+    },
+];
+const OWN_FILES: [&str; 2] = ["net/no_sockets.go", "time/zoneinfo_wasip1.go"];
 
 /// Changes with the bundle's sources and with the crates that its builder uses, but not with the rest of Cargo.lock.
 pub fn fingerprint() -> Result<String> {
@@ -52,13 +90,20 @@ fn for_wasi(line: &str, directory: &Path) -> Result<Command> {
     Ok(go)
 }
 
-/// Copies `plan` and `runtime` to a work directory, beside the module `golang.org/x/mod`, which `plan` needs.
+fn standard_library() -> Result<PathBuf> {
+    Ok(Path::new(&go("env GOROOT")?.read()?).join("src"))
+}
+
+/// Copies `plan` and `runtime` to a work directory, with what `plan` needs of Go's own sources: the module
+/// `golang.org/x/mod`, and the table of GODEBUG settings.
 fn sources() -> Result<PathBuf> {
     let work = target()?.join("go");
     let _ = fs::remove_dir_all(&work);
     fs::create_dir_all(&work)?;
-    let vendored = Path::new(&go("env GOROOT")?.read()?).join("src/cmd/vendor/golang.org/x/mod");
-    command("cp -R builders/go/plan").arg(vendored).arg(&work).run()?;
+    let library = standard_library()?;
+    command("cp -R builders/go/plan").arg(library.join("cmd/vendor/golang.org/x/mod")).arg(&work).run()?;
+    fs::create_dir(work.join("plan/godebugs"))?;
+    fs::copy(library.join("internal/godebugs/table.go"), work.join("plan/godebugs/table.go"))?;
     command("cp -R runtimes/go").arg(work.join("runtime")).run()?;
     fs::write(work.join("mod/go.mod"), "module golang.org/x/mod\n\ngo 1.26\n")?;
     Ok(work)
@@ -75,31 +120,31 @@ pub fn check() -> Result<()> {
     alone.iter().try_for_each(|file| go("vet")?.arg(file).run())
 }
 
-/// The preview 1 adapter grows the memory for its own state, and Go takes every page after its data for
-/// its heap. So the tools' runtime makes the adapter allocate first, and starts its heap after that.
-/// Returns the overlay's path, from the directory of a module.
-fn write_overlay(work: &Path) -> Result<&'static str> {
-    const BEFORE: &str = "\tinitBloc()\n";
-    const AFTER: &str =
-        "\tvar argc, bytes size\n\targs_sizes_get(&argc, &bytes)\n\tbloc = uintptr(currentMemory()) * physPageSize\n";
-    let (original, changed) =
-        (Path::new(&go("env GOROOT")?.read()?).join("src/runtime/os_wasm.go"), work.join("os_wasm.go"));
-    let text = fs::read_to_string(&original)?;
-    anyhow::ensure!(text.contains(BEFORE), "this Go's runtime starts its heap in another way");
-    fs::write(&changed, text.replace(BEFORE, AFTER))?;
-    fs::write(
-        work.join("overlay.json"),
-        serde_json::json!({ "Replace": { original.to_string_lossy(): changed } }).to_string(),
-    )?;
-    Ok("../overlay.json")
+/// Returns `GOFLAGS` that change the standard library. `files` are whole files from `runtimes/go/_std`.
+fn overlay_flags(work: &Path, name: &str, patches: &[Patch], files: &[&str]) -> Result<String> {
+    let (library, mut replaced) = (standard_library()?, BTreeMap::new());
+    for file in files {
+        replaced.insert(library.join(file), work.join("runtime/_std").join(file));
+    }
+    for Patch { file, before, after } in patches {
+        let (original, changed) = (library.join(file), work.join(file.replace('/', "-")));
+        let text = fs::read_to_string(replaced.get(&original).unwrap_or(&original))?;
+        anyhow::ensure!(text.matches(before).count() == 1, "the patch of {file} does not fit this version of Go");
+        fs::write(&changed, text.replace(before, after))?;
+        replaced.insert(original, changed);
+    }
+    fs::write(work.join(format!("{name}.json")), serde_json::json!({ "Replace": replaced }).to_string())?;
+    // Flags cannot hold spaces, so the path is relative to the directory of a module.
+    Ok(format!("-buildvcs=false -overlay=../{name}.json"))
 }
 
 pub fn write_bundle(output: &Path) -> Result<()> {
     let work = sources()?;
     let mut build = for_wasi("build -trimpath -o ../tools/", &work.join("plan"))?;
     build.args(["-ldflags=-s -w", ".", "cmd/compile", "cmd/link"]);
-    build.env("GOFLAGS", format!("-buildvcs=false -overlay={}", write_overlay(&work)?)).run()?;
+    build.env("GOFLAGS", overlay_flags(&work, "tools", &[HEAP_AFTER_ADAPTER], &[])?).run()?;
     let mut list = for_wasi("list -trimpath -export -deps -gcflags=all=-dwarf=false", &work.join("runtime"))?;
+    list.env("GOFLAGS", overlay_flags(&work, "functions", &NO_SOCKETS, &OWN_FILES)?);
     let archives = list.args(["-f={{if .Export}}{{.ImportPath}} {{.Export}}{{end}}", "std", "./function"]).read()?;
     let guests = target()?.join("guests");
     let builder = "bash bundles/with-wasi.sh cargo build --locked --profile=guest --target=wasm32-wasip1 --package=scission-go-builder";

@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// These are never embedded, even with `all:`.
+var versionControl = []string{".bzr", ".git", ".hg", ".svn"}
+
 // Embedded is the compiler's -embedcfg.
 type Embedded struct {
 	Patterns map[string][]string
@@ -44,6 +47,7 @@ func matchEmbedded(directory, pattern string) ([]string, error) {
 				return err
 			}
 			isHidden := path != match && !takesHidden && strings.ContainsAny(entry.Name()[:1], "._")
+			isHidden = isHidden || slices.Contains(versionControl, entry.Name())
 			if entry.IsDir() && (isHidden || exists(filepath.Join(directory, path, "go.mod"))) {
 				return fs.SkipDir
 			}

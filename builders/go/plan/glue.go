@@ -8,6 +8,12 @@ import (
 	"strings"
 )
 
+// libraryGlue generates a file that has the runtime initialised before a library, which may use or replace
+// http.DefaultTransport in its own initialisers.
+func libraryGlue(name string) string {
+	return "package " + name + "\n\nimport _ \"scission.io/runtime/function\"\n"
+}
+
 // glue generates the file that connects package main to the runtime. One package may serve several functions, so the
 // file registers every export, and each function picks its entry point when it loads.
 func glue(files []string) string {
@@ -27,6 +33,9 @@ func glue(files []string) string {
 		for _, declaration := range file.Decls {
 			if function, is := declaration.(*ast.FuncDecl); is && function.Recv == nil && function.Type.TypeParams == nil {
 				hasMain = hasMain || function.Name.Name == "main"
+				if function.Name.Name == "main" && function.Body != nil && len(function.Body.List) > 0 {
+					warn(positions.Position(function.Name.Pos()), "func main does not run in a function; move what the handler needs from it to func init")
+				}
 				offer(function.Name, "")
 			} else if general, is := declaration.(*ast.GenDecl); is && general.Tok == token.VAR {
 				for _, spec := range general.Specs {

@@ -25,6 +25,7 @@ var source = os.Getenv("SRC_PKG")
 type Plan struct {
 	Downloads []Download
 	Problem   *Problem
+	Warnings  []*Problem
 	Notes     []string
 	Steps     []Step
 }
@@ -39,7 +40,7 @@ type Step struct {
 	Output, Keep string
 }
 
-// A Problem is an error that the user must fix.
+// A Problem is an error or a warning about the user's code.
 type Problem struct {
 	Message, File string
 	Line, Column  int
@@ -79,18 +80,29 @@ func main() {
 }
 
 func makePlan() error {
-	modules, err := readModules()
+	directory, err := mainDirectory()
 	if err != nil {
 		return err
 	}
-	packages, err := loadPackages(modules)
+	warnOfWorkspace(directory)
+	modules, err := readModules(directory)
+	if err != nil {
+		return err
+	}
+	packages, err := loadPackages(modules, directory)
 	// Finding a module for one import can change the versions of the others.
 	for errors.Is(err, errRequirementsChanged) {
-		packages, err = loadPackages(modules)
+		packages, err = loadPackages(modules, directory)
 	}
 	if err != nil {
 		return err
 	}
 	plan.Notes = modules.notes()
-	return addSteps(packages, os.Args[2])
+	modules.warnOfStaleRequirements()
+	for _, p := range packages {
+		if p.Module == modules.main {
+			warnOfLinuxFiles(p)
+		}
+	}
+	return addSteps(modules, packages, os.Args[2])
 }

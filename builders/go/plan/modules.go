@@ -19,8 +19,6 @@ import (
 )
 
 const (
-	// The language version to assume if go.mod has no go line.
-	oldestLanguage = "1.16"
 	// From this version on, go.mod lists every module that the build needs.
 	firstComplete = "go1.17"
 	tidy          = "run `go mod tidy`, and upload go.mod and go.sum"
@@ -47,7 +45,8 @@ type Modules struct {
 	used     map[string]Module
 }
 
-func readModules() (*Modules, error) {
+// readModules starts from the module that holds package main.
+func readModules(mainDirectory string) (*Modules, error) {
 	m := &Modules{
 		main: Module{Path: "function", Directory: source, Language: strings.TrimPrefix(runtime.Version(), "go")},
 		sums: map[module.Version]string{}, required: map[string]string{},
@@ -56,51 +55,39 @@ func readModules() (*Modules, error) {
 	if err := os.MkdirAll(cache, 0o777); err != nil {
 		return nil, err
 	}
-	content, err := os.ReadFile(filepath.Join(source, "go.mod"))
-	if err != nil {
+	goMod := nearest("go.mod", mainDirectory)
+	if goMod == "" {
 		return m, nil
 	}
-	if m.file, err = parseGoMod(content); err != nil {
+	var err error
+	if m.file, err = readGoMod(goMod); err != nil {
 		return nil, err
 	}
-	m.main.Path, m.main.Language = m.file.Module.Mod.Path, languageOf(m.file)
+	m.main = Module{Path: m.file.Module.Mod.Path, Directory: filepath.Dir(goMod), Language: languageOf(m.file)}
 	for _, require := range m.file.Require {
+		if m.isExcluded(require.Mod) {
+			return nil, problemAt(m.placeOf(require.Syntax), "%s is both required and excluded; %s", require.Mod, tidy)
+		}
 		m.require(require.Mod)
 	}
-	sums, _ := os.ReadFile(filepath.Join(source, "go.sum"))
-	for line := range strings.Lines(strings.TrimPrefix(string(sums), "\ufeff")) {
+	sums, _ := readText(m.main.Directory + "/go.sum")
+	for line := range strings.Lines(string(sums)) {
 		if words := strings.Fields(line); len(words) == 3 {
 			m.sums[module.Version{Path: words[0], Version: words[1]}] = words[2]
 		}
 	}
-	if version.Compare("go"+m.main.Language, firstComplete) < 0 && !exists(source+"/vendor") {
-		return m, placed(m.expand(), token.Position{Filename: "go.mod"})
+	if version.Compare("go"+m.main.Language, firstComplete) < 0 && !exists(m.main.Directory+"/vendor") {
+		return m, placed(m.expand(), token.Position{Filename: goMod})
 	}
 	return m, nil
 }
 
-func parseGoMod(content []byte) (*modfile.File, error) {
-	place := token.Position{Filename: "go.mod"}
-	file, err := modfile.Parse("go.mod", []byte(strings.TrimPrefix(string(content), "\ufeff")), nil)
-	if list := (modfile.ErrorList{}); errors.As(err, &list) {
-		place.Line, place.Column = list[0].Pos.Line, list[0].Pos.LineRune
-		return nil, problemAt(place, "%v", list[0].Err)
-	}
-	if err == nil && file.Module == nil {
-		err = errors.New("go.mod has no module line; add `module NAME`")
-	}
-	if err == nil && version.Compare("go"+languageOf(file), runtime.Version()) > 0 {
-		place.Line = file.Go.Syntax.Start.Line
-		err = fmt.Errorf("the module needs Go %s, but this builder has %s; lower the go line in go.mod", file.Go.Version, runtime.Version())
-	}
-	return file, placed(err, place)
+func (m *Modules) placeOf(line *modfile.Line) token.Position {
+	return token.Position{Filename: m.file.Syntax.Name, Line: line.Start.Line, Column: line.Start.LineRune}
 }
 
-func languageOf(file *modfile.File) string {
-	if file == nil || file.Go == nil {
-		return oldestLanguage
-	}
-	return file.Go.Version
+func (m *Modules) isExcluded(wanted module.Version) bool {
+	return m.file != nil && slices.ContainsFunc(m.file.Exclude, func(exclude *modfile.Exclude) bool { return exclude.Mod == wanted })
 }
 
 func (m *Modules) require(wanted module.Version) {
@@ -125,8 +112,8 @@ func (m *Modules) replacement(wanted module.Version) module.Version {
 	return found
 }
 
-func localDirectory(replacement module.Version) (string, error) {
-	directory := filepath.Join(source, strings.ReplaceAll(replacement.Path, `\`, "/"))
+func (m *Modules) localDirectory(replacement module.Version) (string, error) {
+	directory := filepath.Join(m.main.Directory, strings.ReplaceAll(replacement.Path, `\`, "/"))
 	if filepath.IsAbs(replacement.Path) || !isWithin(directory, source) || !exists(directory) {
 		return "", fmt.Errorf("the module is replaced by %s, which is not in the package; move it inside, and upload it too", replacement.Path)
 	}
@@ -153,8 +140,10 @@ func (m *Modules) expand() error {
 			continue
 		}
 		for _, require := range file.Require {
-			m.require(require.Mod)
-			queue = append(queue, require.Mod)
+			if !m.isExcluded(require.Mod) {
+				m.require(require.Mod)
+				queue = append(queue, require.Mod)
+			}
 		}
 	}
 	return failure
@@ -162,13 +151,14 @@ func (m *Modules) expand() error {
 
 func (m *Modules) goModOf(wanted module.Version) (*modfile.File, error) {
 	actual := m.replacement(wanted)
-	var content []byte
-	var err error
-	if actual.Version != "" {
-		content, err = fetchGoMod(actual, m.sums[module.Version{Path: actual.Path, Version: actual.Version + "/go.mod"}])
-	} else if actual.Path, err = localDirectory(actual); err == nil {
-		content, _ = os.ReadFile(actual.Path + "/go.mod")
+	if actual.Version == "" {
+		directory, err := m.localDirectory(actual)
+		if err != nil {
+			return nil, err
+		}
+		return dependencyGoMod(directory)
 	}
+	content, err := fetchGoMod(actual, m.sums[module.Version{Path: actual.Path, Version: actual.Version + "/go.mod"}])
 	if err != nil {
 		return nil, err
 	}
@@ -184,7 +174,7 @@ func (m *Modules) open(wanted module.Version) (Module, error) {
 	var err error
 	switch {
 	case actual.Version == "":
-		opened.Directory, err = localDirectory(actual)
+		opened.Directory, err = m.localDirectory(actual)
 	case m.file != nil && m.sums[actual] == "":
 		err = errors.New("missing go.sum entry; " + tidy)
 	default:
@@ -193,10 +183,13 @@ func (m *Modules) open(wanted module.Version) (Module, error) {
 	if err != nil {
 		return opened, fmt.Errorf("%s: %w", wanted, err)
 	}
-	content, _ := os.ReadFile(opened.Directory + "/go.mod")
-	file, _ := modfile.ParseLax("go.mod", content, nil)
-	if opened.Language = languageOf(file); version.Compare("go"+opened.Language, runtime.Version()) > 0 {
-		return opened, fmt.Errorf("%s needs Go %s, but this builder has %s; require an older version", wanted, opened.Language, runtime.Version())
+	file, err := dependencyGoMod(opened.Directory)
+	if err != nil {
+		return opened, fmt.Errorf("%s: %w", wanted, err)
+	}
+	opened.Language = languageOf(file)
+	if err := checkLanguage(wanted.String(), opened.Language); err != nil {
+		return opened, err
 	}
 	m.used[wanted.String()] = opened
 	return opened, nil
@@ -209,7 +202,10 @@ func (m Module) directoryOf(importPath string) string {
 		return ""
 	}
 	entries, _ := os.ReadDir(directory)
-	if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), ".go") }) {
+	isSource := func(entry os.DirEntry) bool {
+		return strings.HasSuffix(entry.Name(), ".go") && !strings.HasPrefix(entry.Name(), ".") && !entry.IsDir()
+	}
+	if !slices.ContainsFunc(entries, isSource) {
 		return ""
 	}
 	return directory
@@ -227,8 +223,8 @@ func (m *Modules) find(importPath string) (Module, error) {
 	if m.main.directoryOf(importPath) != "" && !slices.ContainsFunc(prefixes(importPath), m.isNestedModule) {
 		return m.main, nil
 	}
-	if vendored := vendoredModule(importPath); vendored.directoryOf(importPath) != "" {
-		return vendored, nil
+	if vendored, err := m.vendored(importPath); err != nil || vendored.Path != "" {
+		return vendored, err
 	}
 	for _, prefix := range prefixes(importPath) {
 		if required, isRequired := m.required[prefix]; isRequired {
@@ -244,24 +240,6 @@ func (m *Modules) find(importPath string) (Module, error) {
 func (m *Modules) isNestedModule(path string) bool {
 	_, isRequired := m.required[path]
 	return isRequired && isWithin(path, m.main.Path)
-}
-
-// vendoredModule returns a vendored package's module, with the language version from vendor/modules.txt.
-func vendoredModule(importPath string) Module {
-	vendored := Module{Path: importPath, Directory: filepath.Join(source, "vendor", importPath), Language: oldestLanguage}
-	listing, _ := os.ReadFile(source + "/vendor/modules.txt")
-	language := oldestLanguage
-	for line := range strings.Lines(string(listing)) {
-		line = strings.TrimSpace(line)
-		if _, after, found := strings.Cut(line, " go "); found && strings.HasPrefix(line, "##") {
-			language, _, _ = strings.Cut(after, ";")
-		} else if strings.HasPrefix(line, "# ") {
-			language = oldestLanguage
-		} else if line == importPath {
-			vendored.Language = language
-		}
-	}
-	return vendored
 }
 
 // search looks for a module to provide an import that no required module has. It always returns an error:

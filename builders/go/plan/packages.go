@@ -46,17 +46,13 @@ var buildContext = func() build.Context {
 }()
 
 // loadPackages returns the packages in dependency order, so package main is last.
-func loadPackages(modules *Modules) ([]*Package, error) {
+func loadPackages(modules *Modules, directory string) ([]*Package, error) {
 	bundled, err := os.ReadFile(bundledArchives)
 	if err != nil {
 		return nil, err
 	}
-	directory, err := mainDirectory()
-	if err != nil {
-		return nil, err
-	}
 	l := &loader{modules: modules, bundled: string(bundled), loaded: map[string]*Package{}}
-	main, err := l.load(modules.main.Path+strings.TrimPrefix(directory, source), directory, modules.main)
+	main, err := l.load(modules.main.Path+strings.TrimPrefix(directory, modules.main.Directory), directory, modules.main)
 	if err == nil && main.Name != "main" {
 		err = problemAt(token.Position{Filename: filepath.Join(directory, main.GoFiles[0])}, "a function must be in package main, not package %s", main.Name)
 	}
@@ -91,9 +87,11 @@ func (l *loader) load(path, directory string, within Module) (*Package, error) {
 	// A file that matches the platform but is still excluded imports "C". A library may work without such files.
 	if isOwn := within == l.modules.main; isOwn || len(read.GoFiles) == 0 {
 		for _, name := range read.IgnoredGoFiles {
-			if fits, _ := buildContext.MatchFile(directory, name); fits && isOwn {
+			if fits, _ := buildContext.MatchFile(directory, name); !fits || strings.HasSuffix(name, "_test.go") {
+				continue
+			} else if isOwn {
 				return nil, problemAt(placeOfText(filepath.Join(directory, name), `"C"`), noCgo)
-			} else if fits {
+			} else {
 				return nil, fmt.Errorf("%s needs cgo: %s", path, noCgo)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"strings"
 
 	"golang.org/x/mod/module"
-	"golang.org/x/mod/semver"
 	"golang.org/x/mod/sumdb/dirhash"
 	"golang.org/x/mod/zip"
 )
@@ -159,24 +157,4 @@ func fetchSource(version module.Version, expected string) (string, error) {
 	}
 	keep(lastHash, []byte(found))
 	return directory, nil
-}
-
-// latest returns a module's highest release, or else the version that the proxy calls latest.
-func latest(path string) (string, error) {
-	list, err := fetchSmall(path, "@v/list", func([]byte) error { return nil })
-	if err != nil {
-		return "", err
-	}
-	versions := slices.DeleteFunc(strings.Fields(string(list)), func(version string) bool {
-		return !semver.IsValid(version) || semver.Prerelease(version) != "" || semver.Build(version) != ""
-	})
-	if len(versions) > 0 {
-		return slices.MaxFunc(versions, semver.Compare), nil
-	}
-	var info struct{ Version string }
-	_, err = fetchSmall(path, "@latest", func(content []byte) error { return json.Unmarshal(content, &info) })
-	if err == nil {
-		err = module.Check(path, info.Version)
-	}
-	return info.Version, err
 }

@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-// archives is the file that tells the compiler and the linker where each package's archive is.
+// archives is the file that tells the compiler where each package's archive is.
 const archives = work + "/importcfg"
 
 func (p *Package) archive() string {
@@ -30,7 +30,7 @@ func (p *Package) files() (paths []string) {
 }
 
 // addSteps adds a step to compile each package that is not cached, and a step to link.
-func addSteps(packages []*Package, output string) error {
+func addSteps(modules *Modules, packages []*Package, output string) error {
 	listing, err := os.ReadFile(bundledArchives)
 	// The listing's first line identifies the bundle, whose archives the cached ones were compiled against.
 	toolchain, _, _ := strings.Cut(string(listing), "\n")
@@ -41,7 +41,7 @@ func addSteps(packages []*Package, output string) error {
 			return cmp.Or(stepErr, err)
 		}
 		if p == main {
-			step.Output, step.Keep = work+"/main.a", ""
+			step.Output, step.Keep = mainArchive, ""
 		} else {
 			listing = fmt.Appendf(listing, "packagefile %s=%s\n", p.Path, p.archive())
 		}
@@ -49,8 +49,11 @@ func addSteps(packages []*Package, output string) error {
 			plan.Steps = append(plan.Steps, step)
 		}
 	}
-	link := []string{"-o", output, "-importcfg", archives, "-s", "-w", "-buildmode=c-shared", "-buildid=", work + "/main.a"}
-	plan.Steps = append(plan.Steps, Step{Tool: "link", Arguments: link})
+	link, err := linkStep(modules, packages, listing, output)
+	if err != nil {
+		return err
+	}
+	plan.Steps = append(plan.Steps, link)
 	return os.WriteFile(archives, listing, 0o666)
 }
 
@@ -68,7 +71,7 @@ func compileStep(p *Package, toolchain string, isMain bool) (Step, error) {
 	flags := []string{"-lang=" + version.Lang("go"+p.Module.Language), "-trimpath", shown, "-importcfg", archives, "-pack", "-dwarf=false"}
 	// An empty assembly file only allows functions with no body.
 	for _, assembly := range p.SFiles {
-		if content, _ := os.ReadFile(filepath.Join(p.Dir, assembly)); strings.Contains(string(content), "\nTEXT") {
+		if content, _ := os.ReadFile(filepath.Join(p.Dir, assembly)); slices.Contains(strings.Fields(string(content)), "TEXT") {
 			return Step{}, problemAt(token.Position{}, "%s has assembly for WebAssembly, which is not supported", p.Path)
 		}
 	}
@@ -83,10 +86,17 @@ func compileStep(p *Package, toolchain string, isMain bool) (Step, error) {
 		encoded, _ := json.Marshal(embedded)
 		flags, err = append(flags, "-embedcfg", path), os.WriteFile(path, encoded, 0o666)
 	}
+	var added string
 	if isMain {
-		path := work + "/scission_glue.go"
-		err = errors.Join(err, os.WriteFile(path, []byte(glue(files)), 0o666))
-		name, files = "main", append(files, path)
+		name, added = "main", glue(files)
+	} else if slices.ContainsFunc(p.Imports, func(path string) bool { return isWithin(path, "net/http") }) {
+		added = libraryGlue(p.Name)
+	}
+	if added != "" {
+		// The directory keeps the packages' files apart.
+		path := filepath.Join(work, p.key, "scission_glue.go")
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(added), 0o666))
+		files = append(files, path)
 	}
 	return Step{"compile", slices.Concat([]string{"-p", name}, flags, files), partial(), p.archive()}, err
 }

@@ -32,11 +32,11 @@ fn placed(text: &str) -> Option<Problem> {
     Some(Problem { message: message.into(), file, line: line.parse().ok()?, column: column.parse().ok()? })
 }
 
-pub fn report(Problem { message, file, line, column }: &Problem) {
+pub fn report(severity: Severity, Problem { message, file, line, column }: &Problem) {
     let source = fs::read_to_string(format!("{}/{file}", env::var("SRC_PKG").unwrap_or_default())).unwrap_or_default();
     let before = source.lines().nth(line.saturating_sub(1) as usize).zip(column.checked_sub(1));
     let before = before.and_then(|(text, bytes)| text.get(..bytes as usize));
     let column = before.map_or(*column, |text| text.trim_start_matches('\u{feff}').chars().count() as u32 + 1);
     let (message, file) = (message.clone(), file.clone());
-    scission_builder_sdk::report(&Diagnostic { severity: Severity::Error, message, file, line: *line, column });
+    scission_builder_sdk::report(&Diagnostic { severity, message, file, line: *line, column });
 }

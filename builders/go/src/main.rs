@@ -9,7 +9,7 @@ use std::{fs, process::ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
 use plan::{Download, Plan, Problem, Step};
-use scission_builder_sdk::{Build, run_module};
+use scission_builder_sdk::{Build, Severity, run_module};
 use scission_downloads::{Fault, Request};
 
 const PLAN: &str = "/tmp/plan.json";
@@ -17,7 +17,7 @@ const LINKED: &str = "/tmp/linked.wasm";
 
 fn main() -> ExitCode {
     let problems = run().unwrap_or_else(|error| vec![Problem::general(format!("{error:#}"))]);
-    problems.iter().for_each(errors::report);
+    problems.iter().for_each(|problem| errors::report(Severity::Error, problem));
     ExitCode::from(u8::from(!problems.is_empty()))
 }
 
@@ -35,6 +35,7 @@ fn run() -> Result<Vec<Problem>> {
             None => break plan,
         }
     };
+    plan.warnings.iter().flatten().for_each(|warning| errors::report(Severity::Warning, warning));
     if let Some(problem) = plan.problem {
         return Ok(vec![problem]);
     }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 pub struct Plan {
     pub downloads: Option<Vec<Download>>,
     pub problem: Option<Problem>,
+    pub warnings: Option<Vec<Problem>>,
     pub notes: Option<Vec<String>>,
     pub steps: Option<Vec<Step>>,
 }

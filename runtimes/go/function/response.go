@@ -5,13 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"strconv"
+	"strings"
 
 	"scission.io/runtime/internal/wasi"
 )
 
-// As in net/http: a response that ends within this many bytes gets a Content-Length.
-const bufferBytes = 2048
+const (
+	// As in net/http: a response that ends within this many bytes gets a Content-Length.
+	bufferBytes = 2048
+	// A response with its own Content-Length is held for longer, so that a wrong one can still give a 500.
+	checkedBytes = 64 << 10
+)
+
+// An instance serves one request at a time, so all responses share one buffer.
+var sharedBuffer [checkedBytes]byte
 
 var errEnded = errors.New("the response has ended")
 
@@ -43,6 +52,9 @@ func (w *responseWriter) WriteHeader(status int) {
 	if status < 100 || status > 999 {
 		panic(fmt.Sprintf("invalid WriteHeader code %v", status))
 	}
+	if w.status == 0 && status == http.StatusSwitchingProtocols {
+		w.refuse("a function cannot switch protocols; stream a response instead")
+	}
 	if w.status != 0 || status < 200 {
 		return
 	}
@@ -50,17 +62,21 @@ func (w *responseWriter) WriteHeader(status int) {
 	if w.sent == nil {
 		w.sent = make(http.Header, 2)
 	}
-	if length := w.sent["Content-Length"]; len(length) > 0 {
-		if declared, err := strconv.ParseInt(length[0], 10, 64); err == nil && declared >= 0 {
-			w.declared = declared
-		} else {
+	if lengths := w.sent["Content-Length"]; len(lengths) > 0 {
+		declared, err := strconv.ParseUint(lengths[0], 10, 63)
+		if err != nil && lengths[0] != "" {
+			fmt.Fprintf(os.Stderr, "http: invalid Content-Length of %q\n", lengths[0])
+		}
+		if err != nil || w.sent.Get("Transfer-Encoding") == "chunked" {
 			delete(w.sent, "Content-Length")
+		} else {
+			w.declared, w.sent["Content-Length"] = int64(declared), lengths[:1]
 		}
 	}
 }
 
-func (w *responseWriter) allowsBody() bool {
-	return w.status != http.StatusNoContent && w.status != http.StatusNotModified
+func allowsBody(status int) bool {
+	return status != http.StatusNoContent && status != http.StatusNotModified
 }
 
 func (w *responseWriter) Write(data []byte) (int, error) {
@@ -70,14 +86,19 @@ func (w *responseWriter) Write(data []byte) (int, error) {
 		return 0, errEnded
 	case len(data) == 0:
 		return 0, nil
-	case !w.allowsBody():
+	case !allowsBody(w.status):
 		return 0, http.ErrBodyNotAllowed
 	case w.declared >= 0 && w.written+int64(len(data)) > w.declared:
+		w.checkLength(w.written + int64(len(data)))
 		return 0, http.ErrContentLength
 	}
 	w.written += int64(len(data))
 	// Fill the buffer first, so that the content type is sniffed from enough of the body.
-	taken := min(len(data), bufferBytes-len(w.buffer))
+	room := bufferBytes
+	if w.declared >= 0 && w.body == nil {
+		room = checkedBytes
+	}
+	taken := min(len(data), room-len(w.buffer))
 	if w.buffer = append(w.buffer, data[:taken]...); taken == len(data) {
 		return taken, nil
 	}
@@ -107,12 +128,19 @@ func (w *responseWriter) EnableFullDuplex() error {
 	return nil
 }
 
+// CloseNotify is deprecated, but frameworks assert that it exists.
+func (w *responseWriter) CloseNotify() <-chan bool {
+	closed := make(chan bool, 1)
+	context.AfterFunc(w.ctx, func() { closed <- true })
+	return closed
+}
+
 func (w *responseWriter) start() {
 	_, hasType := w.sent["Content-Type"]
-	if !hasType && len(w.buffer) > 0 && len(w.sent["Content-Encoding"]) == 0 {
+	if !hasType && len(w.buffer) > 0 && w.sent.Get("Content-Encoding") == "" {
 		w.sent["Content-Type"] = []string{http.DetectContentType(w.buffer)}
 	}
-	if !w.allowsBody() {
+	if !allowsBody(w.status) {
 		delete(w.sent, "Content-Length")
 	}
 	if w.status == http.StatusNotModified {
@@ -133,6 +161,7 @@ func (w *responseWriter) send(data []byte) error {
 	}
 	_, err := w.body.Write(data)
 	if err != nil {
+		w.fail(err.Error())
 		w.cancel()
 	}
 	return err
@@ -140,9 +169,16 @@ func (w *responseWriter) send(data []byte) error {
 
 func (w *responseWriter) finish() {
 	if w.status == 0 && errors.Is(w.ctx.Err(), context.DeadlineExceeded) {
+		delete(w.header, "Content-Length")
 		w.WriteHeader(http.StatusGatewayTimeout)
 	}
 	w.WriteHeader(http.StatusOK)
+	if w.checkLength(w.written); w.hasEnded {
+		return
+	}
+	if w.hasTrailers() {
+		fmt.Fprintln(os.Stderr, "the response's trailers were dropped, as a function cannot send any; send them as headers")
+	}
 	if w.body == nil && w.declared < 0 && (w.written > 0 || !w.isHead) {
 		w.sent["Content-Length"] = []string{strconv.FormatInt(w.written, 10)}
 	}
@@ -152,6 +188,30 @@ func (w *responseWriter) finish() {
 	}
 	w.hasEnded = true
 	w.body.Finish()
+}
+
+func (w *responseWriter) hasTrailers() bool {
+	for name := range w.header {
+		if name == "Trailer" || strings.HasPrefix(name, http.TrailerPrefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkLength ends a response whose Content-Length is wrong. Without a body, the header describes another response.
+func (w *responseWriter) checkLength(actual int64) {
+	if w.declared >= 0 && actual != w.declared && !w.isHead && allowsBody(w.status) {
+		w.refuse(fmt.Sprintf("the response's Content-Length is %d, but the handler wrote %d bytes", w.declared, actual))
+	}
+}
+
+// refuse fails the response, and logs the cause even if the response has begun.
+func (w *responseWriter) refuse(cause string) {
+	if w.body != nil && !w.hasEnded {
+		fmt.Fprintln(os.Stderr, cause)
+	}
+	w.fail(cause)
 }
 
 // fail gives the caller a 500, or, if the response has begun, cuts it short.

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"time"
 
 	"scission.io/runtime/internal/wasi"
@@ -27,12 +28,18 @@ var requestTimeout = func() time.Duration {
 	return time.Duration(seconds)*time.Second - cleanupMargin
 }()
 
+// Libraries look for a server. httputil.ReverseProxy, for one, passes on a truncated body as complete if there is none.
+var serverContext = context.WithValue(context.Background(), http.ServerContextKey, &http.Server{})
+
+var hasReportedGoroutines bool
+
 func serve(incoming wasi.Request, reply wasi.Reply) {
-	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	defer reportGoroutines(runtime.NumGoroutine())
+	ctx, cancel := context.WithTimeout(serverContext, requestTimeout)
 	defer cancel()
 	request := newRequest(ctx, incoming)
 	defer request.Body.Close()
-	writer := &responseWriter{ctx: ctx, cancel: cancel, reply: reply, isHead: request.Method == http.MethodHead}
+	writer := &responseWriter{ctx: ctx, cancel: cancel, reply: reply, isHead: request.Method == http.MethodHead, buffer: sharedBuffer[:0]}
 	defer func() {
 		if panicked := recover(); panicked != nil {
 			if panicked != http.ErrAbortHandler {
@@ -55,6 +62,18 @@ func serve(incoming wasi.Request, reply wasi.Reply) {
 	writer.finish()
 }
 
+// reportGoroutines tells the log, once, that work which outlasts a request may never be done.
+func reportGoroutines(before int) {
+	if hasReportedGoroutines || runtime.NumGoroutine() <= before {
+		return
+	}
+	// Some were only waiting for the request's context to end.
+	if runtime.Gosched(); runtime.NumGoroutine() > before {
+		hasReportedGoroutines = true
+		fmt.Fprintln(os.Stderr, "a goroutine has outlasted its request; it is paused until this instance serves another, which it may never do")
+	}
+}
+
 func newRequest(ctx context.Context, incoming wasi.Request) *http.Request {
 	method, target, host, header := incoming.Head()
 	request := http.Request{
@@ -64,7 +83,8 @@ func newRequest(ctx context.Context, incoming wasi.Request) *http.Request {
 	request.URL, _ = url.ParseRequestURI(target)
 	// The router appends its client's address as the last entry.
 	if addresses := header["X-Forwarded-For"]; len(addresses) > 0 {
-		request.RemoteAddr = net.JoinHostPort(addresses[len(addresses)-1], "0")
+		line := addresses[len(addresses)-1]
+		request.RemoteAddr = net.JoinHostPort(strings.TrimSpace(line[strings.LastIndexByte(line, ',')+1:]), "0")
 	}
 	// The host hides Transfer-Encoding, so a body of unknown length cannot be ruled out.
 	if length := header["Content-Length"]; len(length) > 0 {
@@ -73,7 +93,11 @@ func newRequest(ctx context.Context, incoming wasi.Request) *http.Request {
 		request.ContentLength = -1
 	}
 	if request.ContentLength != 0 {
-		request.Body = incoming.Body(ctx)
+		if body := incoming.Body(ctx); request.ContentLength < 0 && body.IsEmpty() {
+			request.ContentLength = 0
+		} else {
+			request.Body = body
+		}
 	}
 	return request.WithContext(ctx)
 }

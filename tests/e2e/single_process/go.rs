@@ -1,15 +1,18 @@
 //! Go functions: beside the same code built natively, their entry points, and their packages.
 
 use std::{
+    fs,
+    io::Write,
     net::{TcpListener, TcpStream},
     process::Command,
 };
 
 use crate::support::{
-    Answer, Outcome, Running, Tenant, assert_contains, eventually, go::native_go, repository, request,
+    Answer, Loopback, Outcome, Running, Tenant, assert_contains, eventually, go::native_go, repository, request,
 };
 
 const UPDATE: &str = "fn update --name f --source-files app";
+const ZONE: &str = "Asia/Tokyo";
 const UPLOAD: &str = "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.txt\"\r\n\r\né\r\n--b--\r\n";
 
 /// Package main, which answers with an expression.
@@ -34,14 +37,18 @@ fn a_handler_answers_as_under_net_http() {
     let (t, source) = (Tenant::new(), repository().join("tests/go"));
     Outcome::of(native_go("build -o").arg(t.path("native")).current_dir(&source)).succeeded();
     let native = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-    let _native = Running::start(Command::new(t.path("native")).arg(&native), &t.path("native.log"));
+    let _native = Running::start(Command::new(t.path("native")).arg(&native).env("TZ", ZONE), &t.path("native.log"));
     eventually("it listens", || TcpStream::connect(&native).is_ok());
-    t.publish("f", &format!("--source-files {}", source.display()));
+    t.publish("f", &format!("-e TZ={ZONE} --source-files {}", source.display()));
     assert_contains(
         &t.get(&format!("/f/client?upstream={native}")).ok(),
         &format!("grant it with --allow-host {native}"),
     );
-    t.run(&format!("fn update --name f --concurrency 1 --allow-host {native}"));
+    let truncating = Loopback::start(|_, stream| {
+        let _ = stream.write_all(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n");
+    });
+    let cut = &truncating.authority;
+    t.run(&format!("fn update --name f --concurrency 1 --allow-host {native} --allow-host {cut}"));
 
     let compare = |method, path: &str, headers: &[(&str, &str)], body: &str| {
         let [ours, theirs] = [t.url(&format!("/f{path}")), format!("http://{native}{path}")].map(|url| match method {
@@ -58,11 +65,20 @@ fn a_handler_answers_as_under_net_http() {
         "/late",
         "/flush",
         "/nowhere",
+        "/zones",
+        "/length?declare=70000&write=60000&write=10000",
+        "/length?declare=5&status=204",
+        "/length?declare=5&status=304",
         &format!("/client?upstream={native}"),
+        &format!("/requests?upstream={native}"),
     ] {
         compare("GET", path, &[], "");
     }
     compare("HEAD", "/html", &[], "");
+    compare("HEAD", "/length?declare=5", &[], "");
+    compare("DELETE", "/echo", &[], "");
+    compare("GET", "/peer", &[("x-forwarded-for", "192.0.2.1")], "");
+    assert_contains(&t.get("/f/zones").ok(), "2001-09-09 10:46:40 +0900 JST Asia/Tokyo");
     compare("GET", "/users/a%20b?q=1&q=%C3%A9", &[("cookie", "a=1; b=2"), ("x-probe", "1"), ("x-probe", "2")], "");
     compare("POST", "/users/a", &[], "");
     compare("GET", "/range", &[("range", "bytes=2-4")], "");
@@ -70,11 +86,79 @@ fn a_handler_answers_as_under_net_http() {
     compare("POST", "/form", &[("content-type", "multipart/form-data; boundary=b")], UPLOAD);
     t.get(&format!("/f/client?upstream={native}{}", "&meet".repeat(8))).ok();
 
+    a_wrong_content_length_fails_with_its_cause(&t);
+    what_is_unsupported_says_so(&t, &native);
+    let proxied = request("GET", &t.url(&format!("/f/proxy?upstream={cut}")), &[], ());
+    assert!(!proxied.is_ok_and(|answer| answer.status == 200), "a truncated body must not look complete");
+
     let document = serde_json::json!(vec!["é"; 20_000]).to_string();
     for _ in 0..30 {
         assert_eq!(t.post("/f/churn", "application/json", &document).ok().trim(), document);
     }
     assert_ne!(t.post("/f/churn", "application/json", "null").ok().split(' ').nth(1), Some("0"), "it has collected");
+}
+
+fn a_wrong_content_length_fails_with_its_cause(t: &Tenant) {
+    for (declared, writes, written, status) in [
+        (5, "", 0, Some(500)),
+        (5, "&write=3", 3, Some(500)),
+        (5, "&write=5&write=1", 6, Some(500)),
+        (5, "&write=100000", 100_000, Some(500)),
+        (9000, "&write=5000", 5000, Some(500)),
+        (200_000, "&write=100000", 100_000, None),
+        (150_000, "&write=100000&write=100000", 200_000, None),
+    ] {
+        let answer = request("GET", &t.url(&format!("/f/length?declare={declared}{writes}")), &[], ());
+        assert_eq!(answer.ok().map(|answer| answer.status), status, "{declared} {writes}");
+        let cause = format!("Content-Length is {declared}, but the handler wrote {written} bytes");
+        eventually(&cause, || t.run("fn log --name f").contains(&cause));
+    }
+}
+
+fn what_is_unsupported_says_so(t: &Tenant, upstream: &str) {
+    let errors = t.get(&format!("/f/unsupported?upstream={upstream}")).ok();
+    let causes = [
+        "a function has no sockets",
+        "a function has no sockets",
+        "cannot send trailers",
+        "cannot upgrade",
+        "cannot use the proxy",
+        "RootCAs is not supported",
+        "even with InsecureSkipVerify",
+        "DialContext is not supported",
+    ];
+    assert_eq!(errors.lines().count(), causes.len(), "{errors}");
+    errors.lines().zip(causes).for_each(|(error, cause)| assert_contains(error, cause));
+    eventually("the log names what was lost", || {
+        let log = t.run("fn log --name f --recordcount 99");
+        log.contains("trailers were dropped") && log.contains("a goroutine has outlasted its request")
+    });
+}
+
+#[test]
+fn a_module_builds_as_with_go_build_and_what_is_left_out_gets_a_warning() {
+    let t = Tenant::new();
+    for file in ["go.work", "service/go.mod", "service/main.go", "library/go.mod", "library/library.go"] {
+        let text = fs::read_to_string(repository().join("tests/go/testdata").join(file)).unwrap();
+        // The files are saved as Windows and macOS do. Go itself refuses a byte order mark in go.mod.
+        let mark = if file.ends_with(".go") { "\u{feff}" } else { "" };
+        t.write(&format!("app/{file}"), mark.to_owned() + &text.replace('\n', "\r\n"));
+    }
+    for litter in ["._main.go", ".main.go.swp", "main.go~", "#main.go#", "__MACOSX/._main.go"] {
+        t.write(&format!("app/service/{litter}"), b"\0\x05\x16\x07");
+    }
+    t.write("app/service/tuning_linux.go", "package main");
+    let printed = t.attempt("fn create --name f --url /@/f --source-files app").succeeded().stderr;
+    let native = native_go("run .").current_dir(t.path("app/service")).env("GOWORK", "off").output().unwrap();
+    assert_eq!(t.get("/f").ok(), String::from_utf8_lossy(&native.stdout), "{native:?}");
+    assert_contains(&t.get("/f").ok(), "recovered=<nil> seedRepeats=true mux=404 wrapped=true");
+    for warning in [
+        "service/main.go:36:6: warning: func main does not run",
+        "warning: this file is left out",
+        "warning: go.work is ignored",
+    ] {
+        assert_contains(&printed, warning);
+    }
 }
 
 #[test]
@@ -151,6 +235,17 @@ fn a_module_with_inner_vendored_and_replaced_packages() {
     assert_contains(&t.attempt(UPDATE).succeeded().stderr, "Compiled 1 package besides main");
     assert_eq!(t.get("/f").ok(), "inner edited vendored 1");
 
+    let listing = "# example.test/vendored v1.0.0\n## explicit; go 1.26.99\nexample.test/vendored\n";
+    t.write("app/vendor/modules.txt", listing.replace("v1.0.0", "v0.9.0"))
+        .fail(UPDATE, "go.mod requires example.test/vendored@v1.0.0, but vendor/ has v0.9.0");
+    let go_mod = fs::read_to_string(t.path("app/go.mod")).unwrap();
+    t.write("app/vendor/modules.txt", listing)
+        .write("app/go.mod", go_mod.replace("go 1.22", "go 1.26.99\ntoolchain go1.99.0"))
+        .write("app/third/local/go.mod", "\u{feff}module example.test/local\r\ngo 1.26.99\r\n")
+        .write("app/third/local/local.go", "package local\nvar Text = min(\"patched \", \"z\")")
+        .run(UPDATE);
+    assert_eq!(t.get("/f").ok(), "inner patched vendored 1");
+
     for (file, source, message) in [
         (
             "main.go",
@@ -164,6 +259,7 @@ fn a_module_with_inner_vendored_and_replaced_packages() {
             "package main\nimport \"example.test/app/nowhere\"",
             "main.go:2:8: error: package example.test/app/nowhere is neither",
         ),
+        ("main.go", "//go:debug x=1\npackage main", "main.go:1:1: error: go1.26 has no GODEBUG setting \"x\""),
         ("main.go", "package main\nimport \"internal/abi\"", "use of internal package internal/abi not allowed"),
         (
             "internal/inner/wasm.go",
@@ -171,6 +267,11 @@ fn a_module_with_inner_vendored_and_replaced_packages() {
             "internal/inner/wasm.go:2:19: error: cannot use 1",
         ),
         ("internal/inner/wasm.go", "package inner\nimport \"example.test/app\"", "import cycle not allowed"),
+        (
+            "go.mod",
+            "module example.test/app\ngo 1.22\nrequire example.test/a v1.0.0\nexclude example.test/a v1.0.0",
+            "go.mod:3:1: error: example.test/a@v1.0.0 is both required and excluded",
+        ),
         ("go.mod", "module example.test/app\ngo 1.99", "the module needs Go 1.99"),
         ("go.mod", "module example.test/app\nrequires x", "go.mod:2:1: error: unknown directive"),
     ] {

@@ -74,4 +74,27 @@ fn with_no_go_mod_imports_get_their_latest_versions() {
     assert!(proxy.server.take_requests().is_empty());
     t.write("app/main.go", answering("\"example.test/nowhere\"", "1"))
         .fail(UPDATE, "no module that provides package example.test/nowhere");
+
+    for (name, version, directives) in [
+        ("retracted", "v1.0.0", Some("")),
+        ("retracted", "v1.1.0", Some("")),
+        ("retracted", "v1.2.0", Some("retract [v1.1.0, v1.2.0]")),
+        ("legacy", "v1.0.0", None),
+        ("legacy", "v3.0.0+incompatible", None),
+        ("adopted", "v1.5.0", Some("")),
+        ("adopted", "v2.0.0+incompatible", None),
+        ("early", "v0.1.0-rc.1", Some("")),
+        ("withdrawn", "v1.0.0", Some("retract v1.0.0")),
+    ] {
+        let (module, source) = (format!("example.test/{name}"), format!("package {name}\nconst V = \"{version} \""));
+        match directives {
+            Some(directives) => proxy.publish(&module, version, directives, &[("v.go", &source)]),
+            None => proxy.publish_legacy(&module, version, &[("v.go", &source)]),
+        }
+    }
+    let imports = r#""example.test/retracted"; "example.test/legacy"; "example.test/adopted"; "example.test/early""#;
+    t.write("app/main.go", answering(imports, "retracted.V, legacy.V, adopted.V, early.V")).run(UPDATE);
+    assert_eq!(t.get("/f").ok(), "v1.0.0 v3.0.0+incompatible v1.5.0 v0.1.0-rc.1 ");
+    t.write("app/main.go", answering("\"example.test/withdrawn\"", "withdrawn.V"))
+        .fail(UPDATE, "every version of example.test/withdrawn is retracted");
 }

@@ -31,8 +31,17 @@ impl Proxy {
 
     pub fn publish(&self, module: &str, version: &str, requirements: &str, files: &[(&str, &str)]) {
         let go_mod = format!("module {module}\n\ngo 1.21\n\n{requirements}\n");
+        self.publish_with(module, version, go_mod.clone(), &[&[("go.mod", &*go_mod)], files].concat());
+    }
+
+    /// Publishes a version that has no go.mod, for which a proxy makes one up.
+    pub fn publish_legacy(&self, module: &str, version: &str, files: &[(&str, &str)]) {
+        self.publish_with(module, version, format!("module {module}\n"), files);
+    }
+
+    fn publish_with(&self, module: &str, version: &str, go_mod: String, files: &[(&str, &str)]) {
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        for (name, content) in [&[("go.mod", &*go_mod)], files].concat() {
+        for (name, content) in files {
             zip.start_file(format!("{module}@{version}/{name}"), SimpleFileOptions::default()).unwrap();
             zip.write_all(content.as_bytes()).unwrap();
         }

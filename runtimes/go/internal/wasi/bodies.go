@@ -45,10 +45,8 @@ func (r *Reader) Read(buffer []byte) (int, error) {
 		}
 		release()
 		switch {
-		case failed && hasEnded(first, second):
-			r.end(io.EOF)
 		case failed:
-			r.end(io.ErrUnexpectedEOF)
+			r.fail(first, second)
 		case second > 0:
 			return int(second), nil
 		default:
@@ -58,6 +56,25 @@ func (r *Reader) Read(buffer []byte) (int, error) {
 		}
 	}
 	return 0, r.err
+}
+
+// IsEmpty reports, without waiting, whether the body is known to have nothing more.
+func (r *Reader) IsEmpty() bool {
+	borrow()
+	inputRead(r.stream, 0, results)
+	release()
+	if tag(results[0]) != 0 {
+		r.fail(results[1], results[2])
+	}
+	return r.err == io.EOF
+}
+
+func (r *Reader) fail(kind, handle uint32) {
+	if hasEnded(kind, handle) {
+		r.end(io.EOF)
+	} else {
+		r.end(io.ErrUnexpectedEOF)
+	}
 }
 
 // Close drops the body, read or not.

@@ -14,19 +14,26 @@ import (
 // ErrDenied is returned for a request to a host that the function is not allowed to reach.
 var ErrDenied = errors.New("the destination is not an allowed host")
 
+// ErrTLS is returned if the host's handshake with the server fails.
+var ErrTLS = errors.New("TLS failed; the log says why")
+
 var errInvalid = errors.New("the request is not valid HTTP")
 
 // A Call is an outgoing request that awaits its response.
 type Call struct {
+	ctx    context.Context
 	future uint32
 	host   string
 	// Body is nil unless Send was called with hasBody.
 	Body *Writer
 }
 
-// Send starts a request.
-func Send(ctx context.Context, method string, target *url.URL, header http.Header, hasBody bool) (*Call, error) {
-	fields, err := toFields(header)
+// Send starts a request. The context also covers both bodies. If host is empty, the Host header is the target's.
+func Send(ctx context.Context, method string, target *url.URL, host string, header http.Header, hasBody bool) (*Call, error) {
+	if host == target.Host {
+		host = ""
+	}
+	fields, err := toFields(header, host)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +48,7 @@ func Send(ctx context.Context, method string, target *url.URL, header http.Heade
 		dropOutgoingRequest(request)
 		return nil, errInvalid
 	}
-	call := &Call{host: target.Hostname()}
+	call := &Call{ctx: ctx, host: target.Hostname()}
 	if hasBody {
 		outgoingBody(request, results)
 		call.Body = newWriter(ctx, results[1])
@@ -75,7 +82,7 @@ func (c *Call) Await(ctx context.Context) (status int, header http.Header, body 
 	defer dropIncomingResponse(response)
 	status, header = int(incomingStatus(response)), takeHeader(incomingHeaders(response))
 	incomingConsume(response, results)
-	return status, header, newReader(ctx, results[1]), nil
+	return status, header, newReader(c.ctx, results[1]), nil
 }
 
 func (c *Call) abandonBody() {
@@ -93,11 +100,11 @@ func (c *Call) explain(code uint8) error {
 	case prohibited, denied:
 		return ErrDenied
 	case refused:
-		return syscall.ECONNREFUSED
+		return &net.OpError{Op: "dial", Net: "tcp", Err: os.NewSyscallError("connect", syscall.ECONNREFUSED)}
 	case timeout:
-		return os.ErrDeadlineExceeded
+		return &net.OpError{Op: "dial", Net: "tcp", Err: os.ErrDeadlineExceeded}
 	case tlsProtocol, tlsCertificate:
-		return errors.New("TLS failed; the log says why")
+		return ErrTLS
 	}
 	return errors.New("the connection ended with no valid response")
 }

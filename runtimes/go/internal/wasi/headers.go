@@ -55,14 +55,24 @@ func belongsToConnection(name string) bool {
 	return strings.HasPrefix(name, http.TrailerPrefix)
 }
 
-func toFields(header http.Header) (uint32, error) {
-	size, count := 0, 0
+// toFields adds a Host field only if host is not empty.
+func toFields(header http.Header, host string) (uint32, error) {
+	size, count := len("host")+len(host), 0
 	for name, values := range header {
 		for _, value := range values {
 			size, count = size+len(name)+len(value), count+1
 		}
 	}
 	buffer, entries := pinnedBuffer(size), make([]entry, 0, count+1)
+	add := func(name, value string) {
+		var added entry
+		buffer, added.name = appendSpan(buffer, name)
+		buffer, added.value = appendSpan(buffer, value)
+		entries = append(entries, added)
+	}
+	if host != "" {
+		add("host", host)
+	}
 	for name, values := range header {
 		if belongsToConnection(name) {
 			continue
@@ -71,10 +81,7 @@ func toFields(header http.Header) (uint32, error) {
 			if strings.ContainsAny(value, "\r\n") {
 				value = oneLine.Replace(value)
 			}
-			var added entry
-			buffer, added.name = appendSpan(buffer, name)
-			buffer, added.value = appendSpan(buffer, strings.TrimSpace(value))
-			entries = append(entries, added)
+			add(name, strings.TrimSpace(value))
 		}
 	}
 	fieldsFromList(unsafe.Pointer(unsafe.SliceData(entries)), uint32(len(entries)), results)

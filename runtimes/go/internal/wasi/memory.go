@@ -11,15 +11,11 @@ const arenaBytes = 2 << 20
 var (
 	arena [arenaBytes / 8]uint64
 	used  uint32
-	// The bytes that the adapter allocated at start-up, which are never reused.
+	// What was allocated outside any borrow, such as the adapter's state, is never reused.
 	reserved uint32
 	// The number of results still being copied out. Copying allocates, which can let another goroutine run.
 	borrowers int
 )
-
-func init() {
-	reserved = used
-}
 
 //go:wasmexport cabi_realloc
 //go:nosplit
@@ -30,7 +26,9 @@ func allocate(_, _, _, size uint32) unsafe.Pointer {
 }
 
 func borrow() {
-	borrowers++
+	if borrowers++; borrowers == 1 {
+		reserved = used
+	}
 }
 
 func release() {

@@ -88,7 +88,7 @@ type Reply uint32
 
 // Start sends the status and the headers.
 func (r Reply) Start(ctx context.Context, status int, header http.Header) (*Writer, error) {
-	fields, err := toFields(header)
+	fields, err := toFields(header, "")
 	if err != nil {
 		return nil, err
 	}

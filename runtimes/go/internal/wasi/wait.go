@@ -27,7 +27,7 @@ func (w *waiter) wait(ctx context.Context, pollable uint32) error {
 	defer w.cancel()
 	for {
 		runtime.Gosched()
-		if err := ctx.Err(); err != nil || !w.isWaiting || pollableReady(pollable) != 0 {
+		if err := context.Cause(ctx); err != nil || !w.isWaiting || pollableReady(pollable) != 0 {
 			return err
 		}
 		timer := subscribeDuration(uint64(waitSlice))

@@ -1,0 +1,61 @@
+package function
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"reflect"
+)
+
+// A plain dialer holds little but timeouts, so the host's connection can stand in for its own.
+var plainDial = reflect.ValueOf(new(net.Dialer).DialContext).Pointer()
+
+// checkSupported refuses a request that the host would send in another way than the transport's settings ask for.
+func checkSupported(settings *http.Transport, request *http.Request) error {
+	if request.Method == http.MethodConnect || request.Header.Get("Upgrade") != "" {
+		return errors.New("a function has no sockets, so it cannot upgrade or tunnel a connection")
+	}
+	if len(request.Trailer) > 0 {
+		return errors.New("a function cannot send trailers; send them as headers")
+	}
+	if settings.Proxy != nil {
+		if proxy, err := settings.Proxy(request); err != nil {
+			return err
+		} else if proxy != nil {
+			return fmt.Errorf("a function cannot use the proxy %s; unset HTTP_PROXY, HTTPS_PROXY and Transport.Proxy", proxy.Host)
+		}
+	}
+	if name := unsupportedSetting(settings, request.URL.Scheme == "https"); name != "" {
+		return fmt.Errorf("the transport's %s is not supported, as Scission makes the connection; leave it unset", name)
+	}
+	return nil
+}
+
+// unsupportedSetting leaves out InsecureSkipVerify, which makes no difference unless TLS fails.
+func unsupportedSetting(settings *http.Transport, isSecure bool) string {
+	switch config := settings.TLSClientConfig; {
+	case settings.DialContext != nil && reflect.ValueOf(settings.DialContext).Pointer() != plainDial:
+		return "DialContext"
+	case settings.Dial != nil:
+		return "Dial"
+	case !isSecure:
+		return ""
+	case settings.DialTLS != nil || settings.DialTLSContext != nil:
+		return "TLS dialer"
+	case config == nil:
+		return ""
+	case config.RootCAs != nil:
+		return "TLSClientConfig.RootCAs"
+	case len(config.Certificates) > 0 || config.GetClientCertificate != nil:
+		return "client certificate"
+	case config.VerifyPeerCertificate != nil || config.VerifyConnection != nil:
+		return "TLS verification callback"
+	case config.ServerName != "":
+		return "TLSClientConfig.ServerName"
+	case config.MinVersion > tls.VersionTLS12 || config.MaxVersion != 0 && config.MaxVersion < tls.VersionTLS13:
+		return "range of TLS versions"
+	}
+	return ""
+}

@@ -1,0 +1,10 @@
+// Package library replaces the default transport as it loads, as tracing libraries do.
+package library
+
+import "net/http"
+
+type Wrapper struct{ http.RoundTripper }
+
+func init() {
+	http.DefaultTransport = Wrapper{http.DefaultTransport}
+}
