@@ -20,7 +20,7 @@ import (
 
 func proxy(w http.ResponseWriter, r *http.Request) {
 	upstream := url.URL{Scheme: "http", Host: r.FormValue("upstream")}
-	r.URL.Path = "/"
+	r.URL.Path, r.Host = "/", upstream.Host
 	httputil.NewSingleHostReverseProxy(&upstream).ServeHTTP(w, r)
 }
 

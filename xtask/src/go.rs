@@ -38,8 +38,15 @@ const HEAP_AFTER_ADAPTER: Patch = Patch {
     after: "\tvar argc, bytes size\n\targs_sizes_get(&argc, &bytes)\n\
             \tbloc = uintptr(currentMemory()) * physPageSize\n",
 };
-/// A connection or a datagram to anything outside the function fails with the real cause.
-const NO_SOCKETS: [Patch; 3] = [
+const FUNCTION_PATCHES: [Patch; 4] = [
+    // With no `http.Server` in its context, a reverse proxy passes a truncated body on as complete. Linking a server
+    // would make every function much larger.
+    Patch {
+        file: "net/http/httputil/reverseproxy.go",
+        before: "\tif req.Context().Value(http.ServerContextKey) != nil {\n",
+        after: "\tif true {\n",
+    },
+    // A connection or a datagram to anything outside the function fails with the real cause.
     Patch {
         file: "net/net_fake.go",
         before: "\tlni, ok := sockets.Load(fa)\n",
@@ -144,7 +151,7 @@ pub fn write_bundle(output: &Path) -> Result<()> {
     build.args(["-ldflags=-s -w", ".", "cmd/compile", "cmd/link"]);
     build.env("GOFLAGS", overlay_flags(&work, "tools", &[HEAP_AFTER_ADAPTER], &[])?).run()?;
     let mut list = for_wasi("list -trimpath -export -deps -gcflags=all=-dwarf=false", &work.join("runtime"))?;
-    list.env("GOFLAGS", overlay_flags(&work, "functions", &NO_SOCKETS, &OWN_FILES)?);
+    list.env("GOFLAGS", overlay_flags(&work, "functions", &FUNCTION_PATCHES, &OWN_FILES)?);
     let archives = list.args(["-f={{if .Export}}{{.ImportPath}} {{.Export}}{{end}}", "std", "./function"]).read()?;
     let guests = target()?.join("guests");
     let builder = "bash bundles/with-wasi.sh cargo build --locked --profile=guest --target=wasm32-wasip1 --package=scission-go-builder";

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func latest(path string) (string, error) {
 		})
 	}
 	chosen, err := preferred(path, slices.DeleteFunc(versions, isRetracted))
-	if err == nil && isRetracted(chosen) {
+	if errors.Is(err, errMissing) || err == nil && isRetracted(chosen) {
 		err = fmt.Errorf("every version of %s is retracted; to use one anyway, require it in a go.mod", path)
 	}
 	return chosen, err

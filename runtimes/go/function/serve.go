@@ -28,14 +28,11 @@ var requestTimeout = func() time.Duration {
 	return time.Duration(seconds)*time.Second - cleanupMargin
 }()
 
-// Libraries look for a server. httputil.ReverseProxy, for one, passes on a truncated body as complete if there is none.
-var serverContext = context.WithValue(context.Background(), http.ServerContextKey, &http.Server{})
-
 var hasReportedGoroutines bool
 
 func serve(incoming wasi.Request, reply wasi.Reply) {
 	defer reportGoroutines(runtime.NumGoroutine())
-	ctx, cancel := context.WithTimeout(serverContext, requestTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	request := newRequest(ctx, incoming)
 	defer request.Body.Close()

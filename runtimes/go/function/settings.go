@@ -4,13 +4,16 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"reflect"
+	"runtime"
 )
 
-// A plain dialer holds little but timeouts, so the host's connection can stand in for its own.
-var plainDial = reflect.ValueOf(new(net.Dialer).DialContext).Pointer()
+// isPlainDialer recognises a net.Dialer, which holds little but timeouts, so the host's connection can stand in for its
+// own. It goes by name, because naming the method in code would link the resolver into every function.
+func isPlainDialer(dial any) bool {
+	return runtime.FuncForPC(reflect.ValueOf(dial).Pointer()).Name() == "net.(*Dialer).DialContext-fm"
+}
 
 // checkSupported refuses a request that the host would send in another way than the transport's settings ask for.
 func checkSupported(settings *http.Transport, request *http.Request) error {
@@ -36,7 +39,7 @@ func checkSupported(settings *http.Transport, request *http.Request) error {
 // unsupportedSetting leaves out InsecureSkipVerify, which makes no difference unless TLS fails.
 func unsupportedSetting(settings *http.Transport, isSecure bool) string {
 	switch config := settings.TLSClientConfig; {
-	case settings.DialContext != nil && reflect.ValueOf(settings.DialContext).Pointer() != plainDial:
+	case settings.DialContext != nil && !isPlainDialer(settings.DialContext):
 		return "DialContext"
 	case settings.Dial != nil:
 		return "Dial"

@@ -89,7 +89,7 @@ fn a_handler_answers_as_under_net_http() {
     a_wrong_content_length_fails_with_its_cause(&t);
     what_is_unsupported_says_so(&t, &native);
     let proxied = request("GET", &t.url(&format!("/f/proxy?upstream={cut}")), &[], ());
-    assert!(!proxied.is_ok_and(|answer| answer.status == 200), "a truncated body must not look complete");
+    assert!(!proxied.is_ok_and(|answer| answer.status != 500), "a truncated body must not look complete");
 
     let document = serde_json::json!(vec!["é"; 20_000]).to_string();
     for _ in 0..30 {

@@ -1,6 +1,7 @@
 package wasi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -73,11 +74,14 @@ func (c *Call) Await(ctx context.Context) (status int, header http.Header, body 
 	}
 	borrow()
 	futureGet(c.future, results)
+	failed, response, reason := tag(results[4]) != 0, results[6], ""
+	if failed && tag(response) == internalError && tag(results[8]) != 0 {
+		reason = span{results[9], results[10]}.String()
+	}
 	release()
-	failed, response := tag(results[4]) != 0, results[6]
 	if failed {
 		c.abandonBody()
-		return 0, nil, nil, c.explain(tag(response))
+		return 0, nil, nil, c.explain(tag(response), reason)
 	}
 	defer dropIncomingResponse(response)
 	status, header = int(incomingStatus(response)), takeHeader(incomingHeaders(response))
@@ -92,7 +96,7 @@ func (c *Call) abandonBody() {
 }
 
 // explain converts a case number of WIT's error-code to a Go error.
-func (c *Call) explain(code uint8) error {
+func (c *Call) explain(code uint8, reason string) error {
 	const dnsTimeout, dnsError, prohibited, refused, timeout, tlsProtocol, tlsCertificate, denied = 0, 1, 4, 6, 8, 12, 13, 15
 	switch code {
 	case dnsTimeout, dnsError:
@@ -106,5 +110,5 @@ func (c *Call) explain(code uint8) error {
 	case tlsProtocol, tlsCertificate:
 		return ErrTLS
 	}
-	return errors.New("the connection ended with no valid response")
+	return errors.New(cmp.Or(reason, "the connection ended with no valid response"))
 }
