@@ -14,6 +14,30 @@ fn a_stock_component_runs_unchanged() {
 }
 
 #[test]
+fn a_wrong_content_length_fails_with_its_cause_in_the_log() {
+    let t = Tenant::new();
+    t.publish("f", &format!("--code {}", guest("component")));
+    assert_eq!(t.get("/f?length=22").ok(), "hello from a component");
+    assert_eq!(t.send("HEAD", "/f?length=1000", &[], ()).header("content-length"), "1000");
+    // The head has gone by the time that this body turns out short.
+    assert!(request("GET", &t.url("/f?length-later=1000"), &[], ()).is_err());
+    assert_contains(&t.run("fn log --name f"), "Content-Length is 1000, but its body");
+
+    let source = "export default { fetch: (request) => new Response(new Blob(['hello']).stream(), {
+        headers: { 'content-length': new URL(request.url).search.slice(1) } }) }";
+    t.deploy("g", source, "");
+    assert_eq!(t.get("/g?5").ok(), "hello");
+    for (length, cause) in
+        [("4", "is 4, but its body is longer"), ("6", "is 6, but its body has 5 bytes"), ("x", "is not one number")]
+    {
+        // A guest that pauses after its head leaves the host no choice but to cut the response.
+        let answer = request("GET", &t.url(&format!("/g?{length}")), &[], ());
+        assert!(answer.as_ref().map_or(true, |answer| answer.status == 500), "{answer:?}");
+        assert_contains(&t.run("fn log --name g"), cause);
+    }
+}
+
+#[test]
 fn a_stock_command_runs_as_cgi() {
     let t = Tenant::new();
     t.publish("f", &format!("--code {} -e GREETING=hi", guest("cgi")));

@@ -134,3 +134,28 @@ fn a_builder_killed_mid_build_ends_in_a_finished_build() {
     assert!(t.run(&package).contains("run 1 of held"), "the cache of a build that never ended was used");
     assert_eq!(t.run("fn test --name a"), "A");
 }
+
+#[test]
+#[ignore = "needs the cluster"]
+fn a_worker_that_was_never_told_of_a_retirement_gives_up_the_secrets() {
+    let t = Tenant::new();
+    t.run("env create --name nodejs --image nodejs --poolsize 1");
+    t.store("secret", "db", "password=swordfish");
+    t.deploy("f", HELLO, "--secret db:db");
+    t.deploy("kept", HELLO, "--secret db:db");
+    let worker = name_of(&workers_of(&t, "f")[0]).to_owned();
+    let copies = || {
+        let files = pod_data_directories(&t.namespace).into_iter().flat_map(walkdir::WalkDir::new).flatten();
+        files.filter(|file| file.file_name() == "password").count()
+    };
+    assert_eq!(copies(), 2);
+
+    let scale = |replicas| kubectl(&format!("scale -n scission --replicas {replicas} deployment scission-poolmgr"));
+    scale(0);
+    eventually("poolmgr has gone", || kubectl("get pods -n scission -o name -l scission.io/role=poolmgr").is_empty());
+    let revision = t.json("fn get --name f")["status"]["serving"].as_str().unwrap().to_owned();
+    kubectl(&format!("delete -n {} functions.scission.io/f revisions.scission.io/{revision}", t.namespace));
+    scale(1);
+    eventually("only the other function's copy is left", || copies() == 1);
+    assert_eq!((name_of(&workers_of(&t, "kept")[0]), t.get("/kept").ok()), (&*worker, "hello".into()));
+}

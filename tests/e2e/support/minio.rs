@@ -21,7 +21,7 @@ const PASSWORD: &str = "scission-test-password";
 
 pub struct Minio {
     endpoint: String,
-    _process: Running,
+    process: Running,
     _directory: TempDir,
 }
 
@@ -50,7 +50,13 @@ impl Minio {
             super::request("GET", &format!("{endpoint}/minio/health/cluster"), &[], ())
                 .is_ok_and(|answer| answer.status == 200)
         });
-        Self { endpoint, _process: process, _directory: directory }
+        Self { endpoint, process, _directory: directory }
+    }
+
+    /// Sends a signal, such as `STOP`, to the server.
+    pub fn signal(&self, name: &str) {
+        let sent = Command::new("kill").arg(format!("-{name}")).arg(self.process.child.id().to_string()).status();
+        assert!(sent.unwrap().success());
     }
 
     pub fn variables(&self) -> Vec<(&'static str, String)> {

@@ -17,16 +17,25 @@ impl wasip2::exports::http::incoming_handler::Guest for Component {
         if order == "silent" {
             return;
         }
-        let response = OutgoingResponse::new(Fields::new());
+        let (verb, argument) = order.split_once('=').unwrap_or((order, ""));
+        let fields = Fields::new();
+        if verb.starts_with("length") {
+            fields.append("content-length", argument.as_bytes()).expect("a valid header");
+        }
+        let response = OutgoingResponse::new(fields);
         let body = response.body().expect("a new response has a body");
         ResponseOutparam::set(outparam, Ok(response));
         let mut output = body.write().expect("a new body has a stream");
-        let _ = match order.split_once('=').unwrap_or((order, "")) {
+        let _ = match (verb, argument) {
             ("echo", _) => {
                 let input = request.consume().expect("a new request has a body");
                 io::copy(&mut input.stream().expect("a new body has a stream"), &mut output).map(drop)
             }
             ("get", authority) => output.write_all(get(authority).as_bytes()),
+            ("length-later", _) => {
+                std::thread::sleep(std::time::Duration::from_millis(100));
+                output.write_all(b"late")
+            }
             ("crash-midway", _) => {
                 let _ = output.write_all(b"the start");
                 std::thread::sleep(std::time::Duration::from_millis(100));

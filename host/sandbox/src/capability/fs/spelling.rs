@@ -18,7 +18,10 @@ impl View<'_, Files> {
     /// Returns the path with each name spelled as it is stored below the directory, which is a resource's `rep`.
     pub(super) async fn as_stored(&mut self, directory: u32, path: String) -> String {
         // A volume holds data, where each spelling is a name of its own.
-        if path.is_ascii() || path.len() > MAX_PATH_BYTES || self.threads_for(&Resource::new_borrow(directory)).is_some() {
+        if path.is_ascii()
+            || path.len() > MAX_PATH_BYTES
+            || self.threads_for(&Resource::new_borrow(directory)).is_some()
+        {
             return path;
         }
         let mut stored = String::new();

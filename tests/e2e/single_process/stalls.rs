@@ -1,0 +1,95 @@
+//! A volume, a bucket or a disk that gives no service, and a shutdown that comes in the middle of work.
+
+use std::{fs, process::Command, time::Duration};
+
+use crate::support::{
+    FILES, Gate, HELLO, Minio, Outcome, Running, Server, Tenant, assert_contains, at_once, eventually, scission,
+};
+
+/// Opening a named pipe that has no writer blocks, as any call on a dead network file system does.
+#[test]
+fn a_stalled_volume_stalls_only_its_function() {
+    let volume = tempfile::tempdir().unwrap();
+    Outcome::of(Command::new("mkfifo").arg(volume.path().join("pipe"))).succeeded();
+    let mut t = Tenant::on(Server::start(&format!("--volume a/data={}", volume.path().display())));
+    t.namespace = "a".into();
+    t.deploy("stalled", FILES, "--volume data:/data --fntimeout 1");
+    t.deploy("other", FILES, "--volume data:/data");
+    // There are more of these than the function has threads, and than the server has.
+    assert_eq!(at_once(100, |_| t.get("/stalled?path=/data/pipe").status), [504; 100]);
+    assert_eq!(t.get("/other?path=/data/file&text=written").ok(), "written");
+    assert_eq!(t.get("/other?path=/data").ok(), "file,pipe");
+
+    t.server().process.terminate();
+    eventually("the server stops", || t.server_mut().process.child.try_wait().unwrap().is_some());
+}
+
+#[test]
+fn fetching_a_function_does_not_count_against_its_time_limit() {
+    let minio = Minio::start("127.0.0.1");
+    let t = Tenant::on(Server::start_with(&format!("--storage s3://{}", Minio::BUCKET), minio.variables()));
+    t.deploy("f", HELLO, "--fntimeout 1");
+    t.server_mut().restart(|data| fs::remove_dir_all(data.join("cache/packages")).unwrap());
+    minio.signal("STOP");
+    let answers = at_once(4, |index| {
+        if index == 0 {
+            std::thread::sleep(Duration::from_secs(2));
+            minio.signal("CONT");
+        }
+        t.get("/f").text
+    });
+    assert_eq!(answers, ["hello"; 4]);
+}
+
+#[test]
+fn a_shutdown_waits_for_work_that_follows_a_response() {
+    let (t, gate) = (Tenant::on(Server::start("")), Gate::start());
+    let source = "export default { fetch(request, env, context) {
+        context.waitUntil(fetch(process.env.GATE).then(() => fetch(process.env.LATER)));
+        return new Response('accepted');
+    } }";
+    let later = Gate::start();
+    t.deploy("f", source, &format!("{} {}", gate.flags(), later.flags().replace("GATE=", "LATER=")));
+    assert_eq!(t.get("/f").ok(), "accepted");
+    eventually("the work has begun", || gate.held() == 1);
+    t.server().process.terminate();
+    eventually("the server stops listening", || crate::support::request("GET", &t.router(), &[], ()).is_err());
+    gate.open();
+    eventually("the work goes on", || {
+        t.server_mut().process.assert_alive();
+        later.held() == 1
+    });
+    later.open();
+    eventually("the server stops", || t.server_mut().process.child.try_wait().unwrap().is_some());
+}
+
+/// The data directory, with its cache, is a small file system in a mount namespace of the server's own.
+#[test]
+fn a_function_reads_its_secrets_on_a_full_disk() {
+    let warm = Server::warm_directory();
+    let script = "mkdir small && mount -t tmpfs -o size=64m,nr_inodes=500 none small && mkdir small/cache \
+        && ln -s ../../data/cache/code small/cache/code && cp data/signing-key small \
+        && exec \"$0\" serve --data-dir small --api-addr 127.0.0.1:0 --router-addr 127.0.0.1:0";
+    let mut serve = Command::new("unshare");
+    serve.args(["--map-root-user", "--mount", "sh", "-c", script]).arg(scission().get_program()).current_dir(&warm);
+    let mut server = Running::start(serve.env("SCISSION_BUNDLES", ""), &warm.path().join("log"));
+    let data = std::path::PathBuf::from(format!("/proc/{}/root{}/small", server.child.id(), warm.path().display()));
+    eventually("it listens", || {
+        server.assert_alive();
+        data.join("server.json").exists()
+    });
+    let run = |line: &str| {
+        Outcome::of(scission().env("SCISSION_DATA_DIR", &data).args(line.split(' ')).current_dir(&warm))
+            .succeeded()
+            .stdout
+    };
+    fs::write(warm.path().join("f.js"), FILES).unwrap();
+    run("secret create --name db --from-literal password=swordfish");
+    run("fn create --code f.js --secret db:db --onceonly");
+
+    // Both blocks and inodes run out, so that not even a directory can be made.
+    assert!(fs::write(data.join("ballast"), vec![0; 64 << 20]).is_err());
+    assert!((0..500).any(|index| fs::create_dir(data.join(index.to_string())).is_err()));
+    (0..3).for_each(|_| assert_eq!(run("fn test --name f --query path=/secrets/db/password"), "swordfish"));
+    assert_contains(&run("fn log --name f"), "this instance has no /tmp, because the server's disk is full");
+}
