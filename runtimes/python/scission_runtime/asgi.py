@@ -1,11 +1,11 @@
-"""Serves an ASGI 3 application. Its event loop persists between requests, but runs only during them."""
+"""Serves an ASGI 3 application."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
+from scission_runtime import event_loop, prefix
 from scission_runtime.exchange import Exchange
 
 Message = dict[str, Any]
@@ -14,24 +14,17 @@ _VERSIONS = {"version": "3.0", "spec_version": "2.4"}
 _READ_BYTES = 64 * 1024
 
 
-@cache
-def event_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    asyncio.set_event_loop(loop)
-    return loop
-
-
 class Application:
     def __init__(self, application: Callable[..., Coroutine[Any, Any, None]]) -> None:
         self._application = application
         self._state: dict[str, Any] = {}
-        self._lifespan = event_loop().run_until_complete(self._start_up())
+        self._lifespan = event_loop.run(self._start_up(), None)
 
     async def _start_up(self) -> asyncio.Task[None]:
         """Runs the lifespan's startup. An instance ends without warning, so the shutdown event is never sent."""
         events: asyncio.Queue[Message] = asyncio.Queue()
         events.put_nowait({"type": "lifespan.startup"})
-        outcome: asyncio.Future[Message] = event_loop().create_future()
+        outcome: asyncio.Future[Message] = event_loop.get().create_future()
 
         async def send(message: Message) -> None:
             if not outcome.done():
@@ -48,10 +41,10 @@ class Application:
         return task
 
     def serve(self, exchange: Exchange) -> None:
-        event_loop().run_until_complete(self._serve(exchange))
+        event_loop.run(self._serve(exchange), exchange)
 
     async def _serve(self, exchange: Exchange) -> None:
-        answered, has_more = asyncio.Event(), True
+        scope, answered, has_more = self._scope(exchange), asyncio.Event(), True
 
         async def receive() -> Message:
             nonlocal has_more
@@ -64,22 +57,27 @@ class Application:
 
         async def send(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = message.get("headers", [])
-                exchange.start(message["status"], [(name.decode("latin-1"), value) for name, value in headers])
-            elif message["type"] == "http.response.body":
+                status = message["status"]
+                headers = [(name.decode("latin-1"), value) for name, value in message.get("headers", [])]
+                exchange.start(status, prefix.add_to_redirect(scope, headers) if 300 < status < 400 else headers)
+            elif message["type"] != "http.response.body" or not exchange.has_started:
+                raise RuntimeError(
+                    f"the ASGI message {message['type']!r} is unknown, or came before the response began"
+                )
+            elif message.get("more_body"):
                 exchange.write(bytes(message.get("body", b"")))
-                if not message.get("more_body"):
-                    exchange.finish()
-                    answered.set()
+            else:
+                exchange.finish(bytes(message.get("body", b"")))
+                answered.set()
 
-        await self._application(self._scope(exchange), receive, send)
+        await self._application(scope, receive, send)
 
     def _scope(self, exchange: Exchange) -> Message:
         (path, query), host = exchange.target(), exchange.host()
         headers = [(b"host", host.encode()), *((name.encode(), value) for name, value in exchange.headers())]
         last = dict(headers)
         name, _, port = host.rpartition(":")
-        return {
+        scope = {
             "type": "http",
             "asgi": _VERSIONS,
             "http_version": "1.1",
@@ -90,7 +88,10 @@ class Application:
             "query_string": query.encode(),
             "root_path": "",
             "headers": headers,
-            "client": (last.get(b"x-forwarded-for", b"").decode("latin-1"), 0),
+            "client": (last.get(b"x-forwarded-for", b"").decode("latin-1").rpartition(", ")[2], 0),
             "server": (name, int(port)) if port.isdigit() else (host, 80),
             "state": self._state.copy(),
         }
+        if stripped := last.get(b"x-fission-prefix"):
+            prefix.add_to(scope, stripped)
+        return scope

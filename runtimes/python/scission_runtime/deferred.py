@@ -51,7 +51,9 @@ class Contexts(_Deferred):
     def request(self) -> flask.Request:
         request = self.app.request_class(wsgi.environ_of(self._exchange))
         request.json_module = self.app.json
-        request.url_rule, request.view_args = self.app.url_map._rules_by_endpoint["function"][0], {}
+        rules, path = self.app.url_map._rules_by_endpoint["function"], request.path[1:]
+        # Flask puts the rule with an argument first.
+        request.url_rule, request.view_args = (rules[0], {"path": path}) if path else (rules[1], {})
         return request
 
     def _make(self) -> Any:

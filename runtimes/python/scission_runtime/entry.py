@@ -105,12 +105,3 @@ def _main_mentions(word: str) -> bool:
     with contextlib.suppress(OSError), open(f"{PACKAGE}/main.py", errors="replace") as file:
         return word in re.findall(r"\w+", file.read())
     return False
-
-
-def required_arguments(function: Callable[..., Any]) -> int:
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:
-        return 0
-    positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    return sum(one.kind in positional and one.default is one.empty for one in parameters)

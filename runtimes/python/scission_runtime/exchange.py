@@ -16,14 +16,23 @@ class CallerGoneError(BrokenPipeError):
     pass
 
 
+class LengthError(ValueError):
+    """A response's `Content-Length` is wrong."""
+
+
 class Exchange:
-    __slots__ = ("_outparam", "_reader", "_request", "_writer")
+    __slots__ = ("_declared", "_head", "_headers", "_outparam", "_reader", "_request", "_writer", "_written")
 
     def __init__(self, request: types.IncomingRequest, outparam: types.ResponseOutparam) -> None:
         self._request = request
         self._outparam: types.ResponseOutparam | None = outparam
         self._reader: Reader | None = None
         self._writer: Writer | None = None
+        #: A head with a `Content-Length` waits here for the first of the body, which may show that it is wrong.
+        self._head: types.OutgoingResponse | None = None
+        self._declared: int | None = None
+        self._written = 0
+        self._headers: list[tuple[str, bytes]] | None = None
 
     def method(self) -> str:
         method = self._request.method()
@@ -40,7 +49,11 @@ class Exchange:
         return self._request.authority() or "localhost"
 
     def headers(self) -> list[tuple[str, bytes]]:
-        return self._request.headers().entries()
+        self._headers = self._headers or self._request.headers().entries()
+        return self._headers
+
+    def request_id(self) -> str:
+        return dict(self.headers()).get("x-fission-request-id", b"").decode("latin-1")
 
     def body(self) -> Reader:
         self._reader = self._reader or Reader(self._request.consume())
@@ -48,7 +61,7 @@ class Exchange:
 
     @property
     def has_started(self) -> bool:
-        return self._outparam is None
+        return self._outparam is None or self._head is not None
 
     def send(self, status: int, media_type: bytes, body: bytes) -> None:
         """Sends a complete response."""
@@ -57,26 +70,53 @@ class Exchange:
             self._outparam = None
         else:
             self.start(status, [("content-type", media_type), ("content-length", b"%d" % len(body))])
-            self.write(body)
-            self.finish()
+            self.finish(body)
 
     def start(self, status: int, headers: Iterable[tuple[str, bytes]]) -> None:
-        if self._outparam is None:
+        if self.has_started:
             raise RuntimeError("the response has already begun")
         if not 200 <= status <= 999:
             raise ValueError(f"{status} is not a status that a function can answer with")
-        response = types.OutgoingResponse(to_fields(headers))
+        entries, declared = [], None
+        for entry in headers:
+            name = entry[0].lower()
+            if name == "content-length":
+                text = entry[1].strip()
+                if not text.isdigit() or declared not in (None, int(text)):
+                    raise LengthError(f"the response's Content-Length, {text.decode('latin-1')!r}, is not one number")
+                declared = int(text)
+            elif name != "host":
+                entries.append(entry)
+        if declared is not None:
+            entries.append(("content-length", b"%d" % declared))
+        self._head = response = types.OutgoingResponse(to_fields(entries))
         if status != 200:
             response.set_status_code(status)
         self._writer = Writer(response.body(), discards=status in _BODILESS_STATUSES)
-        types.ResponseOutparam.set(self._outparam, Ok(response))
-        self._outparam = None
+        self._declared = None if status in _BODILESS_STATUSES else declared
+        if self._declared is None:
+            self._send_head()
 
-    def write(self, chunk: bytes) -> None:
+    def _send_head(self) -> None:
+        if self._head and self._outparam:
+            types.ResponseOutparam.set(self._outparam, Ok(self._head))
+            self._head = self._outparam = None
+
+    def write(self, chunk: bytes, is_last: bool = False) -> None:
+        self._written += len(chunk)
+        declared, written = self._declared, self._written
+        if declared is not None and (written > declared or (is_last and written < declared)):
+            if self.method() != "HEAD":
+                size = f"{written}" if is_last else f"at least {written}"
+                raise LengthError(f"the response's Content-Length is {declared}, but its body has {size} bytes")
+            chunk = b""
+        self._send_head()
         if self._writer is None or not self._writer.write(chunk):
             raise CallerGoneError("the caller has gone")
 
-    def finish(self) -> None:
+    def finish(self, chunk: bytes = b"") -> None:
+        """Sends the last of the body."""
+        self.write(chunk, is_last=True)
         if self._writer:
             self._writer.finish()
             self._writer = None
@@ -90,5 +130,5 @@ class Exchange:
             self._writer.abandon()
         if self._reader:
             self._reader.close()
-        self._outparam = self._writer = None
+        self._head = self._outparam = self._writer = None
         del self._request

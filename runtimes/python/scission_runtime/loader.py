@@ -8,11 +8,9 @@ from functools import partial
 from wit_world.exports.loader import Diagnostic
 from wit_world.imports.types import IncomingRequest, ResponseOutparam
 
-from scission_runtime import asgi, entry, failures, package, system, wsgi
+from scission_runtime import asgi, entry, failures, interface, package, system, wsgi
 from scission_runtime.exchange import CallerGoneError, Exchange
-
-_WSGI_ARGUMENTS = 2
-_ASGI_ARGUMENTS = 3
+from scission_runtime.interface import Interface
 
 _handler: Callable[[Exchange], None]
 
@@ -35,16 +33,14 @@ def _handler_of(chosen: entry.Entry, has_own_flask: bool) -> Callable[[Exchange]
     host = importlib.import_module("scission_runtime.fission").host_in(chosen.directory)
     with host.app.app_context():
         function = chosen.load()
-    arguments = entry.required_arguments(function)
-    if arguments == _ASGI_ARGUMENTS:
-        return asgi.Application(function).serve
-    if arguments == _WSGI_ARGUMENTS:
-        return partial(wsgi.serve, function)
-    if arguments > 0:
-        advice = "take none, and use `flask.request`; or be a WSGI or ASGI application"
-        raise entry.EntryError(f"the function takes arguments; it must {advice}", chosen.file)
-    host.adopt(function)
-    return partial(wsgi.serve, host.app) if has_own_flask else host.serve
+    match interface.of(function, chosen.file):
+        case Interface.ASGI:
+            return asgi.Application(function).serve
+        case Interface.WSGI:
+            return partial(wsgi.serve, function)
+        case Interface.VIEW:
+            host.adopt(function)
+            return host.serve_in_full if has_own_flask or host.is_customised() else host.serve  # type: ignore[no-any-return]
 
 
 def serve(request: IncomingRequest, response: ResponseOutparam) -> None:

@@ -6,6 +6,7 @@ import os
 import random
 import sys
 import tempfile
+import time
 
 from wit_world.imports import environment
 
@@ -24,6 +25,7 @@ def wake() -> None:
     os.environ.clear()
     os.environ.update(HOME="/tmp")
     os.environ.update(environment.get_environment())
+    time.tzset()
     sys.argv[:] = environment.get_arguments()
     os.chdir(environment.initial_cwd() or "/")
     tempfile.tempdir = "/tmp"

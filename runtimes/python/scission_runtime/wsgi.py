@@ -12,7 +12,6 @@ Environ = dict[str, Any]
 Application = Callable[[Environ, Callable[..., Any]], Iterable[bytes]]
 
 _CONSTANTS = {
-    "SCRIPT_NAME": "",
     "SERVER_PROTOCOL": "HTTP/1.1",
     "wsgi.version": (1, 0),
     "wsgi.multithread": False,
@@ -43,6 +42,7 @@ def environ_of(exchange: Exchange) -> Environ:
     name, _, port = host.rpartition(":")
     has_body = environ.get("CONTENT_LENGTH", "0" if method in ("GET", "HEAD") else "") != "0"
     environ["REQUEST_METHOD"] = method
+    environ["SCRIPT_NAME"] = unquote(environ.get("HTTP_X_FISSION_PREFIX", ""), "latin-1")
     environ["PATH_INFO"] = unquote(path, "latin-1")
     environ["QUERY_STRING"] = query
     environ["HTTP_HOST"] = host
@@ -69,23 +69,39 @@ def run(application: Application, environ: Environ, exchange: Exchange) -> None:
         return write
 
     def write(chunk: bytes) -> None:
+        begin()
+        exchange.write(chunk)
+
+    def begin() -> None:
         if not exchange.has_started:
             if head is None:
                 raise RuntimeError("the WSGI application did not call start_response")
             exchange.start(int(head[0][:3]), [(name, _encoded(value)) for name, value in head[1]])
-        exchange.write(chunk)
 
     chunks = application(environ, start_response)
     try:
-        for chunk in chunks:
-            if chunk:
+        if _is_in_memory(chunks):
+            last = b"".join(chunks)
+        else:
+            last = b""
+            for chunk in filter(None, chunks):
                 write(chunk)
-        if not exchange.has_started:
-            write(b"")
-        exchange.finish()
+        begin()
+        exchange.finish(last)
     finally:
         if close := getattr(chunks, "close", None):
             close()
+
+
+def _is_in_memory(chunks: Any) -> bool:
+    """Whether the whole body can be had without waiting, so that its length can be checked before anything is sent."""
+    if isinstance(chunks, list | tuple) or getattr(chunks, "streaming", None) is False:  # The second is Django's.
+        return True
+    # Werkzeug's iterator keeps the `close` method of its response.
+    callbacks = getattr(chunks, "_callbacks", None)
+    return type(callbacks) is list and any(
+        getattr(getattr(callback, "__self__", None), "is_sequence", False) for callback in callbacks
+    )
 
 
 def _encoded(value: str) -> bytes:

@@ -1,4 +1,4 @@
-"""Fitting the standard library, and what is built on it, to WASI: no threads, no TLS, few socket options."""
+"""Fitting the standard library, and what is built on it, to WASI: no threads, TLS or time zones."""
 
 import sys
 
@@ -8,7 +8,18 @@ def adapt() -> None:
 
     sys.modules["ssl"] = ssl
 
-    from scission_runtime.wasi import files, hashes, http_clients, sockets, threads
+    from scission_runtime.wasi import (
+        datetimes,
+        files,
+        futures,
+        hashes,
+        http_clients,
+        local_time,
+        process,
+        sockets,
+        sqlite,
+        threads,
+    )
 
-    for module in (files, hashes, http_clients, sockets, threads):
+    for module in (datetimes, files, futures, hashes, http_clients, local_time, process, sockets, sqlite, threads):
         module.adapt()

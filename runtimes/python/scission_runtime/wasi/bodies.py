@@ -8,7 +8,7 @@ from componentize_py_types import Err
 from wit_world.imports import monotonic_clock, poll, streams, types
 
 #: These belong to the connection, which the host manages.
-_CONNECTION_HEADERS = {"connection", "host", "http2-settings", "keep-alive", "transfer-encoding", "upgrade"}
+_CONNECTION_HEADERS = {"connection", "http2-settings", "keep-alive", "transfer-encoding", "upgrade"}
 _CONNECTION_HEADERS |= {"proxy-authenticate", "proxy-authorization", "proxy-connection"}
 #: Open bodies with their streams. A stream must be dropped before its body, and the collector keeps no order.
 _held: dict[int, object] = {}
@@ -99,8 +99,8 @@ class Writer:
         try:  # noqa: SIM105 - contextlib is slow, and this is in every response
             types.OutgoingBody.finish(self._body, None)
         except Err:
-            # The body's length differs from its header. That is correct for HEAD; otherwise the reader sees it cut
-            # short.
+            # The body's length differs from its header. That is correct for HEAD and 304; otherwise the reader sees it
+            # cut short.
             pass
 
     def abandon(self) -> None:

@@ -1,5 +1,6 @@
 """Giving http.client and urllib3, and so urllib.request and requests, sockets that go through `wasi:http`."""
 
+import errno
 import http.client
 from typing import Any
 
@@ -8,6 +9,10 @@ from scission_runtime.wasi.imports import after_import
 
 
 def _new_socket(connection: Any) -> HttpSocket:
+    if connection._tunnel_host:
+        raise OSError(errno.ENOTSUP, "a function cannot tunnel through a proxy; connect directly")
+    if connection.source_address and connection.source_address[0] not in ("", "0.0.0.0", "::"):
+        raise OSError(errno.ENOTSUP, "a function cannot choose its source address; leave source_address out")
     return HttpSocket(connection.host, connection.port, connection.timeout)
 
 

@@ -9,7 +9,7 @@ import io
 import socket
 from collections.abc import Buffer
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NoReturn
 
 from componentize_py_types import Err, Ok
 from wit_world.imports import outgoing_handler, types
@@ -69,11 +69,14 @@ class HttpSocket:
 
         host, port = self._address
         authority = f"[{host}]" if ":" in host else host.encode("idna").decode()
-        request = types.OutgoingRequest(to_fields(header for header in headers if header[0] != "expect"))
+        authority += "" if port == (443 if self.is_secure else 80) else f":{port}"
+        # The host makes the usual `host` header from the authority.
+        headers = [header for header in headers if header[0] != "expect" and header != ("host", authority.encode())]
+        request = types.OutgoingRequest(to_fields(headers))
         try:
             request.set_method(types.Method_Other(self._method))
             request.set_scheme(types.Scheme_Https() if self.is_secure else types.Scheme_Http())
-            request.set_authority(authority if port == (443 if self.is_secure else 80) else f"{authority}:{port}")
+            request.set_authority(authority)
             request.set_path_with_query(target)
             self._writer = Writer(request.body()) if self._remaining or self._is_chunked else None
             self._future = outgoing_handler.handle(request, None)
@@ -134,7 +137,7 @@ class HttpSocket:
             case types.ErrorCode_ConnectionTimeout():
                 return ConnectionError(errno.ETIMEDOUT, "Connection timed out")
             case types.ErrorCode_TlsProtocolError() | types.ErrorCode_TlsCertificateError():
-                return ssl.SSLError(f"TLS with {self._address[0]} failed; the log says why")
+                return ssl.SSLError(f"TLS with {self._address[0]} failed; the log says why. {ssl.ALWAYS_CHECKED}")
             case types.ErrorCode_InternalError(str(message)):
                 return ConnectionError(message)
             case _:
@@ -173,10 +176,13 @@ class HttpSocket:
 
     __del__ = close
 
+    def getpeercert(self, binary_form: bool = False) -> NoReturn:
+        raise ssl.SSLError(f"a function cannot see the peer's certificate. {ssl.ALWAYS_CHECKED}")
+
     def _ignore(self, *_values: Any, **_named: Any) -> None:
         pass
 
-    setsockopt = shutdown = do_handshake = getpeercert = selected_alpn_protocol = _ignore
+    setsockopt = shutdown = do_handshake = selected_alpn_protocol = _ignore
 
 
 def _head_of(response: types.IncomingResponse, method: str) -> tuple[bytes, bool]:

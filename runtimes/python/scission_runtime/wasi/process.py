@@ -1,0 +1,32 @@
+"""WASI's C library pretends to have every locale and a CPU clock. This keeps either from misleading."""
+
+import locale
+import os
+import time
+import warnings
+from collections.abc import Callable
+
+_setlocale = vars(locale)["_setlocale"]
+_LOCALES = ("", "c", "posix", "c.utf-8", "c.utf8")
+
+
+def _set_locale(category: int, name: str | None = None, /) -> str:
+    # The answer for LC_ALL lists each category's locale, and may be given back.
+    if name is not None and not all(part in _LOCALES for part in name.lower().split(";")):
+        raise locale.Error(f"unsupported locale setting: there is only C.UTF-8, so format for {name} with Babel")
+    return str(_setlocale(category, name))
+
+
+def _with_warning(clock: Callable[[], float]) -> Callable[[], float]:
+    def read() -> float:
+        warnings.warn("there is no CPU clock, so process_time counts waiting too", RuntimeWarning, stacklevel=2)
+        return clock()
+
+    return staticmethod(read)
+
+
+def adapt() -> None:
+    vars(locale)["_setlocale"] = _set_locale
+    vars(time).update({name: _with_warning(getattr(time, name)) for name in ("process_time", "process_time_ns")})
+    del os.times
+    vars(os)["__all__"].remove("times")
