@@ -7,23 +7,27 @@ them to call. It prints the addresses of that, of the same with TLS, and of the 
 import gzip
 import importlib.util
 import logging
+import os
 import socket
 import sys
 import threading
 import time
 from pathlib import Path
 
+import tzdata
 import uvicorn
 from flask import Flask, redirect, request
 from werkzeug.serving import make_server
 
+# The machine may have no time zones of its own.
+os.environ["TZDIR"] = str(Path(tzdata.__file__).with_name("zoneinfo"))
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 app = Flask(__name__, root_path=str(Path("functions/contract").resolve()))
 
 
 @app.route("/upstream/echo", methods=METHODS)
 def echo():
-    seen = {name: request.headers.get(name) for name in ("Content-Type", "Authorization", "X-Probe", "Cookie")}
+    seen = {name: request.headers.get(name) for name in ("Content-Type", "Authorization", "X-Probe", "Cookie", "Host")}
     body = request.get_data(as_text=True)
     cookies = [("Set-Cookie", "a=1"), ("Set-Cookie", "b=2")]
     return {"method": request.method, "query": request.args, "length": len(body), "start": body[:20], **seen}, cookies

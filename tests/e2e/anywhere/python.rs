@@ -1,6 +1,6 @@
 //! The python environment, with no dependencies but those that are bundled or copied in.
 
-use crate::support::{Tenant, assert_contains, at_once, noise};
+use crate::support::{Tenant, assert_contains, at_once, eventually, noise, request};
 
 /// Otherwise a request can come while the last one's instance is still clearing up, and get another.
 const ONE_INSTANCE: &str = "--concurrency 1";
@@ -150,6 +150,102 @@ fn instances_share_no_random_numbers() {
 }
 
 #[test]
+fn local_time_follows_tz_and_hmac_does_not_leak() {
+    let t = Tenant::new();
+    let source = "import datetime, hmac
+def main():
+    for _ in range(100_000): hmac.new(b'k', b'm', 'sha256').digest()
+    return datetime.datetime.fromtimestamp(1751328000).astimezone().strftime('%F %l:%M %P %Z')";
+    // The leak was 10 MB for each call.
+    deploy(&t, source, &format!("--env-var TZ=America/New_York --maxmemory 64 {ONE_INSTANCE}"));
+    for _ in 0..4 {
+        assert_eq!(t.get("/f").ok(), "2025-06-30  8:00 pm EDT");
+    }
+}
+
+#[test]
+fn links_have_the_prefix_and_static_files_are_served() {
+    let t = Tenant::new();
+    let source = "from flask import Flask, request, url_for
+def main(): return [request.path, request.view_args, url_for('static', filename='a.css')]
+app = Flask(__name__)
+app.add_url_rule('/<path:path>', 'page', lambda path: main())";
+    t.write("app/main.py", source).write("app/static/a.css", "a {}").publish("f", "--source-files app");
+    let expected = format!("[\"/page\",{{\"path\":\"page\"}},\"/{}/f/static/a.css\"]\n", t.namespace);
+    for entry_point in ["main.main", "main.app"] {
+        t.run(&format!("fn update --name f --entrypoint {entry_point}"));
+        assert_eq!(t.get("/f/page").ok(), expected);
+        let file = t.get("/f/static/a.css");
+        assert_eq!((file.header("content-type"), &*file.text), ("text/css; charset=utf-8", "a {}"));
+        assert_eq!(t.get("/f/static/b.css").status, 404);
+    }
+}
+
+#[test]
+fn routes_and_handlers_that_a_function_adds_to_the_application_run() {
+    let t = Tenant::new();
+    let source = "import functools
+from flask import current_app as app
+app.add_url_rule('/other', 'other', lambda: 'other')
+app.errorhandler(500)(lambda _: ('sorry', 503))
+def given_zero(view): return functools.wraps(view)(lambda: view(0))
+@given_zero
+def main(number): return str(1 / number)";
+    deploy(&t, source, "");
+    assert_eq!([t.get("/f/other").text, t.get("/f").text], ["other", "sorry"]);
+}
+
+#[test]
+fn a_wrong_content_length_fails_with_its_cause() {
+    let t = Tenant::new();
+    deploy(&t, include_str!("../../python/cases/lengths.py"), "");
+    let expect_logged = |cause: &str, flags: &str| {
+        eventually(cause, || t.run(&format!("fn log --name f {flags}")).contains(cause));
+    };
+    for entry_point in ["main", "asgi", "wsgi"] {
+        t.run(&format!("fn update --name f --entrypoint f.{entry_point}"));
+        assert_eq!(t.get("/f?length=4").ok(), "abcd");
+        for (length, cause) in [("3", "is 3, but its body has 4"), ("9", "is 9, but"), ("x", "is not one number")] {
+            let answer = t.get(&format!("/f?length={length}"));
+            assert_eq!(answer.status, 500, "{entry_point} {length}");
+            expect_logged(cause, &format!("--request-id {}", answer.header("x-fission-request-id")));
+        }
+        assert_eq!(t.send("HEAD", "/f?length=9", &[], ()).header("content-length"), "9");
+        for status in [204, 304] {
+            assert_eq!(t.get(&format!("/f?length=9&status={status}")).status, status);
+        }
+    }
+    assert!(request("GET", &t.url("/f?length=7&stream=1"), &[], ()).is_err());
+    expect_logged("is 7, but its body has 4", "");
+}
+
+#[test]
+fn leftover_work_runs_when_due_and_logs_under_its_own_request() {
+    let t = Tenant::new();
+    deploy(&t, include_str!("../../python/cases/leftovers.py"), ONE_INSTANCE);
+    let [first, second] = ["/f?first", "/f"].map(|path| t.get(path));
+    assert_eq!(second.text, "timer request waiter");
+    let logs = || {
+        [&first, &second]
+            .map(|answer| t.run(&format!("fn log --name f --request-id {}", answer.header("x-fission-request-id"))))
+    };
+    eventually("the second request is logged", || logs()[1].contains("request ran"));
+    let found = logs().map(|log| ["timer ran", "waiter ran", "request ran"].map(|line| log.contains(line)));
+    assert_eq!(found, [[true, true, false], [false, false, true]]);
+}
+
+#[test]
+fn what_cannot_be_done_fails_and_says_so() {
+    let t = Tenant::new();
+    deploy(&t, include_str!("../../python/cases/refusals.py"), "");
+    let errors = t.get("/f").json();
+    for (expected, error) in errors.as_object().unwrap() {
+        assert_contains(error.as_str().unwrap_or("no error"), expected);
+    }
+    assert_contains(&t.run("fn log --name f"), "can't start new thread for f.main");
+}
+
+#[test]
 fn mistakes_show_at_upload() {
     let t = Tenant::new();
     t.write("app/main.py", "def main(): return 'ok'").publish("f", "--source-files app");
@@ -168,6 +264,9 @@ fn mistakes_show_at_upload() {
         &["main.py:1:10: error: ValueError: early", "at <module> (main.py:2)"],
     );
     refuse("def main(event): pass", &["the function takes arguments"]);
+    refuse("def main(event, context): print(context)", &["like a handler for AWS Lambda", "use `flask.request`"]);
+    refuse("def main(req, res): res.send(req)", &["the function takes arguments (req, res)"]);
+    refuse("def main(*, name): return name", &["the function takes arguments (name)"]);
     refuse("import sys; sys.exit(3)", &["SystemExit: 3"]);
     t.write("app/unused.py", "\tif");
     refuse("def main(): return 'new'", &["unused.py:1:"]);

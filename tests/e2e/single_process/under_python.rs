@@ -3,6 +3,8 @@
 
 use std::{fs, process::Command};
 
+use serde_json::json;
+
 use crate::support::{
     Answer, Outcome, Running, Server, Tenant, assert_contains, eventually,
     python::{Index, native},
@@ -55,7 +57,7 @@ fn functions_answer_as_under_native_python() {
     };
 
     for name in
-        ["pyyaml", "jinja2", "jsonschema", "attrs", "pydantic", "library", "starlette/count", "starlette/nowhere"]
+        "pyyaml jinja2 jsonschema attrs pydantic library clock waiting starlette/count starlette/nowhere".split(' ')
     {
         compare("GET", &format!("/{name}"), &[], "");
     }
@@ -67,6 +69,11 @@ fn functions_answer_as_under_native_python() {
     }
     compare("POST", "/contract?form=request", &[("content-type", "application/x-www-form-urlencoded")], "a=%C3%A9");
     compare("POST", "/contract?form=upload", &[("content-type", "multipart/form-data; boundary=b")], UPLOAD);
+
+    let prefix = format!("/{}/starlette", t.namespace);
+    let links = json!(["/mount/links", format!("{prefix}/users/a"), format!("{prefix}/mount")]);
+    assert_eq!(t.get("/starlette/mount/links").json(), links);
+    assert_eq!(t.get("/starlette/count/").header("location"), t.url("/starlette/count"));
 
     let secure_fetch = format!("export default {{ fetch: () => fetch('https://{secure}/upstream/missing') }}");
     t.deploy("javascript", &secure_fetch, &hosts);

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import gzip
 import hashlib
+import hmac
 import io
 import os
 import pathlib
@@ -22,6 +23,8 @@ import dateutil.parser
 import dateutil.tz
 import redis
 import six
+
+HASHES = ("md5", "sha1", "SHA256", "sha512", "sha3_256", "blake2b")
 
 
 async def concurrently():
@@ -67,6 +70,7 @@ def main():
             summer.astimezone(zone("Europe/Paris")).isoformat() for zone in (zoneinfo.ZoneInfo, dateutil.tz.gettz)
         ],
         "hashes": [hashlib.sha3_256(b"a").hexdigest(), hashlib.pbkdf2_hmac("sha1", b"p", b"s", 3, 30).hex()],
+        "hmac": [[one.name, one.copy().hexdigest()] for one in (hmac.new(b"k" * 200, b"m", name) for name in HASHES)],
         "random": [len(secrets.token_hex(4)), uuid.uuid4().version],
         "text": [
             list(csv.reader(io.StringIO('a,"b,c"'))),

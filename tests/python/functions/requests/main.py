@@ -26,6 +26,7 @@ def main():
         twice.append([response.status, response.reason, response.headers.get_all("set-cookie"), json.load(response)])
     return {
         "get": requests.get(f"{plain}/echo", params={"é": "a b"}, auth=("u", "p"), headers={"X-Probe": "1"}).json(),
+        "host": requests.get(f"{plain}/echo", headers={"Host": "other.example", "X-Probe": "é"}).json(),
         "cookies": [session.post(f"{secure}/echo", json={"a": 1}).json() for _ in range(2)],
         "redirect": requests.patch(f"{plain}/redirect", data={"a": "1"}).json(),
         "large": requests.post(f"{plain}/echo", data=b"x" * 3_000_000).json(),

@@ -3,7 +3,7 @@ import contextlib
 
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse, StreamingResponse
-from starlette.routing import Route
+from starlette.routing import Mount, Route
 
 
 @contextlib.asynccontextmanager
@@ -27,7 +27,12 @@ async def count():
         yield f"{number}\n"
 
 
+def links(request):
+    return JSONResponse([request.url.path, request.url_for("user", name="a").path, request.scope["root_path"]])
+
+
 routes = [
+    Mount("/mount", routes=[Route("/links", links)]),
     Route("/users/{name}", user),
     Route("/echo", echo, methods=["POST"]),
     Route("/count", lambda _: StreamingResponse(count())),
