@@ -77,19 +77,20 @@ class Application:
         headers = [(b"host", host.encode()), *((name.encode(), value) for name, value in exchange.headers())]
         last = dict(headers)
         name, _, port = host.rpartition(":")
+        scheme, usual_port = ("https", 443) if last.get(b"x-forwarded-proto") == b"https" else ("http", 80)
         scope = {
             "type": "http",
             "asgi": _VERSIONS,
             "http_version": "1.1",
             "method": exchange.method(),
-            "scheme": "https" if last.get(b"x-forwarded-proto") == b"https" else "http",
+            "scheme": scheme,
             "path": unquote(path),
             "raw_path": path.encode(),
             "query_string": query.encode(),
             "root_path": "",
             "headers": headers,
             "client": (last.get(b"x-forwarded-for", b"").decode("latin-1").rpartition(", ")[2], 0),
-            "server": (name, int(port)) if port.isdigit() else (host, 80),
+            "server": (name, int(port)) if port.isdigit() else (host, usual_port),
             "state": self._state.copy(),
         }
         if stripped := last.get(b"x-fission-prefix"):

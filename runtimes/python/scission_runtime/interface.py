@@ -3,7 +3,9 @@
 import dis
 import enum
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
+from functools import partial
 from inspect import Parameter
 from itertools import pairwise
 from typing import Any
@@ -11,6 +13,8 @@ from typing import Any
 from scission_runtime.entry import EntryError
 
 _ADVICE = "take none, and use `flask.request`; or be a WSGI or ASGI application"
+#: An annotation may name something that is imported only for type checkers.
+_signature = partial(inspect.signature, annotation_format=Format.FORWARDREF)
 
 
 class Interface(enum.Enum):
@@ -44,13 +48,13 @@ def _is_variadic(parameter: Parameter) -> bool:
 def _parameters(function: Callable[..., Any]) -> list[Parameter]:
     """A decorator's own parameters count, unless it passes on whatever it is given."""
     try:
-        outer = list(inspect.signature(function, follow_wrapped=False).parameters.values())
+        outer = list(_signature(function, follow_wrapped=False).parameters.values())
     except ValueError:
         outer = None
     if outer is not None and not any(one.kind == Parameter.VAR_POSITIONAL for one in outer):
         return outer
     try:
-        inner = list(inspect.signature(function).parameters.values())
+        inner = list(_signature(function).parameters.values())
     except ValueError:
         return []
     # The decorator may supply those that need a keyword.

@@ -46,9 +46,10 @@ def environ_of(exchange: Exchange) -> Environ:
     environ["PATH_INFO"] = unquote(path, "latin-1")
     environ["QUERY_STRING"] = query
     environ["HTTP_HOST"] = host
-    environ["SERVER_NAME"], environ["SERVER_PORT"] = (name, port) if port.isdigit() else (host, "80")
     environ["REMOTE_ADDR"] = environ.get("HTTP_X_FORWARDED_FOR", "").rpartition(", ")[2]
-    environ["wsgi.url_scheme"] = "https" if environ.get("HTTP_X_FORWARDED_PROTO") == "https" else "http"
+    scheme, usual_port = ("https", "443") if environ.get("HTTP_X_FORWARDED_PROTO") == "https" else ("http", "80")
+    environ["SERVER_NAME"], environ["SERVER_PORT"] = (name, port) if port.isdigit() else (host, usual_port)
+    environ["wsgi.url_scheme"] = scheme
     environ["wsgi.input"] = io.BufferedReader(exchange.body()) if has_body else io.BytesIO()
     environ["wsgi.errors"] = sys.stderr
     return environ

@@ -190,7 +190,7 @@ app.add_url_rule('/other', 'other', lambda: 'other')
 app.errorhandler(500)(lambda _: ('sorry', 503))
 def given_zero(view): return functools.wraps(view)(lambda: view(0))
 @given_zero
-def main(number): return str(1 / number)";
+def main(number) -> OnlyForTypeCheckers: return str(1 / number)";
     deploy(&t, source, "");
     assert_eq!([t.get("/f/other").text, t.get("/f").text], ["other", "sorry"]);
 }

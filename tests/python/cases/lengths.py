@@ -2,11 +2,13 @@
 
 from urllib.parse import parse_qs
 
-from flask import request
+from flask import make_response, request
 
 
 def main():
-    return "abcd", int(request.args.get("status", 200)), {"Content-Length": request.args["length"]}
+    response = make_response("abcd", int(request.args.get("status", 200)))
+    response.headers["Content-Length"] = request.args["length"]
+    return response
 
 
 def wsgi(environ, start_response):

@@ -2,10 +2,9 @@
 
 import hashlib
 import hmac
-from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
-_built_in: Any = vars(hmac)["_hmac"]
+_constructor_of = vars(hashlib)["__get_builtin_constructor"]
 
 
 def pbkdf2_hmac(hash_name: str, password: bytes, salt: bytes, iterations: int, dklen: int | None = None) -> bytes:
@@ -29,11 +28,11 @@ def pbkdf2_hmac(hash_name: str, password: bytes, salt: bytes, iterations: int, d
     return key[:length]
 
 
-def _decline(*_values: Any, **_named: Any) -> NoReturn:
-    raise _built_in.UnknownHashError
+def _start_hmac(self: Any, key: bytes, message: bytes | None, hash_name: str) -> None:
+    """CPython 3.14.0's own HMAC objects leak at each digest, so this builds one from two hashes."""
+    self._init_old(key, message, _constructor_of(hash_name))
 
 
 def adapt() -> None:
     hashlib.pbkdf2_hmac = pbkdf2_hmac  # type: ignore[assignment]
-    # CPython 3.14.0's HMAC objects leak at each digest. When they decline, `hmac` builds its own from two hashes.
-    vars(hmac)["_hmac"] = SimpleNamespace(**vars(_built_in) | {"new": _decline})
+    hmac.HMAC._init_builtin_hmac = _start_hmac  # type: ignore[attr-defined]

@@ -5,7 +5,7 @@ import os
 import time
 from typing import Any
 
-from scission_runtime.wasi import strftime, zone
+from scission_runtime.wasi import built_ins, strftime, zone
 
 # These know only UTC.
 _asctime, _gmtime, _mktime = time.asctime, time.gmtime, time.mktime
@@ -71,7 +71,6 @@ def _strftime(pattern: str, moment: Any = None, /) -> str:
 
 
 def adapt() -> None:
-    functions: list[Any] = [asctime, ctime, gmtime, localtime, mktime, _strftime, tzset]
-    # Like the built-ins that they replace, these must not become methods when a class holds them.
-    vars(time).update({function.__name__.lstrip("_"): staticmethod(function) for function in functions})
+    built_ins.replace(time, asctime=asctime, ctime=ctime, gmtime=gmtime, localtime=localtime, mktime=mktime)
+    built_ins.replace(time, strftime=_strftime, tzset=tzset)
     logging.Formatter.converter = time.localtime

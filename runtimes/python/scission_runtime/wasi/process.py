@@ -6,6 +6,8 @@ import time
 import warnings
 from collections.abc import Callable
 
+from scission_runtime.wasi import built_ins
+
 _setlocale = vars(locale)["_setlocale"]
 _LOCALES = ("", "c", "posix", "c.utf-8", "c.utf8")
 
@@ -22,11 +24,12 @@ def _with_warning(clock: Callable[[], float]) -> Callable[[], float]:
         warnings.warn("there is no CPU clock, so process_time counts waiting too", RuntimeWarning, stacklevel=2)
         return clock()
 
-    return staticmethod(read)
+    return read
 
 
 def adapt() -> None:
     vars(locale)["_setlocale"] = _set_locale
-    vars(time).update({name: _with_warning(getattr(time, name)) for name in ("process_time", "process_time_ns")})
+    built_ins.replace(time, process_time=_with_warning(time.process_time))
+    built_ins.replace(time, process_time_ns=_with_warning(time.process_time_ns))
     del os.times
     vars(os)["__all__"].remove("times")
