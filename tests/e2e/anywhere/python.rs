@@ -269,6 +269,6 @@ fn mistakes_show_at_upload() {
     refuse("def main(*, name): return name", &["the function takes arguments (name)"]);
     refuse("import sys; sys.exit(3)", &["SystemExit: 3"]);
     t.write("app/unused.py", "\tif");
-    refuse("def main(): return 'new'", &["unused.py:1:"]);
+    refuse("def main(): import unused", &["unused.py:1:", "error: SyntaxError"]);
     assert_eq!(t.get("/f").ok(), "ok");
 }

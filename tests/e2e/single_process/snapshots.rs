@@ -1,7 +1,7 @@
 use std::{fs, process::Command};
 
 use super::restart::{corrupt, files_under};
-use crate::support::{HELLO, Running, Server, Tenant, assert_contains, eventually};
+use crate::support::{HELLO, Running, Server, Tenant, assert_contains, eventually, guest, modules};
 
 const LOADED: &str = "const loaded = `${Math.random()}`; module.exports = () => ({ status: 200, body: loaded });";
 
@@ -65,4 +65,14 @@ fn a_server_that_is_short_of_address_space_says_so_and_serves() {
     let server = Running::start(&mut limited, &t.path("limited.log"));
     eventually("it serves", || t.attempt("fn test --name f").stdout == "hello");
     assert_contains(&server.output(), "cannot reserve address space");
+}
+
+#[test]
+fn the_log_says_why_a_loader_can_have_no_snapshots() {
+    let t = Tenant::on(Server::start(""));
+    t.write("loader.wasm", modules::with_a_change_of_table(&fs::read(guest("loader")).unwrap()));
+    t.run("env create --name toy --runtime loader.wasm --file-extensions toy");
+    t.write("a.toy", "answer").publish("f", "--code a.toy");
+    assert_eq!(t.get("/f").ok(), "answer");
+    assert_contains(&t.run("fn log --name f"), "so each instance loads it afresh: a function changes a table");
 }

@@ -39,3 +39,27 @@ pub fn growing_its_table() -> Vec<u8> {
 pub fn costly_to_compile() -> Vec<u8> {
     command(&b"\x41\0\x29\x03\0\x20\0\x7f\x21\0".repeat(600_000))
 }
+
+fn read_number(bytes: &mut &[u8]) -> usize {
+    let (digits, rest) = bytes.split_at(bytes.iter().position(|byte| byte & 0x80 == 0).unwrap() + 1);
+    *bytes = rest;
+    digits.iter().rev().fold(0, |value, digit| value << 7 | usize::from(digit & 0x7f))
+}
+
+/// Adds a function that nothing calls: `unreachable table.grow unreachable`.
+pub fn with_a_change_of_table(module: &[u8]) -> Vec<u8> {
+    let (mut written, mut rest) = (module[..8].to_vec(), &module[8..]);
+    while let Some(id) = rest.split_off_first() {
+        let length = read_number(&mut rest);
+        let mut content = rest.split_off(..length).unwrap();
+        let added = match id {
+            3 => vec![0],
+            10 => sized(b"\0\0\xfc\x0f\0\0\x0b"),
+            _ => Vec::new(),
+        };
+        let count = if added.is_empty() { Vec::new() } else { number(read_number(&mut content) + 1) };
+        written.push(*id);
+        written.extend(sized(&[&count[..], content, &added[..]].concat()));
+    }
+    written
+}
