@@ -24,6 +24,8 @@ const keepLibraryApart = {
       if (kind === "entry-point") return undefined;
       const isOurs = importer.startsWith(library);
       if (isOurs && name.startsWith(".")) return { path: idOf(path.resolve(resolveDir, name)), external: true };
+      // npm's assert compares as Node 12 did.
+      if (name.endsWith("/util/comparisons")) return { path: "internal:comparisons", external: true };
       // With a final slash, `buffer/` is the npm package. Only the library itself gets those.
       const bare = isOurs ? name : name.replace(/\/$/, "");
       return isBuiltin(bare) ? { path: `node:${bare.replace(/^node:/, "")}`, external: true } : undefined;
@@ -43,6 +45,8 @@ await build({
   mainFields: ["main"],
   // Its main module would hand back Node's own streams.
   alias: { "readable-stream": "readable-stream/lib/ours/browser.js" },
+  // A function may define `window`, and packages must not then act as in a browser.
+  define: { window: "undefined" },
   absWorkingDir: here,
   nodePaths: [path.join(here, "node_modules")],
   plugins: [keepLibraryApart],
@@ -53,6 +57,23 @@ await build({
 const LEFT_AS_THEY_ARE = /^(?:assert|console|process|sys|path\/|stream\/promises)/;
 /** These members get no stubs. Packages test for recent members and have a fallback, which a stub would defeat. */
 const PRIVATE_OR_RECENT = /^_|^default$|^get(?:CallSite|SystemErrorMessage)|^glob|CompileCache|^(?:duplexPair|findPackageJSON|openAsBlob|parseEnv|registerHooks|stripTypeScriptTypes)$|^transferable/;
+/**
+ * Packages test for these members too, but a package that never calls one may import it by name. So each is exported as
+ * `undefined`. One that packages promisify as they load, such as `zlib.brotliCompress`, has to remain a stub.
+ * @type {Record<string, string[]>}
+ */
+const ABSENT = {
+  buffer: ["transcode"],
+  dns: ["getDefaultResultOrder", "setDefaultResultOrder"],
+  "dns/promises": ["getDefaultResultOrder", "setDefaultResultOrder"],
+  domain: ["active"],
+  fs: ["lchmod", "lchmodSync"],
+  module: ["register"],
+  net: ["getDefaultAutoSelectFamily", "getDefaultAutoSelectFamilyAttemptTimeout", "setDefaultAutoSelectFamily", "setDefaultAutoSelectFamilyAttemptTimeout"],
+  perf_hooks: ["createHistogram", "monitorEventLoopDelay"],
+  worker_threads: ["BroadcastChannel"],
+  zlib: ["brotliCompressSync", "createBrotliCompress"],
+};
 /** The modules and members that unenv does not list. @type {Record<string, string[]>} */
 const UNLISTED = { sea: ["getAsset", "isSea"], sqlite: [], test: ["after", "before", "describe", "it", "mock", "test"], "test/reporters": [] };
 
@@ -61,8 +82,8 @@ for (const name of new Set([...builtinModules, ...Object.keys(UNLISTED)].filter(
   const members = Object.entries(await import(`unenv/node/${name}`).catch(() => ({}))).filter(([member]) => !PRIVATE_OR_RECENT.test(member));
   const functions = members.filter(([, value]) => typeof value === "function").map(([member]) => member);
   const constants = members.filter(([member, value]) => typeof value !== "function" && /^(?:[A-Z][A-Z\d_]+|constants|codes|k[A-Z]\w+)$/.test(member));
-  const values = [name, [...functions, ...(UNLISTED[name] ?? [])], Object.fromEntries(constants)].map((value) => JSON.stringify(value));
+  const values = [name, [...functions, ...(UNLISTED[name] ?? [])], Object.fromEntries(constants), ABSENT[name] ?? []].map((value) => JSON.stringify(value));
   const file = path.join(outdir, "node", `${name}.js`);
   mkdirSync(path.dirname(file), { recursive: true });
-  appendFileSync(file, `require("internal:complete")(${values[0]}, module.exports, ${values[1]}, ${values[2]});\n`);
+  appendFileSync(file, `require("internal:complete")(module, ${values.join(", ")});\n`);
 }

@@ -18,3 +18,9 @@ module.exports.thrown = async (work) => {
     return [error.name, error.code];
   }
 };
+
+/** Makes a case for each probe, named by its source. Its value is printed, so that `undefined` and bytes are told apart. */
+module.exports.probes = (probes) => {
+  const print = (value) => require("node:util").inspect(value, { depth: 6, breakLength: Infinity, maxArrayLength: null });
+  return module.exports(Object.fromEntries(probes.map((probe) => [String(probe), async () => print(await module.exports.thrown(probe))])));
+};

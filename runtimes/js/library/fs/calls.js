@@ -11,68 +11,91 @@ const files = native.group("files");
 
 /** Linux's numbers. @type {Record<string, number>} */
 const FLAGS = { r: 0, "r+": 2, w: 0o1101, "w+": 0o1102, wx: 0o1301, "wx+": 0o1302, a: 0o2101, "a+": 0o2102, ax: 0o2301, "ax+": 0o2302 };
-const W_OK = 2;
+const [O_WRONLY, O_RDWR, O_CREAT, O_TRUNC, O_APPEND, O_DIRECTORY, O_NOFOLLOW] = [1, 2, 0o100, 0o1000, 0o2000, 0o200000, 0o400000];
+const [X_OK, W_OK] = [1, 2];
 const MAX_LINKS = 40;
-/** @type {Record<string, [number, string]>} */
-const ERRORS = {
-  EBADF: [9, "bad file descriptor"],
-  EEXIST: [17, "file already exists"],
-  EISDIR: [21, "illegal operation on a directory"],
-  ELOOP: [40, "too many symbolic links encountered"],
-  ENOENT: [2, "no such file or directory"],
-  ENOSPC: [28, "no space left on device"],
-  ENOTDIR: [20, "not a directory"],
-  ENOTEMPTY: [39, "directory not empty"],
-  EPERM: [1, "operation not permitted"],
-  EROFS: [30, "read-only file system (a function can write only to /tmp and its volumes)"],
-};
 
-/** @param {any} path */
+const errors = () => require("../internal/errors.js");
+/** @type {typeof import("./errors.js")} */
+const failure = (...values) => require("./errors.js")(...values);
+
+/** @param {any} path @returns {string} */
+function textOf(path) {
+  if (typeof path !== "string" && !(path instanceof Uint8Array) && !path?.href) throw errors().wrongType("path", "of type string or an instance of Buffer or URL", path);
+  const text = typeof path === "string" ? path : path.href ? require("../node/url.js").fileURLToPath(path) : decode(path, "utf8");
+  if (text.includes("\0")) throw errors().wrongValue("path", text);
+  return text;
+}
+
+/** An empty path names nothing, and a final slash insists on a directory. @param {unknown} path */
 function absolute(path) {
-  if (path?.protocol === "file:") return decodeURIComponent(path.pathname);
-  if (typeof path !== "string" && !(path instanceof Uint8Array)) throw require("../internal/errors.js").wrongType("path", "of type string or an instance of Buffer or URL", path);
-  return paths.resolve(typeof path === "string" ? path : decode(path, "utf8"));
+  const text = textOf(path);
+  if (text === "") throw errors().coded(Error, "ENOENT", "The path is empty");
+  const full = paths.resolve(text);
+  return text.endsWith("/") && full !== "/" ? `${full}/` : full;
 }
 
 /** @param {unknown} path */
 const isWritable = (path) => !/^\/(userfunc|env|secrets|configs)(\/|$)/.test(absolute(path));
 
-/** @type {(code: string, syscall: string, path?: unknown) => Error} */
-function failure(code, syscall, path) {
-  const [number, text] = ERRORS[code] ?? [22, "invalid argument"];
-  const place = path === undefined ? {} : { path: String(path) };
-  return Object.assign(new Error(`${code}: ${text}, ${syscall}${place.path ? ` '${path}'` : ""}`), { errno: -number, code, syscall }, place);
-}
+/** A name in the encoding that the options ask for. @type {(name: string, options: unknown) => any} */
+const encoded = (name, options) => (optionsOf(options).encoding ? toBuffer(toBytes(name), optionsOf(options).encoding) : name);
 
 /**
  * @template T
  * @param {string} syscall
  * @param {unknown} path
  * @param {() => T} work
+ * @param {unknown} [destination]
  */
-function call(syscall, path, work) {
+function call(syscall, path, work, destination) {
   try {
     return work();
   } catch (/** @type {any} */ error) {
     if (!/^E[A-Z]+$/.test(error.code)) throw error;
-    throw failure(error.code === "EPERM" && path !== undefined && !isWritable(path) ? "EROFS" : error.code, syscall, path);
+    throw failure(error.code === "EPERM" && path !== undefined && !isWritable(destination ?? path) ? "EROFS" : error.code, syscall, path, destination);
   }
 }
 
-/** @type {(syscall: string) => (path: unknown, other?: unknown) => void} */
-const change = (syscall) => (path, other = "") => call(syscall, path, () => files.change(syscall, absolute(path), absolute(other)));
+/** WASI refuses a final slash in the calls that change a directory's entries. @param {unknown} path */
+const entryOf = (path) => paths.resolve(absolute(path));
+/** @type {(syscall: string) => (path: unknown) => void} */
+const change = (syscall) => (path) => call(syscall, path, () => files.change(syscall, syscall === "unlink" ? absolute(path) : entryOf(path), ""));
+/** @type {(syscall: string) => (path: unknown, destination: unknown) => void} */
+const move = (syscall) => (path, destination) => call(syscall, path, () => files.change(syscall, entryOf(path), entryOf(destination)), destination);
+
+/**
+ * @template T
+ * @param {string} syscall
+ * @param {unknown} fd
+ * @param {(fd: number) => T} work
+ */
+function callOpen(syscall, fd, work) {
+  // A FileHandle that has been closed has this number.
+  if (fd === -1) throw failure("EBADF", syscall);
+  return call(syscall, undefined, () => work(typeof fd === "number" && fd >>> 0 === fd ? fd : errors().integer("fd", fd)));
+}
+
 /** @type {(position: unknown) => number | undefined} */
 const placeOf = (position) => (position === null || position === undefined || Number(position) < 0 ? undefined : Number(position));
 
 /** @param {unknown} path @param {string | number | null} [flags] */
 function open(path, flags) {
-  const bits = typeof flags === "number" ? flags : FLAGS[(flags ?? "r").replace("s", "")];
-  if (bits === undefined) throw failure("EINVAL", "open", path);
-  return call("open", path, () => files.open(absolute(path), bits));
+  const bits = typeof flags === "number" ? flags : FLAGS[(flags ?? "r").replace("s", "").replace(/^x([wa])/, "$1x")];
+  if (bits === undefined) throw errors().wrongValue("flags", flags);
+  if (bits & O_NOFOLLOW && lstatIfThere(path)?.isSymbolicLink()) throw failure("ELOOP", "open", path);
+  if (bits & O_DIRECTORY && !statter("open")(path).isDirectory()) throw failure("ENOTDIR", "open", path);
+  // Rust refuses two combinations that Linux allows, so each is done in two steps.
+  const early = bits & (O_WRONLY | O_RDWR) ? (bits & O_APPEND && bits & O_TRUNC) : bits & O_CREAT;
+  if (early) close(call("open", path, () => files.open(absolute(path), (bits & ~(O_APPEND | O_RDWR)) | O_WRONLY)));
+  return call("open", path, () => files.open(absolute(path), early ? bits & ~(O_CREAT | O_TRUNC) : bits));
 }
 
+/** @param {unknown} fd */
+const isStandard = (fd) => fd === 0 || fd === 1 || fd === 2;
+
 /** @param {number} fd */
-const close = (fd) => void (fd > 2 && call("close", undefined, () => files.close(fd)));
+const close = (fd) => void (isStandard(fd) || callOpen("close", fd, files.close));
 
 /**
  * @template T
@@ -90,11 +113,18 @@ function withOpen(file, flags, work) {
   }
 }
 
+/** @param {unknown} buffer @param {unknown} offset @param {unknown} length */
+function rangeOf(buffer, offset, length) {
+  const whole = view(buffer, "buffer");
+  const rest = whole.subarray(errors().integer("offset", offset ?? 0, 0, whole.length));
+  return typeof length === "number" ? rest.subarray(0, errors().integer("length", Math.trunc(length), 0, rest.length)) : rest;
+}
+
 /** @param {number} fd @param {unknown} buffer @param {any} [offset] @param {number} [length] @param {unknown} [position] */
 function read(fd, buffer, offset, length, position) {
   if (typeof offset === "object" && offset) ({ offset, length, position } = offset);
-  const room = view(buffer, "buffer").subarray(offset ?? 0);
-  const bytes = call("read", undefined, () => files.read(fd, length ?? room.length, placeOf(position)));
+  const room = rangeOf(buffer, offset, length);
+  const bytes = callOpen("read", fd, () => files.read(fd, room.length, placeOf(position)));
   room.set(bytes);
   return bytes.length;
 }
@@ -103,29 +133,32 @@ function read(fd, buffer, offset, length, position) {
 function write(fd, data, offset, length, position) {
   if (typeof offset === "object" && offset) ({ offset, length, position } = offset);
   const isText = typeof data === "string";
-  const bytes = isText ? toBytes(data, length) : view(data, "buffer").subarray(offset ?? 0).subarray(0, length ?? Infinity);
+  const bytes = isText ? toBytes(data, length) : rangeOf(data, offset, length);
   if (fd === 1 || fd === 2) native.print(fd, bytes);
-  else call("write", undefined, () => files.write(fd, bytes, placeOf(isText ? offset : position)));
+  else callOpen("write", fd, () => files.write(fd, bytes, placeOf(isText ? offset : position)));
   return bytes.length;
 }
+
+/** @type {(each: typeof read) => (fd: number, buffers: unknown[], position?: number) => number} */
+const vectored = (each) => (fd, buffers, position) => buffers.reduce((/** @type {number} */ done, buffer) => done + each(fd, buffer, 0, undefined, typeof position === "number" ? position + done : null), 0);
 
 /** @param {unknown} file @param {unknown} [options] */
 function readFile(file, options) {
   const { encoding, flag = "r" } = optionsOf(options);
-  return toBuffer(withOpen(file, flag, (fd) => call("read", undefined, () => files.read(fd, Infinity, undefined))), encoding);
+  return toBuffer(withOpen(file, flag, (fd) => callOpen("read", fd, () => files.read(fd, Infinity, undefined))), encoding);
 }
 
 /** @type {(usualFlag: string) => (file: unknown, data: unknown, options?: unknown) => void} */
 const writer = (usualFlag) => (file, data, options) => {
-  const { encoding, flag = usualFlag } = optionsOf(options);
+  const { encoding, flag = usualFlag, flush } = optionsOf(options);
   const bytes = toBytes(data, encoding);
-  withOpen(file, flag, (fd) => write(fd, bytes));
+  withOpen(file, flag, (fd) => (write(fd, bytes), flush && sync(fd)));
 };
 
-/** @type {(syscall: string) => (path: unknown, options?: { throwIfNoEntry?: boolean }) => any} */
+/** @type {(syscall: string) => (path: unknown, options?: { bigint?: boolean, throwIfNoEntry?: boolean }) => any} */
 const statter = (syscall) => (path, options) => {
   try {
-    return new Stats(call(syscall, path, () => files.stat(absolute(path), syscall !== "lstat")));
+    return new Stats(call(syscall, path, () => files.stat(absolute(path), syscall !== "lstat")), options?.bigint);
   } catch (/** @type {any} */ error) {
     if (options?.throwIfNoEntry !== false || !["ENOENT", "ENOTDIR"].includes(error.code)) throw error;
   }
@@ -136,7 +169,8 @@ const lstatIfThere = (path) => lstat(path, { throwIfNoEntry: false });
 
 /** @param {unknown} path */
 function access(path, mode = 0) {
-  statter("access")(path);
+  const found = statter("access")(path);
+  if (mode & X_OK && !found.isDirectory()) throw failure("EACCES", "access", path);
   if (mode & W_OK && !isWritable(path)) throw failure("EROFS", "access", path);
 }
 
@@ -144,20 +178,21 @@ function access(path, mode = 0) {
 function readdir(path, options) {
   const { withFileTypes, recursive } = optionsOf(options);
   const listed = call("scandir", path, () => files.list(absolute(path))).sort(([one], [other]) => (one < other ? -1 : 1));
-  const entries = listed.map(([name, mode]) => new Dirent(name, mode, typeof path === "string" ? path : absolute(path)));
+  const entries = listed.map(([name, mode]) => new Dirent(name, mode, textOf(path)));
   const below = entries.filter((entry) => recursive && entry.isDirectory()).flatMap(({ name, parentPath }) => {
-    const inside = readdir(paths.join(parentPath, name), options);
+    const inside = readdir(paths.join(parentPath, name), { withFileTypes, recursive });
     return withFileTypes ? inside : inside.map((child) => `${name}/${child}`);
   });
-  return [...(withFileTypes ? entries : entries.map(({ name }) => name)), ...below];
+  if (!withFileTypes) return [...entries.map(({ name }) => name), ...below].map((name) => encoded(name, options));
+  return [...entries, ...below].map((entry) => Object.assign(entry, { name: encoded(entry.name, options) }));
 }
 
 /** @param {unknown} path @param {any} [options] @returns {string | undefined} the first directory that it made */
 function mkdir(path, options) {
   if (!options?.recursive) return void change("mkdir")(path);
-  const full = absolute(path);
+  const full = call("mkdir", path, () => entryOf(path));
   if (full === "/" || stat(full, { throwIfNoEntry: false })?.isDirectory()) return undefined;
-  const first = mkdir(paths.dirname(full), options);
+  const first = stat(paths.dirname(full), { throwIfNoEntry: false }) ? undefined : mkdir(paths.dirname(full), options);
   change("mkdir")(full);
   return first ?? full;
 }
@@ -166,7 +201,7 @@ function mkdir(path, options) {
 function rm(path, { force, recursive } = {}) {
   const found = force ? lstatIfThere(path) : lstat(path);
   if (!found?.isDirectory()) return found && change("unlink")(path);
-  if (!recursive) throw failure("EISDIR", "rm", path);
+  if (!recursive) throw Object.assign(failure("EISDIR", "rm", path), { name: "SystemError", code: "ERR_FS_EISDIR" });
   for (const name of readdir(path)) rm(paths.join(absolute(path), name), { recursive });
   change("rmdir")(path);
 }
@@ -184,46 +219,49 @@ function realpath(path) {
     const real = paths.join(follow(paths.dirname(full), links), paths.basename(full));
     return lstatIfThere(real)?.isSymbolicLink() ? follow(paths.resolve(paths.dirname(real), readlink(real)), links + 1) : real;
   };
-  return follow(absolute(path), 0);
+  return follow(entryOf(path), 0);
 }
 
 /** @type {(source: unknown, destination: unknown, mode?: number) => void} */
-const copyFile = (source, destination, mode = 0) => writer(mode & 1 ? "wx" : "w")(destination, readFile(source));
+const copyFile = (source, destination, mode = 0) => call("copyfile", source, () => writer(mode & 1 ? "wx" : "w")(destination, readFile(source)), destination);
 
-/** @param {unknown} source @param {unknown} destination @param {{ recursive?: boolean }} [options] */
+/** @param {unknown} source @param {unknown} destination @param {object} [options] */
 function cp(source, destination, options) {
-  if (!stat(source).isDirectory()) return copyFile(source, destination);
-  if (!options?.recursive) throw failure("EISDIR", "cp", source);
-  mkdir(destination, options);
-  for (const name of readdir(source)) cp(paths.join(absolute(source), name), paths.join(absolute(destination), name), options);
+  const steps = cp.steps(source, destination, options);
+  for (let step = steps.next(); !step.done; step = steps.next(step.value)) {
+    if (step.value instanceof Promise) throw errors().coded(TypeError, "ERR_INVALID_RETURN_VALUE", "The filter of cpSync must not return a promise");
+  }
 }
+/** @type {(source: unknown, destination: unknown, options?: object) => Generator} */
+cp.steps = (source, destination, options) => require("./copy.js")(module.exports, textOf(source), textOf(destination), options ?? {});
 
-/** @param {string} prefix */
-function mkdtemp(prefix) {
-  const path = prefix + decode(native.group("crypto").random(3), "hex");
-  change("mkdir")(path);
-  return path;
+/** @param {unknown} prefix @param {unknown} [options] */
+function mkdtemp(prefix, options) {
+  const path = textOf(prefix) + decode(native.group("crypto").random(3), "hex");
+  call("mkdtemp", `${prefix}XXXXXX`, () => change("mkdir")(path));
+  return encoded(path, options);
 }
 
 /** @type {(file: unknown, length?: number) => void} */
-const truncate = (file, length = 0) => withOpen(file, "r+", (fd) => call("ftruncate", undefined, () => files.truncate(fd, length)));
+const truncate = (file, length = 0) => withOpen(file, "r+", (fd) => callOpen("ftruncate", fd, () => files.truncate(fd, Math.max(errors().integer("len", length, -Infinity, Infinity), 0))));
 
 /** @param {unknown} file @param {any[]} times dates, or seconds */
 function utimes(file, ...times) {
   const [accessed, modified] = times.map((time) => (time instanceof Date ? time.getTime() : time * 1000));
-  withOpen(file, "r", (fd) => call("utime", undefined, () => files.setTimes(fd, accessed, modified)));
+  if (Number.isNaN(accessed + modified)) throw errors().wrongType("time", "a Date or a number of seconds", times[Number.isNaN(accessed) ? 0 : 1]);
+  withOpen(file, "r", (fd) => callOpen("utime", fd, () => files.setTimes(fd, accessed, modified)));
 }
 
-/** @param {number} fd */
-const fstat = (fd) => new Stats(call("fstat", undefined, () => files.statOpen(fd)));
+/** @param {number} fd @param {{ bigint?: boolean }} [options] */
+const fstat = (fd, options) => new Stats(callOpen("fstat", fd, files.statOpen), options?.bigint);
 
 /** @param {number} fd */
-const sync = (fd) => void (fd > 2 && call("fsync", undefined, () => files.sync(fd)));
+const sync = (fd) => void (isStandard(fd) || callOpen("fsync", fd, files.sync));
 
 /** WASI has no modes or owners, so calls that set them only check that the file exists. @param {any} file */
-const accept = (file) => void (typeof file !== "number" ? stat(file) : file > 2 && fstat(file));
+const accept = (file) => void (typeof file !== "number" ? stat(file) : isStandard(file) || fstat(file));
 
-/** @type {Record<string, (...values: any[]) => any>} */
+/** @type {Record<string, ((...values: any[]) => any) & { steps?: any }>} */
 module.exports = {
   access,
   appendFile: writer("a"),
@@ -233,7 +271,7 @@ module.exports = {
   fstat,
   ftruncate: truncate,
   futimes: utimes,
-  link: change("link"),
+  link: move("link"),
   lstat,
   mkdir,
   mkdtemp,
@@ -242,19 +280,21 @@ module.exports = {
   read,
   readdir,
   readFile,
-  readlink,
-  realpath,
-  rename: change("rename"),
+  readlink: (path, options) => encoded(readlink(path), options),
+  readv: vectored(read),
+  realpath: (path, options) => encoded(realpath(path), options),
+  rename: move("rename"),
   rm,
   rmdir: (path, options) => (options?.recursive ? rm(path, options) : change("rmdir")(path)),
   stat,
-  symlink: (target, path) => call("symlink", path, () => files.change("symlink", String(target), absolute(path))),
+  symlink: (target, path) => call("symlink", target, () => files.change("symlink", textOf(target), absolute(path)), path),
   truncate,
   unlink: change("unlink"),
   utimes,
   write,
   writeFile: writer("w"),
-  ...Object.fromEntries(["chmod", "chown", "fchmod", "fchown"].map((name) => [name, accept])),
+  writev: vectored(write),
+  ...Object.fromEntries(["chmod", "chown", "fchmod", "fchown", "lchown"].map((name) => [name, accept])),
   fdatasync: sync,
   fsync: sync,
 };

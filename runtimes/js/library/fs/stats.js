@@ -9,11 +9,13 @@ const modes = new WeakMap();
 
 class Stats {
   /** @param {number[]} description */
-  constructor([mode, size, atimeMs, mtimeMs]) {
+  constructor([mode, size, atimeMs, mtimeMs], isBig = false) {
     modes.set(this, mode);
-    Object.assign(this, { dev: 0, ino: 0, nlink: 1, uid: 0, gid: 0, rdev: 0, mode, size, blksize: 4096, blocks: Math.ceil(size / 512) });
+    const numbers = { dev: 0, ino: 0, nlink: 1, uid: 0, gid: 0, rdev: 0, mode, size, blksize: 4096, blocks: Math.ceil(size / 512) };
+    Object.assign(this, isBig ? Object.fromEntries(Object.entries(numbers).map(([name, number]) => [name, BigInt(number)])) : numbers);
     for (const [name, time] of Object.entries({ atime: atimeMs, mtime: mtimeMs, ctime: mtimeMs, birthtime: mtimeMs })) {
-      Object.assign(this, { [`${name}Ms`]: time, [name]: new Date(time) });
+      const counts = isBig ? { [`${name}Ms`]: BigInt(Math.floor(time)), [`${name}Ns`]: BigInt(Math.round(time * 1000)) * 1000n } : { [`${name}Ms`]: time };
+      Object.assign(this, counts, { [name]: new Date(Math.round(time)) });
     }
   }
 }
@@ -65,5 +67,5 @@ for (const [kind, bits] of Object.entries(KINDS)) {
   for (const { prototype } of [Stats, Dirent]) Object.defineProperty(prototype, `is${kind}`, { value: test, writable: true, configurable: true });
 }
 
-/** @type {{ Dir: typeof Dir, Dirent: new (name: string, mode: number, parentPath: string) => any, Stats: new (description: number[]) => any }} */
+/** @type {{ Dir: typeof Dir, Dirent: new (name: string, mode: number, parentPath: string) => any, Stats: new (description: number[], isBig?: boolean) => any }} */
 module.exports = { Dir, Dirent, Stats };

@@ -2,10 +2,18 @@
 "use strict";
 
 const { Readable, Writable } = /** @type {any} */ (require("../node/stream.js"));
+const { integer, unsupported } = require("../internal/errors.js");
 const calls = require("./calls.js");
 const optionsOf = require("./options.js");
 
 const READ_BYTES = 64 * 1024;
+
+/** A stream reports an aborted signal as an event. @param {any} given @returns {Record<string, any>} */
+function streamOptions(given) {
+  const options = given?.signal ? given : optionsOf(given);
+  if (options.start !== undefined) integer("start", options.start, 0, Infinity);
+  return options;
+}
 
 /**
  * The options and methods that both kinds of stream have.
@@ -15,21 +23,26 @@ const READ_BYTES = 64 * 1024;
  * @param {string} flags
  */
 function attach(stream, path, options, flags) {
-  Object.assign(stream, { path, fd: options.fd?.fd ?? options.fd ?? null, start: options.start, pending: true });
+  Object.assign(stream, { path, fd: options.fd?.fd ?? options.fd ?? null, start: options.start, flags: options.flags ?? flags, pending: (options.fd ?? null) === null });
   stream.close = (/** @type {Function} */ callback) => (stream.end ?? stream.destroy).call(callback ? stream.once("close", callback) : stream);
+  // graceful-fs and its like only wrap these functions, but another file system must not be passed over in silence.
+  if (options.fs && options.fs.statSync !== calls.stat && !options.fs.gracefulify) throw unsupported("A file stream's fs option");
   return {
     ...options,
+    autoDestroy: options.autoClose !== false,
     construct: calling(() => {
-      stream.fd ??= calls.open(path, options.flags ?? flags);
+      if (stream.fd !== null) return;
+      stream.fd = calls.open(path, stream.flags);
       stream.pending = false;
       stream.emit("open", stream.fd);
       stream.emit("ready");
     }),
     /** @param {unknown} error @param {Function} done */
     destroy(error, done) {
-      if (stream.fd !== null && options.autoClose !== false) calls.close(stream.fd);
+      const { fd } = stream;
       stream.fd = null;
-      done(error);
+      if (options.fd?.close) return void options.fd.close().then(() => done(error), done);
+      calling(() => fd === null || calls.close(fd))((/** @type {unknown} */ failure) => done(error ?? failure));
     },
   };
 }
@@ -51,8 +64,9 @@ const calling = (work) => (/** @type {any[]} */ ...values) => {
 // Not classes, since graceful-fs and others call these on their own instances.
 /** @this {any} @param {unknown} path @param {unknown} [given] */
 function ReadStream(path, given) {
-  const options = optionsOf(given);
+  const options = streamOptions(given);
   const { start, end = Infinity } = options;
+  if (end !== Infinity) integer("end", end, start ?? 0, Infinity);
   const read = (/** @type {number} */ size) => {
     const position = (start ?? 0) + this.bytesRead;
     const buffer = Buffer.allocUnsafe(Math.max(Math.min(size, end + 1 - position), 0));
@@ -67,7 +81,7 @@ Object.setPrototypeOf(ReadStream.prototype, Readable.prototype);
 
 /** @this {any} @param {unknown} path @param {unknown} [given] */
 function WriteStream(path, given) {
-  const options = optionsOf(given);
+  const options = streamOptions(given);
   const write = calling((chunk) => {
     this.bytesWritten += calls.write(this.fd, chunk, 0, chunk.length, options.start === undefined ? null : options.start + this.bytesWritten);
   });

@@ -1,4 +1,89 @@
-// Node's deep equality, from npm's assert.
+// Node's deep equality, for assert and util.
 "use strict";
 
-module.exports = require("assert/build/internal/util/comparisons.js");
+const types = require("../node/util/types.js");
+const { view } = require("./bytes.js");
+
+/** @type {(value: unknown) => boolean} */
+const isObject = (value) => typeof value === "object" && value !== null;
+const { propertyIsEnumerable, toString } = Object.prototype;
+
+/**
+ * Whether each item of one list has an equal in the other, which is as long.
+ * @type {(ones: unknown[], others: unknown[], same: (one: any, other: any) => boolean) => boolean}
+ */
+const pairOff = (ones, others, same) =>
+  ones.every((one) => {
+    const found = others.findIndex((other) => same(one, other));
+    return found >= 0 && others.splice(found, 1).length > 0;
+  });
+
+/**
+ * Compares what two objects of one kind hold outside their enumerable properties.
+ * @type {(one: any, other: any, same: (one: any, other: any) => boolean, isStrict: boolean) => boolean}
+ */
+function haveSameContents(one, other, same, isStrict) {
+  if (Array.isArray(one)) return Array.isArray(other) && one.length === other.length;
+  if (types.isDate(one)) return types.isDate(other) && Object.is(one.getTime(), other.getTime());
+  if (types.isRegExp(one)) return one.source === other.source && one.flags === other.flags && one.lastIndex === other.lastIndex;
+  if (one instanceof Error) return ["name", "message", "cause", "errors"].every((key) => key in one === key in other && same(Reflect.get(one, key), other[key]));
+  if (ArrayBuffer.isView(one) || types.isAnyArrayBuffer(one)) {
+    /** @type {any[]} */
+    const [ones, others] = !isStrict && (types.isFloat32Array(one) || types.isFloat64Array(one)) ? [one, other] : [view(one), view(other)];
+    return ones.length === others.length && ones.every((/** @type {number} */ item, /** @type {number} */ at) => item === others[at]);
+  }
+  if (types.isSet(one) || types.isMap(one)) {
+    if (one.size !== other.size) return false;
+    // Most keys are in both, and need no search.
+    const shared = new Set([...one.keys()].filter((key) => other.has(key) && (!one.get || same(one.get(key), other.get(key)))));
+    const [ones, others] = [one, other].map((collection) => [...collection.entries()].filter(([key]) => !shared.has(key)));
+    return pairOff(ones, others, (first, second) => same(first[0], second[0]) && (!one.get || same(first[1], second[1])));
+  }
+  if (types.isBoxedPrimitive(one)) return Object.is(one.valueOf(), other.valueOf());
+  if (types.isWeakMap(one) || types.isWeakSet(one)) return false;
+  // These keep their state in private fields.
+  switch (one[Symbol.toStringTag]) {
+    case "KeyObject":
+      return one.equals(other);
+    case "CryptoKey":
+      return same(...(/** @type {[unknown, unknown]} */ ([one, other].map((key) => [key.algorithm, key.usages, key.extractable, require("../node/crypto.js").KeyObject.from(key)]))));
+    case "URL":
+      return String(one) === String(other);
+    case "Headers":
+    case "FormData":
+      return same([...one], [...other]);
+    default:
+      return true;
+  }
+}
+
+/** @param {boolean} isStrict */
+const comparer = (isStrict) => (/** @type {unknown} */ first, /** @type {unknown} */ second) => {
+  /** The objects that are being compared, each with its depth, so that a cycle ends. @type {Map<object, number>[]} */
+  const [ones, others] = [new Map(), new Map()];
+
+  /** @param {any} value */
+  const keysOf = (value) => {
+    const keys = isStrict ? Reflect.ownKeys(value).filter((key) => propertyIsEnumerable.call(value, key)) : Object.keys(value);
+    return types.isTypedArray(value) ? keys.slice(value.length) : keys;
+  };
+
+  /** @type {(one: any, other: any) => boolean} */
+  function same(one, other) {
+    if (Object.is(one, other)) return true;
+    // oxlint-disable-next-line eqeqeq -- this is what the loose comparison means
+    if (!isObject(one) || !isObject(other)) return !isStrict && !isObject(one) && !isObject(other) && one == other;
+    if (toString.call(one) !== toString.call(other) || (isStrict && Object.getPrototypeOf(one) !== Object.getPrototypeOf(other))) return false;
+    if (ones.has(one) && others.has(other)) return ones.get(one) === others.get(other);
+    const [keys, depth] = [keysOf(one), ones.size + others.size];
+    ones.set(one, depth);
+    others.set(other, depth);
+    const isSame = keys.length === keysOf(other).length && haveSameContents(one, other, same, isStrict) && keys.every((key) => propertyIsEnumerable.call(other, key) && same(one[key], other[key]));
+    ones.delete(one);
+    others.delete(other);
+    return isSame;
+  }
+  return same(first, second);
+};
+
+module.exports = { isDeepEqual: comparer(false), isDeepStrictEqual: comparer(true) };

@@ -18,16 +18,21 @@ const REASONS = {
   tls: NO_SOCKETS,
   http: NO_SERVERS,
   https: NO_SERVERS,
+  vm: "use eval or new Function",
+  zlib: "Brotli can only be decompressed; use gzip",
   crypto: "the module has hashes, HMAC, key derivation and random numbers; AES is in crypto.subtle",
 };
 
 /**
+ * @param {{ exports: any }} target
  * @param {string} moduleName
- * @param {any} exports
  * @param {string[]} functions
  * @param {Record<string, unknown>} constants
+ * @param {string[]} absent the functions that must not be found by code that tests for them
  */
-module.exports = function complete(moduleName, exports, functions, constants) {
+module.exports = function complete(target, moduleName, functions, constants, absent) {
+  const { exports } = target;
+  for (const name of absent) exports[name] ??= undefined;
   for (const name of functions) {
     if (name in exports) continue;
     // Not an arrow, so that classes can extend it.
@@ -36,4 +41,6 @@ module.exports = function complete(moduleName, exports, functions, constants) {
     };
   }
   for (const name of Object.keys(constants)) if (!(name in exports)) exports[name] = constants[name];
+  // Packages test zlib's members with `in`, while an import by name needs the key.
+  if (moduleName === "zlib") target.exports = new Proxy(exports, { has: (_, name) => exports[name] !== undefined });
 };

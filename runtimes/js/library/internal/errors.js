@@ -14,10 +14,27 @@ const wrongType = (name, wanted, found) => coded(TypeError, "ERR_INVALID_ARG_TYP
 /** @param {string} message */
 const outOfRange = (message) => coded(RangeError, "ERR_OUT_OF_RANGE", message);
 
+/** @type {(name: string, found: unknown) => Error} */
+const wrongValue = (name, found) => coded(TypeError, "ERR_INVALID_ARG_VALUE", `The argument '${name}' is invalid. Received ${typeof found === "string" ? `'${found}'` : String(found)}`);
+
+/** @param {unknown} encoding */
+const unknownEncoding = (encoding) => coded(TypeError, "ERR_UNKNOWN_ENCODING", `Unknown encoding: ${encoding}`);
+
+/**
+ * Returns the value if it is an integer within the limits, and throws otherwise.
+ * @param {string} name
+ * @param {unknown} value
+ */
+function integer(name, value, least = 0, most = 2 ** 31 - 1) {
+  if (typeof value !== "number") throw wrongType(name, "of type number", value);
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw outOfRange(`The value of "${name}" is out of range. It must be ${Number.isInteger(value) ? `>= ${least} and <= ${most}` : "an integer"}. Received ${value}`);
+}
+
 /** @type {(what: string, why?: string) => Error} */
 const unsupported = (what, why) => coded(Error, "ERR_NOT_SUPPORTED", `${what} is not supported in Scission's nodejs environment${why ? `: ${why}` : ""}`);
 
 /** @param {AbortSignal} signal */
 const aborted = (signal) => Object.assign(new Error("The operation was aborted", { cause: signal.reason }), { name: "AbortError", code: "ABORT_ERR" });
 
-module.exports = { aborted, coded, outOfRange, unsupported, wrongType };
+module.exports = { aborted, coded, integer, outOfRange, unknownEncoding, unsupported, wrongType, wrongValue };

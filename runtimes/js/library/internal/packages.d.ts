@@ -4,4 +4,3 @@ declare module "assert/*";
 declare module "events/";
 declare module "path-browserify";
 declare module "readable-stream";
-declare module "string_decoder/";

@@ -1,76 +1,134 @@
-// npm's Buffer, with its string conversions done natively, and with base64url.
+// npm's Buffer, with its string conversions done natively, and with what Node has changed since.
 "use strict";
 
 /** @type {any} */
 const buffer = require("buffer/");
+const ranges = require("../buffer/ranges.js");
 const { encode, decode } = require("../internal/native.js").group("codec");
 
+const errors = () => require("../internal/errors.js");
 const { Buffer } = buffer;
-const { from, byteLength, isEncoding } = Buffer;
-const { toString, write } = Buffer.prototype;
+const { concat, from, byteLength, isEncoding } = Buffer;
+const { toString } = Buffer.prototype;
 
 /** @type {Record<string, string | undefined>} */
-const NATIVE = { utf8: "utf8", "utf-8": "utf8", hex: "hex", base64: "base64", base64url: "base64url", latin1: "latin1", binary: "latin1" };
+const NATIVE = { __proto__: /** @type {any} */ (null), utf8: "utf8", "utf-8": "utf8", hex: "hex", base64: "base64", base64url: "base64url", latin1: "latin1", binary: "latin1" };
 
-/** @param {unknown} encoding */
-const nativeName = (encoding) => (typeof encoding === "string" && encoding ? NATIVE[encoding.toLowerCase()] : "utf8");
+/** Returns nothing for an encoding that is left to npm's code. @param {unknown} encoding */
+function nativeName(encoding) {
+  const name = encoding ? NATIVE[String(encoding).toLowerCase()] : "utf8";
+  if (!name && !isEncoding(encoding)) throw errors().unknownEncoding(encoding);
+  return name;
+}
+
+/** npm's errors have no codes. @param {any} error */
+const withCode = (error) => Object.assign(error, { code: error.code ?? (error instanceof RangeError ? "ERR_BUFFER_OUT_OF_BOUNDS" : "ERR_INVALID_ARG_TYPE") });
 
 /** @type {(value: any, encoding?: any, length?: number) => any} */
 Buffer.from = (value, encoding, length) => {
-  const name = typeof value === "string" && nativeName(encoding);
-  return name ? Object.setPrototypeOf(encode(value, name), Buffer.prototype) : from(value, encoding, length);
+  if (typeof value === "string") {
+    const name = nativeName(typeof encoding === "string" && encoding);
+    if (name) return Object.setPrototypeOf(encode(value, name), Buffer.prototype);
+    if (encoding.toLowerCase() === "ascii") return Buffer.from(value, "latin1");
+    const bytes = Buffer.alloc(value.length * 2);
+    for (let at = 0; at < value.length; at++) [bytes[at * 2], bytes[at * 2 + 1]] = [value.charCodeAt(at), value.charCodeAt(at) >> 8];
+    return bytes;
+  }
+  try {
+    return value instanceof ArrayBuffer ? from(value, Number(encoding) || 0, length === undefined ? length : Math.max(Number(length) || 0, 0)) : from(value, encoding, length);
+  } catch (error) {
+    throw withCode(error);
+  }
+};
+
+/** @type {(list: unknown, length?: number) => any} */
+Buffer.concat = (list, length) => {
+  try {
+    return concat(list, length);
+  } catch (error) {
+    throw withCode(error);
+  }
+};
+
+/** @type {(size: number, fill?: unknown, encoding?: string) => any} */
+Buffer.alloc = (size, fill, encoding) => {
+  if (typeof size !== "number" || !(size >= 0 && size <= buffer.kMaxLength)) errors().integer("size", size);
+  const bytes = Object.setPrototypeOf(new Uint8Array(size), Buffer.prototype);
+  return fill === undefined ? bytes : bytes.fill(fill, 0, bytes.length, encoding);
+};
+Buffer.allocUnsafe = Buffer.allocUnsafeSlow = (/** @type {number} */ size) => Buffer.alloc(size);
+Buffer.of = (/** @type {number[]} */ ...bytes) => from(bytes);
+Buffer.compare = ranges.compare;
+
+/** @type {(view: Uint8Array, offset?: number, length?: number) => any} */
+Buffer.copyBytesFrom = (view, offset = 0, length = view.length) => {
+  const items = view.subarray(errors().integer("offset", offset), offset + errors().integer("length", length));
+  return from(new Uint8Array(items.buffer, items.byteOffset, items.byteLength));
 };
 
 /** @type {(value: any, encoding?: string) => number} */
 Buffer.byteLength = (value, encoding) => {
-  const name = typeof value === "string" && nativeName(encoding);
-  return name ? encode(value, name).length : byteLength(value, encoding);
+  if (typeof value !== "string") return ArrayBuffer.isView(value) ? value.byteLength : require("../internal/bytes.js").view(value, "string").length;
+  const name = encoding ? NATIVE[String(encoding).toLowerCase()] : "utf8";
+  // Node assumes that the text is well formed, and does not decode it.
+  if (name === "base64" || name === "base64url") return ((value.length - (value.endsWith("==") ? 2 : Number(value.endsWith("=")))) * 3) >>> 2;
+  return name === "utf8" ? encode(value, name).length : byteLength(value, encoding);
 };
 
-/** @type {(encoding: string) => boolean} */
-Buffer.isEncoding = (encoding) => String(encoding).toLowerCase() === "base64url" || isEncoding(encoding);
+/** @type {(encoding: unknown) => boolean} */
+Buffer.isEncoding = (encoding) => typeof encoding === "string" && (encoding.toLowerCase() in NATIVE || isEncoding(encoding));
 
 /** @type {(this: Uint8Array, encoding?: string, start?: number, end?: number) => string} */
-Buffer.prototype.toString = function (encoding, start = 0, end = Infinity) {
+Buffer.prototype.toString = Buffer.prototype.toLocaleString = function (encoding, start = 0, end = Infinity) {
   const name = nativeName(encoding);
-  return name ? decode(this.subarray(Math.max(start, 0), Math.max(end, 0)), name) : toString.call(this, encoding, start, end);
+  if (!name) return toString.call(this, encoding, start, end);
+  return decode(start === 0 && end >= this.length ? this : this.subarray(Math.max(start, 0), Math.max(end, 0)), name);
 };
 
-/** @type {(this: Uint8Array, text: string, ...rest: any[]) => number} */
-Buffer.prototype.write = function (text, ...rest) {
-  const encoding = typeof rest.at(-1) === "string" ? rest.pop() : undefined;
-  const [name, offset] = [nativeName(encoding), rest[0] ?? 0];
-  if (!name || offset > this.length) return write.call(this, text, offset, rest[1] ?? this.length - offset, encoding);
-  const bytes = encode(text, name);
-  let length = Math.min(bytes.length, this.length - offset, rest[1] ?? Infinity);
+/** @type {(this: Uint8Array, text: string, offset?: any, length?: any, encoding?: string) => number} */
+Buffer.prototype.write = function (text, offset, length, encoding) {
+  if (typeof text !== "string") throw errors().wrongType("string", "of type string", text);
+  if (offset === undefined) [offset, length, encoding] = [0, undefined, undefined];
+  else if (typeof offset === "string" && length === undefined) [offset, encoding] = [0, offset];
+  else if (typeof length === "string") [length, encoding] = [undefined, length];
+  if (offset >>> 0 !== offset || offset > this.length) errors().integer("offset", offset, 0, this.length);
+  if (length !== undefined && (length >>> 0 !== length || length > this.length)) errors().integer("length", length, 0, this.length);
+  const name = nativeName(encoding);
+  const bytes = name ? encode(text, name) : Buffer.from(text, encoding);
+  let count = Math.min(bytes.length, this.length - offset, length ?? Infinity);
   // Never write part of a character.
-  while (name === "utf8" && (bytes[length] & 0xc0) === 0x80) length--;
-  this.set(bytes.subarray(0, length), offset);
-  return length;
+  while (name === "utf8" && (bytes[count] & 0xc0) === 0x80) count--;
+  if (bytes.length === text.length * 2 && !name) count -= count % 2;
+  this.set(bytes.subarray(0, count), offset);
+  return count;
+};
+
+/** @type {(this: Buffer) => string} */
+Buffer.prototype.inspect = Buffer.prototype[Symbol.for("nodejs.util.inspect.custom")] = function () {
+  const most = module.exports.INSPECT_MAX_BYTES;
+  const rest = this.length > most ? ` ... ${this.length - most} more byte${this.length - most > 1 ? "s" : ""}` : "";
+  return `<Buffer ${this.toString("hex", 0, most).replace(/..(?!$)/g, "$& ")}${rest}>`;
 };
 
 // Undocumented, but parsers use them for speed.
 for (const encoding of ["ascii", "base64", "base64url", "hex", "latin1", "ucs2", "utf8"]) {
   /** @type {(this: Buffer, start?: number, end?: number) => string} */
   Buffer.prototype[`${encoding}Slice`] = function (start, end) {
-    return this.toString(/** @type {BufferEncoding} */ (encoding), start, end);
+    return Buffer.prototype.toString.call(this, encoding, start, end);
   };
-  /** @type {(this: any, text: string, offset?: number, length?: number) => number} */
-  Buffer.prototype[`${encoding}Write`] = function (text, offset, length) {
-    return this.write(text, offset, length, encoding);
+  /** @type {(this: Uint8Array, text: string, offset?: number, length?: number) => number} */
+  Buffer.prototype[`${encoding}Write`] = function (text, offset = 0, length = Infinity) {
+    return Buffer.prototype.write.call(this, text, offset, Math.min(length, this.length), encoding);
   };
 }
 
-// Node spells these both ways, and npm's only one.
-for (const name of Object.keys(Buffer.prototype).filter((method) => method.includes("BigUInt"))) Buffer.prototype[name.replace("UInt", "Uint")] = Buffer.prototype[name];
+Object.assign(Buffer.prototype, ranges.methods);
+require("../buffer/numbers.js")(Buffer.prototype);
 
-/** @param {any} bytes */
-function isUtf8(bytes) {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes) !== undefined;
-  } catch {
-    return false;
-  }
+/** @param {unknown} input */
+function isUtf8(input) {
+  const bytes = require("../internal/bytes.js").view(input, "input");
+  return ranges.compare(encode(decode(bytes, "utf8"), "utf8"), bytes) === 0;
 }
 
 module.exports = {
@@ -78,6 +136,7 @@ module.exports = {
   atob,
   btoa,
   constants: { MAX_LENGTH: buffer.kMaxLength, MAX_STRING_LENGTH: 2 ** 30 - 1 },
+  kStringMaxLength: 2 ** 30 - 1,
   isAscii: (/** @type {unknown} */ bytes) => require("../internal/bytes.js").view(bytes).every((byte) => byte < 0x80),
   isUtf8,
   get Blob() {

@@ -11,8 +11,11 @@ function format(values) {
 
 /** @typedef {(text: string) => unknown} Write */
 
-/** @param {Write} toStdout @param {Write} toStderr */
-function methods(toStdout, toStderr) {
+/** @param {number} milliseconds */
+const duration = (milliseconds) => (milliseconds < 1000 ? `${Number(milliseconds.toFixed(3))}ms` : `${(milliseconds / 1000).toFixed(3)}s`);
+
+/** @param {Write} toStdout @param {Write} toStderr @param {typeof format} format */
+function methods(toStdout, toStderr, format, groupIndentation = 2) {
   let indent = "";
   /** @type {Map<string, number>} */
   const counts = new Map();
@@ -26,27 +29,34 @@ function methods(toStdout, toStderr) {
   /** @param {...any} label */
   function group(...label) {
     if (label.length > 0) log(...label);
-    indent += "  ";
+    indent += " ".repeat(groupIndentation);
   }
 
   /** @param {string} label @param {...any} values */
   function timeLog(label = "default", ...values) {
     const started = timers.get(label);
-    if (started !== undefined) log(`${label}: ${(performance.now() - started).toFixed(3)}ms`, ...values);
+    if (started !== undefined) log("%s: %s", label, duration(performance.now() - started), ...values);
   }
 
   return {
     log,
     info: log,
     debug: log,
-    table: log,
+    dirxml: log,
+    /** @param {unknown} data @param {string[]} [columns] */
+    table: (data, columns) => log(typeof data === "object" && data ? require("../internal/table.js")(data, columns) : data),
+    // These act only on a terminal or in a debugger.
+    clear() {},
+    profile() {},
+    profileEnd() {},
+    timeStamp() {},
     error,
     warn: error,
     group,
     groupCollapsed: group,
     timeLog,
     /** @param {unknown} value @param {object} [options] */
-    dir: (value, options) => log(require("../internal/inspect.js").inspect(value, options)),
+    dir: (value, options) => log(require("../internal/inspect.js").inspect(value, { customInspect: false, ...options })),
     /** @param {...any} values */
     trace: (...values) => error(String(new Error(format(values)).stack).replace("Error", "Trace")),
     /** @param {unknown} condition @param {...any} values */
@@ -54,7 +64,7 @@ function methods(toStdout, toStderr) {
       if (!condition) error(values.length > 0 ? `Assertion failed: ${format(values)}` : "Assertion failed");
     },
     groupEnd() {
-      indent = indent.slice(2);
+      indent = indent.slice(groupIndentation);
     },
     count(label = "default") {
       log(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`);
@@ -63,7 +73,7 @@ function methods(toStdout, toStderr) {
       counts.delete(label);
     },
     time(label = "default") {
-      timers.set(label, performance.now());
+      if (!timers.has(label)) timers.set(label, performance.now());
     },
     timeEnd(label = "default") {
       timeLog(label);
@@ -75,8 +85,10 @@ function methods(toStdout, toStderr) {
 class Console {
   /** @param {any} out a stream, or options that name two @param {any} [err] */
   constructor(out, err) {
-    const { stdout, stderr = stdout } = out.write ? { stdout: out, stderr: err } : out;
-    Object.assign(this, methods((text) => stdout.write(text), (text) => stderr.write(text)));
+    const { stdout, stderr = stdout, colorMode, inspectOptions, groupIndentation } = out.write ? { stdout: out, stderr: err } : out;
+    const options = colorMode === true ? { colors: true, ...inspectOptions } : inspectOptions;
+    const withOptions = (/** @type {unknown[]} */ values) => require("../internal/inspect.js").formatWithOptions(options, ...values);
+    Object.assign(this, methods((text) => stdout.write(text), (text) => stderr.write(text), options ? withOptions : format, groupIndentation));
   }
 }
 

@@ -2,12 +2,16 @@
 "use strict";
 
 const { decode, toBuffer, toBytes, view } = require("../internal/bytes.js");
-const { coded, outOfRange, unsupported, wrongType } = require("../internal/errors.js");
+const { coded, integer, outOfRange, unsupported, wrongType, wrongValue } = require("../internal/errors.js");
 const web = require("../web/crypto.js");
 
 const primitives = require("../internal/native.js").group("crypto");
 
 const MAX_RANDOM_RANGE = 2 ** 48;
+const SCRYPT_MEMORY = 32 * 2 ** 20;
+
+/** A hash takes an encoding that it does not know for none. @param {unknown} encoding */
+const known = (encoding) => (encoding === "hex" || encoding === "base64" || encoding === "utf8" || (encoding && Buffer.isEncoding(String(encoding))) ? encoding : undefined);
 
 class KeyObject {
   #secret;
@@ -116,6 +120,9 @@ class Hash {
   /** @type {import("../internal/native.js").Hasher | undefined} */
   #hasher;
 
+  /** A stream's sum, which `digest` may still ask for. @type {Uint8Array | undefined} */
+  #streamed;
+
   /** @param {import("../internal/native.js").Hasher} hasher */
   constructor(hasher) {
     this.#hasher = hasher;
@@ -128,15 +135,28 @@ class Hash {
 
   /** @param {unknown} data @param {string} [encoding] */
   update(data, encoding) {
-    this.#unfinished("add", typeof data === "string" && !encoding ? data : toBytes(data, encoding));
+    if (encoding === "hex" && typeof data === "string" && data.length % 2) throw wrongValue("encoding", encoding);
+    this.#unfinished("add", typeof data === "string" && !encoding ? data : toBytes(data, known(encoding)));
     return this;
   }
 
   /** @param {string} [encoding] */
   digest(encoding) {
-    const sum = this.#unfinished("sum", "");
-    this.#hasher = undefined;
-    return toBuffer(sum, encoding);
+    const sum = this.#streamed ?? this.#unfinished("sum", "");
+    this.#hasher = this.#streamed = undefined;
+    return toBuffer(sum, known(encoding));
+  }
+
+  /** @param {unknown} chunk @param {string} encoding @param {Function} done */
+  _transform(chunk, encoding, done) {
+    this.update(chunk, encoding);
+    done();
+  }
+
+  /** @param {Function} done */
+  _flush(done) {
+    this.#streamed = this.#unfinished("sum", "");
+    done(null, toBuffer(this.#streamed.slice()));
   }
 
   copy() {
@@ -144,16 +164,13 @@ class Hash {
   }
 }
 
+class Hmac extends Hash {}
+
 require("../internal/lazy-base.js")(
   Hash,
   () => require("./stream.js").Transform,
-  ["on", "once", "emit", "write", "end", "read", "pipe", "setEncoding", "removeListener", "prependListener", "destroy", "_readableState", "_writableState"],
-  (hash, Transform) =>
-    Transform.call(hash, {
-      /** @type {(chunk: unknown, encoding: string, done: Function) => void} */
-      transform: (chunk, _, done) => done(void hash.update(chunk)),
-      flush: (/** @type {Function} */ done) => done(null, hash.digest()),
-    }),
+  ["on", "once", "emit", "write", "end", "read", "pipe", "setEncoding", "removeListener", "prependListener", "destroy", "addListener", "off", "pause", "resume", "cork", "readable", "writable", "_readableState", "_writableState", Symbol.asyncIterator],
+  (hash, Transform) => Transform.call(hash),
 );
 
 /**
@@ -179,7 +196,8 @@ function randomBytes(size) {
 /** @param {any} target @param {number} [size] */
 function randomFillSync(target, offset = 0, size = undefined) {
   const [bytes, unit] = [view(target, "buffer"), target.BYTES_PER_ELEMENT ?? 1];
-  bytes.set(randomBytes(size === undefined ? bytes.length - offset * unit : size * unit), offset * unit);
+  const start = integer("offset", offset * unit, 0, bytes.length);
+  bytes.set(randomBytes(size === undefined ? bytes.length - start : integer("size", size * unit, 0, bytes.length - start)), start);
   return target;
 }
 
@@ -187,7 +205,8 @@ function randomFillSync(target, offset = 0, size = undefined) {
 function randomInt(min, max) {
   if (max === undefined) [min, max] = [0, min];
   const range = max - min;
-  if (![min, max].every(Number.isSafeInteger) || range <= 0 || range >= MAX_RANDOM_RANGE) throw outOfRange(`The range from ${min} to ${max} is out of range`);
+  if (![min, max].every(Number.isSafeInteger)) throw wrongType(Number.isSafeInteger(min) ? "max" : "min", "a safe integer", Number.isSafeInteger(min) ? max : min);
+  if (range <= 0 || range >= MAX_RANDOM_RANGE) throw outOfRange(`The range from ${min} to ${max} is out of range`);
   for (;;) {
     const drawn = primitives.random(6).reduce((sum, byte) => sum * 256 + byte, 0);
     // Reject draws from the last, partial multiple of the range, which would bias the result towards low values.
@@ -202,30 +221,51 @@ function timingSafeEqual(one, other) {
   return primitives.equal(first, second);
 }
 
-/** @type {(password: unknown, salt: unknown, iterations: number, length: number, hash: string) => Buffer} */
-const pbkdf2Sync = (password, salt, iterations, length, hash) => toBuffer(primitives.pbkdf2(hash, toBytes(password), toBytes(salt), iterations, length));
-
-/** @type {(hash: string, key: unknown, salt: unknown, info: unknown, length: number) => ArrayBuffer} */
-const hkdfSync = (hash, key, salt, info, length) => primitives.hkdf(hash, KeyObject.bytesOf(key), toBytes(salt), toBytes(info), length).buffer;
-
-/** @param {unknown} password @param {unknown} salt @param {number} length @param {Record<string, number>} options */
-function scryptSync(password, salt, length, { cost = 16384, blockSize = 8, parallelization = 1, N = cost, r = blockSize, p = parallelization } = {}) {
-  return toBuffer(primitives.scrypt(toBytes(password), toBytes(salt), N, r, p, length));
+/** @param {unknown} name */
+function hashName(name) {
+  if (typeof name !== "string") throw wrongType("digest", "of type string", name);
+  return name;
 }
 
-/** @type {(type: string, options: { length: number }) => KeyObject} */
-const generateKeySync = (_, { length }) => new KeyObject(primitives.random(length >> 3));
+/** @type {(password: unknown, salt: unknown, iterations: number, length: number, hash: string) => Buffer} */
+const pbkdf2Sync = (password, salt, iterations, length, hash) => toBuffer(primitives.pbkdf2(hashName(hash), toBytes(password), toBytes(salt), integer("iterations", iterations, 1), integer("keylen", length)));
 
-/** @param {string} algorithm */
-const createHash = (algorithm) => new Hash(primitives.hasher(algorithm, undefined));
+/** @type {(hash: string, key: unknown, salt: unknown, info: unknown, length: number) => ArrayBuffer} */
+const hkdfSync = (hash, key, salt, info, length) => primitives.hkdf(hashName(hash), KeyObject.bytesOf(key), toBytes(salt), toBytes(info), integer("length", length)).buffer;
+
+/** @param {unknown} password @param {unknown} salt @param {number} length @param {Record<string, number>} options */
+function scryptSync(password, salt, length, { cost, blockSize, parallelization, N = cost, r = blockSize, p = parallelization, maxmem } = {}) {
+  // Zero stands for the default.
+  [N, r, p] = [integer("N", N || 16384), integer("r", r || 8), integer("p", p || 1)];
+  if (N < 2 || N & (N - 1) || 128 * r * (N + p + 2) > (maxmem || SCRYPT_MEMORY)) {
+    throw coded(RangeError, "ERR_CRYPTO_INVALID_SCRYPT_PARAMS", "Invalid scrypt params: N must be a power of two, and 128 * N * r must be less than maxmem");
+  }
+  return toBuffer(primitives.scrypt(toBytes(password), toBytes(salt), N, r, p, integer("keylen", length)));
+}
+
+/** @param {string} type @param {{ length: number }} options */
+function generateKeySync(type, { length }) {
+  if (type !== "hmac" && type !== "aes") throw wrongValue("type", type);
+  if (type === "aes" && ![128, 192, 256].includes(length)) throw wrongValue("options.length", length);
+  return new KeyObject(primitives.random(integer("options.length", length, 8) >> 3));
+}
+
+/** @param {string} algorithm @param {{ outputLength?: number }} [options] */
+function createHash(algorithm, options) {
+  const hasher = primitives.hasher(hashName(algorithm), undefined);
+  if (options?.outputLength !== undefined && options.outputLength !== hasher("sum", "").length) {
+    throw coded(Error, "ERR_OSSL_EVP_NOT_XOF_OR_INVALID_LENGTH", `The output of ${algorithm} has a fixed length`);
+  }
+  return new Hash(hasher);
+}
 
 module.exports = {
   Hash,
-  Hmac: Hash,
+  Hmac,
   KeyObject,
   createHash,
   /** @type {(algorithm: string, key: unknown, options?: { encoding?: string }) => Hash} */
-  createHmac: (algorithm, key, options) => new Hash(primitives.hasher(algorithm, KeyObject.bytesOf(key, options?.encoding))),
+  createHmac: (algorithm, key, options) => new Hmac(primitives.hasher(hashName(algorithm), KeyObject.bytesOf(key, options?.encoding))),
   createPrivateKey: (/** @type {unknown} */ key) => AsymmetricKeyObject.parse("private", key),
   createPublicKey: (/** @type {unknown} */ key) => AsymmetricKeyObject.parse("public", key),
   /** @type {(key: unknown, encoding?: string) => KeyObject} */
@@ -243,12 +283,14 @@ module.exports = {
   hkdfSync,
   pbkdf2: withCallback(pbkdf2Sync),
   pbkdf2Sync,
+  prng: withOptionalCallback(randomBytes),
   pseudoRandomBytes: withOptionalCallback(randomBytes),
   randomBytes: withOptionalCallback(randomBytes),
   randomFill: withCallback(randomFillSync),
   randomFillSync,
   randomInt: withOptionalCallback(randomInt),
   randomUUID: web.crypto.randomUUID,
+  rng: withOptionalCallback(randomBytes),
   scrypt: withCallback(scryptSync),
   scryptSync,
   subtle: web.crypto.subtle,

@@ -36,26 +36,37 @@ lazily("promises", () => require("./fs/promises.js"));
 lazily("ReadStream", () => require("../fs/streams.js").ReadStream);
 lazily("WriteStream", () => require("../fs/streams.js").WriteStream);
 
+/** The calls whose callback also gets the buffer, and the names of the two results. @type {Record<string, string[] | undefined>} */
+const RESULTS = { read: ["bytesRead", "buffer"], readv: ["bytesRead", "buffers"], write: ["bytesWritten", "buffer"], writev: ["bytesWritten", "buffers"] };
+
 for (const [name, call] of Object.entries(calls)) {
+  const results = RESULTS[name];
   fs[`${name}Sync`] = call;
   fs[name] = (/** @type {any[]} */ ...values) => {
     const callback = typeof values.at(-1) === "function" ? values.pop() : undefined;
     if (!callback && name !== "close") throw require("../internal/errors.js").wrongType("cb", "of type function", callback);
+    // Its filter may have to be waited for.
+    if (name === "cp") return void fs.promises.cp(...values).then(() => setImmediate(callback, null), (/** @type {unknown} */ error) => setImmediate(callback, error));
+    if (name === "read" && !ArrayBuffer.isView(values[1])) values = [values[0], values[1]?.buffer ?? Buffer.alloc(16384), values[1]];
     /** @type {unknown[]} */
     let outcome;
     try {
-      outcome = [null, call(...values), ...(name === "read" || name === "write" ? [values[1]] : [])];
+      const result = call(...values);
+      outcome = results ? [null, result, values[1]] : result === undefined ? [null] : [null, result];
     } catch (/** @type {any} */ error) {
-      if (!error.syscall) throw error;
+      if (!error.syscall && error.name !== "AbortError") throw error;
       outcome = [error];
     }
     setImmediate(() => callback?.(...outcome));
   };
+  if (!results) continue;
+  fs[name][PROMISIFIED] = (/** @type {unknown[]} */ ...values) =>
+    new Promise((resolve, reject) => {
+      fs[name](...values, (/** @type {unknown} */ error, /** @type {number} */ count, /** @type {unknown} */ buffer) => (error ? reject(error) : resolve({ [results[0]]: count, [results[1]]: buffer })));
+    });
 }
 fs.realpath.native = fs.realpath;
 fs.realpathSync.native = fs.realpathSync;
 fs.exists[PROMISIFIED] = async (/** @type {unknown} */ path) => fs.existsSync(path);
-fs.read[PROMISIFIED] = async (/** @type {any[]} */ ...values) => ({ bytesRead: calls.read(...values), buffer: values[1] });
-fs.write[PROMISIFIED] = async (/** @type {any[]} */ ...values) => ({ bytesWritten: calls.write(...values), buffer: values[1] });
 
 module.exports = fs;

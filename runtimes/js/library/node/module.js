@@ -14,6 +14,7 @@ function createRequire(file) {
 }
 
 /** @param {string} name */
-const isBuiltin = (name) => builtinModules.includes(name.replace(/^node:/, ""));
+const isBuiltin = (name) => builtinModules.includes(String(name).replace(/^node:/, "")) || /^node:(?:sea|sqlite|test|test\/reporters)$/.test(name);
 
-module.exports = { builtinModules, createRequire, isBuiltin };
+// Node finds source maps only if it is started with a flag.
+module.exports = { builtinModules, createRequire, findSourceMap: () => undefined, isBuiltin };

@@ -7,7 +7,7 @@ const IPV4 = new RegExp(`^${OCTET}(?:\\.${OCTET}){3}$`);
 /** @param {string} text */
 const isIPv4 = (text) => IPV4.test(text);
 /** @param {string} text */
-const isIPv6 = (text) => /^[\da-f:.]+(?:%[\w.:-]+)?$/i.test(text) && URL.canParse(`http://[${text.split("%")[0]}]`);
+const isIPv6 = (text) => /^[\da-f:.]+(?:%[\w.:-]+)?$/i.test(text) && URL.canParse(`http://[${String(text).split("%")[0]}]`);
 /** @param {string} text */
 const isIP = (text) => (isIPv4(text) ? 4 : isIPv6(text) ? 6 : 0);
 

@@ -13,7 +13,7 @@ module.exports = {
   endianness: () => "LE",
   hostname: () => "localhost",
   homedir: () => process.env.HOME ?? "/tmp",
-  tmpdir: () => "/tmp",
+  tmpdir: () => (process.env.TMPDIR || process.env.TMP || process.env.TEMP || "/tmp").replace(/(?<=.)\/$/, ""),
   userInfo: () => ({ uid: -1, gid: -1, username: "function", homedir: "/tmp", shell: null }),
   availableParallelism: () => 1,
   cpus: () => [{ model: "WebAssembly", speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } }],

@@ -1,10 +1,25 @@
-// Node's POSIX paths, from npm.
+// Node's paths, from npm. Windows' load only when one of their functions is called.
 "use strict";
 
-const path = require("path-browserify");
+const posix = require("path-browserify");
 
-/** Portable code picks between the two as it loads, so this one has only to exist. */
-const win32 = { sep: "\\", delimiter: ";", isAbsolute: (/** @type {string} */ text) => /^(?:[a-z]:)?[\\/]/i.test(text) };
-require("../internal/complete.js")("path.win32", win32, Object.keys(path).filter((name) => typeof path[name] === "function"), {});
+/** Node now adds the dot that an extension lacks. @param {any} parts */
+const format = (parts) => posix.format(parts?.ext && parts.ext[0] !== "." ? { ...parts, ext: `.${parts.ext}` } : parts);
 
-module.exports = Object.assign(path, { win32, toNamespacedPath: (/** @type {string} */ text) => text });
+/** @type {any[]} */
+const [path, win32] = [{ sep: "/", delimiter: ":" }, { sep: "\\", delimiter: ";" }];
+
+for (const [name, work] of Object.entries({ ...posix, format, toNamespacedPath: posix._makeLong })) {
+  if (typeof work !== "function") continue;
+  path[name] = (/** @type {unknown[]} */ ...values) => {
+    try {
+      return work(...values);
+    } catch (/** @type {any} */ error) {
+      throw Object.assign(error, { code: "ERR_INVALID_ARG_TYPE" });
+    }
+  };
+  win32[name] = (/** @type {unknown[]} */ ...values) => require("../internal/windows-paths.js")[name === "_makeLong" ? "toNamespacedPath" : name](...values);
+}
+
+Object.assign(win32, { posix: path, win32 });
+module.exports = Object.assign(path, { posix: path, win32 });

@@ -7,7 +7,7 @@ const system = native.group("process");
 const started = performance.now();
 const VERSION = "22.12.0";
 
-const EMITTER_METHODS = ["on", "once", "addListener", "prependListener", "off", "removeListener", "removeAllListeners", "emit", "listenerCount", "listeners", "setMaxListeners", "getMaxListeners"];
+const EMITTER_METHODS = ["on", "once", "addListener", "prependListener", "prependOnceListener", "off", "removeListener", "removeAllListeners", "emit", "listenerCount", "listeners", "rawListeners", "eventNames", "setMaxListeners", "getMaxListeners"];
 
 /** Streams can be piped into it. */
 class Output {
@@ -19,7 +19,7 @@ class Output {
     this.fd = fd;
     /** @type {(chunk: string | Uint8Array, ...rest: unknown[]) => boolean} */
     this.write = (chunk, ...rest) => {
-      native.print(fd, chunk);
+      native.print(fd, typeof chunk === "string" && typeof rest[0] === "string" ? require("../internal/bytes.js").toBytes(chunk, rest[0]) : chunk);
       const callback = rest.at(-1);
       if (typeof callback === "function") system.nextTick(() => callback());
       return true;
@@ -40,6 +40,35 @@ function hrtime(since = [0, 0]) {
 }
 hrtime.bigint = () => BigInt(Math.round(performance.now() * 1e6));
 
+/** Values become strings, and `Date` follows TZ. Reading has no trap, so it runs no JavaScript. @type {ProxyHandler<Record<string | symbol, string>>} */
+const VARIABLES = {
+  // @ts-expect-error -- without a prototype, a missing trap is found missing at once
+  __proto__: null,
+  set(variables, name, value) {
+    variables[name] = `${value}`;
+    if (name === "TZ") system.setTimeZone(variables.TZ);
+    return true;
+  },
+  deleteProperty(variables, name) {
+    if (name === "TZ") system.setTimeZone(undefined);
+    return delete variables[name];
+  },
+};
+
+/** @param {any} warning @param {any} [type] a name, or options @param {unknown} [code] */
+function emitWarning(warning, type, code) {
+  const options = typeof type === "object" && type ? type : { type, code };
+  const fields = Object.entries({ name: options.type, code: options.code, detail: options.detail }).filter(([, value]) => typeof value === "string");
+  if (!(warning instanceof Error)) warning = Object.assign(new Error(warning), { name: "Warning" }, Object.fromEntries(fields));
+  if (warning.name === "DeprecationWarning" && Reflect.get(process, "noDeprecation")) return;
+  native.print(2, `${warning.code ? `[${warning.code}] ` : ""}${warning}\n${warning.detail ? `${warning.detail}\n` : ""}`);
+  if (Reflect.get(process, "_events")) system.nextTick(() => process.emit("warning", warning));
+}
+
+/** All of the instance's memory counts as its heap. */
+const memoryUsage = () => ({ rss: system.memory(), heapTotal: system.memory(), heapUsed: system.memory(), external: 0, arrayBuffers: 0 });
+memoryUsage.rss = system.memory;
+
 class Process {
   title = "node";
   version = `v${VERSION}`;
@@ -54,7 +83,7 @@ class Process {
   execArgv = [];
   execPath = "/usr/bin/node";
   features = {};
-  env = Object.fromEntries(system.variables());
+  env = new Proxy(Object.fromEntries(system.variables()), VARIABLES);
   stdout = new Output(1);
   stderr = new Output(2);
   hrtime = hrtime;
@@ -62,15 +91,18 @@ class Process {
   chdir = () => {
     throw require("../internal/errors.js").unsupported("process.chdir");
   };
-  /** All of the instance's memory counts as its heap. */
-  memoryUsage = () => ({ rss: system.memory(), heapTotal: system.memory(), heapUsed: system.memory(), external: 0, arrayBuffers: 0 });
+  memoryUsage = memoryUsage;
   umask = () => 0o22;
   uptime = () => (performance.now() - started) / 1000;
-  exit = (code = 0) => system.exit(code);
+  /** @type {number | undefined} */
+  exitCode;
+  exit = (code = this.exitCode ?? 0) => system.exit(Number(code));
   /** @type {(callback: Function, ...values: unknown[]) => void} */
-  nextTick = (callback, ...values) => system.nextTick(() => callback(...values));
-  /** @param {unknown} warning */
-  emitWarning = (warning) => native.print(2, `${warning instanceof Error ? warning : `Warning: ${warning}`}\n`);
+  nextTick = (callback, ...values) => {
+    if (typeof callback !== "function") throw require("../internal/errors.js").wrongType("callback", "of type function", callback);
+    system.nextTick(() => callback(...values));
+  };
+  emitWarning = emitWarning;
   /** @param {string} name */
   getBuiltinModule = (name) => {
     try {

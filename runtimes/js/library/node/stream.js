@@ -4,36 +4,76 @@
 // The package's own export is Readable, where Node's is Stream.
 const stream = require("readable-stream").Stream;
 
-const { Readable, Writable } = stream;
+const { Duplex, Readable, Writable, finished } = stream;
 
-Readable.fromWeb = (/** @type {ReadableStream} */ web, /** @type {object} */ options) => {
-  const reader = web.getReader();
-  const readable = new Readable({
+// Node 22 raised this from 16 KiB.
+stream.setDefaultHighWaterMark(false, 64 * 1024);
+
+/** @typedef {(error?: unknown) => void} Done */
+
+/**
+ * A Node stream over a readable web stream, a writable one, or both.
+ * @param {any} Kind
+ * @param {{ readable?: ReadableStream, writable?: WritableStream }} pair
+ * @param {object} [options]
+ */
+function fromWeb(Kind, { readable, writable }, options) {
+  const [reader, writer] = [readable?.getReader(), writable?.getWriter()];
+  const fail = (/** @type {unknown} */ error) => void bridge.destroy(error);
+  const bridge = new Kind({
+    allowHalfOpen: false,
     ...options,
-    read: () => reader.read().then(({ done, value }) => readable.push(done ? null : value), (error) => readable.destroy(error)),
-    destroy: (/** @type {unknown} */ error, /** @type {Function} */ done) => reader.cancel(error).catch(() => {}).then(() => done(error)),
+    read: () => void reader?.read().then(({ done, value }) => bridge.push(done ? null : value), fail),
+    write: (/** @type {unknown} */ chunk, /** @type {string} */ _, /** @type {Done} */ done) => void writer?.write(chunk).then(() => done(), done),
+    final: (/** @type {Done} */ done) => void writer?.close().then(() => done(), done),
+    destroy: (/** @type {unknown} */ error, /** @type {Done} */ done) => void Promise.allSettled([reader?.cancel(error), error ? writer?.abort(error) : writer?.close()]).then(() => done(error)),
   });
-  return readable;
+  for (const side of [reader, writer]) side?.closed.catch(fail);
+  return bridge;
+}
+
+Readable.fromWeb = (/** @type {ReadableStream} */ readable, /** @type {object} */ options) => fromWeb(Readable, { readable }, options);
+Writable.fromWeb = (/** @type {WritableStream} */ writable, /** @type {object} */ options) => fromWeb(Writable, { writable }, options);
+Duplex.fromWeb = (/** @type {object} */ pair, /** @type {object} */ options) => fromWeb(Duplex, pair, options);
+
+/** A stream that closes early counts as aborted. @param {any} error */
+const reasonOf = (error) => (error.code === "ERR_STREAM_PREMATURE_CLOSE" ? require("../internal/errors.js").aborted(AbortSignal.abort(error)) : error);
+
+/** @param {any} readable @param {{ strategy?: object }} [options] */
+Readable.toWeb = (readable, options) => {
+  let isCancelled = false;
+  return new ReadableStream(
+    {
+      start(controller) {
+        readable.pause().on("data", (/** @type {unknown} */ chunk) => {
+          if (isCancelled) return;
+          controller.enqueue(Buffer.isBuffer(chunk) && !readable.readableObjectMode ? new Uint8Array(chunk) : chunk);
+          if (Number(controller.desiredSize) <= 0) readable.pause();
+        });
+        finished(readable, { writable: false }, (/** @type {unknown} */ error) => isCancelled || (error ? controller.error(reasonOf(error)) : controller.close()));
+      },
+      pull: () => void readable.resume(),
+      cancel(reason) {
+        isCancelled = true;
+        stream.destroy(readable, reason);
+      },
+    },
+    options?.strategy,
+  );
 };
 
-Readable.toWeb = (/** @type {AsyncIterable<unknown>} */ readable) => ReadableStream.from(readable);
-
-Writable.fromWeb = (/** @type {WritableStream} */ web, /** @type {object} */ options) => {
-  const writer = web.getWriter();
-  return new Writable({
-    ...options,
-    write: (/** @type {unknown} */ chunk, /** @type {string} */ _, /** @type {any} */ done) => void writer.write(chunk).then(() => done(), done),
-    final: (/** @type {any} */ done) => void writer.close().then(() => done(), done),
-    destroy: (/** @type {unknown} */ error, /** @type {Function} */ done) => writer.abort(error).catch(() => {}).then(() => done(error)),
+Writable.toWeb = (/** @type {any} */ writable) => {
+  const ended = stream.promises.finished(writable, { readable: false }).catch((/** @type {unknown} */ error) => Promise.reject(reasonOf(error)));
+  let release = () => {};
+  writable.on("drain", () => release());
+  return new WritableStream({
+    start: (controller) => void ended.catch((/** @type {unknown} */ error) => controller.error(error)).then(() => release()),
+    write: (chunk) => (writable.write(chunk) ? undefined : writable.destroyed ? ended : new Promise((resolve) => (release = () => resolve(undefined)))),
+    close: () => (writable.end(), ended),
+    abort: (reason) => void stream.destroy(writable, reason),
   });
 };
 
-Writable.toWeb = (/** @type {any} */ writable) =>
-  new WritableStream({
-    start: (controller) => void writable.on("error", (/** @type {unknown} */ error) => controller.error(error)),
-    write: (chunk) => (writable.write(chunk) ? undefined : require("./events.js").once(writable, "drain")),
-    close: () => stream.promises.finished(writable.end(), { readable: false }),
-    abort: (reason) => void writable.destroy(reason),
-  });
+Duplex.toWeb = (/** @type {unknown} */ duplex) => ({ readable: Readable.toWeb(duplex), writable: Writable.toWeb(duplex) });
 
 module.exports = stream;

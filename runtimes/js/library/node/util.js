@@ -2,7 +2,7 @@
 "use strict";
 
 const { TextDecoder, TextEncoder } = require("../web/encoding.js");
-const { wrongType } = require("../internal/errors.js");
+const { coded, wrongType, wrongValue } = require("../internal/errors.js");
 
 /** @type {() => any} */
 const formatter = () => require("../internal/inspect.js");
@@ -30,20 +30,23 @@ function promisify(original) {
       original.call(this, ...values, (/** @type {unknown} */ error, /** @type {unknown} */ value) => (error ? reject(error) : resolve(value)));
     });
   }
-  return Object.defineProperties(promisified, { ...Object.getOwnPropertyDescriptors(original), prototype: {}, [PROMISIFIED]: { value: promisified } });
+  return Object.defineProperties(promisified, { ...Object.getOwnPropertyDescriptors(original), prototype: {}, [PROMISIFIED]: { value: promisified, configurable: true } });
 }
 promisify.custom = PROMISIFIED;
 
 /** @param {Function} original */
 function callbackify(original) {
+  if (typeof original !== "function") throw wrongType("original", "of type function", original);
   /** @this {unknown} @param {any[]} values */
-  return function (...values) {
+  function callbackified(...values) {
+    if (typeof values.at(-1) !== "function") throw wrongType("callback", "of type function", values.at(-1));
     const callback = values.pop().bind(this);
     original.apply(this, values).then(
       (/** @type {unknown} */ value) => process.nextTick(callback, null, value),
-      (/** @type {unknown} */ reason) => process.nextTick(callback, reason || Object.assign(new Error("Promise was rejected with falsy value"), { reason })),
+      (/** @type {unknown} */ reason) => process.nextTick(callback, reason || Object.assign(coded(Error, "ERR_FALSY_VALUE_REJECTION", "Promise was rejected with falsy value"), { reason })),
     );
-  };
+  }
+  return Object.defineProperties(callbackified, { length: { value: original.length + 1 }, name: { value: `${original.name}Callbackified` } });
 }
 
 /** @param {Function} derived @param {Function} base */
@@ -52,31 +55,51 @@ function inherits(derived, base) {
   Object.setPrototypeOf(derived.prototype, base.prototype);
 }
 
-/** @param {Function} original @param {string} message */
-function deprecate(original, message) {
+/** @param {Function} original @param {string} message @param {string} [code] */
+function deprecate(original, message, code) {
   let hasWarned = false;
   /** @this {unknown} @param {unknown[]} values */
   function deprecated(...values) {
-    if (!hasWarned) process.emitWarning(message);
+    if (!hasWarned) process.emitWarning(message, "DeprecationWarning", code);
     hasWarned = true;
     return new.target ? Reflect.construct(original, values, new.target) : original.apply(this, values);
   }
   deprecated.prototype = original.prototype;
-  return deprecated;
+  return Object.setPrototypeOf(Object.defineProperty(deprecated, "length", { value: original.length }), original);
 }
 
-/** @param {string} section */
-function debuglog(section) {
-  const enabled = (process.env.NODE_DEBUG ?? "").toLowerCase().split(",").some((wanted) => wanted === "*" || wanted === section.toLowerCase());
+/** @param {string} section @param {Function} [onFirstUse] */
+function debuglog(section, onFirstUse) {
+  const enabled = (process.env.NODE_DEBUG ?? "").toLowerCase().split(",").some((wanted) => new RegExp(`^${wanted.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`, "i").test(section));
   /** @param {unknown[]} values */
   const log = (...values) => void (enabled && console.error(`${section.toUpperCase()} ${process.pid}:`, formatter().format(...values)));
-  return Object.assign(log, { enabled });
+  /** @param {unknown[]} values */
+  const first = (...values) => {
+    const notify = onFirstUse;
+    onFirstUse = undefined;
+    notify?.(log);
+    log(...values);
+  };
+  Object.assign(log, { enabled });
+  return Object.assign(first, { enabled });
+}
+
+/** The log is not a terminal, so text is styled only on request. @param {string | string[]} styles @param {string} text */
+function styleText(styles, text, { validateStream = true } = {}) {
+  if (typeof text !== "string") throw wrongType("text", "of type string", text);
+  const codes = [styles].flat().filter((style) => style !== "none").map((style) => {
+    if (!formatter().inspect.colors[style]) throw wrongValue("format", style);
+    return formatter().inspect.colors[style];
+  });
+  const isForced = ["", "1", "2", "3", "true"].includes(process.env.FORCE_COLOR ?? "0");
+  return validateStream && !isForced ? text : codes.reduceRight((inner, [on, off]) => `\x1b[${on}m${inner}\x1b[${off}m`, text);
 }
 
 module.exports = {
   TextDecoder,
   TextEncoder,
-  _extend: Object.assign,
+  /** @type {(target: object, source: unknown) => object} */
+  _extend: (target, source) => (typeof source === "object" ? Object.assign(target, source) : target),
   callbackify,
   debug: debuglog,
   debuglog,
@@ -93,8 +116,7 @@ module.exports = {
   promisify,
   /** @param {string} text */
   stripVTControlCharacters: (text) => formatter().stripVTControlCharacters(text),
-  /** The log is not a terminal. @type {(style: unknown, text: string) => string} */
-  styleText: (_, text) => text,
+  styleText,
   /** @param {unknown} text */
   toUSVString: (text) => String(text).toWellFormed(),
   get types() {

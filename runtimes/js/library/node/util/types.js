@@ -7,18 +7,34 @@ const { isProxy, isPromise } = require("../../internal/native.js").group("types"
 
 /** @type {(...tags: string[]) => Test} */
 const tagged = (...tags) => (value) => Object(value) === value && tags.includes(Object.prototype.toString.call(value).slice(8, -1));
-/** @type {(Kind: Function) => Test} */
-const instance = (Kind) => (value) => value instanceof Kind;
+/**
+ * Tells an object by a method or getter that works only on its kind, since a prototype or a tag can be borrowed.
+ * @type {(Kind: Function, member: string) => Test}
+ */
+const branded = ({ prototype }, member) => (value) => {
+  if (typeof value !== "object" || value === null || value === prototype) return false;
+  // Throwing is slow, so plain objects and arrays are ruled out first.
+  if (Object.getPrototypeOf(value) === Object.prototype || Array.isArray(value)) return false;
+  try {
+    const found = Reflect.get(prototype, member, value);
+    if (typeof found === "function") found.call(value);
+    return true;
+  } catch {
+    return false;
+  }
+};
+/** @type {(value: unknown) => string | undefined} */
+const typedArrayName = (value) => Reflect.get(Uint8Array.prototype, Symbol.toStringTag, value);
 
-const TYPED_ARRAYS = ["Int8", "Uint8", "Uint8Clamped", "Int16", "Uint16", "Int32", "Uint32", "Float32", "Float64", "BigInt64", "BigUint64"];
+const TYPED_ARRAYS = ["Int8", "Uint8", "Uint8Clamped", "Int16", "Uint16", "Int32", "Uint32", "Float16", "Float32", "Float64", "BigInt64", "BigUint64"];
 const BOXES = ["Boolean", "Number", "String", "Symbol", "BigInt"];
-const CLASSES = [ArrayBuffer, SharedArrayBuffer, DataView, Date, RegExp, Map, Set, WeakMap, WeakSet];
+const BRANDS = { ArrayBuffer: "byteLength", SharedArrayBuffer: "byteLength", DataView: "buffer", Date: "getTime", RegExp: "source", Map: "size", Set: "size", WeakMap: "has", WeakSet: "has" };
 
 /** @type {Record<string, Test>} */
 module.exports = {
-  ...Object.fromEntries(TYPED_ARRAYS.map((kind) => [`is${kind}Array`, instance(Reflect.get(globalThis, `${kind}Array`))])),
+  ...Object.fromEntries(TYPED_ARRAYS.map((kind) => [`is${kind}Array`, (/** @type {unknown} */ value) => typedArrayName(value) === `${kind}Array`])),
   ...Object.fromEntries(BOXES.map((kind) => [`is${kind}Object`, tagged(kind)])),
-  ...Object.fromEntries(CLASSES.map((Kind) => [`is${Kind.name}`, instance(Kind)])),
+  ...Object.fromEntries(Object.entries(BRANDS).map(([name, member]) => [`is${name}`, branded(Reflect.get(globalThis, name), member)])),
   isAnyArrayBuffer: tagged("ArrayBuffer", "SharedArrayBuffer"),
   isArgumentsObject: tagged("Arguments"),
   isArrayBufferView: ArrayBuffer.isView,
@@ -35,5 +51,5 @@ module.exports = {
   isPromise,
   isProxy,
   isSetIterator: tagged("Set Iterator"),
-  isTypedArray: (value) => ArrayBuffer.isView(value) && !(value instanceof DataView),
+  isTypedArray: (value) => typedArrayName(value) !== undefined,
 };

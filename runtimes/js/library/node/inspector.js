@@ -1,0 +1,4 @@
+// Code may ask whether a debugger is attached.
+"use strict";
+
+module.exports = { url: () => undefined };
