@@ -7,8 +7,21 @@ use serde_json::Value;
 
 use crate::support::{Answer, Outcome, Running, Server, Tenant, eventually, repository, request};
 
-const CASES: [&str; 10] =
-    ["lodash", "moment", "zod", "uuid", "date-fns", "jsonwebtoken", "axios", "node-fetch", "web-apis", "node-modules"];
+const CASES: [&str; 13] = [
+    "lodash",
+    "moment",
+    "zod",
+    "uuid",
+    "date-fns",
+    "jsonwebtoken",
+    "axios",
+    "node-fetch",
+    "web-apis",
+    "node-modules",
+    "node-bytes",
+    "node-files",
+    "node-utilities",
+];
 const OTHERS: [&str; 4] = ["marked", "hono", "webhook", "express-methods"];
 const JSON: (&str, &str) = ("content-type", "application/json");
 const EVENT: &str = r#"{ "action":  "é" }"#;

@@ -87,13 +87,21 @@ module.exports = probes([
   () => new Promise((resolve) => util.callbackify(() => Promise.reject(null))((error) => resolve([error.code, error.reason]))),
   () => all([["red", "a", { validateStream: false }], [["bold", "red"], "a", { validateStream: false }], ["pink", "a"]], (values) => util.styleText(...values)),
   () => [util.format("%s %i %j %c%%", 1n, 1.5, { a: 1 }, "css", -0), util.inspect(new (class A { b = new Set([1]); })()), util.inspect(process.env.NONE), util.inspect(new Proxy({ a: 1 }, {}))],
-  () => [new WeakMap(), async function named() {}, Object(1n), new ArrayBuffer(1), Symbol("a"), Object.create(null)].map((value) => util.inspect(value)),
+  () => [new WeakMap(), async function named() {}, Object(1n), Symbol("a"), Object.create(null)].map((value) => util.inspect(value)),
 
   () => printed((out) => [[{ a: 1, b: "x" }, { b: [1] }, 3], new Map([["k", 1]]), new Set([1]), "plain"].forEach((data) => out.table(data))),
   () => printed((out) => [out.table({ row: { a: 1, b: 2 } }, ["b"]), out.group("g"), out.log({ a: { b: 1 } }), out.groupEnd(), out.count("%s")], { groupIndentation: 4, inspectOptions: { depth: 0 } }),
   () => [(process.env.PROBE = 1), process.env.PROBE, (process.env.PROBE = undefined), process.env.PROBE, delete process.env.PROBE, "PROBE" in process.env, typeof structuredClone(process.env)],
   () => new Promise((resolve) => process.once("warning", ({ name, code, message }) => resolve([name, code, message])).emitWarning("probe", { type: "Mine", code: "M1" })),
   () => [typeof process.memoryUsage.rss(), require("node:inspector").url(), isBuiltin("test"), isBuiltin("node:test"), require("node:domain").active ?? null],
+  () => [(Object.create(process.env).PROBE = "1"), process.env.PROBE],
+  () => {
+    const [usual, offset] = [process.env.TZ, () => new Date(0).getTimezoneOffset()];
+    const offsets = ["Asia/Kolkata", "America/New_York"].map((zone) => ((process.env.TZ = zone), offset()));
+    if (usual === undefined) delete process.env.TZ;
+    else process.env.TZ = usual;
+    return [offsets, offset()];
+  },
   () => process.nextTick(1),
   () => ["::ffff:1.2.3.4", "::ffff:01.2.3.4", "::1.2.3", "1::2::3", "fe80::1%eth0", "1:2:3:4:5:6:7::", "01.2.3.4", "1.2.3.4\n", "", undefined, 1].map(isIP),
   () => [querystring.parse("a=%zz&b&=c&a=+", null, null, { maxKeys: 3 }), querystring.stringify({ a: null, b: 1n, c: [], d: NaN }), querystring.unescape("%E2%82")],

@@ -55,7 +55,7 @@ exports.methods = {
     return order(part(this, index("sourceStart", sourceStart, 0), index("sourceEnd", sourceEnd, this.length, this.length)), other);
   },
 
-  copy(target, targetStart, sourceStart, sourceEnd = this.length) {
+  copy(target, targetStart, sourceStart, sourceEnd = Infinity) {
     if (!ArrayBuffer.isView(target)) checked("target", target);
     const to = index("targetStart", Math.floor(targetStart) || 0, 0);
     const start = index("sourceStart", Math.floor(sourceStart) || 0, 0, this.length);

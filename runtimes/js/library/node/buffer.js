@@ -79,7 +79,7 @@ Buffer.byteLength = (value, encoding) => {
 Buffer.isEncoding = (encoding) => typeof encoding === "string" && (encoding.toLowerCase() in NATIVE || isEncoding(encoding));
 
 /** @type {(this: Uint8Array, encoding?: string, start?: number, end?: number) => string} */
-Buffer.prototype.toString = Buffer.prototype.toLocaleString = function (encoding, start = 0, end = Infinity) {
+Buffer.prototype.toString = function (encoding, start = 0, end = Infinity) {
   const name = nativeName(encoding);
   if (!name) return toString.call(this, encoding, start, end);
   return decode(start === 0 && end >= this.length ? this : this.subarray(Math.max(start, 0), Math.max(end, 0)), name);
@@ -122,7 +122,7 @@ for (const encoding of ["ascii", "base64", "base64url", "hex", "latin1", "ucs2",
   };
 }
 
-Object.assign(Buffer.prototype, ranges.methods);
+Object.assign(Buffer.prototype, ranges.methods, { toLocaleString: Buffer.prototype.toString });
 require("../buffer/numbers.js")(Buffer.prototype);
 
 /** @param {unknown} input */

@@ -14,7 +14,7 @@ function format(values) {
 /** @param {number} milliseconds */
 const duration = (milliseconds) => (milliseconds < 1000 ? `${Number(milliseconds.toFixed(3))}ms` : `${(milliseconds / 1000).toFixed(3)}s`);
 
-/** @param {Write} toStdout @param {Write} toStderr @param {typeof format} format */
+/** @param {Write} toStdout @param {Write} toStderr @param {(values: unknown[]) => string} format */
 function methods(toStdout, toStderr, format, groupIndentation = 2) {
   let indent = "";
   /** @type {Map<string, number>} */

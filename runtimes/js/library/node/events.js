@@ -126,7 +126,7 @@ function on(source, name, { signal, close = [], highWaterMark = Infinity, lowWat
   };
 }
 
-module.exports = Object.assign(EventEmitter, {
+module.exports = Object.assign(/** @type {any} */ (EventEmitter), {
   EventEmitter,
   captureRejectionSymbol,
   captureRejections: false,

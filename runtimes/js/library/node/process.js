@@ -44,7 +44,9 @@ hrtime.bigint = () => BigInt(Math.round(performance.now() * 1e6));
 const VARIABLES = {
   // @ts-expect-error -- without a prototype, a missing trap is found missing at once
   __proto__: null,
-  set(variables, name, value) {
+  set(variables, name, value, receiver) {
+    // An object that only inherits from the variables keeps its own values.
+    if (receiver !== env) return Reflect.set({}, name, value, receiver);
     variables[name] = `${value}`;
     if (name === "TZ") system.setTimeZone(variables.TZ);
     return true;
@@ -54,6 +56,8 @@ const VARIABLES = {
     return delete variables[name];
   },
 };
+/** @type {Record<string, string>} */
+const env = new Proxy(Object.fromEntries(system.variables()), VARIABLES);
 
 /** @param {any} warning @param {any} [type] a name, or options @param {unknown} [code] */
 function emitWarning(warning, type, code) {
@@ -83,7 +87,7 @@ class Process {
   execArgv = [];
   execPath = "/usr/bin/node";
   features = {};
-  env = new Proxy(Object.fromEntries(system.variables()), VARIABLES);
+  env = env;
   stdout = new Output(1);
   stderr = new Output(2);
   hrtime = hrtime;

@@ -2,7 +2,6 @@
 "use strict";
 
 const { concat, view } = require("../internal/bytes.js");
-const { Buffer } = require("./buffer.js");
 
 const NOTHING = new Uint8Array();
 /** @type {Record<string, string | undefined>} */

@@ -91,7 +91,7 @@ function convert(kind, data, options) {
     throw numbered(error);
   }
   const buffer = toBuffer(concat(chunks));
-  return info ? { buffer, engine: Object.assign(new exports[kind[0]](options), { bytesWritten: codec.bytesRead }) } : buffer;
+  return info ? { buffer, engine: Object.assign(new (Reflect.get(exports, kind[0]))(options), { bytesWritten: codec.bytesRead }) } : buffer;
 }
 
 /** @param {(typeof KINDS)[number]} kind */

@@ -21,6 +21,7 @@ const [appendFile, writeFile] = [writer("appendFile", "a"), writer("writeFile", 
 
 /** @param {number} fd */
 function fileHandle(fd) {
+  /** @type {any} */
   const handle = {
     fd,
     ...Object.fromEntries(Object.entries(METHODS).map(([method, name]) => [method, async (/** @type {unknown[]} */ ...values) => calls[name](handle.fd, ...values)])),
