@@ -94,6 +94,17 @@ fn what_is_not_supported_says_so_when_it_is_used() {
 }
 
 #[test]
+fn what_packages_test_for_is_absent_but_can_be_imported() {
+    let t = Tenant::new();
+    let source = "import zlib, { createBrotliCompress } from 'node:zlib';
+      import { monitorEventLoopDelay } from 'node:perf_hooks';
+      const found = ['createBrotliCompress' in zlib, createBrotliCompress, monitorEventLoopDelay, 'createGzip' in zlib];
+      export default () => ({ status: 200, body: found.map(Boolean).join() });";
+    t.deploy("f", source, "");
+    assert_eq!(t.get("/f").ok(), "false,false,false,true");
+}
+
+#[test]
 fn a_worker_gets_a_request_and_must_return_a_response() {
     let t = Tenant::new();
     let source = "export default { greeting: 'hello', async fetch(request: Request, env: { WHO: string }) {
