@@ -71,27 +71,37 @@ class Response {
     return this.status(status);
   }
 
-  /** @param {string | Uint8Array} [whole] */
-  #start(whole) {
-    const headers = [];
+  /**
+   * @param {string | Uint8Array} start the first chunk of the body
+   * @param {boolean} isWhole
+   */
+  #start(start, isWhole) {
+    /** @type {string[]} */
+    let headers = [];
     for (const [name, values] of this.#headers) {
       if (typeof values === "string") headers.push(name, values);
       else for (const value of values) headers.push(name, value);
     }
-    if (whole === undefined) native.respond(this.#id, this.statusCode, headers);
-    else native.respond(this.#id, this.statusCode, headers, whole);
+    if (this.#headers.has("content-encoding") || (!isWhole && this.#headers.has("content-length"))) {
+      headers = require("../internal/content-encoding.js").withoutStale(headers, start);
+    }
+    if (isWhole) native.respond(this.#id, this.statusCode, headers, start);
+    else native.respond(this.#id, this.statusCode, headers);
     this.headersSent = true;
   }
 
   flushHeaders() {
-    if (!this.headersSent) this.#start();
+    // Only the body can show whether a copied Content-Encoding is right, so the head must wait for it.
+    const encoding = this.#headers.get("content-encoding");
+    if (!this.headersSent && !(encoding && require("../internal/content-encoding.js").mayBeCopied(encoding))) this.#start("", false);
   }
 
   /** @param {any} chunk @param {any} [encoding] @param {any} [callback] */
   write(chunk, encoding, callback = encoding) {
     const bytes = toBytes(chunk, encoding);
-    this.flushHeaders();
-    if (!native.write(this.#id, bytes) && this.writable) this.#close(["close"]);
+    if (bytes.length === 0) this.flushHeaders();
+    else if (!this.headersSent) this.#start(bytes, false);
+    if (this.headersSent && !native.write(this.#id, bytes) && this.writable) this.#close(["close"]);
     if (typeof callback === "function") queueMicrotask(callback);
     return this.writable;
   }
@@ -104,7 +114,7 @@ class Response {
       native.write(this.#id, bytes);
       native.finish(this.#id);
     } else {
-      this.#start(bytes);
+      this.#start(bytes, true);
     }
     this.writableEnded = true;
     this.#close(["finish", "close"]);

@@ -6,8 +6,10 @@ const native = require("./native.js");
 /** @type {Function} */
 let handler;
 let takesCallback = false;
-/** Used instead of `handler` under the Workers contract. @type {{ fetch: Function } | undefined} */
+/** Used instead of `handler` under the Workers contract. @type {import("./worker.js").Worker | undefined} */
 let worker;
+/** The head of the latest request. */
+let latestHead = "";
 
 /**
  * One request. Its head has one item on each line: the method, the URL, then alternating header names and values.
@@ -83,6 +85,8 @@ function conclude(result, exchange = latest) {
     if (!exchange.response) native.fail(exchange.id, `the function returned ${result}; return { status, body }`);
   } else if (result[Symbol.toStringTag] === "Response") {
     sendResponse(exchange.id, result);
+  } else if (!result.status && result.statusCode && !exchange.response) {
+    native.fail(exchange.id, "the function returned { statusCode }, as for AWS Lambda; return { status, body }");
   } else {
     send(exchange, result.status, result.body, result.headers);
   }
@@ -105,6 +109,7 @@ function sendResponse(id, response) {
  * @param {string | undefined} json
  */
 function dispatch(id, head, bodyType, json) {
+  latestHead = head;
   if (worker) return callWorker(worker, id, head, bodyType !== undefined);
   const exchange = { id, head, json };
   if (bodyType) {
@@ -119,7 +124,7 @@ function dispatch(id, head, bodyType, json) {
 }
 
 /**
- * @param {{ fetch: Function }} target
+ * @param {import("./worker.js").Worker} target
  * @param {number} id
  * @param {string} head
  * @param {boolean} hasBody
@@ -160,9 +165,15 @@ function adopt(exports, names) {
   const found = names.map((name) => (name === "default" ? byDefault : (exports?.[name] ?? byDefault?.[name])));
   handler = found.find((candidate) => typeof candidate === "function");
   takesCallback = handler?.length > 1;
-  if (handler) return undefined;
-  worker = [...found, names.includes("default") && exports].find((candidate) => typeof candidate?.fetch === "function");
+  // Most handlers need no closer look. Only a class has a prototype that cannot be replaced.
+  const isDoubtful = handler && (takesCallback || Object.getOwnPropertyDescriptor(handler, "prototype")?.writable === false);
+  const refusal = isDoubtful && require("./foreign-handlers.js")(handler);
+  if (handler && !refusal) return undefined;
+  const candidates = handler ? [handler] : [...found, names.includes("default") && exports];
+  worker = candidates.find((candidate) => typeof candidate?.fetch === "function") ?? candidates.find((candidate) => typeof candidate?.scheduled === "function");
   if (worker) return void require("./worker.js");
+  const foreign = refusal || [...candidates, exports].map(require("./foreign-handlers.js")).find(Boolean);
+  if (foreign) return foreign;
 
   const functions = Object.keys(exports ?? {}).filter((name) => typeof exports[name] === "function");
   const wanted = names[0] === "default" ? "the file's default export is not a function" : `the file exports no function named ${names[0]}`;
@@ -187,7 +198,8 @@ function fail(id, thrown) {
   const description = describe(thrown);
   const cause = thrown?.cause === undefined ? "" : `\nCaused by: ${describe(thrown.cause)}`;
   native.print(2, `${description}${cause}\n`);
-  native.fail(id, `the function threw ${description.split("\n", 2).join(" ").replace(/ +at /, " at ")}`);
+  const hint = takesCallback && thrown instanceof TypeError ? "; note that it is called with (context, callback), not (req, res)" : "";
+  native.fail(id, `the function threw ${description.split("\n", 2).join(" ").replace(/ +at /, " at ")}${hint}`);
 }
 
 /** @param {unknown} reason */
@@ -195,4 +207,7 @@ function unhandledRejection(reason) {
   native.print(2, `Unhandled rejection: ${describe(reason)}\n`);
 }
 
-module.exports = { adopt, conclude, describe, dispatch, fail, follow, loadAhead, unhandledRejection };
+/** Returns the Host header of the request that is being served. */
+const incomingHost = () => latestHead.split("\n", 4)[3];
+
+module.exports = { adopt, conclude, describe, dispatch, fail, follow, incomingHost, loadAhead, unhandledRejection };

@@ -21,11 +21,13 @@ class Outgoing {
    * @param {string} method
    * @param {URL} url
    * @param {string} path
-   * @param {string[]} headers names and values by turns
+   * @param {string[]} headers names in lower case and values, by turns
    * @param {boolean} hasBody
    */
   constructor(method, url, path, headers, hasBody) {
-    const handles = outgoing.send(method, url.origin, path, headers, hasBody);
+    // Scission writes the Host header from the URL, unless it is given another.
+    const host = headers.findIndex((name, index) => index % 2 === 0 && name === "host" && headers[index + 1] === url.host);
+    const handles = outgoing.send(method, url.origin, path, host < 0 ? headers : headers.toSpliced(host, 2), hasBody);
     this.#url = url;
     [this.#responseHandle, this.#bodyHandle = 0] = handles;
     this.#closers = handles.map((handle) => outgoing.closer(handle));

@@ -1,4 +1,4 @@
-// The Workers contract: a handler that takes a Request, and returns a Response.
+// The Workers contract: `fetch` takes a Request and returns a Response, and `scheduled` is for timers.
 "use strict";
 
 const native = require("./native.js");
@@ -9,16 +9,34 @@ const { Response } = require("../web/response.js");
 
 const { linger } = native.group("io");
 
+/** @typedef {{ fetch?: Function, scheduled?: Function }} Worker */
+
 /** @type {Record<string, string> | undefined} */
 let variables;
 
 /**
  * @param {number} id
- * @param {import("./chunks.js").Source} source
+ * @param {number} status
+ * @param {string[]} headers
+ * @param {import("../web/body.js").Source} source
+ * @param {InstanceType<typeof Request>} [request]
  */
-async function pour(id, source) {
-  for (let chunk; (chunk = await source.next()); ) {
-    if (!native.write(id, chunk)) return source.cancel(new Error("The caller has gone"));
+async function pour(id, status, headers, source, request) {
+  /** @type {Uint8Array | null | undefined} */
+  let chunk;
+  if (headers.includes("content-encoding") || headers.includes("content-length")) {
+    const { mayBeCopied, withoutStale } = require("./content-encoding.js");
+    // Only the body can show whether the header is right, so the head must wait for it.
+    const needsChunk = !source.isDecoded && mayBeCopied(headers[headers.indexOf("content-encoding") + 1]);
+    if (needsChunk) do chunk = await source.next(); while (chunk?.length === 0);
+    headers = withoutStale(headers, chunk ?? "", source.isDecoded);
+  }
+  native.respond(id, status, headers);
+  if (chunk === undefined) chunk = await source.next();
+  for (; chunk; chunk = await source.next()) {
+    if (native.write(id, chunk)) continue;
+    if (request) Request.abandon(request);
+    return source.cancel(new Error("The caller has gone"));
   }
   native.finish(id);
 }
@@ -26,16 +44,19 @@ async function pour(id, source) {
 /**
  * @param {number} id
  * @param {any} response
+ * @param {InstanceType<typeof Request>} [request]
+ * @returns {Promise<void> | void}
  */
-function send(id, response) {
+function send(id, response, request) {
+  // Some packages have a Response class of their own.
+  if (!(response instanceof Response) && typeof response?.arrayBuffer === "function" && response.status) {
+    response = new Response([204, 205, 304].includes(response.status) ? null : response.body, response);
+  }
   if (!(response instanceof Response)) return native.fail(id, `the fetch handler returned ${response === null ? null : typeof response}; return a Response`);
   const content = Body.take(response) ?? "";
   const headers = Headers.flatten(response.headers);
-  if (typeof content === "string" || content instanceof Uint8Array) return native.respond(id, response.status, headers, content);
-  // A response that fetch has decoded still has the headers of what was sent.
-  const stale = Body.isDecoded(content) ? ["content-encoding", "content-length"] : [];
-  native.respond(id, response.status, headers.filter((_, index) => !stale.includes(headers[index - (index % 2)])));
-  return pour(id, content);
+  if (typeof content !== "string" && !(content instanceof Uint8Array)) return pour(id, response.status, headers, content, request);
+  return native.respond(id, response.status, headers.includes("content-encoding") ? require("./content-encoding.js").withoutStale(headers, content) : headers, content);
 }
 
 /** @param {number} id */
@@ -50,7 +71,28 @@ const contextOf = (id) => ({
 });
 
 /**
- * @param {{ fetch: Function }} worker
+ * A timer's run lasts until the work given to `waitUntil` has ended, and fails if any of it fails.
+ * @param {Worker} worker
+ * @param {number} id
+ * @param {InstanceType<typeof Headers>} headers
+ */
+async function runScheduled(worker, id, headers) {
+  const scheduledTime = Number(headers.get("x-fission-timer-time") ?? Date.now());
+  const controller = { type: "scheduled", cron: headers.get("x-fission-timer-cron") ?? "", scheduledTime, noRetry() {} };
+  /** @type {Promise<unknown>[]} */
+  const pending = [];
+  /** @type {unknown[]} */
+  const failures = [];
+  /** @param {unknown} work */
+  const waitUntil = (work) => void pending.push(Promise.resolve(work).catch((error) => failures.push(error)));
+  waitUntil(Promise.try(() => worker.scheduled?.(controller, variables, { ...contextOf(id), waitUntil })));
+  for (const work of pending) await work;
+  if (failures.length > 0) throw failures[0];
+  native.respond(id, 200, [], "");
+}
+
+/**
+ * @param {Worker} worker
  * @param {number} id
  * @param {string} head
  * @param {boolean} hasBody
@@ -62,7 +104,9 @@ async function serve(worker, id, head, hasBody) {
   const body = hasBody && method !== "GET" && method !== "HEAD" ? { next: () => require("./chunks.js").nextChunk(native.body(id)), cancel() {} } : null;
   const request = Request.incoming(method, `${scheme}://${host}${url}`, Headers.ofLines(headers), body);
   variables ??= Object.fromEntries(native.group("process").variables());
-  return send(id, await worker.fetch(request, variables, contextOf(id)));
+  if (worker.scheduled && headers.includes("\nx-fission-timer-name\n") && request.headers.has("x-fission-timer-name")) return runScheduled(worker, id, request.headers);
+  if (!worker.fetch) return native.fail(id, "the export has only a scheduled method, which timers call; add a fetch method to answer requests");
+  return send(id, await worker.fetch(request, variables, contextOf(id)), request);
 }
 
 module.exports = { send, serve };

@@ -5,7 +5,7 @@
 const { Headers } = require("./headers.js");
 
 /**
- * @typedef {import("../internal/chunks.js").Source & { isDecoded?: boolean }} Source
+ * @typedef {import("../internal/chunks.js").Source & { isDecoded?: boolean, isBorrowed?: boolean }} Source
  * @typedef {string | Uint8Array<ArrayBuffer> | Source} Content
  */
 
@@ -19,6 +19,7 @@ const unread = new WeakMap();
  * @returns {Source}
  */
 const sourceOf = (iterator) => ({
+  isBorrowed: true,
   async next() {
     const { done, value } = await iterator.next();
     return done ? null : bytes().toBytes(value, undefined, "chunk");
@@ -39,8 +40,8 @@ function streamOf(content) {
       let chunk;
       do chunk = await source.next();
       while (chunk?.length === 0);
-      // A byte stream detaches each chunk's buffer, so give it a copy of stored bytes.
-      if (chunk) return controller.enqueue(content instanceof Uint8Array ? chunk.slice() : chunk);
+      // A byte stream detaches each chunk's buffer, so give it a copy of bytes that others may hold.
+      if (chunk) return controller.enqueue(source.isBorrowed && typeof content !== "string" ? chunk.slice() : chunk);
       controller.close();
       controller.byobRequest?.respond(0);
     },
@@ -115,11 +116,6 @@ class Body {
     return body.#content === null;
   }
 
-  /** @param {Source} source */
-  static isDecoded(source) {
-    return source.isDecoded === true;
-  }
-
   /**
    * Consumes the body.
    * @param {Body} body
@@ -177,7 +173,7 @@ class Body {
 
   async #text() {
     const whole = await this.#whole();
-    return typeof whole === "string" ? whole.toWellFormed() : bytes().toText(whole);
+    return typeof whole === "string" ? (whole[0] === "\ufeff" ? whole.slice(1) : whole).toWellFormed() : bytes().toText(whole);
   }
 
   async bytes() {

@@ -1,7 +1,7 @@
 // fetch. Each redirect is a new request to the host, which checks it against --allow-host.
 "use strict";
 
-const { encode, toBytes } = require("../internal/bytes.js");
+const { decode, encode, toBytes } = require("../internal/bytes.js");
 const Outgoing = require("../internal/outgoing.js");
 const { Body } = require("./body.js");
 const { Headers } = require("./headers.js");
@@ -13,9 +13,7 @@ const { BODILESS_STATUSES, REDIRECT_STATUSES, Response } = require("./response.j
 const MAX_REDIRECTS = 20;
 const DEFAULT_HEADERS = { accept: "*/*", "accept-encoding": "gzip, deflate", "user-agent": "node" };
 const BODY_HEADERS = ["content-encoding", "content-language", "content-length", "content-location", "content-type"];
-const CREDENTIAL_HEADERS = ["authorization", "cookie"];
-/** @type {Record<string, "gzip" | "any-deflate" | "brotli" | undefined>} */
-const FORMATS = { gzip: "gzip", "x-gzip": "gzip", deflate: "any-deflate", br: "brotli" };
+const ORIGIN_HEADERS = ["authorization", "cookie", "host"];
 
 /**
  * Builds the error as Node words it. The message also says if the host denied the request, because users often see only
@@ -36,16 +34,28 @@ async function upload(outgoing, body) {
 
 /**
  * @param {Source} source
- * @param {string} encoding
+ * @param {"gzip" | "any-deflate" | "brotli"} format
  * @returns {Source}
  */
-function decoded(source, encoding) {
-  const codec = new (require("../internal/compression.js"))(FORMATS[encoding] ?? "gzip");
+function decoded(source, format) {
+  const codec = new (require("../internal/compression.js"))(format);
   async function* chunks() {
     for (let chunk; (chunk = await source.next()); ) yield* codec.push(chunk);
   }
   const iterator = chunks();
   return { next: async () => (await iterator.next()).value ?? null, cancel: source.cancel, isDecoded: true };
+}
+
+/**
+ * @param {Source} source
+ * @param {InstanceType<typeof Headers>} headers
+ */
+function plainBody(source, headers) {
+  if (!headers.has("content-encoding")) return source;
+  const { formatsOf, noteDecoded } = require("../internal/content-encoding.js");
+  const formats = formatsOf(headers.get("content-encoding"));
+  noteDecoded(formats, headers.get("content-length"));
+  return formats.reduceRight(decoded, source);
 }
 
 /**
@@ -105,25 +115,36 @@ function ofDataUrl(url) {
 async function fetch(input, init = undefined) {
   const request = new Request(input, init);
   if (request.url.startsWith("data:")) return ofDataUrl(request.url);
-  const { signal, redirect } = Request.optionsOf(request);
+  if (init?.dispatcher) throw require("../internal/errors.js").unsupported("fetch's dispatcher option", "Scission makes the connections, so remove it");
+  const { signal, settings } = Request.optionsOf(request);
+  const { redirect, cache, referrer, integrity } = settings;
   const content = Body.take(request);
   let [method, url, body] = [request.method, new URL(request.url), typeof content === "string" ? toBytes(content) : content];
   const { headers } = request;
+  // A proxy that copies its request's headers does not mean to send its own name.
+  if (headers.has("host") && headers.get("host") === require("../internal/contract.js").incomingHost()) headers.delete("host");
+  if (cache !== "default") require("./fetch-options.js").addCacheHeaders(headers, cache);
+  if (headers.has("range") && !headers.has("accept-encoding")) headers.set("accept-encoding", "identity");
   for (const [name, value] of Object.entries(DEFAULT_HEADERS)) if (!headers.has(name)) headers.set(name, value);
 
   for (let redirects = 0; ; redirects++) {
+    if (referrer !== "about:client") require("./fetch-options.js").setReferrer(headers, url, referrer, settings.referrerPolicy);
     const { status, headers: received, source } = await exchange(method, url, headers, body, signal);
     const location = REDIRECT_STATUSES.includes(status) && redirect !== "manual" ? received.get("location") : null;
     if (location === null) {
       const isEmpty = method === "HEAD" || BODILESS_STATUSES.includes(status);
       if (isEmpty) source.cancel();
-      const encodings = received.get("content-encoding")?.toLowerCase().split(/\s*,\s*/) ?? [];
-      const plain = encodings.every((encoding) => Object.hasOwn(FORMATS, encoding)) ? encodings.reduceRight(decoded, source) : source;
-      return Response.received(status, received, isEmpty ? null : plain, { type: "basic", url: url.href.split("#")[0], redirected: redirects > 0 });
+      const origin = { type: "basic", url: url.href.split("#")[0], redirected: redirects > 0 };
+      const response = Response.received(status, received, isEmpty ? null : plainBody(source, received), origin);
+      if (!integrity) return response;
+      const bytes = await response.bytes();
+      if (!require("./fetch-options.js").hasIntegrity(bytes, integrity)) throw failure(new Error("integrity mismatch"));
+      return Response.received(status, received, bytes, origin);
     }
 
     source.cancel();
-    const next = URL.parse(location, url.href);
+    // Servers that do not percent-encode a location write it in UTF-8.
+    const next = URL.parse(decode(encode(location, "latin1"), "utf8"), url.href);
     if (redirect === "error" || !next) throw failure(new Error("unexpected redirect"));
     if (redirects === MAX_REDIRECTS) throw failure(new Error("redirect count exceeded"));
     if (status === 303 ? method !== "HEAD" : status < 303 && method === "POST") {
@@ -131,7 +152,7 @@ async function fetch(input, init = undefined) {
       for (const name of BODY_HEADERS) headers.delete(name);
     }
     if (body && !(body instanceof Uint8Array)) throw failure(new Error("a streamed body cannot be sent again after a redirect"));
-    if (next.origin !== url.origin) for (const name of CREDENTIAL_HEADERS) headers.delete(name);
+    if (next.origin !== url.origin) for (const name of ORIGIN_HEADERS) headers.delete(name);
     url = next;
   }
 }

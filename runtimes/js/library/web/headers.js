@@ -2,6 +2,9 @@
 "use strict";
 
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+/** A value has one byte for each character, and no line break or NUL. */
+// oxlint-disable-next-line no-control-regex
+const VALUE = /^[^\0\n\r\u0100-\uffff]*$/;
 const PADDING = /^[\t\n\r ]+|[\t\n\r ]+$/g;
 
 /** @param {unknown} name */
@@ -11,13 +14,19 @@ function checkedName(name) {
   return text.toLowerCase();
 }
 
-/** @param {unknown} value */
-function checkedValue(value) {
+/** @param {string} name @param {unknown} value */
+function checkedValue(name, value) {
   let text = String(value);
   if (text.trim() !== text) text = text.replace(PADDING, "");
-  if (text.includes("\n") || text.includes("\r") || text.includes("\0")) throw new TypeError(`Headers: ${JSON.stringify(text)} is an invalid header value.`);
-  return text;
+  if (VALUE.test(text) || isRouteText(name, text)) return text;
+  throw new TypeError(`Headers: ${JSON.stringify(text)} is an invalid header value; it must be one line of Latin-1, so percent-encode other text.`);
 }
+
+/**
+ * The router's own headers hold any text, and code that copies a request's headers must be able to copy them too.
+ * @type {(name: string, value: string) => boolean}
+ */
+const isRouteText = (name, value) => /^x-fission-/i.test(name) && !/[\n\r]/.test(value);
 
 class Headers {
   /** @type {Map<string, string[]>} */
@@ -35,7 +44,7 @@ class Headers {
     for (const entry of init[Symbol.iterator] ? init : Object.entries(init)) {
       const pair = typeof entry === "string" ? [] : [...entry];
       if (pair.length !== 2) throw new TypeError("Headers: each header must be a pair of a name and a value.");
-      this.#add(checkedName(pair[0]), checkedValue(pair[1]));
+      this.#add(checkedName(pair[0]), checkedValue(pair[0], pair[1]));
     }
   }
 
@@ -85,12 +94,12 @@ class Headers {
 
   /** @param {unknown} name @param {unknown} value */
   append(name, value) {
-    this.#add(checkedName(name), checkedValue(value));
+    this.#add(checkedName(name), checkedValue(String(name), value));
   }
 
   /** @param {unknown} name @param {unknown} value */
   set(name, value) {
-    this.#map.set(checkedName(name), [checkedValue(value)]);
+    this.#map.set(checkedName(name), [checkedValue(String(name), value)]);
   }
 
   /** @param {unknown} name */
@@ -155,4 +164,4 @@ class Headers {
 /** @type {(name: string, values: string[]) => string} */
 const join = (name, values) => (values.length === 1 ? values[0] : values.join(name === "cookie" ? "; " : ", "));
 
-module.exports = { Headers, TOKEN };
+module.exports = { Headers, TOKEN, isRouteText };

@@ -5,7 +5,7 @@ const { Body } = require("./body.js");
 const { Headers, TOKEN } = require("./headers.js");
 
 const USUAL_METHODS = ["DELETE", "GET", "HEAD", "OPTIONS", "POST", "PUT"];
-/** Settings that only a browser acts on. They are stored because code reads them back. */
+/** As in Node, `credentials`, `keepalive` and `mode` are only stored. */
 const SETTINGS = { cache: "default", credentials: "same-origin", integrity: "", keepalive: false, mode: "cors", redirect: "follow", referrer: "about:client", referrerPolicy: "" };
 const TRUSTED = Symbol();
 
@@ -31,6 +31,8 @@ class Request extends Body {
   #settings = SETTINGS;
   /** @type {AbortSignal | undefined} */
   #signal;
+  /** @type {AbortController | undefined} */
+  #controller;
 
   /**
    * @param {any} input
@@ -48,6 +50,7 @@ class Request extends Body {
     /** @type {Record<string, any>} */
     const inherited = original ? original.#settings : SETTINGS;
     this.#settings = init ? Object.fromEntries(Object.keys(SETTINGS).map((name) => [name, init[name] ?? inherited[name]])) : inherited;
+    if (this.#signal && typeof this.#signal.aborted !== "boolean") throw new TypeError("Request: signal must be an AbortSignal");
     if (!["follow", "manual", "error"].includes(this.#settings.redirect)) throw new TypeError("Request: redirect must be follow, manual or error");
 
     const source = original && Body.isNull(this) ? original : this;
@@ -83,7 +86,15 @@ class Request extends Body {
 
   /** @param {Request} request */
   static optionsOf(request) {
-    return { signal: request.#signal, redirect: request.#settings.redirect };
+    return { signal: request.#signal, settings: request.#settings };
+  }
+
+  /**
+   * Aborts the signal of an incoming request whose caller has gone.
+   * @param {Request} request
+   */
+  static abandon(request) {
+    (request.#controller ??= new AbortController()).abort();
   }
 
   get url() {
@@ -95,7 +106,7 @@ class Request extends Body {
   }
 
   get signal() {
-    return (this.#signal ??= new AbortController().signal);
+    return (this.#signal ??= (this.#controller ??= new AbortController()).signal);
   }
 
   get duplex() {
