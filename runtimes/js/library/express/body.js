@@ -8,6 +8,8 @@ const native = require("../internal/native.js");
 const { decode, encode } = native.group("codec");
 const { readToEnd } = native.group("io");
 const UNITS = ["b", "kb", "mb", "gb"];
+/** The platform's default limit for a body, which sees only the compressed size. */
+const MAX_INFLATED_BYTES = 32 << 20;
 
 /** The platform's own limit applies unless the function sets this one. */
 const limit = (() => {
@@ -39,7 +41,7 @@ const withoutBom = (text) => (text[0] === "\ufeff" ? text.slice(1) : text);
  * @param {string} type
  * @param {any} error
  */
-const invalidBody = (type, error) => ({ status: 400, message: `The body is not valid ${type}: ${error.message}\n` });
+const invalidBody = (type, error) => ({ status: error instanceof RangeError ? 415 : 400, message: `The body is not valid ${type}: ${error.message}\n` });
 
 /** @param {string} text */
 function parseJson(text) {
@@ -54,8 +56,29 @@ function parseJson(text) {
  * @param {string} parameters
  */
 function textOf(bytes, parameters) {
-  const isLatin = parameters.includes("8859-1") || parameters.includes("latin1");
-  return withoutBom(decode(bytes, isLatin ? "latin1" : "utf8"));
+  const charset = parameters.includes("charset") && /charset="?([^\s";]+)/.exec(parameters)?.[1];
+  if (!charset || charset === "utf-8") return withoutBom(decode(bytes, "utf8"));
+  // TextDecoder takes these two names for Windows-1252, and UTF-16 for little-endian whatever its mark says.
+  if (charset === "iso-8859-1" || charset === "latin1") return decode(bytes, "latin1");
+  return new TextDecoder(charset === "utf-16" && bytes[0] === 0xfe ? "utf-16be" : charset).decode(bytes);
+}
+
+/**
+ * Decodes a compressed body. It stops once the result is over the limit.
+ * @param {Uint8Array} bytes
+ * @param {string} encoding
+ */
+function inflated(bytes, encoding) {
+  const [format, ...others] = require("../internal/content-encoding.js").formatsOf(encoding);
+  if (!format || others.length > 0) throw new RangeError(`the content encoding ${encoding} is not supported`);
+  const codec = new (require("../internal/compression.js"))(format);
+  const chunks = [];
+  let length = 0;
+  for (const chunk of codec.push(bytes)) {
+    if ((length += chunk.length) > Math.min(limit, MAX_INFLATED_BYTES)) return undefined;
+    chunks.push(chunk);
+  }
+  return require("../internal/bytes.js").concat([...chunks, ...codec.end()]);
 }
 
 /** @param {Exchange} exchange */
@@ -85,10 +108,13 @@ function parse(exchange, contentType) {
   const isForm = type === "application/x-www-form-urlencoded";
   if (!isJson && !isForm && type !== "application/octet-stream" && !type.startsWith("text/")) return undefined;
 
-  const bytes = bytesOf(exchange);
-  if (bytes.length > limit) return { status: 413, message: "The body is larger than the function's BODY_PARSER_LIMIT.\n" };
+  const sent = bytesOf(exchange);
+  const encoding = exchange.head.includes("\ncontent-encoding\n") && require("../internal/headers.js")(exchange.head.split("\n").slice(2))["content-encoding"];
   try {
-    if (type === "application/octet-stream") exchange.body = bufferOf(exchange);
+    const bytes = encoding && encoding.toLowerCase() !== "identity" ? inflated(sent, encoding) : sent;
+    if (!bytes) return { status: 413, message: "The body is too large once it is decompressed.\n" };
+    if (bytes.length > limit) return { status: 413, message: "The body is larger than the function's BODY_PARSER_LIMIT.\n" };
+    if (type === "application/octet-stream") exchange.body = Buffer.from(bytes.buffer);
     else if (isJson) exchange.body = parseJson(textOf(bytes, parameters));
     else if (isForm) exchange.body = parseForm(textOf(bytes, parameters), {});
     else exchange.body = textOf(bytes, parameters);

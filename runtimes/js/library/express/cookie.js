@@ -3,8 +3,12 @@
 
 /**
  * @typedef {{ maxAge?: number, expires?: Date, domain?: string, path?: string, httpOnly?: boolean,
- *   secure?: boolean, partitioned?: boolean, sameSite?: boolean | string, encode?: (value: string) => string }} Options
+ *   secure?: boolean, partitioned?: boolean, signed?: boolean, priority?: string,
+ *   sameSite?: boolean | string, encode?: (value: string) => string }} Options
  */
+
+/** @param {string} word */
+const capitalized = (word) => word[0].toUpperCase() + word.slice(1).toLowerCase();
 
 /**
  * @param {string} name
@@ -12,7 +16,10 @@
  * @param {Options} options
  */
 module.exports = function serializeCookie(name, value, options) {
-  const { maxAge, domain, path = "/", sameSite, encode = encodeURIComponent } = options;
+  const { domain, priority, sameSite, encode = encodeURIComponent } = options;
+  const [path, maxAge] = [options.path ?? "/", options.maxAge == null ? undefined : Number(options.maxAge)];
+  if (options.signed) throw require("../internal/errors.js").unsupported("A signed cookie", "sign the value yourself, as with the cookie-signature package");
+  if (Number.isNaN(maxAge) || Number.isNaN(options.expires?.getTime())) throw new TypeError(`The cookie ${name} has an invalid maxAge or expires`);
   if (!/^[!#-:<>-~]+$/.test(name) || /[;\s]/.test(`${domain ?? ""}${path}`)) throw new TypeError(`The cookie ${name} has an invalid name, domain or path`);
   const expires = maxAge == null ? options.expires : new Date(Date.now() + maxAge);
   const site = sameSite === true ? "strict" : sameSite;
@@ -25,7 +32,8 @@ module.exports = function serializeCookie(name, value, options) {
     options.httpOnly && "HttpOnly",
     options.secure && "Secure",
     options.partitioned && "Partitioned",
-    site && `SameSite=${site[0].toUpperCase()}${site.slice(1).toLowerCase()}`,
+    priority && `Priority=${capitalized(priority)}`,
+    site && `SameSite=${capitalized(site)}`,
   ]
     .filter(Boolean)
     .join("; ");

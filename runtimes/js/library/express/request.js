@@ -108,7 +108,7 @@ class Request {
 
   /** @param {...(string | string[])} types */
   is(...types) {
-    return require("./media.js").is(this.headers, types.flat());
+    return require("./media.js").is(this.headers, types.flat(), this.method !== "GET" && this.method !== "HEAD");
   }
 
   /** @param {...(string | string[])} types */

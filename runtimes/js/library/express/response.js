@@ -10,6 +10,14 @@ function toBytes(chunk, encoding) {
   throw new TypeError("A response's chunk must be a string, a Buffer or a Uint8Array");
 }
 
+/** @param {string} file */
+function disposition(file) {
+  const name = file.slice(file.lastIndexOf("/") + 1);
+  const quoted = `filename="${name.replace(/[^ -~]/g, "?").replace(/["\\]/g, "\\$&")}"`;
+  const encoded = encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
+  return `attachment; ${quoted}${/[^ -~]/.test(name) ? `; filename*=UTF-8''${encoded}` : ""}`;
+}
+
 class Response {
   #id;
   #context;
@@ -51,6 +59,15 @@ class Response {
     return this.#headers.get(name.toLowerCase());
   }
 
+  /** @param {string} name @param {any} value */
+  appendHeader(name, value) {
+    return this.setHeader(name, this.hasHeader(name) ? [this.getHeader(name), value].flat() : value);
+  }
+
+  getHeaderNames() {
+    return [...this.#headers.keys()];
+  }
+
   getHeaders() {
     return Object.fromEntries(this.#headers);
   }
@@ -67,7 +84,9 @@ class Response {
 
   /** @param {number} status @param {any} [reason] @param {Record<string, any>} [headers] */
   writeHead(status, reason, headers = typeof reason === "object" ? reason : {}) {
-    for (const name of Object.keys(headers)) this.setHeader(name, headers[name]);
+    const flat = Array.isArray(headers) && !Array.isArray(headers[0]) ? headers : (Array.isArray(headers) ? headers : Object.entries(headers ?? {})).flat();
+    for (let index = 0; index < flat.length; index += 2) this.removeHeader(flat[index]);
+    for (let index = 0; index < flat.length; index += 2) this.appendHeader(flat[index], flat[index + 1]);
     return this.status(status);
   }
 
@@ -183,18 +202,17 @@ class Response {
     return this.type(type);
   }
 
-  /** @param {string} field */
+  /** @param {string | string[]} field */
   vary(field) {
-    return this.set("vary", [this.getHeader("vary") ?? [], field].flat().join(", "));
+    const all = [this.getHeader("vary") ?? [], field].flat().join().trim().split(/\s*,\s*/);
+    const distinct = all.filter((name, index) => all.findIndex((other) => other.toLowerCase() === name.toLowerCase()) === index);
+    return this.set("vary", all.includes("*") ? "*" : distinct.join(", "));
   }
 
   /** @param {string} [filename] */
   attachment(filename) {
     if (filename === undefined) return this.set("content-disposition", "attachment");
-    const name = filename.slice(filename.lastIndexOf("/") + 1);
-    const quoted = `filename="${name.replace(/[^ -~]/g, "?").replace(/["\\]/g, "\\$&")}"`;
-    const encoded = /[^ -~]/.test(name) ? `; filename*=UTF-8''${encodeURIComponent(name)}` : "";
-    return this.type(name).set("content-disposition", `attachment; ${quoted}${encoded}`);
+    return this.type(filename.slice(filename.lastIndexOf("/") + 1)).set("content-disposition", disposition(filename));
   }
 
   /** @param {string} name @param {unknown} value @param {import("./cookie.js").Options} [options] */
@@ -209,7 +227,7 @@ class Response {
 
   /** @param {string} url */
   location(url) {
-    return this.set("location", String(url).replace(/[^!#-;=?-_a-z|~]+/g, encodeURI));
+    return this.set("location", String(url).toWellFormed().replace(/[^!#-;=?-_a-z|~]+|%(?=[^\dA-Fa-f]|.[^\dA-Fa-f]|$)/g, encodeURI));
   }
 
   /** @param {number | string} status @param {string} [url] */
@@ -218,9 +236,9 @@ class Response {
     return this.type("text/plain").send(`${this.#statusText()}. Redirecting to ${this.get("location")}`);
   }
 
-  /** @param {Record<string, string>} links by relation */
+  /** @param {Record<string, string | string[]>} links by relation */
   links(links) {
-    const all = Object.entries(links).map(([relation, url]) => `<${url}>; rel="${relation}"`);
+    const all = Object.entries(links).flatMap(([relation, urls]) => [urls].flat().map((url) => `<${url}>; rel="${relation}"`));
     return this.set("link", [this.getHeader("link") ?? [], all].flat().join(", "));
   }
 
@@ -234,21 +252,18 @@ class Response {
     return this;
   }
 
-  /** @param {string} file @param {{ root?: string, headers?: Record<string, string> }} [options] */
-  sendFile(file, { root, headers = {} } = {}) {
-    const [fs, path] = [require("../node/fs.js"), require("../node/path.js")];
-    if (!root && !path.isAbsolute(file)) throw new TypeError("path must be absolute or specify root to res.sendFile");
-    if (file.split("/").includes("..")) return this.sendStatus(403);
-    const full = path.join(root ?? "/", file);
-    const found = !path.basename(full).startsWith(".") && fs.statSync(full, { throwIfNoEntry: false });
-    if (!found || !found.isFile()) return this.sendStatus(404);
-    if (!this.hasHeader("content-type")) this.type(path.basename(full));
-    return this.set(headers).set("content-length", found.size).send(fs.createReadStream(full));
+  /** @param {string} file @param {any[]} rest options, a callback or both */
+  sendFile(file, ...rest) {
+    const [options, done] = ["object", "function"].map((kind) => rest.find((value) => typeof value === kind));
+    require("./send-file.js")(this, file, options ?? {}, done);
+    return this;
   }
 
-  /** @param {string} file */
-  download(file, filename = file) {
-    return this.attachment(filename).sendFile(require("../node/path.js").resolve(file));
+  /** @param {string} file @param {any[]} rest any of a name, options and a callback */
+  download(file, ...rest) {
+    const [name, options, done] = ["string", "object", "function"].map((kind) => rest.find((value) => value && typeof value === kind));
+    const headers = { ...options?.headers, "content-disposition": disposition(name ?? file) };
+    return this.sendFile(options?.root ? file : require("../node/path.js").resolve(file), { ...options, headers }, done);
   }
 
   /** @param {number} status */
@@ -268,6 +283,7 @@ class Response {
   /** @param {any} [body] */
   send(body) {
     if (body === undefined || body === null) return this.end();
+    if (this.statusCode === 205) return this.end();
     if (typeof body === "string") return this.#typed("text/html").#sendText(body);
     if (ArrayBuffer.isView(body)) return this.#typed("application/octet-stream").end(body);
     if (typeof body.pipe === "function") {

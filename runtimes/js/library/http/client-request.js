@@ -5,6 +5,7 @@ const { toBuffer, toBytes } = require("../internal/bytes.js");
 const { aborted, coded, unsupported } = require("../internal/errors.js");
 const Outgoing = require("../internal/outgoing.js");
 const EventEmitter = require("../node/events.js");
+const checkConnectionOptions = require("./connection-options.js");
 const { IncomingMessage, OutgoingMessage } = require("./messages.js");
 
 const BODILESS_METHODS = ["GET", "HEAD", "DELETE", "OPTIONS", "TRACE"];
@@ -47,6 +48,7 @@ class Socket extends EventEmitter {
 
 class ClientRequest extends OutgoingMessage {
   #url;
+  #skipsVerifying;
   /** @type {Outgoing | undefined} */
   #outgoing;
   #release = () => {};
@@ -58,24 +60,27 @@ class ClientRequest extends OutgoingMessage {
   /** @param {any} options @param {Function} [callback] */
   constructor(options, callback) {
     super();
-    if (options.socketPath) throw unsupported("A request to a socket's path");
+    if (typeof options === "string" || options instanceof URL) options = require("../node/url.js").urlToHttpOptions(new URL(options));
     this.protocol = options.protocol ?? "http:";
     this.host = options.hostname || options.host?.replace(/^([^:]*):\d+$/, "$1") || "localhost";
-    this.method = String(options.method ?? "GET").toUpperCase();
+    this.method = String(options.method || "GET").toUpperCase();
     this.path = options.path || "/";
     this.agent = options.agent;
+    this.#skipsVerifying = (this.agent?.options?.rejectUnauthorized ?? options.rejectUnauthorized) === false;
     if (/[^!-\xff]/.test(this.path)) throw coded(TypeError, "ERR_UNESCAPED_CHARACTERS", "Request path contains unescaped characters");
     const host = this.host.includes(":") && this.host[0] !== "[" ? `[${this.host}]` : this.host;
     this.#url = new URL(`${this.protocol}//${host}:${options.port || options.defaultPort || ""}`);
+    checkConnectionOptions(options, this.#url);
 
     const given = options.headers ?? {};
     const flat = Array.isArray(given) ? given.flat() : Object.entries(given).flat();
-    for (let index = 0; index < flat.length; index += 2) this.appendHeader(flat[index], flat[index + 1]);
+    for (let index = 0; index < flat.length; index += 2) this[Array.isArray(given) ? "appendHeader" : "setHeader"](flat[index], flat[index + 1]);
+    if (this.method === "CONNECT" || this.hasHeader("upgrade")) throw unsupported("A tunnel or an upgrade, as to WebSocket,", "a function has no sockets");
     if (options.auth && !this.hasHeader("authorization")) this.setHeader("Authorization", `Basic ${Buffer.from(options.auth).toString("base64")}`);
     if (!this.hasHeader("host")) this.setHeader("Host", this.#url.host);
 
     this.socket = this.connection = new Socket(this);
-    this.socket.on("timeout", () => this.emit("timeout")).setTimeout(options.timeout);
+    this.socket.on("timeout", () => this.emit("timeout")).setTimeout(options.timeout ?? this.agent?.options?.timeout);
     if (callback) this.once("response", callback);
     this.#heed(options.signal);
     process.nextTick(() => {
@@ -98,12 +103,21 @@ class ClientRequest extends OutgoingMessage {
     if (this.#outgoing) return this.#outgoing;
     if (!hasBody && !BODILESS_METHODS.includes(this.method)) this.setHeader("Content-Length", 0);
     const names = this.getHeaderNames().filter((name) => name !== "expect");
-    const headers = names.flatMap((name) => [this.getHeader(name)].flat().flatMap((value) => [name, String(value)]));
+    const headers = names.flatMap((name) => {
+      const values = [this.getHeader(name)].flat();
+      return name === "cookie" ? [name, values.join("; ")] : values.flatMap((value) => [name, String(value)]);
+    });
     this.#outgoing = new Outgoing(this.method, this.#url, this.path, headers, hasBody);
     this.headersSent = true;
     // Emit outside the promise, so that an exception in a listener is not mistaken for a failed request.
-    this.#outgoing.response().then((response) => process.nextTick(() => this.#receive(response)), (error) => this.destroy(error));
+    this.#outgoing.response().then((response) => process.nextTick(() => this.#receive(response)), (error) => this.#fail(error));
     return this.#outgoing;
+  }
+
+  /** @param {any} error */
+  #fail(error) {
+    if (error?.code === "EPROTO" && this.#skipsVerifying) error.message += "; certificates are checked even with rejectUnauthorized: false";
+    this.destroy(error);
   }
 
   /** @param {Awaited<ReturnType<Outgoing["response"]>>} response */

@@ -20,7 +20,6 @@ function clientFor(protocol, defaultPort) {
   Object.setPrototypeOf(Agent.prototype, EventEmitter.prototype);
   Agent.prototype.destroy = () => {};
   Agent.defaultMaxSockets = Infinity;
-  const globalAgent = Reflect.construct(Agent, []);
 
   /** @param {any[]} values a URL, options or both, and a callback */
   function request(...values) {
@@ -30,10 +29,12 @@ function clientFor(protocol, defaultPort) {
     if ((options.protocol ?? protocol) !== protocol) {
       throw require("../internal/errors.js").coded(TypeError, "ERR_INVALID_PROTOCOL", `Protocol "${options.protocol}" not supported. Expected "${protocol}"`);
     }
-    return new ClientRequest({ ...options, protocol, agent: options.agent ?? globalAgent }, callback);
+    return new ClientRequest({ ...options, protocol, agent: options.agent ?? client.globalAgent }, callback);
   }
 
-  return { Agent, globalAgent, request, get: (/** @type {any[]} */ ...values) => request(...values).end() };
+  /** @type {any} */
+  const client = { Agent, globalAgent: Reflect.construct(Agent, []), request, get: (/** @type {any[]} */ ...values) => request(...values).end() };
+  return client;
 }
 
 module.exports = { clientFor };

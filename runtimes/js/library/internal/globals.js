@@ -19,6 +19,25 @@ function lazily(names, load) {
 /** @type {(load: () => any) => (name: string) => unknown} */
 const from = (load) => (name) => load()[name];
 
+/**
+ * QuickJS ignores the locale and the options of these methods.
+ * @param {object} prototype
+ * @param {string[]} methods
+ */
+function localize(prototype, methods) {
+  for (const method of methods) {
+    /** @this {unknown} @param {unknown[]} values */
+    const value = function (...values) {
+      return require("../web/locale.js")(method, this, values);
+    };
+    Object.defineProperty(prototype, method, { value, writable: true, configurable: true });
+  }
+}
+
+for (const Kind of [Number, BigInt, Array, Object.getPrototypeOf(Uint8Array)]) localize(Kind.prototype, ["toLocaleString"]);
+localize(Date.prototype, ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]);
+localize(String.prototype, ["localeCompare", "toLocaleLowerCase", "toLocaleUpperCase"]);
+
 globalThis.global = globalThis;
 Math.random = require("./native.js").random;
 lazily(["console"], () => require("../node/console.js"));

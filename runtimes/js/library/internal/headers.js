@@ -2,7 +2,9 @@
 "use strict";
 
 /** Node keeps the first of these when one is sent twice. */
-const SINGLE = new Set(["authorization", "content-length", "content-type", "etag", "host", "location", "referer", "user-agent"]);
+const SINGLE = new Set(
+  "age authorization content-length content-type etag expires from host if-modified-since if-unmodified-since last-modified location max-forwards referer retry-after server user-agent".split(" "),
+);
 
 /** @param {string[]} lines names and values by turns */
 module.exports = function collectHeaders(lines) {

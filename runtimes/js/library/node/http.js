@@ -5,8 +5,7 @@ const { clientFor } = require("../http/client.js");
 const { ClientRequest } = require("../http/client-request.js");
 const { IncomingMessage, OutgoingMessage, validateHeaderName, validateHeaderValue } = require("../http/messages.js");
 
-module.exports = {
-  ...clientFor("http:", 80),
+module.exports = Object.assign(clientFor("http:", 80), {
   ClientRequest,
   IncomingMessage,
   OutgoingMessage,
@@ -14,4 +13,4 @@ module.exports = {
   maxHeaderSize: 16384,
   validateHeaderName,
   validateHeaderValue,
-};
+});

@@ -19,6 +19,7 @@ class Timeout {
   #id = 0;
   #number = 0;
   #held = true;
+  #isCleared = false;
 
   /**
    * @param {Function} callback
@@ -41,12 +42,14 @@ class Timeout {
   }
 
   refresh() {
+    if (this.#isCleared) return this;
     timers.cancel(this.#id);
     this.#id = timers.start(this.#run, this.#delay);
     return this.#hold(this.#held);
   }
 
   close() {
+    this.#isCleared = true;
     timers.cancel(this.#id);
     numbered.delete(this.#number);
     return this;
@@ -68,6 +71,10 @@ class Timeout {
   #hold(held) {
     timers.hold(this.#id, (this.#held = held));
     return this;
+  }
+
+  [Symbol.dispose]() {
+    this.close();
   }
 
   [Symbol.toPrimitive]() {

@@ -14,10 +14,12 @@ class Blob {
     bytesOf = (value) => (Object(value) === value && #bytes in value ? value.#bytes : undefined);
   }
 
-  /** @param {Iterable<any>} [parts] @param {{ type?: string }} [options] */
+  /** @param {Iterable<any>} [parts] @param {{ type?: string, endings?: string }} [options] */
   constructor(parts = [], options = undefined) {
     if (typeof parts !== "object") throw new TypeError("Blob: the parts must be a sequence");
-    this.#bytes = concat(Array.from(parts, (part) => bytesOf(part) ?? toBytes(isBinary(part) ? part : String(part))));
+    /** @param {unknown} part */
+    const textOf = (part) => (options?.endings === "native" ? String(part).replaceAll("\r\n", "\n") : String(part));
+    this.#bytes = concat(Array.from(parts, (part) => bytesOf(part) ?? toBytes(isBinary(part) ? part : textOf(part))));
     const type = String(options?.type ?? "");
     this.#type = /[^ -~]/.test(type) ? "" : type.toLowerCase();
   }

@@ -9,6 +9,8 @@ const primitives = require("../internal/native.js").group("crypto");
 const HASHES = { "SHA-1": 512, "SHA-256": 512, "SHA-384": 1024, "SHA-512": 1024 };
 const CIPHERS = ["AES-GCM", "AES-CBC"];
 const DERIVATIONS = ["PBKDF2", "HKDF"];
+/** @type {Record<string, string[]>} */
+const USAGES = { HMAC: ["sign", "verify"], AES: ["encrypt", "decrypt", "wrapKey", "unwrapKey"], PBKDF2: ["deriveKey", "deriveBits"], HKDF: ["deriveKey", "deriveBits"] };
 const MAX_RANDOM_BYTES = 65536;
 
 /** @type {WeakMap<object, Uint8Array<ArrayBuffer>>} */
@@ -43,10 +45,13 @@ class CryptoKey {
     const length = secret.length * 8;
     if (name === "HMAC" && length === 0) throw new DOMException("Zero-length key is not supported", "DataError");
     if (CIPHERS.includes(name) && length !== 128 && length !== 256) throw new DOMException("An AES key must have 128 or 256 bits", "DataError");
+    if (name === "HMAC" && (requested.length ?? length) !== length) throw new DOMException("Invalid key length", "DataError");
     this.extractable = Boolean(extractable);
     /** @type {any} */
     this.algorithm = name === "HMAC" ? { name, hash: { name: hashOf(hash) }, length } : CIPHERS.includes(name) ? { name, length } : { name };
-    this.usages = [...usages];
+    this.usages = [...new Set(usages)];
+    const allowed = USAGES[name.split("-")[0]];
+    if (this.usages.length === 0 || !this.usages.every((usage) => allowed.includes(usage))) throw new DOMException(`The usages of this key must be among ${allowed.join(", ")}`, "SyntaxError");
     secrets.set(this, secret);
   }
 
@@ -96,6 +101,7 @@ function cipher(requested, key, data, usage) {
 function derive(requested, key, bits, usage) {
   const algorithm = normalized(requested, DERIVATIONS);
   if (bits % 8 !== 0) throw new DOMException("length must be a multiple of 8", "OperationError");
+  if (bits === null || (algorithm.name === "PBKDF2" && !(algorithm.iterations >= 1))) throw new DOMException("length and iterations must be given", "OperationError");
   const [hash, secret, salt] = [hashOf(algorithm.hash), secretFor(key, algorithm, usage), view(algorithm.salt, "salt")];
   if (algorithm.name === "PBKDF2") return primitives.pbkdf2(hash, secret, salt, algorithm.iterations, bits / 8);
   return primitives.hkdf(hash, secret, salt, view(algorithm.info, "info"), bits / 8);
@@ -105,6 +111,21 @@ function derive(requested, key, bits, usage) {
 function bitsOf(algorithm) {
   const { name, length, hash } = normalized(algorithm, ["HMAC", ...CIPHERS]);
   return length ?? (name === "HMAC" ? HASHES[hashOf(hash)] : 0);
+}
+
+/** @param {CryptoKey} key */
+const jwkAlgorithmOf = ({ algorithm: { name, hash, length } }) => (name === "HMAC" ? `HS${hash.name.slice(4)}` : `A${length}${name.slice(4)}`);
+
+/**
+ * A JSON Web Key may limit what it is used for.
+ * @param {any} jwk
+ * @param {CryptoKey} key
+ */
+function checkLimits(jwk, key) {
+  const use = key.algorithm.name === "HMAC" ? "sig" : "enc";
+  const allows = { alg: (jwk.alg ?? jwkAlgorithmOf(key)) === jwkAlgorithmOf(key), use: (jwk.use ?? use) === use, ext: jwk.ext !== false || !key.extractable, key_ops: key.usages.every((usage) => jwk.key_ops?.includes(usage) ?? true) };
+  const [member] = Object.entries(allows).find(([, isAllowed]) => !isAllowed) ?? [];
+  if (member) throw new DOMException(`The JWK's "${member}" does not allow this use of the key`, "DataError");
 }
 
 /** @param {string} format */
@@ -124,7 +145,9 @@ class SubtleCrypto {
   /** @param {string} format @param {any} data @param {unknown} algorithm @param {boolean} extractable @param {string[]} usages */
   async importKey(format, data, algorithm, extractable, usages) {
     if (format !== "raw" && (format !== "jwk" || data?.kty !== "oct")) throw unknownFormat(data?.kty ? `${format} (${data.kty})` : format);
-    return new CryptoKey(format === "raw" ? view(data, "keyData").slice() : encode(data.k ?? "", "base64url"), algorithm, extractable, usages);
+    const key = new CryptoKey(format === "raw" ? view(data, "keyData").slice() : encode(data.k ?? "", "base64url"), algorithm, extractable, usages);
+    if (format === "jwk") checkLimits(data, key);
+    return key;
   }
 
   /** @param {string} format @param {CryptoKey} key */
@@ -133,9 +156,7 @@ class SubtleCrypto {
     if (!key.extractable) throw new DOMException("key is not extractable", "InvalidAccessError");
     if (format === "raw") return secret.slice().buffer;
     if (format !== "jwk") throw unknownFormat(format);
-    const { name, hash, length } = key.algorithm;
-    const alg = name === "HMAC" ? `HS${hash.name.slice(4)}` : `A${length}${name.slice(4)}`;
-    return { key_ops: key.usages, ext: true, kty: "oct", k: decode(secret, "base64url"), alg };
+    return { key_ops: key.usages, ext: true, kty: "oct", k: decode(secret, "base64url"), alg: jwkAlgorithmOf(key) };
   }
 
   /** @param {unknown} algorithm @param {CryptoKey} key @param {unknown} data */

@@ -6,6 +6,7 @@ let dispatching;
 
 class Event {
   #isStopped = false;
+  cancelBubble = false;
   defaultPrevented = false;
   /** @type {EventTarget | null} */
   target = null;
@@ -33,9 +34,16 @@ class Event {
     this.defaultPrevented ||= this.cancelable;
   }
 
-  stopPropagation() {}
+  get eventPhase() {
+    return this.currentTarget ? 2 : 0;
+  }
+
+  stopPropagation() {
+    this.cancelBubble = true;
+  }
 
   stopImmediatePropagation() {
+    this.cancelBubble = true;
     this.#isStopped = true;
   }
 
@@ -59,6 +67,7 @@ class MessageEvent extends Event {
     this.data = init?.data ?? null;
     this.origin = init?.origin ?? "";
     this.lastEventId = init?.lastEventId ?? "";
+    this.ports = [...(init?.ports ?? [])];
   }
 }
 

@@ -10,7 +10,10 @@ const { File, bytesOf } = require("./blob.js");
  * @returns {[string, string | File]}
  */
 function entry(name, value, filename) {
-  if (!bytesOf(value)) return [String(name), String(value)];
+  if (!bytesOf(value)) {
+    if (filename !== undefined || ["Blob", "File"].includes(value?.[Symbol.toStringTag])) throw new TypeError("A form's files must be the global Blob or File");
+    return [String(name), String(value)];
+  }
   const isNamed = value instanceof File && filename === undefined;
   return [String(name), isNamed ? value : new File([value], filename ?? "blob", value)];
 }

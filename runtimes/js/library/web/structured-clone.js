@@ -3,7 +3,7 @@
 
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
 const IMMUTABLE = ["Blob", "File", "CryptoKey", "KeyObject"];
-const UNCLONABLE = ["Promise", "WeakMap", "WeakSet", "WeakRef", "Generator", "Symbol", "ReadableStream", "WritableStream"];
+const UNCLONABLE = ["Promise", "WeakMap", "WeakSet", "WeakRef", "Generator", "Symbol", "ReadableStream", "WritableStream", "TransformStream", "MessagePort", "URL", "URLSearchParams"];
 
 /**
  * The copy, still without the values inside it.
@@ -13,6 +13,7 @@ const UNCLONABLE = ["Promise", "WeakMap", "WeakSet", "WeakRef", "Generator", "Sy
 function shell(value, clone) {
   if (Array.isArray(value)) return Object.assign([], { length: value.length });
   if (value instanceof ArrayBuffer) return value.slice(0);
+  if (value instanceof SharedArrayBuffer) return value;
   if (value instanceof DataView) return new DataView(clone(value.buffer), value.byteOffset, value.byteLength);
   if (ArrayBuffer.isView(value)) return new (Reflect.get(globalThis, Reflect.get(value, Symbol.toStringTag)))(clone(value.buffer), value.byteOffset, Reflect.get(value, "length"));
   if (value instanceof Date) return new Date(value.getTime());
@@ -46,8 +47,10 @@ function structuredClone(original, options = undefined) {
     else if (Array.isArray(copy) || copy.constructor === Object) for (const key of Object.keys(value)) copyProperty(key, true);
     return copy;
   }
+  const transferred = [...(options?.transfer ?? [])];
+  if (!transferred.every((item) => item instanceof ArrayBuffer)) throw new DOMException("Only an ArrayBuffer can be transferred in Scission's nodejs environment", "DataCloneError");
   const copy = clone(original);
-  for (const buffer of options?.transfer ?? []) buffer.transfer();
+  for (const buffer of transferred) buffer.transfer();
   return copy;
 }
 

@@ -33,7 +33,7 @@ class URLSearchParams {
       return;
     }
     this.#pairs = Array.from(init[Symbol.iterator] ? init : Object.entries(init), (/** @type {any} */ pair) => {
-      if (pair?.length !== 2) throw new TypeError("Each query pair must be an iterable [name, value] tuple");
+      if (typeof pair === "string" || pair?.length !== 2) throw new TypeError("Each query pair must be an iterable [name, value] tuple");
       return [String(pair[0]), String(pair[1])];
     });
   }
