@@ -234,3 +234,139 @@ fn the_usual_globals_work() {
     );
     assert_contains(&t.run("fn log --name f -d"), "stderr format has 2 Map(1) { 1 => { a: 2n } }");
 }
+
+#[test]
+fn a_copied_content_encoding_stays_only_on_a_compressed_body() {
+    let t = Tenant::new();
+    let shared = "const zlib = require('zlib'), text = 'plain words';
+      const packed = { gzip: zlib.gzipSync(text), deflate: zlib.deflateSync(text), br: Buffer.from('0b0580706c61696e20776f72647303', 'hex') };
+      const bodies = {
+        text: (up) => up.text(),
+        bytes: async (up) => Buffer.from(await up.arrayBuffer()),
+        stream: (up) => up.body,
+        piped: (up) => up.body.pipeThrough(new TransformStream()),
+        own: (_, coding) => packed[coding],
+        ownStream: (_, coding) => new Blob([packed[coding]]).stream(),
+      };
+      async function copy(url) {
+        const [how, coding] = url.split('/').slice(-2), up = await fetch(`http://origin.function.internal/${coding}`);
+        return { status: 200, headers: Object.fromEntries(up.headers), body: await bodies[how](up, coding) };
+      }";
+    for (name, export) in [
+        (
+            "origin",
+            "({ request: { path } }) =>
+              ({ status: 200, headers: { 'content-encoding': path.slice(1) }, body: packed[path.slice(1)] })",
+        ),
+        ("worker", "{ fetch: ({ url }) => copy(url).then((it) => new Response(it.body, it)) }"),
+        ("fission", "({ request }) => copy(request.url)"),
+    ] {
+        t.deploy(name, &format!("{shared}\nmodule.exports = {export};"), "");
+    }
+    for (name, coding) in
+        ["worker", "fission"].into_iter().flat_map(|name| ["gzip", "deflate", "br"].map(|coding| (name, coding)))
+    {
+        for how in ["text", "bytes", "stream", "piped"] {
+            let answer = t.get(&format!("/{name}/{how}/{coding}"));
+            assert_eq!(
+                (answer.header("content-encoding"), &*answer.text),
+                ("", "plain words"),
+                "{name} {how} {coding}"
+            );
+        }
+        let packed = t.get(&format!("/origin/{coding}")).bytes;
+        for how in ["own", "ownStream"] {
+            let answer = t.get(&format!("/{name}/{how}/{coding}"));
+            assert_eq!((answer.header("content-encoding"), &answer.bytes), (coding, &packed), "{name} {how} {coding}");
+        }
+    }
+}
+
+#[test]
+fn a_timer_calls_a_workers_scheduled_method() {
+    let t = Tenant::new();
+    let scheduled = "scheduled({ cron, scheduledTime }, env, context) {
+        context.waitUntil(new Promise((done) => setTimeout(done, 5)).then(() => {
+          if (env.FAIL) throw new Error('late failure');
+          console.log('ran', cron, scheduledTime > 1e12);
+        }));
+      }";
+    t.deploy("both", &format!("export default {{ fetch: () => new Response('site'), {scheduled} }}"), "");
+    t.deploy("only", &format!("export default {{ {scheduled} }}"), "-e FAIL=1");
+    t.run("timer create --function both --cron @yearly");
+    t.run("timer run --name both");
+    assert_contains(&t.run("fn log --name both"), "ran @yearly true");
+    assert_eq!(t.send("GET", "/both", &[("x-fission-timer-name", "both")], ()).ok(), "site");
+
+    t.run("timer create --function only --cron @yearly");
+    t.fail("timer run --name only", "failed: 500");
+    assert_eq!(t.get("/only").status, 500);
+    let log = t.run("fn log --name only");
+    assert_contains(&log, "late failure");
+    assert_contains(&log, "the export has only a scheduled method");
+}
+
+#[test]
+fn an_export_that_cannot_respond_fails_the_upload() {
+    let t = Tenant::new();
+    t.deploy("f", "module.exports = (req, res) => res(200, req.request.method)", "");
+    assert_eq!(t.get("/f").ok(), "GET");
+    for (export, kind) in [
+        ("class { fetch() {} }", "a class"),
+        ("Object.assign((req, res, next) => next(), { handle() {}, use() {} })", "an Express app"),
+        ("{ listen() {}, callback() {} }", "a server's app"),
+        ("(req, res) => { res.end(req.url) }", "a (req, res) handler"),
+        ("async (event, context) => ({ statusCode: 200, body: event.body })", "an AWS Lambda handler"),
+    ] {
+        t.write("f.js", format!("module.exports = {export}"));
+        assert_contains(
+            &t.fail("fn update --name f --code f.js", &format!("the export is {kind}")),
+            "{ status, body }",
+        );
+    }
+    t.write("f.js", "module.exports = Object.assign((req, res) => res.end(), { fetch: () => new Response('fetch') })");
+    t.run("fn update --name f --code f.js");
+    assert_eq!(t.get("/f").ok(), "fetch");
+}
+
+#[test]
+fn an_option_that_cannot_be_heeded_throws() {
+    let t = Tenant::new();
+    let uses = [
+        ("(1).toLocaleString('de')", "toLocaleString with the locale de"),
+        ("new Date().toLocaleDateString('en-US', { month: 'long' })", "toLocaleDateString with the option month"),
+        ("'日'.localeCompare('本')", "localeCompare with the character"),
+        ("'I'.toLocaleLowerCase('tr')", "toLocaleLowerCase with the locale tr"),
+        ("fetch('http://f.function.internal', { dispatcher: {} })", "fetch's dispatcher option"),
+        ("https.get('https://f.function.internal', { ca: 'pem' })", "The request option ca"),
+        ("https.get('https://f.function.internal', { agent: new https.Agent({ cert: 'pem' }) })", "option cert"),
+        ("https.get('https://f.function.internal', { agent: { connect() {} } })", "A proxy"),
+        ("https.get('https://f.function.internal', { headers: { upgrade: 'websocket' } })", "an upgrade"),
+        ("response.cookie('a', 'b', { signed: true })", "A signed cookie"),
+    ];
+    let source = format!(
+        "const https = require('https');
+        module.exports = async ({{ response }}) =>
+          ({{ status: 200, body: await Promise.all([{}].map((use) => use().catch(String))) }});",
+        uses.map(|(code, _)| format!("async () => {code}")).join(", ")
+    );
+    t.deploy("f", &source, "");
+    let messages = t.get("/f").json();
+    for (index, (_, part)) in uses.into_iter().enumerate() {
+        assert_contains(&messages[index].to_string(), part);
+    }
+}
+
+#[test]
+fn a_body_is_decompressed_and_decoded_by_its_charset() {
+    let t = Tenant::new();
+    t.deploy("f", "module.exports = ({ request }) => ({ status: 200, body: request.body })", "");
+    let deflated = b"\x78\x9c\x2b\xc8\x49\xcc\xcc\x53\x28\xcf\x2f\x4a\x29\x06\x00\x1a\x26\x04\x64";
+    let send = |coding: &str, body: &[u8]| {
+        t.send("POST", "/f", &[("content-type", "text/plain"), ("content-encoding", coding)], body)
+    };
+    assert_eq!(send("deflate", &deflated[..]).ok(), "plain words");
+    assert_eq!([send("deflate", &deflated[..9]).status, send("other", &deflated[..]).status], [400, 415]);
+    assert_eq!(t.post("/f", "text/plain; charset=windows-1252", &b"\x80"[..]).ok(), "€");
+    assert_eq!(t.post("/f", "text/plain; charset=other", "a").status, 415);
+}

@@ -39,6 +39,18 @@ class IncomingMessage extends Readable {
 
   _read() {}
 
+  get headersDistinct() {
+    /** @type {Record<string, string[]>} */
+    const distinct = Object.create(null);
+    for (let index = 0; index < this.rawHeaders.length; index += 2) (distinct[this.rawHeaders[index]] ??= []).push(this.rawHeaders[index + 1]);
+    return distinct;
+  }
+
+  // Some packages assign it on their own messages.
+  set headersDistinct(value) {
+    Object.defineProperty(this, "headersDistinct", { value, writable: true, configurable: true });
+  }
+
   /** @param {number} milliseconds @param {Function} [callback] */
   setTimeout(milliseconds, callback) {
     this.socket.setTimeout(milliseconds, callback);

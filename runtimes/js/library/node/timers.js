@@ -84,7 +84,7 @@ class Timeout {
 }
 
 /** @param {any} delay */
-const clamped = (delay) => (delay >= 1 && delay <= LONGEST_DELAY ? Number(delay) : 1);
+const clamped = (delay) => (delay >= 1 && delay <= LONGEST_DELAY ? Math.trunc(delay) : 1);
 
 /** @param {unknown} timer */
 const clear = (timer) => void (timer instanceof Timeout ? timer : numbered.get(Number(timer)))?.close();

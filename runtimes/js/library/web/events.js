@@ -146,6 +146,8 @@ class AbortSignal extends EventTarget {
 
   /** @param {number} milliseconds */
   static timeout(milliseconds) {
+    if (typeof milliseconds !== "number") throw require("../internal/errors.js").wrongType("delay", "of type number", milliseconds);
+    if (!(milliseconds >= 0)) throw require("../internal/errors.js").outOfRange(`The delay must be 0 or more. Received ${milliseconds}`);
     const signal = new AbortSignal();
     setTimeout(() => abort(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError")), milliseconds);
     return signal;

@@ -5,11 +5,13 @@ const { outOfRange, unsupported } = require("../internal/errors.js");
 
 /** Characters that differ by more than accent or case, in the order of Unicode's default collation. */
 const ORDER =
-  "\t\n\v\f\r _-–—,;:!¡?¿.·'‘’\"“”«»()[]{}§¶@*/\\&#%•`^°©®+±÷×<=>|~¢$£¥€0123456789abcdefghiıjklmnopqrstuvwxyzþαβγδεζηθικλμνξοπρστυφχψωабвгдђеєжѕзиійјклљмнњопрстћуфхцчџшщъыьэюя";
-/** Combining marks, in the same order: acute, grave, breve, circumflex, caron, ring, diaeresis and so on. */
-const ACCENTS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u030b\u0303\u0307\u0338\u0327\u0328\u0304\u0335\u0309\u031b\u0323\u0326";
-/** Letters that sort as others with a mark, but that normalization leaves whole. @type {Record<string, string | undefined>} */
-const STROKED = { ø: "o\u0338", ł: "l\u0335", đ: "d\u0335" };
+  "\t\n\v\f\r _-–—,;:!¡?¿.·'\"«»()[]{}§¶@*/\\&#%•`^°©®+±÷×<=>|~¢$£¥€0123456789abcdefghiıjklmnopqrstuvwxyzþαβγδεζηθικλμνξοπρστυφχψωабвгдђеєжзѕиійјклљмнњопрстћуфхцчџшщъыьэюя";
+/** Combining marks, in the same order: acute, grave, breve, circumflex, caron, ring and so on. The last two stand in for those of curly quotes. */
+const ACCENTS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u030b\u0303\u0307\u0338\u0327\u0328\u0304\u0335\u0309\u031b\u0323\u0326\u{e000}\u{e001}";
+/** Characters that sort as others with a mark, but that normalization leaves whole. @type {Record<string, string | undefined>} */
+const MARKED = { ø: "o\u0338", ł: "l\u0335", đ: "d\u0335", "‘": "'\u{e000}", "’": "'\u{e001}", "“": '"\u{e000}', "”": '"\u{e001}' };
+/** Letters that sort as two. @type {Record<string, string | undefined>} */
+const PAIRS = { ß: "ss", æ: "ae", œ: "oe" };
 const SENSITIVITIES = { base: [], accent: ["accents"], case: ["cases"], variant: ["accents", "cases"] };
 
 /** @type {(method: string, what: string) => Error} */
@@ -66,11 +68,16 @@ function unitsOf(text, isNumeric) {
   const units = [];
   for (const piece of text.normalize().match(isNumeric ? /\d+|[^]/gu : /[^]/gu) ?? []) {
     const lower = piece.toLowerCase();
+    const cases = lower !== piece;
+    if (PAIRS[lower]) {
+      units.push(...Array.from(PAIRS[lower], (letter, index) => ({ piece, rank: ORDER.indexOf(letter), value: 0, accents: index ? "" : String.fromCharCode(ACCENTS.length), cases })));
+      continue;
+    }
     const isNumber = isNumeric && piece[0] >= "0" && piece[0] <= "9";
-    const [base, ...marks] = isNumber ? "0" : ORDER.includes(lower) ? lower : (STROKED[lower] ?? lower.normalize("NFD"));
+    const [base, ...marks] = isNumber ? "0" : ORDER.includes(lower) ? lower : (MARKED[lower] ?? lower.normalize("NFD"));
     const accents = marks.map((mark) => ACCENTS.indexOf(mark));
-    const rank = accents.includes(-1) ? -1 : ORDER.indexOf(base);
-    units.push({ piece, rank, value: isNumber ? BigInt(piece) : 0, accents: String.fromCharCode(...accents), cases: lower !== piece });
+    const rank = accents.includes(-1) || (cases && lower.toUpperCase() !== piece && piece !== "İ") ? -1 : ORDER.indexOf(base);
+    units.push({ piece, rank, value: isNumber ? BigInt(piece) : 0, accents: String.fromCharCode(...accents), cases });
   }
   return units;
 }

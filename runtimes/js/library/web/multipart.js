@@ -1,7 +1,7 @@
 // FormData to a body, and back.
 "use strict";
 
-const { decode, toText } = require("../internal/bytes.js");
+const { decode, encode, toText } = require("../internal/bytes.js");
 const native = require("../internal/native.js");
 const { Blob, File, bytesOf } = require("./blob.js");
 const { FormData } = require("./form-data.js");
@@ -56,9 +56,10 @@ function read(bytes, type) {
     const [headEnd, end] = [text.indexOf("\r\n\r\n", start), text.indexOf(delimiter, start)];
     const head = toText(bytes.subarray(start, headEnd));
     const disposition = /^content-disposition:.*/im.exec(head)?.[0] ?? "";
-    const [name, filename] = [parameter(disposition, "name"), parameter(disposition, "filename")];
+    const encodedName = parameter(disposition, "filename\\*")?.replace(/^utf-8'[^']*'/i, "");
+    const [name, filename] = [parameter(disposition, "name"), parameter(disposition, "filename") ?? (encodedName && decodeURIComponent(encodedName))];
     if (headEnd < 0 || end < headEnd || name === undefined) throw new TypeError("Failed to parse body as FormData.");
-    const content = bytes.subarray(headEnd + 4, end);
+    const content = /^content-transfer-encoding:\s*base64/im.test(head) ? encode(text.slice(headEnd + 4, end), "base64") : bytes.subarray(headEnd + 4, end);
     const options = { type: /^content-type:\s*(.*)/im.exec(head)?.[1] ?? "text/plain" };
     form.append(name, filename === undefined ? decode(content, "utf8") : new File([content], filename, options));
     start = end + delimiter.length;

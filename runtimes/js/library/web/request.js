@@ -109,6 +109,10 @@ class Request extends Body {
     return (this.#signal ??= (this.#controller ??= new AbortController()).signal);
   }
 
+  get destination() {
+    return "";
+  }
+
   get duplex() {
     return "half";
   }

@@ -3,7 +3,7 @@
 
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
 const IMMUTABLE = ["Blob", "File", "CryptoKey", "KeyObject"];
-const UNCLONABLE = ["Promise", "WeakMap", "WeakSet", "WeakRef", "Generator", "Symbol", "ReadableStream", "WritableStream", "TransformStream", "MessagePort", "URL", "URLSearchParams"];
+const UNCLONABLE = ["Promise", "WeakMap", "WeakSet", "WeakRef", "Generator", "Symbol", "ReadableStream", "WritableStream", "TransformStream", "MessagePort", "URL", "URLSearchParams", "Headers", "Request", "Response", "FormData", "Array Iterator", "Map Iterator", "Set Iterator"];
 
 /**
  * The copy, still without the values inside it.
