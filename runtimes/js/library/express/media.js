@@ -4,7 +4,7 @@
 /** @type {Record<string, string>} */
 const TYPES = {
   "7z": "application/x-7z-compressed",
-  aac: "audio/x-aac",
+  aac: "audio/aac",
   atom: "application/atom+xml",
   avi: "video/x-msvideo",
   avif: "image/avif",
@@ -37,7 +37,7 @@ const TYPES = {
   map: "application/json",
   markdown: "text/markdown",
   md: "text/markdown",
-  mjs: "application/javascript",
+  mjs: "text/javascript",
   mov: "video/quicktime",
   mp3: "audio/mpeg",
   mp4: "video/mp4",
@@ -66,7 +66,7 @@ const TYPES = {
   vcf: "text/x-vcard",
   vtt: "text/vtt",
   wasm: "application/wasm",
-  wav: "audio/wave",
+  wav: "audio/wav",
   webm: "video/webm",
   webmanifest: "application/manifest+json",
   webp: "image/webp",

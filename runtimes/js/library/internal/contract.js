@@ -198,7 +198,7 @@ function fail(id, thrown) {
   const description = describe(thrown);
   const cause = thrown?.cause === undefined ? "" : `\nCaused by: ${describe(thrown.cause)}`;
   native.print(2, `${description}${cause}\n`);
-  const hint = takesCallback && thrown instanceof TypeError ? "; note that it is called with (context, callback), not (req, res)" : "";
+  const hint = takesCallback && !worker && thrown instanceof TypeError ? "; note that it is called with (context, callback), not (req, res)" : "";
   native.fail(id, `the function threw ${description.split("\n", 2).join(" ").replace(/ +at /, " at ")}${hint}`);
 }
 
