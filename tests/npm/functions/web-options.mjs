@@ -54,5 +54,6 @@ export default cases({
   keyLimits: () => Promise.all([{}, { alg: "HS512" }, { use: "enc" }, { ext: false }, { key_ops: ["verify"] }].map((limit) => nameOf(() => crypto.subtle.importKey("jwk", { kty: "oct", k: "AAAA", ...limit }, HMAC, true, ["sign"])))),
   keyUsages: () => Promise.all([[], ["encrypt"]].map((usages) => nameOf(() => crypto.subtle.generateKey(HMAC, true, usages)))),
   legacyUrls: () => [{ ...url.parse("http://u:p@A.example:81/a b?c=1&c=2#d", true) }, url.resolve("/a/b", "../c"), url.format({ host: "a", pathname: "b", query: { c: "d e" } })],
+  formats: () => [{ unicode: true }, { auth: false }, { search: false, fragment: false }].map((options) => url.format(new URL("http://u:p@é.example:81/a?b#c"), options)),
   fileUrls: () => [url.pathToFileURL("/a b#?%é/").href, url.fileURLToPath("file:///a%20%C3%A9"), url.domainToASCII("É.example"), url.domainToUnicode("xn--9ca.example")],
 });

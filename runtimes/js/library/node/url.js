@@ -1,4 +1,4 @@
-// The url module. The package's conversions of domains know only Punycode, so the URL parser does the rest.
+// The url module. The package does not normalize domains, and misreads `format`'s options, so those are done here.
 "use strict";
 
 /** @type {any} */
@@ -11,9 +11,10 @@ const domainToUnicode = (domain) => adapted.domainToUnicode(domainToASCII(domain
 
 /** @param {any} url @param {any} [options] */
 function format(url, options) {
-  const text = adapted.format(url, options);
-  if (!(url instanceof URL) || !options?.unicode || !url.hostname) return text;
-  return text.replace(/(\/\/(?:[^/?#@]*@)?)[^/?#:]*/, (/** @type {string} */ whole, /** @type {string} */ before) => (url.hostname[0] === "[" ? whole : before + domainToUnicode(url.hostname)));
+  if (!(url instanceof URL) || !options) return adapted.format(url);
+  const { auth = true, fragment = true, search = true, unicode = false } = options;
+  const { href, hostname } = Object.assign(new URL(url), auth ? {} : { username: "", password: "" }, fragment ? {} : { hash: "" }, search ? {} : { search: "" });
+  return unicode && hostname.includes("xn--") ? href.replace(/(?<=\/\/(?:[^/?#@]*@)?)[^/?#:@]+(?![^/?#]*@)/, adapted.domainToUnicode(hostname)) : href;
 }
 
 module.exports = { ...adapted, domainToASCII, domainToUnicode, format };
