@@ -19,6 +19,7 @@ upstream.all("/echo", async (request, response) => {
   response.json({ method: request.method, query: request.query, type, length, probe, authorization, body: await text(request) });
 });
 upstream.all("/mirror", (request, response) => request.pipe(response.type(request.get("content-type") ?? "bin")));
+upstream.get("/headers", (request, response) => response.set("x-latin", "é").send(Buffer.from(JSON.stringify(request.headers))));
 upstream.all("/redirect/:status", (request, response) => response.redirect(Number(request.params.status), request.query.to ?? "/upstream/echo"));
 upstream.get("/loop", (_, response) => response.redirect("/upstream/loop"));
 upstream.get("/status/:status", (request, response) => response.sendStatus(Number(request.params.status)));

@@ -68,7 +68,7 @@ fn tool(name: &str, arguments: &[String]) -> Result<Result<(), String>> {
 
 fn download(downloads: Vec<Download>) -> Result<()> {
     let request = |Download { url, path }| {
-        (path, Request { urls: vec![url], accept: "*/*", is_compressible: false, check: None })
+        (path, Request { urls: vec![url], accept: "*/*", is_compressible: false, check: None, referer: None })
     };
     Ok(scission_downloads::all(downloads.into_iter().map(request).collect(), |path, result| match result {
         Ok(bytes) => fs::write(path, bytes),

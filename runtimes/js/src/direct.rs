@@ -5,11 +5,11 @@ wit_bindgen::generate!({ world: "direct", path: "../sdk/wit" });
 
 pub use scission::runtime::replies;
 
-use crate::{JavaScript, engine, exchange::Content};
+use crate::{JavaScript, engine, exchange::Content, headers};
 
 impl exports::scission::runtime::requests::Guest for JavaScript {
     fn serve(head: String, body: Option<Vec<u8>>) {
-        engine::serve(&head, Content::Whole(body.unwrap_or_default()));
+        engine::serve(&headers::as_latin1(&head), Content::Whole(body.unwrap_or_default()));
     }
 }
 

@@ -22,7 +22,12 @@ impl Task {
         async_context::within(context, || {
             // An exception fails the current request only if that request started the task.
             let exchange = if async_context::leftover_origin(ctx).is_some() { 0 } else { exchange::current_id() };
-            report(ctx, exchange, self.callback.restore(ctx).and_then(|callback| callback.call(())));
+            report_to(
+                "uncaughtException",
+                ctx,
+                exchange,
+                self.callback.restore(ctx).and_then(|callback| callback.call(())),
+            );
         });
     }
 }
@@ -111,12 +116,16 @@ pub fn expect_rejections<T>(work: impl FnOnce() -> T) -> T {
 
 /// Logs an exception that nothing caught, and fails the request that it belongs to.
 pub fn report(ctx: &Ctx<'_>, exchange: u32, result: Result<()>) {
+    report_to("fail", ctx, exchange, result);
+}
+
+fn report_to(hook_name: &str, ctx: &Ctx<'_>, exchange: u32, result: Result<()>) {
     let Err(error) = result else { return };
     let thrown = match error {
         Error::Exception => Ok(ctx.catch()),
         other => rquickjs::IntoJs::into_js(other.to_string(), ctx),
     };
-    if thrown.and_then(|thrown| hook(ctx, "fail")?.call::<_, ()>((exchange, thrown))).is_err() {
+    if thrown.and_then(|thrown| hook(ctx, hook_name)?.call::<_, ()>((exchange, thrown))).is_err() {
         ctx.catch();
     }
 }
@@ -127,7 +136,7 @@ fn run_microtasks(ctx: &Ctx<'_>) {
             tick.run(ctx);
         }
         while ctx.drain_jobs().is_err() {
-            report(ctx, exchange::current_id(), Err(Error::Exception));
+            report_to("uncaughtException", ctx, exchange::current_id(), Err(Error::Exception));
         }
         if PENDING.with_borrow(|pending| !pending.ticks.is_empty()) {
             continue;
@@ -136,8 +145,8 @@ fn run_microtasks(ctx: &Ctx<'_>) {
         if rejections.is_empty() {
             return;
         }
-        for [_, reason, context] in rejections {
-            let log = || hook(ctx, "unhandledRejection")?.call((reason.restore(ctx)?,));
+        for [promise, reason, context] in rejections {
+            let log = || hook(ctx, "unhandledRejection")?.call((reason.restore(ctx)?, promise.restore(ctx)?));
             let logged = context.restore(ctx).and_then(|context| async_context::within(context, log));
             report(ctx, 0, logged);
         }

@@ -119,7 +119,9 @@ fn advance(id: u32, answer: Answer) {
 
 /// Sends a complete response if a body is given. Otherwise it starts one, and `write` and `finish` must follow.
 pub fn respond(ctx: Ctx<'_>, id: u32, status: i32, headers: Vec<Text>, Opt(whole): Opt<Bytes>) -> Result<()> {
-    start(&ctx, id, status, headers::entries(headers), whole)
+    let mut entries = headers::entries(headers);
+    entries.retain(|(name, _)| !name.eq_ignore_ascii_case("host"));
+    start(&ctx, id, status, entries, whole)
 }
 
 /// Sends a complete response whose only header is its content type, which is the common case.

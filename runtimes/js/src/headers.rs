@@ -1,5 +1,7 @@
 //! Headers, between JavaScript's forms and the host's.
 
+use std::borrow::Cow;
+
 use rquickjs::{Ctx, Error, Exception};
 use wasip2::http::types::Fields;
 
@@ -8,7 +10,7 @@ use crate::values::Text;
 pub type Entries = Vec<(String, Vec<u8>)>;
 
 /// These belong to the connection, which the host manages.
-const OF_CONNECTION: [&str; 9] = [
+const OF_CONNECTION: [&str; 8] = [
     "connection",
     "keep-alive",
     "proxy-authenticate",
@@ -16,15 +18,45 @@ const OF_CONNECTION: [&str; 9] = [
     "proxy-connection",
     "transfer-encoding",
     "upgrade",
-    "host",
     "http2-settings",
 ];
+
+/// The router's own headers, such as a route's variables, are UTF-8. All others are Latin-1, as in Node.
+fn is_utf8(name: &str) -> bool {
+    name.get(.."x-fission-".len()).is_some_and(|start| start.eq_ignore_ascii_case("x-fission-"))
+}
+
+fn decode<'v>(name: &str, value: &'v [u8]) -> Cow<'v, str> {
+    match value.is_ascii() || is_utf8(name) {
+        true => String::from_utf8_lossy(value),
+        false => value.iter().copied().map(char::from).collect(),
+    }
+}
+
+/// A value that Latin-1 cannot hold is sent as UTF-8.
+fn encode(name: &str, value: String) -> Vec<u8> {
+    if value.is_ascii() || is_utf8(name) {
+        return value.into_bytes();
+    }
+    value.chars().map(u8::try_from).collect::<Result<_, _>>().unwrap_or_else(|_| value.into_bytes())
+}
+
+/// Decodes again the header values of a head that the host has passed as UTF-8.
+pub fn as_latin1(head: &str) -> Cow<'_, str> {
+    if head.is_ascii() {
+        return head.into();
+    }
+    let items: Vec<_> = head.split('\n').collect();
+    let (start, headers) = items.split_at(items.len().min(2));
+    let headers = headers.chunks_exact(2).flat_map(|pair| [Cow::from(pair[0]), decode(pair[0], pair[1].as_bytes())]);
+    start.iter().copied().map(Cow::from).chain(headers).collect::<Vec<_>>().join("\n").into()
+}
 
 /// Joins headers into one string, with names and values on alternating lines. One string is cheap to make, and most
 /// functions never split it.
 pub fn lines(entries: &[(String, Vec<u8>)]) -> String {
     let mut lines = String::with_capacity(entries.iter().map(|(name, value)| name.len() + value.len() + 2).sum());
-    entries.iter().for_each(|(name, value)| lines.extend([name, "\n", &String::from_utf8_lossy(value), "\n"]));
+    entries.iter().for_each(|(name, value)| lines.extend([name, "\n", &decode(name, value), "\n"]));
     lines.pop();
     lines
 }
@@ -32,7 +64,11 @@ pub fn lines(entries: &[(String, Vec<u8>)]) -> String {
 /// Converts alternating names and values to entries, leaving out the connection's headers.
 pub fn entries(texts: Vec<Text>) -> Entries {
     let mut texts = texts.into_iter();
-    let pairs = std::iter::from_fn(|| Some((texts.next()?.0, texts.next()?.0.into_bytes())));
+    let pairs = std::iter::from_fn(|| {
+        let (Text(name), Text(value)) = (texts.next()?, texts.next()?);
+        let value = encode(&name, value);
+        Some((name, value))
+    });
     pairs.filter(|(name, _)| !OF_CONNECTION.iter().any(|own| own.eq_ignore_ascii_case(name))).collect()
 }
 

@@ -57,8 +57,9 @@ impl Loader for JavaScript {
         let mut lines = request.headers().entries();
         let target = request.path_with_query().unwrap_or_else(|| "/".into());
         let host = request.authority().unwrap_or_default();
-        lines.splice(..0, [(Request::method_of(&request), target.into()), ("host".into(), host.into())]);
-        engine::serve(&headers::lines(&lines), exchange::Content::Streamed(request));
+        lines.insert(0, ("host".into(), host.into()));
+        let head = format!("{}\n{target}\n{}", Request::method_of(&request), headers::lines(&lines));
+        engine::serve(&head, exchange::Content::Streamed(request));
     }
 }
 

@@ -63,6 +63,7 @@ fn failure(ctx: &Ctx<'_>, error: &ErrorCode) -> Error {
             ("ETIMEDOUT", "the server did not answer in time")
         }
         ErrorCode::TlsProtocolError | ErrorCode::TlsCertificateError => ("EPROTO", "TLS failed; the log says why"),
+        ErrorCode::InternalError(Some(cause)) => ("ECONNRESET", cause.as_str()),
         _ => ("ECONNRESET", "the connection ended with no valid response"),
     };
     throw(ctx, code, message)

@@ -55,3 +55,19 @@ fn leftover_work_logs_under_its_own_request_and_cannot_fail_another() {
     assert!(second.lines().count() == 1 && second.contains("second"), "{second}");
     assert_contains(&t.run("fn log --name f"), "from loading");
 }
+
+#[test]
+fn listeners_on_process_hear_what_nothing_caught() {
+    let t = Tenant::new();
+    let source = "const heard = [];
+    process.on('uncaughtException', (error) => heard.push(`uncaught ${error.message}`));
+    process.on('unhandledRejection', (reason, promise) => heard.push(`unhandled ${reason} ${promise instanceof Promise}`));
+    module.exports = async () => {
+        Promise.reject('rejection');
+        setImmediate(() => { throw new Error('throw'); });
+        await new Promise((resolve) => setImmediate(resolve));
+        return { status: 200, body: heard.join() };
+    }";
+    t.deploy("f", source, "");
+    assert_eq!(t.get("/f").ok(), "unhandled rejection true,uncaught throw");
+}

@@ -8,7 +8,7 @@ const SOURCE: &str = "export default { async fetch({ url, headers }, env) {
   const { searchParams } = new URL(url);
   if (!searchParams.has('call')) {
     const seen = ['host', 'x-text', 'x-fission-params-name'].map((name) => headers.get(name));
-    return Response.json(seen, { headers: { 'x-text': 'é' } });
+    return Response.json(seen, { headers: { 'x-text': 'é', 'x-wide': '日é' } });
   }
   const sent = { ...Object.fromEntries(headers), 'x-text': 'é', host: searchParams.get('host') ?? headers.get('host') };
   const answer = await fetch(env.SELF, { headers: sent });
@@ -25,6 +25,7 @@ fn headers_are_latin_1_and_a_host_is_sent_as_given() {
     let answer = t.send("GET", "/f/%C3%A9", &[("x-text", "é")], ());
     assert_eq!(answer.json(), json!([router, "Ã©", "é"]));
     assert_eq!(answer.headers["x-text"].as_bytes(), b"\xe9");
+    assert_eq!(answer.headers["x-wide"].as_bytes(), "日é".as_bytes());
 
     let call =
         |query: &str| t.send("GET", &format!("/f/%E6%97%A5?call{query}"), &[("host", "front.example")], ()).json();

@@ -8,6 +8,7 @@ mod dev;
 mod go;
 mod go_proxy;
 mod inputs;
+mod javascript_headers;
 mod languages;
 mod manual;
 mod memory;

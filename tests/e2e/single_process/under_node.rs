@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::support::{Answer, Outcome, Running, Server, Tenant, eventually, repository, request};
 
-const CASES: [&str; 13] = [
+const CASES: [&str; 15] = [
     "lodash",
     "moment",
     "zod",
@@ -17,12 +17,14 @@ const CASES: [&str; 13] = [
     "axios",
     "node-fetch",
     "web-apis",
+    "web-options",
+    "locale",
     "node-modules",
     "node-bytes",
     "node-files",
     "node-utilities",
 ];
-const OTHERS: [&str; 4] = ["marked", "hono", "webhook", "express-methods"];
+const OTHERS: [&str; 5] = ["marked", "hono", "webhook", "express-methods", "express-options"];
 const JSON: (&str, &str) = ("content-type", "application/json");
 const EVENT: &str = r#"{ "action":  "é" }"#;
 /// Made with `openssl dgst -sha256 -hmac secret`.
@@ -95,6 +97,7 @@ fn functions_answer_as_under_node() {
         ("GET", "/hono/nowhere", &[], "", 404),
         ("POST", "/webhook", &[JSON, ("x-signature", SIGNATURE)], EVENT, 200),
         ("POST", "/webhook", &[JSON, ("x-signature", SIGNATURE)], r#"{ "action": "é" }"#, 401),
+        ("GET", "/express-options", &[("accept", "*/*, text/html;q=0"), JSON], "", 200),
         ("GET", "/express-methods/file", &[], "", 200),
         ("GET", "/express-methods", &[("accept", "application/json")], "", 200),
     ] {

@@ -21,7 +21,7 @@ export default cases({
     const digest = (text) => `sha256-${createHash("sha256").update(text).digest("base64")}`;
     return [await (await fetch(`${base}/status/200`, { integrity: digest("OK") })).text(), await nameOf(() => fetch(`${base}/status/200`, { integrity: digest("no") }))];
   },
-  latin1: async (base) => [await seen(base, { headers: { a: "é" } }, "a"), (await json(await got(`${base}/headers`, { headers: { a: "é" } }))).a, await nameOf(() => new Headers({ a: "日" }))],
+  latin1: async (base) => [await seen(base, { headers: { a: "é" } }, "a"), (await json(await got(`${base}/headers`, { headers: { a: "é" } }))).a],
   latin1Answer: async (base) => [(await fetch(`${base}/headers`)).headers.get("x-latin"), (await got(`${base}/headers`)).resume().headers["x-latin"]],
   host: async (base) => (await json(await got(`${base}/headers`, { headers: { Host: "a.example" } }))).host,
   async repeated(base) {

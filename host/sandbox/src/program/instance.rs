@@ -62,12 +62,13 @@ impl Instance {
         };
         *store.data().capabilities.replies.pending.lock() = Some(reply);
         self.sandbox.start_slice(store);
-        let handled = match (serve, received) {
-            (Some(serve), ReceivedRequest { request, body: Some(body) }) => {
-                let body = Some(&*body).filter(|body| !body.is_empty());
-                governed(serve.call_serve(&mut *store, &head_of(&request), body)).await
+        let head = (serve.is_some() && received.body.is_some()).then(|| head_of(&received.request)).flatten();
+        let handled = match serve.as_ref().zip(head) {
+            Some((serve, head)) => {
+                let body = received.body.as_deref().filter(|body| !body.is_empty());
+                governed(serve.call_serve(&mut *store, &head, body)).await
             }
-            (_, received) => {
+            None => {
                 let (request, response) = exchange(store.data_mut(), received.into_request())?;
                 governed(handle.call_handle(&mut *store, request, response)).await
             }

@@ -40,8 +40,8 @@ async fn take_small_body(body: &mut Body) -> Option<Vec<u8>> {
     collected.map(|whole| whole.to_bytes().into()).map_err(failing).ok()
 }
 
-/// The request's head, in the format of `serve` in the WIT.
-pub(crate) fn head_of<B>(request: &Request<B>) -> String {
+/// The request's head, in the format of `serve` in the WIT. There is none if a header is not UTF-8.
+pub(crate) fn head_of<B>(request: &Request<B>) -> Option<String> {
     let (mut head, headers) = (Vec::with_capacity(USUAL_HEAD_BYTES), request.headers());
     let mut add = |first: &str, second: &[u8]| {
         head.extend_from_slice(first.as_bytes());
@@ -56,5 +56,5 @@ pub(crate) fn head_of<B>(request: &Request<B>) -> String {
         .filter(|(name, _)| !is_forbidden(name))
         .for_each(|(name, value)| add(name.as_str(), value.as_bytes()));
     head.pop();
-    String::from_utf8(head).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
+    String::from_utf8(head).ok()
 }

@@ -3,7 +3,7 @@
 
 const { coded } = require("../internal/errors.js");
 const { Readable, Writable } = /** @type {any} */ (require("../node/stream.js"));
-const { TOKEN, isRouteText } = require("../web/headers.js");
+const { TOKEN } = require("../web/headers.js");
 
 /** @param {any} name */
 function validateHeaderName(name) {
@@ -13,7 +13,7 @@ function validateHeaderName(name) {
 /** @param {string} name @param {unknown} value */
 function validateHeaderValue(name, value) {
   if (value === undefined) throw coded(TypeError, "ERR_HTTP_INVALID_HEADER_VALUE", `Invalid value "undefined" for header "${name}"`);
-  if (/[^\t -~\x80-\xff]/.test(String(value)) && !isRouteText(name, String(value))) throw coded(TypeError, "ERR_INVALID_CHAR", `Invalid character in header content ["${name}"]`);
+  if (/[^\t -~\x80-\xff]/.test(String(value))) throw coded(TypeError, "ERR_INVALID_CHAR", `Invalid character in header content ["${name}"]`);
 }
 
 class IncomingMessage extends Readable {

@@ -17,6 +17,8 @@ class Codec {
   /** @type {import("./native.js").Coder | undefined} */
   #step;
   #hasEnded = false;
+  /** How much input it has used, which leaves out what follows the end. */
+  bytesRead = 0;
 
   /**
    * With a level it compresses. `unzip` reads gzip or deflate, and `any-deflate` reads deflate with or without its header.
@@ -37,13 +39,14 @@ class Codec {
     if (this.#level === undefined && input.length === 0) return;
     for (let hasMore = true; hasMore; ) {
       if (this.#hasEnded) {
-        // Several gzip members may follow each other; anything else after the end is ignored.
-        if (this.#format !== "gzip" || this.#level !== undefined || input[0] !== GZIP_MAGIC) return;
+        // Several gzip members may follow each other, and then zeros. In other formats, what follows the end is ignored.
+        if (this.#format !== "gzip" || this.#level !== undefined || !input[0]) return;
         this.#step = undefined;
       }
       this.#step ??= this.#start(input[0]);
       const [output, read, hasEnded, isFull] = this.#step(input.subarray(0, INPUT_BYTES), input.length > INPUT_BYTES ? NO_FLUSH : flush);
       input = input.subarray(read);
+      this.bytesRead += read;
       this.#hasEnded = hasEnded;
       hasMore = isFull || input.length > 0;
       if (output.length > 0) yield output;

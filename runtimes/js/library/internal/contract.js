@@ -202,12 +202,33 @@ function fail(id, thrown) {
   native.fail(id, `the function threw ${description.split("\n", 2).join(" ").replace(/ +at /, " at ")}${hint}`);
 }
 
-/** @param {unknown} reason */
-function unhandledRejection(reason) {
+/**
+ * Gives an event to the function's own listeners on `process`, and returns whether there are any.
+ * @param {string} event
+ * @param {unknown[]} values
+ */
+const isHeard = (event, ...values) => Object.hasOwn(process, "_events") && Reflect.apply(process.emit, process, [event, ...values]);
+
+/**
+ * Handles an exception from a timer or another callback.
+ * @param {number} id
+ * @param {unknown} thrown
+ */
+function uncaughtException(id, thrown) {
+  try {
+    if (!isHeard("uncaughtException", thrown, "uncaughtException")) fail(id, thrown);
+  } catch (error) {
+    fail(id, error);
+  }
+}
+
+/** @param {unknown} reason @param {unknown} promise */
+function unhandledRejection(reason, promise) {
+  if (isHeard("unhandledRejection", reason, promise) || isHeard("uncaughtException", reason, "unhandledRejection")) return;
   native.print(2, `Unhandled rejection: ${describe(reason)}\n`);
 }
 
 /** Returns the Host header of the request that is being served. */
 const incomingHost = () => latestHead.split("\n", 4)[3];
 
-module.exports = { adopt, conclude, describe, dispatch, fail, follow, incomingHost, loadAhead, unhandledRejection };
+module.exports = { adopt, conclude, describe, dispatch, fail, follow, incomingHost, loadAhead, uncaughtException, unhandledRejection };

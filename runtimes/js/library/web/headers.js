@@ -2,9 +2,6 @@
 "use strict";
 
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
-/** A value has one byte for each character, and no line break or NUL. */
-// oxlint-disable-next-line no-control-regex
-const VALUE = /^[^\0\n\r\u0100-\uffff]*$/;
 const PADDING = /^[\t\n\r ]+|[\t\n\r ]+$/g;
 
 /** @param {unknown} name */
@@ -14,19 +11,16 @@ function checkedName(name) {
   return text.toLowerCase();
 }
 
-/** @param {string} name @param {unknown} value */
-function checkedValue(name, value) {
+/**
+ * Node also refuses characters beyond Latin-1. Here, as in workerd, such a value is sent as UTF-8.
+ * @param {unknown} value
+ */
+function checkedValue(value) {
   let text = String(value);
   if (text.trim() !== text) text = text.replace(PADDING, "");
-  if (VALUE.test(text) || isRouteText(name, text)) return text;
-  throw new TypeError(`Headers: ${JSON.stringify(text)} is an invalid header value; it must be one line of Latin-1, so percent-encode other text.`);
+  if (text.includes("\n") || text.includes("\r") || text.includes("\0")) throw new TypeError(`Headers: ${JSON.stringify(text)} is an invalid header value.`);
+  return text;
 }
-
-/**
- * The router's own headers hold any text, and code that copies a request's headers must be able to copy them too.
- * @type {(name: string, value: string) => boolean}
- */
-const isRouteText = (name, value) => /^x-fission-/i.test(name) && !/[\n\r]/.test(value);
 
 class Headers {
   /** @type {Map<string, string[]>} */
@@ -44,7 +38,7 @@ class Headers {
     for (const entry of init[Symbol.iterator] ? init : Object.entries(init)) {
       const pair = typeof entry === "string" ? [] : [...entry];
       if (pair.length !== 2) throw new TypeError("Headers: each header must be a pair of a name and a value.");
-      this.#add(checkedName(pair[0]), checkedValue(pair[0], pair[1]));
+      this.#add(checkedName(pair[0]), checkedValue(pair[1]));
     }
   }
 
@@ -94,12 +88,12 @@ class Headers {
 
   /** @param {unknown} name @param {unknown} value */
   append(name, value) {
-    this.#add(checkedName(name), checkedValue(String(name), value));
+    this.#add(checkedName(name), checkedValue(value));
   }
 
   /** @param {unknown} name @param {unknown} value */
   set(name, value) {
-    this.#map.set(checkedName(name), [checkedValue(String(name), value)]);
+    this.#map.set(checkedName(name), [checkedValue(value)]);
   }
 
   /** @param {unknown} name */
@@ -164,4 +158,4 @@ class Headers {
 /** @type {(name: string, values: string[]) => string} */
 const join = (name, values) => (values.length === 1 ? values[0] : values.join(name === "cookie" ? "; " : ", "));
 
-module.exports = { Headers, TOKEN, isRouteText };
+module.exports = { Headers, TOKEN };
