@@ -33,7 +33,7 @@ pub fn is_macos_metadata(segments: &[String]) -> bool {
 /// Returns whether a link in a `bin` directory names a program on its author's machine, as those of a virtual
 /// environment do. Such a link is of no use anywhere else, so it is left out rather than refused.
 pub fn is_link_to_local_program(link: &str, target: &str) -> bool {
-    target.starts_with('/') && link.rsplit('/').nth(1) == Some("bin")
+    target.starts_with('/') && [link, target].iter().all(|path| path.rsplit('/').nth(1) == Some("bin"))
 }
 
 /// Refuses a link that could lead out of the package. `..` is allowed only at the start of a target, because after

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use scission_model::{
-    Digest, Function, Name, Result,
+    Digest, Function, GENERATED_ANNOTATION, Name, Package, Result,
     wire::{Finding, Verdict},
 };
 use scission_store::Store;
@@ -65,7 +65,12 @@ async fn users(store: &Store, namespace: Option<&Name>) -> Result<Users> {
         let user = format!("function {}", revision.function_key());
         add(revision.namespace(), revision.stored_archives().collect(), user, Verdict::Failed);
     }
-    for package in &packages {
+    // A package that the CLI made, and that no function has any more, only waits to be collected.
+    let used: HashSet<_> = functions.iter().filter_map(Function::package_key).collect();
+    let is_wanted = |package: &&Package| {
+        used.contains(&package.key()) || !package.metadata.annotations.contains_key(GENERATED_ANNOTATION)
+    };
+    for package in packages.iter().filter(is_wanted) {
         let user = format!("package {}", package.key());
         add(package.namespace(), package.stored_archives().collect(), user, Verdict::Failed);
     }

@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt};
 use parking_lot::Mutex;
 use reqwest::{Body, Method, RequestBuilder, StatusCode};
 use scission_api::{Client, retrying, transport_error};
-use scission_model::{Digest, Error, Hasher, Name, Result, wire::Uploaded};
+use scission_model::{Digest, Error, ErrorKind, Hasher, Name, Result, wire::Uploaded};
 
 use crate::{
     Archives, ByteStream,
@@ -60,6 +60,10 @@ impl Archives for StorageClient {
 
     async fn damage(&self, namespace: &Name, digest: Digest) -> Result<Option<Error>> {
         let request = self.0.request(Method::GET, &format!("/v1/archive/verify?namespace={namespace}&id={digest}"));
-        damage_in(self.0.send(request).await.map(drop))
+        match self.0.send(request).await {
+            // An older server has no such endpoint.
+            Err(error) if error.kind == ErrorKind::NotFound => damage_in(self.renew(namespace, digest).await),
+            verified => damage_in(verified.map(drop)),
+        }
     }
 }

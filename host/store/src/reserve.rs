@@ -13,8 +13,8 @@ const RESERVE_BYTES: u64 = 1 << 20;
 pub struct Reserve(PathBuf);
 
 impl Reserve {
-    pub fn beside(database: &Path) -> Self {
-        Self(database.with_extension("reserve"))
+    pub fn beside(user: &Path) -> Self {
+        Self(user.with_extension("reserve"))
     }
 
     pub fn path(&self) -> &Path {
@@ -33,7 +33,7 @@ impl Reserve {
     }
 
     /// Takes as much of the reserve's size as the disk has room for.
-    pub(crate) fn refill(&self) {
+    pub fn refill(&self) {
         let append = || -> io::Result<()> {
             let mut file = File::options().create(true).append(true).open(&self.0)?;
             let mut filler = vec![0; RESERVE_BYTES.saturating_sub(file.metadata()?.len()) as usize];

@@ -107,13 +107,16 @@ pub fn serve(head: &str, content: Content) {
             };
             let json = json.and_then(|text| rquickjs::String::from_str(ctx.clone(), text).ok());
             let id = exchange::begin(content);
-            let called = rquickjs::String::from_str(ctx.clone(), head).and_then(|head| {
+            let served = rquickjs::String::from_str(ctx.clone(), head).and_then(|head| {
                 let context = async_context::begin_request(head.clone().into_value())?;
                 event_loop::catch_up(&ctx);
-                async_context::within(context, || call(&ctx, (id, head, body_type, json)))
+                async_context::within(context, || {
+                    event_loop::report(&ctx, id, call(&ctx, (id, head, body_type, json)));
+                    event_loop::run_until(&ctx, exchange::is_over);
+                });
+                Ok(())
             });
-            event_loop::report(&ctx, id, called);
-            event_loop::run_until(&ctx, exchange::is_over);
+            event_loop::report(&ctx, id, served);
         });
     }
     exchange::end();

@@ -43,7 +43,9 @@ pub fn choose(package: &Package, entry_point: &str) -> Result<Entry, String> {
     let scripts: Vec<_> =
         top.iter().map(String::as_str).filter(|name| is_script(name) && !is_for_a_tool(name)).collect();
     if entry_point.is_empty() {
-        let id = default_file(package, &scripts);
+        // With no other script, one that is named like a tool's must be the function.
+        let any = || top.iter().find(|name| is_script(name) && !name.starts_with('.')).cloned();
+        let id = default_file(package, &scripts).or_else(any);
         return id.map(|id| entry(&id, &[DEFAULT])).ok_or(
             "the package has no script at its top level, except for tools; name one with --entrypoint DIRECTORY/FILE"
                 .into(),

@@ -1,7 +1,7 @@
 //! The functions that the library calls, as `library/internal/native.d.ts` declares them. Only the core is
 //! made at the start; each other group is made when a module first asks for it.
 
-use rquickjs::{Ctx, Function, Object, Result, Value};
+use rquickjs::{Ctx, Exception, Function, Object, Result, Value};
 use scission_js_modules::ImportKind;
 
 use crate::{
@@ -88,7 +88,7 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             memory: || core::arch::wasm32::memory_size::<0>() * WASM_PAGE_BYTES,
             nextTick: event_loop::next_tick,
             setTimeZone: local_time::set_zone,
-            exit: |code: i32| -> () { std::process::exit(code) },
+            exit: exit,
         }),
         "timers" => {
             functions!(ctx, { start: event_loop::start_timer, cancel: event_loop::cancel_timer, hold: event_loop::hold_timer })
@@ -98,4 +98,12 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
         }
         _ => Err(rquickjs::Error::Unknown),
     }
+}
+
+/// Leftover work may not end the instance, since another request is using it.
+fn exit(ctx: Ctx<'_>, code: i32) -> Result<()> {
+    if async_context::leftover_origin(&ctx).is_some() {
+        return Err(Exception::throw_message(&ctx, "process.exit was refused, because its own request has ended"));
+    }
+    std::process::exit(code)
 }

@@ -36,6 +36,7 @@ fn leftover_work_logs_under_its_own_request_and_cannot_fail_another() {
         if (query.leave) {
             storage.run('alice', () => released.then(() => console.log('promise of', storage.getStore())));
             released.then(() => setImmediate(() => { throw new Error('thrown late'); }));
+            released.then(() => setImmediate(process.exit));
         } else {
             release();
             await nap();
@@ -52,6 +53,7 @@ fn leftover_work_logs_under_its_own_request_and_cannot_fail_another() {
     let [first, second] = [t.get("/f?leave=1"), t.get("/f")].each_ref().map(log_of);
     assert_contains(&first, "promise of alice");
     assert_contains(&first, "thrown late");
+    assert_contains(&first, "process.exit was refused");
     assert!(second.lines().count() == 1 && second.contains("second"), "{second}");
     assert_contains(&t.run("fn log --name f"), "from loading");
 }

@@ -39,7 +39,8 @@ fn a_handler_answers_as_under_net_http() {
     let native = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
     let _native = Running::start(Command::new(t.path("native")).arg(&native).env("TZ", ZONE), &t.path("native.log"));
     eventually("it listens", || TcpStream::connect(&native).is_ok());
-    t.publish("f", &format!("-e TZ={ZONE} --source-files {}", source.display()));
+    let flags = format!("--prefix /@/f --method GET,HEAD,POST,DELETE -e TZ={ZONE}");
+    t.run(&format!("fn create --name f {flags} --source-files {}", source.display()));
     assert_contains(
         &t.get(&format!("/f/client?upstream={native}")).ok(),
         &format!("grant it with --allow-host {native}"),

@@ -1,8 +1,10 @@
 //! The bytes of the headers that JavaScript sends and receives. The function calls itself through the router.
 
+use std::process::Command;
+
 use serde_json::json;
 
-use crate::support::Tenant;
+use crate::support::{Outcome, Tenant};
 
 const SOURCE: &str = "export default { async fetch({ url, headers }, env) {
   const { searchParams } = new URL(url);
@@ -22,8 +24,10 @@ fn headers_are_latin_1_and_a_host_is_sent_as_given() {
     let flags = format!("--url /@/f/{{name}} --allow-host {router} -e SELF={}", t.url("/f/%E6%97%A5"));
     t.write("f.js", SOURCE).run(&format!("fn create --code f.js {flags}"));
 
-    let answer = t.send("GET", "/f/%C3%A9", &[("x-text", "é")], ());
-    assert_eq!(answer.json(), json!([router, "Ã©", "é"]));
+    // The tests' client sends only ASCII.
+    let sent = Outcome::of(Command::new("curl").args(["-sS", "-H", "x-text: é", &t.url("/f/%C3%A9")])).succeeded();
+    assert_eq!(sent.stdout, json!([router, "Ã©", "é"]).to_string());
+    let answer = t.get("/f/a");
     assert_eq!(answer.headers["x-text"].as_bytes(), b"\xe9");
     assert_eq!(answer.headers["x-wide"].as_bytes(), "日é".as_bytes());
 

@@ -1,5 +1,7 @@
 //! What instances are charged, and what is kept for namespaces that have little.
 
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
 use crate::support::{GATED, Gate, HELLO, Server, Tenant, eventually};
 
 const MIB: u64 = 1 << 20;
@@ -46,4 +48,27 @@ fn one_namespace_cannot_take_the_last_of_the_memory_or_of_the_slots() {
         };
         assert_eq!(gate.hold(most, |_| greedy.get("/f?hold=1").status, meanwhile), vec![200; most]);
     }
+}
+
+#[test]
+fn instances_that_write_more_of_their_snapshot_than_there_is_room_for_are_stopped() {
+    let (t, gate, later) = (Tenant::on(Server::start("--namespace-memory-mib 128")), Gate::start(), Gate::start());
+    let source = "const table = new Uint8Array(50 << 20).fill(1);
+    module.exports = async () => {
+        await fetch(process.env.GATE);
+        table.fill(2);
+        await fetch(process.env.LATER);
+        return { status: 200 };
+    }";
+    t.deploy("f", source, &format!("{} {}", gate.flags(), later.flags().replace("GATE=", "LATER=")));
+    let refused = AtomicUsize::new(0);
+    let call = |_| {
+        let status = t.get("/f").status;
+        if status == 429 && refused.fetch_add(1, SeqCst) == 2 {
+            later.open();
+        }
+        status
+    };
+    let statuses = gate.hold(5, call, || {});
+    assert!(statuses.contains(&200) && refused.into_inner() >= 3, "{statuses:?}");
 }

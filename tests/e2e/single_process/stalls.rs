@@ -19,6 +19,12 @@ fn a_stalled_volume_stalls_only_its_function() {
     assert_eq!(at_once(100, |_| t.get("/stalled?path=/data/pipe").status), [504; 100]);
     assert_eq!(t.get("/other?path=/data/file&text=written").ok(), "written");
     assert_eq!(t.get("/other?path=/data").ok(), "file,pipe");
+    let moving = "const fs = require('fs'); module.exports = () => {
+        fs.renameSync('/data/file', '/data/moved');
+        return { status: 200, body: fs.readFileSync('/data/moved', 'utf8') };
+    }";
+    t.deploy("moving", moving, "--volume data:/data");
+    assert_eq!(t.get("/moving").ok(), "written");
 
     t.server().process.terminate();
     eventually("the server stops", || t.server_mut().process.child.try_wait().unwrap().is_some());
@@ -51,6 +57,10 @@ fn a_shutdown_waits_for_work_that_follows_a_response() {
     let later = Gate::start();
     t.deploy("f", source, &format!("{} {}", gate.flags(), later.flags().replace("GATE=", "LATER=")));
     assert_eq!(t.get("/f").ok(), "accepted");
+    // A quiet stream whose caller has left is not waited for.
+    let quiet = "export default { fetch: () => new Response(new ReadableStream({ start: () => void setInterval(() => {}, 1000) })) }";
+    t.deploy("quiet", quiet, "--fntimeout 600");
+    drop(ureq::get(t.url("/quiet")).call().unwrap());
     eventually("the work has begun", || gate.held() == 1);
     t.server().process.terminate();
     eventually("the server stops listening", || crate::support::request("GET", &t.router(), &[], ()).is_err());
@@ -59,6 +69,7 @@ fn a_shutdown_waits_for_work_that_follows_a_response() {
         t.server_mut().process.assert_alive();
         later.held() == 1
     });
+    eventually("the server says what it waits for", || t.server().process.output().contains("that 1 requests left"));
     later.open();
     eventually("the server stops", || t.server_mut().process.child.try_wait().unwrap().is_some());
 }
@@ -86,10 +97,13 @@ fn a_function_reads_its_secrets_on_a_full_disk() {
     fs::write(warm.path().join("f.js"), FILES).unwrap();
     run("secret create --name db --from-literal password=swordfish");
     run("fn create --code f.js --secret db:db --onceonly");
+    run("secret update --name db --from-literal password=changed");
 
-    // Both blocks and inodes run out, so that not even a directory can be made.
+    // The new value is not in a file yet.
     assert!(fs::write(data.join("ballast"), vec![0; 64 << 20]).is_err());
+    assert_eq!(run("fn test --name f --query path=/secrets/db/password"), "changed");
+    // With no inodes left either, not even a directory can be made.
     assert!((0..500).any(|index| fs::create_dir(data.join(index.to_string())).is_err()));
-    (0..3).for_each(|_| assert_eq!(run("fn test --name f --query path=/secrets/db/password"), "swordfish"));
+    (0..3).for_each(|_| assert_eq!(run("fn test --name f --query path=/secrets/db/password"), "changed"));
     assert_contains(&run("fn log --name f"), "this instance has no /tmp, because the server's disk is full");
 }

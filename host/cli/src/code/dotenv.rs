@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
 use scission_model::Variable;
 use scission_server::yaml::text_of;
 
@@ -27,17 +26,20 @@ pub fn dotenv_warning(files: &[String]) -> Option<String> {
     ))
 }
 
-/// Returns the file's variables, or none if there is no such file.
-pub fn read_dotenv(path: &Path) -> Result<Vec<Variable>> {
+/// Returns the file's variables, or none if there is no such file, or it is not text.
+pub fn read_dotenv(path: &Path) -> Vec<Variable> {
     if !path.is_file() {
-        return Ok(Vec::new());
+        return Vec::new();
     }
-    let text = text_of(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let text = text_of(path).unwrap_or_else(|error| {
+        output::note(format_args!("{}: warning: no variable is loaded: {error:#}", path.display()));
+        String::new()
+    });
     // The line is not quoted, because it may hold a secret.
     let warn = |line| {
         output::note(format_args!("{}:{line}: warning: this line is not NAME=VALUE, and is ignored", path.display()))
     };
-    Ok(parse(&text.replace("\r\n", "\n"), warn))
+    parse(&text.replace("\r\n", "\n"), warn)
 }
 
 /// The format has no standard, and the crates for it refuse lines that other languages' libraries accept, such as an

@@ -57,10 +57,7 @@ impl CodeFlags {
     /// Reads and packs the files, or returns `None` if no flag names any.
     pub async fn gather(&self, catalog: &Catalog) -> Result<Option<Code>> {
         let code = self.gather_without(&Omissions::of(catalog)).await?;
-        let archives = code.iter().flat_map(|code| [&code.either, &code.source, &code.deployment]).flatten();
-        for warning in archives.filter_map(|gathered| dotenv_warning(&gathered.files)) {
-            output::note(format_args!("warning: {warning}"));
-        }
+        code.iter().for_each(Code::warn_of_dotenv);
         Ok(code)
     }
 
@@ -84,6 +81,13 @@ impl CodeFlags {
 }
 
 impl Code {
+    pub fn warn_of_dotenv(&self) {
+        let archives = [&self.either, &self.source, &self.deployment].into_iter().flatten();
+        for warning in archives.filter_map(|gathered| dotenv_warning(&gathered.files)) {
+            output::note(format_args!("warning: {warning}"));
+        }
+    }
+
     fn first(&self) -> Option<&Gathered> {
         self.either.as_ref().or(self.source.as_ref()).or(self.deployment.as_ref())
     }

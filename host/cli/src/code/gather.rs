@@ -17,7 +17,7 @@ use scission_model::{ArchiveLimits, Digest, Hasher, MANIFEST_FILE, Manifest, OCI
 
 use super::{
     Artifact,
-    select::{IGNORE_FILE, Omissions, Selection, common_directory},
+    select::{IGNORE_FILE, Omissions, Selection},
 };
 use crate::output;
 
@@ -102,13 +102,16 @@ impl Gathered {
         local.retain(|path| !is_excluded(path));
         // Drop the matches that are inside a matched directory, which already includes them.
         let outermost = local.iter().filter(|path| !path.ancestors().skip(1).any(|above| local.contains(above)));
-        let selection = Selection::new(omissions, outermost.cloned().collect());
+        let named: Vec<_> = outermost.cloned().collect();
+        let (is_lone, selection) = (named.len() + fetched.len() == 1, Selection::new(omissions, named));
         let gathered = match (&selection.matches[..], &fetched[..]) {
             ([], []) => Err(anyhow!("every file is excluded, or listed in {IGNORE_FILE}")),
-            ([only], []) | ([], [only]) if !only.is_dir() => {
+            ([only], []) | ([], [only]) if is_lone && !only.is_dir() => {
                 Self::single_file(only).map(|file| Self { reference, ..file }).with_context(|| name_of(only))
             }
-            (kept, _) => Self::zipped(kept, &fetched, layout, &|path| is_excluded(path) || selection.omits(path)),
+            (kept, _) => Self::zipped(&selection.root, kept, &fetched, layout, &|path| {
+                is_excluded(path) || selection.omits(path)
+            }),
         };
         selection.finish().and(gathered)
     }
@@ -130,12 +133,12 @@ impl Gathered {
     }
 
     fn zipped(
+        root: &Path,
         local: &[PathBuf],
         fetched: &[PathBuf],
         layout: Layout,
         is_excluded: &dyn Fn(&Path) -> bool,
     ) -> Result<Self> {
-        let root = common_directory(local);
         // The server enforces the size limits, so none apply here.
         let mut packer = Packer::new(BufWriter::new(tempfile::tempfile()?), ArchiveLimits::NONE);
         let mut names = BTreeSet::new();

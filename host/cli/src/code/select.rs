@@ -48,7 +48,7 @@ impl Omissions {
 }
 
 /// Returns the deepest directory that holds all of these absolute paths, or an empty path if there are none.
-pub(super) fn common_directory(paths: &[PathBuf]) -> &Path {
+fn common_directory(paths: &[PathBuf]) -> &Path {
     let holds_all = |directory: &&Path| directory.is_dir() && paths.iter().all(|path| path.starts_with(directory));
     paths.first().and_then(|first| first.ancestors().find(holds_all)).unwrap_or(Path::new(""))
 }

@@ -106,7 +106,9 @@ impl Project {
             None => None,
         };
         let omissions = Omissions::for_development(&api.platform.builtins, environment.as_ref());
-        let name = definition.name(definition.code.gather_without(&omissions).await?.as_ref())?;
+        let code = definition.code.gather_without(&omissions).await?;
+        code.iter().for_each(|code| code.warn_of_dotenv());
+        let name = definition.name(code.as_ref())?;
         let selection = Selection::new(&omissions, expand_all(&definition.code.code));
         for directory in selection.installed().filter_map(|path| path.file_name()) {
             output::note(format_args!(
@@ -130,7 +132,7 @@ impl Project {
     /// Creates or updates the function. The inner error means that the code did not build or load, which the next save
     /// may fix.
     async fn deploy(&mut self, api: &Api) -> Result<Result<()>> {
-        self.definition.settings.dotenv = self.dotenv.as_deref().map(read_dotenv).transpose()?;
+        self.definition.settings.dotenv = self.dotenv.as_deref().map(read_dotenv);
         let (definition, name) = (&self.definition, &self.name);
         let code = definition.code.gather_without(&self.omissions).await?;
         let (function, package) = if api.find::<FunctionSpec>(name).await?.is_some() {

@@ -104,14 +104,13 @@ impl Planner<'_> {
 }
 
 impl<S: Spec> Plan<S> {
-    async fn find_damage(&mut self, api: &Api, archives: fn(&Object<S>) -> Vec<Digest>) -> Result<()> {
+    async fn find_damage(&mut self, api: &Api, archives: fn(&Object<S>) -> Vec<Digest>) {
         for change in self.changes.iter_mut().filter(|change| !change.is_needed()) {
             let Some(existing) = &change.existing else { continue };
             for digest in archives(existing) {
-                change.is_damaged |= api.storage().damage(existing.namespace(), digest).await?.is_some();
+                change.is_damaged |= matches!(api.storage().damage(existing.namespace(), digest).await, Ok(Some(_)));
             }
         }
-        Ok(())
     }
 
     fn needed(&self) -> impl Iterator<Item = &Change<S>> {
@@ -207,8 +206,8 @@ impl Specs {
             routes: planner.plan(self.routes, report).await?,
             timers: planner.plan(self.timers, report).await?,
         };
-        plans.environments.find_damage(api, |environment| environment.stored_archives().collect()).await?;
-        plans.packages.find_damage(api, |package| package.stored_archives().collect()).await?;
+        plans.environments.find_damage(api, |environment| environment.stored_archives().collect()).await;
+        plans.packages.find_damage(api, |package| package.stored_archives().collect()).await;
         plans.tie_functions_to_packages();
         plans.rehearse(api, report).await?;
         report.conclude(NOTHING_APPLIED)?;

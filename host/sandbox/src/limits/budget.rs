@@ -37,11 +37,6 @@ impl MemoryBudget {
             .inspect_err(|_| _ = self.used.fetch_sub(bytes, Relaxed))
     }
 
-    pub(super) fn overdraw(&self, bytes: u64) {
-        self.used.fetch_add(bytes, Relaxed);
-        self.whole.iter().for_each(|whole| whole.overdraw(bytes));
-    }
-
     pub(super) fn give_back(&self, bytes: u64) {
         self.used.fetch_sub(bytes, Relaxed);
         self.whole.iter().for_each(|whole| whole.give_back(bytes));

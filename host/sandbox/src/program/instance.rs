@@ -52,6 +52,18 @@ pub(crate) enum State {
 impl Instance {
     /// Replies as soon as the guest has a status and headers, and returns when the guest does.
     pub async fn handle(&mut self, received: ReceivedRequest, reply: oneshot::Sender<Reply>) -> Result<(), GuestError> {
+        let image = match &self.state {
+            State::Http { store, .. } => store.data().core.limiter.image().cloned(),
+            State::Cgi(..) => None,
+        };
+        let call = std::pin::pin!(self.call(received, reply));
+        match image {
+            Some(image) => image.watch(call).await,
+            None => call.await,
+        }
+    }
+
+    async fn call(&mut self, received: ReceivedRequest, reply: oneshot::Sender<Reply>) -> Result<(), GuestError> {
         let (store, handle, serve) = match &mut self.state {
             State::Http { store, handle, serve, .. } => (store, handle, serve),
             // Boxed, so that the common path's future stays small.

@@ -3,7 +3,7 @@
 
 use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
-    task::{Context, Poll, ready},
+    task::Poll,
 };
 
 use axum::body::Body;
@@ -16,34 +16,14 @@ use tokio::{
     sync::{OwnedSemaphorePermit, oneshot},
     time::{Instant, timeout_at},
 };
-use tokio_util::task::TaskTracker;
 
 use super::{
     declared_length,
     hosted::HostedFunction,
     instance::FunctionInstance,
     invocation::{Invocation, request_id, timed_out},
+    work::Work,
 };
-
-/// The guest's work on a request. If this is dropped unfinished, the work continues on a task of its own, which the
-/// tracker lets a shutdown wait for.
-struct Work<'a>(Option<BoxFuture<'static, Result<(), Fault>>>, &'a TaskTracker);
-
-impl Work<'_> {
-    fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Fault>> {
-        let result = ready!(self.0.as_mut().map_or(Poll::Pending, |work| work.poll_unpin(context)));
-        self.0 = None;
-        Poll::Ready(result)
-    }
-}
-
-impl Drop for Work<'_> {
-    fn drop(&mut self) {
-        if let (Some(work), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
-            self.1.spawn_on(work, &runtime);
-        }
-    }
-}
 
 impl Backend for HostedFunction {
     fn call(self: Arc<Self>, request: Request<Body>) -> BoxFuture<'static, Result<Response<Body>, Fault>> {
@@ -76,10 +56,8 @@ impl HostedFunction {
         let is_head = request.method() == Method::HEAD;
         let (sender, mut reply) = oneshot::channel();
         let abort = AbortFlag::default();
-        let mut work = Work(
-            Some(Box::pin(self.clone().serve(request, sender, permit, abort.clone()))),
-            &self.resources.background,
-        );
+        let mut work =
+            Work::new(Box::pin(self.clone().serve(request, sender, permit, abort.clone())), &self.resources.background);
 
         let mut unanswered = false;
         let (reply, finished) = std::future::poll_fn(|context| {
@@ -102,7 +80,7 @@ impl HostedFunction {
                 Err("the function answered with a 1xx status".into())
             }
             Some(Ok(response)) if finished => Ok(response),
-            Some(Ok(response)) => Ok(response.map(|body| abort.guard(body))),
+            Some(Ok(response)) => Ok(response.map(|body| work.follow(abort.guard(body)))),
             Some(Err(reason)) => Err(reason),
             None => Err("the function returned without a response".into()),
         };

@@ -15,6 +15,7 @@ use scission_model::{
     CONFIG_MAPS_PATH, Configuration, DataSpec, DataUse, Digest, Mask, Name, Result, Revision, SECRETS_PATH,
 };
 use scission_sandbox::{Access, Mount};
+use scission_store::Reserve;
 
 use super::{logs::FunctionLog, outgoing::PlatformLink, shared_task::SharedTask};
 use crate::cache::{Scratch, Workspace};
@@ -53,6 +54,7 @@ pub(crate) struct Reader<'a> {
     pub platform: &'a PlatformLink,
     /// Where the files are written.
     pub private: &'a Scratch,
+    pub reserve: &'a Reserve,
     pub revision: &'a Revision,
     pub log: &'a FunctionLog,
 }
@@ -74,7 +76,7 @@ impl Configured {
             fetched => fetched.and_then(|configuration| {
                 let digest = Digest::of_value(&configuration)?;
                 let unchanged = self.files().filter(|present| present.digest == digest);
-                unchanged.map_or_else(|| reader.write(&configuration, digest), Ok)
+                unchanged.map_or_else(|| reader.reserve.lend(|| reader.write(&configuration, digest)), Ok)
             }),
         };
         let old = std::mem::replace(&mut *self.files.lock(), fresh.clone().ok());

@@ -16,7 +16,8 @@ use scission_model::{
     wire::{IdleRevision, Usage},
 };
 use scission_sandbox::system;
-use tokio::time::sleep;
+use scission_store::Reserve;
+use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
 
 use super::{
@@ -57,6 +58,8 @@ impl FunctionHost {
         confinement: Confinement,
         metrics: &mut Registry,
     ) -> Arc<Self> {
+        let private_reserve = Reserve::beside(private.path());
+        private_reserve.refill();
         let resources = Arc::new(Resources {
             programs,
             room: Room::new(capacity),
@@ -65,6 +68,7 @@ impl FunctionHost {
             platform: PlatformLink::default(),
             background: TaskTracker::new(),
             directory,
+            private_reserve,
             private_cache: Cache::new(private.clone(), capacity.memory_bytes / PRIVATE_SNAPSHOT_DIVISOR),
             private,
         });
@@ -130,8 +134,12 @@ impl FunctionHost {
 
     /// Waits for the work that guests do after their responses. Call this once no more requests can arrive.
     pub async fn drain(self: Arc<Self>) {
-        self.resources.background.close();
-        self.resources.background.wait().await;
+        let background = &self.resources.background;
+        background.close();
+        if timeout(Duration::from_secs(1), background.wait()).await.is_err() {
+            tracing::warn!("waiting for the work that {} requests left; signal again to stop now", background.len());
+            background.wait().await;
+        }
     }
 
     pub(crate) fn find(&self, revision: &Key) -> Option<Arc<HostedFunction>> {

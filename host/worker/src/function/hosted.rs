@@ -95,8 +95,8 @@ impl HostedFunction {
     }
 
     fn reader(&self) -> Reader<'_> {
-        let Resources { platform, private, .. } = &*self.resources;
-        Reader { platform, private, revision: &self.revision, log: &self.log }
+        let Resources { platform, private, private_reserve: reserve, .. } = &*self.resources;
+        Reader { platform, private, reserve, revision: &self.revision, log: &self.log }
     }
 
     /// Returns the version of the configuration that the request must see, if the files here may be older.
@@ -195,12 +195,11 @@ impl HostedFunction {
         bundle: Option<&Path>,
         configuration: Option<&Files>,
     ) -> Result<FilesGrant> {
-        let mut mounts = vec![
-            Mount::new(&self.code.package, PACKAGE_PATH, Access::Read),
-            Mount::new(tmp.path(), "/tmp", Access::Create),
-        ];
+        let mut mounts = vec![Mount::new(&self.code.package, PACKAGE_PATH, Access::Read)];
         mounts.extend(bundle.map(|bundle| Mount::new(bundle, "/env", Access::Read)));
         mounts.extend(configuration.into_iter().flat_map(Files::mounts));
+        // A full disk leaves this out, and a snapshot knows its directories by their order, so it comes last.
+        mounts.push(Mount::new(tmp.path(), "/tmp", Access::Create));
         let mut volumes = Vec::new();
         for volume in &self.revision.spec.function_spec.volumes {
             let host = self.resources.platform.get()?.volume(self.revision.namespace(), volume)?;

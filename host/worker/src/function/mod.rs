@@ -19,6 +19,7 @@ mod resources;
 mod room;
 mod shared_task;
 mod snapshots;
+mod work;
 
 pub use host::FunctionHost;
 pub use hosted::HostedFunction;

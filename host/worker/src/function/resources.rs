@@ -6,6 +6,7 @@ use std::{
 };
 
 use scission_model::{Key, Name, Revision};
+use scission_store::Reserve;
 use tokio_util::task::TaskTracker;
 
 use super::{metrics::Metrics, outgoing::PlatformLink, room::Room};
@@ -38,6 +39,8 @@ pub struct Resources {
     pub directory: PathBuf,
     /// Holds secrets. In a pod it is memory, not disk.
     pub private: Scratch,
+    /// Room for secrets when the disk is full.
+    pub private_reserve: Reserve,
     /// Holds the snapshots that contain secrets.
     pub private_cache: Arc<Cache>,
 }

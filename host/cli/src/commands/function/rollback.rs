@@ -52,16 +52,16 @@ pub async fn rollback(api: &Api, name: &Name, to: Option<Name>) -> Result<()> {
     let function = api.get::<FunctionSpec>(name).await?;
     // An interrupted rollback keeps its target, since its writes have changed which revision is the previous one.
     let begun = unfinished::request(&function, "rollback").and_then(|revision| revision.parse::<Name>().ok());
-    let target = to.as_ref().or(begun.as_ref()).map_or_else(|| previous(&function), Ok)?.clone();
-    let is_resumed = begun.as_ref() == Some(&target);
-    let (function, package) = match function.spec.package_name() {
-        None if is_resumed => (function, None),
-        Some(package) if is_resumed => match api.find::<PackageSpec>(package).await? {
-            Some(package) => (function, Some(package)),
-            None => restore(api, &function, &target).await?,
-        },
-        _ => restore(api, &function, &target).await?,
+    let begun_package = match function.spec.package_name().filter(|_| begun.is_some()) {
+        Some(package) => api.find::<PackageSpec>(package).await?,
+        None => None,
     };
+    // Once its package has been given other code, that rollback is in the past.
+    let begun = begun.filter(|_| begun_package.as_ref().is_none_or(|package| package.metadata.generation <= 1));
+    let target = to.as_ref().or(begun.as_ref()).map_or_else(|| previous(&function), Ok)?.clone();
+    let is_written = begun.as_ref() == Some(&target) && (begun_package.is_some() || function.spec.package.is_none());
+    let (function, package) =
+        if is_written { (function, begun_package) } else { restore(api, &function, &target).await? };
     let package = match package {
         Some(package) => Some(wait::built(api, &package).await?),
         None => None,

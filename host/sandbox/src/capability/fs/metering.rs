@@ -7,7 +7,7 @@ use bytes::Bytes;
 use scission_model::LogStream;
 use wasmtime::component::Resource;
 use wasmtime_wasi::{
-    filesystem::{Descriptor, WasiFilesystemCtxView},
+    filesystem::{Descriptor, Dir, WasiFilesystemCtxView},
     p2::{
         DynInputStream, DynOutputStream, FsError, FsResult, OutputStream, Pollable, StreamError, StreamResult,
         bindings::filesystem::types::{
@@ -31,6 +31,15 @@ type Fd = Resource<Descriptor>;
 impl View<'_, Files> {
     fn charge(&self, bytes: u64) -> FsResult<()> {
         self.state.quota.charge(bytes).map_err(FsError::trap)
+    }
+
+    /// wasmtime blocks as the source directory says. So if either directory is on a volume, this returns a copy of the
+    /// source that blocks on the volume's threads. The caller must delete it from the table.
+    fn source_on_volume(&mut self, source: &Fd, target: &Fd) -> FsResult<Option<(Fd, Arc<VolumeThreads>)>> {
+        let Some(threads) = self.threads_for(source).or_else(|| self.threads_for(target)) else { return Ok(None) };
+        let Descriptor::Dir(source) = self.core.table.get(source)? else { return Err(ErrorCode::NotDirectory.into()) };
+        let copy = Dir::new(source.dir.try_clone()?, source.perms, source.open_mode, false);
+        Ok(Some((self.core.table.push(Descriptor::Dir(copy))?, threads)))
     }
 
     fn metered(
@@ -71,12 +80,10 @@ impl HostDescriptor for View<'_, Files> {
         read_directory() -> Resource<DirectoryEntryStream>;
         stat() -> DescriptorStat;
         remove_directory_at(path: String) -> ();
-        rename_at(old: String, directory: Fd, new: String) -> ();
         unlink_file_at(path: String) -> ();
         metadata_hash() -> MetadataHashValue;
         set_size(size: u64) -> () => size;
         create_directory_at(path: String) -> () => ENTRY_BYTES;
-        link_at(flags: PathFlags, old: String, directory: Fd, new: String) -> () => ENTRY_BYTES;
         symlink_at(target: String, path: String) -> () => ENTRY_BYTES;
     }
 
@@ -85,6 +92,31 @@ impl HostDescriptor for View<'_, Files> {
         let threads = self.threads_for(&fd);
         let written = on_threads(threads.as_deref(), self.filesystem().write(fd, bytes, offset)).await?;
         self.charge(written.max(ENTRY_BYTES)).map(|()| written)
+    }
+
+    async fn rename_at(&mut self, fd: Fd, old: String, directory: Fd, new: String) -> FsResult<()> {
+        let Some((source, threads)) = self.source_on_volume(&fd, &directory)? else {
+            return self.filesystem().rename_at(fd, old, directory, new).await;
+        };
+        let renamed =
+            on_threads(Some(&threads), self.filesystem().rename_at(Fd::new_borrow(source.rep()), old, directory, new))
+                .await;
+        self.core.table.delete(source)?;
+        renamed
+    }
+
+    async fn link_at(&mut self, fd: Fd, flags: PathFlags, old: String, directory: Fd, new: String) -> FsResult<()> {
+        self.charge(ENTRY_BYTES)?;
+        let Some((source, threads)) = self.source_on_volume(&fd, &directory)? else {
+            return self.filesystem().link_at(fd, flags, old, directory, new).await;
+        };
+        let linked = on_threads(
+            Some(&threads),
+            self.filesystem().link_at(Fd::new_borrow(source.rep()), flags, old, directory, new),
+        )
+        .await;
+        self.core.table.delete(source)?;
+        linked
     }
 
     async fn stat_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {

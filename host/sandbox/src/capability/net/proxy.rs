@@ -18,18 +18,33 @@ use wasmtime_wasi_http::Error;
 
 use super::connect::{Failure, Stream, dial, resolve, secure, unbracketed};
 
-/// The matcher applies `NO_PROXY=*` only to names, where other programs apply it to addresses too.
-static MATCHER: LazyLock<Option<Matcher>> = LazyLock::new(|| {
-    let exempt = std::env::var("NO_PROXY").or_else(|_| std::env::var("no_proxy")).unwrap_or_default();
-    (exempt.trim() != "*").then(Matcher::from_env)
-});
+static MATCHER: LazyLock<Matcher> = LazyLock::new(|| matcher(|name| std::env::var(name).ok()));
+
+/// hyper-util's own reading of the variables would take a SOCKS `ALL_PROXY`, and miss some usual forms of `NO_PROXY`.
+fn matcher(variable: impl Fn(&str) -> Option<String>) -> Matcher {
+    let read = |name: &str| variable(name).or_else(|| variable(&name.to_lowercase())).unwrap_or_default();
+    let exempt = read("NO_PROXY");
+    let exempt: Vec<_> = exempt.split([',', ' ']).filter(|entry| !entry.is_empty()).map(exempt_host).collect();
+    if exempt.contains(&"*") {
+        return Matcher::builder().build();
+    }
+    let all = Some(read("ALL_PROXY")).filter(|url| !url.starts_with("socks")).unwrap_or_default();
+    Matcher::builder().all(all).http(read("HTTP_PROXY")).https(read("HTTPS_PROXY")).no(exempt.join(",")).build()
+}
+
+/// Removes a leading `*.` and a port from an entry of `NO_PROXY`.
+fn exempt_host(entry: &str) -> &str {
+    let entry = entry.strip_prefix("*.").unwrap_or(entry);
+    let without_port = entry.rsplit_once(':').map(|(host, _)| host);
+    unbracketed(without_port.filter(|host| host.ends_with(']') || !host.contains(':')).unwrap_or(entry))
+}
 
 pub(super) struct Proxy(Intercept);
 
 impl Proxy {
     /// Returns the proxy for a URL, unless the URL is to be reached directly.
     pub fn for_url(url: &Uri) -> Option<Self> {
-        MATCHER.as_ref()?.intercept(url).filter(|_| !url.host().is_some_and(is_loopback)).map(Self)
+        MATCHER.intercept(url).filter(|_| !url.host().is_some_and(is_loopback)).map(Self)
     }
 
     pub async fn connect(&self) -> Result<Stream, Failure> {
@@ -134,6 +149,29 @@ mod tests {
         assert!(!may_name(Grant::PublicAddresses, &[]));
         assert!(!may_name(Grant::Nothing, &[public]));
         assert!(may_name(Grant::AllAddresses, &[]));
+    }
+
+    #[test]
+    fn the_variables_are_read_as_other_programs_read_them() {
+        let is_proxied = |variables: &[(&str, &str)], url: &str| {
+            let find =
+                |name: &str| variables.iter().find(|(known, _)| *known == name).map(|(_, value)| (*value).into());
+            matcher(find).intercept(&url.parse().unwrap()).is_some()
+        };
+        let proxy = ("https_proxy", "http://proxy.example:3128");
+        assert!(is_proxied(&[proxy], "https://a.example") && !is_proxied(&[proxy], "http://a.example"));
+        assert!(is_proxied(&[("ALL_PROXY", proxy.1)], "http://a.example"));
+        assert!(!is_proxied(&[("ALL_PROXY", "socks5://proxy.example")], "http://a.example"));
+        assert!(is_proxied(&[proxy, ("NO_PROXY", "other.example")], "https://a.example"));
+        for (exempt, url) in [
+            ("*.corp.example", "https://a.corp.example"),
+            ("b.example, a.example:8443", "https://a.example:8443"),
+            ("192.0.2.0/24", "https://192.0.2.1"),
+            ("[2001:db8::1]:443", "https://[2001:db8::1]"),
+            ("*", "https://192.0.2.1"),
+        ] {
+            assert!(!is_proxied(&[proxy, ("NO_PROXY", exempt)], url), "{exempt}");
+        }
     }
 
     #[test]
