@@ -23,7 +23,7 @@ fn a_wrong_content_length_fails_with_its_cause_in_the_log() {
     assert!(request("GET", &t.url("/f?length-later=1000"), &[], ()).is_err());
     assert_contains(&t.run("fn log --name f"), "Content-Length is 1000, but its body");
 
-    let source = "export default { fetch: (request) => new Response(new Blob(['hello']).stream(), {
+    let source = "export default { fetch: (request) => new Response(ReadableStream.from([Buffer.from('hello')]), {
         headers: { 'content-length': new URL(request.url).search.slice(1) } }) }";
     t.deploy("g", source, "");
     assert_eq!(t.get("/g?5").ok(), "hello");

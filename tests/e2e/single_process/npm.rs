@@ -5,8 +5,9 @@ use std::{fs::File, io::read_to_string};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Server, Tenant, assert_contains,
+    Loopback, Server, Tenant, assert_contains,
     registry::{Fault, Registry, tarball},
+    request, respond,
 };
 
 const SHOW: &str = "const { dependencies } = require('./package.json');
@@ -420,4 +421,20 @@ fn local_packages_of_one_name_stay_apart() {
             .write(&format!("app/{name}/config/index.js"), format!("module.exports = '{name}'"));
     }
     assert_answers(depend(&t, json!({ "a": "file:a", "b": "file:b" })), CREATE, "a b");
+}
+
+#[test]
+fn a_registrys_redirect_goes_through_the_operators_proxy() {
+    let (registry, settings) = (Registry::start(), tempfile::NamedTempFile::new().unwrap());
+    registry.publish("a@1.0.0", json!({}), &[]);
+    let content = request("GET", &format!("{}a/-/a-1.0.0.tgz", registry.url), &[], ()).unwrap().bytes;
+    let proxy = Loopback::start(move |asked, stream| {
+        respond(stream, if asked.path == "http://files.test/a.tgz" { 200 } else { 404 }, "", &content);
+    });
+    let entry = json!({ "kind": "npm", "url": registry.url, "downloadUrls": ["http://files.test/"] });
+    std::fs::write(&settings, json!({ "registries": [entry] }).to_string()).unwrap();
+    let variables = vec![("HTTP_PROXY", format!("http://{}", proxy.authority)), ("NO_PROXY", String::new())];
+    let t = Tenant::on(Server::start_with(&format!("--registries {}", settings.path().display()), variables));
+    registry.inject("/a/-/a-1.0.0.tgz", &[(); 8].map(|()| Fault::RedirectTo("http://files.test/a.tgz".into())));
+    assert_answers(depend(&t, json!({ "a": "1" })), CREATE, "a@1.0.0");
 }

@@ -93,12 +93,13 @@ impl Egress {
             Grant::AllAddresses => Vec::new(),
             _ => resolve(host, port).await.unwrap_or_default(),
         };
-        if !proxy::may_name(grant, &found) {
+        let is_confined = Grant::is_confined(allowed);
+        if !proxy::may_name(grant, host, &found) || (is_confined && found.is_empty()) {
             let why = ", as this server cannot tell that the proxy would reach only public addresses";
             return Err(refuse(why, Error::DestinationIpProhibited));
         }
         // The proxy's own lookup could give another answer, which must not help a namespace past the operator's bar.
-        let pinned = found.iter().min_by_key(|address| address.is_ipv6()).filter(|_| Grant::is_confined(allowed));
+        let pinned = found.iter().min_by_key(|address| address.is_ipv6()).filter(|_| is_confined);
         Ok(match pinned {
             Some(address) => Path::Tunnel(proxy, address.to_string()),
             None if proxy::can_forward(head, host, port) => Path::Forward(proxy),

@@ -18,6 +18,8 @@ use wasmtime_wasi_http::Error;
 
 use super::connect::{Failure, Stream, dial, resolve, secure, unbracketed};
 
+const INSIDE_DOMAINS: [&str; 8] = ["arpa", "corp", "home", "internal", "lan", "local", "localdomain", "svc"];
+
 static MATCHER: LazyLock<Matcher> = LazyLock::new(|| matcher(|name| std::env::var(name).ok()));
 
 /// hyper-util's own reading of the variables would take a SOCKS `ALL_PROXY`, and miss some usual forms of `NO_PROXY`.
@@ -108,10 +110,18 @@ pub(super) fn can_forward(head: &Parts, host: &str, port: u16) -> bool {
         && head.headers.get_all(header::HOST).iter().all(|value| is_plain(value.as_bytes()))
 }
 
-/// Whether a name with these addresses may be given to the proxy, which could choose any of them.
-pub(super) fn may_name(grant: Grant, addresses: &[SocketAddr]) -> bool {
-    grant == Grant::AllAddresses
-        || (!addresses.is_empty() && addresses.iter().all(|address| grant.permits(address.ip())))
+/// Whether a name with these addresses may be given to the proxy, which could choose any of them. Behind a proxy, often
+/// no outside name resolves, so one with no address is allowed unless it has the form of an inside name.
+pub(super) fn may_name(grant: Grant, host: &str, addresses: &[SocketAddr]) -> bool {
+    match grant {
+        Grant::Nothing => false,
+        Grant::AllAddresses => true,
+        Grant::PublicAddresses if addresses.is_empty() => {
+            let top = host.trim_end_matches('.').rsplit_once('.').map(|(_, top)| top.to_ascii_lowercase());
+            top.is_some_and(|top| top.starts_with(char::is_alphabetic) && !INSIDE_DOMAINS.contains(&top.as_str()))
+        }
+        Grant::PublicAddresses => addresses.iter().all(|address| grant.permits(address.ip())),
+    }
 }
 
 /// At the proxy, such a host would mean the proxy's own machine.
@@ -142,13 +152,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_name_whose_every_address_is_public_goes_to_the_proxy_under_a_wildcard() {
+    fn only_a_name_that_seems_public_goes_to_the_proxy_under_a_wildcard() {
         let [public, private] = ["93.184.216.34:80", "10.0.0.1:80"].map(|text| text.parse::<SocketAddr>().unwrap());
-        assert!(may_name(Grant::PublicAddresses, &[public]));
-        assert!(!may_name(Grant::PublicAddresses, &[public, private]));
-        assert!(!may_name(Grant::PublicAddresses, &[]));
-        assert!(!may_name(Grant::Nothing, &[public]));
-        assert!(may_name(Grant::AllAddresses, &[]));
+        let wildcard = |host, addresses: &[SocketAddr]| may_name(Grant::PublicAddresses, host, addresses);
+        assert!(wildcard("a.example", &[public]) && wildcard("a.example", &[]));
+        assert!(!wildcard("a.example", &[public, private]));
+        for inside in ["database", "database.", "a.Internal.", "a.b.svc", "10.0x1"] {
+            assert!(!wildcard(inside, &[]), "{inside}");
+        }
+        assert!(!may_name(Grant::Nothing, "a.example", &[public]));
+        assert!(may_name(Grant::AllAddresses, "database", &[]));
     }
 
     #[test]

@@ -173,7 +173,7 @@ async fn send(
     let is_proxied = url.origin().ascii_serialization().parse::<Uri>().is_ok_and(|uri| Proxy::for_url(&uri).is_some());
     if is_proxied && !is_trusted {
         let found = resolve(host, 0).await.unwrap_or_default();
-        if !may_name(Grant::PublicAddresses, &found) {
+        if !may_name(Grant::PublicAddresses, host, &found) {
             return Err(Failure::PrivateRedirect(host.into()));
         }
     }
