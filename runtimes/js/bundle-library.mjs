@@ -2,7 +2,7 @@
 // Each file of the library becomes one CommonJS module that holds its npm dependencies. Library
 // files stay apart, and require each other by id, so that each is loaded only when it is needed.
 
-import { appendFileSync, mkdirSync, readdirSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -33,7 +33,7 @@ const keepLibraryApart = {
   },
 };
 
-await build({
+const { outputFiles } = await build({
   entryPoints: readdirSync(library, { recursive: true, encoding: "utf8" })
     .filter((file) => file.endsWith(".js"))
     .map((file) => path.join(library, file)),
@@ -51,7 +51,28 @@ await build({
   nodePaths: [path.join(here, "node_modules")],
   plugins: [keepLibraryApart],
   logLevel: "warning",
+  write: false,
 });
+
+/**
+ * Gives classes back the names that esbuild changes, since packages test `constructor.name`. Its own `keepNames` would
+ * cost a call for every function as a module loads.
+ * @param {string} code
+ */
+function restoreNames(code) {
+  for (const [, name] of code.matchAll(/\bvar (\w+) = class _\1\b/g)) code = code.replaceAll(new RegExp(`(?<![\\w.$])_${name}\\b`, "g"), name);
+  // These are numbered to avoid another variable, so only the property can change.
+  return code.replace(/^( *)function (([A-Z][A-Za-z]+)\d)\(/gm, (declaration, indent, variable, name) =>
+    code.includes(`${variable}.prototype`) ? `${indent}Object.defineProperty(${variable}, "name", { value: "${name}" }); ${declaration.trimStart()}` : declaration,
+  );
+}
+
+for (const { path: file, text } of outputFiles) {
+  // The formatter cannot see a promise's state, and would call every one pending.
+  const code = file === path.join(outdir, "internal", "inspect.js") ? text.replace('"<pending>"', '"<state unknown>"') : text;
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileSync(file, restoreNames(code));
+}
 
 /** These modules get no stubs, because code tests for their members or they re-export another module. */
 const LEFT_AS_THEY_ARE = /^(?:assert|console|process|sys|path\/|stream\/promises)/;

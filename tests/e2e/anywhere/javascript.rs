@@ -248,8 +248,18 @@ fn a_copied_content_encoding_stays_only_on_a_compressed_body() {
         own: (_, coding) => packed[coding],
         ownStream: (_, coding) => new Blob([packed[coding]]).stream(),
       };
+      const decoders = { gzip: zlib.createGunzip, deflate: zlib.createInflate, br: zlib.createBrotliDecompress };
+      // As node-fetch does, or as axios does, which deletes the label but keeps the length.
+      async function decode(how, coding) {
+        const up = await new Promise((done) => require('http').get(`http://origin.function.internal/${coding}`, done));
+        const body = up.pipe(decoders[coding]()), headers = { ...up.headers };
+        if (how === 'unlabelled') delete headers['content-encoding'];
+        return { status: 200, headers, body: how === 'zlibBytes' ? Buffer.concat(await body.toArray()) : body };
+      }
       async function copy(url) {
-        const [how, coding] = url.split('/').slice(-2), up = await fetch(`http://origin.function.internal/${coding}`);
+        const [how, coding] = url.split('/').slice(-2);
+        if (!bodies[how]) return decode(how, coding);
+        const up = await fetch(`http://origin.function.internal/${coding}`);
         return { status: 200, headers: Object.fromEntries(up.headers), body: await bodies[how](up, coding) };
       }";
     for (name, export) in [
@@ -266,7 +276,7 @@ fn a_copied_content_encoding_stays_only_on_a_compressed_body() {
     for (name, coding) in
         ["worker", "fission"].into_iter().flat_map(|name| ["gzip", "deflate", "br"].map(|coding| (name, coding)))
     {
-        for how in ["text", "bytes", "stream", "piped"] {
+        for how in ["zlibBytes", "zlibStream", "unlabelled", "text", "bytes", "stream", "piped"] {
             let answer = t.get(&format!("/{name}/{how}/{coding}"));
             assert_eq!(
                 (answer.header("content-encoding"), &*answer.text),
@@ -333,14 +343,16 @@ fn an_export_that_cannot_respond_fails_the_upload() {
 fn an_option_that_cannot_be_heeded_throws() {
     let t = Tenant::new();
     let uses = [
-        ("(1).toLocaleString('de')", "toLocaleString with the locale de"),
+        ("(1.5).toLocaleString('de')", "toLocaleString with the locale de"),
         ("new Date().toLocaleDateString('en-US', { month: 'long' })", "toLocaleDateString with the option month"),
-        ("'日'.localeCompare('本')", "localeCompare with the character"),
-        ("'I'.toLocaleLowerCase('tr')", "toLocaleLowerCase with the locale tr"),
+        ("'ά'.toLocaleUpperCase('el')", "toLocaleUpperCase with the locale el"),
+        ("URL.createObjectURL(new Blob([]))", "URL.createObjectURL is not supported"),
         ("fetch('http://f.function.internal', { dispatcher: {} })", "fetch's dispatcher option"),
         ("https.get('https://f.function.internal', { ca: 'pem' })", "The request option ca"),
         ("https.get('https://f.function.internal', { agent: new https.Agent({ cert: 'pem' }) })", "option cert"),
-        ("https.get('https://f.function.internal', { agent: { connect() {} } })", "A proxy"),
+        ("https.get('https://f.function.internal', { agent: { proxy: { host: 'a' } } })", "A proxy"),
+        ("https.get('https://f.function.internal', { agent: { getProxyForUrl: () => 'a' } })", "A proxy"),
+        ("https.request('https://f.function.internal', { servername: 'a' }).flushHeaders()", "A servername"),
         ("https.get('https://f.function.internal', { headers: { upgrade: 'websocket' } })", "an upgrade"),
         ("response.cookie('a', 'b', { signed: true })", "A signed cookie"),
     ];
@@ -358,6 +370,28 @@ fn an_option_that_cannot_be_heeded_throws() {
 }
 
 #[test]
+fn what_may_differ_from_node_goes_on_with_one_warning() {
+    let t = Tenant::new();
+    t.deploy("origin", "module.exports = () => ({ status: 200, body: 'a' })", "");
+    let source = "const http = require('http');
+      class Tuned extends http.Agent { createConnection(...values) { return super.createConnection(...values) } }
+      const get = (options) => new Promise((done) =>
+        http.get('http://origin.function.internal', options, (up) => done(up.resume().statusCode)));
+      module.exports = async () => ({ status: 200, body: [
+        '日'.localeCompare('本'), 'a'.localeCompare('B', 'sv'), require('util').inspect(Promise.resolve()),
+        await get({ lookup: require('dns').lookup }), await get({ agent: new Tuned() }),
+      ] });";
+    t.deploy("f", source, "--concurrency 1");
+    for _ in 0..2 {
+        assert_eq!(t.get("/f").json(), json!([-1, -1, "Promise { <state unknown> }", 200, 200]));
+    }
+    let log = t.run("fn log --name f");
+    for subject in ["localeCompare with characters", "localeCompare with a locale", "option lookup", "An agent that"] {
+        assert_eq!(log.matches(subject).count(), 1, "{subject} in {log}");
+    }
+}
+
+#[test]
 fn a_body_is_decompressed_and_decoded_by_its_charset() {
     let t = Tenant::new();
     t.deploy("f", "module.exports = ({ request }) => ({ status: 200, body: request.body })", "");
@@ -366,7 +400,10 @@ fn a_body_is_decompressed_and_decoded_by_its_charset() {
         t.send("POST", "/f", &[("content-type", "text/plain"), ("content-encoding", coding)], body)
     };
     assert_eq!(send("deflate", &deflated[..]).ok(), "plain words");
-    assert_eq!([send("deflate", &deflated[..9]).status, send("other", &deflated[..]).status], [400, 415]);
+    assert_eq!([send("deflate", &deflated[..9]).status, send("gzip, br", &deflated[..]).status], [400, 415]);
+    assert_eq!(send("none", &b"a"[..]).ok(), "a");
     assert_eq!(t.post("/f", "text/plain; charset=windows-1252", &b"\x80"[..]).ok(), "€");
-    assert_eq!(t.post("/f", "text/plain; charset=other", "a").status, 415);
+    for charset in ["binary", "utf_8", "'utf-8'", "UTF-8,text/plain"] {
+        assert_eq!(t.post("/f", &format!("text/plain; charset={charset}"), "é").ok(), "é", "{charset}");
+    }
 }

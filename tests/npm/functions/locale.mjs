@@ -14,5 +14,13 @@ export default cases({
   ascii: () => sorted(Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index))).join(""),
   numeric: () => sorted(["f10", "f2", "F2", "f02x", "f", "1.10", "1.9"], "en", { numeric: true }),
   sensitivity: () => ["base", "accent", "case", "variant"].map((sensitivity) => ["A", "á", "b"].map((other) => "a".localeCompare(other, undefined, { sensitivity }))),
+  otherScripts: () => sorted(["東京", "大阪", "한국", "가나", "عربي", "z", "😀", "1", "ða", "da", "ea", "a…", "a", "b™"]),
+  rootLocales: () => ["en-GB", "de", "fr", "it", "nl", "pt-BR"].map((locale) => sorted(WORDS, locale, { usage: "sort", caseFirst: "false", ignorePunctuation: false })),
+  grouping: () => [(1234.5).toLocaleString("en-GB", { style: "decimal" }), (1e21).toLocaleString("fullwide", { useGrouping: false }), (5).toLocaleString("en", { minimumIntegerDigits: 2 }), (1234).toLocaleString("es")],
+  smallIntegers: () => ["de", "fr", "ru", "sv", "en-IN", "ja"].map((locale) => [0, 12, 999].toLocaleString(locale)),
+  rounding: () => ["ceil", "floor", "expand", "trunc", "halfCeil", "halfFloor", "halfExpand", "halfTrunc", "halfEven"].map((roundingMode) => [1.25, -1.25, 1.35, 1.21, -1.29, 1.2].toLocaleString("en", { roundingMode, maximumFractionDigits: 1 })),
+  dateOptions: () => [new Date(1.7e12).toLocaleString("en-US", { timeZone: "UTC", hour12: true }), new Date(0).toLocaleDateString("en", { timeZone: "UTC", year: "numeric", month: "numeric", day: "numeric" })].map(spaced),
+  ownCases: () => ["tr", "el", "lt"].map((locale) => ["ABC I".toLocaleLowerCase(locale), "abc i".toLocaleUpperCase(locale)]),
+  methods: () => ["localeCompare", "toLocaleLowerCase"].map((name) => [String.prototype[name].name, String.prototype[name].length]),
   letterCase: () => ["É".toLocaleLowerCase(), "ß".toLocaleUpperCase("de")],
 });

@@ -6,7 +6,15 @@ const utf8 = (text) => new TextEncoder().encode(text);
 const json = async (...request) => (await fetch(...request)).json();
 const streamOf = (...chunks) => ReadableStream.from(chunks);
 
+const GLOBALS = "AbortController AbortSignal Blob Buffer Event EventTarget File FormData Headers MessageChannel ReadableByteStreamController ReadableStream Request Response TextDecoder TransformStream URL URLSearchParams WritableStream";
+const MEMBERS = { assert: "AssertionError", async_hooks: "AsyncLocalStorage AsyncResource", crypto: "KeyObject", events: "EventEmitter", http: "Agent ClientRequest IncomingMessage", stream: "Duplex PassThrough Readable Stream Transform Writable" };
+
 export default cases({
+  globalNames: () => GLOBALS.split(" ").map((name) => globalThis[name].name),
+  memberNames: () => Promise.all(Object.entries(MEMBERS).map(([module, names]) => import(`node:${module}`).then((found) => names.split(" ").map((name) => found.default[name].name)))),
+  slashes: () => ["///b.example/", "/\\/b.example"].map((input) => new URL(input, "http://a.example/").href),
+  streamOfText: () => ReadableStream.from("ab").getReader().read().then(({ value }) => value),
+  composedPath: () => new Event("a").composedPath(),
   fetch: (url) => json(new URL(`${url}/echo?a=b c`), { method: "put", headers: [["X-Probe", " 1"]], body: "é" }),
   bodies: (url) => Promise.all([new Uint8Array([65]), new Blob(["b"], { type: "a/b" }), new URLSearchParams("a=1"), undefined].map((body) => json(`${url}/echo`, { method: "POST", body }))),
   head: (url) => fetch(`${url}/echo`, { method: "HEAD" }).then((r) => [r.ok, r.statusText, r.type, r.body, r.headers.getSetCookie()]),

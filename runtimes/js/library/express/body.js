@@ -56,11 +56,16 @@ function parseJson(text) {
  * @param {string} parameters
  */
 function textOf(bytes, parameters) {
-  const charset = parameters.includes("charset") && /charset="?([^\s";]+)/.exec(parameters)?.[1];
+  const charset = parameters.includes("charset") && /charset=["']?([^\s"';,]+)/.exec(parameters)?.[1];
   if (!charset || charset === "utf-8") return withoutBom(decode(bytes, "utf8"));
   // TextDecoder takes these two names for Windows-1252, and UTF-16 for little-endian whatever its mark says.
   if (charset === "iso-8859-1" || charset === "latin1") return decode(bytes, "latin1");
-  return new TextDecoder(charset === "utf-16" && bytes[0] === 0xfe ? "utf-16be" : charset).decode(bytes);
+  try {
+    return new TextDecoder(charset === "utf-16" && bytes[0] === 0xfe ? "utf-16be" : charset).decode(bytes);
+  } catch {
+    // Senders misspell UTF-8, or name something that is no charset.
+    return textOf(bytes, "");
+  }
 }
 
 /**
@@ -70,7 +75,9 @@ function textOf(bytes, parameters) {
  */
 function inflated(bytes, encoding) {
   const [format, ...others] = require("../internal/content-encoding.js").formatsOf(encoding);
-  if (!format || others.length > 0) throw new RangeError(`the content encoding ${encoding} is not supported`);
+  // Senders put a charset or "none" in this header.
+  if (!format) return bytes;
+  if (others.length > 0) throw new RangeError(`the content encoding ${encoding} is not supported`);
   const codec = new (require("../internal/compression.js"))(format);
   const chunks = [];
   let length = 0;
@@ -111,7 +118,7 @@ function parse(exchange, contentType) {
   const sent = bytesOf(exchange);
   const encoding = exchange.head.includes("\ncontent-encoding\n") && require("../internal/headers.js")(exchange.head.split("\n").slice(2))["content-encoding"];
   try {
-    const bytes = encoding && encoding.toLowerCase() !== "identity" ? inflated(sent, encoding) : sent;
+    const bytes = encoding ? inflated(sent, encoding) : sent;
     if (!bytes) return { status: 413, message: "The body is too large once it is decompressed.\n" };
     if (bytes.length > limit) return { status: 413, message: "The body is larger than the function's BODY_PARSER_LIMIT.\n" };
     if (type === "application/octet-stream") exchange.body = Buffer.from(bytes.buffer);

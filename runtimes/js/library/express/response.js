@@ -102,7 +102,7 @@ class Response {
       else for (const value of values) headers.push(name, value);
     }
     if (this.#headers.has("content-encoding") || (!isWhole && this.#headers.has("content-length"))) {
-      headers = require("../internal/content-encoding.js").withoutStale(headers, start);
+      headers = require("../internal/content-encoding.js").withoutStale(headers, start, isWhole);
     }
     if (isWhole) native.respond(this.#id, this.statusCode, headers, start);
     else native.respond(this.#id, this.statusCode, headers);
@@ -110,7 +110,6 @@ class Response {
   }
 
   flushHeaders() {
-    // Only the body can show whether a copied Content-Encoding is right, so the head must wait for it.
     const encoding = this.#headers.get("content-encoding");
     if (!this.headersSent && !(encoding && require("../internal/content-encoding.js").mayBeCopied(encoding))) this.#start("", false);
   }

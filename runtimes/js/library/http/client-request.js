@@ -5,7 +5,7 @@ const { toBuffer, toBytes } = require("../internal/bytes.js");
 const { aborted, coded, unsupported } = require("../internal/errors.js");
 const Outgoing = require("../internal/outgoing.js");
 const EventEmitter = require("../node/events.js");
-const checkConnectionOptions = require("./connection-options.js");
+const { checkConnectionOptions, checkServername } = require("./connection-options.js");
 const { IncomingMessage, OutgoingMessage } = require("./messages.js");
 
 const BODILESS_METHODS = ["GET", "HEAD", "DELETE", "OPTIONS", "TRACE"];
@@ -48,6 +48,7 @@ class Socket extends EventEmitter {
 
 class ClientRequest extends OutgoingMessage {
   #url;
+  #servername;
   #skipsVerifying;
   /** @type {Outgoing | undefined} */
   #outgoing;
@@ -70,7 +71,7 @@ class ClientRequest extends OutgoingMessage {
     if (/[^!-\xff]/.test(this.path)) throw coded(TypeError, "ERR_UNESCAPED_CHARACTERS", "Request path contains unescaped characters");
     const host = this.host.includes(":") && this.host[0] !== "[" ? `[${this.host}]` : this.host;
     this.#url = new URL(`${this.protocol}//${host}:${options.port || options.defaultPort || ""}`);
-    checkConnectionOptions(options, this.#url);
+    this.#servername = this.agent?.options?.servername ?? options.servername;
 
     const given = options.headers ?? {};
     const flat = Array.isArray(given) ? given.flat() : Object.entries(given).flat();
@@ -78,6 +79,7 @@ class ClientRequest extends OutgoingMessage {
     if (this.method === "CONNECT" || this.hasHeader("upgrade")) throw unsupported("A tunnel or an upgrade, as to WebSocket,", "a function has no sockets");
     if (options.auth && !this.hasHeader("authorization")) this.setHeader("Authorization", `Basic ${Buffer.from(options.auth).toString("base64")}`);
     if (!this.hasHeader("host")) this.setHeader("Host", this.#url.host);
+    checkConnectionOptions(this, options, this.#url);
 
     this.socket = this.connection = new Socket(this);
     this.socket.on("timeout", () => this.emit("timeout")).setTimeout(options.timeout ?? this.agent?.options?.timeout);
@@ -101,6 +103,7 @@ class ClientRequest extends OutgoingMessage {
   /** @param {boolean} hasBody */
   #start(hasBody) {
     if (this.#outgoing) return this.#outgoing;
+    checkServername(this.#servername, this.getHeader("host"), this.#url);
     if (!hasBody && !BODILESS_METHODS.includes(this.method)) this.setHeader("Content-Length", 0);
     const names = this.getHeaderNames().filter((name) => name !== "expect");
     const headers = names.flatMap((name) => {

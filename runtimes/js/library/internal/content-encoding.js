@@ -1,16 +1,13 @@
-// fetch decodes a body but keeps its headers, and functions copy those headers to their own responses. This finds the
+// Clients decode a body but keep its headers, and functions copy those headers to their own responses. This finds the
 // headers that no longer describe the body, and leaves alone those of a body that the function has compressed itself.
 "use strict";
 
 /** @type {Record<string, "gzip" | "any-deflate" | "brotli" | undefined>} */
 const FORMATS = { gzip: "gzip", "x-gzip": "gzip", deflate: "any-deflate", br: "brotli" };
-/** More than one request is likely to fetch. */
-const MAX_LENGTHS = 256;
+const SAMPLE_BYTES = 1024;
 
-/** The formats that fetch has decoded in this instance. */
-const decodedFormats = new Set();
-/** The Content-Length headers of the latest responses that it decoded. */
-const decodedLengths = new Set();
+/** Whether this instance has decompressed anything. Some clients then delete the encoding but keep the length. */
+let hasDecoded = false;
 
 /**
  * Returns the formats that a Content-Encoding header lists, or none if any of them is unknown.
@@ -21,28 +18,31 @@ function formatsOf(header) {
   return names.every((name) => Object.hasOwn(FORMATS, name)) ? names.flatMap((name) => FORMATS[name] ?? []) : [];
 }
 
-/**
- * @param {string[]} formats
- * @param {string | null} length
- */
-function noteDecoded(formats, length) {
-  for (const format of formats) decodedFormats.add(format);
-  if (decodedLengths.size === MAX_LENGTHS) decodedLengths.delete(decodedLengths.values().next().value);
-  if (formats.length > 0) decodedLengths.add(length);
+function noteDecoded() {
+  hasDecoded = true;
 }
 
-/** @param {unknown} header */
-const mayBeCopied = (header) => decodedFormats.has(formatsOf(header).at(-1));
+/**
+ * Says whether the head must wait for the body, since only that can show whether this Content-Encoding is right.
+ * @param {unknown} header
+ */
+const mayBeCopied = (header) => formatsOf(header).length > 0;
 
 /**
- * Brotli has no signature, so it can only be recognised by decoding it.
- * @param {Uint8Array} start
+ * Brotli and raw deflate have no signature, and a decoder may accept the start of a text. So both are tested for.
+ * @param {"any-deflate" | "brotli"} format
+ * @param {Uint8Array} sample
  */
-function isBrotli(start) {
+function isPlain(format, sample) {
+  // The sample may end inside a character.
+  const text = require("./bytes.js").decode(sample, "utf8").slice(0, SAMPLE_BYTES / 8);
+  // The exceptions are a zlib header and the empty Brotli streams.
+  if (!/[^\t\n\r -\ufffc]/.test(text) && !["x^", "3", ";", "?"].includes(text)) return true;
   try {
-    return !new (require("./compression.js"))("brotli").push(start).next().done;
-  } catch {
+    new (require("./compression.js"))(format).push(sample).next();
     return false;
+  } catch {
+    return true;
   }
 }
 
@@ -56,22 +56,20 @@ function isMislabelled(header, start) {
   if (!format || start.length === 0) return false;
   if (typeof start === "string") return true;
   if (format === "gzip") return start[0] !== 0x1f || (start[1] ?? 0x8b) !== 0x8b;
-  if (!decodedFormats.has(format)) return false;
-  return format === "brotli" ? !isBrotli(start) : (start[0] & 0x8f) !== 8 || (start.length > 1 && (start[0] * 256 + start[1]) % 31 !== 0);
+  return isPlain(format, start.subarray(0, SAMPLE_BYTES));
 }
 
 /**
  * Returns a response's headers without those that are stale.
  * @param {string[]} headers names in lower case and values, by turns
  * @param {string | Uint8Array} start the body, or its first chunk
+ * @param {boolean} isWhole
  * @param {boolean} isDecoded whether the body is known to be one that fetch decoded
  */
-function withoutStale(headers, start, isDecoded = false) {
-  /** @param {string} name */
-  const get = (name) => headers.find((_, index) => index % 2 === 1 && headers[index - 1] === name);
-  const encoding = get("content-encoding");
-  // A streamed body needs no length, so it does no harm to drop one that only happens to match.
-  const stale = decodedLengths.has(get("content-length")) ? ["content-length"] : [];
+function withoutStale(headers, start, isWhole, isDecoded = false) {
+  const encoding = headers.find((_, index) => index % 2 === 1 && headers[index - 1] === "content-encoding");
+  // A streamed body needs no length, so it does little harm to drop one that was right.
+  const stale = hasDecoded && !isWhole ? ["content-length"] : [];
   if (isDecoded || isMislabelled(encoding, start)) stale.push("content-encoding", "content-length");
   return headers.filter((_, index) => !stale.includes(headers[index - (index % 2)]));
 }

@@ -34,7 +34,21 @@ function integer(name, value, least = 0, most = 2 ** 31 - 1) {
 /** @type {(what: string, why?: string) => Error} */
 const unsupported = (what, why) => coded(Error, "ERR_NOT_SUPPORTED", `${what} is not supported in Scission's nodejs environment${why ? `: ${why}` : ""}`);
 
+/** @type {Set<string>} */
+const warned = new Set();
+
+/**
+ * Logs that something goes on although it may differ from Node, once for each subject in an instance.
+ * @param {string} subject
+ * @param {string} consequence
+ */
+function warnOnce(subject, consequence) {
+  if (warned.has(subject)) return;
+  warned.add(subject);
+  require("./native.js").print(2, `Warning: ${subject} ${consequence}\n`);
+}
+
 /** @param {AbortSignal} signal */
 const aborted = (signal) => Object.assign(new Error("The operation was aborted", { cause: signal.reason }), { name: "AbortError", code: "ABORT_ERR" });
 
-module.exports = { aborted, coded, integer, outOfRange, unknownEncoding, unsupported, wrongType, wrongValue };
+module.exports = { aborted, coded, integer, outOfRange, unknownEncoding, unsupported, warnOnce, wrongType, wrongValue };

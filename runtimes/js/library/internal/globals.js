@@ -26,9 +26,12 @@ const from = (load) => (name) => load()[name];
  */
 function localize(prototype, methods) {
   for (const method of methods) {
-    /** @this {unknown} @param {unknown[]} values */
-    const value = function (...values) {
-      return require("../web/locale.js")(method, this, values);
+    // A method takes its name from its key, which costs less than defining one.
+    const { [method]: value } = {
+      /** @param {unknown[]} values */
+      [method](...values) {
+        return require("../web/locale.js")(method, this, values);
+      },
     };
     Object.defineProperty(prototype, method, { value, writable: true, configurable: true });
   }
@@ -37,6 +40,7 @@ function localize(prototype, methods) {
 for (const Kind of [Number, BigInt, Array, Object.getPrototypeOf(Uint8Array)]) localize(Kind.prototype, ["toLocaleString"]);
 localize(Date.prototype, ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]);
 localize(String.prototype, ["localeCompare", "toLocaleLowerCase", "toLocaleUpperCase"]);
+Object.defineProperty(Reflect.get(String.prototype, "localeCompare"), "length", { value: 1 });
 
 globalThis.global = globalThis;
 Math.random = require("./native.js").random;
@@ -62,7 +66,10 @@ lazily(["AbortController", "AbortSignal", "CustomEvent", "Event", "EventTarget",
 lazily(
   [
     ...["Readable", "Writable", "Transform", "Compression", "Decompression", "TextEncoder", "TextDecoder"].map((kind) => `${kind}Stream`),
-    ...["BYOBReader", "DefaultController", "DefaultReader"].map((part) => `ReadableStream${part}`),
+    ...["BYOBReader", "BYOBRequest", "DefaultController", "DefaultReader"].map((part) => `ReadableStream${part}`),
+    "ReadableByteStreamController",
+    "TransformStreamDefaultController",
+    "WritableStreamDefaultController",
     "WritableStreamDefaultWriter",
     "ByteLengthQueuingStrategy",
     "CountQueuingStrategy",

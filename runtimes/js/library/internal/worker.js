@@ -26,10 +26,9 @@ async function pour(id, status, headers, source, request) {
   let chunk;
   if (headers.includes("content-encoding") || headers.includes("content-length")) {
     const { mayBeCopied, withoutStale } = require("./content-encoding.js");
-    // Only the body can show whether the header is right, so the head must wait for it.
     const needsChunk = !source.isDecoded && mayBeCopied(headers[headers.indexOf("content-encoding") + 1]);
     if (needsChunk) do chunk = await source.next(); while (chunk?.length === 0);
-    headers = withoutStale(headers, chunk ?? "", source.isDecoded);
+    headers = withoutStale(headers, chunk ?? "", false, source.isDecoded);
   }
   native.respond(id, status, headers);
   if (chunk === undefined) chunk = await source.next();
@@ -56,7 +55,7 @@ function send(id, response, request) {
   const content = Body.take(response) ?? "";
   const headers = Headers.flatten(response.headers);
   if (typeof content !== "string" && !(content instanceof Uint8Array)) return pour(id, response.status, headers, content, request);
-  return native.respond(id, response.status, headers.includes("content-encoding") ? require("./content-encoding.js").withoutStale(headers, content) : headers, content);
+  return native.respond(id, response.status, headers.includes("content-encoding") ? require("./content-encoding.js").withoutStale(headers, content, true) : headers, content);
 }
 
 /** @param {number} id */

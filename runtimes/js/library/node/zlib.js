@@ -35,6 +35,7 @@ function start([, format, compresses], options) {
     const value = Reflect.get(options, name);
     if (value !== undefined && value !== Infinity && !Number.isNaN(value)) integer(`options.${name}`, typeof value === "number" ? Math.trunc(value) : value, least, most);
   }
+  if (!compresses) require("../internal/content-encoding.js").noteDecoded();
   const codec = new Codec(format, compresses ? (level >= 0 ? Math.trunc(level) : DEFAULT_LEVEL) : undefined);
   const mayBeCut = finishFlush !== undefined && finishFlush !== (format === "brotli" ? BROTLI_FINISH : FINISH);
   const push = compresses && integer("options.windowBits", windowBits, 8, WINDOW_BITS) < WINDOW_BITS ? narrowed(codec, windowBits, format === "deflate") : codec.push.bind(codec);

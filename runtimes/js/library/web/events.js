@@ -34,6 +34,10 @@ class Event {
     this.defaultPrevented ||= this.cancelable;
   }
 
+  composedPath() {
+    return this.currentTarget ? [this.currentTarget] : [];
+  }
+
   get eventPhase() {
     return this.currentTarget ? 2 : 0;
   }

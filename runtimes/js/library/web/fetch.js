@@ -54,7 +54,7 @@ function plainBody(source, headers) {
   if (!headers.has("content-encoding")) return source;
   const { formatsOf, noteDecoded } = require("../internal/content-encoding.js");
   const formats = formatsOf(headers.get("content-encoding"));
-  noteDecoded(formats, headers.get("content-length"));
+  if (formats.length > 0) noteDecoded();
   return formats.reduceRight(decoded, source);
 }
 

@@ -1,38 +1,53 @@
-// The `toLocale…` methods and `localeCompare`. There is no Intl, so they give Node's answer for en-US, or throw.
+// The `toLocale…` methods. There is no Intl, so they give Node's answer where that needs no locale data, and otherwise throw.
 "use strict";
 
 const { outOfRange, unsupported } = require("../internal/errors.js");
 
-/** Characters that differ by more than accent or case, in the order of Unicode's default collation. */
-const ORDER =
-  "\t\n\v\f\r _-–—,;:!¡?¿.·'\"«»()[]{}§¶@*/\\&#%•`^°©®+±÷×<=>|~¢$£¥€0123456789abcdefghiıjklmnopqrstuvwxyzþαβγδεζηθικλμνξοπρστυφχψωабвгдђеєжзѕиійјклљмнњопрстћуфхцчџшщъыьэюя";
-/** Combining marks, in the same order: acute, grave, breve, circumflex, caron, ring and so on. The last two stand in for those of curly quotes. */
-const ACCENTS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u030b\u0303\u0307\u0338\u0327\u0328\u0304\u0335\u0309\u031b\u0323\u0326\u{e000}\u{e001}";
-/** Characters that sort as others with a mark, but that normalization leaves whole. @type {Record<string, string | undefined>} */
-const MARKED = { ø: "o\u0338", ł: "l\u0335", đ: "d\u0335", "‘": "'\u{e000}", "’": "'\u{e001}", "“": '"\u{e000}', "”": '"\u{e001}' };
-/** Letters that sort as two. @type {Record<string, string | undefined>} */
-const PAIRS = { ß: "ss", æ: "ae", œ: "oe" };
-const SENSITIVITIES = { base: [], accent: ["accents"], case: ["cases"], variant: ["accents", "cases"] };
+const AMERICAN = /^(?:en|en-US|default|fullwide|und)$/i;
+/** The locales that write numbers as en-US does. */
+const LIKE_AMERICAN = /^(?:default|fullwide|und|en(?:-(?:AU|CA|GB|HK|IE|KE|NG|NZ|PH|SG|US))?|es-(?:419|MX|US)|(?:cy|fil|ga|ja|ko|th|zh)(?:-[a-z]{4})?(?:-[a-z]{2})?)$/i;
+/** These others have a decimal point too, but group digits in their own way. */
+const WITH_POINT = /^(?:de-CH|en-IN|he|hi|ta)\b/i;
+const WITH_OWN_DIGITS = /^(?:ar-(?!AE|DZ|EH|LY|MA|TN)\w+|as|bn|ckb|dz|fa|ks|mni|mr|my|ne|ps|sa|sat|sd|ur-IN)\b|-nu-(?!latn)/i;
+const WITH_OWN_MINUS = /^(?:ar|et|eu|fi|fo|he|hr|lt|nb|nn|no|sl|sv|ur)\b/i;
+const GROUPING_FROM_FIVE_DIGITS = /^(?:(?:be|bg|et|hu|hy|it|ka|lv|pl|pt-PT|sl|sq)\b|es(?:-ES)?$)/i;
+/** The options that are heeded only at these values. @type {Record<string, unknown>} */
+const DEFAULTS = { style: "decimal", notation: "standard", signDisplay: "auto", numberingSystem: "latn", calendar: "gregory", hour12: true, hourCycle: "h12" };
+/** The options that spell out what a method gives anyway, if all of them are there. @type {Record<string, string[] | undefined>} */
+const FIELDS = { toLocaleDateString: ["year", "month", "day"], toLocaleTimeString: ["hour", "minute", "second"] };
+/** The text whose case each language changes in its own way, apart from the Turkic ones. @type {Record<string, RegExp | undefined>} */
+const OWN_CASES = { "el Upper": /[\u0370-\u03ff\u1f00-\u1fff]\p{M}/u, "hy Upper": /և/, "lt Upper": /[ij]\p{M}*\u0307/u, "lt Lower": /[IJ]\p{M}*[\u0300-\u0314]/u };
 
 /** @type {(method: string, what: string) => Error} */
 const needsIntl = (method, what) => unsupported(`${method} with ${what}`, "there is no Intl; use a package that has its own locale data");
 
 /**
  * @param {string} method
- * @param {any} locales
  * @param {any} options
  * @param {string[]} known the options that the method heeds
  */
-function check(method, locales, options, known = []) {
-  const [locale = "en"] = [locales].flat();
-  if (!/^(?:en|en-US|default)$/i.test(locale)) throw needsIntl(method, `the locale ${locale}`);
-  const unknown = Object.keys(options ?? {}).find((name) => options[name] !== undefined && !known.includes(name));
+function check(method, options, known) {
+  const unknown = Object.keys(options ?? {}).find((name) => options[name] !== undefined && options[name] !== DEFAULTS[name] && name !== "localeMatcher" && !known.includes(name));
   if (unknown) throw needsIntl(method, `the option ${unknown}`);
 }
 
-/** @type {(value: number | bigint, locales: unknown, options: any) => string} */
-function number(value, locales, options) {
-  check("toLocaleString", locales, options, ["minimumFractionDigits", "maximumFractionDigits"]);
+/**
+ * Divides a magnitude, and rounds the result.
+ * @param {bigint} units
+ * @param {bigint} scale
+ * @param {boolean} isNegative
+ */
+function divide(units, scale, isNegative, mode = "halfExpand") {
+  const [quotient, twiceRest] = [units / scale, (units % scale) * 2n];
+  const [, half, direction] = /^(half)?(\w*)/.exec(mode) ?? [];
+  const isAway = Reflect.get({ ceil: !isNegative, floor: isNegative, expand: true, trunc: false, even: quotient % 2n === 1n }, direction.toLowerCase());
+  if (typeof isAway !== "boolean") throw outOfRange(`The roundingMode ${mode} is not known`);
+  return quotient + BigInt(half && twiceRest !== scale ? twiceRest > scale : twiceRest > 0n && isAway);
+}
+
+/** @type {(value: number | bigint, locale: string, options: any) => string} */
+function number(value, locale, options) {
+  check("toLocaleString", options, ["minimumFractionDigits", "maximumFractionDigits", "minimumIntegerDigits", "roundingMode", "useGrouping"]);
   const least = Math.trunc(options?.minimumFractionDigits ?? 0);
   const most = Math.trunc(options?.maximumFractionDigits ?? Math.max(least, 3));
   if (!(least >= 0 && least <= most && most <= 100)) throw outOfRange("The number of fraction digits is out of range");
@@ -43,72 +58,43 @@ function number(value, locales, options) {
   const [, whole, fraction = "", exponent = 0] = /(\d+)(?:\.(\d+))?(?:e(.+))?/.exec(String(value)) ?? [];
   const shift = Number(exponent) - fraction.length + most;
   const [units, scale] = [BigInt(whole + fraction), 10n ** BigInt(Math.abs(shift))];
-  const digits = String(shift < 0 ? (units + scale / 2n) / scale : units * scale).padStart(most + 1, "0");
-  const decimals = digits.slice(digits.length - most).replace(/0+$/, "").padEnd(least, "0");
-  return sign + digits.slice(0, digits.length - most).replace(/\B(?=(?:\d{3})+$)/g, ",") + (decimals && `.${decimals}`);
+  const rounded = shift < 0 ? divide(units, scale, sign !== "", options?.roundingMode) : units * scale;
+  const digits = String(rounded).padStart(most + Math.max(options?.minimumIntegerDigits ?? 1, 1), "0");
+  const [integer, decimals] = [digits.slice(0, digits.length - most), digits.slice(digits.length - most).replace(/0+$/, "").padEnd(least, "0")];
+  const { useGrouping = "auto" } = options ?? {};
+  const isGrouped = useGrouping && integer.length > (useGrouping === "min2" || (useGrouping === "auto" && GROUPING_FROM_FIVE_DIGITS.test(locale)) ? 4 : 3);
+  if (!LIKE_AMERICAN.test(locale) && (isGrouped || (decimals && !WITH_POINT.test(locale)) || (sign && WITH_OWN_MINUS.test(locale)) || WITH_OWN_DIGITS.test(locale))) {
+    throw needsIntl("toLocaleString", `the locale ${locale}`);
+  }
+  return sign + (isGrouped ? integer.replace(/\B(?=(?:\d{3})+$)/g, ",") : integer) + (decimals && `.${decimals}`);
 }
 
-/** @type {(method: string, value: Date, locales: unknown, options: any) => string} */
-function date(method, value, locales, options) {
+/** @type {(method: string, value: Date, locale: string, options: any) => string} */
+function date(method, value, locale, options) {
   if (Number.isNaN(value.getTime())) return "Invalid Date";
-  check(method, locales, options);
-  const year = value.getFullYear();
-  const day = `${value.getMonth() + 1}/${value.getDate()}/${year > 0 ? year : 1 - year}`;
-  const [minutes, seconds] = [value.getMinutes(), value.getSeconds()].map((part) => String(part).padStart(2, "0"));
-  const time = `${value.getHours() % 12 || 12}:${minutes}:${seconds} ${value.getHours() < 12 ? "AM" : "PM"}`;
+  if (!AMERICAN.test(locale)) throw needsIntl(method, `the locale ${locale}`);
+  const fields = FIELDS[method] ?? Object.values(FIELDS).flatMap((names) => names ?? []);
+  const hasAll = fields.every((name) => options?.[name] === "numeric" || (options?.[name] === "2-digit" && (name === "minute" || name === "second")));
+  const isUtc = /^(?:Etc\/)?(?:UTC|GMT)$/i.test(options?.timeZone);
+  const hasZone = isUtc || (options?.timeZone && options.timeZone === process.env.TZ);
+  check(method, options, [...(hasAll ? fields : []), ...(hasZone ? ["timeZone"] : []), ...(method === "toLocaleDateString" ? ["hour12", "hourCycle"] : [])]);
+  /** @type {number[]} */
+  const [year, month, monthDay, hours, ...rest] = ["FullYear", "Month", "Date", "Hours", "Minutes", "Seconds"].map((part) => Reflect.get(value, `get${isUtc ? "UTC" : ""}${part}`).call(value));
+  const day = `${month + 1}/${monthDay}/${year > 0 ? year : 1 - year}`;
+  const time = `${hours % 12 || 12}:${rest.map((part) => String(part).padStart(2, "0")).join(":")} ${hours < 12 ? "AM" : "PM"}`;
   return method === "toLocaleString" ? `${day}, ${time}` : method === "toLocaleDateString" ? day : time;
 }
 
-/**
- * Splits text into units, each with its rank, which is -1 if it is not known.
- * @param {string} text
- * @param {boolean} isNumeric
- */
-function unitsOf(text, isNumeric) {
-  const units = [];
-  for (const piece of text.normalize().match(isNumeric ? /\d+|[^]/gu : /[^]/gu) ?? []) {
-    const lower = piece.toLowerCase();
-    const cases = lower !== piece;
-    if (PAIRS[lower]) {
-      units.push(...Array.from(PAIRS[lower], (letter, index) => ({ piece, rank: ORDER.indexOf(letter), value: 0, accents: index ? "" : String.fromCharCode(ACCENTS.length), cases })));
-      continue;
-    }
-    const isNumber = isNumeric && piece[0] >= "0" && piece[0] <= "9";
-    const [base, ...marks] = isNumber ? "0" : ORDER.includes(lower) ? lower : (MARKED[lower] ?? lower.normalize("NFD"));
-    const accents = marks.map((mark) => ACCENTS.indexOf(mark));
-    const rank = accents.includes(-1) || (cases && lower.toUpperCase() !== piece && piece !== "İ") ? -1 : ORDER.indexOf(base);
-    units.push({ piece, rank, value: isNumber ? BigInt(piece) : 0, accents: String.fromCharCode(...accents), cases });
-  }
-  return units;
+/** @type {(method: string, text: string, locale: string) => string} */
+function changeCase(method, text, locale) {
+  const [language, isLower] = [locale.split("-")[0].toLowerCase(), method === "toLocaleLowerCase"];
+  if (OWN_CASES[`${language} ${isLower ? "Lower" : "Upper"}`]?.test(text.normalize("NFD"))) throw needsIntl(method, `the locale ${locale}`);
+  if (language === "tr" || language === "az") text = isLower ? text.replace(/İ|I\u0307/g, "i").replaceAll("I", "ı") : text.replaceAll("i", "İ");
+  return isLower ? text.toLowerCase() : text.toUpperCase();
 }
 
-/** @type {(one: any, other: any) => number} */
-const compare = (one, other) => Number(one > other) - Number(one < other);
-
-/** @type {(text: string, that: string, locales: unknown, options: any) => number} */
-function localeCompare(text, that, locales, options) {
-  check("localeCompare", locales, options, ["numeric", "sensitivity"]);
-  /** @type {("accents" | "cases")[] | undefined} */
-  const levels = Reflect.get(SENSITIVITIES, options?.sensitivity ?? "variant");
-  if (!levels) throw outOfRange("The sensitivity must be base, accent, case or variant");
-  if (!options?.numeric) {
-    // Most comparisons are settled by the first ASCII characters that differ.
-    let index = 0;
-    while (index < text.length && text[index] === that[index]) index++;
-    const [one, other] = [text, that].map((side) => (side[index] < "\x7f" && !(side[index + 1] > "\x7f") ? ORDER.indexOf(side[index].toLowerCase()) : -1));
-    if (one >= 0 && other >= 0 && one !== other) return compare(one, other);
-  }
-
-  const [ones, others] = [text, that].map((side) => unitsOf(side, Boolean(options?.numeric)));
-  for (let index = 0; index < Math.max(ones.length, others.length); index++) {
-    const [one, other] = [ones[index], others[index]];
-    const unknown = one?.piece !== other?.piece && [one, other].find((unit) => unit?.rank === -1);
-    if (unknown) throw needsIntl("localeCompare", `the character ${JSON.stringify(unknown.piece)}`);
-    const order = compare(one?.rank ?? -2, other?.rank ?? -2) || compare(one.value, other.value);
-    if (order !== 0) return order;
-  }
-  return levels.flatMap((level) => ones.map((one, index) => compare(one[level], others[index][level]))).find(Boolean) ?? 0;
-}
+/** @type {typeof import("./collation.js")} */
+let localeCompare;
 
 /**
  * @param {string} method
@@ -118,13 +104,10 @@ function localeCompare(text, that, locales, options) {
 module.exports = function call(method, target, values) {
   const [locales, options] = values;
   if (target === undefined || target === null) throw new TypeError(`${method} was called on ${target}`);
-  if (method === "localeCompare") return localeCompare(String(target), String(values[0]), values[1], values[2]);
-  if (method.endsWith("Case")) {
-    // Only these languages have rules of their own.
-    if (/^(?:az|el|hy|lt|tr)\b/i.test(String(locales))) throw needsIntl(method, `the locale ${locales}`);
-    return method === "toLocaleLowerCase" ? String(target).toLowerCase() : String(target).toUpperCase();
-  }
-  if (target instanceof Date) return date(method, target, locales, options);
-  if (target.length === undefined) return number(target.valueOf(), locales, options);
+  if (method === "localeCompare") return (localeCompare ??= require("./collation.js"))(String(target), String(values[0]), values[1], values[2]);
+  const locale = String([locales].flat()[0] ?? "en");
+  if (method.endsWith("Case")) return changeCase(method, String(target), locale);
+  if (target instanceof Date) return date(method, target, locale, options);
+  if (target.length === undefined) return number(target.valueOf(), locale, options);
   return Array.from(target, (/** @type {any} */ item) => item?.toLocaleString(locales, options)).join();
 };

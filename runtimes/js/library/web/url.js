@@ -139,6 +139,13 @@ class URLSearchParams {
 /** @param {unknown} input */
 const invalid = (input) => Object.assign(new TypeError("Invalid URL"), { code: "ERR_INVALID_URL", input });
 
+/**
+ * The native parser refuses a reference that starts with more than two slashes, which the web's schemes allow.
+ * @param {any} input
+ * @param {any} base
+ */
+const parse = (input, base) => parser.parse(input, base) ?? (/^\s*(?:https?|wss?|ftp):/i.test(base) ? parser.parse(String(input).replace(/^\s*[/\\]{3,}/, "//"), base) : undefined);
+
 class URL {
   #parts;
   /** @type {URLSearchParams | undefined} */
@@ -146,7 +153,7 @@ class URL {
 
   /** @param {any} input @param {any} [base] */
   constructor(input, base) {
-    const parts = parser.parse(input, base);
+    const parts = parse(input, base);
     if (!parts) throw invalid(input);
     this.#parts = parts;
   }
@@ -172,13 +179,19 @@ class URL {
 
   /** @param {any} input @param {any} [base] */
   static canParse(input, base) {
-    return parser.parse(input, base) !== undefined;
+    return parse(input, base) !== undefined;
   }
 
   /** @param {any} input @param {any} [base] */
   static parse(input, base) {
     return URL.canParse(input, base) ? new URL(input, base) : null;
   }
+
+  static createObjectURL() {
+    throw require("../internal/errors.js").unsupported("URL.createObjectURL", "pass the Blob itself, or make a data: URL");
+  }
+
+  static revokeObjectURL() {}
 
   /** @param {string} part @param {string} value */
   #set(part, value) {
