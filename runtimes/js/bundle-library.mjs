@@ -60,10 +60,10 @@ const { outputFiles } = await build({
  * @param {string} code
  */
 function restoreNames(code) {
-  for (const [, name] of code.matchAll(/\bvar (\w+) = class _\1\b/g)) code = code.replaceAll(new RegExp(`(?<![\\w.$])_${name}\\b`, "g"), name);
+  for (const [, name] of code.matchAll(/\b(\w+) = class _\1\b/g)) code = code.replaceAll(new RegExp(`(?<![\\w.$])_${name}\\b`, "g"), name);
   // These are numbered to avoid another variable, so only the property can change.
   return code.replace(/^( *)function (([A-Z][A-Za-z]+)\d)\(/gm, (declaration, indent, variable, name) =>
-    code.includes(`${variable}.prototype`) ? `${indent}Object.defineProperty(${variable}, "name", { value: "${name}" }); ${declaration.trimStart()}` : declaration,
+    name === "AssertionError" || code.includes(`${variable}.prototype`) ? `${indent}Object.defineProperty(${variable}, "name", { value: "${name}" }); ${declaration.trimStart()}` : declaration,
   );
 }
 

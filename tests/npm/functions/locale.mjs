@@ -14,7 +14,7 @@ export default cases({
   ascii: () => sorted(Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index))).join(""),
   numeric: () => sorted(["f10", "f2", "F2", "f02x", "f", "1.10", "1.9"], "en", { numeric: true }),
   sensitivity: () => ["base", "accent", "case", "variant"].map((sensitivity) => ["A", "á", "b"].map((other) => "a".localeCompare(other, undefined, { sensitivity }))),
-  otherScripts: () => sorted(["東京", "大阪", "한국", "가나", "عربي", "z", "😀", "1", "ða", "da", "ea", "a…", "a", "b™"]),
+  otherScripts: () => [["東京", "大阪", "عربي", "z", "😀", "1"], ["한국", "가나", "ða", "da", "ea", "a…", "a", "b™"]].map((words) => sorted(words)),
   rootLocales: () => ["en-GB", "de", "fr", "it", "nl", "pt-BR"].map((locale) => sorted(WORDS, locale, { usage: "sort", caseFirst: "false", ignorePunctuation: false })),
   grouping: () => [(1234.5).toLocaleString("en-GB", { style: "decimal" }), (1e21).toLocaleString("fullwide", { useGrouping: false }), (5).toLocaleString("en", { minimumIntegerDigits: 2 }), (1234).toLocaleString("es")],
   smallIntegers: () => ["de", "fr", "ru", "sv", "en-IN", "ja"].map((locale) => [0, 12, 999].toLocaleString(locale)),

@@ -13,8 +13,8 @@ const WITH_OWN_MINUS = /^(?:ar|et|eu|fi|fo|he|hr|lt|nb|nn|no|sl|sv|ur)\b/i;
 const GROUPING_FROM_FIVE_DIGITS = /^(?:(?:be|bg|et|hu|hy|it|ka|lv|pl|pt-PT|sl|sq)\b|es(?:-ES)?$)/i;
 /** The options that are heeded only at these values. @type {Record<string, unknown>} */
 const DEFAULTS = { style: "decimal", notation: "standard", signDisplay: "auto", numberingSystem: "latn", calendar: "gregory", hour12: true, hourCycle: "h12" };
-/** The options that spell out what a method gives anyway, if all of them are there. @type {Record<string, string[] | undefined>} */
-const FIELDS = { toLocaleDateString: ["year", "month", "day"], toLocaleTimeString: ["hour", "minute", "second"] };
+/** The options that spell out what a method gives anyway, if all of them are there. */
+const FIELDS = ["year", "month", "day", "hour", "minute", "second"];
 /** The text whose case each language changes in its own way, apart from the Turkic ones. @type {Record<string, RegExp | undefined>} */
 const OWN_CASES = { "el Upper": /[\u0370-\u03ff\u1f00-\u1fff]\p{M}/u, "hy Upper": /և/, "lt Upper": /[ij]\p{M}*\u0307/u, "lt Lower": /[IJ]\p{M}*[\u0300-\u0314]/u };
 
@@ -73,7 +73,7 @@ function number(value, locale, options) {
 function date(method, value, locale, options) {
   if (Number.isNaN(value.getTime())) return "Invalid Date";
   if (!AMERICAN.test(locale)) throw needsIntl(method, `the locale ${locale}`);
-  const fields = FIELDS[method] ?? Object.values(FIELDS).flatMap((names) => names ?? []);
+  const fields = FIELDS.slice(method === "toLocaleTimeString" ? 3 : 0, method === "toLocaleDateString" ? 3 : 6);
   const hasAll = fields.every((name) => options?.[name] === "numeric" || (options?.[name] === "2-digit" && (name === "minute" || name === "second")));
   const isUtc = /^(?:Etc\/)?(?:UTC|GMT)$/i.test(options?.timeZone);
   const hasZone = isUtc || (options?.timeZone && options.timeZone === process.env.TZ);
