@@ -30,7 +30,7 @@ func probe(w io.Writer, target string, change func(*http.Request, *http.Transpor
 	proxy, dial, config := usual.Proxy, usual.DialContext, usual.TLSClientConfig
 	defer func() {
 		usual.Proxy, usual.DialContext, usual.TLSClientConfig = proxy, dial, config
-		usual.DisableCompression, usual.ResponseHeaderTimeout = false, 0
+		usual.Dial, usual.DisableCompression, usual.ResponseHeaderTimeout = nil, false, 0
 	}()
 	request, _ := http.NewRequest(http.MethodGet, target, nil)
 	change(request, usual)
@@ -64,6 +64,12 @@ func requests(w http.ResponseWriter, r *http.Request) {
 	probe(w, base+"/zipped", func(r *http.Request, _ *http.Transport) { r.Header.Set("Accept-Encoding", "gzip") })
 	probe(w, base+"/zipped", func(_ *http.Request, t *http.Transport) { t.DisableCompression = true })
 	probe(w, base+"/hello", func(_ *http.Request, t *http.Transport) { t.DialContext = new(net.Dialer).DialContext })
+	probe(w, base+"/hello", func(_ *http.Request, t *http.Transport) { t.Dial = new(net.Dialer).Dial })
+	probe(w, base+"/hello", func(_ *http.Request, t *http.Transport) {
+		t.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "tcp4", address)
+		}
+	})
 	probe(w, base+"/never", func(_ *http.Request, t *http.Transport) { t.ResponseHeaderTimeout = time.Millisecond })
 	probe(w, base+"/hello", func(r *http.Request, _ *http.Transport) {
 		ctx, cancel := context.WithCancelCause(r.Context())
@@ -92,9 +98,7 @@ func unsupported(w http.ResponseWriter, r *http.Request) {
 		func(r *http.Request, t *http.Transport) { t.Proxy = http.ProxyURL(r.URL) },
 		func(_ *http.Request, t *http.Transport) { t.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()} },
 		func(_ *http.Request, t *http.Transport) { t.TLSClientConfig = &tls.Config{InsecureSkipVerify: true} },
-		func(_ *http.Request, t *http.Transport) {
-			t.DialContext = func(context.Context, string, string) (net.Conn, error) { return nil, io.EOF }
-		},
+		func(_ *http.Request, t *http.Transport) { t.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS13} },
 	} {
 		probe(w, "https://"+upstream, change)
 	}

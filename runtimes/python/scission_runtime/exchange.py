@@ -10,6 +10,8 @@ from scission_runtime.wasi.bodies import Reader, Writer, to_fields
 _BODILESS_STATUSES = (204, 304)
 #: Well within what `replies` takes.
 _SMALL_BYTES = 512 * 1024
+#: How much of a streamed body is held back, so that a wrong `Content-Length` can still give a 500.
+_CHECKED_BYTES = 64 * 1024
 
 
 class CallerGoneError(BrokenPipeError):
@@ -21,14 +23,14 @@ class LengthError(ValueError):
 
 
 class Exchange:
-    __slots__ = ("_declared", "_head", "_headers", "_outparam", "_reader", "_request", "_writer", "_written")
+    __slots__ = ("_declared", "_head", "_headers", "_held", "_outparam", "_reader", "_request", "_writer", "_written")
 
     def __init__(self, request: types.IncomingRequest, outparam: types.ResponseOutparam) -> None:
         self._request = request
         self._outparam: types.ResponseOutparam | None = outparam
         self._reader: Reader | None = None
         self._writer: Writer | None = None
-        #: A head with a `Content-Length` waits here for the first of the body, which may show that it is wrong.
+        #: A head with a `Content-Length` waits here with the start of the body, which may show that it is wrong.
         self._head: types.OutgoingResponse | None = None
         self._declared: int | None = None
         self._written = 0
@@ -94,6 +96,7 @@ class Exchange:
             response.set_status_code(status)
         self._writer = Writer(response.body(), discards=status in _BODILESS_STATUSES)
         self._declared = None if status in _BODILESS_STATUSES else declared
+        self._held: list[bytes] = []
         if self._declared is None:
             self._send_head()
 
@@ -110,7 +113,12 @@ class Exchange:
                 size = f"{written}" if is_last else f"at least {written}"
                 raise LengthError(f"the response's Content-Length is {declared}, but its body has {size} bytes")
             chunk = b""
-        self._send_head()
+        if self._head:
+            self._held.append(bytes(chunk))
+            if not is_last and written <= _CHECKED_BYTES:
+                return
+            chunk = b"".join(self._held)
+            self._send_head()
         if self._writer is None or not self._writer.write(chunk):
             raise CallerGoneError("the caller has gone")
 

@@ -17,8 +17,9 @@ INSTALLED = ".scission/site-packages"
 RECORD = ".scission/python.json"
 FORMAT_VERSION = 1
 #: Flask and all that it needs, which are in the image.
-_IMPORTED_AHEAD = {"blinker", "click", "flask", "itsdangerous", "jinja2", "markupsafe", "werkzeug"}
-_USERS_OF_FLASK = ("fission", "deferred")
+IMPORTED_AHEAD = {"blinker", "click", "flask", "itsdangerous", "jinja2", "markupsafe", "werkzeug"}
+#: The loader's modules that import Flask.
+USERS_OF_FLASK = ("fission", "deferred")
 
 NATIVE_ADVICE = "use a package that is plain Python, or a container environment on Kubernetes"
 
@@ -114,9 +115,9 @@ def add_to_path(replaced: dict[str, str]) -> None:
     sys.meta_path.append(_DecomposedFinder())
     if extensions := Record.read().extensions:
         sys.meta_path.insert(0, _ExtensionFinder(extensions))
-    if replaced.keys() & _IMPORTED_AHEAD:
-        for name in [name for name in sys.modules if name.partition(".")[0] in _IMPORTED_AHEAD]:
+    if replaced.keys() & IMPORTED_AHEAD:
+        for name in [name for name in sys.modules if name.partition(".")[0] in IMPORTED_AHEAD]:
             del sys.modules[name]
-        for name in _USERS_OF_FLASK:
+        for name in USERS_OF_FLASK:
             del sys.modules[f"{__package__}.{name}"]
             delattr(sys.modules[__package__], name)

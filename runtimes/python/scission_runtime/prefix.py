@@ -14,7 +14,7 @@ Scope = dict[str, Any]
 Headers = Iterable[tuple[str, bytes]]
 
 #: These remove `root_path` from the path themselves.
-_STRIPPING_MODULES = ("django.core.handlers.asgi", "litestar", "quart")
+_STRIPPING_MODULES = ("django.core.handlers.asgi", "litestar")
 #: The scope's key for the prefix, if its path lacks it.
 _KEY = "scission.prefix"
 

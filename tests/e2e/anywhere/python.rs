@@ -205,7 +205,15 @@ fn a_wrong_content_length_fails_with_its_cause() {
     for entry_point in ["main", "asgi", "wsgi"] {
         t.run(&format!("fn update --name f --entrypoint f.{entry_point}"));
         assert_eq!(t.get("/f?length=4").ok(), "abcd");
-        for (length, cause) in [("3", "is 3, but its body has 4"), ("9", "is 9, but"), ("x", "is not one number")] {
+        assert_eq!(t.get("/f?length=4&stream=1").ok(), "abcd");
+        assert_eq!(t.get("/f?length=80000&stream=20000").ok(), "ab".repeat(20_000) + &"cd".repeat(20_000));
+        for (length, cause) in [
+            ("3", "is 3, but its body has 4"),
+            ("9", "is 9, but"),
+            ("x", "is not one number"),
+            ("2&stream=1", "is 2, but its body has at least 4"),
+            ("9&stream=1", "is 9, but its body has 4"),
+        ] {
             let answer = t.get(&format!("/f?length={length}"));
             assert_eq!(answer.status, 500, "{entry_point} {length}");
             expect_logged(cause, &format!("--request-id {}", answer.header("x-fission-request-id")));
@@ -215,8 +223,8 @@ fn a_wrong_content_length_fails_with_its_cause() {
             assert_eq!(t.get(&format!("/f?length=9&status={status}")).status, status);
         }
     }
-    assert!(request("GET", &t.url("/f?length=7&stream=1"), &[], ()).is_err());
-    expect_logged("is 7, but its body has 4", "");
+    assert!(request("GET", &t.url("/f?length=90000&stream=20000"), &[], ()).is_err());
+    expect_logged("is 90000, but its body has 80000", "");
 }
 
 #[test]
@@ -243,6 +251,36 @@ fn what_cannot_be_done_fails_and_says_so() {
         assert_contains(error.as_str().unwrap_or("no error"), expected);
     }
     assert_contains(&t.run("fn log --name f"), "can't start new thread for f.main");
+}
+
+#[test]
+fn what_may_differ_goes_on_with_one_warning() {
+    let t = Tenant::new();
+    let source = "import locale, os
+def main():
+    locale.setlocale(locale.LC_ALL, 'en_US.UTF-8')
+    before, _, after = os.times(), sum(range(100_000)), os.times()
+    return str(0 <= before.user <= after.user and before.elapsed <= after.elapsed)";
+    deploy(&t, source, ONE_INSTANCE);
+    assert_eq!([t.get("/f").ok(), t.get("/f").ok()], ["True"; 2]);
+    for warning in ["en_US.UTF-8 formats and sorts as C.UTF-8 does", "os.times counts waiting too"] {
+        eventually(warning, || t.run("fn log --name f").matches(warning).count() == 1);
+    }
+}
+
+#[test]
+fn a_conditional_import_of_an_invalid_file_only_warns() {
+    let t = Tenant::new();
+    let helper = "import sys
+def branch():
+    if sys.version_info[0] == 2: import legacy
+def early():
+    if sys.version_info[0] == 3: return
+    import legacy";
+    t.write("app/main.py", "import helper\ndef main(): return 'ok'").write("app/helper.py", helper);
+    let printed = t.write("app/legacy.py", "print 'old'").attempt("fn create --name f --url /@/f --source-files app");
+    assert_contains(&printed.succeeded().stderr, "A function that imports this file will not load");
+    assert_eq!(t.get("/f").ok(), "ok");
 }
 
 #[test]

@@ -214,6 +214,10 @@ fn a_pin_wins_over_what_was_imported_ahead_of_time() {
     for part in ["werkzeug==0.1 cannot be imported", "No module named 'imp'", "gets the preinstalled six=="] {
         assert_contains(&printed, part);
     }
+
+    // As with six 1.15, the package imports but `six.moves` does not.
+    index.add("six-0.2-py3-none-any.whl", wheel("six-0.2", "", &[("six/__init__.py", "moves = None")]), false);
+    assert_contains(&assert_installs(&t, "six==0.2", "True GET"), "No module named 'six.moves'");
 }
 
 #[test]

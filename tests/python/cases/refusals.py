@@ -28,10 +28,10 @@ def message(work):
 def main():
     Path("/tmp/ca.pem").write_text("-----BEGIN CERTIFICATE-----")
     attempts = {
-        "cannot choose its root certificates": lambda: requests.get(URL, verify="/tmp/ca.pem"),
+        "root certificates; leave the setting out": lambda: requests.get(URL, verify="/tmp/ca.pem"),
         "cannot present a client certificate": lambda: requests.get(URL, cert="/tmp/ca.pem"),
         "cannot choose its TLS ciphers": lambda: with_context(lambda context: context.set_ciphers("AES128-SHA")),
-        "cannot choose between TLS": lambda: with_context(
+        "cannot rule out TLS 1.2": lambda: with_context(
             lambda context: setattr(context, "minimum_version", ssl.TLSVersion.TLSv1_3)
         ),
         "--allow-host localhost:1": lambda: with_context(lambda context: context.set_ciphers("DEFAULT:!aNULL")),

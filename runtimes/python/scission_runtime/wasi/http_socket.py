@@ -6,6 +6,7 @@ So every client's own logic runs unchanged, and the host speaks TLS. It carries 
 import contextlib
 import errno
 import io
+import ipaddress
 import socket
 from collections.abc import Buffer
 from http import HTTPStatus
@@ -21,6 +22,12 @@ _READ_BYTES = 256 * 1024
 #: Clients expect to hear of a failed connection as they send, but set their timeout for reading only later.
 _CONNECT_SECONDS = 0.1
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_UNSEEN = f"a function cannot see the peer's certificate. {ssl.ALWAYS_CHECKED}"
+
+
+class _Certificate(dict[str, Any]):
+    def __missing__(self, key: str) -> NoReturn:
+        raise KeyError(f"{key}: {_UNSEEN}")
 
 
 class HttpSocket:
@@ -176,8 +183,16 @@ class HttpSocket:
 
     __del__ = close
 
-    def getpeercert(self, binary_form: bool = False) -> NoReturn:
-        raise ssl.SSLError(f"a function cannot see the peer's certificate. {ssl.ALWAYS_CHECKED}")
+    def getpeercert(self, binary_form: bool = False) -> _Certificate:
+        """Gives only the name that the host verifies before it sends anything. urllib3 1.26 checks it again."""
+        if binary_form:
+            raise ssl.SSLError(_UNSEEN)
+        host = ssl.bare_host(self._address[0])
+        try:
+            ipaddress.ip_address(host)
+        except ValueError:
+            return _Certificate(subjectAltName=(("DNS", host.encode("idna").decode()),))
+        return _Certificate(subjectAltName=(("IP Address", host),))
 
     def _ignore(self, *_values: Any, **_named: Any) -> None:
         pass

@@ -2,6 +2,7 @@
 
 import locale
 import os
+import re
 import time
 import warnings
 from collections.abc import Callable
@@ -9,19 +10,29 @@ from collections.abc import Callable
 from scission_runtime.wasi import built_ins
 
 _setlocale = vars(locale)["_setlocale"]
+_process_time = time.process_time
 _LOCALES = ("", "c", "posix", "c.utf-8", "c.utf8")
+#: These have the C locale's names of days and months, and many programs set one only to get UTF-8.
+_ENGLISH = r"en_[a-z]{2}(\.utf-?8)?"
 
 
 def _set_locale(category: int, name: str | None = None, /) -> str:
     # The answer for LC_ALL lists each category's locale, and may be given back.
-    if name is not None and not all(part in _LOCALES for part in name.lower().split(";")):
-        raise locale.Error(f"unsupported locale setting: there is only C.UTF-8, so format for {name} with Babel")
+    if others := [part for part in (name or "").split(";") if part.lower() not in _LOCALES]:
+        if not all(re.fullmatch(_ENGLISH, part.lower()) for part in others):
+            raise locale.Error(f"unsupported locale setting: there is only C.UTF-8, so format for {name} with Babel")
+        message = f"{others[0]} formats and sorts as C.UTF-8 does, with no grouping of digits; use Babel for that"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
     return str(_setlocale(category, name))
 
 
-def _with_warning(clock: Callable[[], float]) -> Callable[[], float]:
-    def read() -> float:
-        warnings.warn("there is no CPU clock, so process_time counts waiting too", RuntimeWarning, stacklevel=2)
+def _times() -> os.times_result:
+    return os.times_result((_process_time(), 0.0, 0.0, 0.0, time.monotonic()))
+
+
+def _with_warning(name: str, clock: Callable[[], object]) -> Callable[[], object]:
+    def read() -> object:
+        warnings.warn(f"there is no CPU clock, so {name} counts waiting too", RuntimeWarning, stacklevel=2)
         return clock()
 
     return read
@@ -29,7 +40,6 @@ def _with_warning(clock: Callable[[], float]) -> Callable[[], float]:
 
 def adapt() -> None:
     vars(locale)["_setlocale"] = _set_locale
-    built_ins.replace(time, process_time=_with_warning(time.process_time))
-    built_ins.replace(time, process_time_ns=_with_warning(time.process_time_ns))
-    del os.times
-    vars(os)["__all__"].remove("times")
+    built_ins.replace(time, process_time=_with_warning("process_time", time.process_time))
+    built_ins.replace(time, process_time_ns=_with_warning("process_time", time.process_time_ns))
+    built_ins.replace(os, times=_with_warning("os.times", _times))

@@ -146,19 +146,20 @@ class SSLContext:
         self._has_own_ciphers = not is_broad or bool(excluded & _HOST_CIPHERS)
 
     def _check(self) -> None:
-        versions = Options.OP_NO_TLSv1_2 | Options.OP_NO_TLSv1_3
         if self._has_own_roots and not self._has_public_roots and self.verify_mode != VerifyMode.CERT_NONE:
-            fix = "leave yours out, and have the operator add them to the server's SSL_CERT_FILE"
-            raise SSLError(f"a function cannot choose its root certificates; {fix}")
+            raise SSLError(
+                "a function cannot choose its root certificates; leave the setting out, to use the server's. "
+                "If those lack yours, the operator can add them to SSL_CERT_FILE"
+            )
         if self._has_own_ciphers:
             raise SSLError("a function cannot choose its TLS ciphers; leave the setting out")
+        # Asking for at most TLS 1.2 is accepted, as 1.3 is no weaker.
         if (
             self.minimum_version in (TLSVersion.TLSv1_3, TLSVersion.MAXIMUM_SUPPORTED)
-            or self.maximum_version not in (TLSVersion.TLSv1_3, TLSVersion.MAXIMUM_SUPPORTED)
-            or self.options & versions
-            or self.protocol == _SSLMethod.PROTOCOL_TLSv1_2
+            or self.maximum_version not in (TLSVersion.TLSv1_2, TLSVersion.TLSv1_3, TLSVersion.MAXIMUM_SUPPORTED)
+            or self.options & Options.OP_NO_TLSv1_2
         ):
-            raise SSLError("a function cannot choose between TLS 1.2 and 1.3; leave the setting out")
+            raise SSLError("a function cannot rule out TLS 1.2; leave the setting out")
         if self.verify_flags & VerifyFlags.VERIFY_CRL_CHECK_LEAF:
             raise SSLError("a function cannot check revocation lists; leave the flag out")
 
@@ -179,13 +180,13 @@ class SSLContext:
                 except OSError:
                     raise SSLError(ONLY_FOR_HTTP) from None
                 sock = HttpSocket(server_hostname or address, port, sock.gettimeout())
-        elif server_hostname and _bare(server_hostname) != _bare(sock.getpeername()[0]):
+        elif server_hostname and bare_host(server_hostname) != bare_host(sock.getpeername()[0]):
             raise SSLError(f"a function cannot give TLS another name than the URL's; put {server_hostname} in the URL")
         sock.is_secure = True
         return sock
 
 
-def _bare(host: str) -> str:
+def bare_host(host: str) -> str:
     return host.strip("[]").partition("%")[0].rstrip(".").lower()
 
 

@@ -3,6 +3,7 @@ import itertools
 import logging
 import os
 import sqlite3
+import tempfile
 import time
 from datetime import UTC, date, datetime
 
@@ -69,8 +70,35 @@ def formats():
     return [moment.strftime(pattern) for moment in moments]
 
 
+def databases():
+    """Each connection meets a modifier in another way, but for the first, which must keep SQLite's own functions."""
+    in_zone("JST-9")
+    with tempfile.TemporaryDirectory() as directory, contextlib.ExitStack() as stack:
+
+        def connect(path=":memory:"):
+            return stack.enter_context(contextlib.closing(sqlite3.connect(path)))
+
+        strict, bound, many, copy, attaching = (connect() for _ in range(5))
+        strict.executescript("pragma trusted_schema=off; create table t(a, b as (date(a, 'unixepoch')))")
+        strict.execute("insert into t values (0)")
+        many.execute("create table t(a)")
+        many.executemany("insert into t values (time(0, :how))", iter([{"how": "unixepoch"}, {"how": "localtime"}]))
+        path = f"{directory}/data"
+        connect(path).executescript("create view t as select datetime(0, 'unixepoch', 'localtime')")
+        connect(path).backup(copy)
+        attaching.execute("attach ? as other", [path])
+        return [
+            [
+                database.execute("select * from t").fetchall()
+                for database in (strict, many, connect(path), copy, attaching)
+            ],
+            [bound.execute("select time('12:00', ?)", [how]).fetchone() for how in ("+1 hour", "LocalTime", "utc")],
+            connect().execute("select datetime(0.5, 'unixepoch', 'subsec', 'localtime')").fetchone(),
+        ]
+
+
 def main():
     try:
-        return {name: in_zone(name) for name in ZONES} | {"formats": formats()}
+        return {name: in_zone(name) for name in ZONES} | {"formats": formats(), "databases": databases()}
     finally:
         in_zone("UTC")

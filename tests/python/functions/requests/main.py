@@ -1,5 +1,6 @@
 import http.client
 import json
+import ssl
 import urllib.error
 import urllib.request
 
@@ -13,6 +14,15 @@ def raised(work):
         return work()
     except (OSError, httpx.HTTPError) as error:
         return type(error).__name__
+
+
+def with_tls_1_2():
+    context = ssl.SSLContext(ssl.PROTOCOL_TLSv1_2)
+    context.verify_mode = ssl.CERT_REQUIRED
+    context.load_default_certs()
+    connection = http.client.HTTPSConnection(request.args["secure"], context=context)
+    connection.request("GET", "/upstream/missing")
+    return [connection.sock.getpeercert()["subjectAltName"], connection.getresponse().read().decode()]
 
 
 def main():
@@ -41,5 +51,6 @@ def main():
         "urllib": json.load(urllib.request.urlopen(f"{secure}/echo", b"a=1")),
         "urllib 404": raised(lambda: urllib.request.urlopen(f"{plain}/missing")),
         "http.client": twice,
+        "TLS 1.2": with_tls_1_2(),
         "httpx": [httpx.post(f"{base}/echo", content=b"x").json() for base in (plain, secure)],
     }
