@@ -98,7 +98,9 @@ func unsupported(w http.ResponseWriter, r *http.Request) {
 		func(r *http.Request, t *http.Transport) { t.Proxy = http.ProxyURL(r.URL) },
 		func(_ *http.Request, t *http.Transport) { t.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()} },
 		func(_ *http.Request, t *http.Transport) { t.TLSClientConfig = &tls.Config{InsecureSkipVerify: true} },
-		func(_ *http.Request, t *http.Transport) { t.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS13} },
+		func(_ *http.Request, t *http.Transport) {
+			t.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS13}
+		},
 	} {
 		probe(w, "https://"+upstream, change)
 	}

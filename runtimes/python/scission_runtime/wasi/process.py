@@ -10,7 +10,6 @@ from collections.abc import Callable
 from scission_runtime.wasi import built_ins
 
 _setlocale = vars(locale)["_setlocale"]
-_process_time = time.process_time
 _LOCALES = ("", "c", "posix", "c.utf-8", "c.utf8")
 #: These have the C locale's names of days and months, and many programs set one only to get UTF-8.
 _ENGLISH = r"en_[a-z]{2}(\.utf-?8)?"
@@ -27,7 +26,7 @@ def _set_locale(category: int, name: str | None = None, /) -> str:
 
 
 def _times() -> os.times_result:
-    return os.times_result((_process_time(), 0.0, 0.0, 0.0, time.monotonic()))
+    return os.times_result((now := time.monotonic(), 0.0, 0.0, 0.0, now))
 
 
 def _with_warning(name: str, clock: Callable[[], object]) -> Callable[[], object]:
@@ -40,6 +39,7 @@ def _with_warning(name: str, clock: Callable[[], object]) -> Callable[[], object
 
 def adapt() -> None:
     vars(locale)["_setlocale"] = _set_locale
-    built_ins.replace(time, process_time=_with_warning("process_time", time.process_time))
-    built_ins.replace(time, process_time_ns=_with_warning("process_time", time.process_time_ns))
+    # The C library's own clock counts from when the image was built, so it can be negative.
+    built_ins.replace(time, process_time=_with_warning("process_time", time.monotonic))
+    built_ins.replace(time, process_time_ns=_with_warning("process_time", time.monotonic_ns))
     built_ins.replace(os, times=_with_warning("os.times", _times))

@@ -54,7 +54,7 @@ def _call(function: str, *values: Any) -> Any:
 
 
 def _replace_functions(connection: Any) -> None:
-    if id(connection) not in _replaced:
+    if id(connection) not in _replaced and connection is not _plain_connection():
         for function, start in _FUNCTIONS.items():
             _replaced[id(connection)] = replacement = partial(_call, function)
             # A call with no modifier stays with SQLite's own code.
@@ -79,18 +79,22 @@ def _binds_modifier(row: Any) -> bool:
     return any(isinstance(value, str) and value.lower() in _MODIFIERS for value in values)
 
 
-def _watching(run: Callable[..., Any], is_many: bool) -> Callable[..., Any]:
+def _watching(run: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps a method by which a connection or a cursor runs SQL."""
+    is_many = run.__name__ == "executemany"
+
     @wraps(run)
-    def run_with_local_time(cursor: Any, sql: Any, /, *rest: Any) -> Any:
+    def run_with_local_time(owner: Any, sql: Any, /, *rest: Any) -> Any:
         needs = isinstance(sql, str) and _needs_replacements(sql)
         if needs is None and len(rest) == 1:
             rest = (list(rest[0]),) if is_many else rest
             if needs := any(map(_binds_modifier, rest[0] if is_many else rest)):
                 # Otherwise a cached statement would keep the function that it was compiled with.
                 sql = f" {sql}"
-        if needs and cursor.connection is not _plain_connection():
-            _replace_functions(cursor.connection)
-        return run(cursor, sql, *rest)
+        if needs:
+            is_cursor = isinstance(owner, sys.modules["_sqlite3"].Cursor)
+            _replace_functions(owner.connection if is_cursor else owner)
+        return run(owner, sql, *rest)
 
     return run_with_local_time
 
@@ -120,11 +124,11 @@ def _adapt_module(module: Any) -> None:
             _replace_functions(target)
 
     module.connect = connect
-    # The classes are immutable, but their dictionaries are not. A connection's own `execute` calls a cursor's.
+    # The classes are immutable, but their dictionaries are not.
     [of_cursor], [of_connection] = gc.get_referents(vars(module.Cursor)), gc.get_referents(vars(module.Connection))
     of_connection["backup"] = backup
     for name in ("execute", "executemany", "executescript"):
-        of_cursor[name] = _watching(of_cursor[name], name == "executemany")
+        of_cursor[name], of_connection[name] = _watching(of_cursor[name]), _watching(of_connection[name])
     sys._clear_internal_caches()
 
 

@@ -93,7 +93,7 @@ def databases():
                 for database in (strict, many, connect(path), copy, attaching)
             ],
             [bound.execute("select time('12:00', ?)", [how]).fetchone() for how in ("+1 hour", "LocalTime", "utc")],
-            connect().execute("select datetime(0.5, 'unixepoch', 'subsec', 'localtime')").fetchone(),
+            connect().cursor().execute("select datetime(0.5, 'unixepoch', 'subsec', 'localtime')").fetchone(),
         ]
 
 
