@@ -75,6 +75,9 @@ fn a_handler_answers_as_under_net_http() {
     ] {
         compare("GET", path, &[], "");
     }
+    eventually("the unused dialer is named", || {
+        t.run("fn log --name f --recordcount 99").contains("dialer is not called")
+    });
     compare("HEAD", "/html", &[], "");
     compare("HEAD", "/length?declare=5", &[], "");
     compare("DELETE", "/echo", &[], "");
@@ -126,9 +129,9 @@ fn what_is_unsupported_says_so(t: &Tenant, upstream: &str) {
         "cannot send trailers",
         "cannot upgrade",
         "cannot use the proxy",
-        "RootCAs is not supported",
+        "RootCAs is not supported; leave it unset",
         "even with InsecureSkipVerify",
-        "DialContext is not supported",
+        "range of TLS versions is not supported",
     ];
     assert_eq!(errors.lines().count(), causes.len(), "{errors}");
     errors.lines().zip(causes).for_each(|(error, cause)| assert_contains(error, cause));

@@ -76,3 +76,14 @@ fn the_log_says_why_a_loader_can_have_no_snapshots() {
     assert_eq!(t.get("/f").ok(), "answer");
     assert_contains(&t.run("fn log --name f"), "so each instance loads it afresh: a function changes a table");
 }
+
+#[test]
+fn a_spare_that_fails_to_warm_up_is_reported_and_tried_again() {
+    let t = Tenant::on(Server::start(""));
+    t.run(&format!("env create --name toy --runtime {} --file-extensions toy", guest("cold_loader")));
+    t.write("a.toy", "").publish("f", "--code a.toy --onceonly");
+    let failures = || t.server().process.output().matches("cannot warm up a spare instance").count();
+    eventually("the failure is logged", || failures() > 0);
+    let before = failures();
+    eventually("a cold start has tried again", || t.get("/f").status == 200 && failures() > before);
+}
