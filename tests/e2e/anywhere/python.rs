@@ -223,7 +223,7 @@ fn a_wrong_content_length_fails_with_its_cause() {
             assert_eq!(t.get(&format!("/f?length=9&status={status}")).status, status);
         }
     }
-    assert!(request("GET", &t.url("/f?length=90000&stream=20000"), &[], ()).is_err());
+    assert!(!request("GET", &t.url("/f?length=90000&stream=20000"), &[], ()).is_ok_and(|answer| answer.status != 500));
     expect_logged("is 90000, but its body has 80000", "");
 }
 

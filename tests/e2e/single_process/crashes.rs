@@ -3,14 +3,11 @@
 use std::{
     fs,
     io::Write,
-    process::Command,
     sync::atomic::{AtomicBool, Ordering::SeqCst},
     time::Duration,
 };
 
-use crate::support::{
-    HELLO, Outcome, Running, Server, Tenant, answering, assert_contains, eventually, noise, scission,
-};
+use crate::support::{HELLO, Server, SmallDisk, Tenant, answering, assert_contains, eventually, noise};
 
 /// Every third is too large for a literal.
 fn source(version: u64) -> String {
@@ -99,23 +96,11 @@ fn a_damaged_package_program_or_builders_cache_is_made_again() {
     assert_contains(&t.server().process.output(), "is damaged, and will be made again");
 }
 
-/// The data directory is a small file system in a mount namespace of the server's own.
 #[test]
 fn a_full_disk_fails_the_write_and_loses_nothing() {
-    let warm = Server::warm_directory();
-    let script = "mkdir small && mount -t tmpfs -o size=16m none small && ln -s ../data/cache small/cache && cp data/signing-key small \
-        && exec \"$0\" serve --data-dir small --api-addr 127.0.0.1:0 --router-addr 127.0.0.1:0";
-    let mut serve = Command::new("unshare");
-    serve.args(["--map-root-user", "--mount", "sh", "-c", script]).arg(scission().get_program()).current_dir(&warm);
-    let mut server = Running::start(serve.env("SCISSION_BUNDLES", ""), &warm.path().join("log"));
-    let data = std::path::PathBuf::from(format!("/proc/{}/root{}/small", server.child.id(), warm.path().display()));
-    eventually("it listens", || {
-        server.assert_alive();
-        data.join("server.json").exists()
-    });
-    let run =
-        |line: &str| Outcome::of(scission().env("SCISSION_DATA_DIR", &data).args(line.split(' ')).current_dir(&warm));
-    let write = |name: &str, content: Vec<u8>| fs::write(warm.path().join(name), content).unwrap();
+    let disk = SmallDisk::start("size=16m", "cache");
+    let (data, run) = (&disk.data, |line: &str| disk.run(line));
+    let write = |name: &str, content: Vec<u8>| disk.write(name, content);
     write("kept.js", HELLO.into());
     run("fn create --code kept.js").succeeded();
 

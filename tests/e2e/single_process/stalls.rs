@@ -3,7 +3,7 @@
 use std::{fs, process::Command, time::Duration};
 
 use crate::support::{
-    FILES, Gate, HELLO, Minio, Outcome, Running, Server, Tenant, assert_contains, at_once, eventually, scission,
+    FILES, Gate, HELLO, Minio, Outcome, Server, SmallDisk, Tenant, assert_contains, at_once, eventually, request,
 };
 
 /// Opening a named pipe that has no writer blocks, as any call on a dead network file system does.
@@ -63,7 +63,7 @@ fn a_shutdown_waits_for_work_that_follows_a_response() {
     drop(ureq::get(t.url("/quiet")).call().unwrap());
     eventually("the work has begun", || gate.held() == 1);
     t.server().process.terminate();
-    eventually("the server stops listening", || crate::support::request("GET", &t.router(), &[], ()).is_err());
+    eventually("the server stops listening", || request("GET", &t.router(), &[], ()).is_err());
     gate.open();
     eventually("the work goes on", || {
         t.server_mut().process.assert_alive();
@@ -74,27 +74,11 @@ fn a_shutdown_waits_for_work_that_follows_a_response() {
     eventually("the server stops", || t.server_mut().process.child.try_wait().unwrap().is_some());
 }
 
-/// The data directory, with its cache, is a small file system in a mount namespace of the server's own.
 #[test]
 fn a_function_reads_its_secrets_on_a_full_disk() {
-    let warm = Server::warm_directory();
-    let script = "mkdir small && mount -t tmpfs -o size=64m,nr_inodes=500 none small && mkdir small/cache \
-        && ln -s ../../data/cache/code small/cache/code && cp data/signing-key small \
-        && exec \"$0\" serve --data-dir small --api-addr 127.0.0.1:0 --router-addr 127.0.0.1:0";
-    let mut serve = Command::new("unshare");
-    serve.args(["--map-root-user", "--mount", "sh", "-c", script]).arg(scission().get_program()).current_dir(&warm);
-    let mut server = Running::start(serve.env("SCISSION_BUNDLES", ""), &warm.path().join("log"));
-    let data = std::path::PathBuf::from(format!("/proc/{}/root{}/small", server.child.id(), warm.path().display()));
-    eventually("it listens", || {
-        server.assert_alive();
-        data.join("server.json").exists()
-    });
-    let run = |line: &str| {
-        Outcome::of(scission().env("SCISSION_DATA_DIR", &data).args(line.split(' ')).current_dir(&warm))
-            .succeeded()
-            .stdout
-    };
-    fs::write(warm.path().join("f.js"), FILES).unwrap();
+    let disk = SmallDisk::start("size=64m,nr_inodes=500", "cache/code");
+    let (data, run) = (&disk.data, |line: &str| disk.run(line).succeeded().stdout);
+    disk.write("f.js", FILES);
     run("secret create --name db --from-literal password=swordfish");
     run("fn create --code f.js --secret db:db --onceonly");
     run("secret update --name db --from-literal password=changed");

@@ -12,6 +12,7 @@ mod page;
 pub mod python;
 pub mod registry;
 mod server;
+mod small_disk;
 mod tenant;
 pub mod zips;
 
@@ -29,6 +30,7 @@ pub use minio::Minio;
 pub use oci::OciRegistry;
 pub use page::Page;
 pub use server::Server;
+pub use small_disk::SmallDisk;
 pub use tenant::Tenant;
 
 pub const HELLO: &str = "module.exports = async () => ({ status: 200, body: 'hello' });";

@@ -28,7 +28,7 @@ use super::{
     outgoing::Outgoing,
     pool::InstancePool,
     resources::Resources,
-    room::Share,
+    share::Share,
     shared_task::SharedTask,
     snapshots::Snapshots,
 };

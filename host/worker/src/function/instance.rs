@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use scission_sandbox::{Instance, ServerProgram};
 
-use super::{configuration::Files, invocation::CurrentInvocation, logs::InstanceLog, pool::Reusable, room::Slot};
+use super::{configuration::Files, invocation::CurrentInvocation, logs::InstanceLog, pool::Reusable, share::Slot};
 use crate::{
     cache::{Lease, Workspace},
     program::ProgramHandle,

@@ -17,6 +17,7 @@ mod outgoing;
 mod pool;
 mod resources;
 mod room;
+mod share;
 mod shared_task;
 mod snapshots;
 mod work;

@@ -3,10 +3,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{
-        Arc, Weak,
-        atomic::{AtomicU32, Ordering::Relaxed},
-    },
+    sync::{Arc, Weak},
     time::Duration,
 };
 
@@ -14,11 +11,16 @@ use parking_lot::Mutex;
 use scission_model::Name;
 use scission_sandbox::{Governor, GuestError, MemoryBudget, Reclaim, Shortage};
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
+    sync::Semaphore,
     time::{Instant, sleep},
 };
 
-use super::{concurrency::QUEUE_TIMEOUT, instance::FunctionInstance, pool::ActivePools};
+use super::{
+    concurrency::QUEUE_TIMEOUT,
+    instance::FunctionInstance,
+    pool::ActivePools,
+    share::{Share, Slot},
+};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// A namespace has little if it has less than the worker's slots, or its memory, divided by this.
@@ -30,24 +32,6 @@ type Pools = Arc<ActivePools<Box<FunctionInstance>>>;
 pub struct Capacity {
     pub instances: u32,
     pub memory_bytes: u64,
-}
-
-/// One namespace's part of the room.
-pub struct Share {
-    pub memory: Arc<MemoryBudget>,
-    instances: AtomicU32,
-}
-
-/// The right to one instance.
-pub struct Slot {
-    share: Arc<Share>,
-    _permit: OwnedSemaphorePermit,
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        self.share.instances.fetch_sub(1, Relaxed);
-    }
 }
 
 pub struct Room {
@@ -90,7 +74,7 @@ impl Room {
             };
             let reclaim = reclaim(&self.pools, Some(namespace.clone()));
             let memory = MemoryBudget::new(bytes, shortage, reclaim, Some(self.memory.clone()));
-            let share = Arc::new(Share { memory, instances: AtomicU32::new(0) });
+            let share = Share::new(memory);
             shares.retain(|_, other| other.strong_count() > 0);
             shares.insert(namespace.clone(), Arc::downgrade(&share));
             share
@@ -102,7 +86,7 @@ impl Room {
     fn may_start(&self, share: &Share) -> bool {
         let Capacity { instances, memory_bytes } = self.capacity;
         let (few, little) = (instances / SMALL_SHARE_DIVISOR, memory_bytes / u64::from(SMALL_SHARE_DIVISOR));
-        let has_slot = self.slots.available_permits() >= few as usize || share.instances.load(Relaxed) < few;
+        let has_slot = self.slots.available_permits() >= few as usize || share.instance_count() < few;
         let spare_bytes = if share.memory.used() < little { little / 2 } else { memory_bytes / 4 };
         has_slot && self.memory.used() < memory_bytes - spare_bytes
     }
@@ -113,10 +97,7 @@ impl Room {
         loop {
             let shortage = match self.slots.clone().try_acquire_owned() {
                 _ if governor.is_overloaded() && governor.sample() => Shortage::Process,
-                Ok(permit) if self.may_start(share) => {
-                    share.instances.fetch_add(1, Relaxed);
-                    return Ok(Slot { share: share.clone(), _permit: permit });
-                }
+                Ok(permit) if self.may_start(share) => return Ok(share.occupy(permit)),
                 _ => Shortage::Instances,
             };
             if Instant::now() > deadline {
