@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use aws_lc_rs::rand::{SecureRandom, SystemRandom};
 use axum::{
     extract::FromRequestParts,
     http::{header, request::Parts},
 };
-use ring::rand::{SecureRandom, SystemRandom};
 use scission_model::{Digest, Error, ErrorKind, Name, Result};
 
 use crate::{ApiError, ApiResult};

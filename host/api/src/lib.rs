@@ -30,8 +30,7 @@ pub use status::{ApiError, ApiResult, json_lines_response};
 pub use throttle::Throttle;
 
 /// Chooses the cryptography that every TLS client in the process uses.
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but aws-lc adds minutes to every build")]
 pub fn install_tls_provider() {
     // An error means that it is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
 }

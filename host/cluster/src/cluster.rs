@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use aws_lc_rs::hmac;
 use k8s_openapi::api::core::v1::Pod;
 use kube::{
     Api, Resource,
     api::{DeleteParams, Patch, PatchParams},
     core::NamespaceResourceScope,
 };
-use ring::hmac;
 use scission_api::Client;
 use scission_model::{Digest, Error, ErrorKind, Name, Result, service_authority};
 use scission_store::from_kube;

@@ -1,6 +1,6 @@
 //! Signatures on compiled code. Each covers the code, and the identity of what it was compiled from.
 
-use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
+use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use scission_model::{Digest, Error, Result};
 
 pub struct SigningKey(Ed25519KeyPair);

@@ -1,0 +1,1 @@
+//! Public keys, certificates and ciphers, for guests.
