@@ -7,8 +7,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use rustls::{ClientConfig, pki_types::ServerName};
-use rustls_platform_verifier::ConfigVerifierExt;
+use rustls::{ClientConfig, RootCertStore, pki_types::ServerName};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpStream, lookup_host},
@@ -16,8 +15,11 @@ use tokio::{
 use tokio_rustls::TlsConnector;
 use wasmtime_wasi_http::Error;
 
-static TLS: LazyLock<Result<TlsConnector, rustls::Error>> =
-    LazyLock::new(|| ClientConfig::with_platform_verifier().map(|config| Arc::new(config).into()));
+static TLS: LazyLock<TlsConnector> = LazyLock::new(|| {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    Arc::new(ClientConfig::builder().with_root_certificates(roots).with_no_client_auth()).into()
+});
 
 pub(super) trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
 
@@ -68,11 +70,7 @@ pub(super) async fn secure(stream: Stream, host: &str) -> Result<Stream, Failure
         cause: format!("TLS cannot use the name: {error}"),
         code: Error::HttpRequestUriInvalid,
     })?;
-    let connector = TLS.as_ref().map_err(|error| Failure {
-        cause: format!("the server cannot load its root certificates: {error}"),
-        code: Error::ConfigurationError,
-    })?;
-    let stream = connector.connect(name, stream).await.map_err(|error| {
+    let stream = TLS.connect(name, stream).await.map_err(|error| {
         let code = match error.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) {
             Some(rustls::Error::InvalidCertificate(_)) => Error::TlsCertificateError,
             _ => Error::TlsProtocolError,
