@@ -1,11 +1,14 @@
 //! One instance's memory limit, over all its memories and tables.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use scission_model::MIB;
 use wasmtime::ResourceLimiter;
 
-use super::{budget::MemoryBudget, image::ImageCharge};
+use super::{budget::MemoryBudget, charge::Charge, image::ImageCharge};
 use crate::{ceilings::MAX_TABLE_ELEMENTS, error::GuestError};
 
 #[derive(Debug, Clone, Copy)]
@@ -24,13 +27,15 @@ pub struct Limiter {
     shared: u64,
     /// The part of `used` that is taken from the budget. The rest is the image.
     taken: u64,
+    /// What the host holds for the instance, beside `used`.
+    held: Arc<AtomicU64>,
     expects_image: bool,
     image: Option<Arc<ImageCharge>>,
 }
 
 impl Limiter {
     pub fn new(limit: MemoryLimit, budget: Arc<MemoryBudget>) -> Self {
-        Self { limit, budget, used: 0, shared: 0, taken: 0, expects_image: false, image: None }
+        Self { limit, budget, used: 0, shared: 0, taken: 0, held: Arc::default(), expects_image: false, image: None }
     }
 
     /// Says that the instance's memory will start as an image. That counts in full against the limit, but only its
@@ -48,7 +53,7 @@ impl Limiter {
     }
 
     pub fn has_room(&self, bytes: u64) -> bool {
-        (self.used + self.shared).saturating_add(bytes) <= self.limit.bytes
+        (self.used + self.shared + self.held.load(Relaxed)).saturating_add(bytes) <= self.limit.bytes
     }
 
     /// Counts a builder's memory against the limit of this instance, its tool.
@@ -69,6 +74,12 @@ impl Limiter {
         self.used += bytes;
         self.taken += bytes;
         Ok(true)
+    }
+
+    /// Counts memory that the host holds for the instance, for as long as the result is kept.
+    pub fn hold(&self, bytes: usize) -> wasmtime::Result<Charge> {
+        self.check_room(bytes as u64)?;
+        Ok(Charge::to_budget(&self.budget, bytes as u64)?.also_to(&self.held))
     }
 
     fn charge_image(&mut self, bytes: u64) -> wasmtime::Result<bool> {

@@ -1,6 +1,7 @@
 //! What bounds a guest's use of CPU, memory and disk, alone and together with others.
 
 mod budget;
+mod charge;
 mod clock;
 mod disk;
 mod governor;
@@ -9,6 +10,7 @@ mod memory;
 mod per_guest;
 
 pub use budget::{MemoryBudget, Reclaim};
+pub use charge::Charge;
 pub(crate) use clock::Clock;
 pub use clock::CpuShare;
 pub(crate) use disk::ENTRY_BYTES;
