@@ -23,7 +23,7 @@ pub use capability::{
     Output,
     fs::{Access, FilesGrant, Mount, VolumeThreads},
     logging::RequestLog,
-    net::{Neighbours, NetGrant, Network},
+    net::{ConnectionPool, Neighbours, NetGrant, Network},
     replies::Reply,
     stdio::StdioGrant,
 };

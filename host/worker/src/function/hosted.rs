@@ -13,8 +13,8 @@ use http::HeaderMap;
 use parking_lot::Mutex;
 use scission_model::{AllowedHost, CONFIGURATION_HEADER, LogStream, Result, Revision};
 use scission_sandbox::{
-    Access, CpuShare, DiskQuota, FilesGrant, Grants, GuestError, Limits, MemoryLimit, Mount, NetGrant, Network, Setup,
-    Source, StdioGrant, VolumeThreads,
+    Access, ConnectionPool, CpuShare, DiskQuota, FilesGrant, Grants, GuestError, Limits, MemoryLimit, Mount, NetGrant,
+    Network, Setup, Source, StdioGrant, VolumeThreads,
 };
 use tokio::{sync::OnceCell, time::Instant};
 
@@ -48,6 +48,7 @@ pub struct HostedFunction {
     pub(super) concurrency: ConcurrencyLimit,
     pub(super) busy_micros: AtomicU64,
     limits: Limits,
+    connections: Arc<ConnectionPool>,
     share: Arc<Share>,
     preparing: SharedTask<Result<LoadedCode>>,
     volume_threads: OnceCell<Arc<VolumeThreads>>,
@@ -82,6 +83,7 @@ impl HostedFunction {
                 cpu: limits.millicores.map(|millicores| Arc::new(CpuShare::new(millicores))),
                 namespace: Some(namespace.clone()),
             },
+            connections: ConnectionPool::new(share.memory.clone()),
             share,
             preparing: SharedTask::default(),
             volume_threads: OnceCell::new(),
@@ -223,7 +225,7 @@ impl HostedFunction {
         let confine = |host: AllowedHost| if is_confined { host.public_only() } else { host };
         let hosts = self.revision.spec.function_spec.parsed_allowed_hosts()?.into_iter().map(confine).collect();
         let outgoing = Outgoing { platform: self.resources.platform.clone(), namespace, invocation };
-        Ok(NetGrant { network: Network::Hosts(hosts), neighbours: Some(Arc::new(outgoing)) })
+        Ok(NetGrant { network: Network::Hosts(hosts, self.connections.clone()), neighbours: Some(Arc::new(outgoing)) })
     }
 
     pub(super) async fn load_code(self: &Arc<Self>) -> Result<LoadedCode> {

@@ -6,24 +6,22 @@ use axum::body::Body;
 use http::{HeaderMap, Request, Response};
 use scission_model::{AllowedHost, Registry, Result};
 
+use super::http::ConnectionPool;
+
 #[derive(Clone, Default)]
 pub struct NetGrant {
     pub network: Network,
     pub neighbours: Option<Arc<dyn Neighbours>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub enum Network {
-    /// A function may reach these hosts, by HTTP or TCP.
-    Hosts(Arc<[AllowedHost]>),
+    #[default]
+    Nothing,
+    /// A function may reach these hosts, by HTTP or TCP. The pool must serve no other grant.
+    Hosts(Arc<[AllowedHost]>, Arc<ConnectionPool>),
     /// A builder may read from these registries.
     Registries(Arc<[Registry]>),
-}
-
-impl Default for Network {
-    fn default() -> Self {
-        Self::Hosts(Arc::default())
-    }
 }
 
 /// Connects a function to the request that it is serving, and to the other functions of its namespace.

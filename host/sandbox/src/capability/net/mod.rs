@@ -1,4 +1,4 @@
-//! The network: outgoing HTTP and TCP for functions, and registries for builders.
+//! The network: outgoing HTTP, TCP and TLS for functions, and registries for builders.
 
 mod connect;
 mod fields;
@@ -7,26 +7,24 @@ mod http;
 mod proxy;
 mod registry;
 mod sockets;
-
-use std::sync::Arc;
+mod tcp;
+mod tls;
 
 pub use fields::{incoming_request, is_forbidden, without_host};
 pub use grant::{Neighbours, NetGrant, Network};
 use wasmtime::component::Linker;
-use wasmtime_wasi::p2::bindings::sockets::ip_name_lookup;
+use wasmtime_wasi::p2::bindings::sockets::{ip_name_lookup, tcp as wasi_tcp, tcp_create_socket};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView};
 
-use self::{
-    http::Egress,
-    sockets::{Lookups, Sockets},
-};
-use super::{Capability, Context, Has, Obstacle, View};
+pub use self::http::ConnectionPool;
+use self::{http::Egress, sockets::Sockets};
+use super::{Capability, Context, Has, Obstacle, View, ViewOf};
 
 pub struct Net {
     http: WasiHttpCtx,
     egress: Egress,
     /// A builder has none.
-    sockets: Option<Arc<Sockets>>,
+    sockets: Option<Sockets>,
 }
 
 impl Capability for Net {
@@ -34,24 +32,27 @@ impl Capability for Net {
 
     fn link<T: Has<Self>>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
         wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)?;
-        // Replaces wasmtime's own name lookups with ours, which call them.
-        ip_name_lookup::add_to_linker::<T, Lookups<'static>>(linker.allow_shadowing(true), |guest| {
-            let View { state, core } = guest.view();
-            Lookups { sockets: state.sockets.as_ref(), core }
-        })
+        tls::link(linker)?;
+        // These replace wasmtime's own.
+        linker.allow_shadowing(true);
+        wasi_tcp::add_to_linker::<T, ViewOf<Self>>(linker, T::view)?;
+        tcp_create_socket::add_to_linker::<T, ViewOf<Self>>(linker, T::view)?;
+        ip_name_lookup::add_to_linker::<T, ViewOf<Self>>(linker, T::view)
     }
 
     fn new(grant: &NetGrant, context: &mut Context<'_>) -> Self {
         let sockets = match &grant.network {
-            Network::Hosts(allowed) => Some(Sockets::allow(allowed.clone(), context)),
-            Network::Registries(_) => None,
+            Network::Hosts(allowed, _) => Some(Sockets::allow(allowed.clone(), context)),
+            Network::Nothing | Network::Registries(_) => None,
         };
         Self { http: WasiHttpCtx::new(), egress: Egress::new(grant.clone(), context.output.clone()), sockets }
     }
 
     fn snapshot_obstacle(View { state, .. }: View<'_, Self>) -> Option<Obstacle> {
-        let was_used = state.egress.was_used || state.sockets.as_ref().is_some_and(|sockets| sockets.was_used());
-        was_used.then_some(Obstacle("used the network"))
+        let was_used = state.egress.was_used || state.sockets.as_ref().is_some_and(|sockets| sockets.was_used);
+        let has_tls_settings =
+            state.egress.has_tls_settings().then_some(Obstacle("chose TLS settings for its requests"));
+        was_used.then_some(Obstacle("used the network")).or(has_tls_settings)
     }
 }
 

@@ -16,7 +16,10 @@ use hyper_util::{
 use scission_model::Grant;
 use wasmtime_wasi_http::Error;
 
-use super::connect::{Failure, Stream, dial, resolve, secure, unbracketed};
+use super::{
+    connect::{Failure, Stream, dial, resolve, secure, unbracketed},
+    tls::Trust,
+};
 
 const INSIDE_DOMAINS: [&str; 8] = ["arpa", "corp", "home", "internal", "lan", "local", "localdomain", "svc"];
 
@@ -59,7 +62,12 @@ impl Proxy {
         let host = url.host().unwrap_or_default();
         let found = resolve(host, url.port_u16().unwrap_or(usual_port)).await.map_err(blame_proxy)?;
         let stream = dial(&found).await.map_err(blame_proxy)?;
-        if is_secure { secure(stream, host).await.map_err(blame_proxy) } else { Ok(stream) }
+        if !is_secure {
+            return Ok(stream);
+        }
+        let secured = secure(stream, &Trust::system(), unbracketed(host), false).await;
+        // The cause can quote the proxy's name.
+        Ok(secured.map_err(|failure| failed(failure.cause.replace(unbracketed(host), "the proxy's name")))?.0)
     }
 
     /// Opens a tunnel to `target`, which is `HOST:PORT`.
@@ -136,7 +144,7 @@ fn is_loopback(host: &str) -> bool {
 
 fn failed(cause: impl std::fmt::Display) -> Failure {
     let cause = format!("the operator's proxy failed: {cause}");
-    Failure { code: Error::InternalError(Some(cause.clone())), cause }
+    Failure::new(cause.clone(), Error::InternalError(Some(cause)))
 }
 
 fn blame_proxy(failure: Failure) -> Failure {

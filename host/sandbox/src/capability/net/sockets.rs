@@ -1,18 +1,14 @@
-//! Outgoing TCP. A connection names only an address, so the host remembers which allowed names
+//! Where a socket may connect. A connection names only an address, so the host remembers which allowed names
 //! led to it. A name that is not allowed is not even looked up, since a lookup can carry data out.
 
 use std::{
     collections::{HashMap, HashSet},
     net::{IpAddr, SocketAddr},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::Arc,
 };
 
-use parking_lot::Mutex;
 use scission_model::{AllowedHost, Grant, LogStream};
-use wasmtime::component::{HasData, Resource};
+use wasmtime::component::Resource;
 use wasmtime_wasi::{
     p2::{
         DynPollable, SocketError,
@@ -21,56 +17,43 @@ use wasmtime_wasi::{
             network::{self, ErrorCode, HostNetwork, IpAddress},
         },
     },
-    sockets::{SocketAddrUse, WasiSocketsCtxView},
+    sockets::WasiSocketsCtxView,
 };
 
-use crate::capability::{Context, Core, Output};
+use super::Net;
+use crate::capability::{Context, Output, View};
 
 /// Far more addresses than any function talks to. Past this, the remembered ones are forgotten.
 const MAX_RESOLVED: usize = 1024;
 /// The DNS's own limit.
-const MAX_NAME_BYTES: usize = 253;
+pub(super) const MAX_NAME_BYTES: usize = 253;
 
 pub(super) struct Sockets {
     allowed: Arc<[AllowedHost]>,
     output: Output,
     /// The name that each open lookup is for.
-    lookups: Mutex<HashMap<u32, String>>,
-    resolved: Mutex<HashSet<(IpAddr, String)>>,
-    was_used: AtomicBool,
+    lookups: HashMap<u32, String>,
+    resolved: HashSet<(IpAddr, String)>,
+    pub was_used: bool,
 }
 
 impl Sockets {
     /// Turns sockets on, for the allowed hosts only.
-    pub fn allow(allowed: Arc<[AllowedHost]>, context: &mut Context<'_>) -> Arc<Self> {
-        let sockets = Arc::new(Self {
+    pub fn allow(allowed: Arc<[AllowedHost]>, context: &mut Context<'_>) -> Self {
+        context.wasi.allow_ip_name_lookup(true);
+        Self {
             allowed,
             output: context.output.clone(),
-            lookups: Mutex::default(),
-            resolved: Mutex::default(),
-            was_used: false.into(),
-        });
-        let checker = sockets.clone();
-        context.wasi.allow_tcp(true).allow_ip_name_lookup(true).socket_addr_check(move |address, purpose| {
-            Box::pin(std::future::ready(match purpose {
-                SocketAddrUse::TcpConnect => checker.may_connect(address),
-                // Connecting binds implicitly, to any address and port.
-                SocketAddrUse::TcpBind => address.ip().is_unspecified() && address.port() == 0,
-                _ => false,
-            }))
-        });
-        sockets
+            lookups: HashMap::new(),
+            resolved: HashSet::new(),
+            was_used: false,
+        }
     }
 
-    pub fn was_used(&self) -> bool {
-        self.was_used.load(Relaxed)
-    }
-
-    fn may_connect(&self, address: SocketAddr) -> bool {
-        self.was_used.store(true, Relaxed);
+    pub fn may_connect(&mut self, address: SocketAddr) -> bool {
+        self.was_used = true;
         let (ip, port, literal) = (address.ip(), address.port(), address.ip().to_string());
-        let resolved = self.resolved.lock();
-        let mut names: Vec<_> = resolved.iter().filter(|(found, _)| *found == ip).map(|(_, name)| name).collect();
+        let mut names: Vec<_> = self.resolved.iter().filter(|(found, _)| *found == ip).map(|(_, name)| name).collect();
         names.push(&literal);
         let is_allowed = names.iter().any(|name| Grant::find(&self.allowed, name, port).permits(ip));
         if !is_allowed {
@@ -79,8 +62,8 @@ impl Sockets {
         is_allowed
     }
 
-    fn may_look_up(&self, name: &str) -> bool {
-        self.was_used.store(true, Relaxed);
+    fn may_look_up(&mut self, name: &str) -> bool {
+        self.was_used = true;
         let is_literal = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
         let is_allowed = is_literal || Grant::on_any_port(&self.allowed, name) != Grant::Nothing;
         if !is_allowed {
@@ -95,53 +78,47 @@ impl Sockets {
     }
 
     /// Remembers which name led to the address, and returns whether the guest may learn of it.
-    fn note(&self, lookup: u32, address: IpAddr) -> bool {
-        let Some(name) = self.lookups.lock().get(&lookup).cloned() else { return false };
+    fn note(&mut self, lookup: u32, address: IpAddr) -> bool {
+        let Some(name) = self.lookups.get(&lookup).cloned() else { return false };
         let is_literal = name.trim_matches(['[', ']']).parse() == Ok(address);
         if !is_literal && !Grant::on_any_port(&self.allowed, &name).permits(address) {
             self.refuse(&name, "PORT");
             return false;
         }
-        let mut resolved = self.resolved.lock();
-        if resolved.len() >= MAX_RESOLVED {
-            resolved.clear();
+        if self.resolved.len() >= MAX_RESOLVED {
+            self.resolved.clear();
         }
-        resolved.insert((address, name));
+        self.resolved.insert((address, name));
         true
     }
 }
 
-/// Checks a guest's name lookups, and passes those that are allowed to wasmtime.
-pub(super) struct Lookups<'a> {
-    pub sockets: Option<&'a Arc<Sockets>>,
-    pub core: &'a mut Core,
-}
-
-impl HasData for Lookups<'static> {
-    type Data<'a> = Lookups<'a>;
-}
-
-impl Lookups<'_> {
+impl View<'_, Net> {
     fn wasmtime(&mut self) -> WasiSocketsCtxView<'_> {
         WasiSocketsCtxView { ctx: self.core.wasi.sockets(), table: &mut self.core.table }
     }
 }
 
-impl ip_name_lookup::Host for Lookups<'_> {
+/// Checks a guest's name lookups, and passes those that are allowed to wasmtime.
+impl ip_name_lookup::Host for View<'_, Net> {
     fn resolve_addresses(
         &mut self,
         network: Resource<network::Network>,
         name: String,
     ) -> Result<Resource<ResolveAddressStream>, SocketError> {
-        let sockets = self.sockets.filter(|sockets| name.len() <= MAX_NAME_BYTES && sockets.may_look_up(&name));
-        let sockets = sockets.ok_or(ErrorCode::AccessDenied)?;
+        if name.len() > MAX_NAME_BYTES || !self.state.sockets.as_mut().is_some_and(|sockets| sockets.may_look_up(&name))
+        {
+            return Err(ErrorCode::AccessDenied.into());
+        }
         let lookup = self.wasmtime().resolve_addresses(network, name.clone())?;
-        sockets.lookups.lock().insert(lookup.rep(), name);
+        if let Some(sockets) = &mut self.state.sockets {
+            sockets.lookups.insert(lookup.rep(), name);
+        }
         Ok(lookup)
     }
 }
 
-impl HostResolveAddressStream for Lookups<'_> {
+impl HostResolveAddressStream for View<'_, Net> {
     fn resolve_next_address(
         &mut self,
         lookup: Resource<ResolveAddressStream>,
@@ -151,7 +128,7 @@ impl HostResolveAddressStream for Lookups<'_> {
                 IpAddress::Ipv4(octets) => IpAddr::from(<[u8; 4]>::from(octets)),
                 IpAddress::Ipv6(segments) => IpAddr::from(<[u16; 8]>::from(segments)),
             };
-            if self.sockets.is_some_and(|sockets| sockets.note(lookup.rep(), ip)) {
+            if self.state.sockets.as_mut().is_some_and(|sockets| sockets.note(lookup.rep(), ip)) {
                 return Ok(Some(address));
             }
         }
@@ -163,12 +140,12 @@ impl HostResolveAddressStream for Lookups<'_> {
     }
 
     fn drop(&mut self, lookup: Resource<ResolveAddressStream>) -> wasmtime::Result<()> {
-        self.sockets.iter().for_each(|sockets| drop(sockets.lookups.lock().remove(&lookup.rep())));
+        self.state.sockets.iter_mut().for_each(|sockets| drop(sockets.lookups.remove(&lookup.rep())));
         HostResolveAddressStream::drop(&mut self.wasmtime(), lookup)
     }
 }
 
-impl network::Host for Lookups<'_> {
+impl network::Host for View<'_, Net> {
     fn convert_error_code(&mut self, error: SocketError) -> wasmtime::Result<ErrorCode> {
         self.wasmtime().convert_error_code(error)
     }
@@ -178,7 +155,7 @@ impl network::Host for Lookups<'_> {
     }
 }
 
-impl HostNetwork for Lookups<'_> {
+impl HostNetwork for View<'_, Net> {
     fn drop(&mut self, network: Resource<network::Network>) -> wasmtime::Result<()> {
         HostNetwork::drop(&mut self.wasmtime(), network)
     }
