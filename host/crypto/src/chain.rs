@@ -1,16 +1,12 @@
 //! Verifies the certificates that a TLS server presents, by OpenSSL's rules, since users' servers were set up to pass
 //! those. The web's stricter rules refuse what many databases' manuals have people make: a certificate of version 1, one
 //! that is its own authority, or one that has its name only in its subject.
-#![allow(unsafe_code, reason = "AWS-LC's verifier has no safe interface")]
 
-use std::{
-    ffi::CStr,
-    net::IpAddr,
-    ptr::{self, NonNull},
-    slice,
-};
+use std::{ffi::CStr, net::IpAddr, ptr, slice};
 
 use aws_lc_sys as sys;
+
+use crate::ffi::{Failure, Owned, check};
 
 /// Anyone can make signatures with these collide.
 const WEAK_DIGESTS: [i32; 3] = [sys::NID_md4, sys::NID_md5, sys::NID_sha1];
@@ -27,37 +23,15 @@ pub enum ChainFault {
     Other(String),
 }
 
-struct Owned<T>(NonNull<T>, unsafe extern "C" fn(*mut T));
-
-impl<T> Owned<T> {
-    /// # Safety
-    /// The pointer is null, or is the caller's to release with `free`.
-    unsafe fn new(pointer: *mut T, free: unsafe extern "C" fn(*mut T)) -> Result<Self, ChainFault> {
-        NonNull::new(pointer).map(|pointer| Self(pointer, free)).ok_or_else(malformed)
-    }
-
-    fn get(&self) -> *mut T {
-        self.0.as_ptr()
+impl From<Failure> for ChainFault {
+    fn from(_: Failure) -> Self {
+        Self::Other("it is malformed".into())
     }
 }
 
-impl<T> Drop for Owned<T> {
-    fn drop(&mut self) {
-        // SAFETY: `new` was promised that this releases the pointer. Errors would pile up in the thread's queue.
-        unsafe {
-            self.1(self.get());
-            sys::ERR_clear_error();
-        }
-    }
-}
-
-fn malformed() -> ChainFault {
-    ChainFault::Other("it is malformed".into())
-}
-
-fn parse(der: &[u8]) -> Result<Owned<sys::X509>, ChainFault> {
+fn parse(der: &[u8]) -> Result<Owned<sys::X509>, Failure> {
     // SAFETY: the pointer and length are a slice's, and the result is a new certificate.
-    unsafe { Owned::new(sys::d2i_X509(ptr::null_mut(), &mut der.as_ptr(), der.len() as _), sys::X509_free) }
+    unsafe { Owned::new(sys::d2i_X509(ptr::null_mut(), &mut der.as_ptr(), der.len() as _)) }
 }
 
 /// A certificate, and those that were sent to vouch for it.
@@ -75,7 +49,7 @@ impl Chain {
     pub fn public_key(&self) -> Vec<u8> {
         // SAFETY: the key belongs to a live certificate, and the first call gives the length that the second writes.
         unsafe {
-            let key = sys::X509_get_X509_PUBKEY(self.leaf.get());
+            let key = sys::X509_get_X509_PUBKEY(self.leaf.as_ptr());
             let mut der = vec![0; sys::i2d_X509_PUBKEY(key, ptr::null_mut()).try_into().unwrap_or(0)];
             if !der.is_empty() {
                 sys::i2d_X509_PUBKEY(key, &mut der.as_mut_ptr());
@@ -87,7 +61,7 @@ impl Chain {
     /// The subjects and issuers, in DER. Only a root with one of these names can vouch for the chain.
     pub fn names(&self) -> Vec<Vec<u8>> {
         let mut names = Vec::new();
-        for certificate in self.others.iter().chain([&self.leaf]).map(Owned::get) {
+        for certificate in self.others.iter().chain([&self.leaf]).map(Owned::as_ptr) {
             // SAFETY: the names and their bytes belong to a live certificate.
             unsafe {
                 for name in [sys::X509_get_subject_name(certificate), sys::X509_get_issuer_name(certificate)] {
@@ -103,7 +77,7 @@ impl Chain {
 
     /// Whether the first certificate is for this host name or address.
     pub fn is_for(&self, host: &str) -> bool {
-        let (leaf, name) = (self.leaf.get(), host.strip_suffix('.').unwrap_or(host));
+        let (leaf, name) = (self.leaf.as_ptr(), host.strip_suffix('.').unwrap_or(host));
         let address = host.parse().map(|address| match address {
             IpAddr::V4(address) => address.octets().to_vec(),
             IpAddr::V6(address) => address.octets().to_vec(),
@@ -126,25 +100,24 @@ impl Chain {
         // SAFETY: the store takes its own references. The stack only borrows certificates that outlive it, and the
         // context, which borrows both, is dropped first. The verified chain belongs to the context.
         unsafe {
-            let store = Owned::new(sys::X509_STORE_new(), sys::X509_STORE_free)?;
-            let sent = Owned::new(sys::OPENSSL_sk_new_null(), sys::OPENSSL_sk_free)?;
-            let context = Owned::new(sys::X509_STORE_CTX_new(), sys::X509_STORE_CTX_free)?;
-            let is_ready = roots.iter().all(|(_, root)| sys::X509_STORE_add_cert(store.get(), root.get()) == 1)
-                && self.others.iter().all(|other| sys::OPENSSL_sk_push(sent.get(), other.get().cast()) != 0)
-                && sys::X509_STORE_CTX_init(context.get(), store.get(), self.leaf.get(), sent.get().cast()) == 1
-                && sys::X509_STORE_CTX_set_purpose(context.get(), sys::X509_PURPOSE_SSL_SERVER) == 1;
-            if !is_ready {
-                return Err(malformed());
+            let store = Owned::new(sys::X509_STORE_new())?;
+            let sent = Owned::new(sys::OPENSSL_sk_new_null())?;
+            let context = Owned::new(sys::X509_STORE_CTX_new())?;
+            let is_ready = roots.iter().all(|(_, root)| sys::X509_STORE_add_cert(store.as_ptr(), root.as_ptr()) == 1)
+                && self.others.iter().all(|other| sys::OPENSSL_sk_push(sent.as_ptr(), other.as_ptr().cast()) != 0)
+                && sys::X509_STORE_CTX_init(context.as_ptr(), store.as_ptr(), self.leaf.as_ptr(), sent.as_ptr().cast())
+                    == 1
+                && sys::X509_STORE_CTX_set_purpose(context.as_ptr(), sys::X509_PURPOSE_SSL_SERVER) == 1;
+            check(is_ready.into())?;
+            sys::X509_STORE_CTX_set_flags(context.as_ptr(), sys::X509_V_FLAG_PARTIAL_CHAIN as _);
+            if check(sys::X509_verify_cert(context.as_ptr())).is_err() {
+                return Err(fault_of(sys::X509_STORE_CTX_get_error(context.as_ptr())));
             }
-            sys::X509_STORE_CTX_set_flags(context.get(), sys::X509_V_FLAG_PARTIAL_CHAIN as _);
-            if sys::X509_verify_cert(context.get()) != 1 {
-                return Err(fault_of(sys::X509_STORE_CTX_get_error(context.get())));
-            }
-            let path = sys::X509_STORE_CTX_get0_chain(context.get()).cast();
+            let path = sys::X509_STORE_CTX_get0_chain(context.as_ptr()).cast();
             let path: Vec<_> =
                 (0..sys::OPENSSL_sk_num(path)).map(|at| sys::OPENSSL_sk_value(path, at).cast()).collect();
             for (at, certificate) in path.iter().enumerate() {
-                let root = roots.iter().find(|(_, root)| sys::X509_cmp(root.get(), *certificate) == 0);
+                let root = roots.iter().find(|(_, root)| sys::X509_cmp(root.as_ptr(), *certificate) == 0);
                 let root = root.filter(|_| at + 1 == path.len());
                 check_strength(*certificate, root.is_some())?;
                 if let Some((der, _)) = root {

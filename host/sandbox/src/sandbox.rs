@@ -17,7 +17,7 @@ use crate::{
     engine::{Code, CodeCache, Source, Tier, settings},
     error::GuestError,
     guest::{Capabilities, Grants, Guest},
-    limits::{Clock, Governor, Images, Limits, governed},
+    limits::{Clock, Governor, Images, Limits, SlowWork, governed},
     monotonic_clock::GuestClock,
 };
 
@@ -118,7 +118,7 @@ impl Sandbox {
         clock: GuestClock,
         adjust: impl FnOnce(&mut WasiCtxBuilder),
     ) -> Store<Guest> {
-        let mut store = Store::new(&self.engine, new_guest(setup, clock, adjust));
+        let mut store = Store::new(&self.engine, new_guest(setup, &self.clock.governor, clock, adjust));
         store.limiter(|guest| &mut guest.core.limiter);
         store.set_hostcall_fuel(MAX_CALL_BYTES);
         self.schedule(&mut store, &setup.limits);
@@ -128,7 +128,7 @@ impl Sandbox {
     /// Assigns a spare instance to a function. Only its memory, handles and clock carry over.
     pub(crate) fn assign(&self, store: &mut Store<Guest>, setup: &Setup) -> Result<(), GuestError> {
         let spare = store.data_mut();
-        let mut guest = new_guest(setup, spare.clock, |_| {});
+        let mut guest = new_guest(setup, &self.clock.governor, spare.clock, |_| {});
         guest.core.limiter.inherit(&spare.core.limiter)?;
         std::mem::swap(&mut guest.core.table, &mut spare.core.table);
         *spare = guest;
@@ -149,7 +149,12 @@ impl Sandbox {
     }
 }
 
-fn new_guest(setup: &Setup, clock: GuestClock, adjust: impl FnOnce(&mut WasiCtxBuilder)) -> Guest {
+fn new_guest(
+    setup: &Setup,
+    governor: &Arc<Governor>,
+    clock: GuestClock,
+    adjust: impl FnOnce(&mut WasiCtxBuilder),
+) -> Guest {
     let mut wasi = WasiCtxBuilder::new();
     wasi.monotonic_clock(clock).max_random_size(MAX_RANDOM_BYTES).allow_blocking_current_thread(true);
     wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
@@ -157,8 +162,9 @@ fn new_guest(setup: &Setup, clock: GuestClock, adjust: impl FnOnce(&mut WasiCtxB
     adjust(&mut wasi);
     let mut table = ResourceTable::new();
     table.set_max_capacity(MAX_HANDLES);
+    let slow_work = SlowWork::new(governor.clone(), &setup.limits);
     Guest {
-        core: Core { wasi: wasi.build(), table, limiter: setup.limits.limiter() },
+        core: Core { wasi: wasi.build(), table, limiter: setup.limits.limiter(), slow_work },
         capabilities,
         clock,
         // The next tick may be a moment away, and a short request that yields to it only makes the next request

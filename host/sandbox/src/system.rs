@@ -19,6 +19,11 @@ pub fn lower_priority() {
     }
 }
 
+/// How long the calling thread has run.
+pub fn thread_cpu_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
 /// Each instance holds its preopened directories open, and the usual soft limit is 1,024.
 pub fn raise_open_file_limit() {
     let maximum = getrlimit(Resource::Nofile).maximum;

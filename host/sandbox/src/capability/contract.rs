@@ -7,7 +7,7 @@ use wasmtime::component::{HasData, Linker, ResourceTable};
 use wasmtime_wasi::{WasiCtx, WasiCtxBuilder};
 use wasmtime_wasi_http::WasiHttpView;
 
-use crate::limits::Limiter;
+use crate::limits::{Limiter, SlowWork};
 
 /// Receives what a guest prints, and the platform's notes about it. It must not block, and must bound what it keeps.
 pub type Output = Arc<dyn Fn(LogStream, &[u8]) + Send + Sync>;
@@ -53,6 +53,7 @@ pub struct Core {
     pub wasi: WasiCtx,
     pub table: ResourceTable,
     pub limiter: Limiter,
+    pub slow_work: SlowWork,
 }
 
 /// What a capability sees during a host call. Its generated `Host` traits are implemented on this.

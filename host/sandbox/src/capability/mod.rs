@@ -1,6 +1,7 @@
 //! What the host offers to guests. Each capability is one file or folder here, and one line in `guest.rs`.
 
 mod contract;
+pub mod crypto;
 pub mod diagnostics;
 pub mod fs;
 pub mod logging;

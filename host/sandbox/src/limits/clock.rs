@@ -72,7 +72,7 @@ impl Clock {
         if self.governor.is_overloaded() {
             return Err(GuestError::NoRoom(Shortage::Process).into());
         }
-        let (clock, resume) = (self.clone(), share.map(CpuShare::charge_tick));
+        let (clock, resume) = (self.clone(), share.map(|share| share.charge(TICK)));
         let pause = async move {
             if let Some(resume) = resume.filter(|resume| *resume > Instant::now()) {
                 tokio::time::sleep_until(resume).await;
@@ -89,20 +89,20 @@ impl Clock {
 
 /// The CPU limit of one function, shared by all of its instances.
 pub struct CpuShare {
-    /// The wall time that one tick of work uses up.
-    cost: Duration,
+    millicores: u32,
     paid_until: Mutex<Instant>,
 }
 
 impl CpuShare {
     pub fn new(millicores: u32) -> Self {
-        Self { cost: TICK * 1000 / millicores.max(1), paid_until: Mutex::new(Instant::now()) }
+        Self { millicores: millicores.max(1), paid_until: Mutex::new(Instant::now()) }
     }
 
-    /// Returns the time at which the guest may continue.
-    fn charge_tick(&self) -> Instant {
+    /// Charges for so much CPU time. Returns the time at which the guest may continue.
+    pub(super) fn charge(&self, work: Duration) -> Instant {
+        let cost = work * 1000 / self.millicores;
         let mut paid_until = self.paid_until.lock();
-        *paid_until = Instant::now().checked_sub(BURST).map_or(*paid_until, |floor| floor.max(*paid_until)) + self.cost;
+        *paid_until = Instant::now().checked_sub(BURST).map_or(*paid_until, |floor| floor.max(*paid_until)) + cost;
         *paid_until
     }
 }
@@ -115,7 +115,7 @@ mod tests {
     fn a_quarter_of_a_core_waits_four_ticks_for_each() {
         let share = CpuShare::new(250);
         *share.paid_until.lock() += Duration::from_secs(3600);
-        let first = share.charge_tick();
-        assert_eq!(share.charge_tick() - first, TICK * 4);
+        let first = share.charge(TICK);
+        assert_eq!(share.charge(TICK) - first, TICK * 4);
     }
 }

@@ -29,6 +29,8 @@ thread_local! {
 
 pub struct Governor {
     cpu_permits: FairQueue,
+    /// Permits for the threads of slow work. One namespace may have a thread for each core, which is half of them.
+    pub(super) slow_threads: FairQueue,
     max_resident_bytes: u64,
     is_overloaded: AtomicBool,
 }
@@ -38,6 +40,7 @@ impl Governor {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         Arc::new(Self {
             cpu_permits: FairQueue::new(threads, threads),
+            slow_threads: FairQueue::new(2 * threads, threads),
             max_resident_bytes,
             is_overloaded: AtomicBool::new(false),
         })

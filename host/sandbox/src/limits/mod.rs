@@ -8,6 +8,7 @@ mod governor;
 mod image;
 mod memory;
 mod per_guest;
+mod slow_work;
 
 pub use budget::{MemoryBudget, Reclaim};
 pub use charge::Charge;
@@ -21,3 +22,4 @@ pub(crate) use image::Images;
 pub(crate) use memory::Limiter;
 pub use memory::MemoryLimit;
 pub use per_guest::Limits;
+pub(crate) use slow_work::SlowWork;
