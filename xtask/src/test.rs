@@ -54,7 +54,9 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
     let mut tests = cargo_on_host("test");
     tests.args(["--test=e2e", "--", TEST_THREADS]).args(filter);
     phase("bundles and tools", || {
-        tests.env("PATH", tools::path_with(&[tools::MINIO, tools::ORAS, tools::POSTGRES, tools::REDIS])?);
+        let programs = [tools::MINIO, tools::MONGODB, tools::MYSQL, tools::ORAS, tools::POSTGRES, tools::REDIS];
+        tests.env("PATH", tools::path_with(&programs)?);
+        tests.env("SCISSION_TEST_SERVERS", tools::npm_project("tests/servers")?);
         tests.env("SCISSION_TEST_REGISTRY", tools::oci_registry()?).envs(provisions()?);
         anyhow::Ok(())
     })?;

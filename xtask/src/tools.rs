@@ -14,6 +14,8 @@ use crate::shell::{Run, command, files_in, target};
 pub const CARGO_DENY: (&str, &str) = ("cargo-deny", "cargo-deny");
 pub const HELM: (&str, &str) = ("helm", "kubernetes-helm");
 pub const MINIO: (&str, &str) = ("minio", "minio-server");
+pub const MONGODB: (&str, &str) = ("mongod", "mongodb");
+pub const MYSQL: (&str, &str) = ("mysqld", "mysql-server");
 pub const ORAS: (&str, &str) = ("oras", "oras");
 pub const POSTGRES: (&str, &str) = ("pg_ctl", "postgresql");
 pub const PYTHON: (&str, &str) = ("python3.14", "python=3.14");

@@ -1,7 +1,8 @@
 use std::{fs, path::Path, process::Command};
 
 use crate::support::{
-    Outcome, Page, Running, Server, Tenant, assert_contains, eventually, free_address, provided, repository, scission,
+    Backend, Backends, NpmProject, Outcome, Page, Running, Server, Tenant, assert_contains, eventually, free_address,
+    provided, repository, scission,
 };
 
 #[test]
@@ -15,8 +16,14 @@ fn the_quick_start_works() {
 
 #[test]
 fn every_example_works() {
-    let t = Tenant::on(Server::start(""));
-    let page = Page::of("examples/README.md", "# Examples", None).replacing("http://127.0.0.1:8888", &t.router());
+    let (guestbook, backends) = (NpmProject::install("examples/guestbook"), Backends::start(&[Backend::Postgres]));
+    let (_registry, registry) = guestbook.start_registry();
+    let t = Tenant::on(Server::start(&format!("--registry npm=http://{registry}")));
+    fs::copy(backends.file("ca.pem"), t.path("ca.pem")).unwrap();
+    let page = Page::of("examples/README.md", "# Examples", None)
+        .replacing("http://127.0.0.1:8888", &t.router())
+        .replacing("db.example.com:5432", &format!("localhost:{}", backends.port("postgres")))
+        .replacing("USER:PASSWORD", &format!("{}:{}", Backends::USER, Backends::PASSWORD));
     page.follow(&t.path(""), &[("SCISSION_DATA_DIR", &t.server().data_dir())]);
 }
 

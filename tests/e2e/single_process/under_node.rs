@@ -1,11 +1,11 @@
 //! Real packages, the Web APIs and Node's modules give the same answers as under Node. Both sides
 //! run tests/npm/functions, from one lockfile.
 
-use std::{fs, path::Path, process::Command};
+use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Answer, Outcome, Running, Server, Tenant, eventually, repository, request};
+use crate::support::{Answer, NpmProject, Server, Tenant, request};
 
 const CASES: [&str; 15] = [
     "lodash",
@@ -31,18 +31,6 @@ const EVENT: &str = r#"{ "action":  "é" }"#;
 const SIGNATURE: &str = "sha256=134d56aafc198a3263cb0ed99e8d992d2751935b79c059ed26f0c099addfcd1f";
 const FORM: &str = "--b\r\nContent-Disposition: form-data; name=\"field\"\r\n\r\né\r\n--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a.txt\"\r\nContent-Type: text/csv\r\n\r\n1,2\r\n--b--\r\n";
 
-/// Returns the address that the script prints.
-fn start_node(project: &Path, arguments: &[&str]) -> (Running, String) {
-    let log = project.join(format!("{}.log", arguments[0]));
-    let mut node = Running::start(Command::new("node").args(arguments).env("TZ", "UTC").current_dir(project), &log);
-    eventually("Node listens", || {
-        node.assert_alive();
-        node.output().ends_with('\n')
-    });
-    let address = node.output().trim().into();
-    (node, address)
-}
-
 fn summary(answer: Answer) -> impl PartialEq + std::fmt::Debug {
     let headers = ["content-type", "set-cookie", "access-control-allow-origin"]
         .map(|name| answer.header(name).to_lowercase().replace(' ', ""));
@@ -51,19 +39,15 @@ fn summary(answer: Answer) -> impl PartialEq + std::fmt::Debug {
 
 #[test]
 fn functions_answer_as_under_node() {
-    let (work, cache) = (tempfile::tempdir().unwrap(), format!("{}/npm-cache", env!("CARGO_TARGET_TMPDIR")));
-    let project = work.path().join("npm");
-    Outcome::of(Command::new("cp").arg("-R").arg(repository().join("tests/npm")).arg(&project)).succeeded();
-    let install = ["ci", "--ignore-scripts", "--no-audit", "--prefer-offline", "--cache", &cache];
-    Outcome::of(Command::new("npm").args(install).current_dir(&project)).succeeded();
-    let (_registry, registry) = start_node(&project, &["registry.mjs", &cache]);
-    let (_node, node) = start_node(&project, &["under-node.mjs"]);
+    let project = NpmProject::install("tests/npm");
+    let (_registry, registry) = project.start_registry();
+    let (_node, node) = project.start_node(&["under-node.mjs"]);
 
     let t = Tenant::on(Server::start_with("", vec![("npm_config_registry", format!("http://{registry}"))]));
     let sources =
-        ["functions", "package.json", "package-lock.json"].map(|name| project.join(name).display().to_string());
+        ["functions", "package.json", "package-lock.json"].map(|name| project.path(name).display().to_string());
     t.run(&format!("pkg create --name all --source-files {}", sources.join(" ")));
-    assert_eq!(fs::read_dir(project.join("functions")).unwrap().count(), CASES.len() + OTHERS.len() + 1);
+    assert_eq!(fs::read_dir(project.path("functions")).unwrap().count(), CASES.len() + OTHERS.len() + 1);
     for name in CASES.iter().chain(&OTHERS) {
         t.publish(name, &format!("--pkg all --entrypoint functions/{name} --allow-host {node}"));
     }

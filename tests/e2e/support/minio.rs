@@ -55,8 +55,7 @@ impl Minio {
 
     /// Sends a signal, such as `STOP`, to the server.
     pub fn signal(&self, name: &str) {
-        let sent = Command::new("kill").arg(format!("-{name}")).arg(self.process.child.id().to_string()).status();
-        assert!(sent.unwrap().success());
+        self.process.signal(name);
     }
 
     pub fn variables(&self) -> Vec<(&'static str, String)> {

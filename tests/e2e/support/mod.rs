@@ -1,5 +1,6 @@
 //! Servers, clients and helpers that the end-to-end tests share.
 
+mod backends;
 pub mod cluster;
 mod command;
 mod gate;
@@ -7,6 +8,7 @@ pub mod go;
 mod http;
 mod minio;
 pub mod modules;
+mod npm;
 mod oci;
 mod page;
 pub mod python;
@@ -23,10 +25,12 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use backends::{Backend, Backends};
 pub use command::{Outcome, Running, scission};
 pub use gate::{GATED, Gate, release_builds};
 pub use http::{Answer, Loopback, request, respond};
 pub use minio::Minio;
+pub use npm::NpmProject;
 pub use oci::OciRegistry;
 pub use page::Page;
 pub use server::Server;

@@ -2,6 +2,7 @@
 //! and the load generator has another. docs/performance.md describes the method.
 
 mod cold;
+mod database;
 mod density;
 mod go;
 pub mod kubernetes;
@@ -33,9 +34,10 @@ pub struct Bench {
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const PARTS: [Part; 7] = [
+const PARTS: [Part; 8] = [
     ("targets", targets::run),
     ("npm", npm::run),
+    ("database", database::run),
     ("python", python::run),
     ("go", go::run),
     ("kubernetes", kubernetes::run),

@@ -70,6 +70,12 @@ impl Process {
         }
     }
 
+    /// Sends SIGQUIT, and waits for the server to exit.
+    pub fn quit(mut self) -> Result<()> {
+        command(&format!("kill -s QUIT {}", self.child.id())).run()?;
+        Ok(self.child.wait().map(drop)?)
+    }
+
     pub fn descriptors(&self) -> Result<usize> {
         Ok(fs::read_dir(format!("/proc/{}/fd", self.child.id()))?.count())
     }
