@@ -70,6 +70,19 @@ func requests(w http.ResponseWriter, r *http.Request) {
 			return new(net.Dialer).DialContext(ctx, "tcp4", address)
 		}
 	})
+	probe(w, base+"/hello", func(_ *http.Request, t *http.Transport) {
+		t.CloseIdleConnections()
+		t.DialContext = func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("no dialling") }
+	})
+	probe(w, "http://localhost:1/hello", func(r *http.Request, t *http.Transport) {
+		proxy, _ := url.Parse(base)
+		t.Proxy = http.ProxyURL(proxy)
+	})
+	probe(w, base+"/never", func(r *http.Request, _ *http.Transport) {
+		cancel := make(chan struct{})
+		r.Cancel = cancel
+		time.AfterFunc(50*time.Millisecond, func() { close(cancel) })
+	})
 	probe(w, base+"/never", func(_ *http.Request, t *http.Transport) { t.ResponseHeaderTimeout = time.Millisecond })
 	probe(w, base+"/hello", func(r *http.Request, _ *http.Transport) {
 		ctx, cancel := context.WithCancelCause(r.Context())
@@ -88,22 +101,34 @@ func requests(w http.ResponseWriter, r *http.Request) {
 // unsupported prints one error on each line. It is never called natively.
 func unsupported(w http.ResponseWriter, r *http.Request) {
 	upstream := r.FormValue("upstream")
-	_, err := (&http.Client{Transport: &http.Transport{}}).Get("http://" + upstream)
+	_, port, _ := net.SplitHostPort(upstream)
+	_, err := net.Dial("tcp", "localhost:"+port)
 	fmt.Fprintln(w, err)
-	_, err = net.Dial("tcp", "database.test:5432")
+	datagrams, _ := net.Dial("udp", upstream)
+	_, err = datagrams.Write([]byte("a"))
 	fmt.Fprintln(w, err)
+	_, err = net.Dial("unix", "/tmp/socket")
+	fmt.Fprintln(w, err)
+	_, err = net.LookupMX("localhost")
+	fmt.Fprintln(w, err)
+	_, err = (&net.Dialer{LocalAddr: &net.TCPAddr{Port: 1}}).Dial("tcp", upstream)
+	fmt.Fprintln(w, err)
+	listener, _ := net.Listen("tcp", ":8080")
+	listener.Close()
 	for _, change := range []func(*http.Request, *http.Transport){
 		func(r *http.Request, _ *http.Transport) { r.Trailer = http.Header{"Sum": nil} },
 		func(r *http.Request, _ *http.Transport) { r.Header.Set("Upgrade", "h2c") },
-		func(r *http.Request, t *http.Transport) { t.Proxy = http.ProxyURL(r.URL) },
 		func(_ *http.Request, t *http.Transport) { t.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()} },
-		func(_ *http.Request, t *http.Transport) { t.TLSClientConfig = &tls.Config{InsecureSkipVerify: true} },
 		func(_ *http.Request, t *http.Transport) {
 			t.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS13}
 		},
 	} {
-		probe(w, "https://"+upstream, change)
+		probe(w, "https://absent.function.internal", change)
 	}
+	probe(io.Discard, "https://absent.function.internal", func(_ *http.Request, t *http.Transport) {
+		t.TLSClientConfig = &tls.Config{InsecureSkipVerify: true}
+		t.DialContext = func(context.Context, string, string) (net.Conn, error) { panic("the host connects") }
+	})
 	w.Header().Set(http.TrailerPrefix+"Sum", "1")
 	go time.Sleep(time.Hour)
 }

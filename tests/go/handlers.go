@@ -42,6 +42,14 @@ func init() {
 		"/proxy":          proxy,
 		"/requests":       requests,
 		"/unsupported":    unsupported,
+		"/sockets":        sockets,
+		"/wakeups":        wakeups,
+		"/kept":           kept,
+		"POST /{$}":       overTLS,
+		"/own-transports": byOwnTransports,
+		"/peers/start":    startPeers,
+		"/peers/hang-up":  func(http.ResponseWriter, *http.Request) { httpPeer.CloseClientConnections() },
+		"/peers/echoes":   func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, openEchos.Load()) },
 	} {
 		Handler.Handle(pattern, handler)
 	}

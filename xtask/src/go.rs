@@ -15,57 +15,14 @@ use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
 use crate::{
     bundle,
+    go_library::{FUNCTION_PATCHES, HEAP_AFTER_ADAPTER, Patch, REMOVED_FILES},
     shell::{Run, command, files_in, repository, target},
     tools,
 };
 
-const INPUTS: &str = "bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs";
+const INPUTS: &str = "bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs xtask/src/go_library.rs";
 /// Go's archives suit only the compiler that made them, so no Go that happens to be installed is used.
 const PACKAGE: &str = "go-nocgo=1.26.3";
-
-/// A replacement of text in one file of the standard library.
-struct Patch {
-    file: &'static str,
-    before: &'static str,
-    after: &'static str,
-}
-
-/// The preview 1 adapter grows the memory for its own state, and Go takes every page after its data for
-/// its heap. So the tools' runtime makes the adapter allocate first, and starts its heap after that.
-const HEAP_AFTER_ADAPTER: Patch = Patch {
-    file: "runtime/os_wasm.go",
-    before: "\tinitBloc()\n",
-    after: "\tvar argc, bytes size\n\targs_sizes_get(&argc, &bytes)\n\
-            \tbloc = uintptr(currentMemory()) * physPageSize\n",
-};
-const FUNCTION_PATCHES: [Patch; 4] = [
-    // With no `http.Server` in its context, a reverse proxy passes a truncated body on as complete. Linking a server
-    // would make every function much larger.
-    Patch {
-        file: "net/http/httputil/reverseproxy.go",
-        before: "\tif req.Context().Value(http.ServerContextKey) != nil {\n",
-        after: "\tif true {\n",
-    },
-    // A connection or a datagram to anything outside the function fails with the real cause.
-    Patch {
-        file: "net/net_fake.go",
-        before: "\tlni, ok := sockets.Load(fa)\n",
-        after: "\tlni, ok := sockets.Load(fa)\n\tif !ok {\n\t\treturn errNoSockets\n\t}\n",
-    },
-    Patch {
-        file: "net/net_fake.go",
-        before: "\tpeeri, _ := sockets.Load(fakeAddr(raddr.(sockaddr)))\n",
-        after: "\tpeeri, _ := sockets.Load(fakeAddr(raddr.(sockaddr)))\n\
-            \tif peeri == nil {\n\t\treturn 0, errNoSockets\n\t}\n",
-    },
-    Patch {
-        file: "net/net_fake.go",
-        before: "\t\tpeeri, _ := sockets.Load(fakeAddr(ffd.fd.raddr.(sockaddr)))\n",
-        after: "\t\tpeeri, _ := sockets.Load(fakeAddr(ffd.fd.raddr.(sockaddr)))\n\
-            \t\tif peeri == nil {\n\t\t\treturn 0, errNoSockets\n\t\t}\n",
-    },
-];
-const OWN_FILES: [&str; 2] = ["net/no_sockets.go", "time/zoneinfo_wasip1.go"];
 
 /// Changes with the bundle's sources and with the crates that its builder uses, but not with the rest of Cargo.lock.
 pub fn fingerprint() -> Result<String> {
@@ -127,12 +84,24 @@ pub fn check() -> Result<()> {
     alone.iter().try_for_each(|file| go("vet")?.arg(file).run())
 }
 
-/// Returns `GOFLAGS` that change the standard library. `files` are whole files from `runtimes/go/_std`.
-fn overlay_flags(work: &Path, name: &str, patches: &[Patch], files: &[&str]) -> Result<String> {
-    let (library, mut replaced) = (standard_library()?, BTreeMap::new());
-    for file in files {
-        replaced.insert(library.join(file), work.join("runtime/_std").join(file));
+/// Maps paths in the standard library to the files of `runtimes/go/_std`. An empty path removes a file.
+fn own_files(work: &Path) -> Result<BTreeMap<PathBuf, PathBuf>> {
+    let (library, own) = (standard_library()?, work.join("runtime/_std"));
+    let mut replaced: BTreeMap<_, _> = REMOVED_FILES.iter().map(|file| (library.join(file), PathBuf::new())).collect();
+    for file in files_in(&own)? {
+        replaced.insert(library.join(file.strip_prefix(&own)?), file);
     }
+    Ok(replaced)
+}
+
+/// Returns `GOFLAGS` that change the standard library.
+fn overlay_flags(
+    work: &Path,
+    name: &str,
+    patches: &[Patch],
+    mut replaced: BTreeMap<PathBuf, PathBuf>,
+) -> Result<String> {
+    let library = standard_library()?;
     for Patch { file, before, after } in patches {
         let (original, changed) = (library.join(file), work.join(file.replace('/', "-")));
         let text = fs::read_to_string(replaced.get(&original).unwrap_or(&original))?;
@@ -149,9 +118,9 @@ pub fn write_bundle(output: &Path) -> Result<()> {
     let work = sources()?;
     let mut build = for_wasi("build -trimpath -o ../tools/", &work.join("plan"))?;
     build.args(["-ldflags=-s -w", ".", "cmd/compile", "cmd/link"]);
-    build.env("GOFLAGS", overlay_flags(&work, "tools", &[HEAP_AFTER_ADAPTER], &[])?).run()?;
+    build.env("GOFLAGS", overlay_flags(&work, "tools", &[HEAP_AFTER_ADAPTER], BTreeMap::new())?).run()?;
     let mut list = for_wasi("list -trimpath -export -deps -gcflags=all=-dwarf=false", &work.join("runtime"))?;
-    list.env("GOFLAGS", overlay_flags(&work, "functions", &FUNCTION_PATCHES, &OWN_FILES)?);
+    list.env("GOFLAGS", overlay_flags(&work, "functions", FUNCTION_PATCHES, own_files(&work)?)?);
     let archives = list.args(["-f={{if .Export}}{{.ImportPath}} {{.Export}}{{end}}", "std", "./function"]).read()?;
     let guests = target()?.join("guests");
     let builder = "bash bundles/with-wasi.sh cargo build --locked --profile=guest --target=wasm32-wasip1 --package=scission-go-builder";

@@ -6,6 +6,7 @@ mod cluster;
 mod dist;
 mod fuzz;
 mod go;
+mod go_library;
 mod image;
 mod licences;
 mod lint;

@@ -61,12 +61,43 @@ pub fn oci_registry() -> Result<PathBuf> {
     if let Some(found) = installed.into_iter().chain([unpacked.clone()]).find(|path| path.is_file()) {
         return Ok(found);
     }
+    unpack_from_debian(&[NAME], &root).with_context(|| format!("put {NAME} on the PATH")).map(|()| unpacked)
+}
+
+/// A GOPATH with Debian's sources of Go's database drivers, and of what they import.
+pub fn go_drivers() -> Result<PathBuf> {
+    const PACKAGES: [&str; 13] = [
+        "golang-github-go-sql-driver-mysql-dev",
+        "golang-github-jackc-chunkreader-v2-dev",
+        "golang-github-jackc-pgconn-dev",
+        "golang-github-jackc-pgio-dev",
+        "golang-github-jackc-pgpassfile-dev",
+        "golang-github-jackc-pgproto3-v2-dev",
+        "golang-github-jackc-pgservicefile-dev",
+        "golang-github-jackc-pgtype-dev",
+        "golang-github-jackc-pgx-v4-dev",
+        "golang-github-jackc-puddle-dev",
+        "golang-golang-x-crypto-dev",
+        "golang-golang-x-text-dev",
+        "golang-gopkg-redis.v5-dev",
+    ];
+    let root = cache()?.join("tools/go-drivers");
+    if !root.exists() {
+        unpack_from_debian(&PACKAGES, &root).context("the tests of Go's database drivers need Debian's packages")?;
+    }
+    Ok(root.join("usr/share/gocode"))
+}
+
+/// Creates `root` only once every package has been unpacked.
+fn unpack_from_debian(packages: &[&str], root: &Path) -> Result<()> {
     let work = tempfile::tempdir()?;
-    let download = || command("apt-get download -qq").arg(NAME).current_dir(&work).run();
-    let downloaded = download().or_else(|_| command("apt-get update -qq").run().and_then(|()| download()));
-    downloaded.with_context(|| format!("put {NAME} on the PATH"))?;
-    fs::create_dir_all(&root)?;
-    command("dpkg --extract").args(files_in(work.path())?).arg(root).run().map(|()| unpacked)
+    let download = || command("apt-get download -qq").args(packages).current_dir(&work).run();
+    download().or_else(|_| command("apt-get update -qq").run().and_then(|()| download()))?;
+    let partial = root.with_extension("partial");
+    fs::create_dir_all(&partial)?;
+    files_in(work.path())?.iter().try_for_each(|package| command("dpkg --extract").arg(package).arg(&partial).run())?;
+    let _ = fs::remove_dir_all(root);
+    Ok(fs::rename(partial, root)?)
 }
 
 /// Copies an npm project into the target directory, and installs its packages there.

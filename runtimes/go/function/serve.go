@@ -31,7 +31,8 @@ var requestTimeout = func() time.Duration {
 var hasReportedGoroutines bool
 
 func serve(incoming wasi.Request, reply wasi.Reply) {
-	defer reportGoroutines(runtime.NumGoroutine())
+	wasi.CatchUp()
+	defer reportGoroutines(runtime.NumGoroutine(), wasi.Connections())
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	request := newRequest(ctx, incoming)
@@ -59,9 +60,10 @@ func serve(incoming wasi.Request, reply wasi.Reply) {
 	writer.finish()
 }
 
-// reportGoroutines tells the log, once, that work which outlasts a request may never be done.
-func reportGoroutines(before int) {
-	if hasReportedGoroutines || runtime.NumGoroutine() <= before {
+// reportGoroutines tells the log, once, that work which outlasts a request may never be done. A connection that is
+// kept for later requests brings goroutines that only wait, so a request that adds one is not reported.
+func reportGoroutines(before, connectionsBefore int) {
+	if hasReportedGoroutines || runtime.NumGoroutine() <= before || wasi.Connections() > connectionsBefore {
 		return
 	}
 	// Some were only waiting for the request's context to end.

@@ -2,72 +2,40 @@ package function
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"reflect"
 	"runtime"
-	"sync"
+	"slices"
 )
 
-// isPlainDialer recognises a net.Dialer, which holds little but timeouts, so the host's connection can stand in for its
-// own. It goes by name, because naming the method in code would link the resolver into every function.
-func isPlainDialer(dial any) bool {
-	name := runtime.FuncForPC(reflect.ValueOf(dial).Pointer()).Name()
-	return name == "net.(*Dialer).DialContext-fm" || name == "net.(*Dialer).Dial-fm"
-}
-
-// hasOwnDialer follows net/http, which prefers DialContext to Dial.
-func hasOwnDialer(settings *http.Transport) bool {
-	if settings.DialContext != nil {
-		return !isPlainDialer(settings.DialContext)
-	}
-	return settings.Dial != nil && !isPlainDialer(settings.Dial)
-}
-
-var dialerWarning sync.Once
+const onlyByHost = "in a request to another function or through the operator's proxy"
 
 // checkSupported refuses a request that the host would send in another way than the transport's settings ask for.
 func checkSupported(settings *http.Transport, request *http.Request) error {
 	if request.Method == http.MethodConnect || request.Header.Get("Upgrade") != "" {
-		return errors.New("a function has no sockets, so it cannot upgrade or tunnel a connection")
+		return fmt.Errorf("a connection cannot be upgraded or tunnelled %s", onlyByHost)
 	}
 	if len(request.Trailer) > 0 {
-		return errors.New("a function cannot send trailers; send them as headers")
+		return fmt.Errorf("trailers cannot be sent %s; send them as headers", onlyByHost)
 	}
-	if settings.Proxy != nil {
-		if proxy, err := settings.Proxy(request); err != nil {
-			return err
-		} else if proxy != nil {
-			return fmt.Errorf("a function cannot use the proxy %s; unset HTTP_PROXY, HTTPS_PROXY and Transport.Proxy", proxy.Host)
-		}
-	}
-	isSecure := request.URL.Scheme == "https"
-	if config := settings.TLSClientConfig; isSecure && config != nil && config.RootCAs != nil {
-		return errors.New("the transport's TLSClientConfig.RootCAs is not supported; leave it unset, to use the server's " +
-			"root certificates. If those lack yours, the operator can add them to SSL_CERT_FILE")
-	}
-	if name := unsupportedSetting(settings, isSecure); name != "" {
-		return fmt.Errorf("the transport's %s is not supported, as Scission makes the connection; leave it unset", name)
-	}
-	if hasOwnDialer(settings) {
-		dialerWarning.Do(func() {
-			fmt.Fprintln(os.Stderr, "the transport's dialer is not called, as Scission connects to the URL's host itself")
-		})
+	if name := unsupportedSetting(settings); name != "" && request.URL.Scheme == "https" {
+		return fmt.Errorf("the transport's %s is not supported %s; leave it unset, or connect directly with "+
+			"a transport of your own that has no Proxy", name, onlyByHost)
 	}
 	return nil
 }
 
-// unsupportedSetting leaves out InsecureSkipVerify, which makes no difference unless TLS fails.
-func unsupportedSetting(settings *http.Transport, isSecure bool) string {
+// unsupportedSetting names what would change who is trusted. InsecureSkipVerify makes no difference unless TLS fails.
+func unsupportedSetting(settings *http.Transport) string {
 	switch config := settings.TLSClientConfig; {
-	case !isSecure:
-		return ""
 	case settings.DialTLS != nil || settings.DialTLSContext != nil:
 		return "TLS dialer"
 	case config == nil:
 		return ""
+	case config.RootCAs != nil:
+		return "TLSClientConfig.RootCAs"
 	case len(config.Certificates) > 0 || config.GetClientCertificate != nil:
 		return "client certificate"
 	case config.VerifyPeerCertificate != nil || config.VerifyConnection != nil:
@@ -78,4 +46,58 @@ func unsupportedSetting(settings *http.Transport, isSecure bool) string {
 		return "range of TLS versions"
 	}
 	return ""
+}
+
+// unusedSettings names the settings that the host does not follow, though it can still send the request.
+func unusedSettings(settings *http.Transport, request *http.Request) (names []string) {
+	if hasOwnDialer(settings) {
+		names = append(names, "dialer")
+	}
+	if settings.Protocols != nil {
+		names = append(names, "Protocols")
+	}
+	if settings.TLSClientConfig == nil || request.URL.Scheme != "https" {
+		return names
+	}
+	config := reflect.ValueOf(settings.TLSClientConfig).Elem()
+	for index := range config.NumField() {
+		if value := config.Field(index); value.CanInterface() && !value.IsZero() {
+			if name := config.Type().Field(index).Name; !isAsInHost(settings.TLSClientConfig, name) {
+				names = append(names, "TLSClientConfig."+name)
+			}
+		}
+	}
+	return names
+}
+
+func isAsInHost(config *tls.Config, field string) bool {
+	return field == "MinVersion" && config.MinVersion == tls.VersionTLS12 ||
+		// A transport sets these itself.
+		field == "NextProtos" && slices.Equal(config.NextProtos, []string{"h2", "http/1.1"})
+}
+
+var reportedSettings []string
+
+// reportUnused logs each setting once.
+func reportUnused(settings *http.Transport, request *http.Request) {
+	for _, name := range unusedSettings(settings, request) {
+		if !slices.Contains(reportedSettings, name) {
+			reportedSettings = append(reportedSettings, name)
+			fmt.Fprintf(os.Stderr, "the transport's %s is not used %s\n", name, onlyByHost)
+		}
+	}
+}
+
+// hasOwnDialer follows net/http, which prefers DialContext to Dial.
+func hasOwnDialer(settings *http.Transport) bool {
+	if settings.DialContext != nil {
+		return !isPlainDialer(settings.DialContext)
+	}
+	return settings.Dial != nil && !isPlainDialer(settings.Dial)
+}
+
+// isPlainDialer recognises a net.Dialer, which holds little but timeouts, so the host's connection can stand in for its own.
+func isPlainDialer(dial any) bool {
+	name := runtime.FuncForPC(reflect.ValueOf(dial).Pointer()).Name()
+	return name == "net.(*Dialer).DialContext-fm" || name == "net.(*Dialer).Dial-fm"
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -17,14 +16,6 @@ import (
 	"scission.io/runtime/internal/wasi"
 )
 
-// The default transport must remain an *http.Transport, because libraries assert that type.
-func init() {
-	usual := http.DefaultTransport.(*http.Transport)
-	usual.ForceAttemptHTTP2, usual.TLSNextProto = false, map[string]func(string, *tls.Conn) http.RoundTripper{}
-	usual.RegisterProtocol("http", transport{usual})
-	usual.RegisterProtocol("https", transport{usual})
-}
-
 // A transport sends requests through the host, which speaks TLS and enforces --allow-host.
 type transport struct{ settings *http.Transport }
 
@@ -34,8 +25,8 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		port := cmp.Or(request.URL.Port(), map[string]string{"http": "80", "https": "443"}[request.URL.Scheme])
 		err = fmt.Errorf("%w; grant it with --allow-host %s", err, net.JoinHostPort(request.URL.Hostname(), port))
 	}
-	if config := t.settings.TLSClientConfig; errors.Is(err, wasi.ErrTLS) && config != nil && config.InsecureSkipVerify {
-		err = fmt.Errorf("%w. Scission verifies every certificate, even with InsecureSkipVerify", err)
+	if config := t.settings.TLSClientConfig; errors.As(err, new(wasi.TLSError)) && config != nil && config.InsecureSkipVerify {
+		err = fmt.Errorf("%w. Through the operator's proxy, every certificate is verified, even with InsecureSkipVerify", err)
 	}
 	return response, err
 }
@@ -73,7 +64,7 @@ func (t transport) roundTrip(request *http.Request) (*http.Response, error) {
 	} else {
 		go finishSending()
 	}
-	status, header, reader, err := call.Await(cancellable{waiting, request.Cancel})
+	status, header, reader, err := call.Await(wasi.Cancellable{Context: waiting, Cancel: request.Cancel})
 	if err != nil {
 		return nil, err
 	}
@@ -82,10 +73,11 @@ func (t transport) roundTrip(request *http.Request) (*http.Response, error) {
 
 // send sends the request's head, and returns the body that must follow, if there is one.
 func (t transport) send(request *http.Request, header http.Header) (*wasi.Call, io.Reader, error) {
-	ctx := cancellable{request.Context(), request.Cancel}
+	ctx := wasi.Cancellable{Context: request.Context(), Cancel: request.Cancel}
 	if err := cmp.Or(context.Cause(ctx), checkSupported(t.settings, request)); err != nil {
 		return nil, nil, err
 	}
+	reportUnused(t.settings, request)
 	method, length := cmp.Or(request.Method, http.MethodGet), request.ContentLength
 	var body io.Reader
 	if request.Body != nil && request.Body != http.NoBody {
@@ -164,21 +156,6 @@ func newResponse(request *http.Request, status int, header http.Header, reader *
 		response.Body, response.ContentLength, response.Uncompressed = &gunzipped{ReadCloser: response.Body}, -1, true
 	}
 	return response
-}
-
-// A cancellable context also ends with the deprecated Request.Cancel. Package wasi polls Err, and never uses Done.
-type cancellable struct {
-	context.Context
-	cancel <-chan struct{}
-}
-
-func (c cancellable) Err() error {
-	select {
-	case <-c.cancel:
-		return cmp.Or(c.Context.Err(), errors.New("net/http: request canceled"))
-	default:
-		return c.Context.Err()
-	}
 }
 
 type headerTimeout struct{}

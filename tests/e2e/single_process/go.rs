@@ -1,14 +1,11 @@
 //! Go functions: beside the same code built natively, their entry points, and their packages.
 
-use std::{
-    fs,
-    io::Write,
-    net::{TcpListener, TcpStream},
-    process::Command,
-};
+use std::{fs, io::Write};
 
 use crate::support::{
-    Answer, Loopback, Outcome, Running, Tenant, assert_contains, eventually, go::native_go, repository, request,
+    Answer, Loopback, Tenant, assert_contains, eventually,
+    go::{native_go, serve_natively},
+    repository, request,
 };
 
 const UPDATE: &str = "fn update --name f --source-files app";
@@ -35,10 +32,7 @@ fn summary(answer: Answer) -> impl PartialEq + std::fmt::Debug {
 #[test]
 fn a_handler_answers_as_under_net_http() {
     let (t, source) = (Tenant::new(), repository().join("tests/go"));
-    Outcome::of(native_go("build -o").arg(t.path("native")).current_dir(&source)).succeeded();
-    let native = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-    let _native = Running::start(Command::new(t.path("native")).arg(&native).env("TZ", ZONE), &t.path("native.log"));
-    eventually("it listens", || TcpStream::connect(&native).is_ok());
+    let (_native, native) = serve_natively(&t, &source, &[("TZ", ZONE)]);
     let flags = format!("--prefix /@/f --method GET,HEAD,POST,DELETE -e TZ={ZONE}");
     t.run(&format!("fn create --name f {flags} --source-files {}", source.display()));
     assert_contains(
@@ -75,9 +69,6 @@ fn a_handler_answers_as_under_net_http() {
     ] {
         compare("GET", path, &[], "");
     }
-    eventually("the unused dialer is named", || {
-        t.run("fn log --name f --recordcount 99").contains("dialer is not called")
-    });
     compare("HEAD", "/html", &[], "");
     compare("HEAD", "/length?declare=5", &[], "");
     compare("DELETE", "/echo", &[], "");
@@ -124,20 +115,28 @@ fn a_wrong_content_length_fails_with_its_cause(t: &Tenant) {
 fn what_is_unsupported_says_so(t: &Tenant, upstream: &str) {
     let errors = t.get(&format!("/f/unsupported?upstream={upstream}")).ok();
     let causes = [
-        "a function has no sockets",
-        "a function has no sockets",
-        "cannot send trailers",
-        "cannot upgrade",
-        "cannot use the proxy",
-        "RootCAs is not supported; leave it unset",
-        "even with InsecureSkipVerify",
+        &*format!("--allow-host {}", upstream.replace("127.0.0.1", "localhost")),
+        "it has no UDP or Unix sockets",
+        "it has no UDP or Unix sockets",
+        "only addresses, not MX records",
+        "leave LocalAddr unset",
+        "trailers cannot be sent in a request to another function",
+        "cannot be upgraded",
+        "RootCAs is not supported",
         "range of TLS versions is not supported",
     ];
     assert_eq!(errors.lines().count(), causes.len(), "{errors}");
     errors.lines().zip(causes).for_each(|(error, cause)| assert_contains(error, cause));
+    let losses = [
+        "trailers were dropped",
+        "a goroutine has outlasted its request",
+        "only the function itself can reach its listener on :8080",
+        "dialer is not used",
+        "InsecureSkipVerify is not used",
+    ];
     eventually("the log names what was lost", || {
         let log = t.run("fn log --name f --recordcount 99");
-        log.contains("trailers were dropped") && log.contains("a goroutine has outlasted its request")
+        losses.iter().all(|loss| log.contains(loss))
     });
 }
 

@@ -3,19 +3,30 @@
 use std::{
     collections::BTreeMap,
     io::{Cursor, Write},
+    net::TcpStream,
+    path::Path,
     process::Command,
     sync::Mutex,
 };
 
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use super::{provided, registry::Registry};
+use super::{Outcome, Running, Tenant, eventually, free_address, provided, registry::Registry};
 
 pub fn native_go(line: &str) -> Command {
     let mut go = Command::new(provided("SCISSION_TEST_GO").join("go"));
     go.args(line.split(' ')).env_clear().env("HOME", env!("CARGO_TARGET_TMPDIR"));
     go.envs([("GOTOOLCHAIN", "local"), ("GOFLAGS", "-buildvcs=false"), ("CGO_ENABLED", "0")]);
     go
+}
+
+/// Builds a module whose `main` listens on the address in its argument, and returns the server and that address.
+pub fn serve_natively(t: &Tenant, module: &Path, variables: &[(&str, &str)]) -> (Running, String) {
+    Outcome::of(native_go("build -o").arg(t.path("native")).current_dir(module)).succeeded();
+    let (mut command, address) = (Command::new(t.path("native")), free_address());
+    let server = Running::start(command.arg(&address).envs(variables.iter().copied()), &t.path("native.log"));
+    eventually("it listens", || TcpStream::connect(&address).is_ok());
+    (server, address)
 }
 
 /// A Go module proxy, which follows <https://go.dev/ref/mod#goproxy-protocol>.

@@ -7,18 +7,8 @@ import (
 	"net/http"
 )
 
-const readBytes = 64 << 10
-
 // ErrReaderGone is what a write gets once the other end has stopped reading.
 var ErrReaderGone = errors.New("the other end has stopped reading")
-
-// hasEnded releases a stream-error's handle, and reports whether the error is just the end of the stream.
-func hasEnded(kind, handle uint32) bool {
-	if tag(kind) == 0 {
-		dropError(handle)
-	}
-	return tag(kind) != 0
-}
 
 // A Reader is the body of an incoming request or response.
 type Reader struct {
@@ -37,18 +27,11 @@ func newReader(ctx context.Context, body uint32) *Reader {
 
 func (r *Reader) Read(buffer []byte) (int, error) {
 	for r.err == nil && len(buffer) > 0 {
-		borrow()
-		inputRead(r.stream, uint64(min(len(buffer), readBytes)), results)
-		failed, first, second := tag(results[0]) != 0, results[1], results[2]
-		if !failed {
-			copy(buffer, view(first, second))
-		}
-		release()
-		switch {
-		case failed:
-			r.fail(first, second)
-		case second > 0:
-			return int(second), nil
+		switch count, state := readStream(r.stream, buffer); {
+		case state != streamOpen:
+			r.fail(state)
+		case count > 0:
+			return count, nil
 		default:
 			if err := r.waiter.wait(r.ctx, inputSubscribe(r.stream)); err != nil {
 				r.end(err)
@@ -60,17 +43,14 @@ func (r *Reader) Read(buffer []byte) (int, error) {
 
 // IsEmpty reports, without waiting, whether the body is known to have nothing more.
 func (r *Reader) IsEmpty() bool {
-	borrow()
-	inputRead(r.stream, 0, results)
-	release()
-	if tag(results[0]) != 0 {
-		r.fail(results[1], results[2])
+	if _, state := readStream(r.stream, nil); state != streamOpen {
+		r.fail(state)
 	}
 	return r.err == io.EOF
 }
 
-func (r *Reader) fail(kind, handle uint32) {
-	if hasEnded(kind, handle) {
+func (r *Reader) fail(state streamState) {
+	if state == streamEnded {
 		r.end(io.EOF)
 	} else {
 		r.end(io.ErrUnexpectedEOF)
@@ -86,7 +66,7 @@ func (r *Reader) Close() error {
 func (r *Reader) end(err error) {
 	if r.err == nil {
 		r.err = err
-		r.waiter.cancel()
+		r.waiter.wake()
 		dropInput(r.stream)
 		dropIncomingBody(r.body)
 	}
@@ -113,22 +93,15 @@ func (w *Writer) Write(data []byte) (int, error) {
 		if w.hasEnded {
 			return written, ErrReaderGone
 		}
-		if outputCheckWrite(w.stream, results); tag(results[0]) != 0 {
-			hasEnded(results[2], results[3])
+		count, state := writeStream(w.stream, data[written:])
+		if written += count; state != streamOpen {
 			return written, ErrReaderGone
 		}
-		room := int(min(uint64(results[3])<<32|uint64(results[2]), uint64(len(data)-written)))
-		if room == 0 {
+		if count == 0 {
 			if err := w.waiter.wait(w.ctx, outputSubscribe(w.stream)); err != nil {
 				return written, err
 			}
-			continue
 		}
-		if outputWrite(w.stream, &data[written], uint32(room), results); tag(results[0]) != 0 {
-			hasEnded(results[1], results[2])
-			return written, ErrReaderGone
-		}
-		written += room
 	}
 	return written, nil
 }
@@ -154,7 +127,7 @@ func (w *Writer) dropStream() bool {
 		return false
 	}
 	w.hasEnded = true
-	w.waiter.cancel()
+	w.waiter.wake()
 	dropOutput(w.stream)
 	return true
 }

@@ -15,9 +15,6 @@ import (
 // ErrDenied is returned for a request to a host that the function is not allowed to reach.
 var ErrDenied = errors.New("the destination is not an allowed host")
 
-// ErrTLS is returned if the host's handshake with the server fails.
-var ErrTLS = errors.New("TLS failed; the log says why")
-
 var errInvalid = errors.New("the request is not valid HTTP")
 
 // A Call is an outgoing request that awaits its response.
@@ -108,7 +105,7 @@ func (c *Call) explain(code uint8, reason string) error {
 	case timeout:
 		return &net.OpError{Op: "dial", Net: "tcp", Err: os.ErrDeadlineExceeded}
 	case tlsProtocol, tlsCertificate:
-		return ErrTLS
+		return tlsFailure(c.host)
 	}
 	return errors.New(cmp.Or(reason, "the connection ended with no valid response"))
 }

@@ -25,7 +25,7 @@ func takeHeader(fields uint32) http.Header {
 	fieldsEntries(fields, results)
 	address, count := results[0], results[1]
 	dropFields(fields)
-	entries := unsafe.Slice((*entry)(unsafe.Pointer(unsafe.SliceData(view(address, count)))), count)
+	entries := listOf[entry](address, count)
 	header, values := make(http.Header, count), make([]string, count)
 	for index, entry := range entries {
 		name, known := spellings[string(view(entry.name.address, entry.name.length))]

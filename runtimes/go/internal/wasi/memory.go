@@ -1,4 +1,4 @@
-// Package wasi binds the parts of wasi:http that a function needs, by the canonical ABI. Generated
+// Package wasi binds the parts of WASI that a function needs, by the canonical ABI. Generated
 // bindings allocate on Go's heap while the host is calling back, which the collector does not survive.
 package wasi
 
@@ -43,6 +43,17 @@ type result = [14]uint32
 // results is on the heap, where nothing moves, and is read before any other call can be made.
 var results = (*result)(unsafe.Pointer(new([7]uint64)))
 
+func resultBytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(results)), unsafe.Sizeof(*results))
+}
+
+func flag(isSet bool) uint32 {
+	if isSet {
+		return 1
+	}
+	return 0
+}
+
 // tag reads the discriminant that starts a word.
 func tag(word uint32) uint8 {
 	return uint8(word)
@@ -55,6 +66,11 @@ func view(address, length uint32) []byte {
 	}
 	start := unsafe.Pointer(&arena)
 	return unsafe.Slice((*byte)(unsafe.Add(start, uintptr(address)-uintptr(start))), length)
+}
+
+// listOf is view for a list of anything but bytes.
+func listOf[T any](address, count uint32) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(view(address, count)))), count)
 }
 
 // A span is a string as the canonical ABI lays it out. The collector does not see what it points to.
