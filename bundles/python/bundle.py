@@ -18,8 +18,8 @@ from pip._internal.models.index import PyPI
 HERE = Path(__file__).parent
 RUNTIME = HERE.parent.parent / "runtimes/python"
 BUILDER = HERE.parent.parent / "builders/python"
-#: What needs a screen, a terminal or processes, and what scission_runtime replaces.
-UNUSABLE = ["_pyrepl", "curses", "ensurepip", "idlelib", "pydoc_data", "ssl.py", "test", "tkinter", "turtle*", "venv"]
+#: What needs a screen, a terminal or processes.
+UNUSABLE = ["_pyrepl", "curses", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtle*", "venv"]
 
 
 def remove(directory: Path, patterns: list[str]) -> None:

@@ -5,13 +5,11 @@ The dependency may keep them to make ids from later, and every instance of a sna
 
 import os
 import sys
-from pathlib import Path
 from types import FrameType
 
-from scission_runtime.package import INSTALLED, distributions
+from scission_runtime import dependencies
 from scission_runtime.system import BUNDLED, PACKAGE
 
-_DEPENDENCY_ROOTS = (f"{PACKAGE}/{INSTALLED}/", f"{BUNDLED}/")
 #: These modules draw bytes for something that may be shared: a key for child processes, and the names of context keys.
 _HARMLESS = ("multiprocessing.process", "opentelemetry.context")
 _urandom = os.urandom
@@ -51,14 +49,6 @@ def _calling_dependency(frame: FrameType | None) -> str | None:
         if module in _HARMLESS:
             return None
         if file.startswith((BUNDLED, PACKAGE)):
-            is_dependency = file.startswith(_DEPENDENCY_ROOTS) or _is_vendored(file)
-            return module.partition(".")[0] if is_dependency else None
+            return module.partition(".")[0] if dependencies.has_file(file) else None
         frame = frame.f_back
     return None
-
-
-def _is_vendored(file: str) -> bool:
-    """Whether `pip install --target .` put the file among the function's own."""
-    line_start = f"\n{file.removeprefix(f'{PACKAGE}/')},".encode()
-    records = (Path(metadata, "RECORD") for _, metadata in distributions(PACKAGE).values())
-    return any(record.is_file() and line_start in b"\n" + record.read_bytes() for record in records)

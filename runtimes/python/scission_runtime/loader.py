@@ -11,6 +11,7 @@ from wit_world.imports.types import IncomingRequest, ResponseOutparam
 from scission_runtime import asgi, entry, failures, interface, package, system, wsgi
 from scission_runtime.exchange import CallerGoneError, Exchange
 from scission_runtime.interface import Interface
+from scission_runtime.wasi import tracing
 
 _handler: Callable[[Exchange], None]
 
@@ -45,6 +46,7 @@ def _handler_of(chosen: entry.Entry, has_own_flask: bool) -> Callable[[Exchange]
 
 def serve(request: IncomingRequest, response: ResponseOutparam) -> None:
     exchange = Exchange(request, response)
+    tracing.incoming = exchange.headers
     cause = "the function ended without finishing its response"
     try:
         _handler(exchange)
@@ -54,4 +56,5 @@ def serve(request: IncomingRequest, response: ResponseOutparam) -> None:
         print(failures.trace(error), end="", file=sys.stderr)
         cause = f"the function raised {failures.headline(error)}"
     system.flush_output()
+    tracing.incoming = list
     exchange.close(cause)

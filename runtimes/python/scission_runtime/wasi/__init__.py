@@ -1,12 +1,10 @@
-"""Fitting the standard library, and what is built on it, to WASI: no threads, TLS or time zones."""
-
-import sys
+"""Fitting the standard library, and what is built on it, to WASI, which has no threads, OpenSSL or time zones."""
 
 
 def adapt() -> None:
-    from scission_runtime.wasi import ssl
+    from scission_runtime.wasi.tls.module import install
 
-    sys.modules["ssl"] = ssl
+    install()
 
     from scission_runtime.wasi import (
         datetimes,
@@ -19,7 +17,20 @@ def adapt() -> None:
         sockets,
         sqlite,
         threads,
+        tracing,
     )
 
-    for module in (datetimes, files, futures, hashes, http_clients, local_time, process, sockets, sqlite, threads):
+    for module in (
+        datetimes,
+        files,
+        futures,
+        hashes,
+        http_clients,
+        local_time,
+        process,
+        sockets,
+        sqlite,
+        threads,
+        tracing,
+    ):
         module.adapt()

@@ -6,33 +6,34 @@ So every client's own logic runs unchanged, and the host speaks TLS. It carries 
 import contextlib
 import errno
 import io
-import ipaddress
 import socket
 from collections.abc import Buffer
 from http import HTTPStatus
-from typing import Any, NoReturn
+from typing import Any
 
 from componentize_py_types import Err, Ok
-from wit_world.imports import outgoing_handler, types
+from wit_world.imports import types
 
-from scission_runtime.wasi import sockets, ssl
+from scission_runtime.wasi import sockets
 from scission_runtime.wasi.bodies import Reader, Writer, to_fields, wait
+from scission_runtime.wasi.http_trust import Trust
+from scission_runtime.wasi.tls import errors
 
 _READ_BYTES = 256 * 1024
 #: Clients expect to hear of a failed connection as they send, but set their timeout for reading only later.
 _CONNECT_SECONDS = 0.1
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
-_UNSEEN = f"a function cannot see the peer's certificate. {ssl.ALWAYS_CHECKED}"
+_ONLY_HTTP = "this connection carries only HTTP/1.1; open a socket for another protocol"
 
 
-class _Certificate(dict[str, Any]):
-    def __missing__(self, key: str) -> NoReturn:
-        raise KeyError(f"{key}: {_UNSEEN}")
+def authority_of(host: str, port: int, is_secure: bool) -> str:
+    authority = f"[{host.strip('[]')}]" if ":" in host else host.encode("idna").decode()
+    return authority if port == (443 if is_secure else 80) else f"{authority}:{port}"
 
 
 class HttpSocket:
     def __init__(self, host: str, port: int, timeout: object) -> None:
-        self.is_secure = False
+        self.trust = Trust()
         self._address = host.strip("[]"), port
         self._timeout = timeout if isinstance(timeout, int | float) else socket.getdefaulttimeout()
         self._unsent = bytearray()
@@ -64,7 +65,7 @@ class HttpSocket:
         head, has_ended, rest = bytes(self._unsent).partition(b"\r\n\r\n")
         line, *lines = head.split(b"\r\n")
         if not self._unsent[:1].isupper() or (lines and not line.endswith((b" HTTP/1.1", b" HTTP/1.0"))):
-            raise ssl.SSLError(ssl.ONLY_FOR_HTTP)
+            raise OSError(errno.EPROTO, _ONLY_HTTP)
         if not has_ended:
             return False
         self._unsent[:] = rest
@@ -74,19 +75,18 @@ class HttpSocket:
         self._remaining = int(dict(headers).get("content-length", 0))
         self._is_chunked = b"chunked" in dict(headers).get("transfer-encoding", b"").lower()
 
-        host, port = self._address
-        authority = f"[{host}]" if ":" in host else host.encode("idna").decode()
-        authority += "" if port == (443 if self.is_secure else 80) else f":{port}"
+        is_secure = self.trust.settings is not None
+        authority = authority_of(*self._address, is_secure)
         # The host makes the usual `host` header from the authority.
         headers = [header for header in headers if header[0] != "expect" and header != ("host", authority.encode())]
         request = types.OutgoingRequest(to_fields(headers))
         try:
             request.set_method(types.Method_Other(self._method))
-            request.set_scheme(types.Scheme_Https() if self.is_secure else types.Scheme_Http())
+            request.set_scheme(types.Scheme_Https() if is_secure else types.Scheme_Http())
             request.set_authority(authority)
             request.set_path_with_query(target)
             self._writer = Writer(request.body()) if self._remaining or self._is_chunked else None
-            self._future = outgoing_handler.handle(request, None)
+            self._future = self.trust.send(request, self._address[0])
         except Err:
             raise OSError(errno.EINVAL, f"cannot send {self._method} {target}; proxies are not supported") from None
         return True
@@ -143,8 +143,13 @@ class HttpSocket:
                 return ConnectionRefusedError(errno.ECONNREFUSED, "Connection refused")
             case types.ErrorCode_ConnectionTimeout():
                 return ConnectionError(errno.ETIMEDOUT, "Connection timed out")
-            case types.ErrorCode_TlsProtocolError() | types.ErrorCode_TlsCertificateError():
-                return ssl.SSLError(f"TLS with {self._address[0]} failed; the log says why. {ssl.ALWAYS_CHECKED}")
+            case (
+                types.ErrorCode_TlsProtocolError()
+                | types.ErrorCode_TlsCertificateError()
+                | types.ErrorCode_TlsAlertReceived()
+            ):
+                known = self.trust.failure(self._address[0])
+                return known or errors.failure("PROTOCOL_ERROR", "the function's log says why")
             case types.ErrorCode_InternalError(str(message)):
                 return ConnectionError(message)
             case _:
@@ -156,7 +161,7 @@ class HttpSocket:
 
     def recv(self, size: int) -> bytes:
         if not self._has_sent:
-            raise ssl.SSLError(ssl.ONLY_FOR_HTTP)
+            raise OSError(errno.EPROTO, _ONLY_HTTP)
         if self._future:
             self._await_response(self._timeout)
         self._unread = self._unread or self._next_piece()
@@ -183,16 +188,8 @@ class HttpSocket:
 
     __del__ = close
 
-    def getpeercert(self, binary_form: bool = False) -> _Certificate:
-        """Gives only the name that the host verifies before it sends anything. urllib3 1.26 checks it again."""
-        if binary_form:
-            raise ssl.SSLError(_UNSEEN)
-        host = ssl.bare_host(self._address[0])
-        try:
-            ipaddress.ip_address(host)
-        except ValueError:
-            return _Certificate(subjectAltName=(("DNS", host.encode("idna").decode()),))
-        return _Certificate(subjectAltName=(("IP Address", host),))
+    def getpeercert(self, binary_form: bool = False) -> object:
+        return self.trust.certificate(binary_form)
 
     def _ignore(self, *_values: Any, **_named: Any) -> None:
         pass

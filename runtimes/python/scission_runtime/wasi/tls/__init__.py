@@ -1,0 +1,1 @@
+"""`_ssl`, over the host's TLS client. CPython's own `ssl` runs on top of it."""
