@@ -85,12 +85,9 @@ const PRIVATE_OR_RECENT = /^_|^default$|^get(?:CallSite|SystemErrorMessage)|^glo
  */
 const ABSENT = {
   buffer: ["transcode"],
-  dns: ["getDefaultResultOrder", "setDefaultResultOrder"],
-  "dns/promises": ["getDefaultResultOrder", "setDefaultResultOrder"],
   domain: ["active"],
   fs: ["lchmod", "lchmodSync"],
   module: ["register"],
-  net: ["getDefaultAutoSelectFamily", "getDefaultAutoSelectFamilyAttemptTimeout", "setDefaultAutoSelectFamily", "setDefaultAutoSelectFamilyAttemptTimeout"],
   perf_hooks: ["createHistogram", "monitorEventLoopDelay"],
   worker_threads: ["BroadcastChannel"],
   zlib: ["brotliCompressSync", "createBrotliCompress"],

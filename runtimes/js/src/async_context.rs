@@ -81,6 +81,16 @@ pub fn enter_stores(next: Value<'_>) -> Result<()> {
 pub fn begin_request(head: Value<'_>) -> Result<Value<'_>> {
     let ctx = head.ctx().clone();
     SERVED.set(Some(Persistent::save(&ctx, head.clone())));
+    with_initial_stores(head)
+}
+
+/// Returns the context in which the request that is being served started.
+pub fn of_served_request<'js>(ctx: &Ctx<'js>) -> Option<Value<'js>> {
+    with_initial_stores(SERVED.with_borrow(Clone::clone)?.restore(ctx).ok()?).ok()
+}
+
+fn with_initial_stores(head: Value<'_>) -> Result<Value<'_>> {
+    let ctx = head.ctx().clone();
     match INITIAL_STORES.with_borrow(Clone::clone) {
         Some(stores) => join(head, stores.restore(&ctx)?),
         None => Ok(head),

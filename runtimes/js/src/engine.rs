@@ -67,6 +67,7 @@ pub fn load(entry_point: &str) -> Result<(), Diagnostic> {
         let exports = evaluate(&ctx, &entry.id).map_err(thrown)?.ok_or_else(|| {
             load_error::in_file(&entry.id, "a top-level await waits for something that can never happen")
         })?;
+        event_loop::end_loading();
         let adopt = hook(&ctx, "adopt").map_err(thrown)?;
         match adopt.call::<_, Option<String>>((exports, entry.exports.clone())).map_err(thrown)? {
             Some(refusal) => Err(load_error::at_exports(&entry.id, &refusal)),

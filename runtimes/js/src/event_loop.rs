@@ -6,31 +6,19 @@ use std::{
     collections::{BTreeMap, VecDeque},
 };
 
-use rquickjs::{Ctx, Error, Function, Persistent, Result, Value};
-use wasip2::{clocks::monotonic_clock, io::poll::poll};
+use rquickjs::{Ctx, Error, Function, Persistent, Result, Value, function::IntoArgs};
+use wasip2::clocks::monotonic_clock;
 
-use crate::{async_context, engine::hook, exchange, io};
+use crate::{
+    async_context,
+    engine::hook,
+    exchange, io,
+    net::connections::{self, Signal},
+    task::Task,
+};
 
-struct Task {
-    callback: Persistent<Function<'static>>,
-    context: Persistent<Value<'static>>,
-}
-
-impl Task {
-    fn run(self, ctx: &Ctx<'_>) {
-        let Ok(context) = self.context.restore(ctx) else { return };
-        async_context::within(context, || {
-            // An exception fails the current request only if that request started the task.
-            let exchange = if async_context::leftover_origin(ctx).is_some() { 0 } else { exchange::current_id() };
-            report_to(
-                "uncaughtException",
-                ctx,
-                exchange,
-                self.callback.restore(ctx).and_then(|callback| callback.call(())),
-            );
-        });
-    }
-}
+/// How many reads of each connection may come before a request, so that a peer that never pauses cannot delay it for long.
+const CATCH_UP_ROUNDS: usize = 32;
 
 #[derive(Default)]
 struct Pending {
@@ -38,6 +26,10 @@ struct Pending {
     /// Timers by deadline and id. The flag says whether the timer keeps the event loop running.
     timers: BTreeMap<(u64, u32), (Task, bool)>,
     deadlines: BTreeMap<u32, u64>,
+    /// The timer of the latest `before_dialling`.
+    dialling: Option<u32>,
+    /// When loading ended, if the timers stand still until the first request.
+    paused_at: Option<u64>,
     /// Tasks that wait for I/O, each with its handle.
     waits: Vec<(u32, Task)>,
     ticks: VecDeque<Task>,
@@ -50,17 +42,19 @@ thread_local! {
     static REJECTIONS_EXPECTED: Cell<bool> = const { Cell::new(false) };
 }
 
-fn task(callback: Function<'_>) -> Task {
-    let ctx = callback.ctx().clone();
-    let context = Persistent::save(&ctx, async_context::current(ctx.clone()));
-    Task { callback: Persistent::save(&ctx, callback), context }
+fn run<'js>(ctx: &Ctx<'js>, task: Task, arguments: impl IntoArgs<'js>) {
+    task.run(ctx, arguments, |failure| {
+        // An exception fails the current request only if that request started the task.
+        let exchange = if async_context::leftover_origin(ctx).is_some() { 0 } else { exchange::current_id() };
+        report_to("uncaughtException", ctx, exchange, failure);
+    });
 }
 
 pub fn start_timer(callback: Function<'_>, milliseconds: f64) -> u32 {
     let deadline = monotonic_clock::now().saturating_add((milliseconds * 1e6) as u64);
     PENDING.with_borrow_mut(|pending| {
         pending.last_id = pending.last_id.wrapping_add(1);
-        pending.timers.insert((deadline, pending.last_id), (task(callback), true));
+        pending.timers.insert((deadline, pending.last_id), (Task::new(callback), true));
         pending.deadlines.insert(pending.last_id, deadline);
         pending.last_id
     })
@@ -84,14 +78,40 @@ pub fn hold_timer(id: u32, held: bool) {
     });
 }
 
+/// Calls back in the event loop's next iteration, to open a connection. If loading does not wait for it, the connection is
+/// thus not left half made until the first request.
+pub fn before_dialling(callback: Function<'_>) {
+    let id = start_timer(callback, 0.0);
+    PENDING.with_borrow_mut(|pending| pending.dialling = Some(id));
+}
+
+/// Stops the timers until the first request, if loading left a connection to be opened. Its client's time limits would
+/// otherwise pass before it had a chance.
+pub fn end_loading() {
+    PENDING.with_borrow_mut(|pending| {
+        let is_dialling = pending.dialling.is_some_and(|id| pending.deadlines.contains_key(&id));
+        pending.paused_at = is_dialling.then(monotonic_clock::now);
+    });
+}
+
+fn resume_timers() {
+    PENDING.with_borrow_mut(|Pending { timers, deadlines, paused_at, .. }| {
+        let Some(paused_at) = paused_at.take() else { return };
+        let pause = monotonic_clock::now().saturating_sub(paused_at);
+        deadlines.values_mut().for_each(|deadline| *deadline = deadline.saturating_add(pause));
+        let paused = std::mem::take(timers).into_iter();
+        *timers = paused.map(|((deadline, id), timer)| ((deadline.saturating_add(pause), id), timer)).collect();
+    });
+}
+
 /// Calls back once, when the handle is ready or closed.
 pub fn wait(handle: u32, callback: Function<'_>) {
-    PENDING.with_borrow_mut(|pending| pending.waits.push((handle, task(callback))));
+    PENDING.with_borrow_mut(|pending| pending.waits.push((handle, Task::new(callback))));
 }
 
 /// As in Node, ticks run before promises' jobs, but never between them.
 pub fn next_tick(callback: Function<'_>) {
-    PENDING.with_borrow_mut(|pending| pending.ticks.push_back(task(callback)));
+    PENDING.with_borrow_mut(|pending| pending.ticks.push_back(Task::new(callback)));
 }
 
 pub fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: Value<'js>, is_handled: bool) {
@@ -133,7 +153,7 @@ fn report_to(hook_name: &str, ctx: &Ctx<'_>, exchange: u32, result: Result<()>) 
 fn run_microtasks(ctx: &Ctx<'_>) {
     loop {
         while let Some(tick) = PENDING.with_borrow_mut(|pending| pending.ticks.pop_front()) {
-            tick.run(ctx);
+            run(ctx, tick, ());
         }
         while ctx.drain_jobs().is_err() {
             report_to("uncaughtException", ctx, exchange::current_id(), Err(Error::Exception));
@@ -156,28 +176,51 @@ fn run_microtasks(ctx: &Ctx<'_>) {
 /// Runs the event loop until `is_done` returns true, or until there is nothing left to wait for.
 pub fn run_until(ctx: &Ctx<'_>, is_done: impl Fn() -> bool) {
     run_microtasks(ctx);
-    while !is_done() {
+    loop {
+        connections::flush();
+        if is_done() {
+            return;
+        }
         let Some(ready) = next_ready(Blocking::Yes) else { return };
         run_tasks(ctx, ready);
     }
 }
 
-/// Runs the timers that fell due, and the I/O that became ready, while the instance was idle.
+/// Runs the timers that fell due, and the I/O that became ready, while the instance was idle. Connections come first, so that a
+/// reply that came in time cancels its timeout, and a pool drops what the peer has closed.
 pub fn catch_up(ctx: &Ctx<'_>) {
+    resume_timers();
+    for _ in 0..CATCH_UP_ROUNDS {
+        if !deliver(ctx, connections::ready_now()) {
+            break;
+        }
+    }
     if let Some(ready) = next_ready(Blocking::No) {
         run_tasks(ctx, ready);
     }
 }
 
-/// The ids of timers that are due, and the tasks whose handles are ready.
-type Ready = (Vec<u32>, Vec<Task>);
+/// The ids of timers that are due, the tasks whose handles are ready, and the connections' signals.
+type Ready = (Vec<u32>, Vec<Task>, Vec<Signal>);
 
-fn run_tasks(ctx: &Ctx<'_>, (timers, waits): Ready) {
+fn run_tasks(ctx: &Ctx<'_>, (timers, waits, signals): Ready) {
     // A timer's callback may cancel another timer that is due in the same iteration.
     for task in timers.into_iter().filter_map(take_timer).chain(waits) {
-        task.run(ctx);
+        run(ctx, task, ());
         run_microtasks(ctx);
     }
+    deliver(ctx, signals);
+}
+
+/// Gives connections' events to their listeners, and returns whether there were any.
+fn deliver(ctx: &Ctx<'_>, signals: Vec<Signal>) -> bool {
+    let mut has_delivered = false;
+    for (listener, event) in signals.into_iter().filter_map(connections::take_event) {
+        run(ctx, listener, (event,));
+        run_microtasks(ctx);
+        has_delivered = true;
+    }
+    has_delivered
 }
 
 #[derive(Clone, Copy)]
@@ -191,20 +234,24 @@ fn next_ready(blocking: Blocking) -> Option<Ready> {
     PENDING.with_borrow_mut(|Pending { timers, waits, .. }| {
         let due = || timers.range(..=(monotonic_clock::now(), u32::MAX)).map(|((_, id), _)| *id).collect();
         let wake_at = match blocking {
-            Blocking::No if waits.is_empty() => return (!timers.is_empty()).then(|| (due(), Vec::new())),
+            Blocking::No if waits.is_empty() => return (!timers.is_empty()).then(|| (due(), Vec::new(), Vec::new())),
             Blocking::No => Some(0),
-            Blocking::Yes if waits.is_empty() && !timers.values().any(|(_, held)| *held) => return None,
+            Blocking::Yes
+                if waits.is_empty() && !connections::keep_loop_running() && !timers.values().any(|(_, held)| *held) =>
+            {
+                return None;
+            }
             Blocking::Yes => timers.keys().next().map(|(deadline, _)| *deadline),
         };
         let now = || monotonic_clock::subscribe_duration(0);
         let mut pollables: Vec<_> =
             waits.iter().map(|(handle, _)| io::subscribe(*handle).unwrap_or_else(now)).collect();
         pollables.extend(wake_at.map(monotonic_clock::subscribe_instant));
-        let ready = poll(&pollables.iter().collect::<Vec<_>>());
+        let (ready, signals) = connections::poll_with(&pollables);
         drop(pollables);
 
         let mut index = 0..;
         let woken = waits.extract_if(.., |_| index.next().is_some_and(|index| ready.contains(&index)));
-        Some((due(), woken.map(|(_, task)| task).collect()))
+        Some((due(), woken.map(|(_, task)| task).collect(), signals))
     })
 }

@@ -1,4 +1,4 @@
-//! Streams and pending responses, which JavaScript refers to by number. Numbers are never reused, and using a closed
+//! Streams, pending operations and TLS state, which JavaScript refers to by number. Numbers are never reused, and using a closed
 //! one is an error.
 
 use std::{
@@ -13,9 +13,13 @@ use wasip2::{
         poll::Pollable,
         streams::{InputStream, OutputStream, StreamError},
     },
+    sockets::{ip_name_lookup::ResolveAddressStream, tcp::TcpSocket},
 };
 
-use crate::values::{Bytes, throw};
+use crate::{
+    services::tls,
+    values::{Bytes, throw},
+};
 
 const READ_BYTES: u64 = 64 * 1024;
 /// How many new handles trigger a garbage collection. A handle is expensive for the host but small on this heap, so the
@@ -32,6 +36,10 @@ pub enum Handle {
     Awaited(FutureIncomingResponse),
     /// A body that came with its request.
     Whole(Cell<Vec<u8>>),
+    Lookup(ResolveAddressStream),
+    Connecting(TcpSocket),
+    TlsConfig(tls::Config),
+    TlsClient(tls::Client),
 }
 
 #[derive(Default)]
@@ -100,7 +108,9 @@ pub fn subscribe(handle: u32) -> Option<Pollable> {
             Handle::Readable { stream, .. } => stream.subscribe(),
             Handle::Writable(stream, _) => stream.subscribe(),
             Handle::Awaited(response) => response.subscribe(),
-            Handle::Whole(_) => return None,
+            Handle::Lookup(lookup) => lookup.subscribe(),
+            Handle::Connecting(socket) => socket.subscribe(),
+            Handle::Whole(_) | Handle::TlsConfig(_) | Handle::TlsClient(_) => return None,
         })
     })
 }

@@ -5,8 +5,9 @@ use rquickjs::{Ctx, Exception, Function, Object, Result, Value};
 use scission_js_modules::ImportKind;
 
 use crate::{
-    async_context, codec, crypto, event_loop, exchange, files, io, local_time, modules, outgoing, output, random, url,
-    zlib,
+    async_context, codec, crypto, event_loop, exchange, files, io, local_time, modules,
+    net::{connections, dial, tls},
+    outgoing, output, random, ranges, url, zlib,
 };
 
 const WASM_PAGE_BYTES: usize = 64 * 1024;
@@ -44,7 +45,14 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             swap: async_context::swap_stores,
             enter: async_context::enter_stores,
         }),
-        "codec" => functions!(ctx, { encode: codec::encode, decode: codec::decode, decoder: codec::decoder }),
+        "codec" => functions!(ctx, {
+            encode: codec::encode,
+            decode: codec::decode,
+            decoder: codec::decoder,
+            utf8Length: ranges::utf8_length,
+            readUtf8: ranges::read_utf8,
+            writeUtf8: ranges::write_utf8,
+        }),
         "crypto" => functions!(ctx, {
             hashes: crypto::hashes,
             hasher: crypto::hasher,
@@ -76,6 +84,35 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             finish: io::finish,
             closer: io::closer,
         }),
+        "httpClient" => {
+            functions!(ctx, { useTls: tls::use_for_requests, tlsFailure: tls::request_failure, isDirect: tls::is_direct })
+        }
+        "tcp" => functions!(ctx, {
+            beforeDialling: event_loop::before_dialling,
+            lookUp: dial::look_up,
+            addresses: dial::addresses,
+            connect: dial::connect,
+            finishConnecting: dial::finish_connecting,
+            cancel: io::close,
+            write: connections::write,
+            end: connections::end,
+            close: connections::close,
+            setReading: connections::set_reading,
+            hold: connections::hold,
+            keepAlive: connections::keep_alive,
+        }),
+        "tls" => functions!(ctx, {
+            config: tls::config,
+            start: tls::start,
+            pending: tls::pending,
+            receive: tls::receive,
+            send: tls::send,
+            end: tls::end,
+            session: tls::session,
+            keyingMaterial: tls::keying_material,
+            systemRoots: tls::system_roots,
+            closer: io::closer,
+        }),
         "types" => {
             functions!(ctx, { isProxy: |value: Value<'js>| value.is_proxy(), isPromise: |value: Value<'js>| value.is_promise() })
         }
@@ -105,5 +142,6 @@ fn exit(ctx: Ctx<'_>, code: i32) -> Result<()> {
     if async_context::leftover_origin(&ctx).is_some() {
         return Err(Exception::throw_message(&ctx, "process.exit was refused, because its own request has ended"));
     }
+    connections::flush();
     std::process::exit(code)
 }

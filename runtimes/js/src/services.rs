@@ -1,6 +1,6 @@
-//! Bindings for the host's `zones` and `logging` interfaces.
+//! Bindings for the host's optional interfaces.
 #![allow(unsafe_code, reason = "generated bindings")]
 
 wit_bindgen::generate!({ world: "services", path: "../sdk/wit" });
 
-pub use scission::runtime::{logging, zones};
+pub use scission::runtime::{http_client, logging, tls, zones};

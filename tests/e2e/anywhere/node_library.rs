@@ -76,13 +76,13 @@ fn what_is_not_supported_says_so_when_it_is_used() {
     let source = "import { spawn } from 'child_process'; import net from 'net'; import { Worker } from 'node:worker_threads';
       import * as http2 from 'node:http2'; import fs from 'fs';
       class Pooled extends Worker {}
-      const uses = [() => spawn('ls'), () => net.connect(1), () => new Pooled('a'), () => http2.connect('a'), () => fs.writeFileSync('a', ''), () => fs.readFileSync('/etc/passwd')];
+      const uses = [() => spawn('ls'), () => net.createServer(), () => new Pooled('a'), () => http2.connect('a'), () => fs.writeFileSync('a', ''), () => fs.readFileSync('/etc/passwd')];
       export default () => ({ status: 200, body: uses.map((use) => { try { use() } catch (error) { return error.message } }) });";
     t.deploy("f", source, "");
     let messages = t.get("/f").json();
     let expected = [
         "child_process.spawn is not supported in Scission's nodejs environment: a function cannot start processes",
-        "net.connect is not supported in Scission's nodejs environment: a function has no sockets; use fetch",
+        "net.createServer is not supported in Scission's nodejs environment: a function does not listen",
         "worker_threads.Worker is not supported",
         "http2.connect is not supported",
         "EROFS: read-only file system (a function can write only to /tmp and its volumes), open 'a'",

@@ -13,6 +13,7 @@ mod javascript_headers;
 mod languages;
 mod manual;
 mod memory;
+mod node_sockets;
 pub mod npm;
 mod operating;
 mod outgoing;

@@ -31,6 +31,30 @@ const floats = (size, isLittle) => [
   },
 ];
 
+/** @type {Record<string, (this: Uint8Array, offset?: number) => number>} */
+const COMMON_READS = {
+  Int16BE(at = 0) {
+    if (at >>> 0 !== at || at + 2 > this.length) refuseOffset(this, at, 2);
+    return ((this[at] << 24) >> 16) | this[at + 1];
+  },
+  UInt16LE(at = 0) {
+    if (at >>> 0 !== at || at + 2 > this.length) refuseOffset(this, at, 2);
+    return this[at] | (this[at + 1] << 8);
+  },
+  Int32BE(at = 0) {
+    if (at >>> 0 !== at || at + 4 > this.length) refuseOffset(this, at, 4);
+    return (this[at] << 24) | (this[at + 1] << 16) | (this[at + 2] << 8) | this[at + 3];
+  },
+  UInt32BE(at = 0) {
+    if (at >>> 0 !== at || at + 4 > this.length) refuseOffset(this, at, 4);
+    return ((this[at] << 24) | (this[at + 1] << 16) | (this[at + 2] << 8) | this[at + 3]) >>> 0;
+  },
+  Int32LE(at = 0) {
+    if (at >>> 0 !== at || at + 4 > this.length) refuseOffset(this, at, 4);
+    return this[at] | (this[at + 1] << 8) | (this[at + 2] << 16) | (this[at + 3] << 24);
+  },
+};
+
 /** @param {any} prototype */
 module.exports = function checkNumbers(prototype) {
   /** @type {(type: string, read: Function, write: Function) => void} */
@@ -96,4 +120,7 @@ module.exports = function checkNumbers(prototype) {
     sized(`UInt${order}`, false);
     sized(`Int${order}`, true);
   }
+
+  // Protocols read these for every field, so each is one call.
+  for (const [type, read] of Object.entries(COMMON_READS)) define(type, read, prototype[`write${type}`]);
 };

@@ -1,4 +1,4 @@
-// Buffer's methods that compare, copy, fill, slice and search. npm's refuse a plain Uint8Array, and differ at the edges.
+// Buffer's methods that compare, copy, fill and search. npm's refuse a plain Uint8Array, and differ at the edges.
 "use strict";
 
 const errors = () => require("../internal/errors.js");
@@ -56,6 +56,10 @@ exports.methods = {
   },
 
   copy(target, targetStart, sourceStart, sourceEnd = Infinity) {
+    if (target instanceof Uint8Array && targetStart >>> 0 === targetStart && !sourceStart && sourceEnd === Infinity && targetStart + this.length <= target.length) {
+      set.call(target, this, targetStart);
+      return this.length;
+    }
     if (!ArrayBuffer.isView(target)) checked("target", target);
     const to = index("targetStart", Math.floor(targetStart) || 0, 0);
     const start = index("sourceStart", Math.floor(sourceStart) || 0, 0, this.length);
@@ -77,10 +81,6 @@ exports.methods = {
       for (let filled = pattern.length; filled < range.length; filled *= 2) range.copyWithin(filled, 0, filled);
     }
     return this;
-  },
-
-  slice(start, end) {
-    return this.subarray(start, end);
   },
 
   indexOf(value, from, encoding) {

@@ -2,7 +2,6 @@
 // Such a function throws when it is called. bundle-library.mjs adds the call to each module.
 "use strict";
 
-const NO_SOCKETS = "a function has no sockets; use fetch or the http and https clients, with --allow-host";
 const NO_PROCESSES = "a function cannot start processes or threads";
 const NO_SERVERS = "a function does not listen; export a handler, and give it a route";
 
@@ -11,11 +10,11 @@ const REASONS = {
   child_process: NO_PROCESSES,
   cluster: NO_PROCESSES,
   worker_threads: NO_PROCESSES,
-  dgram: NO_SOCKETS,
-  dns: NO_SOCKETS,
-  http2: NO_SOCKETS,
-  net: NO_SOCKETS,
-  tls: NO_SOCKETS,
+  dgram: "a function has TCP sockets, but no UDP",
+  dns: "a function can look up only a name's addresses",
+  http2: "use fetch or the https client",
+  net: NO_SERVERS,
+  tls: NO_SERVERS,
   http: NO_SERVERS,
   https: NO_SERVERS,
   vm: "use eval or new Function",

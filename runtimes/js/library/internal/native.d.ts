@@ -6,6 +6,10 @@ interface Groups {
   codec: {
     encode(text: string, encoding: string): Uint8Array<ArrayBuffer>;
     decode(bytes: Uint8Array, encoding: string): string;
+    utf8Length(text: string): number;
+    readUtf8(bytes: Uint8Array, start: number, end: number): string;
+    /** Writes whole characters only, and returns their length in bytes. */
+    writeUtf8(bytes: Uint8Array, text: string, start: number, end: number): number;
     /** The encoding's name and its decoder. In fatal mode, the decoder returns nothing for malformed bytes. */
     decoder(label: string, isFatal: boolean, keepsBom: boolean): [string, (bytes: Uint8Array, isLast: boolean) => string | undefined] | undefined;
   };
@@ -51,6 +55,44 @@ interface Groups {
     finish(handle: number): boolean;
     closer(handle: number): () => void;
   };
+  httpClient: {
+    /** Applies a config from `tls`, and a name to verify, to the requests that are sent from now on. */
+    useTls(config: number | undefined, name: string | undefined): void;
+    tlsFailure(host: string): native.TlsFailure | undefined;
+    /** Whether a socket reaches what a request for this URL would. */
+    isDirect(url: string): boolean;
+  };
+  /** Errors have only Node's code. The handle of a lookup or an attempt can be waited for with `io.wait`. */
+  tcp: {
+    beforeDialling(callback: () => void): void;
+    lookUp(name: string): number;
+    addresses(lookup: number): string[] | undefined;
+    connect(address: string, port: number): number;
+    /** Once the attempt has succeeded, returns the local address and port. The attempt's handle is then the connection's. */
+    finishConnecting(attempt: number, listener: (event: native.TcpEvent) => void): [string, number] | undefined;
+    cancel(attempt: number): void;
+    /** Takes all the bytes. After false, wait for room before writing more. */
+    write(connection: number, bytes: Bytes): boolean;
+    /** After false, wait for room and call it again. */
+    end(connection: number): boolean;
+    close(connection: number): void;
+    setReading(connection: number, isReading: boolean): void;
+    hold(connection: number, isHeld: boolean): void;
+    keepAlive(connection: number, isEnabled: boolean, idleSeconds: number): void;
+  };
+  /** These throw a `TlsFailure`. `pending`, `send` and `end` return ciphertext to send. */
+  tls: {
+    config(settings: native.TlsSettings): number;
+    start(config: number, name: string, sendsName: boolean, protocols: Bytes[]): number;
+    pending(client: number): Uint8Array<ArrayBuffer>;
+    receive(client: number, ciphertext: Uint8Array): [plaintext: Uint8Array<ArrayBuffer> | undefined, ciphertext: Uint8Array<ArrayBuffer> | undefined, isHandshaking: boolean, isClosed: boolean];
+    send(client: number, plaintext: Bytes): Uint8Array<ArrayBuffer>;
+    end(client: number): Uint8Array<ArrayBuffer>;
+    session(client: number): native.TlsSession | undefined;
+    keyingMaterial(client: number, length: number, label: Bytes, context: Bytes | undefined): Uint8Array<ArrayBuffer>;
+    systemRoots(): Uint8Array<ArrayBuffer>[];
+    closer(handle: number): () => void;
+  };
   types: Record<"isPromise" | "isProxy", (value: unknown) => boolean>;
   zlib: {
     /** Compresses if a level is given, and otherwise decompresses. */
@@ -88,6 +130,31 @@ interface Groups {
 type Wrapper = (exports: any, require: any, module: any, filename?: string, dirname?: string) => void;
 
 declare namespace native {
+  /** Data; null at the end of the data; true when there is room to write again; or an error's code. */
+  type TcpEvent = Uint8Array<ArrayBuffer> | null | true | string;
+  /** These three are as in runtimes/sdk/wit/tls.wit. */
+  interface TlsFailure {
+    kind: string;
+    message: string;
+    alert?: number;
+  }
+  interface TlsSettings {
+    systemRoots: boolean;
+    roots: string;
+    verification: "chain-and-name" | "chain" | "none";
+    certificates?: string;
+    privateKey?: Uint8Array;
+    minVersion: string;
+    maxVersion: string;
+  }
+  interface TlsSession {
+    version: string;
+    cipherSuite: string;
+    protocol?: Uint8Array<ArrayBuffer>;
+    certificates: Uint8Array<ArrayBuffer>[];
+    root?: Uint8Array<ArrayBuffer>;
+    chainFailure?: TlsFailure;
+  }
   /** Adds the bytes, and then does what the verb says. */
   interface Hasher {
     (verb: "add", bytes: Bytes): void;

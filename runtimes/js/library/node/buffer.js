@@ -4,19 +4,21 @@
 /** @type {any} */
 const buffer = require("buffer/");
 const ranges = require("../buffer/ranges.js");
-const { encode, decode } = require("../internal/native.js").group("codec");
+const { encode, decode, readUtf8, utf8Length, writeUtf8 } = require("../internal/native.js").group("codec");
 
 const errors = () => require("../internal/errors.js");
 const { Buffer } = buffer;
 const { concat, from, byteLength, isEncoding } = Buffer;
 const { toString } = Buffer.prototype;
+const { construct } = Reflect;
+const { subarray } = Uint8Array.prototype;
 
 /** @type {Record<string, string | undefined>} */
 const NATIVE = { __proto__: /** @type {any} */ (null), utf8: "utf8", "utf-8": "utf8", hex: "hex", base64: "base64", base64url: "base64url", latin1: "latin1", binary: "latin1" };
 
-/** Returns nothing for an encoding that is left to npm's code. @param {unknown} encoding */
+/** Returns nothing for an encoding that is left to npm's code. @param {any} encoding */
 function nativeName(encoding) {
-  const name = encoding ? NATIVE[String(encoding).toLowerCase()] : "utf8";
+  const name = encoding ? (NATIVE[encoding] ?? NATIVE[String(encoding).toLowerCase()]) : "utf8";
   if (!name && !isEncoding(encoding)) throw errors().unknownEncoding(encoding);
   return name;
 }
@@ -53,10 +55,10 @@ Buffer.concat = (list, length) => {
 /** @type {(size: number, fill?: unknown, encoding?: string) => any} */
 Buffer.alloc = (size, fill, encoding) => {
   if (typeof size !== "number" || !(size >= 0 && size <= buffer.kMaxLength)) errors().integer("size", size);
-  const bytes = Object.setPrototypeOf(new Uint8Array(size), Buffer.prototype);
+  const bytes = construct(Uint8Array, [size], Buffer);
   return fill === undefined ? bytes : bytes.fill(fill, 0, bytes.length, encoding);
 };
-Buffer.allocUnsafe = Buffer.allocUnsafeSlow = (/** @type {number} */ size) => Buffer.alloc(size);
+Buffer.allocUnsafe = Buffer.allocUnsafeSlow = (/** @type {number} */ size) => (typeof size === "number" && size >= 0 && size <= buffer.kMaxLength ? construct(Uint8Array, [size], Buffer) : Buffer.alloc(size));
 Buffer.of = (/** @type {number[]} */ ...bytes) => from(bytes);
 Buffer.compare = ranges.compare;
 
@@ -69,18 +71,20 @@ Buffer.copyBytesFrom = (view, offset = 0, length = view.length) => {
 /** @type {(value: any, encoding?: string) => number} */
 Buffer.byteLength = (value, encoding) => {
   if (typeof value !== "string") return ArrayBuffer.isView(value) ? value.byteLength : require("../internal/bytes.js").view(value, "string").length;
-  const name = encoding ? NATIVE[String(encoding).toLowerCase()] : "utf8";
+  if (!encoding) return utf8Length(value);
+  const name = NATIVE[String(encoding).toLowerCase()];
   // Node assumes that the text is well formed, and does not decode it.
   if (name === "base64" || name === "base64url") return ((value.length - (value.endsWith("==") ? 2 : Number(value.endsWith("=")))) * 3) >>> 2;
-  return name === "utf8" ? encode(value, name).length : byteLength(value, encoding);
+  return name === "utf8" ? utf8Length(value) : byteLength(value, encoding);
 };
 
 /** @type {(encoding: unknown) => boolean} */
 Buffer.isEncoding = (encoding) => typeof encoding === "string" && (encoding.toLowerCase() in NATIVE || isEncoding(encoding));
 
 /** @type {(this: Uint8Array, encoding?: string, start?: number, end?: number) => string} */
-Buffer.prototype.toString = function (encoding, start = 0, end = Infinity) {
+Buffer.prototype.toString = function (encoding, start = 0, end = this.length) {
   const name = nativeName(encoding);
+  if (name === "utf8" && start >>> 0 === start && end >>> 0 === end) return readUtf8(this, start, end);
   if (!name) return toString.call(this, encoding, start, end);
   return decode(start === 0 && end >= this.length ? this : this.subarray(Math.max(start, 0), Math.max(end, 0)), name);
 };
@@ -88,19 +92,31 @@ Buffer.prototype.toString = function (encoding, start = 0, end = Infinity) {
 /** @type {(this: Uint8Array, text: string, offset?: any, length?: any, encoding?: string) => number} */
 Buffer.prototype.write = function (text, offset, length, encoding) {
   if (typeof text !== "string") throw errors().wrongType("string", "of type string", text);
-  if (offset === undefined) [offset, length, encoding] = [0, undefined, undefined];
-  else if (typeof offset === "string" && length === undefined) [offset, encoding] = [0, offset];
-  else if (typeof length === "string") [length, encoding] = [undefined, length];
+  if (offset === undefined || (typeof offset === "string" && length === undefined)) {
+    encoding = offset;
+    offset = 0;
+    length = undefined;
+  } else if (typeof length === "string") {
+    encoding = length;
+    length = undefined;
+  }
   if (offset >>> 0 !== offset || offset > this.length) errors().integer("offset", offset, 0, this.length);
   if (length !== undefined && (length >>> 0 !== length || length > this.length)) errors().integer("length", length, 0, this.length);
   const name = nativeName(encoding);
+  if (name === "utf8") return writeUtf8(this, text, offset, offset + (length ?? this.length));
   const bytes = name ? encode(text, name) : Buffer.from(text, encoding);
   let count = Math.min(bytes.length, this.length - offset, length ?? Infinity);
   // Never write part of a character.
-  while (name === "utf8" && (bytes[count] & 0xc0) === 0x80) count--;
   if (bytes.length === text.length * 2 && !name) count -= count % 2;
   this.set(bytes.subarray(0, count), offset);
   return count;
+};
+
+// The inherited method would make its result through npm's constructor, which is slow.
+/** @type {(this: Uint8Array, start?: number, end?: number) => Uint8Array} */
+Buffer.prototype.subarray = Buffer.prototype.slice = function (start = 0, end = this.length) {
+  if (start >>> 0 === start && end >>> 0 === end && start <= end && end <= this.length) return construct(Uint8Array, [this.buffer, this.byteOffset + start, end - start], Buffer);
+  return subarray.call(this, start, end);
 };
 
 /** @type {(this: Buffer) => string} */

@@ -1,22 +1,41 @@
-// The functions that look at addresses, and a socket that can be made but not connected.
+// Client sockets. Many packages want only `isIP`, so the rest loads on first use.
 "use strict";
 
-const OCTET = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
-const IPV4 = new RegExp(`^${OCTET}(?:\\.${OCTET}){3}$`);
+const { isIP, isIPv4, isIPv6 } = require("../net/ip.js");
 
-/** @param {string} text */
-const isIPv4 = (text) => IPV4.test(text);
-/** @param {string} text */
-const isIPv6 = (text) => /^[\da-f:.]+(?:%[\w.:-]+)?$/i.test(text) && URL.canParse(`http://[${String(text).split("%")[0]}]`);
-/** @param {string} text */
-const isIP = (text) => (isIPv4(text) ? 4 : isIPv6(text) ? 6 : 0);
+const dial = () => require("../net/dial.js");
+const socketClass = () => require("../net/socket.js");
 
-class Socket extends require("./stream.js").Duplex {
-  setKeepAlive = () => this;
-  setNoDelay = () => this;
-  setTimeout = () => this;
-  /** Throws an error that explains why sockets are not supported. */
-  connect = () => Reflect.get(module.exports, "connect")();
+/** @param {any[]} values */
+function connect(...values) {
+  const [options, callback] = dial().parseArguments(values);
+  const socket = new (socketClass())(options);
+  if (options.timeout) socket.setTimeout(options.timeout);
+  return socket.connect(options, callback);
 }
 
-module.exports = { Socket, isIP, isIPv4, isIPv6 };
+module.exports = {
+  connect,
+  createConnection: connect,
+  getDefaultAutoSelectFamily: () => dial().defaults.autoSelectFamily,
+  getDefaultAutoSelectFamilyAttemptTimeout: () => dial().defaults.attemptTimeout,
+  isIP,
+  isIPv4,
+  isIPv6,
+  /** @param {boolean} value */
+  setDefaultAutoSelectFamily(value) {
+    if (typeof value !== "boolean") throw require("../internal/errors.js").wrongType("value", "of type boolean", value);
+    dial().defaults.autoSelectFamily = value;
+  },
+  /** @param {number} value */
+  setDefaultAutoSelectFamilyAttemptTimeout(value) {
+    dial().defaults.attemptTimeout = dial().checkedAttemptTimeout("value", value);
+  },
+};
+
+require("../internal/lazy-members.js")(module.exports, {
+  BlockList: () => require("../net/block-list.js").BlockList,
+  Socket: socketClass,
+  SocketAddress: () => require("../net/block-list.js").SocketAddress,
+  Stream: socketClass,
+});

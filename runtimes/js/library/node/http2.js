@@ -1,0 +1,6 @@
+// Every member is a stub.
+"use strict";
+
+require("../tls/protocols.js").noteHttp2();
+
+module.exports = {};

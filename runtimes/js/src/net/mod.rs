@@ -1,0 +1,5 @@
+//! Name lookups, TCP and TLS, for `node:dns`, `node:net` and `node:tls`.
+
+pub mod connections;
+pub mod dial;
+pub mod tls;

@@ -1,0 +1,35 @@
+//! A callback that the event loop holds, with the async context in which it will run.
+
+use rquickjs::{Ctx, Function, Persistent, Result, Value, function::IntoArgs};
+
+use crate::async_context;
+
+#[derive(Clone)]
+pub struct Task {
+    callback: Persistent<Function<'static>>,
+    context: Persistent<Value<'static>>,
+}
+
+impl Task {
+    /// The task takes the current context.
+    pub fn new(callback: Function<'_>) -> Self {
+        let ctx = callback.ctx().clone();
+        let context = Persistent::save(&ctx, async_context::current(ctx.clone()));
+        Self { callback: Persistent::save(&ctx, callback), context }
+    }
+
+    pub fn move_to(&mut self, context: Value<'_>) {
+        self.context = Persistent::save(&context.ctx().clone(), context);
+    }
+
+    /// Calls the callback. If that fails, calls `on_failure` in the same context.
+    pub fn run<'js>(self, ctx: &Ctx<'js>, arguments: impl IntoArgs<'js>, on_failure: impl FnOnce(Result<()>)) {
+        let Ok(context) = self.context.restore(ctx) else { return };
+        async_context::within(context, || {
+            let result = self.callback.restore(ctx).and_then(|callback| callback.call(arguments));
+            if result.is_err() {
+                on_failure(result);
+            }
+        });
+    }
+}
