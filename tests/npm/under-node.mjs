@@ -1,6 +1,7 @@
 // Serves each of ./functions at /NAME as Fission's Node environment would, and at /upstream a server
 // for them to call. It prints its address.
 
+import { createPublicKey } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,6 +9,8 @@ import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 
 import { getRequestListener } from "@hono/node-server";
 import express from "express";
+
+import { makeKeys } from "./keys.mjs";
 
 const app = express();
 const waiting = [];
@@ -31,6 +34,15 @@ upstream.get("/cut", async (_, response) => {
   response.set("content-length", 100).write("part");
   await sleep(50);
   response.destroy();
+});
+const keys = makeKeys();
+upstream.get("/keys", (_, response) => response.json(keys));
+upstream.get("/jwks", (_, response) => {
+  response.json({ keys: ["rsa", "p256", "p384", "p521", "ed25519"].map((kid) => ({ kid, ...createPublicKey(keys[kid].publicKey).export({ format: "jwk" }) })) });
+});
+upstream.post("/steps/:file/:step", express.json(), async ({ params, body }, response) => {
+  const { steps } = (await import(`./functions/${params.file}`)).default;
+  response.json(await steps[params.step](keys, ...body));
 });
 // Only calls that overlap get past these two.
 upstream.get("/meet/:count", (request, response) => {

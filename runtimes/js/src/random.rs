@@ -28,10 +28,15 @@ pub fn forget_seed() {
     GENERATOR.take();
 }
 
-pub fn secure_bytes(ctx: Ctx<'_>, length: usize) -> Bytes {
+/// Records that the calling code gets secret randomness, for `drawn_by_dependency`.
+pub fn note_draw(ctx: &Ctx<'_>) {
     if IS_LOADING.get() && drawn_by_dependency().is_none() {
-        FIRST_DEPENDENCY.set(calling_dependency(&ctx));
+        FIRST_DEPENDENCY.set(calling_dependency(ctx));
     }
+}
+
+pub fn secure_bytes(ctx: Ctx<'_>, length: usize) -> Bytes {
+    note_draw(&ctx);
     let mut bytes = Vec::with_capacity(length);
     while bytes.len() < length {
         bytes.extend(wasip2::random::random::get_random_bytes((length - bytes.len()).min(RANDOM_BYTES_AT_ONCE) as u64));

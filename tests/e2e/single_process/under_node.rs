@@ -7,13 +7,19 @@ use serde_json::Value;
 
 use crate::support::{Answer, NpmProject, Server, Tenant, request};
 
-const CASES: [&str; 15] = [
+const CASES: [&str; 21] = [
     "lodash",
     "moment",
     "zod",
     "uuid",
     "date-fns",
     "jsonwebtoken",
+    "jose",
+    "crypto-keys",
+    "crypto-operations",
+    "crypto-ciphers",
+    "crypto-certificates",
+    "crypto-subtle",
     "axios",
     "node-fetch",
     "web-apis",

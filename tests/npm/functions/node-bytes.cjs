@@ -8,9 +8,8 @@ const { StringDecoder } = require("node:string_decoder");
 const { promisify } = require("node:util");
 const zlib = require("node:zlib");
 
-const { probes, thrown } = require("./_cases.cjs");
+const { all, probes } = require("./_cases.cjs");
 
-const all = (values, probe) => Promise.all(values.map((value) => thrown(() => probe(value))));
 const bytes = (...values) => Uint8Array.from(values);
 const abc = () => Buffer.from("abcabc");
 const sha = () => crypto.createHash("sha1");

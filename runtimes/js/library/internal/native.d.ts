@@ -23,6 +23,8 @@ interface Groups {
   };
   crypto: {
     hashes(): string[];
+    /** The name that `hashes` lists, for any other name of the hash. */
+    hashName(name: string): string;
     hasher(name: string, hmacKey: Uint8Array | undefined): native.Hasher;
     pbkdf2(hash: string, secret: Bytes, salt: Bytes, rounds: number, length: number): Uint8Array<ArrayBuffer>;
     hkdf(hash: string, secret: Bytes, salt: Bytes, info: Bytes, length: number): Uint8Array<ArrayBuffer>;
@@ -30,7 +32,30 @@ interface Groups {
     random(length: number): Uint8Array<ArrayBuffer>;
     /** Compares in constant time. */
     equal(one: Bytes, other: Bytes): boolean;
-    aes(mode: string, encrypt: boolean, key: Bytes, iv: Bytes, data: Bytes, associated: Bytes): Uint8Array<ArrayBuffer> | undefined;
+  };
+  /** This group and the next two are the host's crypto.wit. src/crypto/failure.rs gives the codes of their errors. */
+  ciphers: {
+    start(algorithm: string, isEncrypting: boolean, key: Bytes, iv: Bytes): native.Cipher;
+    wrapKey(isWrapping: boolean, key: Bytes, iv: Bytes | undefined, input: Bytes): Uint8Array<ArrayBuffer>;
+  };
+  keys: {
+    /** Reads PEM if there is no container. */
+    importKey(data: Bytes, container: native.Container | undefined, passphrase: Bytes | undefined): native.Key;
+    exportKey(key: native.Key, container: native.Container, asPem: boolean, protection: [cipher: string, passphrase: Bytes] | undefined): Uint8Array<ArrayBuffer>;
+    fromParts(algorithm: string, fields: [string, Bytes][]): native.Key;
+    toParts(key: native.Key): [algorithm: string, fields: [string, Uint8Array<ArrayBuffer>][]];
+    publicKey(key: native.Key): native.Key;
+    generate(algorithm: string, bits: number, exponent: number): native.Key;
+    sign(key: native.Key, scheme: native.Scheme, hash: string, input: Bytes): Uint8Array<ArrayBuffer>;
+    verify(key: native.Key, scheme: native.Scheme, hash: string, input: Bytes, signature: Bytes): boolean;
+    rsa(key: native.Key, operation: native.RsaOperation, padding: native.Padding, input: Bytes): Uint8Array<ArrayBuffer>;
+    agree(own: native.Key, peer: native.Key): Uint8Array<ArrayBuffer>;
+  };
+  certificates: {
+    /** Reads DER, or the first certificate in PEM. */
+    parse(data: Bytes): native.Certificate;
+    isSignedBy(der: Bytes, key: native.Key): boolean;
+    mayBeIssuedBy(der: Bytes, issuer: Bytes): boolean;
   };
   files: {
     open(path: string, flags: number): number;
@@ -160,6 +185,37 @@ declare namespace native {
     (verb: "add", bytes: Bytes): void;
     (verb: "sum", bytes: Bytes): Uint8Array<ArrayBuffer>;
     (verb: "copy", bytes: Bytes): Hasher;
+  }
+  /** Holds one of the host's handles until it is finished, closed or dropped. */
+  interface Cipher {
+    (verb: "pad" | "doNotPad" | "close", bytes: undefined): void;
+    (verb: "authenticate", bytes: Bytes): void;
+    (verb: "update", bytes: Bytes): Uint8Array<ArrayBuffer>;
+    /** The tag that comes back is empty, except after an encryption with authentication. */
+    (verb: "finish", tag: Bytes | undefined): [output: Uint8Array<ArrayBuffer>, tag: Uint8Array<ArrayBuffer>];
+  }
+  /** PKCS#8 if it is private, and otherwise a SubjectPublicKeyInfo. */
+  type Key = { isPrivate: boolean; der: Uint8Array<ArrayBuffer> };
+  type Container = "pkcs8" | "spki" | "pkcs1" | "sec1";
+  /** With no salt length, PSS signs with the longest and verifies any. */
+  type Scheme = { name: "rsa-pkcs1" | "rsa-pss" | "ecdsa-der" | "ecdsa-fixed" | "ed25519"; saltLength?: number };
+  type Padding = { name: "pkcs1" | "none" } | { name: "oaep"; hash: string; label: Bytes };
+  type RsaOperation = "publicEncrypt" | "privateDecrypt" | "privateEncrypt" | "publicDecrypt";
+  type DistinguishedName = [attribute: string, value: string][][];
+  type GeneralName = [kind: string, value: string];
+  interface Certificate {
+    der: Uint8Array<ArrayBuffer>;
+    serialNumber: Uint8Array<ArrayBuffer>;
+    subject: DistinguishedName;
+    issuer: DistinguishedName;
+    /** In seconds. */
+    notBefore: number;
+    notAfter: number;
+    publicKey: Uint8Array<ArrayBuffer>;
+    isAuthority: boolean;
+    alternativeNames: GeneralName[];
+    extendedKeyUsage: string[];
+    authorityAccess: [method: string, location: GeneralName][];
   }
   /** One step of bounded output. `flush` is zlib's number. */
   type Coder = (input: Bytes, flush: number) => [output: Uint8Array<ArrayBuffer>, read: number, hasEnded: boolean, isFull: boolean];

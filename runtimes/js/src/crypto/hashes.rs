@@ -1,15 +1,7 @@
-//! Hashes, HMAC, key derivation and AES. The library builds both `node:crypto` and Web Crypto on these.
+//! Hashes, HMAC and key derivation. They run in the guest, where a slow one can be interrupted.
 
 use std::cell::RefCell;
 
-use aes::cipher::{BlockModeDecrypt, BlockModeEncrypt, KeyIvInit, block_padding::Pkcs7};
-use aes_gcm::{
-    AesGcm,
-    aead::{
-        Aead, Payload,
-        consts::{U12, U16},
-    },
-};
 use hmac::{
     KeyInit, SimpleHmac,
     digest::{Digest, FixedOutput, Update, common::BlockSizeUser},
@@ -83,11 +75,19 @@ pub fn hashes() -> Vec<&'static str> {
 }
 
 fn find(ctx: &Ctx<'_>, name: &str) -> Result<&'static Algorithm> {
-    let plain = |name: &str| name.to_lowercase().replace(['-', '/'], "").trim_start_matches("rsa").to_owned();
+    let plain = |name: &str| {
+        let name = name.to_lowercase().replace(['-', '/'], "");
+        name.trim_start_matches("rsa").trim_end_matches("withrsaencryption").to_owned()
+    };
     ALGORITHMS.iter().find(|algorithm| plain(algorithm.name) == plain(name)).ok_or_else(|| {
         let message = format!("Digest method not supported: {name}; use one of {}", hashes().join(", "));
         throw(ctx, "ERR_CRYPTO_INVALID_DIGEST", message)
     })
+}
+
+/// Returns the name that the host knows a hash by, given any of OpenSSL's or Web Crypto's.
+pub fn hash_name(ctx: Ctx<'_>, name: String) -> Result<&'static str> {
+    find(&ctx, &name).map(|algorithm| algorithm.name)
 }
 
 /// Starts a hash, or an HMAC if there is a key. See `Hasher` in `library/internal/native.d.ts`.
@@ -135,32 +135,4 @@ pub fn scrypt(ctx: Ctx<'_>, secret: Bytes, salt: Bytes, cost: u32, r: u32, p: u3
 
 pub fn equal(Bytes(one): Bytes, Bytes(other): Bytes) -> bool {
     one.ct_eq(&other).into()
-}
-
-/// Returns nothing if a length is wrong, or the data does not decrypt.
-pub fn aes(mode: String, encrypt: bool, key: Bytes, iv: Bytes, data: Bytes, associated: Bytes) -> Option<Bytes> {
-    let (Bytes(key), Bytes(iv), payload) = (key, iv, Payload { msg: &data.0, aad: &associated.0 });
-    macro_rules! with {
-        ($cipher:ty) => {
-            match (mode.as_str(), iv.len(), encrypt) {
-                ("AES-GCM", 12, _) => seal::<AesGcm<$cipher, U12>>(encrypt, &key, &iv, payload),
-                ("AES-GCM", ..) => seal::<AesGcm<$cipher, U16>>(encrypt, &key, &iv, payload),
-                (_, _, true) => Some(
-                    cbc::Encryptor::<$cipher>::new_from_slices(&key, &iv)
-                        .ok()?
-                        .encrypt_padded_vec::<Pkcs7>(payload.msg),
-                ),
-                (_, _, false) => cbc::Decryptor::<$cipher>::new_from_slices(&key, &iv)
-                    .ok()?
-                    .decrypt_padded_vec::<Pkcs7>(payload.msg)
-                    .ok(),
-            }
-        };
-    }
-    if key.len() == 16 { with!(aes::Aes128) } else { with!(aes::Aes256) }.map(Bytes)
-}
-
-fn seal<A: Aead + KeyInit>(encrypt: bool, key: &[u8], iv: &[u8], payload: Payload<'_, '_>) -> Option<Vec<u8>> {
-    let (cipher, nonce) = (A::new_from_slice(key).ok()?, iv.try_into().ok()?);
-    if encrypt { cipher.encrypt(nonce, payload) } else { cipher.decrypt(nonce, payload) }.ok()
 }
