@@ -8,8 +8,8 @@ use std::{
 };
 
 use scission_js_modules::{
-    BUILTIN, Format, Import, ImportKind, ModuleRecord, NATIVE_ADDON, PACK_DIRECTORY, PackWriter, Resolver,
-    decode_source, is_dependency, is_script, package_of,
+    BUILTIN, Format, Import, ImportKind, ModuleRecord, PACK_DIRECTORY, PackWriter, Resolver, addons, decode_source,
+    is_dependency, is_script, package_of,
 };
 use walkdir::WalkDir;
 
@@ -33,7 +33,7 @@ struct Graph<'p> {
     modules: BTreeMap<String, ModuleRecord>,
 }
 
-pub fn compile_package(package: &Path, natives: Vec<Native>) -> Result<PackWriter, Problems> {
+pub fn compile_package(package: &Path, mut natives: Vec<Native>) -> Result<PackWriter, Problems> {
     let mut seen = own_scripts(package)?;
     if seen.is_empty() {
         return Err(Problem::general(
@@ -42,6 +42,7 @@ pub fn compile_package(package: &Path, natives: Vec<Native>) -> Result<PackWrite
         .into());
     }
     let (resolver, tsconfigs, compiler) = (Resolver::new(package), Tsconfigs::new(package), Compiler::new()?);
+    natives.retain(|native| resolver.built_in_addon(&native.location).is_none());
     let mut graph =
         Graph { package, resolver, tsconfigs, compiler, pack: PackWriter::default(), modules: BTreeMap::new() };
     seen.extend(natives.iter().filter(|native| native.is_required_addon).filter_map(|native| graph.main_of(native)));
@@ -73,6 +74,7 @@ pub fn compile_package(package: &Path, natives: Vec<Native>) -> Result<PackWrite
         }
         graph.add_invalid(id, problem);
     }
+    graph.suggest_bcrypt();
     problems.0.extend(graph.refuse_native_code(natives));
     graph.modules.into_iter().for_each(|(id, record)| graph.pack.add(id, record));
     if problems.0.is_empty() { Ok(graph.pack) } else { Err(problems) }
@@ -129,6 +131,17 @@ impl Graph<'_> {
         self.modules.insert(id, ModuleRecord { format: Format::Invalid, imports, bytecode, generated: None });
     }
 
+    /// Warns at the first import of bcryptjs, in the user's own code if there is one.
+    fn suggest_bcrypt(&self) {
+        let imports = self.modules.iter().flat_map(|(id, record)| record.imports.iter().map(move |one| (id, one)));
+        let is_inside = |id: &str| package_of(id).is_some_and(|(_, name)| name == "bcryptjs");
+        let found = imports.filter(|(id, import)| !is_inside(id) && import.target.as_deref().is_ok_and(is_inside));
+        if let Some((id, import)) = found.min_by_key(|(id, _)| is_dependency(id)) {
+            let message = "bcryptjs takes seconds for each password here; use the package bcrypt, whose native part is built in, and which reads the same hashes";
+            Problem::at(id, (import.line, import.column), message.into()).report_warning();
+        }
+    }
+
     fn main_of(&self, native: &Native) -> Option<String> {
         let (_, name) = package_of(&native.location)?;
         let importer = Path::new(&native.dependent).join("package.json");
@@ -145,10 +158,14 @@ impl Graph<'_> {
     /// Returns a problem for each addon that fails the build. For other native code, only importing it fails.
     fn refuse_native_code(&mut self, natives: Vec<Native>) -> Vec<Problem> {
         let reached: BTreeMap<_, _> = self.modules.keys().filter_map(|id| package_of(id)).collect();
-        let is_addon = |at: &str| self.package.join(at).join("binding.gyp").exists() && !self.may_fall_back(at);
+        let is_addon = |at: &str| {
+            self.package.join(at).join("binding.gyp").exists()
+                && !self.may_fall_back(at)
+                && self.resolver.built_in_addon(at).is_none()
+        };
         let uploaded = reached.into_iter().filter(|(at, _)| is_addon(at));
         let mut refused: BTreeMap<_, _> =
-            uploaded.map(|(at, name)| (at.to_owned(), format!("{name} {NATIVE_ADDON}"))).collect();
+            uploaded.map(|(at, name)| (at.to_owned(), format!("{name} {}", addons::refusal(name)))).collect();
         let mut problems = Vec::new();
         for Native { location, refusal, is_required_addon, .. } in natives {
             match is_required_addon {

@@ -20,12 +20,14 @@ mod net;
 mod outgoing;
 mod output;
 mod package;
+mod passwords;
 mod random;
 mod ranges;
 mod services;
 mod task;
 mod url;
 mod values;
+mod wasm;
 mod zlib;
 
 use scission_runtime_sdk::{Diagnostic, Loader, Request, export_loader};

@@ -7,7 +7,7 @@ use scission_js_modules::ImportKind;
 use crate::{
     async_context, codec, crypto, event_loop, exchange, files, io, local_time, modules,
     net::{connections, dial, tls},
-    outgoing, output, random, ranges, url, zlib,
+    outgoing, output, passwords, random, ranges, url, wasm, zlib,
 };
 
 const WASM_PAGE_BYTES: usize = 64 * 1024;
@@ -138,6 +138,7 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
         "io" => {
             functions!(ctx, { read: io::read, readToEnd: io::read_to_end, wait: event_loop::wait, linger: exchange::linger })
         }
+        "passwords" => functions!(ctx, { argon2: passwords::argon2, bcrypt: passwords::bcrypt }),
         "process" => functions!(ctx, {
             variables: || std::env::vars().map(|(name, value)| vec![name, value]).collect::<Vec<_>>(),
             memory: || core::arch::wasm32::memory_size::<0>() * WASM_PAGE_BYTES,
@@ -151,6 +152,25 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
         "url" => {
             functions!(ctx, { parse: url::parse, set: url::set, decodeForm: url::decode_form, encodeFormPart: url::encode_form_part })
         }
+        "wasm" => functions!(ctx, {
+            validate: wasm::module::validate,
+            compile: wasm::module::compile,
+            imports: wasm::module::imports,
+            createStore: wasm::store::create,
+            recompile: wasm::store::recompile,
+            instantiate: wasm::store::instantiate,
+            call: wasm::store::call,
+            addFunction: wasm::externs::add_function,
+            addMemory: wasm::externs::add_memory,
+            addTable: wasm::externs::add_table,
+            addGlobal: wasm::externs::add_global,
+            typeOf: wasm::externs::type_of,
+            get: wasm::externs::get,
+            set: wasm::externs::set,
+            length: wasm::externs::length,
+            grow: wasm::externs::grow,
+            buffer: wasm::externs::buffer,
+        }),
         _ => Err(rquickjs::Error::Unknown),
     }
 }

@@ -4,7 +4,13 @@ use std::{fs, io, path::Path};
 
 use scission_downloads::Request;
 
-use super::{Project, cache, integrity::Integrity, manifest::Need, plan::Step, tarball, tree};
+use super::{
+    Project, cache,
+    integrity::Integrity,
+    manifest::{Dependency, Need},
+    plan::Step,
+    tarball, tree,
+};
 use crate::problem::Problem;
 
 /// A package that has native code. It may still work if it has a JavaScript fallback.
@@ -83,7 +89,7 @@ fn link(root: &Path, location: &str, target: &str) -> io::Result<()> {
 }
 
 fn native(project: &Project<'_>, step: &Step<'_>, is_required_addon: bool) -> Native {
-    let message = format!("{} {}", step.label, scission_js_modules::NATIVE_ADDON);
+    let message = format!("{} {}", step.label, scission_js_modules::addons::refusal(&step.label));
     let refusal = project.problem(&step.chain, message);
     Native { location: step.location.clone(), dependent: step.dependent.clone(), refusal, is_required_addon }
 }
@@ -129,9 +135,8 @@ impl Installer<'_> {
         }
         let is_broken = |step: &Step<'_>| {
             let finds = |name: &str| tree::upwards(&step.location).any(|above| project.has(&tree::child(above, name)));
-            step.is_optional
-                && project.has(&step.location)
-                && step.entry.dependencies().iter().any(|one| one.need == Need::Required && !finds(&one.name))
+            let is_missing = |one: &Dependency| one.need == Need::Required && step.uses(one) && !finds(&one.name);
+            step.is_optional && project.has(&step.location) && step.entry.dependencies().iter().any(is_missing)
         };
         while let Some(step) = steps.iter().copied().find(|step| is_broken(step)) {
             println!("Skipped the optional dependency {}: a package that it needs is missing", step.label);

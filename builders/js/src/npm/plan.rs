@@ -5,6 +5,8 @@ use std::{
     fs,
 };
 
+use scission_js_modules::addons;
+
 use super::{
     Chain, MANIFEST, Project, label,
     manifest::{Dependency, Manifest, Need},
@@ -26,6 +28,13 @@ pub struct Step<'t> {
 impl Step<'_> {
     pub fn is_skipped(&self) -> bool {
         self.is_optional && self.entry.is_platform_specific()
+    }
+
+    /// Returns false for what an addon needs only for its binary, if that has a built-in replacement.
+    pub fn uses(&self, dependency: &Dependency) -> bool {
+        let name = self.entry.text("name").unwrap_or(tree::name_at(&self.location));
+        !addons::is_for_binary(&dependency.name)
+            || self.entry.text("version").and_then(|version| addons::built_in(name, version)).is_none()
     }
 }
 
@@ -88,9 +97,8 @@ pub fn make<'t>(project: &Project<'_>, tree: &'t Tree, lockfile: &str) -> Result
             let step = Step { location: location.clone(), entry, label, chain: chain.clone(), dependent, is_optional };
             // A directory of the user's may have changed since the lockfile was made.
             let present = is_users(&location).then(|| Manifest::in_directory(&project.root.join(&location))).flatten();
-            for dependency in
-                present.as_ref().unwrap_or(entry).dependencies().into_iter().filter(|_| !step.is_skipped())
-            {
+            let dependencies = present.as_ref().unwrap_or(entry).dependencies();
+            for dependency in dependencies.into_iter().filter(|one| !step.is_skipped() && step.uses(one)) {
                 let chain = Chain::below(Some((&chain, &step.label)), &dependency.name);
                 edges.push_back((location.clone(), chain, dependency));
             }

@@ -60,6 +60,7 @@ lazily(["FormData"], from(() => require("../web/form-data.js")));
 lazily(["MessageChannel", "MessagePort"], from(() => require("../web/messages.js")));
 lazily(["Blob", "File"], from(() => require("../web/blob.js")));
 lazily(["TextEncoder", "TextDecoder"], from(() => require("../web/encoding.js")));
+lazily(["WebAssembly"], () => require("../wasm/namespace.js"));
 lazily(["structuredClone"], from(() => require("../web/structured-clone.js")));
 lazily(["crypto", "Crypto", "CryptoKey", "SubtleCrypto"], from(() => require("../web/crypto.js")));
 lazily(["AbortController", "AbortSignal", "CustomEvent", "Event", "EventTarget", "MessageEvent"], from(() => require("../web/events.js")));

@@ -132,6 +132,11 @@ interface Groups {
     /** Adds `change` to a counter. While that is above zero, the instance keeps running after its response. */
     linger(exchange: number, change: number): void;
   };
+  passwords: {
+    argon2(password: Bytes, salt: Bytes, secret: Bytes, data: Bytes, numbers: [type: number, version: number, memory: number, passes: number, lanes: number, length: number]): Uint8Array<ArrayBuffer>;
+    /** The key has 1 to 72 bytes, including any final NUL. */
+    bcrypt(cost: number, salt: Uint8Array, key: Uint8Array): Uint8Array<ArrayBuffer>;
+  };
   process: {
     variables(): [string, string][];
     memory(): number;
@@ -149,6 +154,32 @@ interface Groups {
     set(href: string, part: string, value: string): string[] | undefined;
     decodeForm(form: string): [string, string][];
     encodeFormPart(text: string): string;
+  };
+  /** A store's functions, memories, tables and globals are known by id. Among values, a reference is null or a number. */
+  wasm: {
+    validate(bytes: Uint8Array): boolean;
+    compile(bytes: Uint8Array): native.WasmModule;
+    /** In the order that `instantiate` takes them. */
+    imports(module: native.WasmModule): [module: string, name: string, kind: string, type: native.WasmType][];
+    /** The store can instantiate only this module, and what `recompile` returns. */
+    createStore(module: native.WasmModule | undefined, callbacks: Function[], makeError: (name: string, message: string) => Error): native.WasmStore;
+    recompile(store: native.WasmStore, bytes: Uint8Array): native.WasmModule;
+    /** Returns the ids of the exports that are named. */
+    instantiate(store: native.WasmStore, module: native.WasmModule, imports: number[], names: string[]): number[];
+    /** Returns nothing, the one result, or an array of several. Callbacks do the same. */
+    call(store: native.WasmStore, id: number, ...values: unknown[]): any;
+    addFunction(store: native.WasmStore, callback: number, inputs: string[], outputs: string[]): number;
+    addMemory(store: native.WasmStore, pages: number, maximum: number | undefined): number;
+    addTable(store: native.WasmStore, element: string, length: number, maximum: number | undefined): number;
+    addGlobal(store: native.WasmStore, type: string, isMutable: boolean, value: unknown): number;
+    typeOf(store: native.WasmStore, id: number): native.WasmType;
+    /** For tables and globals. */
+    get(store: native.WasmStore, id: number, index: number): any;
+    set(store: native.WasmStore, id: number, index: number, value: unknown): void;
+    length(store: native.WasmStore, table: number): number;
+    /** Returns the former size of the memory or table, or nothing if it cannot grow. */
+    grow(store: native.WasmStore, id: number, delta: number, fill: unknown): number | undefined;
+    buffer(store: native.WasmStore, memory: number): ArrayBuffer;
   };
 }
 
@@ -180,6 +211,10 @@ declare namespace native {
     root?: Uint8Array<ArrayBuffer>;
     chainFailure?: TlsFailure;
   }
+  type WasmModule = { readonly brand: "module" };
+  type WasmStore = { readonly brand: "store" };
+  /** The types of what can be put in, and of what comes out. An immutable global has no input. */
+  type WasmType = [inputs: string[], outputs: string[]];
   /** Adds the bytes, and then does what the verb says. */
   interface Hasher {
     (verb: "add", bytes: Bytes): void;

@@ -1,6 +1,7 @@
 //! What the JavaScript builder and loader agree on: how imports resolve, and the file in which
 //! the builder leaves compiled modules. A module's id is its path within the package.
 
+pub mod addons;
 pub mod bytecode;
 mod pack;
 mod resolve;
@@ -14,10 +15,6 @@ pub use resolve::{Resolver, Rooted};
 pub const SCRIPT_EXTENSIONS: [&str; 6] = [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"];
 /// The prefix of the ids of Node's built-in modules.
 pub const BUILTIN: &str = "node:";
-
-/// The end of an error message that starts with the name of a package or file.
-pub const NATIVE_ADDON: &str =
-    "is a native addon, which cannot run in WebAssembly; use a package that is plain JavaScript";
 
 pub fn is_typescript(id: &str) -> bool {
     id.ends_with("ts") && is_script(id)

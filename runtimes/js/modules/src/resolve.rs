@@ -7,7 +7,11 @@ use std::{
 
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric};
 
-use crate::{BUILTIN, ImportKind, NATIVE_ADDON, SCRIPT_EXTENSIONS, decode_source, package_of};
+use crate::{
+    BUILTIN, ImportKind, SCRIPT_EXTENSIONS,
+    addons::{self, Addon},
+    decode_source, package_of,
+};
 
 /// Where the loader sees the package, and so where absolute paths in users' code point.
 const RUNTIME_ROOT: &str = "/userfunc/deployarchive/";
@@ -34,11 +38,23 @@ impl Resolver {
         Self { require: import.clone_with_options(options("require")), import }
     }
 
+    /// Returns the replacement for the binary of the package at `location`, whatever alias it is installed under.
+    pub fn built_in_addon(&self, location: &str) -> Option<&'static Addon> {
+        let found = self.require.resolve(Path::new("/").join(location), "./package.json").ok()?;
+        let manifest = found.package_json()?;
+        addons::built_in(manifest.name()?, manifest.version()?)
+    }
+
     /// The id of the module that `importer` means, or a message that says why there is none.
     pub fn resolve(&self, importer: &str, specifier: &str, kind: ImportKind) -> Result<String, String> {
+        if addons::leads_to_binary(specifier)
+            && let Some(addon) = package_of(importer).and_then(|(location, _)| self.built_in_addon(location))
+        {
+            return Ok(addon.id.into());
+        }
         let resolver = if kind == ImportKind::Require { &self.require } else { &self.import };
         let owner = package_of(importer).map(|(_, name)| format!(", which {name} needs,")).unwrap_or_default();
-        let native = || Err(format!("'{specifier}'{owner} {NATIVE_ADDON}"));
+        let native = || Err(format!("'{specifier}'{owner} {}", addons::refusal(&owner)));
         let importer = Path::new("/").join(importer);
         let path = specifier.strip_prefix("file://").unwrap_or(specifier);
         let path = path.strip_prefix(RUNTIME_ROOT).map_or(path.into(), |inside| format!("/{inside}"));
