@@ -347,13 +347,9 @@ fn an_option_that_cannot_be_heeded_throws() {
         ("new Date().toLocaleDateString('en-US', { month: 'long' })", "toLocaleDateString with the option month"),
         ("'ά'.toLocaleUpperCase('el')", "toLocaleUpperCase with the locale el"),
         ("URL.createObjectURL(new Blob([]))", "URL.createObjectURL is not supported"),
-        ("fetch('http://f.function.internal', { dispatcher: {} })", "fetch's dispatcher option"),
-        ("https.get('https://f.function.internal', { ca: 'pem' })", "The request option ca"),
-        ("https.get('https://f.function.internal', { agent: new https.Agent({ cert: 'pem' }) })", "option cert"),
-        ("https.get('https://f.function.internal', { agent: { proxy: { host: 'a' } } })", "A proxy"),
-        ("https.get('https://f.function.internal', { agent: { getProxyForUrl: () => 'a' } })", "A proxy"),
-        ("https.request('https://f.function.internal', { servername: 'a' }).flushHeaders()", "A servername"),
-        ("https.get('https://f.function.internal', { headers: { upgrade: 'websocket' } })", "an upgrade"),
+        ("https.get('https://f.function.internal', { checkServerIdentity() {} })", "checkServerIdentity in a call to"),
+        ("https.get('https://f.function.internal', { agent: { addRequest() {}, proxy: 'a' } })", "A proxy in a call"),
+        ("new WebSocket('ws://f.function.internal')", "as to WebSocket, in a call to another function"),
         ("response.cookie('a', 'b', { signed: true })", "A signed cookie"),
     ];
     let source = format!(

@@ -9,6 +9,7 @@ mod go;
 mod go_network;
 mod go_proxy;
 mod inputs;
+mod javascript_clients;
 mod javascript_headers;
 mod languages;
 mod manual;

@@ -42,7 +42,7 @@ class IncomingMessage extends Readable {
   get headersDistinct() {
     /** @type {Record<string, string[]>} */
     const distinct = Object.create(null);
-    for (let index = 0; index < this.rawHeaders.length; index += 2) (distinct[this.rawHeaders[index]] ??= []).push(this.rawHeaders[index + 1]);
+    for (let index = 0; index < this.rawHeaders.length; index += 2) (distinct[this.rawHeaders[index].toLowerCase()] ??= []).push(this.rawHeaders[index + 1]);
     return distinct;
   }
 
@@ -61,10 +61,20 @@ class IncomingMessage extends Readable {
 class OutgoingMessage extends Writable {
   /** By lower-case name, each with the name as it was given. @type {Map<string, [string, any]>} */
   #headers = new Map();
-  headersSent = false;
+  /** The head's text, once it is fixed. Proxy agents clear this to change the headers. @type {string | null} */
+  _header = null;
 
   constructor() {
     super({ autoDestroy: false });
+  }
+
+  get headersSent() {
+    return Boolean(this._header);
+  }
+
+  // Some packages assign it on their own messages.
+  set headersSent(value) {
+    Object.defineProperty(this, "headersSent", { value, writable: true, configurable: true });
   }
 
   /** @param {string} name @param {unknown} value */

@@ -53,6 +53,7 @@ lazily(
   from(() => require("../node/timers.js")),
 );
 lazily(["fetch"], from(() => require("../web/fetch.js")));
+lazily(["WebSocket"], from(() => require("../web/websocket.js")));
 lazily(["Headers"], from(() => require("../web/headers.js")));
 lazily(["Request"], from(() => require("../web/request.js")));
 lazily(["Response"], from(() => require("../web/response.js")));
@@ -63,7 +64,7 @@ lazily(["TextEncoder", "TextDecoder"], from(() => require("../web/encoding.js"))
 lazily(["WebAssembly"], () => require("../wasm/namespace.js"));
 lazily(["structuredClone"], from(() => require("../web/structured-clone.js")));
 lazily(["crypto", "Crypto", "CryptoKey", "SubtleCrypto"], from(() => require("../web/crypto.js")));
-lazily(["AbortController", "AbortSignal", "CustomEvent", "Event", "EventTarget", "MessageEvent"], from(() => require("../web/events.js")));
+lazily(["AbortController", "AbortSignal", "CloseEvent", "CustomEvent", "Event", "EventTarget", "MessageEvent"], from(() => require("../web/events.js")));
 lazily(
   [
     ...["Readable", "Writable", "Transform", "Compression", "Decompression", "TextEncoder", "TextDecoder"].map((kind) => `${kind}Stream`),

@@ -2,11 +2,30 @@
 "use strict";
 
 const { nextChunk, ready } = require("./chunks.js");
+const native = require("./native.js");
 
-const outgoing = require("./native.js").group("outgoing");
+const outgoing = native.group("outgoing");
 
 /** The most that the host accepts in one write. Passing more would only copy it needlessly. */
 const WRITE_BYTES = 1 << 20;
+
+/**
+ * Applies Node's TLS options and variables to the request that `send` starts, and to no other.
+ * @template T
+ * @param {any} options
+ * @param {() => T} send
+ */
+function withTls(options, send) {
+  if (!options && !process.env.NODE_EXTRA_CA_CERTS && process.env.NODE_TLS_REJECT_UNAUTHORIZED !== "0") return send();
+  const { configFor, isDefault } = require("../tls/config.js");
+  const { useTls } = native.group("httpClient");
+  useTls(isDefault(options ?? {}) ? undefined : configFor(options ?? {}, true), options?.servername);
+  try {
+    return send();
+  } finally {
+    useTls(undefined, undefined);
+  }
+}
 
 class Outgoing {
   #url;
@@ -23,11 +42,13 @@ class Outgoing {
    * @param {string} path
    * @param {string[]} headers names in lower case and values, by turns
    * @param {boolean} hasBody
+   * @param {any} [tls] Node's TLS options
    */
-  constructor(method, url, path, headers, hasBody) {
+  constructor(method, url, path, headers, hasBody, tls = undefined) {
     // Scission writes the Host header from the URL, unless it is given another.
     const host = headers.findIndex((name, index) => index % 2 === 0 && name === "host" && headers[index + 1] === url.host);
-    const handles = outgoing.send(method, url.origin, path, host < 0 ? headers : headers.toSpliced(host, 2), hasBody);
+    const send = () => outgoing.send(method, url.origin, path, host < 0 ? headers : headers.toSpliced(host, 2), hasBody);
+    const handles = url.protocol === "https:" ? withTls(tls, send) : send();
     this.#url = url;
     [this.#responseHandle, this.#bodyHandle = 0] = handles;
     this.#closers = handles.map((handle) => outgoing.closer(handle));
@@ -87,7 +108,8 @@ class Outgoing {
       error.code === "ERR_ACCESS_DENIED"
         ? `a request to ${hostname} was refused, as ${error.message}; grant it with --allow-host ${authority}`
         : `${error.code} ${authority}: ${error.message}`;
-    this.abort(Object.assign(new Error(message), { code: error.code }));
+    const tlsFailure = error.code === "EPROTO" && native.group("httpClient").tlsFailure(hostname);
+    this.abort(tlsFailure ? require("../tls/errors.js").tlsError(tlsFailure) : Object.assign(new Error(message), { code: error.code }));
     return /** @type {any} */ (this.#abortion).reason;
   }
 }

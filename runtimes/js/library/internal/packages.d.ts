@@ -4,3 +4,4 @@ declare module "assert/*";
 declare module "events/";
 declare module "path-browserify";
 declare module "readable-stream";
+declare module "ws";

@@ -1,3 +1,3 @@
 "use strict";
 
-module.exports = require("../http/client.js").clientFor("https:", 443);
+module.exports = require("../http/client.js").clientFor("https:", require("../http/agent.js").HttpsAgent);

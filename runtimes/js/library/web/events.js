@@ -75,6 +75,25 @@ class MessageEvent extends Event {
   }
 }
 
+class CloseEvent extends Event {
+  /** @param {unknown} type @param {any} [init] */
+  constructor(type, init = undefined) {
+    super(type, init);
+    this.wasClean = Boolean(init?.wasClean);
+    this.code = Number(init?.code ?? 0);
+    this.reason = String(init?.reason ?? "");
+  }
+}
+
+class ErrorEvent extends Event {
+  /** @param {unknown} type @param {any} [init] */
+  constructor(type, init = undefined) {
+    super(type, init);
+    this.message = String(init?.message ?? "");
+    this.error = init?.error;
+  }
+}
+
 /** @type {(target: EventTarget, type: string) => any[]} */
 let listenersOf = () => [];
 
@@ -210,4 +229,4 @@ class AbortController {
   }
 }
 
-module.exports = { AbortController, AbortSignal, CustomEvent, Event, EventTarget, MessageEvent, listenersOf };
+module.exports = { AbortController, AbortSignal, CloseEvent, CustomEvent, ErrorEvent, Event, EventTarget, MessageEvent, listenersOf };

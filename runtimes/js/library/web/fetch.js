@@ -10,6 +10,7 @@ const { BODILESS_STATUSES, REDIRECT_STATUSES, Response } = require("./response.j
 
 /** @typedef {import("./body.js").Source} Source */
 
+const GLOBAL_DISPATCHER = Symbol.for("undici.globalDispatcher.1");
 const MAX_REDIRECTS = 20;
 const DEFAULT_HEADERS = { accept: "*/*", "accept-encoding": "gzip, deflate", "user-agent": "node" };
 const BODY_HEADERS = ["content-encoding", "content-language", "content-length", "content-location", "content-type"];
@@ -20,7 +21,7 @@ const ORIGIN_HEADERS = ["authorization", "cookie", "host"];
  * the message.
  * @param {any} cause
  */
-const failure = (cause) => new TypeError(cause.code === "ERR_ACCESS_DENIED" ? `fetch failed: ${cause.message}` : "fetch failed", { cause });
+const failure = (cause) => new TypeError(cause?.code === "ERR_ACCESS_DENIED" ? `fetch failed: ${cause.message}` : "fetch failed", { cause });
 
 /**
  * @param {Outgoing} outgoing
@@ -30,6 +31,23 @@ async function upload(outgoing, body) {
   if (body instanceof Uint8Array) return (await outgoing.write(body)) && outgoing.finish();
   for (let chunk; (chunk = await body.next()); ) if (!(await outgoing.write(chunk))) return body.cancel();
   outgoing.finish();
+}
+
+/**
+ * Sends a request through the host, or through a dispatcher of the undici package if the function has chosen one.
+ * @param {string} method
+ * @param {URL} url
+ * @param {InstanceType<typeof Headers>} headers
+ * @param {Uint8Array | Source | null} body
+ * @param {unknown} dispatcher
+ * @returns {Pick<Outgoing, "abort" | "response">}
+ */
+function start(method, url, headers, body, dispatcher) {
+  if (GLOBAL_DISPATCHER in globalThis) dispatcher ??= require("./dispatcher.js").globalDispatcherFor(url);
+  if (dispatcher) return new (require("./dispatcher.js").Dispatched)(dispatcher, method, url, Object.fromEntries(headers), body);
+  const outgoing = new Outgoing(method, url, url.pathname + url.search, Headers.flatten(headers), body !== null);
+  if (body) upload(outgoing, body).catch((error) => outgoing.abort(error));
+  return outgoing;
 }
 
 /**
@@ -65,15 +83,16 @@ function plainBody(source, headers) {
  * @param {InstanceType<typeof Headers>} headers
  * @param {Uint8Array | Source | null} body
  * @param {AbortSignal | undefined} signal
+ * @param {unknown} dispatcher the request's own
  */
-async function exchange(method, url, headers, body, signal) {
+async function exchange(method, url, headers, body, signal, dispatcher) {
   signal?.throwIfAborted();
   if (url.protocol !== "http:" && url.protocol !== "https:") throw failure(new Error(`unknown scheme ${url.protocol}`));
   if (body instanceof Uint8Array) headers.set("content-length", body.length);
   else if (!body && ["POST", "PUT", "PATCH"].includes(method)) headers.set("content-length", 0);
   else if (!body) headers.delete("content-length");
 
-  const outgoing = new Outgoing(method, url, url.pathname + url.search, Headers.flatten(headers), body !== null);
+  const outgoing = start(method, url, headers, body, dispatcher);
   const abort = () => outgoing.abort(signal?.reason);
   const release = () => signal?.removeEventListener("abort", abort);
   /** @type {(error: unknown, explain: (cause: unknown) => Error) => never} */
@@ -82,7 +101,6 @@ async function exchange(method, url, headers, body, signal) {
     throw signal?.aborted ? signal.reason : explain(error);
   };
   signal?.addEventListener("abort", abort);
-  if (body) upload(outgoing, body).catch((error) => outgoing.abort(error));
 
   const response = await outgoing.response().catch((error) => fail(error, failure));
   /** @type {Source} */
@@ -115,8 +133,7 @@ function ofDataUrl(url) {
 async function fetch(input, init = undefined) {
   const request = new Request(input, init);
   if (request.url.startsWith("data:")) return ofDataUrl(request.url);
-  if (init?.dispatcher) throw require("../internal/errors.js").unsupported("fetch's dispatcher option", "Scission makes the connections, so remove it");
-  const { signal, settings } = Request.optionsOf(request);
+  const { signal, settings, dispatcher } = Request.optionsOf(request);
   const { redirect, cache, referrer, integrity } = settings;
   const content = Body.take(request);
   let [method, url, body] = [request.method, new URL(request.url), typeof content === "string" ? toBytes(content) : content];
@@ -129,7 +146,7 @@ async function fetch(input, init = undefined) {
 
   for (let redirects = 0; ; redirects++) {
     if (referrer !== "about:client") require("./fetch-options.js").setReferrer(headers, url, referrer, settings.referrerPolicy);
-    const { status, headers: received, source } = await exchange(method, url, headers, body, signal);
+    const { status, headers: received, source } = await exchange(method, url, headers, body, signal, dispatcher);
     const location = REDIRECT_STATUSES.includes(status) && redirect !== "manual" ? received.get("location") : null;
     if (location === null) {
       const isEmpty = method === "HEAD" || BODILESS_STATUSES.includes(status);

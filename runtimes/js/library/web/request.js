@@ -33,6 +33,8 @@ class Request extends Body {
   #signal;
   /** @type {AbortController | undefined} */
   #controller;
+  /** @type {unknown} */
+  #dispatcher;
 
   /**
    * @param {any} input
@@ -47,6 +49,7 @@ class Request extends Body {
     this.#url = original ? original.#url : checkedUrl(input);
     this.#method = checkedMethod(init?.method ?? original?.method ?? "GET");
     this.#signal = init?.signal === undefined && original ? original.#signal : (init?.signal ?? undefined);
+    this.#dispatcher = init?.dispatcher ?? (original && original.#dispatcher);
     /** @type {Record<string, any>} */
     const inherited = original ? original.#settings : SETTINGS;
     this.#settings = init ? Object.fromEntries(Object.keys(SETTINGS).map((name) => [name, init[name] ?? inherited[name]])) : inherited;
@@ -86,7 +89,7 @@ class Request extends Body {
 
   /** @param {Request} request */
   static optionsOf(request) {
-    return { signal: request.#signal, settings: request.#settings };
+    return { signal: request.#signal, settings: request.#settings, dispatcher: request.#dispatcher };
   }
 
   /**
@@ -121,6 +124,7 @@ class Request extends Body {
     const clone = Request.incoming(this.#method, this.#url, new Headers(this.headers), null);
     clone.#settings = this.#settings;
     clone.#signal = this.#signal;
+    clone.#dispatcher = this.#dispatcher;
     return Body.share(this, clone);
   }
 

@@ -6,6 +6,8 @@ const streams = require("web-streams-polyfill");
 
 const DEFAULT_LEVEL = 6;
 
+for (const Stream of [streams.ReadableStream, streams.WritableStream]) require("../../web/stream-state.js")(Stream);
+
 // The package takes only objects, while Node takes a string too.
 const fromObject = streams.ReadableStream.from;
 streams.ReadableStream.from = (/** @type {unknown} */ source) => fromObject(typeof source === "string" ? Object(source) : source);
