@@ -1,4 +1,4 @@
-"""Usage: python3.14 bundle.py WIT_DIRECTORY OUTPUT.zip
+"""Usage: python3.14 bundle.py WIT_DIRECTORY KDF.wasm OUTPUT.zip
 
 Makes the python environment's bundle. `cargo xtask bundle` runs it, where requirements.txt is installed.
 """
@@ -36,7 +36,7 @@ def install(requirements: Path, target: Path) -> None:
 
 def componentize(wit: str, root: Path) -> None:
     """scission_runtime/image.py depends on the order of these directories."""
-    paths = [f"--python-path={root / name}" for name in ("runtime", "bundled", "library")]
+    paths = [f"--python-path={root / name}" for name in ("runtime", "bundled", "library", "extensions")]
     tool = str(Path(sys.executable).with_name("componentize-py"))
     command = [tool, "--quiet", f"--wit-path={wit}", "--world=python", "componentize", "component", *paths]
     subprocess.run([*command, f"--output={root / 'python.wasm'}"], check=True, env={})
@@ -51,18 +51,20 @@ def manifest() -> str:
     return json.dumps(fields, indent=2)
 
 
-def main(wit: str, output: str) -> None:
+def main(wit: str, kdf: str, output: str) -> None:
     with tempfile.TemporaryDirectory() as directory:
         root = Path(directory)
-        shutil.copytree(RUNTIME, root / "runtime", ignore=shutil.ignore_patterns("*.txt", "*.wit"))
+        shutil.copytree(RUNTIME, root / "runtime", ignore=shutil.ignore_patterns("*.txt", "*.wit", "*.pyi", "kdf"))
         shutil.copytree(BUILDER / "scission_builder", root / "builder/scission_builder")
         install(RUNTIME / "requirements.txt", root / "bundled")
         install(BUILDER / "requirements.txt", root / "builder")
         (root / "library").mkdir()
+        (root / "extensions").mkdir()
+        shutil.copyfile(kdf, root / "extensions/_kdf.abi3.so")
         componentize(wit, root)
 
         remove(root / "library", UNUSABLE)
-        remove(root, ["**/__pycache__"])
+        remove(root, ["extensions", "**/__pycache__"])
         unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
         compileall.compile_dir(root, ddir="/env", quiet=2, workers=0, invalidation_mode=unchecked)
         (root / "bundle.json").write_text(manifest())

@@ -16,7 +16,7 @@ use crate::{
 
 pub const WORLD: &str = "runtimes/python/world.wit";
 pub const TEST_REQUIREMENTS: &str = "tests/python/requirements.txt";
-pub const INPUTS: &str = "bundles/python builders/python runtimes/python builders/sdk/wit runtimes/sdk/wit";
+pub const INPUTS: &str = "bundles/python builders/python runtimes/python builders/sdk/wit runtimes/sdk/wit Cargo.lock";
 
 /// A virtual environment that has these requirements.
 pub fn environment(requirements: &str) -> Result<PathBuf> {
@@ -35,5 +35,19 @@ pub fn environment(requirements: &str) -> Result<PathBuf> {
 
 pub fn write_bundle(output: &Path) -> Result<()> {
     let python = environment("bundles/python/requirements.txt")?.join("bin/python");
-    Command::new(python).args(["-B", "bundles/python/bundle.py"]).arg(bundle::wit(WORLD)?).arg(output).run()
+    let mut script = Command::new(python);
+    script.args(["-B", "bundles/python/bundle.py"]).arg(bundle::wit(WORLD)?).arg(build_kdf()?).arg(output).run()
+}
+
+/// Builds the extension module as a shared library, whose undefined symbols are found in CPython and its C library.
+fn build_kdf() -> Result<PathBuf> {
+    let guests = target()?.join("guests");
+    command("bash bundles/with-wasi.sh cargo rustc --quiet --locked --package=scission-python-kdf --crate-type=cdylib")
+        .args(["--profile=extension", "--target=wasm32-wasip1", "--target-dir"])
+        .arg(&guests)
+        .arg("--config=target.wasm32-wasip1.rustflags=['-Crelocation-model=pic', '-Ctarget-feature=+simd128']")
+        .args(["--", "-Clink-self-contained=no"])
+        .arg("-Clink-args=--experimental-pic -shared --unresolved-symbols=import-dynamic")
+        .run()?;
+    Ok(guests.join("wasm32-wasip1/extension/scission_python_kdf.wasm"))
 }

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 /// The packages that are compiled for WASI, and not for the host.
-pub const GUESTS: [&str; 9] = [
+pub const GUESTS: [&str; 10] = [
     "scission-rhai",
     "scission-downloads",
     "scission-go-builder",
@@ -20,6 +20,7 @@ pub const GUESTS: [&str; 9] = [
     "scission-js-modules",
     "scission-js-builder",
     "scission-js-runtime",
+    "scission-python-kdf",
     "scission-test-guests",
 ];
 

@@ -57,7 +57,8 @@ fn functions_answer_as_under_native_python() {
     };
 
     for name in
-        "pyyaml jinja2 jsonschema attrs pydantic library clock waiting starlette/count starlette/nowhere".split(' ')
+        "pyyaml jinja2 jsonschema attrs pydantic library passwords clock waiting starlette/count starlette/nowhere"
+            .split(' ')
     {
         compare("GET", &format!("/{name}"), &[], "");
     }
