@@ -164,6 +164,33 @@ def main():
 }
 
 #[test]
+fn hashing_a_password_stays_within_the_functions_limits() {
+    let t = Tenant::new();
+    let source = "import hashlib
+from flask import request
+def main():
+    n, iterations = int(request.args.get('n', 2)), int(request.args.get('iterations', 1))
+    key = hashlib.scrypt(b'p', salt=b's', n=n, r=8, p=1, maxmem=2**30)
+    return str(len(hashlib.pbkdf2_hmac('sha256', key, b's', iterations)))";
+    deploy(&t, source, "--maxmemory 64 --fntimeout 3");
+    assert_eq!(t.get("/f?iterations=2000000000").status, 504);
+    assert_eq!(t.get("/f?n=262144").status, 500);
+    assert_contains(&t.run("fn log --name f"), "--maxmemory");
+    assert_eq!(t.get("/f").ok(), "32");
+}
+
+#[test]
+fn the_machine_has_a_name_that_needs_no_grant() {
+    let t = Tenant::new();
+    let source = "import email.utils, platform, socket
+def main():
+    names = [socket.gethostname(), socket.getfqdn(), platform.node(), email.utils.make_msgid().split('@')[1]]
+    return ' '.join([*names, socket.gethostbyname(names[0]), socket.getfqdn('db.example.test')])";
+    deploy(&t, source, "");
+    assert_eq!(t.get("/f").ok(), "localhost localhost localhost localhost> 127.0.0.1 db.example.test");
+}
+
+#[test]
 fn links_have_the_prefix_and_static_files_are_served() {
     let t = Tenant::new();
     let source = "from flask import Flask, request, url_for

@@ -69,18 +69,3 @@ def main():
     t.publish("f", &format!("--source-files app --concurrency 1 --allow-host 127.0.0.1:{port}"));
     assert_eq!([t.get("/f").json(), t.get("/f").json()], [1, 2].map(|id| serde_json::json!([[id, "é"]])));
 }
-
-#[test]
-fn scratch() {
-    use Backend::*;
-    let project = crate::support::NpmProject::install("/tmp/w/out/servers/scratch");
-    let (_registry, registry) = project.start_registry();
-    let (_node, node) = project.start_node(&["under-node.mjs"]);
-    let backends = Backends::start(&[Postgres, MySql, Redis, MongoDb, Smtp, S3, Https]);
-    let t = Tenant::on(Server::start(&format!("--registry npm=http://{registry}")));
-    let sources = ["index.js", "package.json", "package-lock.json"].map(|name| project.path(name).display().to_string());
-    t.publish("f", &format!("--source-files {} {}", sources.join(" "), backends.grants()));
-    let cases = std::env::var("CASES").unwrap();
-    backends.assert_as_native(&t, "f", &format!("http://{node}/f"), &cases.split(' ').collect::<Vec<_>>());
-    println!("{:?}", backends.mail());
-}

@@ -3,6 +3,7 @@
 mod backups;
 mod connections;
 mod crashes;
+mod connections;
 mod databases;
 mod dev;
 mod go;
@@ -19,6 +20,7 @@ pub mod npm;
 mod operating;
 mod outgoing;
 mod pypi;
+mod python_clients;
 mod quotas;
 mod restart;
 mod rogues;

@@ -10,6 +10,7 @@ from pathlib import Path
 import requests
 
 URL = "https://localhost:1"
+BIOS = ssl.MemoryBIO(), ssl.MemoryBIO()
 
 
 def with_context(change):
@@ -28,14 +29,13 @@ def message(work):
 def main():
     Path("/tmp/ca.pem").write_text("-----BEGIN CERTIFICATE-----")
     attempts = {
-        "root certificates; leave the setting out": lambda: requests.get(URL, verify="/tmp/ca.pem"),
-        "cannot present a client certificate": lambda: requests.get(URL, cert="/tmp/ca.pem"),
-        "cannot choose its TLS ciphers": lambda: with_context(lambda context: context.set_ciphers("AES128-SHA")),
-        "cannot rule out TLS 1.2": lambda: with_context(
-            lambda context: setattr(context, "minimum_version", ssl.TLSVersion.TLSv1_3)
-        ),
+        "copy it again, whole": lambda: ssl.create_default_context(cafile="/tmp/ca.pem"),
+        "a function has ECDHE with GCM": lambda: with_context(lambda context: context.set_ciphers("AES128-SHA")),
+        "cannot choose the curve": lambda: with_context(lambda context: context.set_ecdh_curve("prime256v1")),
+        "cannot be a TLS server": lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).wrap_bio(*BIOS, server_side=True),
         "--allow-host localhost:1": lambda: with_context(lambda context: context.set_ciphers("DEFAULT:!aNULL")),
-        "cannot tunnel through a proxy": lambda: requests.get(URL, proxies={"https": "http://localhost:1"}),
+        "--allow-host localhost:2": lambda: requests.get(URL, proxies={"https": "http://localhost:2"}),
+        "cannot look up the name of an address": lambda: socket.gethostbyaddr("127.0.0.2"),
         "cannot listen": socket.socketpair,
         "has no threads": lambda: threading.Thread(target=main).start(),
         "would never end": threading.Event().wait,

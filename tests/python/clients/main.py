@@ -1,4 +1,4 @@
-"""Runs one client against the TLS-only servers that the request describes. Natively, `flask run` serves it."""
+"""Runs one client against the TLS-only servers that the request describes. native.py serves it natively."""
 
 import asyncio
 import inspect
@@ -20,7 +20,9 @@ CASES = {**over_http.CASES, **over_sockets.CASES, **over_ssl.CASES}
 class Servers(SimpleNamespace):
     def __init__(self, directory, **settings):
         super().__init__(directory=Path(directory), **settings)
-        self.ca_file, self.cert_file, self.key_file = (self.write(name, settings[name]) for name in ("ca", "cert", "key"))
+        self.ca_file, self.cert_file, self.key_file = (
+            self.write(name, settings[name]) for name in ("ca", "cert", "key")
+        )
 
     def write(self, name, text):
         (self.directory / name).write_text(text)

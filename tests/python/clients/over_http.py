@@ -95,7 +95,9 @@ def with_a_pin(s):
     pin = digest(ssl.PEM_cert_to_DER_cert(ssl.get_server_certificate((s.host, s.ports["https"]))))
 
     def fetch(fingerprint):
-        return urllib3.PoolManager(assert_fingerprint=fingerprint, cert_reqs="NONE", retries=False).request("GET", s.url())
+        return urllib3.PoolManager(assert_fingerprint=fingerprint, cert_reqs="NONE", retries=False).request(
+            "GET", s.url()
+        )
 
     return [fetch(pin).status, raised(lambda: fetch(digest(b"")))]
 

@@ -64,7 +64,11 @@ def with_smtplib(s):
     message["From"], message["To"], message["Subject"] = "a@example.test", "b@example.test", "Grüße"
     message.set_content("Hello")
     with smtplib.SMTP(s.host, s.ports["smtp"]) as server:
-        return [server.starttls(context=s.context())[0], server.login(s.user, s.password)[0], server.send_message(message)]
+        return [
+            server.starttls(context=s.context())[0],
+            server.login(s.user, s.password)[0],
+            server.send_message(message),
+        ]
 
 
 CASES = {

@@ -8,7 +8,6 @@ from collections.abc import Buffer
 from typing import Any
 
 import _kdf
-
 from scission_runtime.wasi import built_ins
 
 _constructor_of = vars(hashlib)["__get_builtin_constructor"]

@@ -12,7 +12,7 @@ from http import HTTPStatus
 from typing import Any
 
 from componentize_py_types import Err, Ok
-from wit_world.imports import types
+from wit_world.imports import http_client, types
 
 from scission_runtime.wasi import sockets
 from scission_runtime.wasi.bodies import Reader, Writer, to_fields, wait
@@ -20,18 +20,24 @@ from scission_runtime.wasi.http_trust import Trust
 from scission_runtime.wasi.tls import errors
 
 _READ_BYTES = 256 * 1024
-#: Clients expect to hear of a failed connection as they send, but set their timeout for reading only later.
-_CONNECT_SECONDS = 0.1
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _ONLY_HTTP = "this connection carries only HTTP/1.1; open a socket for another protocol"
 
 
-def authority_of(host: str, port: int, is_secure: bool) -> str:
+def _authority_of(host: str, port: int, is_secure: bool) -> str:
     authority = f"[{host.strip('[]')}]" if ":" in host else host.encode("idna").decode()
     return authority if port == (443 if is_secure else 80) else f"{authority}:{port}"
 
 
+def is_direct(host: str, port: int, is_secure: bool) -> bool:
+    """Whether a real socket reaches this server. It does not reach another function, or use the operator's proxy."""
+    return http_client.is_direct(f"{'https' if is_secure else 'http'}://{_authority_of(host, port, is_secure)}/")
+
+
 class HttpSocket:
+    #: Clients expect to hear of a failed connection as they send, but set their timeout for reading only later.
+    connect_seconds = 0.1
+
     def __init__(self, host: str, port: int, timeout: object) -> None:
         self.trust = Trust()
         self._address = host.strip("[]"), port
@@ -59,7 +65,7 @@ class HttpSocket:
                 self._writer = None
             self._has_sent = True
             with contextlib.suppress(TimeoutError):
-                self._await_response(min(_CONNECT_SECONDS, self._timeout or _CONNECT_SECONDS))
+                self._await_response(min(self.connect_seconds, self._timeout or self.connect_seconds))
 
     def _start(self) -> bool:
         head, has_ended, rest = bytes(self._unsent).partition(b"\r\n\r\n")
@@ -76,7 +82,7 @@ class HttpSocket:
         self._is_chunked = b"chunked" in dict(headers).get("transfer-encoding", b"").lower()
 
         is_secure = self.trust.settings is not None
-        authority = authority_of(*self._address, is_secure)
+        authority = _authority_of(*self._address, is_secure)
         # The host makes the usual `host` header from the authority.
         headers = [header for header in headers if header[0] != "expect" and header != ("host", authority.encode())]
         request = types.OutgoingRequest(to_fields(headers))

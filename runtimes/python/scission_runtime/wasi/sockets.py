@@ -12,9 +12,10 @@ _names: dict[object, object] = {}
 
 
 def refusal(host: object, port: object) -> PermissionError:
-    return PermissionError(
-        errno.EACCES, f"a connection to {host} was refused; grant it with --allow-host {host}:{port}"
-    )
+    fix = f"grant it with --allow-host {host}:{port}" if port else f"grant it with --allow-host {host}"
+    if str(host).endswith(".function.internal"):
+        fix = "a socket cannot reach another function, so call it with requests, httpx or urllib"
+    return PermissionError(errno.EACCES, f"a connection to {host} was refused; {fix}")
 
 
 def _set_option(self: socket.socket, *values: Any) -> None:
@@ -42,6 +43,8 @@ def _bind(self: socket.socket, address: Any) -> None:
 
 
 def _look_up(host: Any, port: Any, *values: Any, **named: Any) -> Any:
+    # anyio passes the name in bytes.
+    host = host.decode() if isinstance(host, bytes) else host
     # The host leaves out the addresses that are not allowed.
     with contextlib.suppress(PermissionError):
         if found := _getaddrinfo(host, port, *values, **named):

@@ -52,4 +52,5 @@ def _adapt_aiohttp(module: Any) -> None:
 def adapt() -> None:
     http.client.HTTPConnection.endheaders = _add_and_end_headers  # type: ignore[assignment, method-assign]
     after_import("httpcore._models", _adapt_httpcore)
+    after_import("httpcore2._models", _adapt_httpcore)
     after_import("aiohttp.client_reqrep", _adapt_aiohttp)

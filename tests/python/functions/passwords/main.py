@@ -3,7 +3,9 @@ import hashlib
 
 from werkzeug.security import check_password_hash, generate_password_hash
 
-HASHES = "md5 sha1 sha224 sha256 sha384 sha512 sha512_224 sha512_256 sha3_224 sha3_256 sha3_384 sha3_512 blake2b blake2s"
+HASHES = (
+    "md5 sha1 sha224 sha256 sha384 sha512 sha512_224 sha512_256 sha3_224 sha3_256 sha3_384 sha3_512 blake2b blake2s"
+)
 SPELLINGS = "SHA256 SHA-1 SHA2-384 SHA-512/256 SHA3-256 BLAKE2b512"
 PBKDF2 = [
     *({"hash_name": name} for name in f"{HASHES} {SPELLINGS}".split()),

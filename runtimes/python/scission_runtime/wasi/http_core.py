@@ -1,0 +1,86 @@
+"""Has httpcore, which is beneath httpx, give the host the requests that a socket cannot deliver."""
+
+import asyncio
+import math
+import sys
+import time
+from typing import Any
+
+from scission_runtime.wasi.http_socket import HttpSocket, is_direct
+from scission_runtime.wasi.imports import after_import
+
+#: The event loop cannot wait on the host's requests, so a task looks again after this share of its wait so far.
+_PAUSE_SHARE = 0.1
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.001, 0.05
+
+
+class _Backend:
+    def __init__(self, package: str) -> None:
+        self._package = package
+
+    def connect_tcp(self, host: str, port: int, timeout: float | None = None, **_tuning: object) -> Any:
+        return sys.modules[f"{self._package}._backends.sync"].SyncStream(HttpSocket(host, port, timeout))
+
+
+class _AsyncBackend:
+    def __init__(self, package: str) -> None:
+        self._package = package
+
+    async def connect_tcp(self, host: str, port: int, timeout: float | None = None, **_tuning: object) -> Any:
+        stream = _Backend(self._package).connect_tcp(host, port, timeout)
+        stream.get_extra_info("socket").connect_seconds = 0
+        return _AsyncStream(stream, sys.modules[self._package].ReadTimeout)
+
+    sleep = staticmethod(asyncio.sleep)
+
+
+class _AsyncStream:
+    """Other tasks run while this waits for the response, but not while it sends a body."""
+
+    def __init__(self, stream: Any, timeout_error: type[Exception]) -> None:
+        self._stream = stream
+        self._timeout_error = timeout_error
+
+    async def read(self, max_bytes: int, timeout: float | None = None) -> Any:
+        start = time.monotonic()
+        while True:
+            try:
+                return self._stream.read(max_bytes, 0)
+            except self._timeout_error:
+                if (waited := time.monotonic() - start) >= (math.inf if timeout is None else timeout):
+                    raise
+            await asyncio.sleep(min(max(waited * _PAUSE_SHARE, _SHORTEST_PAUSE), _LONGEST_PAUSE))
+
+    async def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        self._stream.write(buffer, timeout)
+
+    async def aclose(self) -> None:
+        self._stream.close()
+
+    async def start_tls(self, *values: Any, **named: Any) -> _AsyncStream:
+        return _AsyncStream(self._stream.start_tls(*values, **named), self._timeout_error)
+
+    def get_extra_info(self, info: str) -> Any:
+        return self._stream.get_extra_info(info)
+
+
+def _choose_backend(kind: Any, backend: object) -> None:
+    connect = kind._connect
+
+    def choose_and_connect(connection: Any, request: Any) -> Any:
+        origin = connection._origin
+        if not is_direct(origin.host.decode(), origin.port, is_secure=origin.scheme in (b"https", b"wss")):
+            connection._network_backend = backend
+        return connect(connection, request)
+
+    kind._connect = choose_and_connect
+
+
+def _adapt_package(module: Any) -> None:
+    _choose_backend(module.HTTPConnection, _Backend(module.__name__))
+    _choose_backend(module.AsyncHTTPConnection, _AsyncBackend(module.__name__))
+
+
+def adapt() -> None:
+    for package in ("httpcore", "httpcore2"):
+        after_import(package, _adapt_package)

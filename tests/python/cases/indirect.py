@@ -1,0 +1,53 @@
+"""Makes requests that only the host can deliver: through the operator's proxy, and to another function."""
+
+import asyncio
+import hashlib
+import ssl
+import urllib.request
+from pathlib import Path
+
+import httpx
+import requests
+import urllib3
+from flask import request
+
+URL, NEIGHBOUR = "https://service.test/", "http://neighbour.function.internal/"
+
+
+def outcome(work):
+    try:
+        return work()
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+
+
+def pinned(der):
+    pool = urllib3.PoolManager(assert_fingerprint=hashlib.sha256(der).hexdigest(), cert_reqs="NONE", retries=False)
+    return pool.request("GET", URL).data.decode()
+
+
+async def fetch(url):
+    async with httpx.AsyncClient(timeout=60) as client:
+        return (await client.get(url)).text
+
+
+def main():
+    for name, text in request.json.items():
+        Path("/tmp", name).write_text(text)
+    attempts = {
+        "requests": lambda: requests.get(URL).text,
+        "urllib": lambda: urllib.request.urlopen(URL).read().decode(),
+        "httpx": lambda: httpx.get(URL, timeout=60).text,
+        "async httpx": lambda: asyncio.run(fetch(URL)),
+        "own authority": lambda: requests.get(URL, verify="/tmp/server").text,
+        "wrong authority": lambda: requests.get(URL, verify="/tmp/ca").text,
+        "wrong name": lambda: requests.get("https://other.test/").text,
+        "unverified": lambda: requests.get("https://other.test/", verify=False).text,
+        "no grant": lambda: requests.get("https://denied.test/").text,
+        "certificate": lambda: requests.get(URL, cert=("/tmp/cert", "/tmp/key")).text,
+        "pin": lambda: pinned(ssl.PEM_cert_to_DER_cert(request.json["server"])),
+        "wrong pin": lambda: pinned(b""),
+        "httpx to a function": lambda: httpx.get(NEIGHBOUR, timeout=60).text,
+        "async httpx to a function": lambda: asyncio.run(fetch(NEIGHBOUR)),
+    }
+    return {name: outcome(work) for name, work in attempts.items()}
