@@ -11,7 +11,7 @@ const { KeyObject } = require("./key-object.js");
 
 const host = require("../internal/native.js").group("keys");
 
-/** @typedef {import("./asymmetric-key.js").AsymmetricKey} Key */
+/** @typedef {InstanceType<typeof import("./asymmetric-key.js").AsymmetricKey>} Key */
 
 /** In SEC 1, the first byte of a point gives its form. In these two, its lowest bit is that of y. */
 const [COMPRESSED, HYBRID] = [2, 6];

@@ -3,10 +3,10 @@
 
 const { toBuffer, toBytes } = require("../internal/bytes.js");
 const { coded, wrongValue } = require("../internal/errors.js");
-const { inheritStreamLazily } = require("../internal/lazy-base.js");
 const { chunkOf, text } = require("./calls.js");
 const { findCipher, takesIvOf } = require("./cipher-names.js");
 const { secretOf } = require("./key-object.js");
+const inheritStreamLazily = require("./lazy-stream.js");
 
 const host = require("../internal/native.js").group("ciphers");
 
@@ -16,7 +16,8 @@ const FULL_TAG_BYTES = 16;
 /** The lengths of tag that each authenticated mode allows. @type {Record<string, number[] | undefined>} */
 const TAG_LENGTHS = { gcm: [4, 8, 12, 13, 14, 15, 16], stream: [4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16] };
 const AES_BLOCK_BYTES = 16;
-const [GET_TAG, SET_TAG] = [Symbol("getTag"), Symbol("setTag")];
+const GET_TAG = Symbol("getTag");
+const SET_TAG = Symbol("setTag");
 
 /** @param {string} method */
 const invalidState = (method) => coded(Error, "ERR_CRYPTO_INVALID_STATE", `Invalid state for operation ${method}`);
@@ -39,6 +40,7 @@ class Cipher {
   /** Absent once the cipher has finished. @type {Engine | undefined} */
   #engine;
   #isEncrypting;
+  /** @type {number[] | undefined} */
   #tagLengths;
   /** @type {number | undefined} */
   #tagLength;
@@ -66,6 +68,7 @@ class Cipher {
   /** @param {Uint8Array} output @param {string | undefined} encoding @param {"write" | "end"} method */
   #present(output, encoding, method) {
     if (!encoding || encoding === "buffer") return toBuffer(output);
+    /** @type {{ StringDecoder: any }} */
     const { StringDecoder } = require("../node/string_decoder.js");
     const decoder = new StringDecoder(encoding);
     this.#decoder ??= decoder;
@@ -146,7 +149,7 @@ class Cipher {
   }
 }
 
-inheritStreamLazily(Cipher, () => require("../node/stream.js").Transform);
+inheritStreamLazily(Cipher, "Transform");
 
 /** @typedef {[name: unknown, key: unknown, iv: unknown, options?: unknown]} Arguments */
 

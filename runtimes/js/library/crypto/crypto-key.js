@@ -3,7 +3,7 @@
 
 const { coded, wrongType } = require("../internal/errors.js");
 
-/** @typedef {Uint8Array<ArrayBuffer> | import("./asymmetric-key.js").AsymmetricKey} Material A secret, or half of a pair. */
+/** @typedef {Uint8Array<ArrayBuffer> | InstanceType<typeof import("./asymmetric-key.js").AsymmetricKey>} Material A secret, or half of a pair. */
 /** @typedef {{ material: any, type: string, algorithm: any, extractable: boolean, usages: string[] }} KeyState */
 
 /** @type {WeakMap<object, KeyState>} */

@@ -26,7 +26,7 @@ function fromJwk(given, isPrivate) {
   return failingAs(TypeError, "ERR_CRYPTO_INVALID_JWK", () => AsymmetricKey.fromFields(curves ? jwk.crv : "RSA", used));
 }
 
-/** The members come in Node's order, so that the JSON is the same. @param {import("./asymmetric-key.js").AsymmetricKey} key */
+/** The members come in Node's order, so that the JSON is the same. @param {InstanceType<typeof import("./asymmetric-key.js").AsymmetricKey>} key */
 function toJwk({ algorithm, fields }) {
   /** @param {string[]} names */
   const numbers = (...names) => Object.fromEntries(names.filter((name) => name in fields).map((name) => [name, decode(fields[name], "base64url")]));

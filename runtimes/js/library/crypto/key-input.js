@@ -6,7 +6,7 @@ const { coded, wrongType, wrongValue } = require("../internal/errors.js");
 const { AsymmetricKey } = require("./asymmetric-key.js");
 const { materialOf, toKeyObject, wrongKeyType } = require("./key-object.js");
 
-/** @typedef {import("./asymmetric-key.js").AsymmetricKey} Key */
+/** @typedef {InstanceType<typeof import("./asymmetric-key.js").AsymmetricKey>} Key */
 
 const PRIVATE_CONTAINERS = ["pkcs8", "pkcs1", "sec1"];
 const PRIVATE_BLOCKS = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?-----END [A-Z ]*-----/g;
@@ -21,7 +21,6 @@ const notAKey = (needsPrivate, format) => coded(Error, "ERR_OSSL_UNSUPPORTED", `
 /** @type {(whole: string, passphrase: Uint8Array | undefined, needsPrivate: boolean) => Key} */
 function fromPem(whole, passphrase, needsPrivate) {
   if (!whole.includes("-----BEGIN ")) throw notAKey(needsPrivate, "PEM");
-  if (whole.includes("-----\\n")) throw coded(Error, "ERR_OSSL_UNSUPPORTED", 'The key has "\\n" in place of line breaks; replace them with real ones');
   // The host prefers a private key, while Node takes the half that was asked for.
   const pem = !needsPrivate && PUBLIC_LABEL.test(whole) ? whole.replace(PRIVATE_BLOCKS, "") : whole;
   try {
@@ -30,8 +29,8 @@ function fromPem(whole, passphrase, needsPrivate) {
     if (error.code === "ERR_MISSING_PASSPHRASE") throw coded(Error, "ERR_OSSL_CRYPTO_INTERRUPTED_OR_CANCELLED", "The key is encrypted; give it as { key, passphrase }");
     const mayBeValid = error.code === "ERR_NOT_SUPPORTED" || (!needsPrivate && error.code !== "ERR_OSSL_BAD_DECRYPT");
     const unusable = mayBeValid ? require("./unusable-key.js")(pem, error.message) : undefined;
-    if (!unusable) throw error;
-    return unusable;
+    if (unusable) return unusable;
+    throw whole.includes("-----\\n") ? coded(Error, "ERR_OSSL_UNSUPPORTED", 'The key has "\\n" in place of line breaks; replace them with real ones') : error;
   }
 }
 

@@ -39,7 +39,7 @@ class KeyObject {
 
   /** @param {unknown} algorithm @param {unknown} extractable @param {unknown} usages */
   toCryptoKey(algorithm, extractable, usages) {
-    return require("../subtle/keys.js").fromMaterial(materials.get(this), algorithm, extractable, usages);
+    return require("./subtle/keys.js").fromMaterial(materials.get(this), algorithm, extractable, usages);
   }
 
   get [Symbol.toStringTag]() {

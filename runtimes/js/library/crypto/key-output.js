@@ -9,6 +9,8 @@ const host = require("../internal/native.js").group("keys");
 
 /** The containers that hold only one kind of key. @type {Record<string, string>} */
 const ONLY_FOR = { pkcs1: "rsa", sec1: "ec" };
+/** This cipher can protect a key, although `createCipheriv` lacks it. */
+const TRIPLE_DES = /^(?:des3|des-ede3-cbc)$/i;
 
 /** @type {(encoding: string, problem: string) => Error} */
 const incompatible = (encoding, problem) => coded(Error, "ERR_CRYPTO_INCOMPATIBLE_KEY_OPTIONS", `The selected key encoding ${encoding} ${problem}.`);
@@ -19,7 +21,7 @@ function protectionOf({ format, type, cipher, passphrase, encoding }) {
   if (format === "jwk" || (format === "der" && type !== "pkcs8")) throw incompatible(format === "jwk" ? format : type, "does not support encryption");
   if (typeof cipher !== "string") throw wrongValue("options.cipher", cipher);
   if (typeof passphrase !== "string" && !isBinary(passphrase)) throw wrongValue("options.passphrase", passphrase);
-  return [require("./cipher-names.js").findCipher(cipher).algorithm, toBytes(passphrase, encoding)];
+  return [TRIPLE_DES.test(cipher) ? "des-ede3-cbc" : require("./cipher-names.js").findCipher(cipher).algorithm, toBytes(passphrase, encoding)];
 }
 
 /**
@@ -27,7 +29,7 @@ function protectionOf({ format, type, cipher, passphrase, encoding }) {
  * @param {unknown} given
  * @param {string} kind the key's `asymmetricKeyType`
  * @param {boolean} isPrivate
- * @returns {(key: import("./asymmetric-key.js").AsymmetricKey) => unknown}
+ * @returns {(key: InstanceType<typeof import("./asymmetric-key.js").AsymmetricKey>) => unknown}
  */
 function writer(given, kind, isPrivate) {
   const options = record("options", given);

@@ -3,14 +3,14 @@
 
 const { toBuffer, toBytes, view } = require("../internal/bytes.js");
 const { coded, wrongValue } = require("../internal/errors.js");
-const { inheritStreamLazily } = require("../internal/lazy-base.js");
 const native = require("../internal/native.js");
 const { chunkOf, failingAs, report, text } = require("./calls.js");
 const { readKey } = require("./key-input.js");
+const inheritStreamLazily = require("./lazy-stream.js");
 
 const [host, hashes] = [native.group("keys"), native.group("crypto")];
 
-/** @typedef {import("./asymmetric-key.js").AsymmetricKey} Key */
+/** @typedef {InstanceType<typeof import("./asymmetric-key.js").AsymmetricKey>} Key */
 /** @typedef {{ key: Key, padding: number, saltLength: number | undefined, isFixed: boolean }} Signer */
 
 const [RSA_PKCS1_PADDING, RSA_PKCS1_PSS_PADDING] = [1, 6];
@@ -117,7 +117,7 @@ class Message {
   }
 }
 
-inheritStreamLazily(Message, () => require("../node/stream.js").Writable);
+inheritStreamLazily(Message, "Writable");
 
 class Sign extends Message {
   /** @param {unknown} key @param {string} [encoding] */

@@ -53,7 +53,7 @@ class UnusableKey extends AsymmetricKey {
  * Returns nothing unless the text holds something with the shape of a key or a certificate.
  * @param {string} text
  * @param {string} reason why the host refused it
- * @returns {AsymmetricKey | undefined}
+ * @returns {InstanceType<typeof AsymmetricKey> | undefined}
  */
 module.exports = function recognize(text, reason) {
   for (const [, label, body] of text.matchAll(BLOCKS)) {

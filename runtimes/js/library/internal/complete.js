@@ -19,7 +19,7 @@ const REASONS = {
   https: NO_SERVERS,
   vm: "use eval or new Function",
   zlib: "Brotli can only be decompressed; use gzip",
-  crypto: "the module has hashes, HMAC, key derivation and random numbers; AES is in crypto.subtle",
+  crypto: "it has no primes, engines, SPKAC or Diffie-Hellman groups; use createECDH to agree on a secret, and createCipheriv to encrypt",
 };
 
 /**

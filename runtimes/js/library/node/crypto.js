@@ -1,8 +1,11 @@
-// Node's crypto: hashes, HMAC, key derivation, random numbers and secret keys.
+// Node's crypto: hashes, HMAC, key derivation and random numbers. Public keys, certificates and ciphers load on first use.
 "use strict";
 
-const { decode, toBuffer, toBytes, view } = require("../internal/bytes.js");
-const { coded, integer, outOfRange, unsupported, wrongType, wrongValue } = require("../internal/errors.js");
+const deferred = require("../crypto/deferred.js");
+const { KeyObject, secretOf, toKeyObject } = require("../crypto/key-object.js");
+const inheritStreamLazily = require("../crypto/lazy-stream.js");
+const { toBuffer, toBytes, view } = require("../internal/bytes.js");
+const { coded, integer, outOfRange, wrongType, wrongValue } = require("../internal/errors.js");
 const web = require("../web/crypto.js");
 
 const primitives = require("../internal/native.js").group("crypto");
@@ -12,109 +15,6 @@ const SCRYPT_MEMORY = 32 * 2 ** 20;
 
 /** A hash takes an encoding that it does not know for none. @param {unknown} encoding */
 const known = (encoding) => (encoding === "hex" || encoding === "base64" || encoding === "utf8" || (encoding && Buffer.isEncoding(String(encoding))) ? encoding : undefined);
-
-class KeyObject {
-  #secret;
-
-  /** @param {Uint8Array} secret */
-  constructor(secret) {
-    this.#secret = secret.slice();
-  }
-
-  /** @param {InstanceType<typeof web.CryptoKey>} key */
-  static from(key) {
-    return new KeyObject(web.secretOf(key));
-  }
-
-  /** @param {any} key @param {string} [encoding] */
-  static bytesOf(key, encoding) {
-    if (key instanceof AsymmetricKeyObject) throw coded(TypeError, "ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE", `Invalid key object type ${key.type}, expected secret.`);
-    if (key instanceof KeyObject) return key.#secret;
-    return key instanceof web.CryptoKey ? web.secretOf(key) : toBytes(key, encoding, "key");
-  }
-
-  /** @returns {string} */
-  get type() {
-    return "secret";
-  }
-
-  /** @returns {number | undefined} */
-  get symmetricKeySize() {
-    return this.#secret.length;
-  }
-
-  /** @param {{ format?: string }} [options] @returns {unknown} */
-  export(options) {
-    return options?.format === "jwk" ? { kty: "oct", k: decode(this.#secret, "base64url") } : toBuffer(this.#secret.slice());
-  }
-
-  /** @param {KeyObject} other @returns {boolean} */
-  equals(other) {
-    return other.type === "secret" && primitives.equal(this.#secret, other.#secret);
-  }
-
-  get [Symbol.toStringTag]() {
-    return "KeyObject";
-  }
-}
-
-const noPublicKeys = () => unsupported("Using a public or private key", "only secret keys work, so a token must be signed with HMAC");
-
-/**
- * A key that can be told from a secret, but not used. Libraries such as jsonwebtoken take any key that `createPublicKey`
- * refuses for an HMAC secret, so refusing a real one would let anyone who has its public text forge tokens.
- */
-class AsymmetricKeyObject extends KeyObject {
-  /** @type {"public" | "private"} */
-  #type;
-  /** @type {string | undefined} */
-  #algorithm;
-
-  /** @param {"public" | "private"} type @param {string | undefined} algorithm */
-  constructor(type, algorithm) {
-    super(new Uint8Array());
-    [this.#type, this.#algorithm] = [type, algorithm];
-  }
-
-  /** @param {"public" | "private"} type @param {any} given */
-  static parse(type, given) {
-    const key = given?.key ?? given;
-    if (key instanceof AsymmetricKeyObject && key.#type === "private" && type === "public") return new AsymmetricKeyObject(type, key.#algorithm);
-    if (key instanceof KeyObject || key instanceof web.CryptoKey) throw coded(TypeError, "ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE", `Invalid key object type ${key.type}, expected private.`);
-    if (given?.format === "jwk" || given?.format === "der") throw noPublicKeys();
-    const found = require("../internal/pem.js")(decode(toBytes(key, given.encoding, "key"), "latin1"));
-    if (!found || (type === "private" && !found.isPrivate)) throw coded(Error, "ERR_OSSL_UNSUPPORTED", `the text is not a ${type} key in PEM`);
-    return new AsymmetricKeyObject(type, found.algorithm);
-  }
-
-  get type() {
-    return this.#type;
-  }
-
-  get asymmetricKeyType() {
-    if (!this.#algorithm) throw noPublicKeys();
-    return this.#algorithm;
-  }
-
-  /** @returns {never} */
-  get asymmetricKeyDetails() {
-    throw noPublicKeys();
-  }
-
-  get symmetricKeySize() {
-    return undefined;
-  }
-
-  /** @returns {never} */
-  export() {
-    throw noPublicKeys();
-  }
-
-  /** @returns {never} */
-  equals() {
-    throw noPublicKeys();
-  }
-}
 
 class Hash {
   /** @type {import("../internal/native.js").Hasher | undefined} */
@@ -166,12 +66,7 @@ class Hash {
 
 class Hmac extends Hash {}
 
-require("../internal/lazy-base.js")(
-  Hash,
-  () => require("./stream.js").Transform,
-  ["on", "once", "emit", "write", "end", "read", "pipe", "setEncoding", "removeListener", "prependListener", "destroy", "addListener", "off", "pause", "resume", "cork", "readable", "writable", "_readableState", "_writableState", Symbol.asyncIterator],
-  (hash, Transform) => Transform.call(hash),
-);
+inheritStreamLazily(Hash, "Transform");
 
 /**
  * Node's form of a function that takes a callback last.
@@ -231,7 +126,7 @@ function hashName(name) {
 const pbkdf2Sync = (password, salt, iterations, length, hash) => toBuffer(primitives.pbkdf2(hashName(hash), toBytes(password), toBytes(salt), integer("iterations", iterations, 1), integer("keylen", length)));
 
 /** @type {(hash: string, key: unknown, salt: unknown, info: unknown, length: number) => ArrayBuffer} */
-const hkdfSync = (hash, key, salt, info, length) => primitives.hkdf(hashName(hash), KeyObject.bytesOf(key), toBytes(salt), toBytes(info), integer("length", length)).buffer;
+const hkdfSync = (hash, key, salt, info, length) => primitives.hkdf(hashName(hash), secretOf(key), toBytes(salt), toBytes(info), integer("length", length)).buffer;
 
 /** @param {unknown} password @param {unknown} salt @param {number} length @param {Record<string, number>} options */
 function scryptSync(password, salt, length, { cost, blockSize, parallelization, N = cost, r = blockSize, p = parallelization, maxmem } = {}) {
@@ -247,7 +142,7 @@ function scryptSync(password, salt, length, { cost, blockSize, parallelization, 
 function generateKeySync(type, { length }) {
   if (type !== "hmac" && type !== "aes") throw wrongValue("type", type);
   if (type === "aes" && ![128, 192, 256].includes(length)) throw wrongValue("options.length", length);
-  return new KeyObject(primitives.random(integer("options.length", length, 8) >> 3));
+  return toKeyObject(primitives.random(integer("options.length", length, 8) >> 3));
 }
 
 /** @param {string} algorithm @param {{ outputLength?: number }} [options] */
@@ -259,21 +154,28 @@ function createHash(algorithm, options) {
   return new Hash(hasher);
 }
 
+const generation = deferred(() => require("../crypto/key-generation.js"), ["generateKeyPair", "generateKeyPairSync", "getCurves"]);
+generation.generateKeyPair[Symbol.for("nodejs.util.promisify.custom")] = async (/** @type {unknown[]} */ ...values) => generation.generateKeyPairSync(...values);
+
 module.exports = {
+  ...generation,
+  ...deferred(() => require("../crypto/agreement.js"), ["ECDH", "createECDH", "diffieHellman"]),
+  ...deferred(() => require("../crypto/cipher-names.js"), ["getCipherInfo", "getCiphers"]),
+  ...deferred(() => require("../crypto/ciphers.js"), ["Cipheriv", "Decipheriv", "createCipheriv", "createDecipheriv"]),
+  ...deferred(() => require("../crypto/key-input.js"), ["createPrivateKey", "createPublicKey"]),
+  ...deferred(() => require("../crypto/rsa.js"), ["privateDecrypt", "privateEncrypt", "publicDecrypt", "publicEncrypt"]),
+  ...deferred(() => require("../crypto/signatures.js"), ["Sign", "Verify", "createSign", "createVerify", "sign", "verify"]),
+  ...deferred(() => require("../crypto/x509.js"), ["X509Certificate"]),
   Hash,
   Hmac,
   KeyObject,
   createHash,
   /** @type {(algorithm: string, key: unknown, options?: { encoding?: string }) => Hash} */
-  createHmac: (algorithm, key, options) => new Hmac(primitives.hasher(hashName(algorithm), KeyObject.bytesOf(key, options?.encoding))),
-  createPrivateKey: (/** @type {unknown} */ key) => AsymmetricKeyObject.parse("private", key),
-  createPublicKey: (/** @type {unknown} */ key) => AsymmetricKeyObject.parse("public", key),
-  /** @type {(key: unknown, encoding?: string) => KeyObject} */
-  createSecretKey: (key, encoding) => new KeyObject(toBytes(key, encoding, "key")),
+  createHmac: (algorithm, key, options) => new Hmac(primitives.hasher(hashName(algorithm), secretOf(key, options?.encoding))),
+  /** @type {(key: unknown, encoding?: string) => object} */
+  createSecretKey: (key, encoding) => toKeyObject(toBytes(key, encoding, "key").slice()),
   generateKey: withCallback(generateKeySync),
   generateKeySync,
-  getCiphers: () => [],
-  getCurves: () => [],
   getFips: () => 0,
   getHashes: primitives.hashes,
   getRandomValues: web.crypto.getRandomValues,
