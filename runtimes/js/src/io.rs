@@ -7,6 +7,7 @@ use std::{
 };
 
 use rquickjs::{Ctx, Function, IntoJs, Result, Value};
+use scission_runtime_sdk::tls;
 use wasip2::{
     http::types::{FutureIncomingResponse, IncomingBody, OutgoingBody},
     io::{
@@ -16,10 +17,7 @@ use wasip2::{
     sockets::{ip_name_lookup::ResolveAddressStream, tcp::TcpSocket},
 };
 
-use crate::{
-    services::tls,
-    values::{Bytes, throw},
-};
+use crate::values::{Bytes, throw};
 
 const READ_BYTES: u64 = 64 * 1024;
 /// How many new handles trigger a garbage collection. A handle is expensive for the host but small on this heap, so the

@@ -23,7 +23,6 @@ mod package;
 mod passwords;
 mod random;
 mod ranges;
-mod services;
 mod task;
 mod url;
 mod values;

@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 
-use crate::services::zones;
+use scission_runtime_sdk::zones;
 
 const DAY_SECONDS: i64 = 24 * 60 * 60;
 

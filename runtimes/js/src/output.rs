@@ -3,8 +3,9 @@
 use std::io::Write;
 
 use rquickjs::Ctx;
+use scission_runtime_sdk::logging;
 
-use crate::{async_context, exchange, services::logging, values::Bytes};
+use crate::{async_context, exchange, values::Bytes};
 
 const REQUEST_ID_HEADER: &str = "x-fission-request-id";
 

@@ -1,12 +1,10 @@
 //! X.509 certificates.
 
 use rquickjs::{Ctx, Object, Result, convert::List};
+use scission_runtime_sdk::crypto::{self as host, Key};
 
 use super::failure::OrThrow;
-use crate::{
-    services::scission::runtime::crypto::{self as host, Key},
-    values::Bytes,
-};
+use crate::values::Bytes;
 
 /// See `Certificate` in `library/internal/native.d.ts`.
 pub fn parse<'js>(ctx: Ctx<'js>, Bytes(data): Bytes) -> Result<Object<'js>> {

@@ -3,12 +3,10 @@
 use std::cell::RefCell;
 
 use rquickjs::{Ctx, Function, IntoJs, Result, Value, convert::List};
+use scission_runtime_sdk::crypto::{Cipher, aes_key_wrap};
 
 use super::failure::OrThrow;
-use crate::{
-    services::scission::runtime::crypto::{Cipher, aes_key_wrap},
-    values::{Bytes, throw},
-};
+use crate::values::{Bytes, throw};
 
 /// The most that the host takes in one call.
 const PIECE_BYTES: usize = 1 << 20;

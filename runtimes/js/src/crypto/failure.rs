@@ -1,11 +1,9 @@
 //! The host's errors as exceptions. Each kind has one code, which the library replaces where Node has a more exact one.
 
 use rquickjs::{Ctx, Result};
+use scission_runtime_sdk::crypto::{Error, ErrorKind};
 
-use crate::{
-    services::scission::runtime::crypto::{Error, ErrorKind},
-    values::throw,
-};
+use crate::values::throw;
 
 pub trait OrThrow<T> {
     fn or_throw(self, ctx: &Ctx<'_>) -> Result<T>;

@@ -1,15 +1,12 @@
 //! Public and private keys, and what they do. `library/internal/native.d.ts` gives the shapes of the arguments.
 
 use rquickjs::{Ctx, Error, FromJs, IntoJs, Object, Result, Value, convert::List};
+use scission_runtime_sdk::crypto::{
+    self as host, Container, Key, KeyParts, Oaep, Protection, RsaOperation, RsaPadding, SaltLength, SignatureScheme,
+};
 
 use super::failure::OrThrow;
-use crate::{
-    random,
-    services::scission::runtime::crypto::{
-        self as host, Container, Key, KeyParts, Oaep, Protection, RsaOperation, RsaPadding, SaltLength, SignatureScheme,
-    },
-    values::Bytes,
-};
+use crate::{random, values::Bytes};
 
 type NamedBytes = List<(String, Bytes)>;
 

@@ -2,13 +2,13 @@
 //! `library/internal/native.d.ts` describes.
 
 use rquickjs::{Ctx, Error, IntoJs, Object, Result, Value, convert::List};
+use scission_runtime_sdk::{
+    http_client,
+    tls::{self, Client, Config, ErrorKind, Identity, Settings, Verification, Version},
+};
 
 use crate::{
     io::{self, Handle},
-    services::{
-        http_client,
-        tls::{self, Client, Config, ErrorKind, Identity, Settings, Verification, Version},
-    },
     values::{Bytes, Text},
 };
 
