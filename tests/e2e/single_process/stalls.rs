@@ -86,8 +86,11 @@ fn a_function_reads_its_secrets_on_a_full_disk() {
     // The new value is not in a file yet.
     assert!(fs::write(data.join("ballast"), vec![0; 64 << 20]).is_err());
     assert_eq!(run("fn test --name f --query path=/secrets/db/password"), "changed");
-    // With no inodes left either, not even a directory can be made.
-    assert!((0..500).any(|index| fs::create_dir(data.join(index.to_string())).is_err()));
-    (0..3).for_each(|_| assert_eq!(run("fn test --name f --query path=/secrets/db/password"), "changed"));
-    assert_contains(&run("fn log --name f"), "this instance has no /tmp, because the server's disk is full");
+    // With no inodes left either, not even a directory can be made. The server frees some as it tidies up.
+    let mut directories = (0..).map(|index| fs::create_dir(data.join(index.to_string())));
+    eventually("an instance starts with no /tmp", || {
+        assert!(directories.by_ref().take(500).any(|made| made.is_err()));
+        assert_eq!(run("fn test --name f --query path=/secrets/db/password"), "changed");
+        run("fn log --name f").contains("this instance has no /tmp, because the server's disk is full")
+    });
 }
