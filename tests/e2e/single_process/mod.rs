@@ -3,7 +3,6 @@
 mod backups;
 mod connections;
 mod crashes;
-mod connections;
 mod databases;
 mod dev;
 mod go;
@@ -12,6 +11,7 @@ mod go_proxy;
 mod inputs;
 mod javascript_clients;
 mod javascript_headers;
+mod kept_connections;
 mod languages;
 mod manual;
 mod memory;

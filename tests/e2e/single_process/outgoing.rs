@@ -71,7 +71,7 @@ fn the_log_says_why_a_connection_failed() {
     t.deploy("f", CLIENTS, "--allow-host 127.0.0.1");
     for (url, cause) in [
         (format!("http://{}", free_address()), "cannot connect: Connection refused"),
-        (untrusted.router.clone(), "TLS could not start: invalid peer certificate: "),
+        (untrusted.router.clone(), "the server's certificate is self-signed"),
     ] {
         t.get(&format!("/f?with=fetch&url={url}")).ok();
         assert_contains(&t.run("fn log --name f"), &format!("a request to 127.0.0.1 failed: {cause}"));

@@ -9,14 +9,17 @@ use rustls::{
     crypto::verify_tls13_signature_with_raw_key,
     pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime},
 };
-use scission_crypto::Chain;
+use scission_crypto::{Certificate, Chain};
 use webpki::RawPublicKeyEntity;
 
 use super::{
+    super::sockets::MAX_NAME_BYTES,
     fault::{ErrorKind, Fault},
     trust::{PROVIDER, Trust},
     wit::Verification,
 };
+
+const MAX_NAMES_SHOWN: usize = 5;
 
 pub(in crate::capability::net) struct Verifier {
     trust: Arc<Trust>,
@@ -54,8 +57,9 @@ impl Verifier {
             Err(fault) => return Err(fault.into()),
         }
         if verification == Verification::ChainAndName && !chain.is_for(&self.name) {
-            let name = self.name.escape_debug();
-            let message = format!("the server's certificate is not for '{name}'; connect by a name that it has");
+            let (name, others) = (self.name.escape_debug(), names_in(own));
+            let message =
+                format!("the server's certificate is not for '{name}' but for {others}; connect by a name that it has");
             return Err(Fault::new(ErrorKind::WrongName, message));
         }
         if !self.trust.allows_by_pin(own) {
@@ -63,6 +67,22 @@ impl Verifier {
         }
         Ok(())
     }
+}
+
+/// Lists the first few hosts that a certificate is for.
+fn names_in(certificate: &[u8]) -> String {
+    let fields = Certificate::from_der(certificate).and_then(|certificate| certificate.fields());
+    let (mut names, subject) = fields.map(|fields| (fields.alternative_names, fields.subject)).unwrap_or_default();
+    names.retain(|(kind, _)| kind == "DNS" || kind == "IP Address");
+    if names.is_empty() {
+        names.extend(subject.into_iter().flatten().filter(|(attribute, _)| attribute == "CN"));
+    }
+    let names: Vec<_> = names
+        .iter()
+        .take(MAX_NAMES_SHOWN)
+        .map(|(_, name)| name.escape_debug().take(MAX_NAME_BYTES).collect::<String>())
+        .collect();
+    if names.is_empty() { "no host".into() } else { names.join(", ") }
 }
 
 /// Rustls's usual checks of a signature would read the certificate again, by the web's rules.
