@@ -321,6 +321,18 @@ fn a_native_addon_is_refused_unless_it_has_a_fallback() {
 }
 
 #[test]
+fn the_build_suggests_the_bcrypt_that_is_built_in() {
+    let (registry, t) = start();
+    registry.publish("bcrypt@4.0.0", json!({}), &[("binding.gyp", "{}"), ("index.js", "require('./lib.node')")]);
+    depend(&t, json!({ "bcrypt": "4" })).fail(CREATE, "use the package bcrypt, version 5.0.0 or later");
+
+    registry.publish("bcryptjs@3.0.0", json!({}), &[("index.js", "")]);
+    depend(&t, json!({ "bcryptjs": "3" })).write("app/index.js", "module.exports = () => require('bcryptjs')");
+    let printed = t.attempt(UPDATE).succeeded();
+    assert_contains(&(printed.stdout + &printed.stderr), "use the package bcrypt, whose native part is built in");
+}
+
+#[test]
 fn transient_faults_are_tried_again() {
     let (registry, t) = start();
     registry.publish_all(&[("a@1.0.0", json!({}))]);

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::support::{Answer, NpmProject, Server, Tenant, request};
 
-const CASES: [&str; 21] = [
+const CASES: [&str; 23] = [
     "lodash",
     "moment",
     "zod",
@@ -20,6 +20,8 @@ const CASES: [&str; 21] = [
     "crypto-ciphers",
     "crypto-certificates",
     "crypto-subtle",
+    "passwords",
+    "webassembly",
     "axios",
     "node-fetch",
     "web-apis",

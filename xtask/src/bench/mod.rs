@@ -8,6 +8,7 @@ mod go;
 pub mod kubernetes;
 mod measure;
 mod npm;
+mod passwords;
 mod peers;
 mod process;
 mod python;
@@ -34,10 +35,11 @@ pub struct Bench {
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const PARTS: [Part; 8] = [
+const PARTS: [Part; 9] = [
     ("targets", targets::run),
     ("npm", npm::run),
     ("database", database::run),
+    ("passwords", passwords::run),
     ("python", python::run),
     ("go", go::run),
     ("kubernetes", kubernetes::run),
