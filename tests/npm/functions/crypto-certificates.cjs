@@ -18,6 +18,7 @@ module.exports = probes([
   ({ every }) => every.map((certificate) => certificate.toLegacyObject()),
   ({ every }) => every.map((certificate) => [String(certificate), JSON.stringify(certificate).length, certificate.publicKey.export({ format: "jwk" })]),
   ({ leaf, certificates }) => all([leaf.raw, new DataView(Uint8Array.from(leaf.raw).buffer), `text\n${certificates.leaf}${certificates.plain}`, "text", leaf.raw.subarray(0, 99), 5], (given) => new X509Certificate(given).serialNumber),
+  ({ leaf }) => [new (class Derived extends X509Certificate {})(leaf.raw)].map((derived) => [derived.constructor.name, derived.subject, derived instanceof X509Certificate, {} instanceof X509Certificate]),
   ({ every }) => every.map((one) => every.map((other) => [one.checkIssued(other), one.verify(other.publicKey)])),
   ({ leaf, p256, otherP256, rsa }) => all([p256, otherP256, rsa], (pair) => leaf.checkPrivateKey(createPrivateKey(pair.privateKey))),
   ({ leaf, p256 }) => all([() => leaf.verify(p256.publicKey), () => leaf.verify(createPrivateKey(p256.privateKey)), () => leaf.checkPrivateKey(createPublicKey(p256.publicKey)), () => leaf.checkIssued({}), () => leaf.checkHost(5), () => leaf.checkHost("a", { subject: "x" }), () => leaf.checkHost("a", { wildcards: 1 })], (work) => work()),

@@ -45,6 +45,7 @@ module.exports = probes([
   () => all([() => gcm().getAuthTag(), () => gcm().update(5), () => gcm().update("abc", "hex"), () => gcm().update("a", "utf8", "none"), () => gcm().setAuthTag, () => encrypting("aes128").setAAD(bytes(1)), () => decrypting("aes128").setAuthTag(bytes(16)), () => decrypting("aes-128-gcm").setAuthTag(bytes(16)).setAuthTag(bytes(16)), () => [gcm()].map((cipher) => cipher.update("a") && cipher.setAAD(bytes(1)))], (work) => work()),
   () => [decrypting("aes-128-gcm")].map((cipher) => [cipher.setAAD(bytes(3)).update(seal("aes-128-gcm", "late tag")[0]), cipher.setAuthTag(seal("aes-128-gcm", "late tag")[1].toString("hex"), "hex").final()]),
   () => text(Readable.from(["é", "a".repeat(40)]).pipe(encrypting("aes-256-cbc")).pipe(decrypting("aes-256-cbc"))),
+  () => [encrypting("aes-128-ctr", { highWaterMark: 5 }).end().writableHighWaterMark, crypto.createHash("md5", { encoding: "hex" }).end("a").read()],
   () => text(decrypting("aes-128-cbc").end(bytes(16))),
   () => [gcm()].map((cipher) => [cipher.constructor.name, cipher instanceof crypto.Cipheriv, cipher instanceof crypto.Decipheriv, cipher.end("a") instanceof Transform, cipher.read()]),
 ]);

@@ -27,9 +27,9 @@ const privateOf = (keys, kind, name = KINDS[kind][1]) => subtle.importKey("pkcs8
 const publicOf = (keys, kind, name = KINDS[kind][1]) => subtle.importKey("spki", derOf(keys[name].publicKey), KINDS[kind][0], true, KINDS[kind][3]);
 const aes = (name, length = 16, usages = ["encrypt", "decrypt", "wrapKey", "unwrapKey"]) => subtle.importKey("raw", bytes(length), name, true, usages);
 const wrapper = () => aes("AES-KW", 24, ["wrapKey", "unwrapKey"]);
-// Node 20 and 22 name Ed25519 differently in `alg`.
-const printable = (exported) => (exported.kty ? { ...exported, ...(exported.kty === "OKP" && { alg: undefined }) } : hex(exported));
-const sorted = (value) => (typeof value === "string" ? value : Object.entries(value).sort());
+// Node 20 and 22 differ in the order of a JWK's members, in the `alg` of Ed25519, and in the error for a wrong format.
+const printable = (exported) => (exported.kty ? Object.entries({ ...exported, ...(exported.kty === "OKP" && { alg: undefined }) }).sort() : hex(exported));
+const isWrongFormat = ({ name }) => ["InvalidAccessError", "NotSupportedError"].includes(name);
 
 async function roundTrip(algorithm, length, data = bytes(40)) {
   const key = await aes(algorithm.name, length);
@@ -49,7 +49,7 @@ module.exports = probes([
   ({ upstream }) => all(["pkcs1", "pss", "ecdsa", "ed25519"], (kind) => exchange(upstream, "sign", "verify", kind)),
   ({ upstream }) => exchange(upstream, "encrypt", "decrypt"),
   (keys) => all(EVERY, async (kind) => [await privateOf(keys, kind), await publicOf(keys, kind)].map(describe)),
-  (keys) => all(EVERY, (kind) => all([privateOf, publicOf], (load) => all(["jwk", "spki", "pkcs8", "raw"], async (format) => sorted(printable(await subtle.exportKey(format, await load(keys, kind))))).then(JSON.stringify))),
+  (keys) => all(EVERY, (kind) => all([privateOf, publicOf], (load) => all(["jwk", "spki", "pkcs8", "raw"], async (format) => subtle.exportKey(format, await load(keys, kind)).then(printable, isWrongFormat)).then(JSON.stringify))),
   (keys) => all(EVERY, (kind) => all([privateOf, publicOf], async (load) => {
     const key = await load(keys, kind);
     return isDeepStrictEqual(await subtle.importKey("jwk", await subtle.exportKey("jwk", key), KINDS[kind][0], true, key.usages), key);
@@ -76,7 +76,7 @@ module.exports = probes([
   () => all([[2, 16], [1, 16], [12, 16], [128, 16], [0, 16], [129, 16], [64, 8]], ([length, size]) => roundTrip({ name: "AES-CTR", counter: bytes(size, 255), length })),
   () => all([["AES-GCM", 12, 5], ["AES-GCM", 12, 32], ["AES-CBC", 16, 16], ["AES-CBC", 16, 5], ["AES-CBC", 12, 16]], async ([name, iv, length]) => subtle.decrypt({ name, iv: bytes(iv) }, await aes(name), bytes(length))),
   () => all([aes("AES-CBC"), aes("AES-GCM", 16, ["decrypt"]), wrapper()], async (key) => subtle.encrypt({ name: "AES-GCM", iv: bytes(12) }, await key, bytes(1))),
-  () => all([wrapper(), aes("AES-CTR", 32), subtle.importKey("raw", bytes(4), { name: "HMAC", hash: "SHA-1" }, true, ["sign"])], async (key) => subtle.exportKey("jwk", await key)),
+  () => all([wrapper(), aes("AES-CTR", 32), subtle.importKey("raw", bytes(4), { name: "HMAC", hash: "SHA-1" }, true, ["sign"])], async (key) => printable(await subtle.exportKey("jwk", await key))),
   async () => hex(await subtle.wrapKey("raw", await aes("AES-GCM", 32), await wrapper(), "AES-KW")),
   (keys) => all([["jwk", "AES-KW", wrapper(), wrapper()], ["pkcs8", { name: "AES-GCM", iv: bytes(12) }, aes("AES-GCM"), aes("AES-GCM")], ["pkcs8", "RSA-OAEP", publicOf(keys, "oaep"), privateOf(keys, "oaep")], ["jwk", "AES-KW", wrapper(), aes("AES-KW", 16, ["unwrapKey"])], ["jwk", "AES-KW", wrapper(), aes("AES-KW", 24, ["wrapKey"])]], async ([format, algorithm, wrapping, unwrapping]) => {
     const wrapped = await subtle.wrapKey(format, await privateOf(keys, "ed25519"), await wrapping, algorithm);

@@ -6,7 +6,7 @@ const { coded, wrongValue } = require("../internal/errors.js");
 const { chunkOf, text } = require("./calls.js");
 const { findCipher, takesIvOf } = require("./cipher-names.js");
 const { secretOf } = require("./key-object.js");
-const inheritStreamLazily = require("./lazy-stream.js");
+const { inheritStreamLazily, streamOptions } = require("./lazy-stream.js");
 
 const host = require("../internal/native.js").group("ciphers");
 
@@ -59,6 +59,7 @@ class Cipher {
     this.#tagLengths = TAG_LENGTHS[info.mode];
     if (tagLength !== undefined && this.#tagLengths?.includes(tagLength) === false) throw invalidTag(tagLength);
     if (secret.length !== info.keyLength) throw coded(RangeError, "ERR_CRYPTO_INVALID_KEYLEN", "Invalid key length");
+    if (options) streamOptions.set(this, options);
     this.#isEncrypting = isEncrypting;
     // Only GCM takes a short tag that was not announced.
     this.#tagLength = tagLength ?? (info.mode === "gcm" ? undefined : FULL_TAG_BYTES);

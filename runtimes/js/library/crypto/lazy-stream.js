@@ -5,7 +5,12 @@ const inheritLazily = require("../internal/lazy-base.js");
 
 const MEMBERS = ["on", "once", "emit", "write", "end", "read", "pipe", "setEncoding", "removeListener", "prependListener", "destroy", "addListener", "off", "pause", "resume", "cork", "readable", "writable", "_readableState", "_writableState", Symbol.asyncIterator];
 
+/** The options of each object that was given any, for when it becomes a stream. @type {WeakMap<object, unknown>} */
+const streamOptions = new WeakMap();
+
 /** @param {Function} derived @param {"Transform" | "Writable"} base */
-module.exports = function inheritStreamLazily(derived, base) {
-  inheritLazily(derived, () => require("../node/stream.js")[base], MEMBERS, (instance, Base) => Base.call(instance));
-};
+function inheritStreamLazily(derived, base) {
+  inheritLazily(derived, () => require("../node/stream.js")[base], MEMBERS, (instance, Base) => Base.call(instance, streamOptions.get(instance)));
+}
+
+module.exports = { inheritStreamLazily, streamOptions };

@@ -6,7 +6,7 @@ const { coded, wrongValue } = require("../internal/errors.js");
 const native = require("../internal/native.js");
 const { chunkOf, failingAs, report, text } = require("./calls.js");
 const { readKey } = require("./key-input.js");
-const inheritStreamLazily = require("./lazy-stream.js");
+const { inheritStreamLazily, streamOptions } = require("./lazy-stream.js");
 
 const [host, hashes] = [native.group("keys"), native.group("crypto")];
 
@@ -85,8 +85,9 @@ class Message {
   /** @type {import("../internal/native.js").Hasher | undefined} */
   #hasher;
 
-  /** @param {unknown} algorithm */
-  constructor(algorithm) {
+  /** @param {unknown} algorithm @param {unknown} [options] */
+  constructor(algorithm, options) {
+    if (options) streamOptions.set(this, options);
     this.#hash = hashOf(algorithm);
     this.#hasher = hashes.hasher(this.#hash, undefined);
   }
@@ -139,8 +140,8 @@ class Verify extends Message {
 module.exports = {
   Sign,
   Verify,
-  createSign: (/** @type {unknown} */ algorithm) => new Sign(algorithm),
-  createVerify: (/** @type {unknown} */ algorithm) => new Verify(algorithm),
+  createSign: (/** @type {[unknown, unknown?]} */ ...values) => new Sign(...values),
+  createVerify: (/** @type {[unknown, unknown?]} */ ...values) => new Verify(...values),
   sign,
   verify,
 };

@@ -3,7 +3,7 @@
 
 const deferred = require("../crypto/deferred.js");
 const { KeyObject, secretOf, toKeyObject } = require("../crypto/key-object.js");
-const inheritStreamLazily = require("../crypto/lazy-stream.js");
+const { inheritStreamLazily, streamOptions } = require("../crypto/lazy-stream.js");
 const { toBuffer, toBytes, view } = require("../internal/bytes.js");
 const { coded, integer, outOfRange, wrongType, wrongValue } = require("../internal/errors.js");
 const web = require("../web/crypto.js");
@@ -23,8 +23,9 @@ class Hash {
   /** A stream's sum, which `digest` may still ask for. @type {Uint8Array | undefined} */
   #streamed;
 
-  /** @param {import("../internal/native.js").Hasher} hasher */
-  constructor(hasher) {
+  /** @param {import("../internal/native.js").Hasher} hasher @param {unknown} [options] */
+  constructor(hasher, options) {
+    if (options) streamOptions.set(this, options);
     this.#hasher = hasher;
   }
 
@@ -40,9 +41,10 @@ class Hash {
     return this;
   }
 
-  /** @param {string} [encoding] */
+  /** @param {string} [encoding] @returns {any} */
   digest(encoding) {
-    const sum = this.#streamed ?? this.#unfinished("sum", "");
+    // Node refuses a hash's second digest, but gives an empty one for an HMAC.
+    const sum = this.#streamed ?? (!this.#hasher && this instanceof Hmac ? new Uint8Array() : this.#unfinished("sum", ""));
     this.#hasher = this.#streamed = undefined;
     return toBuffer(sum, known(encoding));
   }
@@ -59,8 +61,9 @@ class Hash {
     done(null, toBuffer(this.#streamed.slice()));
   }
 
-  copy() {
-    return new Hash(this.#unfinished("copy", ""));
+  /** @param {unknown} [options] */
+  copy(options) {
+    return new Hash(this.#unfinished("copy", ""), options);
   }
 }
 
@@ -151,7 +154,7 @@ function createHash(algorithm, options) {
   if (options?.outputLength !== undefined && options.outputLength !== hasher("sum", "").length) {
     throw coded(Error, "ERR_OSSL_EVP_NOT_XOF_OR_INVALID_LENGTH", `The output of ${algorithm} has a fixed length`);
   }
-  return new Hash(hasher);
+  return new Hash(hasher, options);
 }
 
 const generation = deferred(() => require("../crypto/key-generation.js"), ["generateKeyPair", "generateKeyPairSync", "getCurves"]);
@@ -171,7 +174,7 @@ module.exports = {
   KeyObject,
   createHash,
   /** @type {(algorithm: string, key: unknown, options?: { encoding?: string }) => Hash} */
-  createHmac: (algorithm, key, options) => new Hmac(primitives.hasher(hashName(algorithm), secretOf(key, options?.encoding))),
+  createHmac: (algorithm, key, options) => new Hmac(primitives.hasher(hashName(algorithm), secretOf(key, options?.encoding)), options),
   /** @type {(key: unknown, encoding?: string) => object} */
   createSecretKey: (key, encoding) => toKeyObject(toBytes(key, encoding, "key").slice()),
   generateKey: withCallback(generateKeySync),

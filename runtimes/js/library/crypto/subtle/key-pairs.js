@@ -36,8 +36,8 @@ function generate(algorithm, extractable, usages) {
   /** @param {string} type */
   const usagesFor = (type) => allowedUsages(name, type)?.filter((usage) => usages.includes(usage)) ?? [];
   return {
-    publicKey: toCryptoKey(key.publicHalf, describe(key, algorithm), true, usagesFor("public")),
     privateKey: toCryptoKey(key, describe(key, algorithm), extractable, usagesFor("private")),
+    publicKey: toCryptoKey(key.publicHalf, describe(key, algorithm), true, usagesFor("public")),
   };
 }
 

@@ -50,10 +50,10 @@ function exportKey(keyFormat, key) {
   const [format, { material, type, algorithm, extractable, usages }] = [formatOf(keyFormat), stateOf(key)];
   if (!extractable) throw refusal("InvalidAccessError", "key is not extractable");
   const written = familyOf(algorithm).write(format, material);
-  if (!written) throw refusal("InvalidAccessError", `Unable to export a ${type} ${algorithm.name} key in the format ${format}`);
+  if (!written) throw refusal("NotSupportedError", `Unable to export a ${type} ${algorithm.name} key in the format ${format}`);
   if (format !== "jwk") return written;
   const alg = require("./jwk-limits.js").algOf(algorithm);
-  return { key_ops: [...usages], ext: true, ...written, ...(alg && { alg }) };
+  return { key_ops: [...usages], ext: true, ...(alg && { alg }), ...written };
 }
 
 module.exports = { exportKey, fromMaterial, generateKey, importKey };
