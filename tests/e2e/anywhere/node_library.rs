@@ -94,6 +94,53 @@ fn what_is_not_supported_says_so_when_it_is_used() {
 }
 
 #[test]
+fn cryptography_that_is_lacking_says_what_to_use() {
+    let t = Tenant::new();
+    let source = "import * as c from 'node:crypto';
+      const { privateKey } = c.generateKeyPairSync('rsa', { modulusLength: 1024 });
+      const ed448 = `-----BEGIN PUBLIC KEY-----\\n${btoa('\\x30\\x43\\x30\\x05\\x06\\x03\\x2b\\x65\\x71\\x03\\x3a'.padEnd(69, '\\0'))}\\n-----END PUBLIC KEY-----\\n`;
+      const uses = [
+        () => c.privateDecrypt({ key: privateKey, padding: c.constants.RSA_PKCS1_PADDING }, Buffer.alloc(128)),
+        () => c.verify(null, Buffer.alloc(1), c.createPublicKey(ed448), Buffer.alloc(114)),
+        () => c.createPrivateKey(privateKey.export({ type: 'pkcs8', format: 'pem' }).replaceAll('\\n', '\\\\n')),
+        () => c.generateKeyPairSync('dsa', { modulusLength: 1024 }),
+        () => c.createCipheriv('aes-128-ocb', Buffer.alloc(16), Buffer.alloc(12)),
+        () => c.createDiffieHellman(512),
+      ];
+      export default () => ({ status: 200, body: uses.map((use) => { try { use() } catch (error) { return error.message } }) });";
+    t.deploy("f", source, "");
+    let messages = t.get("/f").json();
+    let expected = [
+        "use OAEP",
+        "This ed448 key is not supported",
+        "in place of line breaks; replace them",
+        "use rsa, ec, ed25519 or x25519",
+        "AES in the modes GCM",
+        "use createECDH",
+    ];
+    for (index, part) in expected.into_iter().enumerate() {
+        assert_contains(messages[index].as_str().unwrap(), part);
+    }
+}
+
+#[test]
+fn keys_that_were_made_during_loading_work_from_the_snapshot() {
+    let t = Tenant::new();
+    let source = "import { createCipheriv, generateKeyPairSync, sign, verify } from 'node:crypto';
+      const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+      const data = createCipheriv('aes-128-cbc', Buffer.alloc(16), Buffer.alloc(16)).final();
+      export default () => {
+        const signature = sign('sha256', data, privateKey);
+        const isValid = verify('sha256', data, publicKey, signature);
+        return { status: isValid ? 200 : 500, body: { key: publicKey.export({ format: 'jwk' }), signature } };
+      };";
+    t.deploy("f", source, "--onceonly");
+    let [first, second] = [t.get("/f"), t.get("/f")].map(|answer| answer.json());
+    assert_eq!(first["key"], second["key"]);
+    assert_ne!(first["signature"], second["signature"]);
+}
+
+#[test]
 fn what_packages_test_for_is_absent_but_can_be_imported() {
     let t = Tenant::new();
     let source = "import zlib, { createBrotliCompress } from 'node:zlib';
