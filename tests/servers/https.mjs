@@ -3,7 +3,7 @@
 
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createSecureServer } from "node:http2";
+import { constants, createSecureServer } from "node:http2";
 import { text } from "node:stream/consumers";
 
 import { WebSocketServer } from "ws";
@@ -17,6 +17,7 @@ let accepted = 0;
 async function answer(request, response) {
   const { socket, method, url, httpVersion: protocol } = request;
   if (url.startsWith("/bytes/")) return response.end(Buffer.alloc(Number(url.slice("/bytes/".length)), "0123456789"));
+  if (url === "/only-http1" && request.stream) return request.stream.on("error", () => {}).close(constants.NGHTTP2_HTTP_1_1_REQUIRED);
   const echo = {
     protocol,
     connection: connections.get(portsOf(socket)),

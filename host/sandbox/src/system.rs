@@ -5,9 +5,13 @@ use std::{
     fs::File,
     io,
     os::{fd::AsRawFd, unix::fs::FileExt},
+    time::Duration,
 };
 
-use rustix::process::{Resource, Rlimit, getrlimit, nice, setrlimit};
+use rustix::{
+    process::{Resource, Rlimit, getrlimit, nice, setrlimit},
+    time::{ClockId, clock_gettime},
+};
 
 /// Builds and compiles get the CPU that requests leave over.
 const BACKGROUND_NICENESS: i32 = 10;

@@ -3,7 +3,7 @@
 use std::{
     fs,
     io::{BufRead, BufReader, Read, Write},
-    net::{TcpListener, TcpStream},
+    net::{Shutdown, TcpListener, TcpStream},
     process::Command,
     sync::{Arc, Mutex},
     thread,
@@ -71,6 +71,11 @@ impl Keeper {
             // As when the idle timeout comes just as a request does.
             stream.peek(&mut [0]).ok()?;
         }
+        if request.ends_with("/close") {
+            // A request that is already on its way comes after the closing.
+            stream.shutdown(Shutdown::Write).ok()?;
+            stream.peek(&mut [0]).ok()?;
+        }
         (!request.contains("/close")).then_some(())
     }
 
@@ -112,16 +117,17 @@ fn a_connection_that_the_peer_closed_fails_no_request_and_repeats_none() {
     let (t, keeper) = (Tenant::new(), Keeper::start());
     t.deploy("f", FETCHER, &format!("--allow-host {}", keeper.authority));
     let mut expected = Vec::new();
-    for path in ["/close", "/close-at-next"] {
-        for (method, body) in [("GET", ""), ("POST", "data")] {
-            let answers = ask(&t, "/f", vec![keeper.request(method, path); 20]);
-            assert!(!answers.contains(&"failed".into()), "{method} {path}: {}", t.run("fn log --name f"));
-            expected.extend(vec![format!("{method} {path} {body}"); 20]);
-        }
+    for (method, path, body) in [("GET", "/close", ""), ("POST", "/close", "data"), ("GET", "/close-at-next", "")] {
+        let (request, plain) = (keeper.request(method, path), keeper.request("GET", "/"));
+        let answers = ask(&t, "/f", [vec![request; 20], vec![plain]].concat());
+        assert!(!answers.contains(&"failed".into()), "{method} {path}: {}", t.run("fn log --name f"));
+        expected.extend([vec![format!("{method} {path} {body}"); 20], vec!["GET / ".into()]].concat());
     }
-    // The server may have acted on this one, so it must not come twice.
-    assert_eq!(ask(&t, "/f", [keeper.request("GET", "/"), keeper.request("POST", "/crash")])[1], "failed");
-    expected.extend(["GET / ".into(), "POST /crash data".into()]);
+    // After a reset, or a closing that follows the request, the server may have acted.
+    for (first, second) in [("/close-at-next", "/"), ("/", "/crash")] {
+        assert_eq!(ask(&t, "/f", [keeper.request("GET", first), keeper.request("POST", second)])[1], "failed");
+    }
+    expected.extend(["GET /close-at-next ", "GET / ", "POST /crash data"].map(String::from));
     assert_eq!(keeper.seen.lock().unwrap().requests, expected);
 }
 
@@ -135,7 +141,7 @@ fn http2_is_used_where_it_is_offered_and_trust_settings_share_no_connection() {
         });
         const body = [], unverified = { rejectUnauthorized: false };
         for (const options of [{ ca }, { ca, cert, key }, unverified, {}, unverified, { ca, path: '/hang-up' }, { ca }]) body.push(await get(options));
-        return { status: 200, body: [...body, await Promise.all(Array.from({ length: 20 }, () => get({ ca })))] };
+        return { status: 200, body: [...body, await Promise.all(Array.from({ length: 20 }, () => get({ ca }))), await get({ ca, path: '/only-http1' })] };
       }";
     t.deploy("f", source, &backends.grants());
     let answers = t.post("/f", "application/json", backends.settings().to_string()).json();
@@ -147,6 +153,7 @@ fn http2_is_used_where_it_is_offered_and_trust_settings_share_no_connection() {
     }
     assert_eq!(answers[3], "SELF_SIGNED_CERT_IN_CHAIN");
     assert_eq!(answers[7].as_array().unwrap().iter().map(seen).collect::<Vec<_>>(), vec![seen(&answers[6]); 20]);
+    assert_eq!(answers[8]["protocol"], "1.1", "{answers}");
     assert_eq!(t.run("fn log --name f").matches("TLS verification is off for localhost").count(), 1);
 }
 

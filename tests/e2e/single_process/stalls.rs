@@ -2,9 +2,7 @@
 
 use std::{fs, process::Command, time::Duration};
 
-use crate::support::{
-    FILES, Gate, HELLO, Minio, Outcome, Server, SmallDisk, Tenant, assert_contains, at_once, eventually, request,
-};
+use crate::support::{FILES, Gate, HELLO, Minio, Outcome, Server, SmallDisk, Tenant, at_once, eventually, request};
 
 /// Opening a named pipe that has no writer blocks, as any call on a dead network file system does.
 #[test]

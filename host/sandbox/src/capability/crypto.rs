@@ -39,6 +39,9 @@ const QUICK_MESSAGE_BYTES: usize = 256 << 10;
 const QUICK_PRIVATE_RSA_BITS: u32 = 2048;
 const QUICK_PUBLIC_RSA_BITS: u32 = 4096;
 
+/// Parts may all be the same bytes in the guest, so its own memory limit does not bound the copy that waits for a thread.
+const MAX_PARTS_BYTES: usize = 32 << 10;
+
 /// The outer error ends the guest, and the inner one is the guest's to handle.
 type Answer<T> = wasmtime::Result<Result<T, wit::Error>>;
 
@@ -129,7 +132,13 @@ impl wit::Host for View<'_, Crypto> {
     }
 
     async fn key_from_parts(&mut self, wit::KeyParts { algorithm, fields }: wit::KeyParts) -> Answer<wit::Key> {
-        let is_slow = fields.iter().map(|(_, value)| 1 + value.len()).sum::<usize>() > QUICK_KEY_BYTES;
+        let bytes = algorithm.len()
+            + fields.iter().map(|field| size_of_val(field) + field.0.len() + field.1.len()).sum::<usize>();
+        if bytes > MAX_PARTS_BYTES {
+            let message = "the key's parts are over the limit of 32 KiB".into();
+            return Ok(Err(wit::Error { kind: wit::ErrorKind::InvalidKey, message }));
+        }
+        let is_slow = bytes > QUICK_KEY_BYTES;
         let build =
             move || wit::Key::of(&crypto::from_parts(&crypto::Parts { algorithm: algorithm.parse()?, fields })?);
         self.run(is_slow, build).await
@@ -149,7 +158,7 @@ impl wit::Host for View<'_, Crypto> {
             wit::Key::of(&crypto::generate(algorithm.parse()?, bits, exponent, proceed)?)
         };
         let key = match is_slow {
-            true => self.core.slow_work.run(|pace| generate(&mut || pace.proceed())).await?,
+            true => self.core.slow_work.run(move |pace| generate(&mut || pace.proceed())).await?,
             false => generate(&mut || true),
         };
         Ok(key.map_err(Into::into))

@@ -10,6 +10,8 @@ pub(super) enum Reach {
     Unread,
     /// The connection ended, and the server may have acted.
     Unknown,
+    /// The server did not act, and takes this request only over HTTP/1.
+    NeedsHttp1,
     /// The fault is not the connection's, so another would do no better.
     Final,
 }
@@ -29,6 +31,11 @@ impl From<Failure> for Unanswered {
     fn from(failure: Failure) -> Self {
         Self { reach: Reach::Final, failure }
     }
+}
+
+pub(super) fn is_reset(error: &hyper::Error) -> bool {
+    let cause = error.source().and_then(|source| source.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::ConnectionReset)
 }
 
 pub(super) fn is_connection_lost(error: &hyper::Error) -> bool {

@@ -2,11 +2,15 @@
 
 use std::{future::poll_fn, sync::Arc, time::Duration};
 
-use http::{Request, Uri};
+use http::{HeaderMap, Request, Uri};
 use http_body_util::BodyExt;
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
-use tokio::{io::Interest, sync::oneshot, time::timeout};
+use tokio::{
+    io::Interest,
+    sync::oneshot,
+    time::{Instant, timeout},
+};
 use wasmtime_wasi::runtime::{AbortOnDropJoinHandle, spawn};
 use wasmtime_wasi_http::{Error, WasiBody};
 
@@ -16,7 +20,7 @@ use super::{
         fields::Exchange,
         proxy::{self, Proxy},
     },
-    attempt::{Reach, Unanswered, is_connection_lost},
+    attempt::{Reach, Unanswered, is_connection_lost, is_reset},
     pool::{Connection, ConnectionPool, Key},
 };
 use crate::limits::Charge;
@@ -34,7 +38,16 @@ pub(super) struct Http1 {
     forwarder: Option<Proxy>,
     /// How soon a peer that has closed the connection answers a request with a reset.
     reset_time: Duration,
+    /// Shortly before the peer has said that it will close the connection.
+    expires: Option<Instant>,
     _charge: Charge,
+}
+
+/// Reads a header such as `Keep-Alive: timeout=5, max=100`.
+fn idle_limit(headers: &HeaderMap) -> Option<Duration> {
+    let mut parameters = headers.get("keep-alive")?.to_str().ok()?.split(',');
+    let seconds: u16 = parameters.find_map(|parameter| parameter.trim().strip_prefix("timeout="))?.parse().ok()?;
+    Some(Duration::from_secs(seconds.into()))
 }
 
 impl Http1 {
@@ -57,11 +70,11 @@ impl Http1 {
             }
             socket.peer_addr().is_err()
         });
-        Ok(Self { sender, driver, forwarder, reset_time, _charge: charge })
+        Ok(Self { sender, driver, forwarder, reset_time, expires: None, _charge: charge })
     }
 
     pub fn is_open(&self) -> bool {
-        !self.sender.is_closed()
+        !self.sender.is_closed() && self.expires.is_none_or(|expires| Instant::now() < expires)
     }
 
     /// Once the exchange is over, the connection goes to the pool.
@@ -78,15 +91,16 @@ impl Http1 {
                     request.uri().path_and_query().cloned().map_or_else(|| Uri::from_static("/"), Uri::from)
             }
         }
-        let (is_idempotent, sent) = (request.method().is_idempotent(), tokio::time::Instant::now());
+        let (is_idempotent, sent) = (request.method().is_idempotent(), Instant::now());
         let response = match self.sender.try_send_request(request).await {
             Ok(response) => response,
             Err(error) => {
                 let reach = match error.message() {
                     Some(_) => Reach::Unread,
                     None if !is_connection_lost(error.error()) => Reach::Final,
-                    // A system resets a connection that is closed with input unread, and one that gets more afterwards.
-                    None if !is_idempotent && sent.elapsed() < self.reset_time && self.driver.await => Reach::Unread,
+                    // A peer that closed and only then reset got the request too late. A reset alone proves nothing.
+                    None if is_idempotent || is_reset(error.error()) => Reach::Unknown,
+                    None if sent.elapsed() < self.reset_time && self.driver.await => Reach::Unread,
                     None => Reach::Unknown,
                 };
                 return Err(Unanswered::new(reach, error.into_error()));
@@ -95,6 +109,8 @@ impl Http1 {
         if self.forwarder.is_some() {
             proxy::check_forwarded(&response)?;
         }
+        self.expires =
+            idle_limit(response.headers()).map(|limit| Instant::now() + limit.saturating_sub(GRACE).max(limit / 2));
         let (mut in_use, guest) = oneshot::channel::<()>();
         tokio::spawn(async move {
             let left = async {

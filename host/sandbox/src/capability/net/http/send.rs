@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures::TryFutureExt;
 use http::{Method, Request, header::CONTENT_LENGTH, request::Parts, uri::Scheme};
 use http_body_util::{BodyExt, Empty};
 use scission_model::AllowedHost;
@@ -26,6 +25,7 @@ use super::{
 use crate::limits::Charge;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_ATTEMPTS: u32 = 3;
 
 impl Connection {
     async fn send(
@@ -68,42 +68,52 @@ impl Egress {
         options: RequestOptions,
     ) -> Result<Exchange, Error> {
         let (head, mut body) = request.into_parts();
-        let key = self.key_of(&head)?;
+        let mut key = self.key_of(&head)?;
         let length = head.headers.get(CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse::<u64>().ok());
         // HTTP/1 sends no body for these, and some servers refuse even an empty one over HTTP/2.
         if length == Some(0) || (length.is_none() && [Method::GET, Method::HEAD].contains(&head.method)) {
             body = Empty::new().map_err(|never| match never {}).boxed_unsync();
         }
-        let attempt = |connection: Connection, body| {
-            let answering = connection.send(Request::from_parts(head.clone(), body), pool, &key);
-            timeout(options.first_byte_timeout.unwrap_or(Duration::MAX), answering)
-                .map_err(|_| Error::ConnectionReadTimeout)
-        };
-        let finish = |answered: Result<Exchange, Unanswered>| match answered {
-            Ok((response, completion)) => Ok((without_host(response), completion)),
-            Err(Unanswered { failure, .. }) => Err(self.report(&key.host, failure)),
-        };
-
+        let (replay, mut attempts) = (Replay::new(body, pool.budget.clone()), 0);
+        let mut body = replay.attempt().ok_or(Error::ConnectionTerminated)?;
         // HTTP/1 closes without warning, so a body that is too long to send twice gets a new connection.
-        if let Some(kept) = pool.take(&key, length.is_none_or(|length| length <= MAX_REPLAY_BYTES)) {
-            let replay = Replay::new(body, pool.budget.clone());
-            let answered = attempt(kept, replay.attempt().ok_or(Error::ConnectionTerminated)?).await?;
-            let may_repeat = answered.as_ref().err().is_some_and(|Unanswered { reach, .. }| {
-                *reach == Reach::Unread || (*reach == Reach::Unknown && head.method.is_idempotent())
-            });
-            match may_repeat.then(|| replay.attempt()).flatten() {
-                Some(again) => body = again,
-                None => return finish(answered),
-            }
+        let mut kept = pool.take(&key, length.is_none_or(|length| length <= MAX_REPLAY_BYTES));
+        loop {
+            let was_kept = kept.is_some();
+            let connection = match kept.take() {
+                Some(kept) => kept,
+                None => self.connect_in_time(allowed, pool, &head, &key, options.connect_timeout).await?,
+            };
+            let is_http2 = matches!(connection, Connection::Http2(_));
+            let answering = connection.send(Request::from_parts(head.clone(), body), pool, &key);
+            let answered = timeout(options.first_byte_timeout.unwrap_or(Duration::MAX), answering).await;
+            let Unanswered { reach, failure } = match answered.map_err(|_| Error::ConnectionReadTimeout)? {
+                Ok((response, completion)) => return Ok((without_host(response), completion)),
+                Err(unanswered) => unanswered,
+            };
+            let may_repeat = match reach {
+                Reach::Unread => was_kept || is_http2,
+                Reach::Unknown => was_kept && head.method.is_idempotent(),
+                Reach::NeedsHttp1 => std::mem::take(&mut key.may_use_http2),
+                Reach::Final => false,
+            };
+            attempts += 1;
+            let again = (may_repeat && attempts < MAX_ATTEMPTS).then(|| replay.attempt()).flatten();
+            body = again.ok_or_else(|| self.report(&key.host, failure))?;
         }
-        let limit = options.connect_timeout.unwrap_or(CONNECT_TIMEOUT);
-        let connection = timeout(limit, self.connect(allowed, pool, &head, &key)).await.map_err(|_| {
-            self.report(
-                &key.host,
-                Failure::new(format!("no connection was made in {limit:?}"), Error::ConnectionTimeout),
-            )
-        })??;
-        finish(attempt(connection, body).await?)
+    }
+
+    async fn connect_in_time(
+        &self,
+        allowed: &[AllowedHost],
+        pool: &Arc<ConnectionPool>,
+        head: &Parts,
+        key: &Key,
+        limit: Option<Duration>,
+    ) -> Result<Connection, Error> {
+        let limit = limit.unwrap_or(CONNECT_TIMEOUT);
+        let late = || Failure::new(format!("no connection was made in {limit:?}"), Error::ConnectionTimeout);
+        timeout(limit, self.connect(allowed, pool, head, key)).await.map_err(|_| self.report(&key.host, late()))?
     }
 
     async fn connect(
@@ -115,11 +125,13 @@ impl Egress {
     ) -> Result<Connection, Error> {
         let path = self.find_path(allowed, head, &key.host, key.port).await?;
         let opening = async {
-            let (charge, began) = (Charge::to_budget(&pool.budget, CONNECTION_BYTES)?, Instant::now());
+            // A connection keeps its trust settings after the instance that chose them has gone.
+            let trust = self.trust();
+            let bytes = CONNECTION_BYTES + key.tls.as_ref().map_or(0, |_| trust.bytes as u64);
+            let (charge, began) = (Charge::to_budget(&pool.budget, bytes)?, Instant::now());
             let (mut stream, forwarder) = path.open().await?;
             let connect_time = began.elapsed();
             if let Some((_, name)) = &key.tls {
-                let trust = self.trust();
                 if trust.is_unverified() {
                     self.report_unverified(name);
                 }

@@ -189,4 +189,9 @@ impl OutputStream for Sender {
     fn flush(&mut self) -> StreamResult<()> {
         self.check_write().map(drop)
     }
+
+    /// The guest takes what it has written for sent.
+    async fn cancel(&mut self) {
+        self.finish_flushing().await;
+    }
 }

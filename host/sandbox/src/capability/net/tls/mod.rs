@@ -71,13 +71,12 @@ impl wit::Host for View<'_, Net> {
 
 impl wit::HostConfig for View<'_, Net> {
     fn create(&mut self, settings: wit::Settings) -> Outcome<Resource<HeldConfig>> {
-        let own = settings.identity.as_ref().map_or(0, |identity| identity.certificates.len());
-        let bytes = CONFIG_BYTES + settings.roots.len() + own;
-        let trust = match Trust::new(settings) {
+        let trust: Arc<Trust> = match Trust::new(settings) {
             Ok(trust) => trust.into(),
             Err(fault) => return Ok(Err(fault)),
         };
-        Ok(Ok(self.core.table.push(HeldConfig { trust, _charge: self.core.limiter.hold(bytes)?.into() })?))
+        let charge = self.core.limiter.hold(CONFIG_BYTES + trust.bytes)?;
+        Ok(Ok(self.core.table.push(HeldConfig { trust, _charge: charge.into() })?))
     }
 
     fn drop(&mut self, config: Resource<HeldConfig>) -> wasmtime::Result<()> {

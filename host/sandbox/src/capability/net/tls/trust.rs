@@ -22,8 +22,8 @@ use super::{
 
 const MAX_PEM_BYTES: usize = 4 * MIB as usize;
 const MAX_PINS: usize = 256;
-/// Far more than share a name in any real set. Each is parsed for a handshake.
-const MAX_CANDIDATE_ROOTS: usize = 64;
+/// Of the roots that are parsed for one handshake. Far fewer share a name in any real set.
+const MAX_CANDIDATE_BYTES: usize = 64 << 10;
 /// Of a key in DER, a server's name, or the protocols for ALPN.
 const MAX_FIELD_BYTES: usize = 8 << 10;
 
@@ -35,6 +35,7 @@ static SYSTEM_ROOTS: LazyLock<Vec<Root>> =
 static SYSTEM: LazyLock<Arc<Trust>> = LazyLock::new(|| {
     Arc::new(Trust {
         id: [0; SHA256_OUTPUT_LEN],
+        bytes: 0,
         has_system_roots: true,
         roots: Vec::new(),
         verification: Verification::ChainAndName,
@@ -59,6 +60,8 @@ impl Root {
 pub(in crate::capability::net) struct Trust {
     /// The digest of the settings. Connections are shared only where it is the same.
     pub id: [u8; SHA256_OUTPUT_LEN],
+    /// About how much memory its own certificates take.
+    pub bytes: usize,
     has_system_roots: bool,
     roots: Vec<Root>,
     pub(super) verification: Verification,
@@ -99,6 +102,7 @@ impl Trust {
                 .collect(),
             identity: settings.identity.as_ref().map(certified_key).transpose()?.map(Arc::new),
             id: id_of(&settings),
+            bytes: settings.roots.len() + settings.identity.as_ref().map_or(0, |identity| identity.certificates.len()),
             has_system_roots: settings.system_roots,
             verification: settings.verification,
             pins: settings.pins,
@@ -116,7 +120,10 @@ impl Trust {
         (self.roots.iter().chain(system))
             .filter(move |root| names.iter().any(|name| name.ends_with(&root.subject)))
             .map(|root| root.der.as_ref())
-            .take(MAX_CANDIDATE_ROOTS)
+            .scan(0, |bytes, der| {
+                *bytes += der.len();
+                (*bytes <= MAX_CANDIDATE_BYTES).then_some(der)
+            })
     }
 
     pub(super) fn allows_by_pin(&self, certificate: &[u8]) -> bool {
@@ -170,7 +177,7 @@ fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, 
 
 fn certified_key(identity: &Identity) -> Result<CertifiedKey, Fault> {
     let chain = certificates(&identity.certificates, "the client's certificates")?;
-    let own = chain.first().and_then(|own| Chain::parse(own, &chain[1..]).ok());
+    let own = chain.first().and_then(|own| Chain::parse(own, &chain[..0]).ok());
     let own = own.ok_or_else(|| Fault::invalid("the client's certificate is missing or malformed; give it as PEM"))?;
     let key = Some(&identity.private_key).filter(|der| der.len() <= MAX_FIELD_BYTES);
     let key = key.and_then(|der| PROVIDER.key_provider.load_private_key(PrivateKeyDer::Pkcs8(der.clone().into())).ok());
