@@ -3,7 +3,7 @@
 use rquickjs::{Ctx, Object, Result, convert::List};
 use scission_runtime_sdk::crypto::{self as host, Key};
 
-use super::failure::OrThrow;
+use super::{failure::OrThrow, values::Js};
 use crate::values::Bytes;
 
 /// See `Certificate` in `library/internal/native.d.ts`.
@@ -26,7 +26,7 @@ pub fn parse<'js>(ctx: Ctx<'js>, Bytes(data): Bytes) -> Result<Object<'js>> {
     Ok(certificate)
 }
 
-pub fn is_signed_by(ctx: Ctx<'_>, Bytes(der): Bytes, key: Key) -> Result<bool> {
+pub fn is_signed_by(ctx: Ctx<'_>, Bytes(der): Bytes, Js(key): Js<Key>) -> Result<bool> {
     host::is_signed_by(&der, &key).or_throw(&ctx)
 }
 

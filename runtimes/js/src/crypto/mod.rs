@@ -5,3 +5,4 @@ pub mod ciphers;
 mod failure;
 pub mod hashes;
 pub mod keys;
+mod values;
