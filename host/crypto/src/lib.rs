@@ -21,6 +21,8 @@ mod key_wrap;
 mod pem;
 mod rsa;
 mod signature;
+#[cfg(test)]
+mod tests;
 
 pub use agreement::agree;
 pub use algorithm::Algorithm;
