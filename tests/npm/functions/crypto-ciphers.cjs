@@ -34,10 +34,11 @@ module.exports = probes([
     const sealed = cipher.update("é€", "utf8", encoding) + cipher.update("😀", undefined, encoding) + cipher.final(encoding);
     return [sealed, ...Array.from(Buffer.from(sealed, encoding), (byte) => decipher.update(Buffer.of(byte), null, "utf8")), decipher.final("utf-8")];
   }),
-  () => all([["none", 16, 16], ["aes-128-cbc", 15, 16], ["aes-128-cbc", 16, 12], ["aes-128-ecb", 16, 16], ["aes-128-gcm", 16, 0], ["aes-128-gcm", 16, 1], ["AES-128-GCM", 16, 60], ["chacha20-poly1305", 32, 13], ["chacha20-poly1305", 32, 8], ["aes128-wrap", 16, 4], [5, 16, 16]], ([name, key, iv]) => run(crypto.createCipheriv(name, bytes(key), bytes(iv)), bytes(4))),
-  () => all([["aes-128-ecb", bytes(16), null], ["aes-128-cbc", bytes(16), null], ["aes-128-cbc", bytes(16)], ["aes-128-cbc", crypto.createSecretKey(bytes(16)), "sixteen letters."], ["aes-128-cbc", "00".repeat(16), bytes(16), { encoding: "hex" }], ["aes-128-cbc", 5, bytes(16)]], (values) => run(crypto.createCipheriv(...values), "a")),
+  // These two come first, because Node would report the error that a wrong key's length leaves in OpenSSL's queue.
   () => all([16, 5], (length) => all([encrypting, decrypting], (create) => run(create("aes-128-cbc").setAutoPadding(false), bytes(length)))),
   () => all([0, 5, 16], (length) => run(decrypting("aes-128-cbc"), bytes(length))),
+  () => all([["none", 16, 16], ["aes-128-cbc", 15, 16], ["aes-128-cbc", 16, 12], ["aes-128-ecb", 16, 16], ["aes-128-gcm", 16, 0], ["aes-128-gcm", 16, 1], ["AES-128-GCM", 16, 60], ["chacha20-poly1305", 32, 13], ["chacha20-poly1305", 32, 8], ["aes128-wrap", 16, 4], [5, 16, 16]], ([name, key, iv]) => run(crypto.createCipheriv(name, bytes(key), bytes(iv)), bytes(4))),
+  () => all([["aes-128-ecb", bytes(16), null], ["aes-128-cbc", bytes(16), null], ["aes-128-cbc", bytes(16)], ["aes-128-cbc", crypto.createSecretKey(bytes(16)), "sixteen letters."], ["aes-128-cbc", "00".repeat(16), bytes(16), { encoding: "hex" }], ["aes-128-cbc", 5, bytes(16)]], (values) => run(crypto.createCipheriv(...values), "a")),
   () => all([["aes-128-gcm", 4], ["aes-128-gcm", 12], ["aes-128-gcm", 5], ["aes-128-gcm", -1], ["chacha20-poly1305", 8], ["chacha20-poly1305", 17]], ([name, authTagLength]) => [seal(name, "a", { authTagLength })].map((sealed) => [sealed, open(name, sealed, { authTagLength })])),
   () => all(["aes-128-gcm", "chacha20-poly1305"], (name) => all([bytes(16), bytes(3), bytes(17), seal(name, "a")[1].subarray(0, 12)], (tag) => open(name, [seal(name, "a")[0], tag]))),
   () => all([() => open("aes-128-gcm", seal("aes-128-gcm", "a"), { authTagLength: 12 }), () => run(decrypting("aes-128-gcm"), "a"), () => open("aes128-wrap", [bytes(24)]), () => seal("aes128-wrap", bytes(9))], (work) => work()),

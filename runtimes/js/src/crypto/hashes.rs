@@ -57,14 +57,16 @@ const fn algorithm<D: Digest + Update + FixedOutput + BlockSizeUser + Clone + Sy
     }
 }
 
-static ALGORITHMS: [Algorithm; 10] = [
+static ALGORITHMS: [Algorithm; 12] = [
     algorithm::<md5::Md5>("md5"),
     algorithm::<sha1::Sha1>("sha1"),
     algorithm::<sha2::Sha224>("sha224"),
     algorithm::<sha2::Sha256>("sha256"),
     algorithm::<sha2::Sha384>("sha384"),
     algorithm::<sha2::Sha512>("sha512"),
+    algorithm::<sha2::Sha512_224>("sha512-224"),
     algorithm::<sha2::Sha512_256>("sha512-256"),
+    algorithm::<sha3::Sha3_224>("sha3-224"),
     algorithm::<sha3::Sha3_256>("sha3-256"),
     algorithm::<sha3::Sha3_384>("sha3-384"),
     algorithm::<sha3::Sha3_512>("sha3-512"),

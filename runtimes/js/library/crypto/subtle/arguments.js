@@ -1,7 +1,7 @@
 // Converts the arguments of crypto.subtle as Web IDL does, and makes its errors.
 "use strict";
 
-const { coded, outOfRange, wrongType, wrongValue } = require("../../internal/errors.js");
+const { coded, wrongType, wrongValue } = require("../../internal/errors.js");
 
 const FORMATS = ["raw", "pkcs8", "spki", "jwk"];
 const USAGES = ["encrypt", "decrypt", "sign", "verify", "deriveKey", "deriveBits", "wrapKey", "unwrapKey"];
@@ -27,7 +27,7 @@ function refusingAs(name, work) {
 const unsigned = (bits) => (value, name) => {
   const number = Math.trunc(Number(value));
   if (!Number.isFinite(number)) throw coded(TypeError, "ERR_INVALID_ARG_TYPE", `${name} is not a finite number`);
-  if (number < 0 || number >= 2 ** bits) throw outOfRange(`${name} is outside the range of 0 to ${2 ** bits - 1}`);
+  if (number < 0 || number >= 2 ** bits) throw coded(TypeError, "ERR_OUT_OF_RANGE", `${name} is outside the range of 0 to ${2 ** bits - 1}`);
   return number;
 };
 

@@ -49,7 +49,10 @@ function read(format, data, algorithm, usages) {
   try {
     if (format === "raw") return AsymmetricKey.fromFields(kind, { point: data });
     if (format !== "jwk") return AsymmetricKey.parse(data, isPrivate ? "pkcs8" : "spki", undefined);
-    return require("../jwk.js").fromJwk(data, isPrivate);
+    const { fromJwk } = require("../jwk.js");
+    const key = fromJwk(data, isPrivate);
+    if (isPrivate && data.kty === "OKP" && !key.publicHalf.equals(fromJwk(data, false))) throw new Error('"x" is not the public half of "d"');
+    return key;
   } catch (/** @type {any} */ error) {
     throw refusal("DataError", `Invalid keyData: ${error.message}`);
   }
