@@ -31,8 +31,7 @@ fn clients_answer_as_under_native_python() {
     let sources = repository().join("tests/python/clients");
     t.publish("f", &format!("--source-files {} --maxmemory 256 {}", sources.display(), backends.grants()));
 
-    let cases =
-        "ssl sqlalchemy pymysql redis redis.asyncio smtplib boto3 aiohttp httpx websockets requests pin truststore";
+    let cases = "ssl sqlalchemy pymysql aiomysql redis redis.asyncio smtplib boto3 aiohttp httpx websockets requests pin truststore";
     backends.assert_as_native(&t, "f", &format!("http://{address}/"), &cases.split(' ').collect::<Vec<_>>());
     let [ours, native] = backends.mail().try_into().unwrap();
     assert_eq!(ours, native);

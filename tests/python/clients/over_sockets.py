@@ -5,6 +5,7 @@ import decimal
 import smtplib
 from email.message import EmailMessage
 
+import aiomysql
 import pymysql
 import redis
 import redis.asyncio
@@ -37,6 +38,16 @@ def with_pymysql(s):
         first, second = cursor.fetchall()
         cursor.execute("show session status like 'Ssl_version'")
         return [repr(first), second[1] == LONG, cursor.fetchone()]
+
+
+async def with_aiomysql(s):
+    login = {"user": s.user, "password": s.password, "ssl": s.context()}
+    async with (
+        aiomysql.connect(host=s.host, port=s.ports["mysql"], **login) as connection,
+        connection.cursor() as cursor,
+    ):
+        await cursor.execute("select 1, %s", LONG)
+        return await cursor.fetchone() == (1, LONG)
 
 
 def redis_options(s):
@@ -74,6 +85,7 @@ def with_smtplib(s):
 CASES = {
     "sqlalchemy": with_sqlalchemy,
     "pymysql": with_pymysql,
+    "aiomysql": with_aiomysql,
     "redis": with_redis,
     "redis.asyncio": with_async_redis,
     "smtplib": with_smtplib,

@@ -25,7 +25,7 @@ def changed(context, **settings):
 
 
 def connect(s, context, port="https", **options):
-    plain = socket.create_connection((s.host, s.ports[port]), 60)
+    plain = socket.create_connection((s.host, s.ports[port]), 60, source_address=("", 0))
     return context.wrap_socket(plain, **{"server_hostname": s.host, **options})
 
 
@@ -93,6 +93,14 @@ def unwrapped(s):
         return [secure.unwrap() is secure, secure.version()]
 
 
+def copied(s):
+    with socket.create_connection((s.host, s.ports["https"]), 60) as original:
+        original.dup()
+        copy = original.dup()
+    with s.context().wrap_socket(copy, server_hostname=s.host) as secure:
+        return secure.version()
+
+
 def with_variable(s):
     with mock.patch.dict(os.environ, SSL_CERT_FILE=s.ca_file):
         return [agreed(s, ssl.create_default_context())[0], ssl.get_default_verify_paths().cafile == s.ca_file]
@@ -132,6 +140,7 @@ def with_ssl(s):
         "non-blocking": lambda: without_blocking(s),
         "wrapped first": lambda: wrapped_before_connecting(s),
         "in memory": lambda: in_memory(s),
+        "copied": lambda: copied(s),
         "unwrap": lambda: unwrapped(s),
     }
     return {name: outcome(work) for name, work in attempts.items()}

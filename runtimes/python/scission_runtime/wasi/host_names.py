@@ -1,5 +1,6 @@
-"""The machine's own name, and the older ways to look a name up, which WASI's C library only pretends to have."""
+"""The names of the machine and its user, and the older lookups that WASI's C library only pretends to have."""
 
+import getpass
 import os
 import socket
 
@@ -7,7 +8,16 @@ from scission_runtime.wasi import built_ins
 
 _NAME, _ADDRESS = "localhost", "127.0.0.1"
 _HOST_NOT_FOUND = 1
-_uname = os.uname
+_USER = "function"
+_uname, _user_in_environment = os.uname, getpass.getuser
+
+
+def _user() -> str:
+    """Database drivers ask for this as they are imported, and there is no `pwd` to fall back on."""
+    try:
+        return _user_in_environment()
+    except OSError:
+        return _USER
 
 
 def _named_uname() -> os.uname_result:
@@ -29,6 +39,7 @@ def _name_of(address: str, /) -> tuple[str, list[str], list[str]]:
 
 
 def adapt() -> None:
+    built_ins.replace(getpass, getuser=_user)
     built_ins.replace(os, uname=_named_uname)
     built_ins.replace(
         socket,

@@ -3,7 +3,7 @@
 import contextlib
 import errno
 import socket
-from typing import Any
+from typing import Any, NoReturn
 
 _getaddrinfo = socket.getaddrinfo
 _Socket: Any = socket.socket.__base__
@@ -34,12 +34,14 @@ def _connect(self: socket.socket, address: Any) -> None:
         raise refusal(_names.get(address[0], address[0]), address[1]) from None
 
 
+def _refuse_to_listen(*_values: object) -> NoReturn:
+    raise PermissionError(errno.EACCES, "Permission denied: a function cannot listen; give it a route")
+
+
 def _bind(self: socket.socket, address: Any) -> None:
-    # The host would refuse too, but asking it leaves a handle that prevents a snapshot, and urllib3 binds a socket when
-    # it is imported.
-    if address[0] not in ("", "0.0.0.0", "::") or address[1] != 0:
-        raise PermissionError(errno.EACCES, "Permission denied: a function cannot listen; give it a route")
-    _Socket.bind(self, address)
+    """A client may ask for any address and port, which connecting gives it anyway. The host refuses every bind."""
+    if self.type != socket.SOCK_STREAM or address[0] not in ("", "0.0.0.0", "::") or address[1] != 0:
+        _refuse_to_listen()
 
 
 def _look_up(host: Any, port: Any, *values: Any, **named: Any) -> Any:
@@ -58,4 +60,5 @@ def adapt() -> None:
     socket.socket.setsockopt = _set_option  # type: ignore[assignment, method-assign]
     socket.socket.connect = _connect  # type: ignore[assignment, method-assign]
     socket.socket.bind = _bind  # type: ignore[assignment, method-assign]
+    socket.socket.listen = _refuse_to_listen  # type: ignore[method-assign]
     socket.getaddrinfo = _look_up
