@@ -28,7 +28,7 @@ function verifyForgery(publicKey, options) {
 
 function publicTexts({ certificates, ...pairs }) {
   const { publicKey } = pairs.rsa;
-  const rewritten = [publicKey.replaceAll("\n", "\r\n"), publicKey.replaceAll("\n", " \n"), publicKey.trim(), `A comment\n${publicKey}more`, `\ufeff${publicKey}`, publicKey.replace(/(?<=[^-])\n(?=[^-])/g, "")];
+  const rewritten = [publicKey.replaceAll("\n", "\r\n"), publicKey.replaceAll("\n", " \n"), publicKey.trim(), `A comment\n${publicKey}more`, `\ufeff${publicKey}`, `${publicKey}-----BEGIN X-----\n`, `${publicKey}-----\\n`, publicKey.replace(/(?<=[^-])\n(?=[^-])/g, "")];
   return [...Object.values(pairs).map((pair) => pair.publicKey), ...Object.values(certificates), ...rewritten, Buffer.from(publicKey), createPublicKey(publicKey).export({ type: "pkcs1", format: "pem" })];
 }
 

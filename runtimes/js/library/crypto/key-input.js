@@ -28,7 +28,7 @@ function fromPem(whole, passphrase, needsPrivate) {
   } catch (/** @type {any} */ error) {
     if (error.code === "ERR_MISSING_PASSPHRASE") throw coded(Error, "ERR_OSSL_CRYPTO_INTERRUPTED_OR_CANCELLED", "The key is encrypted; give it as { key, passphrase }");
     const mayBeValid = error.code === "ERR_NOT_SUPPORTED" || (!needsPrivate && error.code !== "ERR_OSSL_BAD_DECRYPT");
-    const unusable = mayBeValid ? require("./unusable-key.js")(pem, error.message) : undefined;
+    const unusable = mayBeValid ? require("./unusable-key.js")(whole, error.message) : undefined;
     if (unusable) return unusable;
     throw whole.includes("-----\\n") ? coded(Error, "ERR_OSSL_UNSUPPORTED", 'The key has "\\n" in place of line breaks; replace them with real ones') : error;
   }

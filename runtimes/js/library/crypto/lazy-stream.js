@@ -3,7 +3,12 @@
 
 const inheritLazily = require("../internal/lazy-base.js");
 
-const MEMBERS = ["on", "once", "emit", "write", "end", "read", "pipe", "setEncoding", "removeListener", "prependListener", "destroy", "addListener", "off", "pause", "resume", "cork", "readable", "writable", "_readableState", "_writableState", Symbol.asyncIterator];
+/** What code may ask of a stream before anything else. */
+const MEMBERS = [
+  "on", "once", "off", "emit", "addListener", "prependListener", "removeListener", "removeAllListeners", "listenerCount", "setMaxListeners",
+  "write", "end", "cork", "setDefaultEncoding", "writable", "writableHighWaterMark", "writableLength", "_writableState", "destroy",
+  "read", "pipe", "push", "pause", "resume", "setEncoding", "toArray", "readable", "readableHighWaterMark", "readableLength", "_readableState", Symbol.asyncIterator,
+];
 
 /** The options of each object that was given any, for when it becomes a stream. @type {WeakMap<object, unknown>} */
 const streamOptions = new WeakMap();

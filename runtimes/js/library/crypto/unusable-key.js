@@ -7,7 +7,7 @@ const { decode, encode } = require("../internal/bytes.js");
 const { unsupported } = require("../internal/errors.js");
 const { AsymmetricKey } = require("./asymmetric-key.js");
 
-const BLOCKS = /-----BEGIN ([A-Z\d .]*(?:KEY|CERTIFICATE))-----([^]*?)-----END/g;
+const BLOCKS = /-----BEGIN ([A-Z\d .]*(?:KEY|CERTIFICATE))[^\n-]*-----([^]*?)-----END/g;
 /** The older formats name the algorithm in their label. */
 const LABELS = { RSA: "rsa", EC: "ec", DSA: "dsa" };
 /** Each algorithm's object identifier, as DER in hexadecimal. */

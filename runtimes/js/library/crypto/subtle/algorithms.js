@@ -77,7 +77,7 @@ function normalize(given, operation) {
   const algorithm = { name };
   for (const [declared, convert] of Object.entries(parameters)) {
     const member = declared.replace("?", "");
-    if (requested[member] !== undefined) algorithm[member] = convert(requested[member], `algorithm.${member}`);
+    if ((requested[member] ?? null) !== null) algorithm[member] = convert(requested[member], `algorithm.${member}`);
     else if (member === declared) throw missing(member);
   }
   return algorithm;

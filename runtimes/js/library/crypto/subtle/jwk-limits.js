@@ -28,10 +28,10 @@ function fitsAlg(alg, algorithm) {
 /** @type {(jwk: any, algorithm: Algorithm, extractable: boolean, usages: string[]) => void} */
 function checkLimits({ alg, use, ext, key_ops: operations }, algorithm, extractable, usages) {
   const allows = {
-    alg: alg === undefined || fitsAlg(alg, algorithm),
-    use: use === undefined || usages.length === 0 || use === (SIGNATURES.includes(algorithm.name) ? "sig" : "enc"),
+    alg: !alg || fitsAlg(alg, algorithm),
+    use: !use || usages.length === 0 || use === (SIGNATURES.includes(algorithm.name) ? "sig" : "enc"),
     ext: ext !== false || !extractable,
-    key_ops: operations === undefined || (new Set(operations).size === operations.length && usages.every((usage) => operations.includes(usage))),
+    key_ops: !operations || (new Set(operations).size === operations.length && usages.every((usage) => operations.includes(usage))),
   };
   const [member] = Object.entries(allows).find(([, isAllowed]) => !isAllowed) ?? [];
   if (member) throw refusal("DataError", `The JWK's "${member}" does not allow this use of the key`);
