@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Backend, Backends, NpmProject, Server, Tenant, assert_contains, request};
 
-const CLIENTS: [&str; 13] = [
+const CLIENTS: [&str; 14] = [
     "https",
     "secureContext",
     "checkServerIdentity",
@@ -16,6 +16,7 @@ const CLIENTS: [&str; 13] = [
     "agentkeepalive",
     "undiciRequest",
     "undiciFetch",
+    "undiciBody",
     "undiciPool",
     "dispatcher",
     "globalDispatcher",

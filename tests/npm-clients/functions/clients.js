@@ -43,6 +43,15 @@ export default cases({
   agentkeepalive: (settings) => sendForJson(mutualUrl(settings), { agent: new KeepAliveAgent.HttpsAgent(trustOf(settings)) }).then(echoed),
   undiciRequest: (settings) => withAgent(settings, async (dispatcher) => echoed(await (await undici.request(mutualUrl(settings), { ...POST, dispatcher })).body.json())),
   undiciFetch: (settings) => withAgent(settings, async (dispatcher) => echoed(await (await undici.fetch(mutualUrl(settings), { ...POST, dispatcher })).json())),
+  async undiciBody(settings) {
+    // Only the body is kept, and it is read in a later turn.
+    const read = async (dispatcher) => {
+      const body = await undici.fetch(secureUrl(settings), { dispatcher }).then((response) => response.body);
+      await new Promise((resolve) => setTimeout(resolve, 5));
+      return echoed(await new Response(body).json());
+    };
+    return withAgent(settings, read);
+  },
   undiciPool: (settings) =>
     withDispatcher(new undici.Pool(secureUrl(settings), { connections: 2, connect: trustOf(settings) }), async (pool) => {
       const answers = await Promise.all([1, 2, 3, 4, 5].map(async (number) => (await pool.request({ method: "GET", path: `/${number}` })).body.json()));

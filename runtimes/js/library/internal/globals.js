@@ -42,6 +42,9 @@ localize(Date.prototype, ["toLocaleString", "toLocaleDateString", "toLocaleTimeS
 localize(String.prototype, ["localeCompare", "toLocaleLowerCase", "toLocaleUpperCase"]);
 Object.defineProperty(Reflect.get(String.prototype, "localeCompare"), "length", { value: 1 });
 
+const weakClasses = { WeakRef, FinalizationRegistry };
+lazily(Object.keys(weakClasses), from(() => require("./weak.js")(weakClasses)));
+
 globalThis.global = globalThis;
 Math.random = require("./native.js").random;
 lazily(["console"], () => require("../node/console.js"));
