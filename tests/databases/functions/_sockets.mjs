@@ -16,12 +16,15 @@ export function thrown(work) {
   }
 }
 
+/** So that a case that never ends is named. */
+const hanging = () => new Promise((resolve) => setTimeout(resolve, 30_000, { escaped: "it never ended" }).unref());
+
 /** Makes a function that answers with what each case returns. */
 export const answering = (cases) => async ({ request: { body: settings } }) => {
   const body = {};
   for (const [name, run] of Object.entries(cases)) {
     try {
-      body[name] = { returned: await run(settings) };
+      body[name] = await Promise.race([Promise.resolve(run(settings)).then((returned) => ({ returned })), hanging()]);
     } catch (error) {
       body[name] = { escaped: error.stack };
     }

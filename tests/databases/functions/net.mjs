@@ -88,7 +88,7 @@ export default answering({
   },
   async secondAddress(settings) {
     const socket = open(settings, { host: "two.test", lookup: answers("127.0.0.2", "127.0.0.1") });
-    return [await story(socket.end("echo\nsecond")), socket.autoSelectFamilyAttemptedAddresses];
+    return [await story(socket.on("ready", () => socket.end("echo\nsecond"))), socket.autoSelectFamilyAttemptedAddresses];
   },
   aborted(settings) {
     const controller = new AbortController();

@@ -134,7 +134,7 @@ fn a_kept_socket_follows_its_request_and_notices_a_closing_between_requests() {
     assert_eq!(t.get("/kept?word=throw").status, 500);
 
     t.run("fn delete --name kept");
-    t.expect_answer("/control?do=open", "0");
+    eventually("the connection closes with its instance", || t.get("/control?do=open").ok() == "0");
 }
 
 #[test]

@@ -21,7 +21,7 @@ let extraRoots;
 function readExtraRoots() {
   const path = native.group("process").variables().find(([name]) => name === "NODE_EXTRA_CA_CERTS")?.[1];
   try {
-    return path ? String(require("../node/fs.js").readFileSync(path, "latin1")) : "";
+    return path ? String(require("../node/fs.js").readFileSync(path, "utf8")) : "";
   } catch (error) {
     warnOnce("NODE_EXTRA_CA_CERTS", `is ignored: ${/** @type {Error} */ (error).message}`);
     return "";

@@ -26,7 +26,7 @@ const defaults = { minVersion: "TLSv1.2", maxVersion: "TLSv1.3" };
 function pemOf(name, value) {
   const texts = [value].flat().map((part) => {
     if (typeof part === "string") return part;
-    if (isBinary(part)) return decode(view(part), "latin1");
+    if (isBinary(part)) return decode(view(part), "utf8");
     throw wrongType(`options.${name}`, "of type string or an instance of Buffer, TypedArray, or DataView", part);
   });
   return texts.join("\n");

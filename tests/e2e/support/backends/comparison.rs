@@ -34,7 +34,9 @@ impl Backends {
         t.run(&format!("fn update --name {function} --allow-host ''"));
         for case in cases {
             let ours = self.ask(&url, case, None);
-            if !self.ports.values().any(|port| error_of(&ours).contains(&format!("--allow-host localhost:{port}"))) {
+            // A client that looks the name up by itself has not yet said which port it wants.
+            let mut ports = self.ports.values().map(u16::to_string).chain(["PORT".into()]);
+            if !ports.any(|port| error_of(&ours).contains(&format!("--allow-host localhost:{port}"))) {
                 faults.push(format!("{case}, with no grant:\n  ours   {ours}"));
             }
         }

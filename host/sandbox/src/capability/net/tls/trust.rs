@@ -171,7 +171,9 @@ fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, 
     if pem.len() > MAX_PEM_BYTES {
         return Err(Fault::invalid(format!("{what} are over the limit of 4 MiB")));
     }
-    let found = CertificateDer::pem_slice_iter(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem));
+    // Each of the files that were joined may begin with a byte order mark.
+    let pem = String::from_utf8_lossy(pem).replace('\u{feff}', "");
+    let found = CertificateDer::pem_slice_iter(pem.as_bytes());
     found.collect::<Result<_, _>>().map_err(|error| Fault::invalid(format!("{what} are not valid PEM: {error}")))
 }
 
