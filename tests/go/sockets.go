@@ -20,7 +20,7 @@ import (
 	"time"
 )
 
-var localAddress = regexp.MustCompile(`[0-9.:]+->`)
+var localAddress = regexp.MustCompile(`[0-9.:]+->|^set tcp [0-9.:]+`)
 
 func dialPeer(r *http.Request, command string) *net.TCPConn {
 	connection, err := net.Dial("tcp", r.FormValue("peer"))
