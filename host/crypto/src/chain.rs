@@ -75,14 +75,23 @@ impl Chain {
         names
     }
 
-    /// Whether the first certificate is for this host name or address.
+    /// Whether the first certificate is for this host name or address. Its subject counts if it has no other host name.
     pub fn is_for(&self, host: &str) -> bool {
+        self.matches(host, 0)
+    }
+
+    /// As `is_for`, but the subject never counts.
+    pub fn has_alternative_name(&self, host: &str) -> bool {
+        self.matches(host, sys::X509_CHECK_FLAG_NEVER_CHECK_SUBJECT)
+    }
+
+    fn matches(&self, host: &str, flags: i32) -> bool {
         let (leaf, name) = (self.leaf.as_ptr(), host.strip_suffix('.').unwrap_or(host));
         let address = host.parse().map(|address| match address {
             IpAddr::V4(address) => address.octets().to_vec(),
             IpAddr::V6(address) => address.octets().to_vec(),
         });
-        let flags = sys::X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS as _;
+        let flags = (flags | sys::X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS) as _;
         // SAFETY: each pointer and length are a slice's. An empty name, which would be read up to a NUL, is left out.
         unsafe {
             match address {

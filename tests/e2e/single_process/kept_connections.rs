@@ -198,6 +198,25 @@ fn a_certificate_may_be_its_own_authority_and_have_its_name_only_in_its_subject(
     let log = t.run("fn log --name f");
     assert!(answers[0] != "failed" && answers[1] == "failed", "{answers:?} {log}");
     assert_contains(&log, "the server's certificate is not for '127.0.0.1' but for localhost");
+
+    // Natively, urllib reads the subject and requests does not.
+    let source = format!(
+        "import os, ssl, urllib.request, requests
+url, ca = '{}/healthz', os.path.dirname(__file__) + '/ca.pem'
+def main():
+    try:
+        urllib.request.urlopen(url, context=ssl.create_default_context(cafile=ca))
+    except urllib.error.HTTPError:
+        pass
+    try:
+        return str(requests.get(url, verify=ca))
+    except requests.exceptions.SSLError as error:
+        return str(error)",
+        peer.router.replace("127.0.0.1", "localhost")
+    );
+    t.write("python/main.py", source).write("python/ca.pem", fs::read(&chain).unwrap());
+    t.publish("python", "--source-files python --allow-host localhost");
+    assert_contains(&t.get("/python").ok(), "CERTIFICATE_VERIFY_FAILED");
 }
 
 #[test]

@@ -7,11 +7,11 @@ from typing import Any, NoReturn, Self
 from wit_world.imports import http_client, outgoing_handler, tls, types
 
 from scission_runtime.wasi.tls import ciphers, errors, roots
-from scission_runtime.wasi.tls.context import Context, terms_of
+from scission_runtime.wasi.tls.context import Context, name_check_of, terms_of
 from scission_runtime.wasi.tls.settings import Settings, config_for
 
 _WHERE = "in a request to another function or through the operator's proxy"
-_HOSTS_DEFAULT = Settings(roots.SYSTEM, tls.Verification.CHAIN_AND_NAME, None, tuple(tls.Version))
+_HOSTS_DEFAULT = Settings(roots.SYSTEM, tls.Verification.CHAIN_AND_ALTERNATIVE_NAME, None, tuple(tls.Version))
 _SHA256_BYTES = 32
 
 
@@ -48,7 +48,7 @@ class Trust:
             raise errors.unsupported(f"choose its ciphers {_WHERE}")
         verification = terms.settings.verification
         if self.checks_name and verification == tls.Verification.CHAIN:
-            verification = tls.Verification.CHAIN_AND_NAME
+            verification = name_check_of(context)
         self.settings = dataclasses.replace(terms.settings, verification=verification, pins=self.pins)
         self.name = (self.name or name).strip("[]").partition("%")[0].rstrip(".").encode("idna").decode()
 
@@ -72,7 +72,7 @@ class Trust:
             if self.pins:
                 return Pinned()
             raise errors.unsupported(f"see the server's certificate {_WHERE}", "use urllib3's assert_fingerprint")
-        if self.settings is None or self.settings.verification != tls.Verification.CHAIN_AND_NAME:
+        if self.settings is None or self.settings.verification in (tls.Verification.CHAIN, tls.Verification.NONE):
             return _Certificate()
         try:
             ipaddress.ip_address(self.name)

@@ -38,6 +38,7 @@ class _Choices:
     check_hostname: bool
     options: int = _DEFAULT_OPTIONS
     verify_flags: int = constants.VERIFY_X509_TRUSTED_FIRST
+    host_flags: int = constants.HOSTFLAG_NO_PARTIAL_WILDCARDS
     trusted: roots.Roots = field(default_factory=roots.Roots)
     identity: Identity | None = None
     protocols: list[bytes] = field(default_factory=list)
@@ -51,6 +52,11 @@ class _Choices:
             raise errors.failure("NO_PROTOCOLS_AVAILABLE", "a function has TLS 1.2 and 1.3; allow one of them")
         return found
 
+    def name_check(self) -> tls.Verification:
+        if self.host_flags & constants.HOSTFLAG_NEVER_CHECK_SUBJECT:
+            return tls.Verification.CHAIN_AND_ALTERNATIVE_NAME
+        return tls.Verification.CHAIN_AND_NAME
+
     def terms(self) -> Terms:
         if self.protocol == constants.PROTOCOL_TLS_SERVER:
             raise errors.SSLError(None, "Cannot create a client socket with a PROTOCOL_TLS_SERVER context")
@@ -59,7 +65,7 @@ class _Choices:
         elif self.verify_flags & constants.VERIFY_CRL_CHECK_LEAF:
             raise errors.unsupported("check revocation lists", "leave the flag out")
         else:
-            verification = tls.Verification.CHAIN_AND_NAME if self.check_hostname else tls.Verification.CHAIN
+            verification = self.name_check() if self.check_hostname else tls.Verification.CHAIN
         settings = Settings(self.trusted, verification, self.identity, self.versions())
         return Terms(settings, self.protocols, self.suites, bool(self.options & constants.OP_IGNORE_UNEXPECTED_EOF))
 
@@ -83,10 +89,10 @@ class Context:
     maximum_version = _number("maximum_version")
     options = _number("options")
     verify_flags = _number("verify_flags")
+    _host_flags = _number("host_flags")
     keylog_filename = _never_set("log its TLS keys")
     _msg_callback = _never_set("watch TLS messages")
 
-    _host_flags = constants.HOSTFLAG_NO_PARTIAL_WILDCARDS
     security_level = 2
     #: The usual clients turn this on for every connection. The host does not offer it, so no server can ask for it.
     post_handshake_auth = False
@@ -197,3 +203,7 @@ class Context:
 
 def terms_of(context: Context) -> Terms:
     return context._choices.terms()
+
+
+def name_check_of(context: Context) -> tls.Verification:
+    return context._choices.name_check()

@@ -38,7 +38,7 @@ static SYSTEM: LazyLock<Arc<Trust>> = LazyLock::new(|| {
         bytes: 0,
         has_system_roots: true,
         roots: Vec::new(),
-        verification: Verification::ChainAndName,
+        verification: Verification::ChainAndAlternativeName,
         pins: Vec::new(),
         identity: None,
         versions: vec![&TLS13, &TLS12],

@@ -56,10 +56,15 @@ impl Verifier {
             Err(fault) if verification == Verification::None => self.findings.lock().chain_fault = Some(fault.into()),
             Err(fault) => return Err(fault.into()),
         }
-        if verification == Verification::ChainAndName && !chain.is_for(&self.name) {
+        let checks_name = matches!(verification, Verification::ChainAndName | Verification::ChainAndAlternativeName);
+        if checks_name && !chain.is_for(&self.name) {
             let (name, others) = (self.name.escape_debug(), names_in(own));
             let message =
                 format!("the server's certificate is not for '{name}' but for {others}; connect by a name that it has");
+            return Err(Fault::new(ErrorKind::WrongName, message));
+        }
+        if verification == Verification::ChainAndAlternativeName && !chain.has_alternative_name(&self.name) {
+            let message = "the server's certificate has its name only in its subject; issue one with a subjectAltName";
             return Err(Fault::new(ErrorKind::WrongName, message));
         }
         if !self.trust.allows_by_pin(own) {
