@@ -68,6 +68,8 @@ fn tls_settings_hold_through_the_operators_proxy() {
         ("wrong name", "not valid for 'other.test'"),
         ("wrong pin", "certificate rejected"),
         ("no grant", "--allow-host denied.test:443"),
+        ("httpx with no grant", "ConnectError"),
+        ("async httpx with a wrong name", "not valid for 'other.test'"),
         ("httpx to a function", "next door"),
         ("async httpx to a function", "next door"),
     ] {

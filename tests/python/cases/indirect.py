@@ -44,6 +44,8 @@ def main():
         "wrong name": lambda: requests.get("https://other.test/").text,
         "unverified": lambda: requests.get("https://other.test/", verify=False).text,
         "no grant": lambda: requests.get("https://denied.test/").text,
+        "httpx with no grant": lambda: httpx.get("https://denied.test/", timeout=60).text,
+        "async httpx with a wrong name": lambda: asyncio.run(fetch("https://other.test/")),
         "certificate": lambda: requests.get(URL, cert=("/tmp/cert", "/tmp/key")).text,
         "pin": lambda: pinned(ssl.PEM_cert_to_DER_cert(request.json["server"])),
         "wrong pin": lambda: pinned(b""),

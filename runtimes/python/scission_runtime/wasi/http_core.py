@@ -19,7 +19,9 @@ class _Backend:
         self._package = package
 
     def connect_tcp(self, host: str, port: int, timeout: float | None = None, **_tuning: object) -> Any:
-        return sys.modules[f"{self._package}._backends.sync"].SyncStream(HttpSocket(host, port, timeout))
+        socket = HttpSocket(host, port, timeout)
+        socket.connect_error = sys.modules[self._package].ConnectError
+        return sys.modules[f"{self._package}._backends.sync"].SyncStream(socket)
 
 
 class _AsyncBackend:

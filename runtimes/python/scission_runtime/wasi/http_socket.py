@@ -37,6 +37,8 @@ def is_direct(host: str, port: int, is_secure: bool) -> bool:
 class HttpSocket:
     #: Clients expect to hear of a failed connection as they send, but set their timeout for reading only later.
     connect_seconds = 0.1
+    #: What to raise for a failed connection, if the client would take an `OSError` for a failure to write or read.
+    connect_error: type[Exception] | None = None
 
     def __init__(self, host: str, port: int, timeout: object) -> None:
         self.trust = Trust()
@@ -127,7 +129,10 @@ class HttpSocket:
         assert isinstance(outcome, Ok)
         self._future = None
         if isinstance(outcome.value, Err):
-            raise self._failure(outcome.value.value)
+            failure = self._failure(outcome.value.value)
+            if self.connect_error and not isinstance(failure, ConnectionAbortedError):
+                raise self.connect_error(failure) from failure
+            raise failure
         response = outcome.value.value
         self._unread, self._is_chunked = _head_of(response, self._method)
         self._reader = Reader(response.consume())

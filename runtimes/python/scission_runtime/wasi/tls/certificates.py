@@ -3,7 +3,6 @@
 import base64
 import binascii
 import ipaddress
-import re
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -54,7 +53,7 @@ def in_pem(text: bytes) -> list[bytes]:
     blocks = [block.partition(_PEM_END) for block in text.split(PEM_START)[1:]]
     try:
         if all(end for _, end, _ in blocks):
-            return [base64.b64decode(re.sub(rb"\s", b"", body), validate=True) for body, _, _ in blocks]
+            return [base64.b64decode(b"".join(body.split()), validate=True) for body, _, _ in blocks]
     except binascii.Error:
         pass
     raise errors.failure("PEM_LIB", "a certificate is cut short or is not base64; copy it again, whole", "X509")

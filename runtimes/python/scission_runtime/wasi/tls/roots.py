@@ -24,8 +24,9 @@ _SYSTEM_PATHS = {
     "/etc/ssl/certs",
     "/etc/ssl/certs/ca-certificates.crt",
 }
-#: A dependency's file with this many certificates is a copy of the public roots, as certifi and botocore each have.
-_PUBLIC_ROOTS = 20
+#: A dependency's file with this many certificates, and one of this name, is a copy of the public roots, as certifi and
+#: botocore each have. A cloud's bundle for its own databases is as long.
+_PUBLIC_ROOTS, _WELL_KNOWN_ROOT = 20, b"DigiCert Global Root"
 #: OpenSSL reads only the files of a directory that `openssl rehash` has named.
 _HASHED_NAME = r"[0-9a-f]{8}\.\d+"
 
@@ -71,8 +72,10 @@ def _of_dependency(path: str) -> Roots | None:
     if not dependencies.has_file(path):
         return None
     text = read(path)
+    found = certificates.in_pem(text)
+    is_public = len(found) >= _PUBLIC_ROOTS and any(_WELL_KNOWN_ROOT in der for der in found)
     # Clients load these by default, so they must not hide the authorities that the operator has added.
-    return Roots(True, frozenset([text])) if text.count(certificates.PEM_START) >= _PUBLIC_ROOTS else _of_pem(text)
+    return Roots(True, frozenset([text])) if is_public else _of_pem(text)
 
 
 def of_file(file: Any) -> Roots:
