@@ -3,11 +3,13 @@ package function
 import (
 	"crypto/tls"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"reflect"
 	"runtime"
 	"slices"
+	"unsafe"
 )
 
 const onlyByHost = "in a request to another function or through the operator's proxy"
@@ -32,6 +34,8 @@ func unsupportedSetting(settings *http.Transport) string {
 	switch config := settings.TLSClientConfig; {
 	case settings.DialTLS != nil || settings.DialTLSContext != nil:
 		return "TLS dialer"
+	case os.Getenv("SSL_CERT_FILE") != "" && os.Getenv("SSL_CERT_DIR") != "":
+		return "use of SSL_CERT_FILE with SSL_CERT_DIR"
 	case config == nil:
 		return ""
 	case config.RootCAs != nil:
@@ -56,7 +60,15 @@ func unusedSettings(settings *http.Transport, request *http.Request) (names []st
 	if settings.Protocols != nil {
 		names = append(names, "Protocols")
 	}
-	if settings.TLSClientConfig == nil || request.URL.Scheme != "https" {
+	if request.URL.Scheme != "https" {
+		return names
+	}
+	for _, variable := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR"} {
+		if os.Getenv(variable) != "" {
+			names = append(names, variable)
+		}
+	}
+	if settings.TLSClientConfig == nil {
 		return names
 	}
 	config := reflect.ValueOf(settings.TLSClientConfig).Elem()
@@ -96,8 +108,17 @@ func hasOwnDialer(settings *http.Transport) bool {
 	return settings.Dial != nil && !isPlainDialer(settings.Dial)
 }
 
-// isPlainDialer recognises a net.Dialer, which holds little but timeouts, so the host's connection can stand in for its own.
-func isPlainDialer(dial any) bool {
+// isPlainDialer recognises a net.Dialer that holds little but timeouts, so the host's connection can stand in for its own.
+func isPlainDialer[Func any](dial Func) bool {
 	name := runtime.FuncForPC(reflect.ValueOf(dial).Pointer()).Name()
-	return name == "net.(*Dialer).DialContext-fm" || name == "net.(*Dialer).Dial-fm"
+	if name != "net.(*Dialer).DialContext-fm" && name != "net.(*Dialer).Dial-fm" {
+		return false
+	}
+	// The compiler lays a method value out as its code and then its receiver.
+	type methodValue struct {
+		_      uintptr
+		dialer *net.Dialer
+	}
+	dialer := (*(**methodValue)(unsafe.Pointer(&dial))).dialer
+	return dialer.Control == nil && dialer.ControlContext == nil && dialer.Resolver == nil && dialer.LocalAddr == nil
 }

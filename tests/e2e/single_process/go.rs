@@ -143,7 +143,8 @@ fn what_is_unsupported_says_so(t: &Tenant, upstream: &str) {
 #[test]
 fn a_module_builds_as_with_go_build_and_what_is_left_out_gets_a_warning() {
     let t = Tenant::new();
-    for file in ["go.work", "service/go.mod", "service/main.go", "library/go.mod", "library/library.go"] {
+    let library = ["library/go.mod", "library/library.go", "library/early/early.go"];
+    for file in ["go.work", "service/go.mod", "service/main.go"].into_iter().chain(library) {
         let text = fs::read_to_string(repository().join("tests/go/testdata").join(file)).unwrap();
         // The files are saved as Windows and macOS do. Go itself refuses a byte order mark in go.mod.
         let mark = if file.ends_with(".go") { "\u{feff}" } else { "" };

@@ -40,8 +40,12 @@ func release() {
 // A result is where the host writes what a call returns.
 type result = [14]uint32
 
-// results is on the heap, where nothing moves, and is read before any other call can be made.
-var results = (*result)(unsafe.Pointer(new([7]uint64)))
+// results never moves, and is read before any other call can be made. The linker sets it, because a package that imports
+// only net or crypto/x509 may call in before this one is initialised.
+var (
+	resultSpace [7]uint64
+	results     = (*result)(unsafe.Pointer(&resultSpace))
+)
 
 func resultBytes() []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(results)), unsafe.Sizeof(*results))
