@@ -89,7 +89,8 @@ pub fn of_served_request<'js>(ctx: &Ctx<'js>) -> Option<Value<'js>> {
     with_initial_stores(SERVED.with_borrow(Clone::clone)?.restore(ctx).ok()?).ok()
 }
 
-fn with_initial_stores(head: Value<'_>) -> Result<Value<'_>> {
+/// Returns the context in which a request with this head starts.
+pub fn with_initial_stores(head: Value<'_>) -> Result<Value<'_>> {
     let ctx = head.ctx().clone();
     match INITIAL_STORES.with_borrow(Clone::clone) {
         Some(stores) => join(head, stores.restore(&ctx)?),

@@ -114,6 +114,7 @@ pub fn serve(head: &str, content: Content) {
                 async_context::within(context, || {
                     event_loop::report(&ctx, id, call(&ctx, (id, head, body_type, json)));
                     event_loop::run_until(&ctx, exchange::is_over);
+                    event_loop::finish_dialling(&ctx);
                 });
                 Ok(())
             });

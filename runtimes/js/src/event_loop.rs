@@ -19,6 +19,12 @@ use crate::{
 
 /// How many reads of each connection may come before a request, so that a peer that never pauses cannot delay it for long.
 const CATCH_UP_ROUNDS: usize = 32;
+const MILLISECOND: u64 = 1_000_000;
+/// How long `finish_dialling` may run in all, and without any I/O. Some replies, as to a long poll, never come.
+const DIALLING_LIMIT: u64 = 3000 * MILLISECOND;
+const DIALLING_SILENCE: u64 = 300 * MILLISECOND;
+/// A timer that is due within this is taken for a handshake's next step.
+const DIALLING_STEP: u64 = 5 * MILLISECOND;
 
 #[derive(Default)]
 struct Pending {
@@ -30,6 +36,8 @@ struct Pending {
     dialling: Option<u32>,
     /// When loading ended, if the timers stand still until the first request.
     paused_at: Option<u64>,
+    /// Whether the current request ended that pause.
+    has_resumed: bool,
     /// Tasks that wait for I/O, each with its handle.
     waits: Vec<(u32, Task)>,
     ticks: VecDeque<Task>,
@@ -95,8 +103,9 @@ pub fn end_loading() {
 }
 
 fn resume_timers() {
-    PENDING.with_borrow_mut(|Pending { timers, deadlines, paused_at, .. }| {
+    PENDING.with_borrow_mut(|Pending { timers, deadlines, paused_at, has_resumed, .. }| {
         let Some(paused_at) = paused_at.take() else { return };
+        *has_resumed = true;
         let pause = monotonic_clock::now().saturating_sub(paused_at);
         deadlines.values_mut().for_each(|deadline| *deadline = deadline.saturating_add(pause));
         let paused = std::mem::take(timers).into_iter();
@@ -200,6 +209,32 @@ pub fn catch_up(ctx: &Ctx<'_>) {
     }
 }
 
+/// After the first response, lets the connections that loading began finish their handshakes. Frozen halfway, they would time
+/// out, and many clients never try again.
+pub fn finish_dialling(ctx: &Ctx<'_>) {
+    if !PENDING.with_borrow_mut(|pending| std::mem::take(&mut pending.has_resumed)) {
+        return;
+    }
+    let start = monotonic_clock::now();
+    let mut last_io = start;
+    loop {
+        let (now, end) = (monotonic_clock::now(), (start + DIALLING_LIMIT).min(last_io + DIALLING_SILENCE));
+        let has_next_step = PENDING.with_borrow(|Pending { timers, waits, .. }| {
+            !waits.is_empty() || timers.keys().next().is_some_and(|(deadline, _)| *deadline < now + DIALLING_STEP)
+        });
+        if now >= end || !(has_next_step || connections::any_awaits_reply()) {
+            return;
+        }
+        let Some(ready) = next_ready(Blocking::Until(end)) else { return };
+        let has_io = !(ready.1.is_empty() && ready.2.is_empty());
+        run_tasks(ctx, ready);
+        connections::flush();
+        if has_io {
+            last_io = monotonic_clock::now();
+        }
+    }
+}
+
 /// The ids of timers that are due, the tasks whose handles are ready, and the connections' signals.
 type Ready = (Vec<u32>, Vec<Task>, Vec<Signal>);
 
@@ -227,6 +262,7 @@ fn deliver(ctx: &Ctx<'_>, signals: Vec<Signal>) -> bool {
 enum Blocking {
     Yes,
     No,
+    Until(u64),
 }
 
 /// Returns `None` if there is nothing to wait for.
@@ -236,6 +272,7 @@ fn next_ready(blocking: Blocking) -> Option<Ready> {
         let wake_at = match blocking {
             Blocking::No if waits.is_empty() => return (!timers.is_empty()).then(|| (due(), Vec::new(), Vec::new())),
             Blocking::No => Some(0),
+            Blocking::Until(end) => Some(timers.keys().next().map_or(end, |(deadline, _)| end.min(*deadline))),
             Blocking::Yes
                 if waits.is_empty() && !connections::keep_loop_running() && !timers.values().any(|(_, held)| *held) =>
             {

@@ -149,6 +149,11 @@ fn a_function_may_connect_while_it_loads() {
         (0..2).for_each(|_| assert_eq!(t.get(&format!("/{name}")).ok(), "hello"));
     }
     assert_contains(&t.run("fn log --name awaited"), "used the network");
+
+    let unused = "export default async () => ({ status: 200, body: `${socket.authorized}` })";
+    t.write("unused/ca.pem", fs::read(peers.certificates.file("ca.pem")).unwrap());
+    peers.publish(&t, "unused", &format!("{connecting} {unused}"), &flags.replace("--onceonly", "--concurrency 1"));
+    assert_eq!([(); 2].map(|()| t.get("/unused").ok()), ["false", "true"]);
 }
 
 #[test]

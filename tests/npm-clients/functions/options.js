@@ -6,6 +6,7 @@ import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import net from "node:net";
+import tls from "node:tls";
 import { text } from "node:stream/consumers";
 
 import axios from "axios";
@@ -69,6 +70,12 @@ export default cases({
     const request = (pem) => send(secureUrl(settings), { ca: settings.ca, agent: false, checkServerIdentity: pinned(new X509Certificate(pem).fingerprint256) });
     return [await codeOf(() => request(settings.serverCert)), await codeOf(() => request(settings.cert))];
   },
+  async replacedCheck(settings) {
+    const usual = tls.checkServerIdentity;
+    tls.checkServerIdentity = () => Object.assign(new Error("not pinned"), { code: "PIN" });
+    return codeOf(() => send(secureUrl(settings), { ca: settings.ca, agent: false })).finally(() => (tls.checkServerIdentity = usual));
+  },
+  undefinedStillVerifies: (settings) => withVariable("NODE_TLS_REJECT_UNAUTHORIZED", "0", () => codeOf(() => send(secureUrl(settings), { agent: false, rejectUnauthorized: undefined }))),
   async pinOnSecureConnect(settings) {
     const check = (request) => request.on("socket", (socket) => socket.on("secureConnect", () => request.destroy(new Error(`saw ${socket.getPeerCertificate().subject.CN}`))));
     return codeOf(() => send(secureUrl(settings), { ca: settings.ca, agent: false }, undefined, check));

@@ -5,8 +5,6 @@
 const { unsupported, warnOnce } = require("../internal/errors.js");
 const { connectsItself } = require("./agent.js");
 
-/** Without these, a request would go elsewhere or trust another peer. */
-const ESSENTIAL = { "http:": ["socketPath"], "https:": ["socketPath", "checkServerIdentity"] };
 /** These usually only tune the connection, or guard it as --allow-host does. */
 const TUNING = ["createConnection", "lookup", "localAddress", "localPort", "family", "blockList", "insecureHTTPParser", "maxHeaderSize"];
 
@@ -31,10 +29,11 @@ function namesProxy(agent, url, request) {
 function essentialNeed(request, options, url) {
   if (request.method === "CONNECT" || request.hasHeader("upgrade")) return "A tunnel or an upgrade, as to WebSocket,";
   if (/^https?:/i.test(request.path) || namesProxy(request.agent, url, request)) return "A proxy";
-  const name = ESSENTIAL[url.protocol === "https:" ? "https:" : "http:"].find((one) => options[one]);
-  // Some clients pass Node's own check when they are given none.
-  const isUsualCheck = name === "checkServerIdentity" && options[name] === require("../node/tls.js").checkServerIdentity;
-  return name && !isUsualCheck ? `The request option ${name}` : undefined;
+  if (options.socketPath) return "The request option socketPath";
+  if (url.protocol !== "https:") return undefined;
+  // Some clients pass Node's own check when they are given none, and some packages replace the module's.
+  const check = options.checkServerIdentity ?? require("../internal/native.js").requireFor("")("node:tls").checkServerIdentity;
+  return check === require("../tls/identity.js").checkServerIdentity ? undefined : "A checkServerIdentity of your own";
 }
 
 /**
@@ -45,10 +44,20 @@ function essentialNeed(request, options, url) {
  */
 function tuningNeed(request, options, url) {
   if (request.agent && connectsItself(request.agent)) return "An agent that makes or checks its own connections";
-  if (url.protocol === "https:" && options.servername === "") return "An empty servername";
-  if (url.protocol === "https:" && options.maxCachedSessions === 0) return "The agent option maxCachedSessions";
   const name = TUNING.find((one) => options[one]);
-  return name && `The request option ${name}`;
+  if (name) return `The request option ${name}`;
+  return url.protocol === "https:" ? handshakeNeed(options) : undefined;
+}
+
+/** Returns what the host's handshake would leave out. @param {any} options */
+function handshakeNeed(options) {
+  if (options.servername === "") return "An empty servername";
+  if (options.maxCachedSessions === 0) return "The agent option maxCachedSessions";
+  if (options.requestOCSP) return "The request option requestOCSP";
+  if (options.ALPNProtocols && !/^(?:h2,)?http\/1\.1$/.test(String(options.ALPNProtocols))) return "The request option ALPNProtocols";
+  const { SecureContext, defaults } = require("../tls/context.js");
+  const ciphers = options.secureContext ? SecureContext.contentsOf(options).ciphers : options.ciphers || defaults.ciphers;
+  return ciphers && "A list of ciphers";
 }
 
 /**

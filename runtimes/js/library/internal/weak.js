@@ -19,8 +19,16 @@ function keep(target) {
   return target;
 }
 
+/**
+ * A registration lasts until its finalizer has run. `siblings` are those with the same token, which `unregister` empties.
+ * @typedef {{ held: unknown, siblings?: Set<Registration> }} Registration
+ */
+
 /** @param {Function} cleanUp */
-const delayed = (cleanUp) => (/** @type {unknown} */ held) => void require("../node/timers.js").setTimeout(cleanUp, FINALIZER_DELAY_MS, held).unref();
+const delayed = (cleanUp) => (/** @type {Registration} */ registration) => {
+  const finalize = () => registration.siblings?.delete(registration) === false || cleanUp(registration.held);
+  require("../node/timers.js").setTimeout(finalize, FINALIZER_DELAY_MS).unref();
+};
 
 /** @param {{ WeakRef: any, FinalizationRegistry: any }} engine */
 module.exports = (engine) => ({
@@ -35,9 +43,32 @@ module.exports = (engine) => ({
     }
   },
   FinalizationRegistry: class FinalizationRegistry extends engine.FinalizationRegistry {
+    /** @type {WeakMap<object, Set<Registration>>} */
+    #byToken = new WeakMap();
+
     /** @param {unknown} cleanUp */
     constructor(cleanUp) {
       super(typeof cleanUp === "function" ? delayed(cleanUp) : cleanUp);
+    }
+
+    /** @param {object} target @param {unknown} held @param {object} [token] */
+    register(target, held, token) {
+      /** @type {Registration} */
+      const registration = { held };
+      // The engine refuses a target that holds itself.
+      super.register(target, held === target ? held : registration, token);
+      if (token === undefined) return;
+      registration.siblings = (this.#byToken.get(token) ?? new Set()).add(registration);
+      this.#byToken.set(token, registration.siblings);
+    }
+
+    /** @param {object} token */
+    unregister(token) {
+      super.unregister(token);
+      const registrations = this.#byToken.get(token);
+      const hadAny = Boolean(registrations?.size);
+      registrations?.clear();
+      return hadAny;
     }
   },
 });

@@ -2,6 +2,8 @@
 "use strict";
 
 const context = () => require("../tls/context.js");
+/** @type {Function | undefined} */
+let replacedCheck;
 
 module.exports = {
   DEFAULT_ECDH_CURVE: "auto",
@@ -17,14 +19,25 @@ module.exports = {
   set DEFAULT_MIN_VERSION(version) {
     context().defaults.minVersion = version;
   },
-  checkServerIdentity: (/** @type {string} */ host, /** @type {object} */ certificate) => require("../tls/identity.js").checkServerIdentity(host, certificate),
+  get DEFAULT_CIPHERS() {
+    return context().defaults.ciphers ?? require("../tls/ciphers.js").SUITES.join(":");
+  },
+  set DEFAULT_CIPHERS(list) {
+    context().defaults.ciphers = list;
+  },
+  get checkServerIdentity() {
+    return replacedCheck ?? require("../tls/identity.js").checkServerIdentity;
+  },
+  set checkServerIdentity(check) {
+    require("../internal/errors.js").warnOnce("Replacing tls.checkServerIdentity", "has no effect on the global fetch; use https or undici");
+    replacedCheck = check;
+  },
   connect: (/** @type {any[]} */ ...values) => require("../tls/socket.js").connect(...values),
   createSecureContext: (/** @type {object} */ options) => new (context().SecureContext)(options ?? {}),
   getCiphers: () => require("../tls/ciphers.js").SUITES.map((name) => name.toLowerCase()).sort(),
 };
 
 require("../internal/lazy-members.js")(module.exports, {
-  DEFAULT_CIPHERS: () => require("../tls/ciphers.js").SUITES.join(":"),
   SecureContext: () => context().SecureContext,
   TLSSocket: () => require("../tls/socket.js").TLSSocket,
   getCACertificates: () => require("../tls/authorities.js").getCACertificates,

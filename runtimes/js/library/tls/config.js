@@ -31,8 +31,8 @@ function readExtraRoots() {
 /** The authorities that NODE_EXTRA_CA_CERTS names, in PEM. */
 const extraAuthorities = () => (extraRoots ??= readExtraRoots());
 
-/** @param {{ rejectUnauthorized?: unknown }} options */
-const verifies = ({ rejectUnauthorized }) => (rejectUnauthorized === undefined ? process.env.NODE_TLS_REJECT_UNAUTHORIZED !== "0" : rejectUnauthorized !== false);
+/** As in Node, the option overrides the variable even if it is undefined. @param {{ rejectUnauthorized?: unknown }} options */
+const verifies = (options) => ("rejectUnauthorized" in options ? options.rejectUnauthorized !== false : process.env.NODE_TLS_REJECT_UNAUTHORIZED !== "0");
 
 /**
  * @param {any} options

@@ -20,6 +20,7 @@ const REFUSED = {
   privateKeyEngine: "give cert and key",
 };
 
+/** @type {{ minVersion: string, maxVersion: string, ciphers?: string }} */
 const defaults = { minVersion: "TLSv1.2", maxVersion: "TLSv1.3" };
 
 /** Joins one or more PEM files. @param {string} name @param {unknown} value */
@@ -74,7 +75,7 @@ class SecureContext {
     if (options.ecdhCurve && options.ecdhCurve !== "auto") throw unsupported("The TLS option ecdhCurve", "remove the option");
     if (options.ciphers && typeof options.ciphers !== "string") throw wrongType("options.ciphers", "of type string", options.ciphers);
     this.#versions = versionsOf(options);
-    this.#ciphers = options.ciphers || undefined;
+    this.#ciphers = options.ciphers || defaults.ciphers;
     if (options.ca) this.#roots = pemOf("ca", options.ca);
     const certificates = options.cert ? pemOf("cert", options.cert) : "";
     if (certificates && !certificates.includes("CERTIFICATE-----")) throw coded(Error, "ERR_OSSL_PEM_NO_START_LINE", "The TLS option cert holds no certificate in PEM; give the file's contents, not its path");

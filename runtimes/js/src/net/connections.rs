@@ -43,6 +43,8 @@ struct Connection {
     is_reading: bool,
     is_writing: bool,
     is_held: bool,
+    /// Whether nothing has been read since it was opened or last written to.
+    awaits_reply: bool,
 }
 
 /// One direction of a connection, which may have an event.
@@ -109,6 +111,7 @@ impl Connection {
     }
 
     fn read(&mut self) -> Option<Event> {
+        self.awaits_reply = false;
         let last = match self.handles.input.read(READ_BYTES) {
             Ok(bytes) => return (!bytes.is_empty()).then_some(Event::Data(bytes)),
             Err(StreamError::Closed) => Event::End,
@@ -128,7 +131,8 @@ impl Connection {
     }
 
     /// Moves the listener to the context of the request that is writing, since the reply will be for that request.
-    /// Leftover work takes nothing, unless loading began it and no request has used the connection.
+    /// Leftover work counts as the request's if loading began it and no request has used the connection. Other leftover work
+    /// may be writing for anyone, so the reply gets no request's stores.
     fn follow_writer(&mut self, ctx: &Ctx<'_>) {
         let exchange = exchange::current_id();
         if self.exchange == exchange {
@@ -137,7 +141,10 @@ impl Connection {
         let context = match async_context::leftover_origin(ctx) {
             None => Some(async_context::current(ctx.clone())),
             Some(origin) if origin.is_undefined() && self.exchange == 0 => async_context::of_served_request(ctx),
-            Some(_) => None,
+            Some(origin) => {
+                async_context::with_initial_stores(origin).into_iter().for_each(|bare| self.listener.move_to(bare));
+                None
+            }
         };
         if let Some(context) = context {
             self.exchange = exchange;
@@ -165,6 +172,7 @@ pub fn open(id: u32, socket: TcpSocket, (input, output): (InputStream, OutputStr
         is_reading: false,
         is_writing: true,
         is_held: true,
+        awaits_reply: true,
     };
     let _ = connection.flush();
     OPEN.with_borrow_mut(|open| open.insert(id, connection));
@@ -175,6 +183,7 @@ pub fn write(ctx: Ctx<'_>, id: u32, Bytes(bytes): Bytes) -> bool {
     let has_room = with(id, |connection| {
         connection.follow_writer(&ctx);
         connection.outbox.extend(&bytes);
+        connection.awaits_reply = true;
         if connection.permit > 0 && connection.outbox.len() >= connection.permit {
             let _ = connection.flush();
         }
@@ -247,6 +256,10 @@ pub fn keep_loop_running() -> bool {
     OPEN.with_borrow(|open| {
         open.values().any(|it| it.is_congested() || it.is_reading && (it.is_held || it.exchange == exchange))
     })
+}
+
+pub fn any_awaits_reply() -> bool {
+    OPEN.with_borrow(|open| open.values().any(|it| it.is_reading && it.awaits_reply))
 }
 
 /// Waits for the connections and the other pollables. Returns the indices of those others that are ready, and the signals.
