@@ -150,10 +150,12 @@ fn a_function_may_connect_while_it_loads() {
     }
     assert_contains(&t.run("fn log --name awaited"), "used the network");
 
-    let unused = "export default async () => ({ status: 200, body: `${socket.authorized}` })";
+    let unused = "let reply = 'none';
+      ready.then(() => socket.on('data', (data) => (reply = `${data}`)).write('keep\\nhello'));
+      export default async () => ({ status: 200, body: reply })";
     t.write("unused/ca.pem", fs::read(peers.certificates.file("ca.pem")).unwrap());
     peers.publish(&t, "unused", &format!("{connecting} {unused}"), &flags.replace("--onceonly", "--concurrency 1"));
-    assert_eq!([(); 2].map(|()| t.get("/unused").ok()), ["false", "true"]);
+    assert_eq!([(); 2].map(|()| t.get("/unused").ok()), ["none", "hello"]);
 }
 
 #[test]

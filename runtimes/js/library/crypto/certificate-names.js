@@ -8,7 +8,7 @@ const { record, text } = require("./calls.js");
 /** @typedef {ReturnType<typeof optionsOf>} Options */
 
 /** One star, at the start or the end of the first label, with at least two labels after it. */
-const WILDCARD = /^(?!xn--|-)(?:([a-z\d-]*)\*|\*([a-z\d-]*[a-z\d]))((?:\.[a-z\d](?:[a-z\d-]*[a-z\d])?){2,})$/;
+const WILDCARD = /^(?!xn--|-)(?:((?:[a-z\d-]*[a-z\d])?)\*|\*([a-z\d-]*[a-z\d]))((?:\.[a-z\d](?:[a-z\d-]*[a-z\d])?){2,})$/;
 const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.(?!$)|$)){4}$/;
 
 /** Other letters keep their case, so that none can turn into an ASCII one. @param {string} name */

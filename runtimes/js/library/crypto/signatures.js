@@ -41,6 +41,7 @@ function schemeOf({ key, padding, saltLength, isFixed }, digest) {
   if (key.algorithm !== "RSA") return { name: isFixed ? "ecdsa-fixed" : "ecdsa-der" };
   if (padding === RSA_PKCS1_PADDING) return { name: "rsa-pkcs1" };
   if (padding !== RSA_PKCS1_PSS_PADDING) throw coded(Error, "ERR_OSSL_ILLEGAL_OR_UNSUPPORTED_PADDING_MODE", "A signature's padding must be RSA_PKCS1_PADDING or RSA_PKCS1_PSS_PADDING");
+  if (Number(saltLength) < -2) throw coded(Error, "ERR_OSSL_INVALID_SALT_LENGTH", "saltLength must be a number of bytes, or one of the RSA_PSS_SALTLEN constants");
   if (saltLength === RSA_PSS_SALTLEN_DIGEST) return { name: "rsa-pss", saltLength: digest.length };
   return { name: "rsa-pss", saltLength: Number(saltLength) >= 0 ? saltLength : undefined };
 }

@@ -133,6 +133,9 @@ const hkdfSync = (hash, key, salt, info, length) => primitives.hkdf(hashName(has
 
 /** @param {unknown} password @param {unknown} salt @param {number} length @param {Record<string, number>} options */
 function scryptSync(password, salt, length, { cost, blockSize, parallelization, N = cost, r = blockSize, p = parallelization, maxmem } = {}) {
+  if (N !== (cost ?? N) || r !== (blockSize ?? r) || p !== (parallelization ?? p)) {
+    throw coded(Error, "ERR_CRYPTO_SCRYPT_INVALID_PARAMETER", "Invalid scrypt parameter: give only one of N and cost, of r and blockSize, and of p and parallelization");
+  }
   // Zero stands for the default.
   [N, r, p] = [integer("N", N || 16384), integer("r", r || 8), integer("p", p || 1)];
   if (N < 2 || N & (N - 1) || 128 * r * (N + p + 2) > (maxmem || SCRYPT_MEMORY)) {

@@ -2,6 +2,8 @@
 "use strict";
 
 const context = () => require("../tls/context.js");
+/** @param {string} name */
+const warnOfFetch = (name) => require("../internal/errors.js").warnOnce(`Setting tls.${name}`, "has no effect on the global fetch; use https or undici");
 /** @type {Function | undefined} */
 let replacedCheck;
 
@@ -23,13 +25,14 @@ module.exports = {
     return context().defaults.ciphers ?? require("../tls/ciphers.js").SUITES.join(":");
   },
   set DEFAULT_CIPHERS(list) {
+    warnOfFetch("DEFAULT_CIPHERS");
     context().defaults.ciphers = list;
   },
   get checkServerIdentity() {
     return replacedCheck ?? require("../tls/identity.js").checkServerIdentity;
   },
   set checkServerIdentity(check) {
-    require("../internal/errors.js").warnOnce("Replacing tls.checkServerIdentity", "has no effect on the global fetch; use https or undici");
+    warnOfFetch("checkServerIdentity");
     replacedCheck = check;
   },
   connect: (/** @type {any[]} */ ...values) => require("../tls/socket.js").connect(...values),

@@ -4,7 +4,7 @@
 //! Small writes wait until the event loop next pauses, and then go out together, which saves system calls and packets.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::{BTreeMap, VecDeque},
 };
 
@@ -66,6 +66,7 @@ thread_local! {
     static OPEN: RefCell<BTreeMap<u32, Connection>> = const { RefCell::new(BTreeMap::new()) };
     /// Closed connections whose last write is still under way. Dropping one would block until the peer reads.
     static CLOSING: RefCell<Vec<Handles>> = const { RefCell::new(Vec::new()) };
+    static LAST_SIGNALLED: Cell<u32> = const { Cell::new(0) };
 }
 
 impl<'js> IntoJs<'js> for Event {
@@ -258,6 +259,11 @@ pub fn keep_loop_running() -> bool {
     })
 }
 
+/// Notes that the data being delivered was no reply, but only TLS's own, such as a session ticket.
+pub fn keep_awaiting_reply() {
+    change(LAST_SIGNALLED.get(), |connection| connection.awaits_reply = true);
+}
+
 pub fn any_awaits_reply() -> bool {
     OPEN.with_borrow(|open| open.values().any(|it| it.is_reading && it.awaits_reply))
 }
@@ -289,6 +295,7 @@ pub fn ready_now() -> Vec<Signal> {
 /// Returns the event behind a signal, and its listener. An earlier event's listener may have paused or closed the connection.
 pub fn take_event(signal: Signal) -> Option<(Task, Event)> {
     let (Signal::Readable(id) | Signal::Writable(id)) = signal;
+    LAST_SIGNALLED.set(id);
     with(id, |connection| {
         let event = match signal {
             Signal::Readable(_) if connection.is_reading => connection.read(),

@@ -107,6 +107,9 @@ type Progress = List<(Option<Bytes>, Option<Bytes>, bool, bool)>;
 
 pub fn receive(ctx: Ctx<'_>, handle: u32, Bytes(ciphertext): Bytes) -> Result<Progress> {
     let progress = with_client(&ctx, handle, |client| client.receive(&ciphertext))?;
+    if progress.plaintext.is_empty() {
+        super::connections::keep_awaiting_reply();
+    }
     let some = |bytes: Vec<u8>| (!bytes.is_empty()).then_some(Bytes(bytes));
     Ok(List((some(progress.plaintext), some(progress.ciphertext), progress.is_handshaking, progress.is_closed)))
 }

@@ -20,8 +20,6 @@ function algOf({ name, hash, length }) {
 function fitsAlg(alg, algorithm) {
   if (algorithm.name === "ECDSA") return alg === `ES${algorithm.namedCurve.slice("P-".length).replace("521", "512")}`;
   if (algorithm.name === "Ed25519" && alg === "EdDSA") return true;
-  // Node compares only the hash of an RSA key.
-  if (algorithm.name.startsWith("RSA")) return (String(alg).match(/\d+$/)?.[0] ?? "1") === algorithm.hash.name.slice("SHA-".length);
   return alg === (algOf(algorithm) ?? alg);
 }
 
