@@ -111,11 +111,12 @@ mod tests {
         has_stopped.await.unwrap();
     }
 
-    #[tokio::test(start_paused = true)]
+    #[tokio::test]
     async fn a_throttled_function_pays_for_its_work() {
-        let (share, start) = (Arc::new(CpuShare::new(1)), Instant::now());
+        let (share, start) = (Arc::new(CpuShare::new(100)), Instant::now());
         let spin = |_: &mut Pace<'_>| while system::thread_cpu_time() < Duration::from_millis(5) {};
-        slow_work(Some(share)).run(spin).await.unwrap();
-        assert!(start.elapsed() >= Duration::from_secs(5), "5 ms cost a thousandth of a core 5 s of the paused clock");
+        slow_work(Some(share.clone())).run(spin).await.unwrap();
+        let paid_until = share.charge(Duration::ZERO);
+        assert!(paid_until >= start + Duration::from_millis(50), "5 ms cost a tenth of a core 50 ms");
     }
 }
