@@ -33,7 +33,7 @@ function essentialNeed(request, options, url) {
   if (url.protocol !== "https:") return undefined;
   // Some clients pass Node's own check when they are given none, and some packages replace the module's.
   const check = options.checkServerIdentity ?? require("../internal/native.js").requireFor("")("node:tls").checkServerIdentity;
-  return check === require("../tls/identity.js").checkServerIdentity ? undefined : "A checkServerIdentity of your own";
+  return check === require("../tls/identity.js").checkServerIdentity ? undefined : "A custom checkServerIdentity";
 }
 
 /**
