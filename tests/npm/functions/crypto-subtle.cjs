@@ -85,7 +85,8 @@ module.exports = probes([
   async () => {
     const key = await subtle.generateKey({ name: "AES-GCM", length: 128 }, false, ["encrypt"]);
     Reflect.set(key, "extractable", true);
-    const attempts = await Promise.allSettled([subtle.exportKey("raw", key), subtle.wrapKey("raw", key, await wrapper(), "AES-KW")]);
+    const wrappingKey = await wrapper();
+    const attempts = await Promise.allSettled([subtle.exportKey("raw", key), subtle.wrapKey("raw", key, wrappingKey, "AES-KW")]);
     return attempts.map(({ reason }) => reason.message.includes("not extractable"));
   },
   async (keys) => [await privateOf(keys, "ecdsa")].map((key) => [key instanceof CryptoKey, key.constructor.name, types.isCryptoKey(key), Object.keys(key), String(key), describe(structuredClone(key)), createPublicKey(key).equals(createPublicKey(keys.p384.publicKey))]),

@@ -82,7 +82,8 @@ Buffer.byteLength = (value, encoding) => {
 Buffer.isEncoding = (encoding) => typeof encoding === "string" && (encoding.toLowerCase() in NATIVE || isEncoding(encoding));
 
 /** @type {(this: Uint8Array, encoding?: string, start?: number, end?: number) => string} */
-Buffer.prototype.toString = function (encoding, start = 0, end = this.length) {
+Buffer.prototype.toString = function (encoding, start = 0, end) {
+  if (end === undefined) end = this.length;
   const name = nativeName(encoding);
   if (name === "utf8" && start >>> 0 === start && end >>> 0 === end) return readUtf8(this, start, end);
   if (!name) return toString.call(this, encoding, start, end);
@@ -114,7 +115,8 @@ Buffer.prototype.write = function (text, offset, length, encoding) {
 
 // The inherited method would make its result through npm's constructor, which is slow.
 /** @type {(this: Uint8Array, start?: number, end?: number) => Uint8Array} */
-Buffer.prototype.subarray = Buffer.prototype.slice = function (start = 0, end = this.length) {
+Buffer.prototype.subarray = Buffer.prototype.slice = function (start = 0, end) {
+  if (end === undefined) end = this.length;
   if (start >>> 0 === start && end >>> 0 === end && start <= end && end <= this.length) return construct(Uint8Array, [this.buffer, this.byteOffset + start, end - start], Buffer);
   return subarray.call(this, start, end);
 };

@@ -70,7 +70,7 @@ const lengthOf = ({ place, values }) => (place ? native.length(place.store.handl
 /**
  * Puts an object that has no place yet in a store.
  * @param {object} object
- * @param {Store} store
+ * @param {InstanceType<typeof Store>} store
  */
 function settle(object, store) {
   const extern = /** @type {Extern} */ (externs.get(object));

@@ -11,8 +11,8 @@ const { Store, isExportedFunction } = require("./store.js");
  * An import whose value has been checked.
  * @typedef {object} Link
  * @property {string} label
- * @property {Store} [home] The store that the value is in, and cannot leave.
- * @property {(store: Store) => number} idIn
+ * @property {InstanceType<typeof Store>} [home] The store that the value is in, and cannot leave.
+ * @property {(store: InstanceType<typeof Store>) => number} idIn
  */
 
 /** @type {(value: unknown) => boolean} */
