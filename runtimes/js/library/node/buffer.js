@@ -115,11 +115,12 @@ Buffer.prototype.write = function (text, offset, length, encoding) {
 
 // The inherited method would make its result through npm's constructor, which is slow.
 /** @type {(this: Uint8Array, start?: number, end?: number) => Uint8Array} */
-Buffer.prototype.subarray = Buffer.prototype.slice = function (start = 0, end) {
+Buffer.prototype.subarray = function (start = 0, end) {
   if (end === undefined) end = this.length;
   if (start >>> 0 === start && end >>> 0 === end && start <= end && end <= this.length) return construct(Uint8Array, [this.buffer, this.byteOffset + start, end - start], Buffer);
   return subarray.call(this, start, end);
 };
+Buffer.prototype.slice = Buffer.prototype.subarray;
 
 /** @type {(this: Buffer) => string} */
 Buffer.prototype.inspect = Buffer.prototype[Symbol.for("nodejs.util.inspect.custom")] = function () {

@@ -28,7 +28,10 @@ pub fn start<'js>(ctx: Ctx<'js>, name: String, is_encrypting: bool, key: Bytes, 
 fn apply<'js>(ctx: &Ctx<'js>, cipher: &Cipher, verb: &str, bytes: Option<&[u8]>) -> Result<Value<'js>> {
     let mut pieces = bytes.unwrap_or_default().chunks(PIECE_BYTES);
     match verb {
-        "pad" | "doNotPad" => cipher.set_padding(verb == "pad").into_js(ctx),
+        "pad" | "doNotPad" => {
+            cipher.set_padding(verb == "pad");
+            ().into_js(ctx)
+        }
         "authenticate" => pieces.try_for_each(|piece| cipher.authenticate(piece)).or_throw(ctx)?.into_js(ctx),
         "update" => {
             let mut output = Vec::new();

@@ -122,7 +122,7 @@ impl Http1 {
                 () = left => false,
             };
             if is_reusable {
-                pool.keep(key, Connection::Http1(self));
+                pool.keep(key, Connection::Http1(self.into()));
             }
         });
         // Wasmtime drops this with the response's body.

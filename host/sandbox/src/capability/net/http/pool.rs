@@ -33,7 +33,7 @@ pub(super) struct Key {
 }
 
 pub(super) enum Connection {
-    Http1(Http1),
+    Http1(Box<Http1>),
     Http2(Arc<Http2>),
 }
 

@@ -143,7 +143,7 @@ impl Egress {
                     return Ok(Connection::Http2(shared));
                 }
             }
-            Ok(Connection::Http1(Http1::start(stream, forwarder, connect_time, charge).await?))
+            Ok(Connection::Http1(Http1::start(stream, forwarder, connect_time, charge).await?.into()))
         };
         opening.await.map_err(|failure| self.report(&key.host, failure))
     }
