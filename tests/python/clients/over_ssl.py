@@ -101,6 +101,26 @@ def copied(s):
         return secure.version()
 
 
+def peer_after_reset(s):
+    with socket.create_connection((s.host, s.ports["https"]), 60) as plain:
+        with contextlib.suppress(OSError):
+            while True:
+                plain.sendall(b"not TLS\r\n")
+        try:
+            return plain.getpeername()
+        except OSError:
+            return None
+
+
+def after_failing():
+    """Each call may raise, but none may crash the function."""
+    with socket.socket() as plain:
+        code = plain.connect_ex(("127.0.0.1", 0))
+        outcome(plain.getsockname)
+        outcome(lambda: plain.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1))
+        return code != 0
+
+
 def with_variable(s):
     with mock.patch.dict(os.environ, SSL_CERT_FILE=s.ca_file):
         return [agreed(s, ssl.create_default_context())[0], ssl.get_default_verify_paths().cafile == s.ca_file]
@@ -142,6 +162,8 @@ def with_ssl(s):
         "in memory": lambda: in_memory(s),
         "copied": lambda: copied(s),
         "unwrap": lambda: unwrapped(s),
+        "reset": lambda: peer_after_reset(s),
+        "never connected": after_failing,
     }
     return {name: outcome(work) for name, work in attempts.items()}
 

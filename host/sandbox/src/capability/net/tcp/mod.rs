@@ -105,7 +105,7 @@ impl HostTcpSocket for View<'_, Net> {
     }
 
     fn remote_address(&mut self, this: Handle) -> SocketResult<IpSocketAddress> {
-        Ok(self.socket(&this)?.link()?.stream().peer_addr()?.into())
+        Ok(self.socket(&this)?.remote_address()?.into())
     }
 
     fn address_family(&mut self, this: Handle) -> wasmtime::Result<IpAddressFamily> {

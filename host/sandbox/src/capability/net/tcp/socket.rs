@@ -1,4 +1,6 @@
 //! A client's TCP socket, through the states that `wasi:sockets` gives it.
+//!
+//! wasi-libc aborts on `InvalidState`, so only a call out of order may give that, never what the network did.
 
 use std::{
     net::{IpAddr, SocketAddr},
@@ -51,7 +53,7 @@ impl Socket {
         match &self.state {
             State::Unconnected { fd, .. } => Ok(fd.as_fd()),
             State::Connecting(link, _) | State::Connected(link) => Ok(link.stream().as_fd()),
-            State::Failed(_) | State::Closed => Err(ErrorCode::InvalidState.into()),
+            State::Failed(_) | State::Closed => Err(ErrorCode::ConnectionAborted.into()),
         }
     }
 
@@ -77,10 +79,9 @@ impl Socket {
     }
 
     pub fn start_connect(&mut self, address: SocketAddr, is_allowed: impl FnOnce() -> bool) -> SocketResult<()> {
-        if address.is_ipv6() != self.is_ipv6 || !names_one_peer(address) {
-            return Err(ErrorCode::InvalidArgument.into());
-        }
+        let is_valid = address.is_ipv6() == self.is_ipv6 && names_one_peer(address);
         self.state = match std::mem::replace(&mut self.state, State::Closed) {
+            State::Unconnected { .. } if !is_valid => State::Failed(ErrorCode::InvalidArgument),
             State::Unconnected { .. } if !is_allowed() => State::Failed(ErrorCode::AccessDenied),
             State::Unconnected { fd, .. } => match rustix::net::connect(&fd, &address) {
                 Ok(()) | Err(Errno::INPROGRESS) => {
@@ -118,6 +119,11 @@ impl Socket {
             return Err(ErrorCode::InvalidState.into());
         }
         Ok(rustix::net::getsockname(self.fd()?)?.try_into()?)
+    }
+
+    pub fn remote_address(&self) -> SocketResult<SocketAddr> {
+        // The system forgets the peer once the connection is over.
+        Ok(self.link()?.stream().peer_addr().map_err(|_| ErrorCode::ConnectionReset)?)
     }
 
     pub fn link(&self) -> SocketResult<&Link> {
