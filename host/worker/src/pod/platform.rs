@@ -67,8 +67,10 @@ impl Platform for RemotePlatform {
     }
 
     async fn call(&self, namespace: &Name, mut request: Request<Body>) -> Result<Response<Body>> {
-        let host = request.uri().authority().and_then(|host| HeaderValue::from_str(host.as_str()).ok());
-        request.headers_mut().extend(host.map(|host| (header::HOST, host)));
+        // The URL says which function is called, whatever Host the guest has set.
+        if let Some(host) = request.uri().authority().and_then(|host| HeaderValue::from_str(host.as_str()).ok()) {
+            request.headers_mut().insert(header::HOST, host);
+        }
         strip_relay_headers(request.headers_mut());
         request.headers_mut().insert(CALLER_HEADER, self.credential(namespace)?);
         Ok(self.proxy.send(&self.router, request, ()).await?)
