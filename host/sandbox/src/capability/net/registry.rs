@@ -200,6 +200,8 @@ fn for_guest(response: reqwest::Response, url: &Url) -> Response<WasiBody> {
     response.headers_mut().remove(header::SET_COOKIE);
     // The guest needs the final URL to resolve relative links. Its query is left out, as it could hold a signature.
     let location = format!("{}{}", url.origin().ascii_serialization(), url.path());
-    response.headers_mut().extend(location.try_into().map(|location| (header::CONTENT_LOCATION, location)));
+    if let Ok(location) = location.try_into() {
+        response.headers_mut().insert(header::CONTENT_LOCATION, location);
+    }
     response.map(|body| body.map_err(|_| Error::HttpResponseIncomplete).boxed_unsync())
 }
