@@ -53,16 +53,20 @@ fn a_namespace_at_its_memory_evicts_its_own_instances_and_then_gets_429() {
     }";
     let other = t.neighbour();
     [(&other, "a"), (&t, "a"), (&t, "b")].iter().for_each(|(tenant, name)| tenant.deploy(name, holding, &gate.flags()));
-    assert_eq!(
-        [other.get("/a"), t.get("/a"), t.get("/b"), t.get("/a"), other.get("/a")].map(|answer| answer.ok()),
-        ["1", "1", "1", "1", "2"]
-    );
+    // An instance can be reused or evicted only once its guest has returned, which may be just after its response.
+    let get = |tenant: &Tenant, path: &str| {
+        let mut answer = None;
+        eventually("there is room", || answer.insert(tenant.get(path)).status != 429);
+        answer.unwrap().ok()
+    };
+    let calls = [(&other, "/a"), (&t, "/a"), (&t, "/b"), (&t, "/a"), (&other, "/a")];
+    assert_eq!(calls.map(|(tenant, path)| get(tenant, path)), ["1", "1", "1", "1", "2"]);
     let one_more = || {
         let answer = t.get("/a");
         assert_eq!(answer.status, 429);
         assert_contains(&answer.text, "--namespace-memory-mib");
     };
-    assert_eq!(gate.hold(1, |_| t.get("/a?hold=1").status, one_more), [200]);
+    gate.hold(1, |_| get(&t, "/a?hold=1"), one_more);
 }
 
 #[test]
