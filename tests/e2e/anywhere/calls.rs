@@ -78,6 +78,21 @@ fn a_host_header_does_not_change_which_function_is_called() {
 }
 
 #[test]
+fn a_request_that_is_refused_before_its_body_is_written_says_why() {
+    let t = Tenant::new();
+    let source = "module.exports = () => new Promise((resolve) => {
+        const request = require('http').request('http://denied.test', { method: 'POST', headers: { 'content-length': 2 } });
+        request.on('error', (error) => resolve({ status: 200, body: error.message }));
+        request.write('a', () => {
+            for (const until = Date.now() + 100; Date.now() < until;);
+            request.end('b');
+        });
+    });";
+    t.deploy("f", source, "");
+    assert_contains(&t.get("/f").ok(), "--allow-host denied.test:80");
+}
+
+#[test]
 fn a_loop_ends_at_the_greatest_depth_and_a_full_pool_refuses() {
     let t = Tenant::new();
     t.deploy("loop", RECURSIVE, "");

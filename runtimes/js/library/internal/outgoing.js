@@ -31,6 +31,8 @@ class Outgoing {
   #url;
   #responseHandle;
   #bodyHandle;
+  /** What Content-Length says, less what has been given to `write`. */
+  #bytesOwed;
   /** Functions that close the handles. They also run if this is garbage collected with the response unread. */
   #closers;
   /** @type {{ reason: unknown } | undefined} */
@@ -49,6 +51,8 @@ class Outgoing {
     const host = headers.findIndex((name, index) => index % 2 === 0 && name === "host" && headers[index + 1] === url.host);
     const send = () => outgoing.send(method, url.origin, path, host < 0 ? headers : headers.toSpliced(host, 2), hasBody);
     const handles = url.protocol === "https:" ? withTls(tls, send) : send();
+    const length = headers.findIndex((name, index) => index % 2 === 0 && name === "content-length");
+    this.#bytesOwed = length < 0 ? NaN : Number(headers[length + 1]);
     this.#url = url;
     [this.#responseHandle, this.#bodyHandle = 0] = handles;
     this.#closers = handles.map((handle) => outgoing.closer(handle));
@@ -59,6 +63,7 @@ class Outgoing {
    * @param {Uint8Array} bytes
    */
   async write(bytes) {
+    this.#bytesOwed -= bytes.length;
     while (bytes.length > 0) {
       const written = outgoing.write(this.#bodyHandle, bytes.subarray(0, WRITE_BYTES));
       if (written === undefined) return false;
@@ -69,7 +74,9 @@ class Outgoing {
   }
 
   finish() {
-    if (!outgoing.finish(this.#bodyHandle)) throw new TypeError("The request's body is not as long as its Content-Length says");
+    // A body of the right length is cut short when the request has failed, and then the response says why.
+    if (outgoing.finish(this.#bodyHandle) || this.#bytesOwed === 0) return;
+    throw new TypeError("The request's body is not as long as its Content-Length says");
   }
 
   /** @param {unknown} reason */
