@@ -3,6 +3,18 @@
 type Bytes = Uint8Array | string;
 
 interface Groups {
+  /** These work in place. Positions past an array's end count as its end. */
+  bytes: {
+    /** Searches forwards or backwards from `start`, for a match at a multiple of `step`. Returns -1 if there is none. */
+    indexOf(haystack: Uint8Array, needle: Bytes, start: number, isForward: boolean, step: number): number;
+    compare(one: Uint8Array, other: Uint8Array): -1 | 0 | 1;
+    /** Repeats the pattern, which must not be empty. */
+    fill(bytes: Uint8Array, pattern: Bytes, start: number, end: number): void;
+    /** Reverses each group of `size` bytes. */
+    swap(bytes: Uint8Array, size: number): void;
+    isUtf8(bytes: Uint8Array): boolean;
+    isAscii(bytes: Uint8Array): boolean;
+  };
   codec: {
     encode(text: string, encoding: string): Uint8Array<ArrayBuffer>;
     decode(bytes: Uint8Array, encoding: string): string;
@@ -71,6 +83,22 @@ interface Groups {
     readLink(path: string): string;
     change(call: string, path: string, other: string): void;
   };
+  /** The host's intl.wit, and its zones. A locale is a BCP 47 tag. These throw a RangeError for text over the host's limit. */
+  intl: {
+    /** Returns nothing if the tag is malformed. */
+    transformLocale(tag: string, how: "canonicalize" | "maximize" | "minimize"): string | undefined;
+    /** Returns a comparison. The locale's `co`, `kn` and `kf` keywords apply. Strength is 1 to 3. */
+    collator(locale: string, strength: number, hasCaseLevel: boolean, ignoresPunctuation: boolean | undefined): (one: string, other: string) => number;
+    /** Each segment's end in UTF-16 units, doubled, plus one if it is a word. */
+    segment(locale: string, text: string, granularity: "grapheme" | "word" | "sentence"): number[];
+    changeCase(locale: string, text: string, isUpper: boolean): string;
+    /** `days` counts from 1970. The era is CLDR's code. In a calendar of cycles it is empty, and `year` is the year of the cycle. */
+    calendarDate(calendar: string, days: number): [era: string, year: number, relatedYear: number, monthCode: string, month: number, day: number] | undefined;
+    zoneNames(): string[];
+    /** The value of `TZ` that `Date` follows, or an empty string. */
+    localZone(): string;
+    zoneOffset(zone: string, unixSeconds: number): [seconds: number, isDaylightSaving: boolean] | undefined;
+  };
   outgoing: {
     /** The handles of the response, and of the request's body if it has one. */
     send(method: string, origin: string, path: string, headers: string[], hasBody: boolean): number[];
@@ -118,10 +146,33 @@ interface Groups {
     systemRoots(): Uint8Array<ArrayBuffer>[];
     closer(handle: number): () => void;
   };
-  types: Record<"isPromise" | "isProxy", (value: unknown) => boolean>;
+  types: {
+    isPromise(value: unknown): boolean;
+    isProxy(value: unknown): boolean;
+    /** The engine's name for an object's class, such as `Map Iterator`, which no property can change. */
+    className(value: unknown): string | undefined;
+    /** 0 is pending, 1 fulfilled and 2 rejected. */
+    promiseDetails(promise: Promise<unknown>): [state: number, value: unknown];
+    /** Returns nothing for a revoked proxy. */
+    proxyDetails(proxy: object): [target: object, handler: object] | undefined;
+  };
+  vm: {
+    /** Evaluates in the function's own realm. */
+    evaluator(): native.Evaluate;
+    /** Makes a realm that has only the language's own globals, and evaluates in it. */
+    createRealm(): native.Evaluate;
+    /** Stops `work` after so many milliseconds, and then throws ERR_SCRIPT_EXECUTION_TIMEOUT. */
+    withTimeout<T>(milliseconds: number, work: () => T): T;
+  };
   zlib: {
     /** Compresses if a level is given, and otherwise decompresses. */
     coder(format: string, level: number | undefined): native.Coder;
+    /** `windowBits` is zlib's own: negative for a raw stream, and 16 more for gzip. */
+    deflater(windowBits: number, level: number, memLevel: number, strategy: number, dictionary: Uint8Array): native.Compression;
+    inflater(windowBits: number, dictionary: Uint8Array): native.Compression;
+    /** Returns nothing if a parameter is invalid. */
+    brotliEncoder(parameters: [key: number, value: number][]): native.Compression | undefined;
+    brotliDecoder(): native.Compression;
     crc32(bytes: Bytes, start: number): number;
   };
   io: {
@@ -131,6 +182,8 @@ interface Groups {
     wait(handle: number, callback: () => void): void;
     /** Adds `change` to a counter. While that is above zero, the instance keeps running after its response. */
     linger(exchange: number, change: number): void;
+    /** Calls back once if the caller leaves before the response has ended. This does not keep the event loop running. */
+    watchCaller(exchange: number, callback: () => void): void;
   };
   passwords: {
     argon2(password: Bytes, salt: Bytes, secret: Bytes, data: Bytes, numbers: [type: number, version: number, memory: number, passes: number, lanes: number, length: number]): Uint8Array<ArrayBuffer>;
@@ -251,6 +304,17 @@ declare namespace native {
     alternativeNames: GeneralName[];
     extendedKeyUsage: string[];
     authorityAccess: [method: string, location: GeneralName][];
+  }
+  /** Runs a script in the global scope, or only checks its syntax. */
+  type Evaluate = (code: string, filename: string, isOnlyChecked: boolean) => any;
+  interface Compression {
+    /**
+     * Writes into `output`. `flush` and `code` are zlib's numbers, with Z_NEED_DICT for a missing or wrong dictionary. For
+     * Brotli, `flush` is its operation, and `code` is 0, 1 at the end, or its own negative code with that code's name.
+     */
+    step(flush: number, input: Uint8Array, output: Uint8Array): [read: number, written: number, code: number, message: string | undefined];
+    /** Only a deflater has a level. Flush it first. */
+    setLevel(level: number): void;
   }
   /** One step of bounded output. `flush` is zlib's number. */
   type Coder = (input: Bytes, flush: number) => [output: Uint8Array<ArrayBuffer>, read: number, hasEnded: boolean, isFull: boolean];
