@@ -24,6 +24,17 @@ function checkedMethod(method) {
   return USUAL_METHODS.includes(text.toUpperCase()) ? text.toUpperCase() : text;
 }
 
+/** @typedef {{ controller?: AbortController, watch?: (abort: () => void) => void }} Caller */
+
+/** @param {Caller} caller */
+function signalOf(caller) {
+  if (!caller.controller) {
+    const controller = (caller.controller = new AbortController());
+    caller.watch?.(() => controller.abort());
+  }
+  return caller.controller.signal;
+}
+
 class Request extends Body {
   #url = "";
   #method = "GET";
@@ -31,8 +42,8 @@ class Request extends Body {
   #settings = SETTINGS;
   /** @type {AbortSignal | undefined} */
   #signal;
-  /** @type {AbortController | undefined} */
-  #controller;
+  /** An incoming request shares this with its copies. @type {Caller | undefined} */
+  #caller;
   /** @type {unknown} */
   #dispatcher;
 
@@ -49,6 +60,7 @@ class Request extends Body {
     this.#url = original ? original.#url : checkedUrl(input);
     this.#method = checkedMethod(init?.method ?? original?.method ?? "GET");
     this.#signal = init?.signal === undefined && original ? original.#signal : (init?.signal ?? undefined);
+    if (init?.signal === undefined && original) this.#caller = original.#caller;
     this.#dispatcher = init?.dispatcher ?? (original && original.#dispatcher);
     /** @type {Record<string, any>} */
     const inherited = original ? original.#settings : SETTINGS;
@@ -79,17 +91,19 @@ class Request extends Body {
    * @param {string} url
    * @param {InstanceType<typeof Headers>} headers
    * @param {import("./body.js").Content | null} content
+   * @param {Caller["watch"]} [watch] called when the signal of the request, or of a copy, is first needed
    */
-  static incoming(method, url, headers, content) {
+  static incoming(method, url, headers, content, watch) {
     const request = new Request(TRUSTED, headers);
     request.#method = method;
     request.#url = url;
+    request.#caller = { watch };
     return Body.fill(request, content);
   }
 
   /** @param {Request} request */
   static optionsOf(request) {
-    return { signal: request.#signal, settings: request.#settings, dispatcher: request.#dispatcher };
+    return { signal: request.#signal ?? (request.#caller && signalOf(request.#caller)), settings: request.#settings, dispatcher: request.#dispatcher };
   }
 
   /**
@@ -97,7 +111,7 @@ class Request extends Body {
    * @param {Request} request
    */
   static abandon(request) {
-    (request.#controller ??= new AbortController()).abort();
+    ((request.#caller ??= {}).controller ??= new AbortController()).abort();
   }
 
   get url() {
@@ -109,7 +123,7 @@ class Request extends Body {
   }
 
   get signal() {
-    return (this.#signal ??= (this.#controller ??= new AbortController()).signal);
+    return (this.#signal ??= signalOf((this.#caller ??= {})));
   }
 
   get destination() {
@@ -124,6 +138,7 @@ class Request extends Body {
     const clone = Request.incoming(this.#method, this.#url, new Headers(this.headers), null);
     clone.#settings = this.#settings;
     clone.#signal = this.#signal;
+    clone.#caller = this.#caller;
     clone.#dispatcher = this.#dispatcher;
     return Body.share(this, clone);
   }
