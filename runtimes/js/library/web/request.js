@@ -24,13 +24,13 @@ function checkedMethod(method) {
   return USUAL_METHODS.includes(text.toUpperCase()) ? text.toUpperCase() : text;
 }
 
-/** @typedef {{ controller?: AbortController, watch?: (abort: () => void) => void }} Caller */
+/** @typedef {{ controller?: AbortController, exchange?: number }} Caller */
 
 /** @param {Caller} caller */
 function signalOf(caller) {
   if (!caller.controller) {
     const controller = (caller.controller = new AbortController());
-    caller.watch?.(() => controller.abort());
+    if (caller.exchange) require("../internal/native.js").group("io").watchCaller(caller.exchange, () => controller.abort());
   }
   return caller.controller.signal;
 }
@@ -91,13 +91,13 @@ class Request extends Body {
    * @param {string} url
    * @param {InstanceType<typeof Headers>} headers
    * @param {import("./body.js").Content | null} content
-   * @param {Caller["watch"]} [watch] called when the signal of the request, or of a copy, is first needed
+   * @param {number} [exchange] whose caller is watched once the signal of the request, or of a copy, is needed
    */
-  static incoming(method, url, headers, content, watch) {
+  static incoming(method, url, headers, content, exchange) {
     const request = new Request(TRUSTED, headers);
     request.#method = method;
     request.#url = url;
-    request.#caller = { watch };
+    request.#caller = { exchange };
     return Body.fill(request, content);
   }
 
