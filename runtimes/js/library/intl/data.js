@@ -1,0 +1,104 @@
+// Reads CLDR's data, a few kilobytes at a time, from the file whose format cldr/pack.mjs describes.
+"use strict";
+
+const native = require("../internal/native.js");
+
+const PACK = "/env/cldr.pack";
+const PLACE_BYTES = 8;
+const READ_ONLY = 0;
+const NO_FLUSH = 0;
+
+/** @typedef {[offset: number, length: number]} Place */
+
+/** @type {(offset: number, length: number) => Uint8Array<ArrayBuffer>} */
+function read(offset, length) {
+  const files = native.group("files");
+  // A snapshot cannot hold an open file.
+  const descriptor = files.open(PACK, READ_ONLY);
+  try {
+    return files.read(descriptor, length, offset);
+  } finally {
+    files.close(descriptor);
+  }
+}
+
+/** @type {(offset: number) => Place} */
+function readPlace(offset) {
+  const [start, length] = new Uint32Array(read(offset, PLACE_BYTES).buffer);
+  return [start, length];
+}
+
+/** @param {Uint8Array} input */
+function inflate(input) {
+  const step = native.group("zlib").coder("deflate-raw", undefined);
+  let whole = new Uint8Array();
+  for (;;) {
+    const [output, used, hasEnded, isFull] = step(input, NO_FLUSH);
+    const start = whole.length;
+    whole = new Uint8Array(whole.buffer.transfer(start + output.length));
+    whole.set(output, start);
+    if (hasEnded || !isFull) return whole;
+    input = input.subarray(used);
+  }
+}
+
+const isRecord = (/** @type {unknown} */ value) => typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** @type {(base: any, changes: any) => unknown} */
+function applyChanges(base, changes) {
+  if (!isRecord(base) || !isRecord(changes)) return changes;
+  for (const key of Object.keys(changes)) {
+    if (changes[key] === null) delete base[key];
+    else base[key] = applyChanges(base[key], changes[key]);
+  }
+  return base;
+}
+
+/** @type {(place: Place) => any} */
+function readEntry([offset, length]) {
+  const [value, base] = JSON.parse(native.group("codec").decode(inflate(read(offset, length)), "utf8"));
+  return base ? applyChanges(readEntry(base), value) : value;
+}
+
+/** @type {{ locales: string, tables: Record<string, number>, shared: Record<string, Place> }} */
+const directory = readEntry(readPlace(0));
+/** The tags that have data, in ASCII order. */
+const locales = directory.locales.split(" ");
+
+/** @param {string} locale */
+function indexOf(locale) {
+  let [low, high] = [0, locales.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (locales[middle] < locale) low = middle + 1;
+    else high = middle;
+  }
+  return locales[low] === locale ? low : -1;
+}
+
+const hasLocale = (/** @type {string} */ locale) => indexOf(locale) >= 0;
+
+/** Callers choose locales, so only the latest values are kept. */
+const MOST_CACHED = 64;
+/** @type {Map<string, any>} */
+const cache = new Map();
+
+/** @type {(key: string, locate: () => Place) => any} */
+function cached(key, locate) {
+  if (!cache.has(key)) {
+    if (cache.size >= MOST_CACHED) cache.delete(cache.keys().next().value ?? "");
+    cache.set(key, readEntry(locate()));
+  }
+  return cache.get(key);
+}
+
+/**
+ * The value is shared, so it must not be changed.
+ * @param {string} section
+ * @param {string} locale a tag that `hasLocale` accepts
+ */
+const localeData = (section, locale) => cached(`${section} ${locale}`, () => readPlace(directory.tables[section] + indexOf(locale) * PLACE_BYTES));
+
+const sharedData = (/** @type {string} */ section) => cached(section, () => directory.shared[section]);
+
+module.exports = { hasLocale, localeData, sharedData };
