@@ -321,18 +321,15 @@ fn an_export_that_cannot_respond_fails_the_upload() {
     let t = Tenant::new();
     t.deploy("f", "module.exports = (req, res) => res(200, req.request.method)", "");
     assert_eq!(t.get("/f").ok(), "GET");
-    for (export, kind) in [
-        ("class { fetch() {} }", "a class"),
-        ("Object.assign((req, res, next) => next(), { handle() {}, use() {} })", "an Express app"),
-        ("{ listen() {}, callback() {} }", "a server's app"),
-        ("(req, res) => { res.end(req.url) }", "a (req, res) handler"),
-        ("async (event, context) => ({ statusCode: 200, body: event.body })", "an AWS Lambda handler"),
+    let server = "require('http').createServer()";
+    for (source, refusal) in [
+        ("module.exports = class { fetch() {} }".into(), "the export is a class"),
+        ("setInterval(() => {}, 10)".into(), "the entry point is missing"),
+        (format!("{server}.listen(81); {server}.listen(82)"), "the program listens on 81 and 82"),
+        (format!("(async () => {{ await 0; null.connect(); {server}.listen(81) }})()"), "TypeError"),
+        ("require('https').createServer().listen(443)".into(), "use http.createServer"),
     ] {
-        t.write("f.js", format!("module.exports = {export}"));
-        assert_contains(
-            &t.fail("fn update --name f --code f.js", &format!("the export is {kind}")),
-            "{ status, body }",
-        );
+        t.write("f.js", source).fail("fn update --name f --code f.js", refusal);
     }
     t.write("f.js", "module.exports = Object.assign((req, res) => res.end(), { fetch: () => new Response('fetch') })");
     t.run("fn update --name f --code f.js");

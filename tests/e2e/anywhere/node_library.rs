@@ -82,7 +82,7 @@ fn what_is_not_supported_says_so_when_it_is_used() {
     let messages = t.get("/f").json();
     let expected = [
         "child_process.spawn is not supported in Scission's nodejs environment: a function cannot start processes",
-        "net.createServer is not supported in Scission's nodejs environment: a function does not listen",
+        "net.createServer is not supported in Scission's nodejs environment: a function serves only HTTP",
         "worker_threads.Worker is not supported",
         "http2.connect is not supported",
         "EROFS: read-only file system (a function can write only to /tmp and its volumes), open 'a'",

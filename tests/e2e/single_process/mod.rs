@@ -15,6 +15,7 @@ mod kept_connections;
 mod languages;
 mod manual;
 mod memory;
+mod node_backends;
 mod node_sockets;
 pub mod npm;
 mod operating;

@@ -89,7 +89,11 @@ function inflated(bytes, encoding) {
 }
 
 /** @param {Exchange} exchange */
-const bytesOf = (exchange) => (exchange.bytes ??= exchange.json ? encode(exchange.json, "utf8") : readToEnd(native.body(exchange.id)));
+function bytesOf(exchange) {
+  if (exchange.bytes) return exchange.bytes;
+  const rest = exchange.json && !exchange.peeked ? encode(exchange.json, "utf8") : readToEnd(native.body(exchange.id));
+  return (exchange.bytes = exchange.peeked ? require("../internal/bytes.js").concat([exchange.peeked, rest]) : rest);
+}
 
 /** @param {Exchange} exchange */
 const bufferOf = (exchange) => Buffer.from(bytesOf(exchange).buffer);
@@ -131,4 +135,4 @@ function parse(exchange, contentType) {
   return undefined;
 }
 
-module.exports = { bufferOf, parse, parseForm };
+module.exports = { bufferOf, bytesOf, parse, parseForm };

@@ -18,6 +18,28 @@ function disposition(file) {
   return `attachment; ${quoted}${/[^ -~]/.test(name) ? `; filename*=UTF-8''${encoded}` : ""}`;
 }
 
+/** @param {number} status */
+const statusText = (status) => require("../internal/status-codes.js")[status] ?? String(status);
+
+/** @param {any} response @param {AsyncIterable<unknown>} chunks */
+async function pour(response, chunks) {
+  for await (const chunk of chunks) if (!response.write(chunk) && !response.socket?.writable) return;
+  response.end();
+}
+
+/**
+ * @param {Response} response
+ * @param {string} defaultType
+ * @param {string | undefined} text
+ * @returns {Response}
+ */
+function sendText(response, defaultType, text) {
+  const [type, ...parameters] = String(response.getHeader("content-type") ?? defaultType).split(";");
+  const others = parameters.filter((parameter) => !parameter.toLowerCase().includes("charset"));
+  return response.setHeader("content-type", [type, " charset=utf-8", ...others].join(";")).end(text);
+}
+
+/** The methods from `status` on use no private member, because entry/node-handler.js lends them to Node's response. */
 class Response {
   #id;
   #context;
@@ -232,7 +254,7 @@ class Response {
   /** @param {number | string} status @param {string} [url] */
   redirect(status, url) {
     this.status(url === undefined ? 302 : status).location(url ?? String(status));
-    return this.type("text/plain").send(`${this.#statusText()}. Redirecting to ${this.get("location")}`);
+    return this.type("text/plain").send(`${statusText(this.statusCode)}. Redirecting to ${this.get("location")}`);
   }
 
   /** @param {Record<string, string | string[]>} links by relation */
@@ -267,50 +289,28 @@ class Response {
 
   /** @param {number} status */
   sendStatus(status) {
-    return this.status(status).type("text/plain").send(this.#statusText());
-  }
-
-  #statusText() {
-    return require("../internal/status-codes.js")[this.statusCode] ?? String(this.statusCode);
+    return this.status(status).type("text/plain").send(statusText(this.statusCode));
   }
 
   /** @param {unknown} value */
   json(value) {
-    return this.#typed("application/json").#sendText(JSON.stringify(value));
+    return sendText(this, "application/json", JSON.stringify(value));
   }
 
   /** @param {any} [body] */
   send(body) {
     if (body === undefined || body === null) return this.end();
     if (this.statusCode === 205) return this.end();
-    if (typeof body === "string") return this.#typed("text/html").#sendText(body);
-    if (ArrayBuffer.isView(body)) return this.#typed("application/octet-stream").end(body);
+    if (typeof body === "string") return sendText(this, "text/html", body);
+    if (ArrayBuffer.isView(body)) return (this.hasHeader("content-type") ? this : this.setHeader("content-type", "application/octet-stream")).end(body);
     if (typeof body.pipe === "function") {
       body.on("error", (/** @type {unknown} */ error) => this.destroy(error)).pipe(this);
     } else if (typeof body[Symbol.asyncIterator] === "function") {
-      this.#pour(body).catch((error) => this.destroy(error));
+      pour(this, body).catch((error) => this.destroy(error));
     } else {
       this.json(body);
     }
     return this;
-  }
-
-  /** @param {AsyncIterable<unknown>} chunks */
-  async #pour(chunks) {
-    for await (const chunk of chunks) if (!this.write(chunk)) return;
-    this.end();
-  }
-
-  /** @param {string} type */
-  #typed(type) {
-    return this.#headers.has("content-type") ? this : this.setHeader("content-type", type);
-  }
-
-  /** @param {string | undefined} text */
-  #sendText(text) {
-    const [type, ...parameters] = String(this.getHeader("content-type")).split(";");
-    const others = parameters.filter((parameter) => !parameter.toLowerCase().includes("charset"));
-    return this.setHeader("content-type", [type, " charset=utf-8", ...others].join(";")).end(text);
   }
 }
 

@@ -1,9 +1,12 @@
 // The heads of HTTP messages, as Node's streams carry them.
 "use strict";
 
-const { coded } = require("../internal/errors.js");
+const { coded, wrongType } = require("../internal/errors.js");
 const { Readable, Writable } = /** @type {any} */ (require("../node/stream.js"));
 const { TOKEN } = require("../web/headers.js");
+
+/** The key of an outgoing message's headers. They are mapped by lower-case name, each with the name as it was given. @type {any} */
+const HEADERS = Symbol("headers");
 
 /** @param {any} name */
 function validateHeaderName(name) {
@@ -16,39 +19,53 @@ function validateHeaderValue(name, value) {
   if (/[^\t -~\x80-\xff]/.test(String(value))) throw coded(TypeError, "ERR_INVALID_CHAR", `Invalid character in header content ["${name}"]`);
 }
 
-class IncomingMessage extends Readable {
-  httpVersion = "1.1";
-  httpVersionMajor = 1;
-  httpVersionMinor = 1;
-  complete = false;
-  aborted = false;
-  url = "";
-  /** @type {string[]} */
-  rawHeaders = [];
-  /** @type {Record<string, any>} */
-  headers = {};
-  /** @type {string[]} */
-  rawTrailers = [];
-  trailers = {};
+/**
+ * Makes a constructor of a class's members. Packages call Node's constructors on their own instances, which a class forbids.
+ * @param {Function} constructor
+ * @param {Function} Members
+ * @returns {any}
+ */
+function callable(constructor, Members) {
+  constructor.prototype = Object.defineProperty(Members.prototype, "constructor", { value: constructor });
+  return Object.setPrototypeOf(constructor, Object.getPrototypeOf(Members));
+}
 
-  /** @param {any} socket */
-  constructor(socket) {
-    super();
-    this.socket = this.connection = socket;
-  }
+/**
+ * Gives a prototype the values that its instances start with, in place of any getters that it inherits.
+ * @param {object} prototype
+ * @param {Record<string, unknown>} defaults
+ */
+function setDefaults(prototype, defaults) {
+  for (const [name, value] of Object.entries(defaults)) Object.defineProperty(prototype, name, { value, writable: true, configurable: true });
+}
 
+class IncomingMembers extends Readable {
   _read() {}
 
+  /** @type {any} */
+  get connection() {
+    return this.socket;
+  }
+
+  set connection(socket) {
+    this.socket = socket;
+  }
+
   get headersDistinct() {
-    /** @type {Record<string, string[]>} */
-    const distinct = Object.create(null);
-    for (let index = 0; index < this.rawHeaders.length; index += 2) (distinct[this.rawHeaders[index].toLowerCase()] ??= []).push(this.rawHeaders[index + 1]);
-    return distinct;
+    return distinct(this.rawHeaders);
   }
 
   // Some packages assign it on their own messages.
   set headersDistinct(value) {
-    Object.defineProperty(this, "headersDistinct", { value, writable: true, configurable: true });
+    setDefaults(this, { headersDistinct: value });
+  }
+
+  get trailersDistinct() {
+    return distinct(this.rawTrailers);
+  }
+
+  set trailersDistinct(value) {
+    setDefaults(this, { trailersDistinct: value });
   }
 
   /** @param {number} milliseconds @param {Function} [callback] */
@@ -58,14 +75,48 @@ class IncomingMessage extends Readable {
   }
 }
 
-class OutgoingMessage extends Writable {
-  /** By lower-case name, each with the name as it was given. @type {Map<string, [string, any]>} */
-  #headers = new Map();
-  /** The head's text, once it is fixed. Proxy agents clear this to change the headers. @type {string | null} */
-  _header = null;
+/** @param {string[]} lines names and values by turns */
+function distinct(lines) {
+  /** @type {Record<string, string[]>} */
+  const values = Object.create(null);
+  for (let index = 0; index < lines.length; index += 2) (values[lines[index].toLowerCase()] ??= []).push(lines[index + 1]);
+  return values;
+}
 
+const IncomingMessage = callable(
+  /** @this {any} @param {any} socket */
+  function IncomingMessage(socket) {
+    Readable.call(this);
+    this.socket = socket;
+    this.httpVersion = "1.1";
+    this.url = "";
+    this.method = null;
+    this.complete = false;
+    this.headers = {};
+    this.rawHeaders = [];
+    this.trailers = {};
+    this.rawTrailers = [];
+  },
+  IncomingMembers,
+);
+setDefaults(IncomingMessage.prototype, { httpVersionMajor: 1, httpVersionMinor: 1, aborted: false, upgrade: false, statusCode: null, statusMessage: null });
+
+/** @param {string} verb */
+const headersSentError = (verb) => coded(Error, "ERR_HTTP_HEADERS_SENT", `Cannot ${verb} headers after they are sent to the client`);
+
+/** @param {unknown} name */
+function keyOf(name) {
+  if (typeof name !== "string") throw wrongType("name", "of type string", name);
+  return name.toLowerCase();
+}
+
+class OutgoingMessage extends Writable {
   constructor() {
     super({ autoDestroy: false });
+    /** @type {Map<string, [string, any]>} */
+    this[HEADERS] = new Map();
+    /** The head's text, once it is fixed. Proxy agents clear this to change the headers. @type {string | null} */
+    this._header = null;
   }
 
   get headersSent() {
@@ -74,49 +125,70 @@ class OutgoingMessage extends Writable {
 
   // Some packages assign it on their own messages.
   set headersSent(value) {
-    Object.defineProperty(this, "headersSent", { value, writable: true, configurable: true });
+    setDefaults(this, { headersSent: value });
   }
 
   /** @param {string} name @param {unknown} value */
   setHeader(name, value) {
-    if (this.headersSent) throw coded(Error, "ERR_HTTP_HEADERS_SENT", "Cannot set headers after they are sent to the client");
+    if (this._header) throw headersSentError("set");
     validateHeaderName(name);
     validateHeaderValue(name, value);
-    this.#headers.set(name.toLowerCase(), [name, value]);
+    this[HEADERS].set(name.toLowerCase(), [name, value]);
+    return this;
+  }
+
+  /** @param {Headers | Map<string, any>} headers */
+  setHeaders(headers) {
+    if (this._header) throw headersSentError("set");
+    if (typeof headers?.keys !== "function" || typeof headers.get !== "function") throw wrongType("headers", "an instance of Headers or Map", headers);
+    const cookies = [];
+    for (const [name, value] of headers) {
+      if (name === "set-cookie") cookies.push(value);
+      else this.setHeader(name, value);
+    }
+    if (cookies.length > 0) this.setHeader("set-cookie", cookies.flat());
     return this;
   }
 
   /** @param {string} name @param {unknown} value */
   appendHeader(name, value) {
-    return this.setHeader(name, this.hasHeader(name) ? [this.getHeader(name), value].flat() : value);
+    if (this._header) throw headersSentError("append");
+    validateHeaderName(name);
+    validateHeaderValue(name, value);
+    const field = this[HEADERS].get(name.toLowerCase());
+    if (field) field[1] = [field[1], value].flat();
+    else this.setHeader(name, value);
+    return this;
   }
 
   /** @param {string} name */
   getHeader(name) {
-    return this.#headers.get(name.toLowerCase())?.[1];
+    return this[HEADERS].get(keyOf(name))?.[1];
   }
 
   /** @param {string} name */
   hasHeader(name) {
-    return this.#headers.has(name.toLowerCase());
+    return this[HEADERS].has(keyOf(name));
   }
 
   /** @param {string} name */
   removeHeader(name) {
-    if (this.headersSent) throw coded(Error, "ERR_HTTP_HEADERS_SENT", "Cannot remove headers after they are sent to the client");
-    this.#headers.delete(name.toLowerCase());
+    if (this._header) throw headersSentError("remove");
+    this[HEADERS].delete(keyOf(name));
   }
 
   getHeaderNames() {
-    return [...this.#headers.keys()];
+    return [...this[HEADERS].keys()];
   }
 
   getRawHeaderNames() {
-    return [...this.#headers.values()].map(([name]) => name);
+    return [...this[HEADERS].values()].map(([name]) => name);
   }
 
   getHeaders() {
-    return Object.fromEntries([...this.#headers].map(([name, [, value]]) => [name, value]));
+    const headers = Object.create(null);
+    for (const [key, field] of this[HEADERS]) headers[key] = field[1];
+    return headers;
   }
 
   get finished() {
@@ -124,4 +196,4 @@ class OutgoingMessage extends Writable {
   }
 }
 
-module.exports = { IncomingMessage, OutgoingMessage, validateHeaderName, validateHeaderValue };
+module.exports = { HEADERS, IncomingMessage, OutgoingMessage, callable, headersSentError, setDefaults, validateHeaderName, validateHeaderValue };

@@ -13,8 +13,10 @@ module.exports = (native) => {
   /** @type {Record<string, Module>} */
   const cache = Object.create(null);
 
-  /** The loader is the main module, so `require.main === module` is false in every module of the package. */
+  /** The loader is the main module, so `require.main === module` is false in every module of the package, until `runAsMain`. */
   const main = { id: ".", filename: `${ROOT}/index.js`, path: ROOT, exports: {}, children: [], paths: [] };
+  /** The module that is to run next as the main one. @type {string | undefined} */
+  let mainId;
 
   /** @param {string} id */
   function loadLibrary(id) {
@@ -38,7 +40,8 @@ module.exports = (native) => {
     const wrapper = native.wrapper(id);
     const directory = filename.slice(0, filename.lastIndexOf("/"));
     const require = native.requireFor(id);
-    const module = { id: filename, filename, path: directory, exports: {}, loaded: false, parent: main, children: [], paths: [], require };
+    let module = { id: filename, filename, path: directory, exports: {}, loaded: false, parent: main, children: [], paths: [], require };
+    if (id === mainId) module = Object.assign(main, module, { id: ".", parent: null });
     cache[filename] = module;
     try {
       wrapper.call(module.exports, module.exports, require, module, filename, directory);
@@ -93,6 +96,11 @@ module.exports = (native) => {
 
   return {
     require: load,
+    /** Prepares for a file to run again, as under `node FILE`. */
+    runAsMain(/** @type {string} */ id) {
+      mainId = id;
+      delete cache[(process.argv[1] = main.filename = `${ROOT}/${id}`)];
+    },
     /** The wrapper of a module that is already a value: JSON, or an ES module's namespace. */
     wrapValue: (/** @type {any} */ value) => (/** @type {any} */ _, /** @type {any} */ __, /** @type {Module} */ module) => {
       module.exports = value;

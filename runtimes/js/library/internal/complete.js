@@ -3,7 +3,7 @@
 "use strict";
 
 const NO_PROCESSES = "a function cannot start processes or threads";
-const NO_SERVERS = "a function does not listen; export a handler, and give it a route";
+const NO_SERVERS = "a function serves only HTTP, and Scission handles TLS for it; use http.createServer";
 
 /** @type {Record<string, string | undefined>} */
 const REASONS = {
@@ -12,10 +12,9 @@ const REASONS = {
   worker_threads: NO_PROCESSES,
   dgram: "a function has TCP sockets, but no UDP",
   dns: "a function can look up only a name's addresses",
-  http2: "use fetch or the https client",
+  http2: "use fetch or the https client, and http.createServer for a server",
   net: NO_SERVERS,
   tls: NO_SERVERS,
-  http: NO_SERVERS,
   https: NO_SERVERS,
   vm: "use eval or new Function",
   zlib: "Brotli can only be decompressed; use gzip",

@@ -1,15 +1,34 @@
-// Chooses the export that is the function. Under Fission's contract, also calls it and sends its result.
+// Passes requests to the function. Under Fission's contract, also calls it and sends its result. entry/ has the other forms.
 "use strict";
 
 const native = require("./native.js");
 
+const DEFAULT_PORT = "3000";
+
 /** @type {Function} */
 let handler;
 let takesCallback = false;
-/** Used instead of `handler` under the Workers contract. @type {import("./worker.js").Worker | undefined} */
-let worker;
+/** Used instead of `handler` under any other contract. @type {Form | undefined} */
+let form;
 /** The head of the latest request. */
 let latestHead = "";
+
+/**
+ * What the function has done while it loads. `failure` holds its first uncaught error or unhandled rejection.
+ * @type {{ hasHttp?: boolean, hasListened?: boolean, failure?: { error: unknown }, onFailure?: () => void, isOver?: boolean }}
+ */
+const loading = {};
+/** The variables, while they have a PORT that the user did not set. @type {Record<string, string> | undefined} */
+let lentPort;
+
+/**
+ * A way to answer requests.
+ * @typedef {object} Form
+ * @property {(exchange: Exchange, bodyType: string | undefined) => any} serve returns what `dispatch` does
+ * @property {string} [advice] what to do about a request that was left unanswered
+ * @property {string} [hint] for a TypeError, which may mean that the function was taken for the wrong form
+ * @property {() => void} [loadAhead]
+ */
 
 /**
  * One request. Its head has one item on each line: the method, the URL, then alternating header names and values.
@@ -17,6 +36,7 @@ let latestHead = "";
  * @property {number} id
  * @property {string} head
  * @property {Uint8Array<ArrayBuffer>} [bytes] its body, once that has been read
+ * @property {Uint8Array<ArrayBuffer> | null} [peeked] the start of its body, if only that has been read
  * @property {string} [json] its body, if that is small and said to be JSON
  * @property {any} [body] that body, parsed
  * @property {import("../express/response.js")} [response]
@@ -54,7 +74,7 @@ let Request;
 let parseBody;
 
 function loadAhead() {
-  if (worker) return;
+  if (form) return form.loadAhead?.();
   require("../express/body.js");
   require("../express/request.js");
   require("../express/response.js");
@@ -83,10 +103,10 @@ function send(exchange, status, body, headers) {
 function conclude(result, exchange = latest) {
   if (result === undefined || result === null) {
     if (!exchange.response) native.fail(exchange.id, `the function returned ${result}; return { status, body }`);
-  } else if (result[Symbol.toStringTag] === "Response") {
+  } else if (result[Symbol.toStringTag] === "Response" || typeof result.arrayBuffer === "function") {
     sendResponse(exchange.id, result);
   } else if (!result.status && result.statusCode && !exchange.response) {
-    native.fail(exchange.id, "the function returned { statusCode }, as for AWS Lambda; return { status, body }");
+    native.fail(exchange.id, "the function returned { statusCode }, as for AWS Lambda; return { status, body }, or set --signature lambda");
   } else {
     send(exchange, result.status, result.body, result.headers);
   }
@@ -110,12 +130,9 @@ function sendResponse(id, response) {
  */
 function dispatch(id, head, bodyType, json) {
   latestHead = head;
-  if (worker) return callWorker(worker, id, head, bodyType !== undefined);
   const exchange = { id, head, json };
-  if (bodyType) {
-    const refusal = (parseBody ??= require("../express/body.js").parse)(exchange, bodyType);
-    if (refusal) return native.respond(id, refusal.status, ["content-type", "text/plain; charset=utf-8"], refusal.message);
-  }
+  if (form) return form.serve(exchange, bodyType);
+  if (bodyType && !acceptBody(exchange, bodyType)) return undefined;
   if (takesCallback) return callWithCallback(exchange);
   const result = handler(new Context(exchange));
   if (typeof result?.then !== "function") return conclude(result, exchange);
@@ -124,13 +141,14 @@ function dispatch(id, head, bodyType, json) {
 }
 
 /**
- * @param {import("./worker.js").Worker} target
- * @param {number} id
- * @param {string} head
- * @param {boolean} hasBody
+ * Parses the body. If it is bad, this answers the request and returns false.
+ * @param {Exchange} exchange
+ * @param {string} bodyType
  */
-function callWorker(target, id, head, hasBody) {
-  require("./worker.js").serve(target, id, head, hasBody).catch((error) => fail(id, error));
+function acceptBody(exchange, bodyType) {
+  const refusal = (parseBody ??= require("../express/body.js").parse)(exchange, bodyType);
+  if (refusal) native.respond(exchange.id, refusal.status, ["content-type", "text/plain; charset=utf-8"], refusal.message);
+  return !refusal;
 }
 
 /** @param {Exchange} exchange */
@@ -155,32 +173,66 @@ function follow(result) {
 }
 
 /**
- * Selects the function from a module's exports. Returns an error message if there is none.
+ * Sets what answers requests, and ends loading.
+ * @param {Function | Form} chosen a function is called under Fission's contract
+ * @returns {undefined}
+ */
+function use(chosen, keepsPort = false) {
+  if (typeof chosen === "function") takesCallback = (handler = chosen).length > 1;
+  form = typeof chosen === "function" ? undefined : chosen;
+  if (!keepsPort && lentPort?.PORT === DEFAULT_PORT) delete lentPort.PORT;
+  if (!keepsPort) lentPort = undefined;
+  loading.isOver = true;
+}
+
+/**
+ * Sets PORT for a program that may turn out to be a server.
+ * @param {Record<string, string>} variables
+ */
+function lendPort(variables) {
+  const mayListen = !loading.isOver && (variables.SCISSION_SIGNATURE ?? "server") === "server";
+  if (mayListen && variables.PORT === undefined) (lentPort = variables).PORT = DEFAULT_PORT;
+}
+
+/**
+ * Selects the function from a module's exports. Returns an error message if there is none, or a promise of either outcome.
  * @param {any} exports
  * @param {string[]} names
+ * @param {string} [signature]
+ * @param {"main" | "start"} [next] what the loader tries after a refusal
+ * @param {boolean} [mentionsListen] whether the file's source seems to call `listen`
  */
-function adopt(exports, names) {
+function adopt(exports, names, signature, next, mentionsListen) {
   // An ES module, or CommonJS that was compiled from one, has its default under that name.
   const byDefault = typeof exports === "function" ? exports : exports?.default;
   const found = names.map((name) => (name === "default" ? byDefault : (exports?.[name] ?? byDefault?.[name])));
-  handler = found.find((candidate) => typeof candidate === "function");
-  takesCallback = handler?.length > 1;
-  // Most handlers need no closer look. Only a class has a prototype that cannot be replaced.
-  const isDoubtful = handler && (takesCallback || Object.getOwnPropertyDescriptor(handler, "prototype")?.writable === false);
-  const refusal = isDoubtful && require("./foreign-handlers.js")(handler);
-  if (handler && !refusal) return undefined;
-  const candidates = handler ? [handler] : [...found, names.includes("default") && exports];
-  worker = candidates.find((candidate) => typeof candidate?.fetch === "function") ?? candidates.find((candidate) => typeof candidate?.scheduled === "function");
-  if (worker) return void require("./worker.js");
-  const foreign = refusal || [...candidates, exports].map(require("./foreign-handlers.js")).find(Boolean);
-  if (foreign) return foreign;
+  const first = found[0] ?? exports;
+  // Most exports need no closer look.
+  if (!signature && !loading.hasListened) {
+    if (first === found[0] && isPlain(first) && !names[0].endsWith("andler")) return use(first);
+    if (names.length === 1 && first === byDefault && typeof first === "object" && typeof first?.fetch === "function") return use(require("./worker.js").formOf(first));
+  }
+  return require("../entry/recognize.js")({ exports, names, found, signature, next, mentionsListen });
+}
 
-  const functions = Object.keys(exports ?? {}).filter((name) => typeof exports[name] === "function");
-  const wanted = names[0] === "default" ? "the file's default export is not a function" : `the file exports no function named ${names[0]}`;
-  const fix = functions.length
-    ? `choose one with --entrypoint FILE.EXPORT, from: ${functions.join(", ")}`
-    : "write `export default function …` or `module.exports = function …`, or name another file with --entrypoint";
-  return `the entry point is missing: ${wanted}; ${fix}`;
+/**
+ * Only a class has a prototype that cannot be replaced.
+ * @param {any} value
+ */
+const isPlain = (value) =>
+  typeof value === "function" && value.length < 2 && !value.fetch && !value.use && Object.getOwnPropertyDescriptor(value, "prototype")?.writable !== false && !Function.prototype.toString.call(value).includes("event");
+
+/** Ends the wait that `adopt` began, when the program has nothing left to do. */
+const stalled = () => require("../entry/listening.js").stalled();
+
+/** Says what to do about a request that the function has left unanswered. */
+const unanswered = () => `the function ended without finishing its response; ${form?.advice ?? "return { status, body }, or call the callback if it takes two parameters, or end context.response"}`;
+
+/** @param {unknown} error */
+function noteFailure(error) {
+  if (loading.isOver) return;
+  loading.failure ??= { error };
+  loading.onFailure?.();
 }
 
 /** @param {any} thrown */
@@ -198,7 +250,9 @@ function fail(id, thrown) {
   const description = describe(thrown);
   const cause = thrown?.cause === undefined ? "" : `\nCaused by: ${describe(thrown.cause)}`;
   native.print(2, `${description}${cause}\n`);
-  const hint = takesCallback && !worker && thrown instanceof TypeError ? "; note that it is called with (context, callback), not (req, res)" : "";
+  noteFailure(thrown);
+  const guess = form ? form.hint : takesCallback && "(context, callback), not (req, res)";
+  const hint = guess && thrown instanceof TypeError ? `; note that it is called with ${guess}, which --signature can change` : "";
   native.fail(id, `the function threw ${description.split("\n", 2).join(" ").replace(/ +at /, " at ")}${hint}`);
 }
 
@@ -226,9 +280,29 @@ function uncaughtException(id, thrown) {
 function unhandledRejection(reason, promise) {
   if (isHeard("unhandledRejection", reason, promise) || isHeard("uncaughtException", reason, "unhandledRejection")) return;
   native.print(2, `Unhandled rejection: ${describe(reason)}\n`);
+  noteFailure(reason);
 }
 
 /** Returns the Host header of the request that is being served. */
 const incomingHost = () => latestHead.split("\n", 4)[3];
 
-module.exports = { adopt, conclude, describe, dispatch, fail, follow, incomingHost, loadAhead, uncaughtException, unhandledRejection };
+module.exports = {
+  Context,
+  acceptBody,
+  adopt,
+  conclude,
+  describe,
+  dispatch,
+  fail,
+  follow,
+  incomingHost,
+  lendPort,
+  loadAhead,
+  loading,
+  send,
+  stalled,
+  unanswered,
+  uncaughtException,
+  unhandledRejection,
+  use,
+};

@@ -41,15 +41,24 @@ async function pour(id, status, headers, source, request) {
 }
 
 /**
+ * Another library's Headers may join cookies as it does other values.
+ * @param {any} headers
+ */
+function linesOf(headers) {
+  const cookies = headers.getSetCookie?.() ?? headers.raw?.()["set-cookie"];
+  return cookies ? [...[...headers].filter(([name]) => name.toLowerCase() !== "set-cookie"), ...cookies.map((/** @type {string} */ cookie) => ["set-cookie", cookie])] : [...headers];
+}
+
+/**
  * @param {number} id
  * @param {any} response
  * @param {InstanceType<typeof Request>} [request]
  * @returns {Promise<void> | void}
  */
 function send(id, response, request) {
-  // Some packages have a Response class of their own.
-  if (!(response instanceof Response) && typeof response?.arrayBuffer === "function" && response.status) {
-    response = new Response([204, 205, 304].includes(response.status) ? null : response.body, response);
+  // Some packages have a Response class of their own, which may inherit from ours without calling its constructor.
+  if (response?.constructor !== Response && typeof response?.arrayBuffer === "function" && response.status) {
+    response = new Response([204, 205, 304].includes(response.status) ? null : response.body, { status: response.status, headers: linesOf(response.headers) });
   }
   if (!(response instanceof Response)) return native.fail(id, `the fetch handler returned ${response === null ? null : typeof response}; return a Response`);
   const content = Body.take(response) ?? "";
@@ -101,11 +110,20 @@ async function serve(worker, id, head, hasBody) {
   const headers = head.slice(method.length + url.length + 2);
   const scheme = headers.includes("\nx-forwarded-proto\nhttps") ? "https" : "http";
   const body = hasBody && method !== "GET" && method !== "HEAD" ? { next: () => require("./chunks.js").nextChunk(native.body(id)), cancel() {} } : null;
-  const request = Request.incoming(method, `${scheme}://${host}${url}`, Headers.ofLines(headers), body);
+  const request = Request.incoming(method, `${scheme}://${host}${url}`, Headers.ofLines(headers), body, id);
   variables ??= Object.fromEntries(native.group("process").variables());
   if (worker.scheduled && headers.includes("\nx-fission-timer-name\n") && request.headers.has("x-fission-timer-name")) return runScheduled(worker, id, request.headers);
   if (!worker.fetch) return native.fail(id, "the export has only a scheduled method, which timers call; add a fetch method to answer requests");
   return send(id, await worker.fetch(request, variables, contextOf(id)), request);
 }
 
-module.exports = { send, serve };
+/**
+ * @param {Worker} worker
+ * @returns {import("./contract.js").Form}
+ */
+const formOf = (worker) => ({
+  serve: ({ id, head }, bodyType) => void serve(worker, id, head, bodyType !== undefined).catch((error) => require("./contract.js").fail(id, error)),
+  advice: "its fetch method must return a Response whose body ends",
+});
+
+module.exports = { formOf, send };

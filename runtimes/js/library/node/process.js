@@ -58,6 +58,7 @@ const VARIABLES = {
 };
 /** @type {Record<string, string>} */
 const env = new Proxy(Object.fromEntries(system.variables()), VARIABLES);
+require("../internal/contract.js").lendPort(env);
 
 /** @param {any} warning @param {any} [type] a name, or options @param {unknown} [code] */
 function emitWarning(warning, type, code) {

@@ -1,0 +1,157 @@
+// Node's http.Server. It binds no port: listening offers it the function's requests, and entry/listening.js chooses.
+"use strict";
+
+const listening = require("../entry/listening.js");
+const { coded, wrongType } = require("../internal/errors.js");
+const EventEmitter = require("../node/events.js");
+const { abandon, receive } = require("./incoming.js");
+const { IncomingMessage, callable, setDefaults } = require("./messages.js");
+const { ServerResponse } = require("./server-response.js");
+
+/** @typedef {import("../internal/contract.js").Exchange} Exchange */
+
+/** @type {any} */
+const STATE = Symbol("state");
+let lastFreePort = 49151;
+
+/**
+ * Returns the address that the arguments of `listen` name.
+ * @param {any[]} values
+ */
+function addressOf([first, second]) {
+  const isPath = typeof first === "string" && !(Number(first) >= 0);
+  const { port, host, path } = typeof first === "object" && first ? first : isPath ? { port: undefined, host: undefined, path: first } : { port: first, host: second, path: undefined };
+  if (path && port === undefined) return String(path);
+  const number = typeof port === "function" ? 0 : Number(port ?? 0);
+  if (!(Number.isInteger(number) && number >= 0 && number < 65536)) throw coded(RangeError, "ERR_SOCKET_BAD_PORT", `options.port should be >= 0 and < 65536. Received type ${typeof port} (${port}).`);
+  const address = host === "localhost" ? "127.0.0.1" : typeof host === "string" && host ? host : "::";
+  return { address, family: address.includes(":") ? "IPv6" : "IPv4", port: number || ++lastFreePort };
+}
+
+/** @param {any} one @param {any} other */
+const overlap = (one, other) => (typeof one === "string" ? one === other : one.port === other.port && (one.address === other.address || one.address === "::" || other.address === "::"));
+
+/** @param {any} server */
+function closeIfIdle(server) {
+  const state = server[STATE];
+  if (!state.isClosing || state.socket?.destroyed === false) return;
+  state.isClosing = false;
+  server.emit("close");
+}
+
+class Members extends EventEmitter {
+  get listening() {
+    return this[STATE].address !== null;
+  }
+
+  address() {
+    return this[STATE].address;
+  }
+
+  /** @param {any[]} values */
+  listen(...values) {
+    if (this.listening) throw coded(Error, "ERR_SERVER_ALREADY_LISTEN", "Listen method has been called more than once without closing.");
+    const address = addressOf(values);
+    if (typeof values.at(-1) === "function") this.once("listening", values.at(-1));
+    if (listening.servers.some((other) => overlap(address, other.address()))) {
+      const place = typeof address === "string" ? address : `${address.address}:${address.port}`;
+      const error = coded(Error, "EADDRINUSE", `listen EADDRINUSE: address already in use ${place}`);
+      process.nextTick(() => this.emit("error", Object.assign(error, { syscall: "listen", port: Object(address).port })));
+      return this;
+    }
+    this[STATE].address = address;
+    values[0]?.signal?.addEventListener("abort", () => this.close(), { once: true });
+    process.nextTick(() => this.listening && this.emit("listening"));
+    listening.add(this);
+    return this;
+  }
+
+  /** @param {Function} [callback] */
+  close(callback) {
+    const error = this.listening ? undefined : coded(Error, "ERR_SERVER_NOT_RUNNING", "Server is not running.");
+    if (typeof callback === "function") this.once("close", () => (error ? callback(error) : callback()));
+    Object.assign(this[STATE], { address: null, isClosing: true }).socket?.once("close", () => closeIfIdle(this));
+    listening.remove(this);
+    process.nextTick(closeIfIdle, this);
+    return this;
+  }
+
+  closeAllConnections() {
+    this[STATE].socket?.destroy();
+  }
+
+  /** A socket lasts only as long as its request, so none is idle. */
+  closeIdleConnections() {}
+
+  /** @param {Function} callback */
+  getConnections(callback) {
+    process.nextTick(callback, null, this[STATE].socket?.destroyed === false ? 1 : 0);
+    return this;
+  }
+
+  /** @param {number} milliseconds @param {Function} [callback] */
+  setTimeout(milliseconds, callback) {
+    this.timeout = milliseconds;
+    return callback ? this.on("timeout", callback) : this;
+  }
+
+  ref() {
+    return this;
+  }
+
+  unref() {
+    return this;
+  }
+}
+
+/** An async listener's rejection fails its request. @this {any} @param {unknown} error @param {string} event @param {unknown} _ @param {any} response */
+function onRejection(error, event, _, response) {
+  if (event === "request" && response.socket === this[STATE].socket) abandon(this[STATE].id, response, error);
+  else void Promise.reject(error);
+}
+
+const Server = callable(
+  /** @this {any} @param {any} [options] @param {Function} [listener] @returns {any} */
+  function Server(options, listener) {
+    if (!Members.prototype.isPrototypeOf(this ?? {})) return Reflect.construct(Server, [options, listener]);
+    if (typeof options === "function") [options, listener] = [undefined, options];
+    if (options && typeof options !== "object") throw wrongType("options", "of type object", options);
+    EventEmitter.call(this, { captureRejections: true });
+    const Response = options?.ServerResponse ?? ServerResponse;
+    this[STATE] = { address: null, Request: options?.IncomingMessage ?? IncomingMessage, makeResponse: (/** @type {unknown} */ request) => new Response(request) };
+    if (listener) this.on("request", listener);
+  },
+  Members,
+);
+
+Server.prototype[Symbol.for("nodejs.rejection")] = onRejection;
+Server.prototype[Symbol.asyncDispose] = function () {
+  return new Promise((resolve, reject) => this.close((/** @type {unknown} */ error) => (error ? reject(error) : resolve(undefined))));
+};
+// Of these, only `timeout` applies. The rest are about connections, which the host manages.
+setDefaults(Server.prototype, { timeout: 0, keepAliveTimeout: 5000, headersTimeout: 60_000, requestTimeout: 300_000, maxHeadersCount: null, maxRequestsPerSocket: 0 });
+
+/**
+ * Gives a request to a server.
+ * @param {any} server
+ * @param {Exchange} exchange
+ * @param {boolean} mayHaveBody
+ */
+function serve(server, exchange, mayHaveBody) {
+  const state = server[STATE];
+  const response = receive(exchange, mayHaveBody, state.Request, state.makeResponse);
+  const { req: request, socket } = response;
+  state.id = exchange.id;
+  state.socket = socket;
+  socket.server = server;
+  try {
+    if (server.timeout) socket.setTimeout(server.timeout);
+    server.emit("connection", socket);
+    const asksToContinue = request.headers.expect?.toLowerCase() === "100-continue";
+    if (!(asksToContinue && server.emit("checkContinue", request, response))) server.emit("request", request, response);
+  } catch (error) {
+    abandon(exchange.id, response, error);
+  }
+}
+
+module.exports = { Server, serve };

@@ -1,0 +1,3 @@
+const app = require("./_express.cjs")(require("express"));
+
+app.listen(process.env.PORT);

@@ -1,0 +1,45 @@
+// Handlers of each form, by export. Nothing under Node calls these, so cases.js says what they must answer.
+import { createServer } from "node:http";
+
+const pick = (object, names) => Object.fromEntries(names.split(" ").map((name) => [name, object[name]]));
+
+export const lambda = async (event, context) => {
+  if (event.rawPath === "/text") return "Hello";
+  if (event.rawPath === "/object") return { status: "fine" };
+  if (event.rawPath === "/binary") return { statusCode: 201, isBase64Encoded: true, body: "w6k=", cookies: ["a=1", "b=2"] };
+  const fields = pick(event, "version rawPath rawQueryString queryStringParameters cookies body isBase64Encoded");
+  return { ...fields, ...pick(event.requestContext.http, "method sourceIp"), hasId: context.awsRequestId === event.requestContext.requestId };
+};
+
+export function lambdaV1(event, context, callback) {
+  const body = JSON.stringify(pick(event, "httpMethod path queryStringParameters multiValueQueryStringParameters body"));
+  setTimeout(callback, 1, null, { statusCode: 200, headers: { "Set-Cookie": "a=1" }, multiValueHeaders: { "set-cookie": ["a=1", "b=2"] }, body });
+}
+
+export const handler = async (e) => ({ statusCode: 202, body: e.body });
+
+export const vercel = (req, res) => res.status(201).json(pick(req, "query cookies body"));
+
+export const server = createServer((req, res) => res.end(req.url));
+
+export const callable = Object.assign((input) => input.nothing(), { fetch: () => new Response("fetch") });
+
+// These four have the same source, so only what they do with their arguments tells them apart.
+const wrap = (inner) => (a, b) => inner(a, b);
+export const wrappedNode = wrap((req, res) => res.send(req.body.name));
+export const wrappedFission = wrap((context, callback) => callback(200, context.request.body.name));
+export const wrappedLambdaHandler = wrap(async (event) => ({ statusCode: 200, body: JSON.parse(event.body).name }));
+export const wrappedFissionHandler = wrap(({ request, response }) => response.send(request.body.name));
+
+export const fission = () => ({ status: 200, body: String(process.env.PORT) });
+
+let departures = 0;
+export const worker = {
+  async fetch(request, env) {
+    if (request.url.endsWith("/seen")) return Response.json([departures, "PORT" in env]);
+    const timer = setTimeout(() => {}, 10_000);
+    await new Promise((resolve) => request.signal.addEventListener("abort", resolve));
+    clearTimeout(timer);
+    return new Response(String(++departures));
+  },
+};

@@ -1,0 +1,3 @@
+import app from "./_koa.js";
+
+export default app.callback();

@@ -1,0 +1,3 @@
+import app from "./_koa.js";
+
+app.listen(process.env.PORT);
