@@ -44,6 +44,14 @@ upstream.post("/steps/:file/:step", express.json(), async ({ params, body }, res
   const { steps } = (await import(`./functions/${params.file}`)).default;
   response.json(await steps[params.step](keys, ...body));
 });
+upstream.post("/supabase/auth/v1/token", express.json(), ({ body }, response) => {
+  response.json({ access_token: "token", refresh_token: "refresh", expires_in: 3600, user: { email: body.email } });
+});
+upstream.get("/supabase/rest/v1/secrets", (_, response) => response.status(403).json({ code: "42501", message: "permission denied" }));
+upstream.use("/supabase", async (request, response) => {
+  const { apikey, authorization, prefer } = request.headers;
+  response.json([{ method: request.method, url: request.url, apikey, authorization, prefer, body: await text(request) }]);
+});
 // Only calls that overlap get past these two.
 upstream.get("/meet/:count", (request, response) => {
   if (waiting.push(response) === Number(request.params.count)) for (const one of waiting.splice(0)) one.end("met");

@@ -20,6 +20,7 @@ mod node_sockets;
 pub mod npm;
 mod operating;
 mod outgoing;
+mod popular_packages;
 mod pypi;
 mod python_clients;
 mod quotas;
