@@ -57,8 +57,7 @@ async function send(base, { method, path, headers, body, isChunked, sendsCookies
   await sleep(leavesAfter ?? pausesAfter ?? 0);
   const bytes = leavesAfter ? Buffer.alloc(0) : Buffer.concat(chunks);
   const fields = Object.entries(response?.headers ?? {}).filter(([name]) => !IGNORED_HEADERS.test(name));
-  // Node's own address is IPv6 where the machine has that.
-  const text = String(DECODERS[response?.headers["content-encoding"]]?.(bytes) ?? bytes).replaceAll("::ffff:", "");
+  const text = String(DECODERS[response?.headers["content-encoding"]]?.(bytes) ?? bytes);
   return { status: response?.statusCode, isComplete: response?.complete, ...Object.fromEntries(fields), body: text };
 }
 
@@ -66,8 +65,8 @@ async function send(base, { method, path, headers, body, isChunked, sendsCookies
 function differencesOf(request, ours, nodes) {
   const expected = nodes ?? { status: request.status, body: request.answer.body, "set-cookie": request.answer.cookies.length > 0 ? request.answer.cookies : undefined };
   const names = new Set([...Object.keys(expected), ...(nodes ? Object.keys(ours) : [])]);
-  // The host gives a length to any body that it gets whole.
-  if (!expected["content-length"]) names.delete("content-length");
+  // The host gives a length to any body that it gets whole, and none to a 204.
+  if (!expected["content-length"] || expected.status === 204) names.delete("content-length");
   const wrong = [...names].filter((name) => !isDeepStrictEqual(ours[name], expected[name]));
   const show = (value) => JSON.stringify(value)?.slice(0, 1000);
   const lines = wrong.map((name) => `${name}\n    ours     ${show(ours[name])}\n    expected ${show(expected[name])}`);

@@ -13,11 +13,11 @@ const multer = require("multer");
 module.exports = (express) => {
   const app = express();
   const logged = [];
-  app.use(morgan(":method :url :status :res[content-length] :remote-addr", { stream: { write: (line) => logged.push(line) } }));
+  app.use(morgan(":method :url :status :res[content-length]", { stream: { write: (line) => logged.push(line) } }));
   app.use(helmet(), cors(), compression(), cookieParser("secret"), express.json(), express.urlencoded({ extended: true }));
   app.use("/static", express.static(path.join(__dirname, "public"), { etag: false, lastModified: false }));
 
-  app.get("/users/:id", (req, res) => res.json({ id: req.params.id, query: req.query, ip: req.ip, protocol: req.protocol, path: req.path }));
+  app.get("/users/:id", (req, res) => res.json({ id: req.params.id, query: req.query, isLocal: req.ip.endsWith("127.0.0.1"), protocol: req.protocol, path: req.path }));
   app.post("/echo", (req, res) => res.status(201).json({ body: req.body }));
   app.delete("/echo", (req, res) => res.sendStatus(204));
   app.get("/large", (req, res) => res.type("text").send("é".repeat(100_000)));

@@ -8,7 +8,7 @@ let finished = 0;
 app.addHook("onResponse", async () => void finished++);
 app.register(async (routes) => {
   await new Promise((resolve) => setTimeout(resolve, 10));
-  routes.get("/users/:id", async (request) => ({ id: request.params.id, query: request.query, ip: request.ip }));
+  routes.get("/users/:id", async (request) => ({ id: request.params.id, query: request.query, isLocal: request.ip.endsWith("127.0.0.1") }));
 });
 const schema = { body: { type: "object", required: ["name"] }, response: { 201: { type: "object", properties: { name: { type: "string" } } } } };
 app.post("/echo", { schema }, async (request, reply) => reply.code(201).send(request.body));

@@ -5,7 +5,7 @@ import Router from "@koa/router";
 import Koa from "koa";
 
 const router = new Router()
-  .get("/users/:id", (ctx) => (ctx.body = { id: ctx.params.id, query: ctx.query, ip: ctx.ip }))
+  .get("/users/:id", (ctx) => (ctx.body = { id: ctx.params.id, query: ctx.query, isLocal: ctx.ip.endsWith("127.0.0.1") }))
   .post("/echo", (ctx) => Object.assign(ctx, { status: 201, body: ctx.request.body }))
   .delete("/echo", (ctx) => (ctx.body = null))
   .get("/stream", (ctx) => (ctx.body = Readable.from(["one", "two"])))

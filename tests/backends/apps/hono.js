@@ -6,7 +6,7 @@ import { HTTPException } from "hono/http-exception";
 import { streamSSE } from "hono/streaming";
 
 const app = new Hono();
-app.get("/users/:id", (c) => c.json({ id: c.req.param("id"), query: c.req.queries(), ip: getConnInfo(c).remote.address }));
+app.get("/users/:id", (c) => c.json({ id: c.req.param("id"), query: c.req.queries(), isLocal: getConnInfo(c).remote.address.endsWith("127.0.0.1") }));
 app.post("/echo", async (c) => c.json(await c.req.json(), 201));
 app.delete("/echo", (c) => c.body(null, 204));
 app.post("/upload", async (c) => c.json({ size: (await c.req.parseBody()).file.size }));

@@ -2,7 +2,7 @@ const express = require("express");
 const serverless = require("serverless-http");
 
 const app = express().use(express.json());
-app.get("/users/:id", (req, res) => res.json({ id: req.params.id, query: req.query, ip: req.ip }));
+app.get("/users/:id", (req, res) => res.json({ id: req.params.id, query: req.query, isLocal: req.ip.endsWith("127.0.0.1") }));
 app.post("/echo", (req, res) => res.status(201).json(req.body));
 app.delete("/echo", (req, res) => res.sendStatus(204));
 app.get("/cookies", (req, res) => res.cookie("a", "1").cookie("b", "2").send(req.headers.cookie));

@@ -27,6 +27,7 @@ function choose() {
 /** @param {unknown} server */
 function add(server) {
   servers.push(server);
+  if (!loading.isOver) require("./port.js").setPort();
   loading.hasListened = true;
   choose();
   wait?.check();

@@ -50,7 +50,8 @@ function useHandler(handler, kind, isCertain = true) {
  * @param {any} app
  */
 function start(app) {
-  void Promise.resolve(app.listen({ port: Number(process.env.PORT ?? 0), host: "127.0.0.1" }));
+  require("./port.js").setPort();
+  app.listen({ port: Number(process.env.PORT) || 0, host: "127.0.0.1" });
   return listening().waitForServer(() => LONG_WAIT, () => "the exported app did not begin to listen when it was started");
 }
 

@@ -99,6 +99,7 @@ module.exports = (native) => {
     /** Prepares for a file to run again, as under `node FILE`. */
     runAsMain(/** @type {string} */ id) {
       mainId = id;
+      contract.expectServer();
       delete cache[(process.argv[1] = main.filename = `${ROOT}/${id}`)];
     },
     /** The wrapper of a module that is already a value: JSON, or an ES module's namespace. */

@@ -3,8 +3,6 @@
 
 const native = require("./native.js");
 
-const DEFAULT_PORT = "3000";
-
 /** @type {Function} */
 let handler;
 let takesCallback = false;
@@ -15,11 +13,10 @@ let latestHead = "";
 
 /**
  * What the function has done while it loads. `failure` holds its first uncaught error or unhandled rejection.
- * @type {{ hasHttp?: boolean, hasListened?: boolean, failure?: { error: unknown }, onFailure?: () => void, isOver?: boolean }}
+ * @type {{ hasHttp?: boolean, hasListened?: boolean, failure?: { error: unknown }, onFailure?: () => void, isOver?: boolean,
+ *   withdrawPort?: () => void, stopOfferingPort?: () => void }}
  */
 const loading = {};
-/** The variables, while they have a PORT that the user did not set. @type {Record<string, string> | undefined} */
-let lentPort;
 
 /**
  * A way to answer requests.
@@ -177,22 +174,16 @@ function follow(result) {
  * @param {Function | Form} chosen a function is called under Fission's contract
  * @returns {undefined}
  */
-function use(chosen, keepsPort = false) {
+function use(chosen, isServer = false) {
   if (typeof chosen === "function") takesCallback = (handler = chosen).length > 1;
   form = typeof chosen === "function" ? undefined : chosen;
-  if (!keepsPort && lentPort?.PORT === DEFAULT_PORT) delete lentPort.PORT;
-  if (!keepsPort) lentPort = undefined;
+  loading.stopOfferingPort?.();
+  if (!isServer) loading.withdrawPort?.();
   loading.isOver = true;
 }
 
-/**
- * Sets PORT for a program that may turn out to be a server.
- * @param {Record<string, string>} variables
- */
-function lendPort(variables) {
-  const mayListen = !loading.isOver && (variables.SCISSION_SIGNATURE ?? "server") === "server";
-  if (mayListen && variables.PORT === undefined) (lentPort = variables).PORT = DEFAULT_PORT;
-}
+/** Prepares for a file that seems to start a server. */
+const expectServer = () => require("../entry/port.js").setPort();
 
 /**
  * Selects the function from a module's exports. Returns an error message if there is none, or a promise of either outcome.
@@ -293,10 +284,10 @@ module.exports = {
   conclude,
   describe,
   dispatch,
+  expectServer,
   fail,
   follow,
   incomingHost,
-  lendPort,
   loadAhead,
   loading,
   send,

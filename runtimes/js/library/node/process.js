@@ -58,7 +58,14 @@ const VARIABLES = {
 };
 /** @type {Record<string, string>} */
 const env = new Proxy(Object.fromEntries(system.variables()), VARIABLES);
-require("../internal/contract.js").lendPort(env);
+
+const { loading } = require("../internal/contract.js");
+if (!loading.isOver) {
+  /** @type {(value: string) => void} */
+  const set = (value) => void Object.defineProperty(env, "PORT", { value, writable: true, enumerable: true, configurable: true });
+  Object.setPrototypeOf(env, Object.defineProperty({}, "PORT", { get: () => require("../entry/port.js").offerPort(), set }));
+  loading.stopOfferingPort = () => Object.setPrototypeOf(env, Object.prototype);
+}
 
 /** @param {any} warning @param {any} [type] a name, or options @param {unknown} [code] */
 function emitWarning(warning, type, code) {
