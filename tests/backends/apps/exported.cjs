@@ -1,5 +1,5 @@
 const app = require("express")();
 
-app.get("/", (req, res) => res.json({ isMain: require.main === module }));
+app.get("/", (req, res) => res.send("exported by name"));
 
 exports.app = app;
