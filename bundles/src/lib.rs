@@ -18,7 +18,7 @@ pub const TEMPLATE_STEPS: &str = "Write the language in its src, and then, in th
   scission env verify LANGUAGE.zip";
 
 /// By path. It has this release's SDKs in it, so it needs nothing of Scission's source.
-pub const TEMPLATE: [(&str, &str); 16] = [
+pub const TEMPLATE: [(&str, &str); 17] = [
     (".gitignore", "/target\n/bundle/*.wasm\n/*.zip\n"),
     ("Cargo.toml", include_str!("../template/Cargo.toml.in")),
     ("bundle/bundle.json", include_str!("../template/bundle.json")),
@@ -34,5 +34,6 @@ pub const TEMPLATE: [(&str, &str); 16] = [
     ("sdk/runtime/src/simple.rs", include_str!("../../runtimes/sdk/src/simple.rs")),
     ("sdk/runtime/wit/runtime.wit", include_str!("../../runtimes/sdk/wit/runtime.wit")),
     ("sdk/runtime/wit/crypto.wit", include_str!("../../runtimes/sdk/wit/crypto.wit")),
+    ("sdk/runtime/wit/intl.wit", include_str!("../../runtimes/sdk/wit/intl.wit")),
     ("sdk/runtime/wit/tls.wit", include_str!("../../runtimes/sdk/wit/tls.wit")),
 ];

@@ -8,9 +8,9 @@ use base64::{
     prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD},
 };
 use encoding_rs::{DecoderResult, Encoding};
-use rquickjs::{Ctx, Function, Result, convert::List};
+use rquickjs::{Ctx, FromJs, Function, IntoJs, Result, Value, convert::List};
 
-use crate::values::{Bytes, Text};
+use crate::values::{Bytes, Text, Units};
 
 const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
     &alphabet::STANDARD,
@@ -20,8 +20,17 @@ const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// Encodes text as bytes. Like Node, it converts what it can of malformed text instead of failing.
-pub fn encode(Text(text): Text, encoding: String) -> Bytes {
-    Bytes(match encoding.as_str() {
+pub fn encode<'js>(ctx: Ctx<'js>, string: Value<'js>, encoding: String) -> Result<Bytes> {
+    let units = || Units::from_js(&ctx, string.clone()).map(|Units(units)| units.into_iter());
+    Ok(Bytes(match encoding.as_str() {
+        "latin1" => units()?.map(|unit| unit as u8).collect(),
+        "utf16le" => units()?.flat_map(u16::to_le_bytes).collect(),
+        _ => encode_text(Text::from_js(&ctx, string)?, &encoding),
+    }))
+}
+
+fn encode_text(Text(text): Text, encoding: &str) -> Vec<u8> {
+    match encoding {
         "hex" => text.as_bytes().chunks_exact(2).map_while(|pair| hex::decode(pair).ok()?.pop()).collect(),
         "base64" | "base64url" => {
             let digits = text.bytes().take_while(|byte| *byte != b'=').filter_map(|byte| match byte {
@@ -33,13 +42,14 @@ pub fn encode(Text(text): Text, encoding: String) -> Bytes {
             digits.truncate(digits.len() - usize::from(digits.len() % 4 == 1));
             LENIENT_BASE64.decode(digits).unwrap_or_default()
         }
-        "latin1" => text.encode_utf16().map(|unit| unit as u8).collect(),
         _ => text.into(),
-    })
+    }
 }
 
-pub fn decode(Bytes(bytes): Bytes, encoding: String) -> String {
-    match encoding.as_str() {
+pub fn decode(ctx: Ctx<'_>, Bytes(bytes): Bytes, encoding: String) -> Result<Value<'_>> {
+    let text = match encoding.as_str() {
+        "utf16le" => return Units(bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect()).into_js(&ctx),
+        "ascii" => bytes.into_iter().map(|byte| char::from(byte & 0x7f)).collect(),
         "hex" => hex::encode(bytes),
         "base64" => BASE64_STANDARD.encode(bytes),
         "base64url" => BASE64_URL_SAFE_NO_PAD.encode(bytes),
@@ -47,7 +57,8 @@ pub fn decode(Bytes(bytes): Bytes, encoding: String) -> String {
         _ => {
             String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned())
         }
-    }
+    };
+    text.into_js(&ctx)
 }
 
 /// Returns the encoding's name and a function that decodes a stream's chunks, for `TextDecoder`. In fatal mode, that

@@ -1,18 +1,14 @@
-//! The instance's one QuickJS context, and the two things that it does: load, and serve.
+//! The instance's one QuickJS context, and how it serves a request.
 
 use std::cell::OnceCell;
 
-use rquickjs::{
-    Context, Ctx, Function, Module, Object, Persistent, Promise, Runtime, Value, function::IntoArgs,
-    promise::PromiseState,
-};
+use rquickjs::{Context, Ctx, Function, Object, Persistent, Runtime, Value, function::IntoArgs, promise::PromiseState};
 use scission_js_modules::stack;
-use scission_runtime_sdk::Diagnostic;
 
 use crate::{
-    async_context, entry, event_loop,
+    afterwork, async_context, event_loop,
     exchange::{self, Content},
-    load_error, modules, native, package,
+    idle, modules, native,
 };
 
 thread_local! {
@@ -56,40 +52,6 @@ fn boot(ctx: &Ctx<'_>) -> rquickjs::Result<()> {
     Ok(())
 }
 
-pub fn load(entry_point: &str) -> Result<(), Diagnostic> {
-    let package = package::open().map_err(load_error::general)?;
-    let entry = entry::choose(package, entry_point).map_err(load_error::general)?;
-    if let Some(unresolved) = package.first_unresolved_import(&entry.id) {
-        return Err(unresolved);
-    }
-    context().map_err(load_error::general)?.with(|ctx| {
-        let thrown = |error| load_error::thrown(&ctx, error, &entry.id);
-        let exports = evaluate(&ctx, &entry.id).map_err(thrown)?.ok_or_else(|| {
-            load_error::in_file(&entry.id, "a top-level await waits for something that can never happen")
-        })?;
-        event_loop::end_loading();
-        let adopt = hook(&ctx, "adopt").map_err(thrown)?;
-        match adopt.call::<_, Option<String>>((exports, entry.exports.clone())).map_err(thrown)? {
-            Some(refusal) => Err(load_error::at_exports(&entry.id, &refusal)),
-            None => Ok(()),
-        }
-    })
-}
-
-/// Evaluates a module and returns its exports, or `None` if its top-level await can never finish.
-fn evaluate<'js>(ctx: &Ctx<'js>, id: &str) -> rquickjs::Result<Option<Value<'js>>> {
-    if !modules::is_es_module(ctx, id)? {
-        let exports = hook(ctx, "require")?.call((id,))?;
-        event_loop::run_until(ctx, || true);
-        return Ok(Some(exports));
-    }
-    event_loop::expect_rejections(|| {
-        let importing: Promise = Module::import(ctx, modules::resolved(id))?;
-        event_loop::run_until(ctx, || importing.state() != PromiseState::Pending);
-        importing.result().transpose()
-    })
-}
-
 /// Loads the library modules that most requests need, so that they are part of the snapshot.
 pub fn load_ahead() {
     if let Ok(context) = context() {
@@ -98,6 +60,7 @@ pub fn load_ahead() {
 }
 
 pub fn serve(head: &str, content: Content) {
+    idle::end();
     let body_type = exchange::body_type(head, &content);
     if let Ok(context) = context() {
         context.with(|ctx| {
@@ -114,7 +77,11 @@ pub fn serve(head: &str, content: Content) {
                 async_context::within(context, || {
                     event_loop::report(&ctx, id, call(&ctx, (id, head, body_type, json)));
                     event_loop::run_until(&ctx, exchange::is_over);
-                    event_loop::finish_dialling(&ctx);
+                    if !exchange::is_answered() {
+                        let advice = hook(&ctx, "unanswered").and_then(|hook| hook.call(()));
+                        event_loop::report(&ctx, id, advice.map(|cause| exchange::fail(id, cause)));
+                    }
+                    afterwork::run(&ctx);
                 });
                 Ok(())
             });
@@ -122,6 +89,7 @@ pub fn serve(head: &str, content: Content) {
         });
     }
     exchange::end();
+    idle::begin();
 }
 
 fn call<'js>(ctx: &Ctx<'js>, arguments: impl IntoArgs<'js>) -> rquickjs::Result<()> {

@@ -5,20 +5,85 @@ use std::fs;
 use scission_js_modules::{ImportKind, PACK_DIRECTORY, SCRIPT_EXTENSIONS, is_script};
 use scission_runtime_sdk::PACKAGE;
 
-use crate::package::Package;
+use crate::{
+    package::Package,
+    start_script::{self, Command},
+};
 
 const DEFAULT: &str = "default";
 /// The words that mark a tool's configuration or a test, as in `jest.config.js`.
 const TOOLS_MARKS: [&str; 6] = ["conf", "config", "setup", "spec", "test", "workspace"];
 const TOOLS_STEMS: [&str; 5] = ["gruntfile", "gulpfile", "jakefile", "knexfile", "plopfile"];
+/// Where a program usually is, if nothing names it. `npm start` runs the first.
+const PROGRAM_STEMS: [&str; 4] = ["server", "src/server", "src/main", "src/app"];
+/// How a file asks whether it is running as a program.
+const MAIN_GUARDS: [&str; 4] = ["require.main", "module.parent", "import.meta.main", "process.argv[1]"];
+/// A function of Fission's or the Workers contract can hardly respond without one of these.
+const HANDLERS_WORDS: [&str; 5] = ["status", "espons", "callback", "fetch", "scheduled"];
 
 pub struct Entry {
     pub id: String,
     /// The export names to try, in order. The first that exists is the function.
     pub exports: Vec<String>,
+    /// Set if the file runs as a program, as it would from a command line.
+    pub program: Option<Command>,
 }
 
-pub fn choose(package: &Package, entry_point: &str) -> Result<Entry, String> {
+impl Entry {
+    fn program(id: &str, command: Command) -> Self {
+        Self { id: id.into(), exports: vec![DEFAULT.into()], program: Some(command) }
+    }
+}
+
+/// Returns what to load, and what to load next if that does not yield a function. A file's exports come first, since a
+/// function may well have a server for development beside it.
+pub fn plan(package: &Package, entry_point: &str, is_server: bool) -> Result<(Entry, Option<Entry>), String> {
+    let chosen = choose(package, entry_point);
+    let manifest = manifest(package);
+    let started = start_script::read(&manifest["scripts"]).and_then(|command| {
+        let id = find_program(package, &command.file)?;
+        let is_wanted = entry_point.is_empty() || chosen.as_ref().is_ok_and(|chosen| chosen.id == id);
+        is_wanted.then(|| Entry::program(&id, command))
+    });
+    let (chosen, started) = match (chosen, started) {
+        (Err(_), Some(started)) => return Ok((started, None)),
+        (chosen, started) => (chosen?, started),
+    };
+    let source = || package.source(&chosen.id).unwrap_or_default();
+    let mentions = |words: &[&str]| {
+        let source = source();
+        words.iter().any(|word| source.contains(word))
+    };
+    // A script that was chosen only for coming first may be a migration, which must not be run on a guess.
+    let is_guess = entry_point.is_empty() && named_file(package, &manifest).is_none();
+    let may_export =
+        || !is_server && mentions(&["export"]) && (!is_guess || mentions(&HANDLERS_WORDS) || is_relay(&source()));
+    let guessed_program = || {
+        let id = PROGRAM_STEMS.iter().find_map(|stem| find_file(package, stem)).filter(|_| is_guess)?;
+        (id != chosen.id).then(|| Entry::program(&id, Command::default()))
+    };
+    let itself = || (is_server || mentions(&MAIN_GUARDS)).then(|| Entry::program(&chosen.id, Command::default()));
+    Ok(match started.or_else(guessed_program).or_else(itself) {
+        Some(program) if may_export() => (chosen, Some(program)),
+        Some(program) => (program, None),
+        None => (chosen, None),
+    })
+}
+
+/// Whether a file is so short that it can only pass on another's export.
+fn is_relay(source: &str) -> bool {
+    source.lines().filter(|line| !line.trim().is_empty()).count() <= 5
+}
+
+fn manifest(package: &Package) -> serde_json::Value {
+    package.source("package.json").ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+}
+
+fn find_program(package: &Package, file: &str) -> Option<String> {
+    start_script::places_of(file).iter().find_map(|path| package.resolve("", path, ImportKind::Require).ok())
+}
+
+fn choose(package: &Package, entry_point: &str) -> Result<Entry, String> {
     let entries = fs::read_dir(PACKAGE).map_err(|error| format!("cannot list the package: {error}"))?;
     let mut top: Vec<_> = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     top.retain(|name| name != PACK_DIRECTORY);
@@ -26,6 +91,7 @@ pub fn choose(package: &Package, entry_point: &str) -> Result<Entry, String> {
     let entry = |id: &str, exports: &[&str]| Entry {
         id: id.into(),
         exports: exports.iter().map(|name| name.to_string()).collect(),
+        program: None,
     };
     let entry_point = entry_point.trim_start_matches("./");
 
@@ -74,19 +140,19 @@ fn find_file(package: &Package, stem: &str) -> Option<String> {
     candidates.filter(|id| is_script(id)).find(|id| package.is_file(id))
 }
 
+/// The file that package.json or convention names. Fission prefers a package's only script to package.json's `main`, and
+/// accepts only a top-level `main`. But if `main` is in src/, the only top-level script is probably a tool's configuration.
+fn named_file(package: &Package, manifest: &serde_json::Value) -> Option<String> {
+    let main =
+        manifest["main"].as_str().and_then(|main| package.resolve("", &format!("./{main}"), ImportKind::Require).ok());
+    main.or_else(|| ["index", "main"].into_iter().find_map(|stem| find_file(package, stem)))
+}
+
 fn default_file(package: &Package, scripts: &[&str]) -> Option<String> {
-    let main = || {
-        let manifest: serde_json::Value = serde_json::from_str(&package.source("package.json").ok()?).ok()?;
-        package.resolve("", &format!("./{}", manifest["main"].as_str()?), ImportKind::Require).ok()
-    };
-    // Fission prefers a package's only script to package.json's `main`, and accepts only a top-level `main`. But if
-    // `main` is in src/, the only top-level script is probably a tool's configuration.
-    let conventional = || {
-        let names = ["index", "main"]
-            .into_iter()
-            .flat_map(|stem| SCRIPT_EXTENSIONS.map(|extension| format!("{stem}{extension}")));
-        names.into_iter().find(|name| scripts.contains(&name.as_str()))
-    };
-    let first = || scripts.first().map(|first| first.to_string());
-    main().or_else(conventional).or_else(first).or_else(|| find_file(package, "src/index"))
+    let manifest = manifest(package);
+    named_file(package, &manifest)
+        .or_else(|| scripts.first().map(|first| first.to_string()))
+        .or_else(|| find_file(package, "src/index"))
+        .or_else(|| find_program(package, manifest["main"].as_str()?))
+        .or_else(|| PROGRAM_STEMS.iter().find_map(|stem| find_file(package, stem)))
 }

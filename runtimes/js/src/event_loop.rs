@@ -12,19 +12,16 @@ use wasip2::clocks::monotonic_clock;
 use crate::{
     async_context,
     engine::hook,
-    exchange, io,
+    exchange, idle, io,
     net::connections::{self, Signal},
     task::Task,
 };
 
 /// How many reads of each connection may come before a request, so that a peer that never pauses cannot delay it for long.
 const CATCH_UP_ROUNDS: usize = 32;
-const MILLISECOND: u64 = 1_000_000;
-/// How long `finish_dialling` may run in all, and without any I/O. Some replies, as to a long poll, never come.
-const DIALLING_LIMIT: u64 = 3000 * MILLISECOND;
-const DIALLING_SILENCE: u64 = 300 * MILLISECOND;
-/// A timer that is due within this is taken for a handshake's next step.
-const DIALLING_STEP: u64 = 5 * MILLISECOND;
+pub const MILLISECOND: u64 = 1_000_000;
+/// How often a waiting request asks whether its caller has left.
+const CALLER_CHECK_INTERVAL: u64 = 100 * MILLISECOND;
 
 #[derive(Default)]
 struct Pending {
@@ -127,7 +124,6 @@ pub fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: Value<'j
     let promise = Persistent::save(&ctx, promise);
     PENDING.with_borrow_mut(|pending| match is_handled {
         true => pending.rejections.retain(|[rejected, ..]| *rejected != promise),
-        false if REJECTIONS_EXPECTED.get() => {}
         false => {
             let context = Persistent::save(&ctx, async_context::current(ctx.clone()));
             pending.rejections.push([promise, Persistent::save(&ctx, reason), context]);
@@ -135,11 +131,17 @@ pub fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: Value<'j
     });
 }
 
-/// Runs `work` without logging unhandled rejections, because the caller reports the failure itself.
-pub fn expect_rejections<T>(work: impl FnOnce() -> T) -> T {
-    let before = REJECTIONS_EXPECTED.replace(true);
+/// Holds back unhandled rejections while `work` runs. If that fails they are dropped, because its caller reports the failure.
+pub fn expect_rejections<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (was_expected, earlier) =
+        (REJECTIONS_EXPECTED.replace(true), PENDING.with_borrow(|pending| pending.rejections.len()));
     let result = work();
-    REJECTIONS_EXPECTED.set(before);
+    REJECTIONS_EXPECTED.set(was_expected);
+    if result.is_err() {
+        let dropped =
+            PENDING.with_borrow_mut(|Pending { rejections, .. }| rejections.split_off(earlier.min(rejections.len())));
+        drop(dropped);
+    }
     result
 }
 
@@ -170,6 +172,9 @@ fn run_microtasks(ctx: &Ctx<'_>) {
         if PENDING.with_borrow(|pending| !pending.ticks.is_empty()) {
             continue;
         }
+        if REJECTIONS_EXPECTED.get() {
+            return;
+        }
         let rejections = PENDING.with_borrow_mut(|pending| std::mem::take(&mut pending.rejections));
         if rejections.is_empty() {
             return;
@@ -186,6 +191,7 @@ fn run_microtasks(ctx: &Ctx<'_>) {
 pub fn run_until(ctx: &Ctx<'_>, is_done: impl Fn() -> bool) {
     run_microtasks(ctx);
     loop {
+        run_tasks(ctx, (Vec::new(), exchange::take_watchers_if_left(), Vec::new()));
         connections::flush();
         if is_done() {
             return;
@@ -209,30 +215,31 @@ pub fn catch_up(ctx: &Ctx<'_>) {
     }
 }
 
-/// After the first response, lets the connections that loading began finish their handshakes. Frozen halfway, they would time
-/// out, and many clients never try again.
-pub fn finish_dialling(ctx: &Ctx<'_>) {
-    if !PENDING.with_borrow_mut(|pending| std::mem::take(&mut pending.has_resumed)) {
-        return;
-    }
-    let start = monotonic_clock::now();
-    let mut last_io = start;
-    loop {
-        let (now, end) = (monotonic_clock::now(), (start + DIALLING_LIMIT).min(last_io + DIALLING_SILENCE));
-        let has_next_step = PENDING.with_borrow(|Pending { timers, waits, .. }| {
-            !waits.is_empty() || timers.keys().next().is_some_and(|(deadline, _)| *deadline < now + DIALLING_STEP)
-        });
-        if now >= end || !(has_next_step || connections::any_awaits_reply()) {
-            return;
-        }
-        let Some(ready) = next_ready(Blocking::Until(end)) else { return };
-        let has_io = !(ready.1.is_empty() && ready.2.is_empty());
-        run_tasks(ctx, ready);
-        connections::flush();
-        if has_io {
-            last_io = monotonic_clock::now();
-        }
-    }
+/// Returns, once, whether the current request ended the pause that `end_loading` began.
+pub fn take_resumption() -> bool {
+    PENDING.with_borrow_mut(|pending| std::mem::take(&mut pending.has_resumed))
+}
+
+/// Whether a task waits for I/O, or for a timer that is due by then. `is_wanted` gets each such task, and whether it keeps
+/// the event loop running.
+pub fn has_task_by(time: u64, is_wanted: impl Fn(&Task, bool) -> bool) -> bool {
+    PENDING.with_borrow(|Pending { timers, waits, .. }| {
+        let mut timers = timers.range(..(time, 0)).map(|(_, (task, is_held))| (task, *is_held));
+        waits.iter().any(|(_, task)| is_wanted(task, true)) || timers.any(|(task, is_held)| is_wanted(task, is_held))
+    })
+}
+
+pub fn is_empty() -> bool {
+    PENDING.with_borrow(|Pending { timers, waits, .. }| timers.is_empty() && waits.is_empty())
+}
+
+/// Runs one iteration, which waits until `end` at the latest. Returns whether there was any I/O.
+pub fn run_once(ctx: &Ctx<'_>, end: u64) -> bool {
+    let Some(ready) = next_ready(Blocking::Until(end)) else { return false };
+    let has_io = !(ready.1.is_empty() && ready.2.is_empty());
+    run_tasks(ctx, ready);
+    connections::flush();
+    has_io
 }
 
 /// The ids of timers that are due, the tasks whose handles are ready, and the connections' signals.
@@ -278,13 +285,18 @@ fn next_ready(blocking: Blocking) -> Option<Ready> {
             {
                 return None;
             }
-            Blocking::Yes => timers.keys().next().map(|(deadline, _)| *deadline),
+            Blocking::Yes => {
+                let check = exchange::is_caller_watched().then(|| monotonic_clock::now() + CALLER_CHECK_INTERVAL);
+                timers.keys().next().map(|(deadline, _)| *deadline).into_iter().chain(check).min()
+            }
         };
         let now = || monotonic_clock::subscribe_duration(0);
         let mut pollables: Vec<_> =
             waits.iter().map(|(handle, _)| io::subscribe(*handle).unwrap_or_else(now)).collect();
         pollables.extend(wake_at.map(monotonic_clock::subscribe_instant));
+        idle::begin();
         let (ready, signals) = connections::poll_with(&pollables);
+        idle::end();
         drop(pollables);
 
         let mut index = 0..;

@@ -3,13 +3,14 @@
 
 use std::cell::{Cell, RefCell};
 
-use rquickjs::{Ctx, Exception, Result, function::Opt};
+use rquickjs::{Ctx, Exception, Function, Result, function::Opt};
 use wasip2::http::types::IncomingRequest;
 
 use crate::{
     direct::replies,
     headers,
     io::{self, Handle},
+    task::Task,
     values::{Bytes, Text},
 };
 
@@ -36,6 +37,11 @@ struct Exchange {
     answer: Answer,
     /// The number of promises that keep the instance running after it has sent the response.
     lingering: i32,
+    /// Whether the work that the request leaves pending is finished after its response.
+    finishes_work: bool,
+    has_left: bool,
+    /// What to call if the caller leaves.
+    watchers: Vec<Task>,
 }
 
 thread_local! {
@@ -47,7 +53,16 @@ thread_local! {
 pub fn begin(content: Content) -> u32 {
     let id = LAST_ID.get().checked_add(1).unwrap_or(1);
     LAST_ID.set(id);
-    CURRENT.set(Some(Exchange { id, content, body: None, answer: Answer::Owed, lingering: 0 }));
+    CURRENT.set(Some(Exchange {
+        id,
+        content,
+        body: None,
+        answer: Answer::Owed,
+        lingering: 0,
+        finishes_work: false,
+        has_left: false,
+        watchers: Vec::new(),
+    }));
     id
 }
 
@@ -71,7 +86,7 @@ pub fn body_type<'h>(head: &'h str, content: &Content) -> Option<&'h str> {
 
 pub fn end() {
     if !is_answered() {
-        fail(current_id(), Text("the function ended without finishing its response; return { status, body }, or call the callback if it takes two parameters, or end context.response".into()));
+        fail(current_id(), Text("the function ended without finishing its response".into()));
     }
     CURRENT.take().and_then(|exchange| exchange.body).into_iter().for_each(io::close);
 }
@@ -85,11 +100,36 @@ pub fn linger(id: u32, change: i32) {
     with(id, |exchange| exchange.lingering += change);
 }
 
+pub fn ask_to_finish_work(id: u32) {
+    with(id, |exchange| exchange.finishes_work = true);
+}
+
+pub fn finishes_work() -> bool {
+    with(current_id(), |exchange| exchange.finishes_work) == Some(true)
+}
+
+pub fn watch_caller(id: u32, callback: Function<'_>) {
+    with(id, |exchange| exchange.watchers.push(Task::new(callback)));
+}
+
+pub fn is_caller_watched() -> bool {
+    with(current_id(), |exchange| !exchange.watchers.is_empty() && exchange.answer != Answer::Given) == Some(true)
+}
+
+/// Returns the caller's watchers, once, if the caller has left.
+pub fn take_watchers_if_left() -> Vec<Task> {
+    let watchers = with(current_id(), |Exchange { answer, has_left, watchers, .. }| {
+        *has_left |= !watchers.is_empty() && *answer != Answer::Given && replies::has_caller_left();
+        has_left.then(|| std::mem::take(watchers))
+    });
+    watchers.flatten().unwrap_or_default()
+}
+
 pub fn is_over() -> bool {
     is_answered() && with(current_id(), |exchange| exchange.lingering == 0) != Some(false)
 }
 
-fn is_answered() -> bool {
+pub fn is_answered() -> bool {
     CURRENT.with_borrow(|current| current.as_ref().is_none_or(|exchange| exchange.answer == Answer::Given))
 }
 
@@ -163,6 +203,7 @@ fn start(ctx: &Ctx<'_>, id: u32, status: i32, mut entries: headers::Entries, mut
 /// Returns false once the caller has gone, which also ends the request.
 pub fn write(id: u32, Bytes(chunk): Bytes) -> bool {
     if answer(id) == Answer::Streaming && !chunk.chunks(CHUNK_BYTES).all(replies::write) {
+        with(id, |exchange| exchange.has_left = true);
         advance(id, Answer::Given);
     }
     answer(id) == Answer::Streaming

@@ -1,8 +1,10 @@
 //! The nodejs environment's loader: QuickJS, under Fission's Node contract. Rust supplies module
 //! loading, the event loop and I/O; what users' code sees is built on those in `library/`.
 
+mod afterwork;
 mod async_context;
 mod codec;
+mod compression;
 mod crypto;
 mod direct;
 mod engine;
@@ -11,23 +13,29 @@ mod event_loop;
 mod exchange;
 mod files;
 mod headers;
+mod idle;
+mod intl;
 mod io;
+mod load;
 mod load_error;
 mod local_time;
 mod modules;
 mod native;
 mod net;
+mod old_zlib;
 mod outgoing;
 mod output;
 mod package;
 mod passwords;
 mod random;
 mod ranges;
+mod realms;
+mod start_script;
 mod task;
+mod types;
 mod url;
 mod values;
 mod wasm;
-mod zlib;
 
 use scission_runtime_sdk::{Diagnostic, Loader, Request, export_loader};
 use wasip2::http::types::{IncomingRequest, ResponseOutparam};
@@ -40,7 +48,7 @@ impl Loader for JavaScript {
     }
 
     fn specialize(entry_point: &str) -> Result<(), Vec<Diagnostic>> {
-        random::watch_draws(|| engine::load(entry_point)).map_err(|diagnostic| vec![diagnostic])
+        random::watch_draws(|| load::load(entry_point)).map_err(|diagnostic| vec![diagnostic])
     }
 
     fn suspend() -> bool {

@@ -17,11 +17,18 @@ pub fn set_zone(value: Option<String>) {
     ZONE.set(Some(value.unwrap_or_default()));
 }
 
+fn with_zone<T>(act: impl FnOnce(&str) -> T) -> T {
+    ZONE.with_borrow_mut(|zone| act(zone.get_or_insert_with(|| std::env::var("TZ").unwrap_or_default())))
+}
+
+pub fn zone() -> String {
+    with_zone(|zone| zone.into())
+}
+
 /// Returns the seconds east of UTC at a time in milliseconds, which is either UTC or what the zone's clocks show.
 #[unsafe(no_mangle)]
 extern "C" fn scission_utc_offset(time: i64, is_local: bool) -> i32 {
-    ZONE.with_borrow_mut(|zone| {
-        let zone = zone.get_or_insert_with(|| std::env::var("TZ").unwrap_or_default());
+    with_zone(|zone| {
         if zone.is_empty() {
             return 0;
         }

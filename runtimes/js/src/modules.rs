@@ -28,6 +28,16 @@ thread_local! {
     static FORMATS: RefCell<HashMap<String, Format>> = RefCell::default();
     /// The ES modules whose CommonJS imports have been run.
     static PREPARED: RefCell<HashSet<String>> = RefCell::default();
+    /// The id of the module that runs as a program, if any does.
+    static MAIN: RefCell<String> = RefCell::default();
+}
+
+pub fn has_imported(id: &str) -> bool {
+    PREPARED.with_borrow(|prepared| prepared.contains(id))
+}
+
+pub fn set_main(id: &str) {
+    MAIN.set(id.into());
 }
 
 pub fn resolved(id: &str) -> String {
@@ -122,13 +132,13 @@ fn require_es_module<'js>(ctx: &Ctx<'js>, id: &str) -> Result<Value<'js>> {
 
 fn import_now<'js>(ctx: &Ctx<'js>, id: &str, source: String) -> Result<Object<'js>> {
     let importer = Module::declare(ctx.clone(), "<require>", source)?;
-    let (importer, finished) = event_loop::expect_rejections(|| importer.eval())?;
-    match finished.result::<()>() {
-        Some(result) => result.and_then(|()| importer.namespace()),
-        None => {
-            Err(throw(ctx, "ERR_REQUIRE_ASYNC_MODULE", format!("{id} uses top-level await; load it with import()")))
-        }
-    }
+    event_loop::expect_rejections(|| {
+        let (importer, finished) = importer.eval()?;
+        let is_async =
+            || Err(throw(ctx, "ERR_REQUIRE_ASYNC_MODULE", format!("{id} uses top-level await; load it with import()")));
+        finished.result::<()>().unwrap_or_else(is_async)?;
+        importer.namespace()
+    })
 }
 
 /// Maps a line and column that QuickJS reports to the user's source.
@@ -186,6 +196,7 @@ impl Loader for EsModules {
         meta.set("url", format!("file://{path}"))?;
         meta.set("dirname", path.rsplit_once('/').map(|(directory, _)| directory))?;
         meta.set("filename", path)?;
+        meta.set("main", MAIN.with_borrow(|main| main == id))?;
         let importer = id.to_owned();
         let to_url = move |ctx: Ctx<'js>, specifier: String| {
             let id = resolve(&ctx, &importer, &specifier, ImportKind::Dynamic)?;

@@ -5,9 +5,9 @@ use rquickjs::{Ctx, Exception, Function, Object, Result, Value};
 use scission_js_modules::ImportKind;
 
 use crate::{
-    async_context, codec, crypto, event_loop, exchange, files, io, local_time, modules,
+    async_context, codec, compression, crypto, event_loop, exchange, files, idle, intl, io, local_time, modules,
     net::{connections, dial, tls},
-    outgoing, output, passwords, random, ranges, url, wasm, zlib,
+    outgoing, output, passwords, random, ranges, realms, types, url, wasm,
 };
 
 const WASM_PAGE_BYTES: usize = 64 * 1024;
@@ -40,6 +40,14 @@ pub fn core<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
 
 fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
     match name.as_str() {
+        "bytes" => functions!(ctx, {
+            indexOf: ranges::index_of,
+            compare: ranges::compare,
+            fill: ranges::fill,
+            swap: ranges::swap,
+            isUtf8: ranges::is_utf8,
+            isAscii: ranges::is_ascii,
+        }),
         "context" => functions!(ctx, {
             current: async_context::stores,
             swap: async_context::swap_stores,
@@ -95,6 +103,16 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             readLink: files::read_link,
             change: files::change,
         }),
+        "intl" => functions!(ctx, {
+            transformLocale: intl::transform_locale,
+            collator: intl::collator,
+            segment: intl::segment,
+            changeCase: intl::change_case,
+            calendarDate: intl::calendar_date,
+            zoneNames: scission_runtime_sdk::zones::names,
+            localZone: local_time::zone,
+            zoneOffset: intl::zone_offset,
+        }),
         "outgoing" => functions!(ctx, {
             send: outgoing::send,
             receive: outgoing::receive,
@@ -131,13 +149,32 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             systemRoots: tls::system_roots,
             closer: io::closer,
         }),
-        "types" => {
-            functions!(ctx, { isProxy: |value: Value<'js>| value.is_proxy(), isPromise: |value: Value<'js>| value.is_promise() })
+        "types" => functions!(ctx, {
+            isProxy: |value: Value<'js>| value.is_proxy(),
+            isPromise: |value: Value<'js>| value.is_promise(),
+            className: types::class_name,
+            promiseDetails: types::promise_details,
+            proxyDetails: types::proxy_details,
+        }),
+        "vm" => {
+            functions!(ctx, { evaluator: realms::evaluator, createRealm: realms::create, withTimeout: realms::with_timeout })
         }
-        "zlib" => functions!(ctx, { coder: zlib::coder, crc32: zlib::crc32 }),
-        "io" => {
-            functions!(ctx, { read: io::read, readToEnd: io::read_to_end, wait: event_loop::wait, linger: exchange::linger })
-        }
+        "zlib" => functions!(ctx, {
+            coder: crate::old_zlib::coder,
+            deflater: compression::zlib::deflater,
+            inflater: compression::zlib::inflater,
+            brotliEncoder: compression::brotli::encoder,
+            brotliDecoder: compression::brotli::decoder,
+            crc32: compression::crc32,
+        }),
+        "io" => functions!(ctx, {
+            read: io::read,
+            readToEnd: io::read_to_end,
+            wait: event_loop::wait,
+            linger: exchange::linger,
+            finishWork: exchange::ask_to_finish_work,
+            watchCaller: exchange::watch_caller,
+        }),
         "passwords" => functions!(ctx, { argon2: passwords::argon2, bcrypt: passwords::bcrypt }),
         "process" => functions!(ctx, {
             variables: || std::env::vars().map(|(name, value)| vec![name, value]).collect::<Vec<_>>(),
@@ -146,9 +183,12 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             setTimeZone: local_time::set_zone,
             exit: exit,
         }),
-        "timers" => {
-            functions!(ctx, { start: event_loop::start_timer, cancel: event_loop::cancel_timer, hold: event_loop::hold_timer })
-        }
+        "timers" => functions!(ctx, {
+            start: event_loop::start_timer,
+            cancel: event_loop::cancel_timer,
+            hold: event_loop::hold_timer,
+            idleTime: idle::milliseconds,
+        }),
         "url" => {
             functions!(ctx, { parse: url::parse, set: url::set, decodeForm: url::decode_form, encodeFormPart: url::encode_form_part })
         }

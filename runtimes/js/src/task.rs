@@ -22,6 +22,11 @@ impl Task {
         self.context = Persistent::save(&context.ctx().clone(), context);
     }
 
+    pub fn is_of_current_request(&self, ctx: &Ctx<'_>) -> bool {
+        let context = self.context.clone().restore(ctx);
+        context.is_ok_and(|context| async_context::within(context, || async_context::leftover_origin(ctx).is_none()))
+    }
+
     /// Calls the callback. If that fails, calls `on_failure` in the same context.
     pub fn run<'js>(self, ctx: &Ctx<'js>, arguments: impl IntoArgs<'js>, on_failure: impl FnOnce(Result<()>)) {
         let Ok(context) = self.context.restore(ctx) else { return };

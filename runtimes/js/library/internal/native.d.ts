@@ -182,6 +182,8 @@ interface Groups {
     wait(handle: number, callback: () => void): void;
     /** Adds `change` to a counter. While that is above zero, the instance keeps running after its response. */
     linger(exchange: number, change: number): void;
+    /** After the response, keeps the instance running for a while if the request has left work pending. */
+    finishWork(exchange: number): void;
     /** Calls back once if the caller leaves before the response has ended. This does not keep the event loop running. */
     watchCaller(exchange: number, callback: () => void): void;
   };
@@ -201,6 +203,8 @@ interface Groups {
     start(callback: () => void, milliseconds: number): number;
     cancel(id: number): void;
     hold(id: number, held: boolean): void;
+    /** The milliseconds spent waiting or frozen since this was first called. */
+    idleTime(): number;
   };
   url: {
     parse(input: string, base: string | undefined): string[] | undefined;

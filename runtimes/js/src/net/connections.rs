@@ -264,8 +264,9 @@ pub fn keep_awaiting_reply() {
     change(LAST_SIGNALLED.get(), |connection| connection.awaits_reply = true);
 }
 
-pub fn any_awaits_reply() -> bool {
-    OPEN.with_borrow(|open| open.values().any(|it| it.is_reading && it.awaits_reply))
+/// `is_wanted` gets the listener of each connection that awaits a reply.
+pub fn any_awaits_reply(is_wanted: impl Fn(&Task) -> bool) -> bool {
+    OPEN.with_borrow(|open| open.values().any(|it| it.is_reading && it.awaits_reply && is_wanted(&it.listener)))
 }
 
 /// Waits for the connections and the other pollables. Returns the indices of those others that are ready, and the signals.

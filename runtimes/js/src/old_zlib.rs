@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use brotli_decompressor::{BrotliDecompressStream, BrotliResult, BrotliState, StandardAlloc};
+use brotli::{BrotliDecompressStream, BrotliResult, BrotliState, enc::StandardAlloc};
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 use rquickjs::{Ctx, Function, Result, convert::List};
 
@@ -36,12 +36,6 @@ pub fn coder<'js>(ctx: Ctx<'js>, format: String, level: Option<u32>) -> Result<F
         output.truncate(written);
         Result::Ok(List((Bytes(output), read, has_ended, written == STEP_BYTES)))
     })
-}
-
-pub fn crc32(Bytes(bytes): Bytes, start: f64) -> f64 {
-    let mut hasher = crc32fast::Hasher::new_with_initial(start as u32);
-    hasher.update(&bytes);
-    hasher.finalize().into()
 }
 
 impl Coder {
