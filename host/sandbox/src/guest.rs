@@ -60,6 +60,7 @@ capabilities! {
     replies: capability::replies::Replies,
     logging: capability::logging::Logging,
     zones: capability::zones::Zones,
+    intl: capability::intl::Intl,
     crypto: capability::crypto::Crypto,
     tools: capability::tools::Tools,
     diagnostics: capability::diagnostics::Diagnostics,

@@ -4,6 +4,7 @@ mod contract;
 pub mod crypto;
 pub mod diagnostics;
 pub mod fs;
+pub mod intl;
 pub mod logging;
 pub mod net;
 pub mod replies;

@@ -103,6 +103,11 @@ impl wit::Host for View<'_, Replies> {
         let _ = self.state.give(Err(cause));
         self.state.end();
     }
+
+    fn has_caller_left(&mut self) -> bool {
+        let is_unawaited = self.state.pending.lock().as_ref().is_some_and(oneshot::Sender::is_closed);
+        is_unawaited || self.state.open.as_ref().is_some_and(|(sender, _)| sender.is_closed())
+    }
 }
 
 fn head_of(status: u16, headers: Headers, room: usize) -> Result<Response<()>, &'static str> {
