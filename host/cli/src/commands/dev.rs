@@ -70,9 +70,13 @@ async fn develop(api: &Api, definition: Definition) -> Result<()> {
     let spec =
         RouteSpec { prefix: format!("/{name}"), methods: METHODS.map(Into::into).into(), ..RouteSpec::to(&name) };
     let url = format!("{}{}", api.platform.router_url, spec.prefix);
-    wait::ready(api, &route::ensure(api, spec).await?).await?;
+    wait::ready(api, &route::ensure(api, spec.clone()).await?).await?;
+    let at_root = route_at_root(api, &name, spec).await;
     first.unwrap_or_else(|error| output::error(&error));
     output::line(&url)?;
+    if let Some(at_root) = at_root {
+        output::note(format_args!("For an app whose links start at /, it is also at {at_root}"));
+    }
     output::note("Watching for changes; Ctrl-C stops.");
 
     let update_on_save = async {
@@ -88,6 +92,14 @@ async fn develop(api: &Api, definition: Definition) -> Result<()> {
         result = Log::following(name.clone()).run(api) => result,
         never = update_on_save => never,
     }
+}
+
+/// Gives the function a host of its own below `localhost`, if the server is on this machine and allows it. Returns the URL.
+async fn route_at_root(api: &Api, name: &Name, below_prefix: RouteSpec) -> Option<String> {
+    let (scheme, port) = api.platform.router_url.split_once("://127.0.0.1:")?;
+    let host = format!("{name}.localhost");
+    let route = route::ensure(api, RouteSpec { host: host.clone(), prefix: "/".into(), ..below_prefix }).await.ok()?;
+    wait::ready(api, &route).await.ok().map(|_| format!("{scheme}://{host}:{port}/"))
 }
 
 /// The function under development, and its files.

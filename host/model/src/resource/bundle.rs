@@ -28,6 +28,9 @@ pub struct Manifest {
     /// The loader's path in the bundle. Without a loader, each package is itself a WebAssembly module.
     #[serde(default)]
     pub runtime: Option<String>,
+    /// The values of a function's `signature` that the loader knows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub signatures: Vec<Name>,
     /// The builder's path in the bundle.
     #[serde(default)]
     pub builder: Option<String>,

@@ -43,6 +43,9 @@ pub struct FunctionSpec {
     /// An image to run, in place of an environment and a package.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub podspec: Option<PodSpec>,
+    /// How the loader calls the entry point, such as `lambda`. Without one, it goes by the entry point's form.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Name>,
     /// Environment variables.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub env: Vec<Variable>,
@@ -185,6 +188,9 @@ impl FunctionSpec {
             true if self.once_only => {
                 Err(Error::invalid("a container serves many requests; turn onceOnly off with --onceonly=false"))
             }
+            true if self.signature.is_some() => Err(Error::invalid(
+                "a container decides for itself how to call its code; remove the signature with --signature ''",
+            )),
             true if !self.allowed_hosts.is_empty() => Err(Error::invalid(
                 "allowedHosts cannot confine a container, which has the cluster's network; empty it with --allow-host '', and use a NetworkPolicy",
             )),

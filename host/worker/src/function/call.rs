@@ -4,6 +4,7 @@
 use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
     task::Poll,
+    time::Duration,
 };
 
 use axum::body::Body;
@@ -14,7 +15,7 @@ use scission_model::{Fault, FaultKind, PREPARATION_ALLOWANCE};
 use scission_sandbox::{AbortFlag, GuestError, ReceivedRequest, Reply};
 use tokio::{
     sync::{OwnedSemaphorePermit, oneshot},
-    time::{Instant, timeout_at},
+    time::{Instant, sleep, timeout_at},
 };
 
 use super::{
@@ -24,6 +25,10 @@ use super::{
     invocation::{Invocation, request_id, timed_out},
     work::Work,
 };
+
+/// A few of a busy guest's time slices.
+const FINISHING_WAIT: Duration = Duration::from_millis(25);
+const FINISHING_CHECK_INTERVAL: Duration = Duration::from_millis(1);
 
 impl Backend for HostedFunction {
     fn call(self: Arc<Self>, request: Request<Body>) -> BoxFuture<'static, Result<Response<Body>, Fault>> {
@@ -80,7 +85,10 @@ impl HostedFunction {
                 Err("the function answered with a 1xx status".into())
             }
             Some(Ok(response)) if finished => Ok(response),
-            Some(Ok(response)) => Ok(response.map(|body| work.follow(abort.guard(body)))),
+            Some(Ok(response)) => {
+                let has_length = response.headers().contains_key(CONTENT_LENGTH);
+                Ok(response.map(|body| work.follow(abort.guard(body), has_length, &self.finishing)))
+            }
             Some(Err(reason)) => Err(reason),
             None => Err("the function returned without a response".into()),
         };
@@ -95,11 +103,27 @@ impl HostedFunction {
         .map_err(|cause| self.log.failed(Fault::new(FaultKind::FunctionFailed, cause), &id))
     }
 
+    /// Waits briefly for an instance that has already answered. A client's next request then finds what its last one left
+    /// in memory, such as a session or a connection.
+    async fn await_finishing(&self) -> Option<Box<FunctionInstance>> {
+        let end = Instant::now() + FINISHING_WAIT;
+        while self.finishing.is_any() && Instant::now() < end && !self.revision.spec.function_spec.once_only {
+            sleep(FINISHING_CHECK_INTERVAL).await;
+            if let Some(returned) = self.pool.take() {
+                return Some(returned);
+            }
+        }
+        None
+    }
+
     /// Starts an instance for a request. The deadline moves back by the time that the worker took to prepare.
     async fn start_for(
         self: &Arc<Self>,
         invocation: &mut Invocation,
     ) -> Result<Result<Box<FunctionInstance>, GuestError>, Fault> {
+        if let Some(returned) = self.await_finishing().await {
+            return Ok(Ok(returned));
+        }
         let (began, limit) = (Instant::now(), self.revision.spec.limits.timeout());
         let prepared = timeout_at(invocation.deadline + PREPARATION_ALLOWANCE, self.prepare()).await.map_err(|_| {
             Fault::new(FaultKind::Timeout, "the worker is still fetching or compiling the function; try again shortly")

@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use parking_lot::Mutex;
 use scission_archive::open_dir;
-use scission_model::{Result, Revision};
+use scission_model::{Error, Name, Result, Revision};
 use scission_sandbox::{ServerProgram, Source};
 use tokio::task::JoinHandle;
 use tokio_util::task::AbortOnDropHandle;
@@ -65,6 +65,9 @@ impl FunctionCode {
                 program
             }
         };
+        if let Some(signature) = &revision.spec.function_spec.signature {
+            check_signature(signature, &program.get()?.signatures)?;
+        }
         Ok(loaded.insert(LoadedCode { program: Arc::new(program), package }).clone())
     }
 
@@ -91,4 +94,16 @@ impl FunctionCode {
             on_unloaded();
         }
     }
+}
+
+/// A loader would ignore a signature that it does not know.
+fn check_signature(signature: &Name, known: &[Name]) -> Result<()> {
+    if known.contains(signature) {
+        return Ok(());
+    }
+    let fix = match known {
+        [] => "remove it with --signature ''".into(),
+        _ => format!("choose from: {}", known.iter().map(Name::as_str).collect::<Vec<_>>().join(", ")),
+    };
+    Err(Error::invalid(format_args!("the environment has no signature \"{signature}\"; {fix}")))
 }

@@ -31,18 +31,21 @@ use super::{
     share::Share,
     shared_task::SharedTask,
     snapshots::Snapshots,
+    work::Finishing,
 };
 use crate::{cache::Workspace, program::Programs};
 
 pub(super) const PACKAGE_PATH: &str = "/userfunc/deployarchive";
 /// Tells a package's own module its `--fntimeout`.
 const TIMEOUT_VARIABLE: &str = "SCISSION_TIMEOUT_SECONDS";
+const SIGNATURE_VARIABLE: &str = "SCISSION_SIGNATURE";
 
 pub struct HostedFunction {
     pub(super) resources: Arc<Resources>,
     pub(super) revision: Arc<Revision>,
     pub(super) code: FunctionCode,
     pub(super) pool: Arc<InstancePool<Box<FunctionInstance>>>,
+    pub(super) finishing: Finishing,
     pub(super) snapshots: Snapshots,
     pub(super) log: Arc<FunctionLog>,
     pub(super) concurrency: ConcurrencyLimit,
@@ -74,6 +77,7 @@ impl HostedFunction {
         Self {
             code: FunctionCode::new(resources.package_directory(&revision.key())),
             pool: InstancePool::new(),
+            finishing: Finishing::default(),
             snapshots: Snapshots::new(cache, directory, log.clone(), may_snapshot),
             concurrency: ConcurrencyLimit::new(limits.concurrency),
             busy_micros: AtomicU64::new(0),
@@ -184,9 +188,10 @@ impl HostedFunction {
         let own = self.revision.variables().into_iter().map(|variable| (variable.name, variable.value));
         let timeout =
             spec.runtime.is_none().then(|| (TIMEOUT_VARIABLE.into(), spec.limits.timeout_seconds.to_string()));
+        let signature = spec.function_spec.signature.as_ref().map(|name| (SIGNATURE_VARIABLE.into(), name.to_string()));
         StdioGrant {
             arguments: vec![spec.function.to_string()],
-            variables: own.chain(timeout).collect(),
+            variables: own.chain(timeout).chain(signature).collect(),
             working_directory: PACKAGE_PATH,
         }
     }

@@ -1,6 +1,9 @@
 //! A guest's work on one request, which may outlast the start of its response, or its caller.
 
-use std::task::{Context, Poll, ready};
+use std::{
+    sync::{Arc, OnceLock},
+    task::{Context, Poll, ready},
+};
 
 use axum::body::{Body, HttpBody};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
@@ -18,11 +21,23 @@ pub struct Work<'a> {
     /// Cancelled if the caller leaves in the middle of a streamed response. A quiet guest would not notice that until
     /// its time limit, so a shutdown does not wait for it.
     abandoned: Option<CancellationToken>,
+    /// Holds a `Finishing` token from when the response is complete until the work ends.
+    answered: Option<Arc<OnceLock<Finishing>>>,
+}
+
+/// Counts a function's instances that have answered in full, but are still running. Each clone but the first is one.
+#[derive(Clone, Default)]
+pub struct Finishing(Arc<()>);
+
+impl Finishing {
+    pub fn is_any(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
 }
 
 impl<'a> Work<'a> {
     pub fn new(future: BoxFuture<'static, Result<(), Fault>>, background: &'a TaskTracker) -> Self {
-        Self { future: Some(future), background, abandoned: None }
+        Self { future: Some(future), background, abandoned: None, answered: None }
     }
 
     pub fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Fault>> {
@@ -31,14 +46,26 @@ impl<'a> Work<'a> {
         Poll::Ready(result)
     }
 
-    /// Returns the response's body, made to tell this work if it is dropped before its end.
-    pub fn follow(&mut self, body: Body) -> Body {
+    /// Returns the response's body, made to tell this work when it ends, or if it is dropped before that.
+    pub fn follow(&mut self, body: Body, has_length: bool, finishing: &Finishing) -> Body {
+        let answered = Arc::downgrade(self.answered.insert(Arc::default()));
+        let finishing = Arc::downgrade(&finishing.0);
+        let note_end = move || {
+            if let Some((answered, finishing)) = answered.upgrade().zip(finishing.upgrade()) {
+                answered.get_or_init(|| Finishing(finishing));
+            }
+        };
+        // A body with a declared length is never polled for its end.
+        if has_length || body.size_hint().exact().is_some() {
+            note_end();
+        }
         if body.size_hint().exact().is_some() {
             return body;
         }
         let mut guard = Some(self.abandoned.insert(CancellationToken::new()).clone().drop_guard());
         let end = stream::poll_fn(move |_| {
             guard.take().map(DropGuard::disarm);
+            note_end();
             Poll::Ready(None)
         });
         Body::new(StreamBody::new(BodyStream::new(body).chain(end)))
@@ -50,7 +77,9 @@ impl Drop for Work<'_> {
         let Some(mut work) = self.future.take() else { return };
         let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
         let (awaited, abandoned) = (self.background.token(), self.abandoned.take().unwrap_or_default());
+        let answered = self.answered.take();
         runtime.spawn(async move {
+            let _answered = answered;
             if abandoned.run_until_cancelled(&mut work).await.is_none() {
                 drop(awaited);
                 let _ = work.await;

@@ -196,6 +196,7 @@ impl Programs {
             program,
             files: None,
             registry_kinds: Vec::new(),
+            signatures: Vec::new(),
             _lease: None,
         }))))
     }
@@ -227,6 +228,7 @@ impl Programs {
             let is_bundle = directory.join(MANIFEST_FILE).exists();
             let manifest = is_bundle.then(|| read_manifest(&directory)).transpose()?;
             let registry_kinds = manifest.iter().flat_map(|manifest| manifest.registries.keys().cloned()).collect();
+            let signatures = manifest.iter().flat_map(|manifest| manifest.signatures.clone()).collect();
             let (name, paths) = manifest.map_or((Some(LONE_MODULE.into()), Vec::new()), modules);
             let name = name.ok_or_else(|| Error::invalid(format_args!("the bundle's {MANIFEST_FILE} names none")))?;
             let sandbox = self.sandbox_for(table.tier).await?;
@@ -241,6 +243,7 @@ impl Programs {
                 program,
                 files: is_bundle.then(|| directory.clone()),
                 registry_kinds,
+                signatures,
                 _lease: Some(lease),
             })
         };

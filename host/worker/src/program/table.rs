@@ -21,6 +21,7 @@ pub(crate) struct Loaded<P> {
     pub program: P,
     pub files: Option<PathBuf>,
     pub registry_kinds: Vec<Name>,
+    pub signatures: Vec<Name>,
     pub(super) _lease: Option<Lease>,
 }
 

@@ -58,6 +58,7 @@ fn of_function(Function { metadata, spec, status, .. }: &Function) -> Vec<(&'sta
         ("Environment", spec.environment_name().iter().map(ToString::to_string).collect()),
         ("Package", spec.package_name().iter().map(ToString::to_string).collect()),
         ("Entry point", vec![spec.entry_point().into()]),
+        ("Signature", spec.signature.iter().map(ToString::to_string).collect()),
         (
             "Image",
             spec.podspec.iter().flat_map(|pod| &pod.containers).map(|container| container.image.clone()).collect(),

@@ -1,7 +1,7 @@
 //! The flags that set how a function runs.
 
 use clap::Args;
-use scission_model::{Function, Variable};
+use scission_model::{Function, Name, Variable};
 
 use super::{image::ScaleFlags, mounts::MountFlags};
 use crate::commands::common::{Marks, ResourceFlags, key_and_value};
@@ -15,6 +15,9 @@ pub struct Settings {
     /// The entry point to call, such as FILE.EXPORT in JavaScript
     #[arg(long, visible_alias = "entry")]
     entrypoint: Option<String>,
+    /// How to call the entry point, where its form leaves that open, such as lambda in JavaScript; '' removes it
+    #[arg(long, value_parser = name_or_nothing, value_name = "NAME")]
+    signature: Option<OptionalName>,
     /// An environment variable to set
     #[arg(long, short, value_parser = key_and_value, value_name = "KEY=VALUE")]
     env_var: Vec<(String, String)>,
@@ -52,10 +55,20 @@ pub struct Settings {
     scale: ScaleFlags,
 }
 
+/// The alias keeps clap from taking the flag's value to be optional.
+type OptionalName = Option<Name>;
+
+fn name_or_nothing(text: &str) -> scission_model::Result<OptionalName> {
+    Some(text).filter(|text| !text.is_empty()).map(str::parse).transpose()
+}
+
 impl Settings {
     pub fn apply(&self, Function { metadata, spec, .. }: &mut Function) {
         if let (Some(entry_point), Some(package)) = (&self.entrypoint, &mut spec.package) {
             package.function_name.clone_from(entry_point);
+        }
+        if let Some(signature) = &self.signature {
+            spec.signature.clone_from(signature);
         }
         if let Some(loaded) = &self.dotenv {
             let names: Vec<_> = loaded.iter().map(|variable| variable.name.as_str()).collect();
