@@ -8,7 +8,7 @@ use scission_js_modules::decode_source;
 use super::manifest::Manifest;
 use crate::problem::Problem;
 
-const FOREIGN_LOCKFILES: [&str; 5] = ["yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb", "deno.lock"];
+const OTHER_LOCKFILES: [&str; 3] = ["bun.lock", "bun.lockb", "deno.lock"];
 /// The settings in .npmrc that cannot change what a build installs.
 const HARMLESS_SETTINGS: [&str; 9] = [
     "audit",
@@ -32,19 +32,15 @@ pub fn in_manifest(file: &str, manifest: &Manifest) {
     if manifest.has_install_script() {
         warn(file, "the install scripts are skipped, as no script runs in a build; upload what they make".into());
     }
-    let fields = [
-        ("resolutions", manifest.field("resolutions"), "use overrides"),
-        ("pnpm.overrides", &manifest.field("pnpm")["overrides"], "use overrides"),
-        ("pnpm.patchedDependencies", &manifest.field("pnpm")["patchedDependencies"], "upload the patched packages"),
-        ("patchedDependencies", manifest.field("patchedDependencies"), "upload the patched packages"),
+    let patches = [
+        ("pnpm.patchedDependencies", &manifest.field("pnpm")["patchedDependencies"]),
+        ("patchedDependencies", manifest.field("patchedDependencies")),
     ];
-    for (name, _, fix) in fields.into_iter().filter(|(_, value, _)| !value.is_null()) {
-        warn(file, format!("{name} is ignored, as it is by npm; {fix}"));
+    for (name, _) in patches.into_iter().filter(|(_, value)| !value.is_null()) {
+        warn(file, format!("{name} is ignored, as it is by npm; upload the patched packages"));
     }
-    for pattern in manifest.workspaces() {
-        if pattern.trim_end_matches("/**").trim_end_matches("/*").contains(['*', '?', '!', '{', '[']) {
-            warn(file, format!("the workspace pattern {pattern} is ignored; name a directory, or DIRECTORY/*"));
-        }
+    for pattern in manifest.workspaces().into_iter().filter(|pattern| pattern.contains(['{', '('])) {
+        warn(file, format!("the workspace pattern {pattern} is ignored; give each alternative its own pattern"));
     }
     if let Some(wanted) = manifest.field("engines")["node"].as_str()
         && let (Ok(range), Ok(node)) = (Range::parse(wanted), Range::parse(NODE))
@@ -54,10 +50,27 @@ pub fn in_manifest(file: &str, manifest: &Manifest) {
     }
 }
 
-pub fn foreign_lockfiles(root: &Path) {
-    for name in FOREIGN_LOCKFILES.into_iter().filter(|name| root.join(name).exists()) {
+/// These count only through their own tool's lockfile.
+pub fn other_overrides(file: &str, manifest: &Manifest) {
+    let fields =
+        [("resolutions", manifest.field("resolutions")), ("pnpm.overrides", &manifest.field("pnpm")["overrides"])];
+    for (name, _) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
+        warn(file, format!("{name} is ignored, as it is by npm; use overrides"));
+    }
+}
+
+pub fn unusable_lockfile(name: &str, why: &str) {
+    let fix = "to pin versions, install again and upload the new lockfile";
+    warn(
+        name,
+        format!("this lockfile is not followed, because {why}. The versions installed may differ from its own; {fix}"),
+    );
+}
+
+pub fn other_lockfiles(root: &Path) {
+    for name in OTHER_LOCKFILES.into_iter().filter(|name| root.join(name).exists()) {
         let fix = "to pin versions, run `npm install --package-lock-only` and upload that lockfile";
-        warn(name, format!("only npm's lockfile is read, so the versions installed may differ from these; {fix}"));
+        warn(name, format!("this lockfile is not read, so the versions installed may differ from these; {fix}"));
     }
 }
 

@@ -70,6 +70,11 @@ impl Manifest {
         self.text("resolved").filter(|_| *self.field("link") == true)
     }
 
+    /// Whether the entry has already been checked against what its dependents ask for.
+    pub fn is_exact(&self) -> bool {
+        *self.field("isExact") == true
+    }
+
     /// Returns the dependencies, ordered by name. As in npm, an entry in a later field replaces one in an earlier
     /// field.
     pub fn dependencies(&self) -> Vec<Dependency> {

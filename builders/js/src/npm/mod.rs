@@ -1,7 +1,8 @@
 //! Installing package.json's dependencies into node_modules, as `npm ci --omit=dev --ignore-scripts`
-//! would. With no lockfile, it makes one first.
+//! would. It also follows pnpm's and Yarn's lockfiles. With no lockfile, it makes one first.
 
 mod cache;
+mod foreign;
 mod ignored;
 mod install;
 mod integrity;
@@ -14,6 +15,7 @@ mod resolve;
 mod spec;
 mod tarball;
 mod tree;
+mod workspaces;
 
 use std::{fs, path::Path};
 
@@ -24,7 +26,10 @@ use scission_builder_sdk::Build;
 use scission_js_modules::decode_source;
 use tree::Tree;
 
-use crate::problem::{Lines, Problem};
+use crate::{
+    problem::{Lines, Problem},
+    transform::extended_packages,
+};
 
 const MANIFEST: &str = "package.json";
 const LOCKFILE: &str = "package-lock.json";
@@ -48,10 +53,18 @@ pub fn install(build: &Build) -> Result<Vec<Native>, Problem> {
     }
     ignored::npmrc(project.root);
     if let Some(name) = LOCKFILES.into_iter().find(|name| project.root.join(name).is_file()) {
+        ignored::other_overrides(MANIFEST, &project.manifest);
         let tree = lockfile::read(&project, name)?;
         return install::run(&project, &plan::make(&project, &tree, name)?);
     }
-    ignored::foreign_lockfiles(project.root);
+    if let Some(name) = foreign::find(&project) {
+        match foreign::read(&project, name) {
+            Ok(tree) => return install::run(&project, &plan::make(&project, &tree, name)?),
+            Err(why) => ignored::unusable_lockfile(name, &why),
+        }
+    }
+    ignored::other_lockfiles(project.root);
+    ignored::other_overrides(MANIFEST, &project.manifest);
     let key = project.resolution_key();
     let remembered = key.as_ref().and_then(|key| lockfile::parse(&cache::read(key)?).ok());
     let (mut tree, is_worth_keeping) = remembered.map_or_else(|| resolve::run(&project), |tree| Ok((tree, false)))?;
@@ -71,7 +84,20 @@ impl<'b> Project<'b> {
     fn open(build: &'b Build) -> Option<Self> {
         let text = decode_source(&fs::read(build.source.join(MANIFEST)).ok()?);
         // A syntax error is ignored here, and reported later with those of the other files.
-        let manifest = serde_json::from_str(&text).ok()?;
+        let mut manifest: Manifest = serde_json::from_str(&text).ok()?;
+        if manifest.workspaces().is_empty() {
+            manifest = manifest.with("workspaces", foreign::workspace_patterns(&build.source));
+        }
+        // Shared settings for TypeScript are a development dependency that the build itself reads.
+        for name in extended_packages(&build.source) {
+            let (spec, optional) =
+                (manifest.field("devDependencies")[&name].clone(), manifest.field("optionalDependencies"));
+            let mut optional = optional.as_object().cloned().unwrap_or_default();
+            if spec.is_string() && manifest.field("dependencies")[&name].is_null() {
+                optional.insert(name, spec);
+                manifest = manifest.with("optionalDependencies", optional);
+            }
+        }
         Some(Self { root: &build.source, text, manifest, registries: Registries::of(build) })
     }
 

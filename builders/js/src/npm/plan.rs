@@ -1,9 +1,6 @@
 //! Decides which of a tree's packages to install, and records why. Development dependencies are left out.
 
-use std::{
-    collections::{HashSet, VecDeque},
-    fs,
-};
+use std::collections::{HashSet, VecDeque};
 
 use scission_js_modules::addons;
 
@@ -12,6 +9,7 @@ use super::{
     manifest::{Dependency, Manifest, Need},
     spec::{Spec, is_package_name},
     tree::{self, Tree},
+    workspaces,
 };
 use crate::problem::Problem;
 
@@ -38,27 +36,9 @@ impl Step<'_> {
     }
 }
 
-/// The project's workspaces, as dependencies on their directories. A pattern may end in `/*`.
-pub fn workspaces(project: &Project<'_>) -> Vec<Dependency> {
-    let directories = |pattern: &str| match pattern.strip_suffix("/*").or(pattern.strip_suffix("/**")) {
-        Some(parent) => {
-            let entries = fs::read_dir(project.root.join(parent)).into_iter().flatten().flatten();
-            entries.map(|entry| format!("{parent}/{}", entry.file_name().to_string_lossy())).collect()
-        }
-        None => vec![pattern.to_owned()],
-    };
-    let mut directories: Vec<String> = project.manifest.workspaces().into_iter().flat_map(directories).collect();
-    directories.sort();
-    let dependency = |directory: String| {
-        let name = Manifest::in_directory(&project.root.join(&directory))?.text("name")?.into();
-        Some(Dependency { name, spec: format!("file:{directory}"), need: Need::Required })
-    };
-    directories.into_iter().filter_map(dependency).collect()
-}
-
 pub fn make<'t>(project: &Project<'_>, tree: &'t Tree, lockfile: &str) -> Result<Vec<Step<'t>>, Problem> {
     let outdated = |why: String| format!("{why}; run `npm install` and upload the new {lockfile}, or leave it out");
-    let own = [workspaces(project), project.manifest.dependencies()].concat();
+    let own = [workspaces::as_dependencies(project), project.manifest.dependencies()].concat();
     let edge = |dependency: Dependency| (String::new(), Chain::below(None, &dependency.name), dependency);
     let (mut edges, mut optional_edges): (VecDeque<_>, _) = (own.into_iter().map(edge).collect(), VecDeque::new());
     let (mut steps, mut seen, mut is_optional) = (Vec::new(), HashSet::new(), false);
@@ -83,8 +63,9 @@ pub fn make<'t>(project: &Project<'_>, tree: &'t Tree, lockfile: &str) -> Result
             _ if !from.is_empty() && tree.get(&from).is_some_and(|dependent| dependent.bundles(name)) => continue,
             _ => return Err(project.problem(&chain, outdated(format!("{lockfile} does not have {name}")))),
         };
-        let is_met =
-            |spec: Spec| entry.link_target().is_some() || project.has(&location) || spec.is_met_by(name, entry);
+        let is_met = |spec: Spec| {
+            entry.link_target().is_some() || entry.is_exact() || project.has(&location) || spec.is_met_by(name, entry)
+        };
         // An override may replace any requirement except the project's own.
         let is_binding = from.is_empty()
             || is_users(&from) && *need == Need::Required && project.manifest.field("overrides").is_null();

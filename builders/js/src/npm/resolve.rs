@@ -15,6 +15,7 @@ use super::{
     spec::{Spec, Wanted},
     tarball,
     tree::{self, Tree},
+    workspaces,
 };
 use crate::problem::Problem;
 
@@ -41,7 +42,7 @@ struct Resolver<'p> {
 pub fn run(project: &Project<'_>) -> Result<(Tree, bool), Problem> {
     let mut resolver = Resolver { project, tree: uploaded(project), listings: HashMap::new(), next_level: Vec::new() };
     resolver.tree.insert(String::new(), project.manifest.clone());
-    for dependency in super::plan::workspaces(project).into_iter().chain(project.manifest.dependencies()) {
+    for dependency in workspaces::as_dependencies(project).into_iter().chain(project.manifest.dependencies()) {
         let mut overridden = dependency.clone();
         resolver.next_level.push(Edge {
             from: String::new(),
@@ -104,7 +105,7 @@ impl<'p> Resolver<'p> {
     }
 
     fn fetch_listings(&mut self, level: &[Edge<'_>]) {
-        let workspaces = super::plan::workspaces(self.project);
+        let workspaces = workspaces::as_dependencies(self.project);
         let is_workspace = |edge: &Edge<'_>| workspaces.iter().any(|workspace| workspace.name == edge.dependency.name);
         let wanted = level.iter().filter(|edge| edge.dependency.need != Need::OptionalPeer && !is_workspace(edge));
         let packages = wanted.filter_map(|edge| match Self::spec(edge).ok()? {
