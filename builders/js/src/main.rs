@@ -7,7 +7,7 @@ mod imports;
 mod npm;
 mod parse;
 mod problem;
-mod tsconfig;
+mod transform;
 
 use std::{fs, io, process::ExitCode};
 

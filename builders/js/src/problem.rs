@@ -67,6 +67,12 @@ impl<'s> Lines<'s> {
         Self { text, starts: std::iter::once(0).chain(text.match_indices('\n').map(|(index, _)| index + 1)).collect() }
     }
 
+    /// The inverse of `place`, for text that is mostly ASCII.
+    pub fn offset(&self, (line, column): (u32, u32)) -> usize {
+        let start = self.starts.get((line as usize).saturating_sub(1)).map_or(self.text.len(), |start| *start);
+        self.text.floor_char_boundary(start + (column as usize).saturating_sub(1))
+    }
+
     pub fn place(&self, offset: usize) -> (u32, u32) {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.starts.partition_point(|start| *start <= offset);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use scission_js_modules::{ImportKind, PACK_DIRECTORY, SCRIPT_EXTENSIONS, is_script};
+use scission_js_modules::{ImportKind, PACK_DIRECTORY, SCRIPT_EXTENSIONS, is_for_a_tool, is_script};
 use scission_runtime_sdk::PACKAGE;
 
 use crate::{
@@ -11,11 +11,8 @@ use crate::{
 };
 
 const DEFAULT: &str = "default";
-/// The words that mark a tool's configuration or a test, as in `jest.config.js`.
-const TOOLS_MARKS: [&str; 6] = ["conf", "config", "setup", "spec", "test", "workspace"];
-const TOOLS_STEMS: [&str; 5] = ["gruntfile", "gulpfile", "jakefile", "knexfile", "plopfile"];
-/// Where a program usually is, if nothing names it. `npm start` runs the first.
-const PROGRAM_STEMS: [&str; 4] = ["server", "src/server", "src/main", "src/app"];
+/// Where a program usually is, if nothing names it. `npm start` runs server.js.
+const PROGRAM_STEMS: [&str; 6] = ["index", "main", "server", "src/server", "src/main", "src/app"];
 /// How a file asks whether it is running as a program.
 const MAIN_GUARDS: [&str; 4] = ["require.main", "module.parent", "import.meta.main", "process.argv[1]"];
 /// A function of Fission's or the Workers contract can hardly respond without one of these.
@@ -126,12 +123,6 @@ fn choose(package: &Package, entry_point: &str) -> Result<Entry, String> {
     })
 }
 
-fn is_for_a_tool(name: &str) -> bool {
-    let mut words = name.split('.');
-    let stem = words.next().unwrap_or_default().to_ascii_lowercase();
-    stem.is_empty() || TOOLS_STEMS.contains(&stem.as_str()) || words.any(|word| TOOLS_MARKS.contains(&word))
-}
-
 fn find_file(package: &Package, stem: &str) -> Option<String> {
     if stem.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
         return None;
@@ -145,14 +136,18 @@ fn find_file(package: &Package, stem: &str) -> Option<String> {
 fn named_file(package: &Package, manifest: &serde_json::Value) -> Option<String> {
     let main =
         manifest["main"].as_str().and_then(|main| package.resolve("", &format!("./{main}"), ImportKind::Require).ok());
-    main.or_else(|| ["index", "main"].into_iter().find_map(|stem| find_file(package, stem)))
+    let conventional = |stem| find_file(package, stem).filter(|id| !id.ends_with('x'));
+    main.or_else(|| ["index", "main"].into_iter().find_map(conventional))
 }
 
 fn default_file(package: &Package, scripts: &[&str]) -> Option<String> {
     let manifest = manifest(package);
+    // A file of JSX is more often a component than a function.
+    let first = |is_jsx| scripts.iter().find(|script| script.ends_with('x') == is_jsx).map(|script| script.to_string());
     named_file(package, &manifest)
-        .or_else(|| scripts.first().map(|first| first.to_string()))
+        .or_else(|| first(false))
         .or_else(|| find_file(package, "src/index"))
         .or_else(|| find_program(package, manifest["main"].as_str()?))
         .or_else(|| PROGRAM_STEMS.iter().find_map(|stem| find_file(package, stem)))
+        .or_else(|| first(true))
 }

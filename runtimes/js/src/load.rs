@@ -44,8 +44,14 @@ impl<'js> Attempt<'_, 'js> {
         if let Some(command) = &entry.program {
             self.prepare(&entry.id, command)?;
         }
+        let thrown = |error| load_error::thrown(self.ctx, error, &entry.id);
+        let mentions_listen = self.package.source(&entry.id).is_ok_and(|source| source.contains("listen("));
+        if mentions_listen && self.signature.is_none() {
+            hook(self.ctx, "expectServer").and_then(|hook| hook.call::<_, ()>(())).map_err(thrown)?;
+        }
         let exports = self.evaluate(&entry.id, entry.program.is_some())?;
-        self.adopt(exports, entry, next).map_err(|error| load_error::thrown(self.ctx, error, &entry.id))
+        let arguments = (exports, entry.exports.clone(), self.signature, next, mentions_listen);
+        hook(self.ctx, "adopt").and_then(|adopt| self.await_verdict(adopt.call(arguments)?)).map_err(thrown)
     }
 
     /// Does what a command line would before it ran the program.
@@ -98,10 +104,7 @@ impl<'js> Attempt<'_, 'js> {
         promise.result().transpose()
     }
 
-    fn adopt(&self, exports: Value<'js>, entry: &Entry, next: Option<&str>) -> rquickjs::Result<Option<String>> {
-        let mentions_listen = self.package.source(&entry.id).is_ok_and(|source| source.contains("listen("));
-        let arguments = (exports, entry.exports.clone(), self.signature, next, mentions_listen);
-        let verdict: Value = hook(self.ctx, "adopt")?.call(arguments)?;
+    fn await_verdict(&self, verdict: Value<'js>) -> rquickjs::Result<Option<String>> {
         match verdict.as_promise().cloned().map(|promise| self.settle(promise)).transpose()? {
             None => verdict.get(),
             Some(Some(settled)) => settled.get(),

@@ -61,7 +61,7 @@ fn column_to_show(file: &str, line: u32, column: u32) -> u32 {
     let source = source(file);
     let Some(text) = source.lines().nth(line.saturating_sub(1) as usize) else { return column };
     let offset = column.saturating_sub(1) as usize;
-    let offset = match scission_js_modules::is_typescript(file) {
+    let offset = match scission_js_modules::needs_transform(file) {
         true => text.char_indices().nth(offset).map_or(text.len(), |(offset, _)| offset),
         false => text.floor_char_boundary(offset),
     };

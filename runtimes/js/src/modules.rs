@@ -13,6 +13,7 @@ use rquickjs::{
 use scission_js_modules::{
     BUILTIN, Format, ImportKind,
     bytecode::{Script, WRAPPER_LINES, read_module},
+    needs_transform,
 };
 use scission_runtime_sdk::PACKAGE;
 
@@ -232,6 +233,10 @@ impl ModuleDef for CommonJsFacade {
                 ctx.catch();
             }
         }
-        facade.export("default", exports).map(drop)
+        // The builder may have made CommonJS of a file that was written as an ES module.
+        let is_converted = needs_transform(&facade.module().name::<String>()?);
+        let converted =
+            exports.as_object().filter(|exports| is_converted && exports.contains_key("__esModule").unwrap_or(false));
+        facade.export("default", converted.map_or(Ok(exports.clone()), |exports| exports.get("default"))?).map(drop)
     }
 }

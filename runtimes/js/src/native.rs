@@ -11,6 +11,8 @@ use crate::{
 };
 
 const WASM_PAGE_BYTES: usize = 64 * 1024;
+/// The host sets this for the loader, and not for the function.
+const TIMEOUT_VARIABLE: &str = "SCISSION_TIMEOUT_SECONDS";
 
 macro_rules! functions {
     ($ctx:expr, { $($name:ident: $function:expr),* $(,)? }) => {{
@@ -177,7 +179,8 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
         }),
         "passwords" => functions!(ctx, { argon2: passwords::argon2, bcrypt: passwords::bcrypt }),
         "process" => functions!(ctx, {
-            variables: || std::env::vars().map(|(name, value)| vec![name, value]).collect::<Vec<_>>(),
+            variables: variables,
+            timeoutSeconds: || std::env::var(TIMEOUT_VARIABLE).ok().and_then(|seconds| seconds.parse::<u32>().ok()),
             memory: || core::arch::wasm32::memory_size::<0>() * WASM_PAGE_BYTES,
             nextTick: event_loop::next_tick,
             setTimeZone: local_time::set_zone,
@@ -213,6 +216,10 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
         }),
         _ => Err(rquickjs::Error::Unknown),
     }
+}
+
+fn variables() -> Vec<Vec<String>> {
+    std::env::vars().filter(|(name, _)| name != TIMEOUT_VARIABLE).map(|(name, value)| vec![name, value]).collect()
 }
 
 /// Leftover work may not end the instance, since another request is using it.

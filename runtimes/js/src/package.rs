@@ -68,10 +68,10 @@ impl Package {
     pub fn javascript(&self, id: &str) -> io::Result<String> {
         match (&self.pack, self.record(id).and_then(|record| record.generated)) {
             (Some(pack), Some((javascript, _))) => Ok(decode_source(&pack.read(javascript)?)),
-            _ if scission_js_modules::is_typescript(id) => Err(match self.imports(id) {
+            _ if scission_js_modules::needs_transform(id) => Err(match self.imports(id) {
                 [Import { target: Err(why), line, .. }] => io::Error::other(format!("line {line}: {why}")),
                 _ => io::Error::other(
-                    "TypeScript must be built; upload it as source, in an environment that has a builder",
+                    "TypeScript and JSX must be built; upload the code as source, in an environment that has a builder",
                 ),
             }),
             _ => self.source(id),

@@ -4,7 +4,7 @@ use url::{Url, form_urlencoded, quirks};
 
 use crate::values::Text;
 
-/// In the order of `PARTS` in `library/web/url.js`.
+/// In the order of `PARTS` in `library/web/url-parser.js`.
 fn parts(url: &Url) -> Vec<String> {
     let getters = [
         quirks::href,

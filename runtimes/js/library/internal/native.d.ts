@@ -194,6 +194,8 @@ interface Groups {
   };
   process: {
     variables(): [string, string][];
+    /** The function's `--fntimeout`. */
+    timeoutSeconds(): number | undefined;
     memory(): number;
     nextTick(callback: () => void): void;
     setTimeZone(value: string | undefined): void;

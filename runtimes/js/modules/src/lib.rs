@@ -12,12 +12,24 @@ pub use pack::{
 };
 pub use resolve::{Resolver, Rooted};
 
-pub const SCRIPT_EXTENSIONS: [&str; 6] = [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"];
+pub const SCRIPT_EXTENSIONS: [&str; 8] = [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".jsx"];
 /// The prefix of the ids of Node's built-in modules.
 pub const BUILTIN: &str = "node:";
+/// The library's module that compiled TypeScript calls. Stored packages import it, so it keeps its members for good.
+pub const COMPILER_HELPERS: &str = "node:compiler/helpers";
+/// The words that mark a tool's configuration or a test, as in `jest.config.js`.
+const TOOLS_MARKS: [&str; 6] = ["conf", "config", "setup", "spec", "test", "workspace"];
+const TOOLS_STEMS: [&str; 5] = ["gruntfile", "gulpfile", "jakefile", "knexfile", "plopfile"];
 
-pub fn is_typescript(id: &str) -> bool {
-    id.ends_with("ts") && is_script(id)
+/// Whether a file is TypeScript or JSX, which only the builder can read.
+pub fn needs_transform(id: &str) -> bool {
+    (id.ends_with("ts") || id.ends_with('x')) && is_script(id)
+}
+
+pub fn is_for_a_tool(id: &str) -> bool {
+    let mut words = id.rsplit('/').next().unwrap_or(id).split('.');
+    let stem = words.next().unwrap_or_default().to_ascii_lowercase();
+    stem.is_empty() || TOOLS_STEMS.contains(&stem.as_str()) || words.any(|word| TOOLS_MARKS.contains(&word))
 }
 
 pub fn is_script(id: &str) -> bool {

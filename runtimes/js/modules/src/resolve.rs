@@ -5,12 +5,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric};
+use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
 
 use crate::{
-    BUILTIN, ImportKind, SCRIPT_EXTENSIONS,
+    BUILTIN, COMPILER_HELPERS, ImportKind, SCRIPT_EXTENSIONS,
     addons::{self, Addon},
-    decode_source, package_of,
+    decode_source, is_dependency, needs_transform, package_of,
 };
 
 /// Where the loader sees the package, and so where absolute paths in users' code point.
@@ -19,6 +19,8 @@ const RUNTIME_ROOT: &str = "/userfunc/deployarchive/";
 pub struct Resolver {
     import: ResolverGeneric<Rooted>,
     require: ResolverGeneric<Rooted>,
+    /// Follows the importer's tsconfig.json, for what Node itself cannot resolve.
+    typescript: ResolverGeneric<Rooted>,
 }
 
 impl Resolver {
@@ -28,14 +30,21 @@ impl Resolver {
             condition_names: strings(&["node", condition]),
             extensions: strings(&[&[".js", ".json"], &SCRIPT_EXTENSIONS[1..], &[".node"]].concat()),
             // TypeScript imports a file by the name that it would have once compiled.
-            extension_alias: [(".js", ".ts"), (".mjs", ".mts"), (".cjs", ".cts")]
-                .map(|(written, source)| (written.into(), strings(&[written, source])))
+            extension_alias: [(".js", ".ts .tsx .jsx"), (".jsx", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")]
+                .map(|(written, sources)| {
+                    (written.into(), [written].into_iter().chain(sources.split(' ')).map(Into::into).collect())
+                })
                 .into(),
             builtin_modules: true,
             ..ResolveOptions::default()
         };
         let import = ResolverGeneric::new_with_file_system(Rooted(package.into()), options("import"));
-        Self { require: import.clone_with_options(options("require")), import }
+        let typescript = ResolveOptions { tsconfig: Some(TsconfigDiscovery::Auto), ..options("import") };
+        Self {
+            require: import.clone_with_options(options("require")),
+            typescript: import.clone_with_options(typescript),
+            import,
+        }
     }
 
     /// Returns the replacement for the binary of the package at `location`, whatever alias it is installed under.
@@ -47,6 +56,9 @@ impl Resolver {
 
     /// The id of the module that `importer` means, or a message that says why there is none.
     pub fn resolve(&self, importer: &str, specifier: &str, kind: ImportKind) -> Result<String, String> {
+        if specifier == COMPILER_HELPERS {
+            return Ok(specifier.into());
+        }
         if addons::leads_to_binary(specifier)
             && let Some(addon) = package_of(importer).and_then(|(location, _)| self.built_in_addon(location))
         {
@@ -55,10 +67,17 @@ impl Resolver {
         let resolver = if kind == ImportKind::Require { &self.require } else { &self.import };
         let owner = package_of(importer).map(|(_, name)| format!(", which {name} needs,")).unwrap_or_default();
         let native = || Err(format!("'{specifier}'{owner} {}", addons::refusal(&owner)));
+        let follows_tsconfig = !is_dependency(importer) && (kind != ImportKind::Require || needs_transform(importer));
         let importer = Path::new("/").join(importer);
         let path = specifier.strip_prefix("file://").unwrap_or(specifier);
         let path = path.strip_prefix(RUNTIME_ROOT).map_or(path.into(), |inside| format!("/{inside}"));
-        match resolver.resolve(importer.parent().unwrap_or(&importer), &path) {
+        let found = match resolver.resolve(importer.parent().unwrap_or(&importer), &path) {
+            Err(error) if follows_tsconfig && !matches!(error, ResolveError::Builtin { .. }) => {
+                self.typescript.resolve_file(&importer, &path).map_err(|_| error)
+            }
+            found => found,
+        };
+        match found {
             Ok(found) if found.path().extension().is_some_and(|extension| extension == "node") => native(),
             Err(ResolveError::NotFound(_)) if specifier.ends_with(".node") => native(),
             Ok(found) => Ok(found.path().to_string_lossy().trim_start_matches('/').into()),
