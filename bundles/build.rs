@@ -2,12 +2,14 @@
 
 use std::{
     env, fs,
+    hash::{DefaultHasher, Hash, Hasher},
     io::{self, Write},
     path::{Path, PathBuf},
     process::Command,
 };
 
 use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
 use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
 const INPUTS: [&str; 10] = [
@@ -36,6 +38,7 @@ fn main() -> Result<()> {
         &[
             ("bundle.json", nodejs_manifest(&out)?),
             ("runtime.wasm", fs::read(guests.join("scission_js_runtime.wasm"))?),
+            ("cldr.pack", pack_locale_data(&out)?),
             ("builder.wasm", fs::read(guests.join("scission-js-builder.wasm"))?),
         ],
     )?;
@@ -58,17 +61,52 @@ fn nodejs_manifest(out: &Path) -> Result<Vec<u8>> {
 
 /// Returns the directory that holds the modules.
 fn build_guests(out: &Path) -> Result<PathBuf> {
-    // Beside the profiles' directories, so that every profile shares one build of the guests.
-    let target = out.ancestors().nth(4).context("OUT_DIR is not in a target directory")?.join("guests");
+    let target = shared_directory(out, "guests")?;
     let mut cargo = Command::new("bash");
     cargo.arg("with-wasi.sh").arg(env::var("CARGO")?);
     cargo.args(["build", "--locked", "--profile=guest", "--target=wasm32-wasip1", "--target-dir"]).arg(&target);
     cargo.args(["--package=scission-js-builder", "--package=scission-js-runtime"]);
     // Clippy puts itself here.
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
-    let status = cargo.stdout(io::stderr()).status().context("cannot run bash")?;
-    ensure!(status.success(), "the guests did not build; the cause is above");
+    run(&mut cargo).context("the guests did not build")?;
     Ok(target.join("wasm32-wasip1/guest"))
+}
+
+/// Returns the data of JavaScript's `Intl`. Packing it is slow, so it is kept until its scripts or its lockfile change.
+fn pack_locale_data(out: &Path) -> Result<Vec<u8>> {
+    let (scripts, work) = (Path::new("../runtimes/js/cldr"), shared_directory(out, "cldr")?);
+    let mut hasher = DefaultHasher::new();
+    for entry in
+        WalkDir::new(scripts).sort_by_file_name().into_iter().filter_entry(|entry| entry.file_name() != "node_modules")
+    {
+        fs::read(entry?.path()).ok().hash(&mut hasher);
+    }
+    let pack = work.join(format!("{:016x}.pack", hasher.finish()));
+    if !pack.exists() {
+        let _ = fs::remove_dir_all(&work);
+        fs::create_dir_all(&work)?;
+        for file in ["package.json", "package-lock.json"] {
+            fs::copy(scripts.join(file), work.join(file))?;
+        }
+        let (modules, partial) = (work.join("node_modules"), work.join("partial"));
+        run(Command::new("npm").args(["ci", "--ignore-scripts", "--no-audit", "--prefer-offline"]).current_dir(&work))?;
+        run(Command::new("node").arg(scripts.join("pack.mjs")).arg(&modules).arg(&partial))?;
+        fs::remove_dir_all(modules)?;
+        fs::rename(partial, &pack)?;
+    }
+    Ok(fs::read(pack)?)
+}
+
+/// Returns a directory beside those of the profiles, so that they all share its work.
+fn shared_directory(out: &Path, name: &str) -> Result<PathBuf> {
+    Ok(out.ancestors().nth(4).context("OUT_DIR is not in a target directory")?.join(name))
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let status = command.stdout(io::stderr()).status().with_context(|| format!("cannot run {program}"))?;
+    ensure!(status.success(), "{program} failed; the cause is above");
+    Ok(())
 }
 
 fn write_bundle(path: &Path, files: &[(&str, Vec<u8>)]) -> Result<()> {

@@ -93,6 +93,16 @@ impl Notices {
         Ok(())
     }
 
+    /// CLDR's packages all have one licence, and are large, so only the smallest is installed for its text.
+    fn add_locale_data(&mut self) -> Result<()> {
+        let manifest: Value = serde_json::from_slice(&fs::read("runtimes/js/cldr/package.json")?)?;
+        let version = manifest["dependencies"]["cldr-core"].as_str().context("CLDR has no version")?;
+        let directory = tempfile::tempdir()?;
+        let install = format!("npm install --ignore-scripts --no-audit --silent --prefix . cldr-core@{version}");
+        crate::shell::command(&install).current_dir(&directory).run()?;
+        self.add(&format!("Unicode CLDR {version} (Unicode-3.0)"), &directory.path().join("node_modules/cldr-core"))
+    }
+
     fn add_python(&mut self) -> Result<()> {
         let interpreter = python::environment("bundles/python/requirements.txt")?.join("bin/python");
         let library =
@@ -114,6 +124,7 @@ pub fn of_all_that_ships() -> Result<String> {
     let mut notices = Notices { packages: FROM_TOOLCHAINS.map(Into::into).into(), ..Notices::default() };
     notices.add_crates()?;
     notices.add_npm_packages()?;
+    notices.add_locale_data()?;
     notices.add_python()?;
     let root = PathBuf::from(go::go("env GOROOT")?.read()?);
     notices.add("Go (BSD-3-Clause)", &root.join("src/cmd/vendor/golang.org/x/mod/LICENSE"))?;

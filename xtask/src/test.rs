@@ -56,6 +56,7 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
     phase("bundles and tools", || {
         let programs = [tools::MINIO, tools::MONGODB, tools::MYSQL, tools::ORAS, tools::POSTGRES, tools::REDIS];
         tests.env("PATH", tools::path_with(&programs)?);
+        tests.env("SCISSION_TEST_NODE", tools::install(tools::NODE.0, tools::NODE.1)?.join("bin"));
         tests.env("SCISSION_TEST_SERVERS", tools::npm_project("tests/servers")?);
         tests.env("SCISSION_TEST_REGISTRY", tools::oci_registry()?).envs(provisions()?);
         anyhow::Ok(())

@@ -16,6 +16,8 @@ pub const HELM: (&str, &str) = ("helm", "kubernetes-helm");
 pub const MINIO: (&str, &str) = ("minio", "minio-server");
 pub const MONGODB: (&str, &str) = ("mongod", "mongodb");
 pub const MYSQL: (&str, &str) = ("mysqld", "mysql-server");
+/// The version of Node that the JavaScript loader follows.
+pub const NODE: (&str, &str) = ("node", "nodejs=22");
 pub const ORAS: (&str, &str) = ("oras", "oras");
 pub const POSTGRES: (&str, &str) = ("pg_ctl", "postgresql");
 pub const PYTHON: (&str, &str) = ("python3.14", "python=3.14");

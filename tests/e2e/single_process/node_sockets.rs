@@ -36,7 +36,7 @@ impl Peers {
 
 /// Runs a script that needs no packages, and returns the line that it prints.
 fn start_node(script: &str, certificates: &Backends) -> (Running, String) {
-    let mut node = std::process::Command::new("node");
+    let mut node = crate::support::node();
     node.arg(repository().join("tests/databases").join(script)).arg(certificates.file(""));
     let mut node = Running::start(&mut node, &certificates.file(&format!("{script}.log")));
     eventually("Node listens", || {

@@ -7,31 +7,7 @@ use serde_json::Value;
 
 use crate::support::{Answer, NpmProject, Server, Tenant, request};
 
-const CASES: [&str; 23] = [
-    "lodash",
-    "moment",
-    "zod",
-    "uuid",
-    "date-fns",
-    "jsonwebtoken",
-    "jose",
-    "crypto-keys",
-    "crypto-operations",
-    "crypto-ciphers",
-    "crypto-certificates",
-    "crypto-subtle",
-    "passwords",
-    "webassembly",
-    "axios",
-    "node-fetch",
-    "web-apis",
-    "web-options",
-    "locale",
-    "node-modules",
-    "node-bytes",
-    "node-files",
-    "node-utilities",
-];
+/// Every other function answers with its cases, by name.
 const OTHERS: [&str; 5] = ["marked", "hono", "webhook", "express-methods", "express-options"];
 const JSON: (&str, &str) = ("content-type", "application/json");
 const EVENT: &str = r#"{ "action":  "é" }"#;
@@ -55,8 +31,11 @@ fn functions_answer_as_under_node() {
     let sources =
         ["functions", "package.json", "package-lock.json"].map(|name| project.path(name).display().to_string());
     t.run(&format!("pkg create --name all --source-files {}", sources.join(" ")));
-    assert_eq!(fs::read_dir(project.path("functions")).unwrap().count(), CASES.len() + OTHERS.len() + 1);
-    for name in CASES.iter().chain(&OTHERS) {
+    let stem = |entry: fs::DirEntry| entry.path().file_stem().unwrap().to_str().unwrap().to_owned();
+    let mut cases: Vec<_> = fs::read_dir(project.path("functions")).unwrap().flatten().map(stem).collect();
+    cases.retain(|name| !name.starts_with('_') && !OTHERS.contains(&name.as_str()));
+    assert!(cases.contains(&"zod".into()));
+    for name in cases.iter().map(String::as_str).chain(OTHERS) {
         t.publish(name, &format!("--pkg all --entrypoint functions/{name} --allow-host {node}"));
     }
     let both = |method, path: &str, headers: &[(&str, &str)], body: &str| {
@@ -65,7 +44,7 @@ fn functions_answer_as_under_node() {
     };
 
     let mut differences = Vec::new();
-    for name in CASES {
+    for name in cases {
         let [ours, nodes] = both("GET", &format!("/{name}"), &[], "").map(|answer| answer.json());
         for (case, expected) in nodes.as_object().unwrap() {
             assert_ne!(expected["returned"], Value::Null, "{name} {case}: {expected}");

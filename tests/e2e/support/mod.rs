@@ -30,7 +30,7 @@ pub use command::{Outcome, Running, scission};
 pub use gate::{GATED, Gate, release_builds};
 pub use http::{Answer, Loopback, request, respond};
 pub use minio::Minio;
-pub use npm::NpmProject;
+pub use npm::{NpmProject, node};
 pub use oci::OciRegistry;
 pub use page::Page;
 pub use server::Server;

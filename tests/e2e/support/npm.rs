@@ -6,6 +6,14 @@ use tempfile::TempDir;
 
 use super::{Outcome, Running, eventually, repository};
 
+/// The version of Node that functions are compared with. It also comes first on its own `PATH`.
+pub fn node() -> Command {
+    let directory = std::env::var("SCISSION_TEST_NODE").expect("SCISSION_TEST_NODE is set by `cargo xtask test`");
+    let mut node = Command::new(format!("{directory}/node"));
+    node.env("PATH", format!("{directory}:{}", std::env::var("PATH").unwrap()));
+    node
+}
+
 /// A copy of one of the repository's npm projects, with its packages installed.
 pub struct NpmProject {
     cache: String,
@@ -28,7 +36,7 @@ impl NpmProject {
 
     /// Runs a script under Node, and returns the address that it prints.
     pub fn start_node(&self, arguments: &[&str]) -> (Running, String) {
-        let (mut node, log) = (Command::new("node"), self.path(&format!("{:08x}.log", fastrand::u32(..))));
+        let (mut node, log) = (node(), self.path(&format!("{:08x}.log", fastrand::u32(..))));
         let mut node = Running::start(node.args(arguments).env("TZ", "UTC").current_dir(&self.directory), &log);
         eventually("Node listens", || {
             node.assert_alive();

@@ -92,7 +92,8 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
 }
 
 fn write_libraries(directory: &Path) -> Result<()> {
-    let (installed, copies) = (tools::npm_project("tests/npm")?.join("node_modules"), directory.join("node_modules"));
+    let (installed, copies) =
+        (tools::npm_project("tests/bench/ten-packages")?.join("node_modules"), directory.join("node_modules"));
     fs::create_dir_all(&copies)?;
     command("cp -R").args(["zod", "lodash"].map(|name| installed.join(name))).arg(copies).run()?;
     fs::write(directory.join("package.json"), "{}")?;

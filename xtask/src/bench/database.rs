@@ -17,13 +17,12 @@ use crate::{
     tools,
 };
 
-/// The version that functions are told they run on.
-const NODE: &str = "nodejs=22";
 const ROW: &str = r#"{"id":7,"name":"tea"}"#;
 const TARGET: f64 = 0.5;
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let (node, project) = (tools::install("node", NODE)?.join("bin/node"), tools::npm_project("tests/bench/select")?);
+    let (node, project) =
+        (tools::install(tools::NODE.0, tools::NODE.1)?.join("bin/node"), tools::npm_project("tests/bench/select")?);
     let (scission, data, address) = (Scission::new(bench)?, tempfile::tempdir()?, free_address()?);
     let port = address.rsplit(':').next().context("an address has no port")?;
     let variables = [

@@ -29,9 +29,14 @@ const COMPUTE: &str = "module.exports = async () => {
   for (let round = 0; round < 20; round++) for (const number of numbers) hash = (Math.imul(hash, 31) + number) | 0;
   return { status: 200, body: `${fibonacci(30)} ${hash}` };
 };";
+/// The tests' functions that use the ten packages.
+const FUNCTIONS: &str = "_cases.cjs axios.js date-fns.mjs hono.mjs jsonwebtoken.js lodash.js marked.mjs moment.js node-fetch.mjs uuid.mjs zod.mjs";
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let (project, cache) = (tools::npm_project("tests/npm")?, tools::cache()?.join("npm"));
+    let (project, cache) = (tools::npm_project("tests/bench/ten-packages")?, tools::cache()?.join("npm"));
+    fs::create_dir_all(project.join("functions"))?;
+    command("cp").args(FUNCTIONS.split(' ')).arg(project.join("functions")).current_dir("tests/npm/functions").run()?;
+    fs::copy("tests/npm/registry.mjs", project.join("registry.mjs"))?;
     command("npm ci --ignore-scripts --no-audit --silent --cache").arg(&cache).current_dir(&project).run()?;
     let mut child = command("node registry.mjs").arg(&cache).current_dir(&project).stdout(Stdio::piped()).spawn()?;
     let address = BufReader::new(child.stdout.take().context("the npm registry has no stdout")?)
