@@ -36,7 +36,7 @@ use super::{
 use crate::{cache::Workspace, program::Programs};
 
 pub(super) const PACKAGE_PATH: &str = "/userfunc/deployarchive";
-/// Tells a package's own module its `--fntimeout`.
+/// Tells the `--fntimeout` to a package's own module, and to a loader with signatures, as Lambda's handlers ask for it.
 const TIMEOUT_VARIABLE: &str = "SCISSION_TIMEOUT_SECONDS";
 const SIGNATURE_VARIABLE: &str = "SCISSION_SIGNATURE";
 
@@ -156,7 +156,7 @@ impl HostedFunction {
         let setup = Setup {
             limits: self.limits.clone(),
             grants: Grants {
-                stdio: self.stdio_grant(),
+                stdio: self.stdio_grant(!loaded.signatures.is_empty()),
                 files: self.files_grant(&tmp, loaded.files.as_deref(), files.as_deref()).await?,
                 net: self.net_grant(current.clone())?,
                 logging: Some(log.clone()),
@@ -183,11 +183,10 @@ impl HostedFunction {
         }))
     }
 
-    fn stdio_grant(&self) -> StdioGrant {
+    fn stdio_grant(&self, has_signatures: bool) -> StdioGrant {
         let spec = &self.revision.spec;
         let own = self.revision.variables().into_iter().map(|variable| (variable.name, variable.value));
-        let timeout =
-            spec.runtime.is_none().then(|| (TIMEOUT_VARIABLE.into(), spec.limits.timeout_seconds.to_string()));
+        let timeout = (spec.runtime.is_none() || has_signatures).then(|| (TIMEOUT_VARIABLE.into(), spec.limits.timeout_seconds.to_string()));
         let signature = spec.function_spec.signature.as_ref().map(|name| (SIGNATURE_VARIABLE.into(), name.to_string()));
         StdioGrant {
             arguments: vec![spec.function.to_string()],
