@@ -31,6 +31,11 @@ export class Source {
     return this.#files.get(file);
   }
 
+  /** @param {string} file */
+  text(file) {
+    return readFileSync(path.join(this.#modules, file), "utf8");
+  }
+
   /**
    * What a locale's file holds, if there is one.
    * @param {string} name the package, such as `numbers` for `cldr-numbers-full`
