@@ -343,7 +343,7 @@ fn an_option_that_cannot_be_heeded_throws() {
         ("(1.5).toLocaleString('de')", "toLocaleString with the locale de"),
         ("new Date().toLocaleDateString('en-US', { month: 'long' })", "toLocaleDateString with the option month"),
         ("'ά'.toLocaleUpperCase('el')", "toLocaleUpperCase with the locale el"),
-        ("URL.createObjectURL(new Blob([]))", "URL.createObjectURL is not supported"),
+        ("require('vm').createContext({}, { microtaskMode: 'afterEvaluate' })", "its own microtasks is not supported"),
         ("https.get('https://f.function.internal', { checkServerIdentity() {} })", "checkServerIdentity in a call to"),
         ("https.get('https://f.function.internal', { agent: { addRequest() {}, proxy: 'a' } })", "A proxy in a call"),
         ("new WebSocket('ws://f.function.internal')", "as to WebSocket, in a call to another function"),

@@ -5,14 +5,14 @@
  * @param {string[]} names
  * @param {(name: string) => unknown} load
  */
-function lazily(names, load) {
+function lazily(names, load, enumerable = false) {
   for (const name of names) {
     /** @param {unknown} value */
     const set = (value) => {
       Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
       return value;
     };
-    Object.defineProperty(globalThis, name, { get: () => set(load(name)), set, configurable: true });
+    Object.defineProperty(globalThis, name, { get: () => set(load(name)), set, enumerable, configurable: true });
   }
 }
 
@@ -45,29 +45,41 @@ Object.defineProperty(Reflect.get(String.prototype, "localeCompare"), "length", 
 const weakClasses = { WeakRef, FinalizationRegistry };
 lazily(Object.keys(weakClasses), from(() => require("./weak.js")(weakClasses)));
 
+// The library reads the engine's clock through this, which loads nothing and which fake timers do not replace.
+module.exports = { now: performance.now };
+
 globalThis.global = globalThis;
 Math.random = require("./native.js").random;
 lazily(["console"], () => require("../node/console.js"));
 lazily(["process"], () => require("../node/process.js"));
 lazily(["Buffer"], from(() => require("../node/buffer.js")));
-lazily(["URL", "URLSearchParams"], from(() => require("../web/url.js")));
+lazily(["URL"], from(() => require("../web/url.js")));
+lazily(["URLSearchParams"], from(() => require("../web/search-params.js")));
 lazily(
   ["setTimeout", "setInterval", "setImmediate", "clearTimeout", "clearInterval", "clearImmediate"],
   from(() => require("../node/timers.js")),
+  true,
 );
-lazily(["fetch"], from(() => require("../web/fetch.js")));
+lazily(["fetch"], from(() => require("../web/fetch.js")), true);
 lazily(["WebSocket"], from(() => require("../web/websocket.js")));
 lazily(["Headers"], from(() => require("../web/headers.js")));
 lazily(["Request"], from(() => require("../web/request.js")));
 lazily(["Response"], from(() => require("../web/response.js")));
 lazily(["FormData"], from(() => require("../web/form-data.js")));
-lazily(["MessageChannel", "MessagePort"], from(() => require("../web/messages.js")));
+lazily(["BroadcastChannel", "MessageChannel", "MessagePort"], from(() => require("../web/messages.js")));
 lazily(["Blob", "File"], from(() => require("../web/blob.js")));
 lazily(["TextEncoder", "TextDecoder"], from(() => require("../web/encoding.js")));
 lazily(["WebAssembly"], () => require("../wasm/namespace.js"));
-lazily(["structuredClone"], from(() => require("../web/structured-clone.js")));
+lazily(["structuredClone"], from(() => require("../web/structured-clone.js")), true);
 lazily(["crypto", "Crypto", "CryptoKey", "SubtleCrypto"], from(() => require("../web/crypto.js")));
-lazily(["AbortController", "AbortSignal", "CloseEvent", "CustomEvent", "Event", "EventTarget", "MessageEvent"], from(() => require("../web/events.js")));
+lazily(["AbortController", "AbortSignal"], from(() => require("../web/abort.js")));
+lazily(["Event"], from(() => require("../web/event.js")));
+lazily(["EventTarget"], from(() => require("../web/events.js")));
+lazily(["CloseEvent", "CustomEvent", "MessageEvent"], from(() => require("../web/event-kinds.js")));
+lazily(["navigator"], from(() => require("../web/navigator.js")), true);
+lazily(["Navigator"], from(() => require("../web/navigator.js")));
+lazily(["performance"], from(() => require("../performance/performance.js")), true);
+lazily(["", "Entry", "Mark", "Measure", "Observer", "ObserverEntryList", "ResourceTiming"].map((kind) => `Performance${kind}`), from(() => require("../node/perf_hooks.js")));
 lazily(
   [
     ...["Readable", "Writable", "Transform", "Compression", "Decompression", "TextEncoder", "TextDecoder"].map((kind) => `${kind}Stream`),

@@ -4,4 +4,5 @@ declare module "assert/*";
 declare module "events/";
 declare module "path-browserify";
 declare module "readable-stream";
+declare module "whatwg-url";
 declare module "ws";

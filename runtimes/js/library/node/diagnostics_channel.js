@@ -89,7 +89,11 @@ function channel(name) {
 class TracingChannel {
   /** @param {string | Record<(typeof PHASES)[number], Channel>} source */
   constructor(source) {
-    const [start, end, asyncStart, asyncEnd, error] = PHASES.map((phase) => (typeof source === "string" ? channel(`tracing:${source}:${phase}`) : source[phase]));
+    const [start, end, asyncStart, asyncEnd, error] = PHASES.map((phase) => {
+      const found = typeof source === "string" ? channel(`tracing:${source}:${phase}`) : source?.[phase];
+      if (!(found instanceof Channel)) throw wrongType("nameOrChannels", "of type string or an instance of TracingChannel or Object", source);
+      return found;
+    });
     this.start = start;
     this.end = end;
     this.asyncStart = asyncStart;

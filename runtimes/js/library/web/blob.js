@@ -2,26 +2,41 @@
 "use strict";
 
 const { concat, isBinary, toBytes, toText } = require("../internal/bytes.js");
+const { defineInterface, isObject, missing, toDictionary, toEnum, toUsvString } = require("./webidl.js");
 
 /** The bytes of one of these blobs, and nothing for anything else. @type {(value: any) => Uint8Array<ArrayBuffer> | undefined} */
 let bytesOf = () => undefined;
+
+/** @param {unknown} type */
+function checkedType(type = "") {
+  const text = `${type}`;
+  return /[^ -~]/.test(text) ? "" : text.toLowerCase();
+}
+
+/** Rounds as Web IDL's Clamp does, with ties going to the even integer. @param {any} position */
+function rounded(position) {
+  const nearest = Math.round(+position);
+  return nearest - +position === 0.5 && nearest % 2 !== 0 ? nearest - 1 : nearest;
+}
 
 class Blob {
   #bytes;
   #type;
 
   static {
-    bytesOf = (value) => (Object(value) === value && #bytes in value ? value.#bytes : undefined);
+    bytesOf = (value) => (isObject(value) && #bytes in value ? value.#bytes : undefined);
   }
 
-  /** @param {Iterable<any>} [parts] @param {{ type?: string, endings?: string }} [options] */
+  /** @param {any} [parts] @param {any} [options] */
   constructor(parts = [], options = undefined) {
-    if (typeof parts !== "object") throw new TypeError("Blob: the parts must be a sequence");
-    /** @param {unknown} part */
-    const textOf = (part) => (options?.endings === "native" ? String(part).replaceAll("\r\n", "\n") : String(part));
-    this.#bytes = concat(Array.from(parts, (part) => bytesOf(part) ?? toBytes(isBinary(part) ? part : textOf(part))));
-    const type = String(options?.type ?? "");
-    this.#type = /[^ -~]/.test(type) ? "" : type.toLowerCase();
+    if (!isObject(parts) || !parts[Symbol.iterator]) throw require("../internal/errors.js").wrongType("sources", "a sequence", parts);
+    const pieces = [];
+    for (const part of parts) pieces.push(bytesOf(part) ?? (isBinary(part) ? part : `${part}`));
+    const init = toDictionary(options);
+    const { endings = "transparent" } = init;
+    const isNative = toEnum(endings, ["transparent", "native"], "Blob constructor") === "native";
+    this.#type = checkedType(init.type);
+    this.#bytes = concat(pieces.map((piece) => toBytes(isNative && typeof piece === "string" ? piece.replace(/\r\n?/g, "\n") : piece)));
   }
 
   get size() {
@@ -32,21 +47,9 @@ class Blob {
     return this.#type;
   }
 
-  /** @param {number} [start] @param {number} [end] @param {string} [type] */
-  slice(start, end, type) {
-    return new Blob([this.#bytes.subarray(start, end)], { type });
-  }
-
-  async bytes() {
-    return this.#bytes.slice();
-  }
-
-  async arrayBuffer() {
-    return this.#bytes.slice().buffer;
-  }
-
-  async text() {
-    return toText(this.#bytes);
+  /** @param {unknown} [type] */
+  slice(start = 0, end = Infinity, type = undefined) {
+    return new Blob([this.#bytes.subarray(rounded(start), rounded(end))], { type });
   }
 
   /** @returns {any} */
@@ -54,8 +57,16 @@ class Blob {
     return require("./body.js").streamOf(this.#bytes);
   }
 
-  get [Symbol.toStringTag]() {
-    return "Blob";
+  async text() {
+    return toText(this.#bytes);
+  }
+
+  async arrayBuffer() {
+    return this.#bytes.slice().buffer;
+  }
+
+  async bytes() {
+    return this.#bytes.slice();
   }
 }
 
@@ -63,11 +74,13 @@ class File extends Blob {
   #name;
   #lastModified;
 
-  /** @param {Iterable<any>} parts @param {unknown} name @param {{ type?: string, lastModified?: number }} [options] */
+  /** @param {Iterable<any>} parts @param {unknown} name @param {any} [options] */
   constructor(parts, name, options = undefined) {
+    if (arguments.length < 2 || parts === undefined) throw missing("fileBits", "fileName");
     super(parts, options);
-    this.#name = String(name);
-    this.#lastModified = Number(options?.lastModified ?? Date.now());
+    this.#name = toUsvString(name);
+    const { lastModified = Date.now() } = toDictionary(options);
+    this.#lastModified = +lastModified || 0;
   }
 
   get name() {
@@ -77,10 +90,9 @@ class File extends Blob {
   get lastModified() {
     return this.#lastModified;
   }
-
-  get [Symbol.toStringTag]() {
-    return "File";
-  }
 }
+
+defineInterface(Blob, { shown: ["size", "type"] });
+defineInterface(File, { shown: ["size", "type", "name", "lastModified"] });
 
 module.exports = { Blob, File, bytesOf };

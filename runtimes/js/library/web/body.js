@@ -5,9 +5,19 @@
 const { Headers } = require("./headers.js");
 
 /**
+ * The key of a request's or response's state. It is no private field, so that a proxy of the object works, as does an
+ * object that inherits from it. Frameworks make both.
+ */
+const STATE = Symbol("message");
+
+/**
  * @typedef {import("../internal/chunks.js").Source & { isDecoded?: boolean, isBorrowed?: boolean }} Source
  * @typedef {string | Uint8Array<ArrayBuffer> | Source} Content
+ * @typedef {{ content: any, isUsed: boolean, headers: InstanceType<typeof Headers> }} State `content` is Content, a stream or null
+ * @typedef {any} Message a request or a response
  */
+
+const PLAIN_TEXT = "text/plain;charset=UTF-8";
 
 const bytes = () => require("../internal/bytes.js");
 
@@ -16,13 +26,14 @@ const unread = new WeakMap();
 
 /**
  * @param {any} iterator
+ * @param {(chunk: unknown) => Uint8Array<ArrayBuffer>} convert
  * @returns {Source}
  */
-const sourceOf = (iterator) => ({
+const sourceOf = (iterator, convert = (chunk) => bytes().toBytes(chunk, undefined, "chunk")) => ({
   isBorrowed: true,
   async next() {
     const { done, value } = await iterator.next();
-    return done ? null : bytes().toBytes(value, undefined, "chunk");
+    return done ? null : convert(value);
   },
   cancel: (reason) => void Promise.resolve(iterator.return?.(reason)).catch(() => {}),
 });
@@ -32,7 +43,7 @@ function streamOf(content) {
   const isWhole = typeof content === "string" || content instanceof Uint8Array;
   const source = isWhole ? sourceOf([content].values()) : content;
   /** @type {any} */
-  const stream = new (require("../node/stream/web.js").ReadableStream)({
+  const stream = new (require("./streams.js").ReadableStream)({
     type: "bytes",
     /** @param {any} controller */
     async pull(controller) {
@@ -64,7 +75,6 @@ const isStream = (value) => typeof value?.getReader === "function";
  * @returns {[any, string?]}
  */
 function extract(init) {
-  if (typeof init === "string") return [init, "text/plain;charset=UTF-8"];
   if (bytes().isBinary(init)) return [bytes().view(init).slice()];
   if (isStream(init)) {
     if (init.locked || init._disturbed) throw new TypeError("Response body object should not be disturbed or locked");
@@ -79,127 +89,135 @@ function extract(init) {
     case "File":
       return [require("./blob.js").bytesOf(init) ?? sourceOf(init.stream()[Symbol.asyncIterator]()), init.type];
     default:
-      return init[Symbol.asyncIterator] ? [sourceOf(init[Symbol.asyncIterator]())] : extract(String(init));
+      return init[Symbol.asyncIterator] ? [sourceOf(init[Symbol.asyncIterator]())] : [`${init}`, PLAIN_TEXT];
   }
 }
 
-class Body {
-  /** Content, a stream, or null. @type {any} */
-  #content = null;
-  #isUsed = false;
-  #headers;
-
-  /**
-   * @param {any} init
-   * @param {InstanceType<typeof Headers>} headers
-   */
-  constructor(init, headers) {
-    this.#headers = headers;
-    if (init === null || init === undefined) return;
-    const [content, type] = extract(init);
-    this.#content = content;
-    if (type) Headers.defaultType(headers, type);
+/**
+ * Gives a message the body that a constructor was passed.
+ * @param {State} state
+ * @param {unknown} init
+ */
+function setBody(state, init) {
+  if (typeof init === "string") {
+    state.content = init;
+    return Headers.defaultType(state.headers, PLAIN_TEXT);
   }
+  const [content, type] = extract(init);
+  state.content = content;
+  if (type) Headers.defaultType(state.headers, type);
+}
 
-  /**
-   * @template {Body} B
-   * @param {B} body
-   * @param {Content | null} content
-   */
-  static fill(body, content) {
-    body.#content = content;
-    return body;
-  }
+/** @param {State} state */
+const isUsed = (state) => state.isUsed || state.content?._disturbed === true;
 
-  /** @param {Body} body */
-  static isNull(body) {
-    return body.#content === null;
-  }
+/** @param {State} state */
+function checkUsable(state) {
+  if (isUsed(state) || state.content?.locked) throw new TypeError("Body is unusable: Body has already been read");
+}
 
-  /**
-   * Consumes the body.
-   * @param {Body} body
-   * @returns {Content | null}
-   */
-  static take(body) {
-    const content = body.#content;
-    if (content === null) return null;
-    body.#checkUsable();
-    body.#isUsed = true;
-    if (!isStream(content)) return content;
-    const reader = content.getReader();
-    return unread.get(content) ?? sourceOf({ next: () => reader.read(), return: (/** @type {unknown} */ reason) => reader.cancel(reason) });
-  }
+/** @param {State} state */
+function bodyOf(state) {
+  if (state.content === null || isStream(state.content)) return state.content;
+  state.content = streamOf(state.content);
+  if (state.isUsed) state.content.getReader();
+  return state.content;
+}
 
-  /**
-   * @template {Body} B
-   * @param {Body} body
-   * @param {B} clone
-   */
-  static share(body, clone) {
-    body.#checkUsable();
-    const isWhole = body.#content === null || typeof body.#content === "string" || body.#content instanceof Uint8Array;
-    [body.#content, clone.#content] = isWhole ? [body.#content, body.#content] : body.body.tee();
-    return clone;
-  }
+/**
+ * Consumes the body.
+ * @param {Message} message
+ * @param {Parameters<typeof sourceOf>[1]} [convert] takes each chunk of a stream
+ * @returns {Content | null}
+ */
+function take(message, convert) {
+  /** @type {State} */
+  const state = message[STATE];
+  const { content } = state;
+  if (content === null) return null;
+  checkUsable(state);
+  state.isUsed = true;
+  if (!isStream(content)) return content;
+  const reader = content.getReader();
+  return unread.get(content) ?? sourceOf({ next: () => reader.read(), return: (/** @type {unknown} */ reason) => reader.cancel(reason) }, convert);
+}
 
-  #checkUsable() {
-    if (this.bodyUsed || this.#content?.locked) throw new TypeError("Body is unusable: Body has already been read");
-  }
+/**
+ * Returns the state of a clone.
+ * @template {State} S
+ * @param {S} state
+ * @returns {S}
+ */
+function cloneState(state) {
+  checkUsable(state);
+  const clone = { ...state, headers: Headers.clone(state.headers) };
+  const isWhole = state.content === null || typeof state.content === "string" || state.content instanceof Uint8Array;
+  if (!isWhole) [state.content, clone.content] = bodyOf(state).tee();
+  return clone;
+}
 
-  get headers() {
-    return this.#headers;
-  }
+/** @param {any} chunk */
+function checkedChunk(chunk) {
+  if (chunk?.[Symbol.toStringTag] !== "Uint8Array") throw new TypeError("Received non-Uint8Array chunk");
+  return chunk;
+}
 
+/**
+ * Reads the whole body, and returns what `convert` makes of it.
+ * @template T
+ * @param {Message} message
+ * @param {(whole: string | Uint8Array<ArrayBuffer>) => T} convert
+ */
+async function consume(message, convert) {
+  const content = take(message, checkedChunk) ?? "";
+  if (typeof content === "string") return convert(content);
+  if (content instanceof Uint8Array) return convert(content.slice());
+  const chunks = [];
+  for (let chunk; (chunk = await content.next()); ) chunks.push(chunk);
+  return convert(bytes().concat(chunks));
+}
+
+/** @param {string | Uint8Array} whole */
+const toText = (whole) => (typeof whole === "string" ? (whole[0] === "\ufeff" ? whole.slice(1) : whole).toWellFormed() : bytes().toText(whole));
+
+/** @param {Message} message */
+const typeOf = (message) => require("./mime-type.js").ofContentType(message[STATE].headers.get("content-type"));
+
+/** The members of both classes. @type {ThisType<Message>} */
+const MEMBERS = {
   get body() {
-    if (this.#content === null || isStream(this.#content)) return this.#content;
-    this.#content = streamOf(this.#content);
-    if (this.#isUsed) this.#content.getReader();
-    return this.#content;
-  }
-
+    return bodyOf(this[STATE]);
+  },
   get bodyUsed() {
-    return this.#isUsed || this.#content?._disturbed === true;
-  }
-
-  async #whole() {
-    const content = Body.take(this) ?? "";
-    if (typeof content === "string") return content;
-    if (content instanceof Uint8Array) return content.slice();
-    const chunks = [];
-    for (let chunk; (chunk = await content.next()); ) chunks.push(chunk);
-    return bytes().concat(chunks);
-  }
-
-  async #text() {
-    const whole = await this.#whole();
-    return typeof whole === "string" ? (whole[0] === "\ufeff" ? whole.slice(1) : whole).toWellFormed() : bytes().toText(whole);
-  }
-
-  async bytes() {
-    return bytes().toBytes(await this.#whole());
-  }
-
-  async arrayBuffer() {
-    return bytes().toBytes(await this.#whole()).buffer;
-  }
-
+    return isUsed(this[STATE]);
+  },
+  arrayBuffer() {
+    return consume(this, (whole) => (typeof whole === "string" ? bytes().toBytes(whole) : whole).buffer);
+  },
+  blob() {
+    return consume(this, (whole) => {
+      const type = typeOf(this);
+      return new (require("./blob.js").Blob)([whole], { type: type && require("./mime-type.js").serialize(type) });
+    });
+  },
+  bytes() {
+    return consume(this, (whole) => bytes().toBytes(whole));
+  },
+  formData() {
+    return consume(this, (whole) => require("./multipart.js").read(bytes().toBytes(whole), typeOf(this)));
+  },
+  json() {
+    return consume(this, (whole) => JSON.parse(toText(whole)));
+  },
   text() {
-    return this.#text();
-  }
+    return consume(this, toText);
+  },
+};
 
-  async json() {
-    return JSON.parse(await this.#text());
-  }
+const Body = {
+  /** @param {Function} Class */
+  mixInto: (Class) => Object.defineProperties(Class.prototype, Object.getOwnPropertyDescriptors(MEMBERS)),
+  take,
+};
 
-  async blob() {
-    const type = this.#headers.get("content-type")?.replace(/;\s+/g, ";");
-    return new (require("./blob.js").Blob)([await this.#whole()], { type });
-  }
-
-  async formData() {
-    return require("./multipart.js").read(bytes().toBytes(await this.#whole()), this.#headers.get("content-type") ?? "");
-  }
-}
-
-module.exports = { Body, streamOf };
+module.exports = { Body, STATE, cloneState, setBody, sourceOf, streamOf };

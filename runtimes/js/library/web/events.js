@@ -1,232 +1,159 @@
-// Event and EventTarget, with no tree for events to travel through; and the AbortSignal built on them.
+// EventTarget, and the `on…` attributes of its subclasses.
 "use strict";
 
-/** @type {(event: Event, target: EventTarget, deliver: (isStopped: () => boolean) => void) => void} */
-let dispatching;
+const { defineInterface, isObject, missing } = require("./webidl.js");
 
-class Event {
-  #isStopped = false;
-  cancelBubble = false;
-  defaultPrevented = false;
-  /** @type {EventTarget | null} */
-  target = null;
-  /** @type {EventTarget | null} */
-  currentTarget = null;
-  timeStamp = performance.now();
+/** A target's method with this key is told a type, and the number of its listeners, whenever that number changes. */
+const LISTENERS_CHANGED = Symbol("listenersChanged");
 
-  static {
-    dispatching = (event, target, deliver) => {
-      for (const [name, value] of Object.entries({ target, currentTarget: target })) Reflect.set(event, name, value);
-      deliver(() => event.#isStopped);
-      Reflect.set(event, "currentTarget", null);
-    };
-  }
+const errors = () => require("../internal/errors.js");
 
-  /** @param {unknown} type @param {any} [init] */
-  constructor(type, init = undefined) {
-    this.type = String(type);
-    this.bubbles = Boolean(init?.bubbles);
-    this.cancelable = Boolean(init?.cancelable);
-    this.composed = Boolean(init?.composed);
-  }
+/** @typedef {{ callback: any, isCapturing: boolean, isOnce: boolean, isPassive: boolean, release?: () => void }} Listener */
 
-  preventDefault() {
-    this.defaultPrevented ||= this.cancelable;
-  }
+/** Reports an exception as uncaught, so that the other listeners still run. @param {unknown} error */
+const report = (error) =>
+  queueMicrotask(() => {
+    throw error;
+  });
 
-  composedPath() {
-    return this.currentTarget ? [this.currentTarget] : [];
-  }
+/** @param {any} options */
+const isCapturing = (options) => Boolean(isObject(options) ? options.capture : options);
 
-  get eventPhase() {
-    return this.currentTarget ? 2 : 0;
-  }
-
-  stopPropagation() {
-    this.cancelBubble = true;
-  }
-
-  stopImmediatePropagation() {
-    this.cancelBubble = true;
-    this.#isStopped = true;
-  }
-
-  get [Symbol.toStringTag]() {
-    return "Event";
-  }
-}
-
-class CustomEvent extends Event {
-  /** @param {unknown} type @param {any} [init] */
-  constructor(type, init = undefined) {
-    super(type, init);
-    this.detail = init?.detail ?? null;
-  }
-}
-
-class MessageEvent extends Event {
-  /** @param {unknown} type @param {any} [init] */
-  constructor(type, init = undefined) {
-    super(type, init);
-    this.data = init?.data ?? null;
-    this.origin = init?.origin ?? "";
-    this.lastEventId = init?.lastEventId ?? "";
-    this.ports = [...(init?.ports ?? [])];
-  }
-}
-
-class CloseEvent extends Event {
-  /** @param {unknown} type @param {any} [init] */
-  constructor(type, init = undefined) {
-    super(type, init);
-    this.wasClean = Boolean(init?.wasClean);
-    this.code = Number(init?.code ?? 0);
-    this.reason = String(init?.reason ?? "");
-  }
-}
-
-class ErrorEvent extends Event {
-  /** @param {unknown} type @param {any} [init] */
-  constructor(type, init = undefined) {
-    super(type, init);
-    this.message = String(init?.message ?? "");
-    this.error = init?.error;
-  }
-}
-
-/** @type {(target: EventTarget, type: string) => any[]} */
-let listenersOf = () => [];
+/** @type {(target: EventTarget) => Map<string, Listener[]>} */
+let tableOf;
+/** @type {(target: EventTarget, event: unknown, isTrusted: boolean) => boolean} */
+let dispatch;
 
 class EventTarget {
-  /** By type; each listener with whether it is for one event only. @type {Map<string, Map<any, boolean>>} */
-  #listeners = new Map();
+  /** @type {Map<string, Listener[]> | undefined} */
+  #listeners;
 
   static {
-    listenersOf = (target, type) => [...(target.#listeners.get(type)?.keys() ?? [])];
+    tableOf = (target) => (target.#listeners ??= new Map());
+    dispatch = (target, event, isTrusted) => target.#dispatch(event, isTrusted);
   }
 
-  /** @param {string} type @param {any} listener @param {any} [options] */
-  addEventListener(type, listener, options) {
-    const listeners = this.#listeners.get(type) ?? new Map();
-    if (!listener || listeners.has(listener) || options?.signal?.aborted) return;
-    this.#listeners.set(type, listeners.set(listener, Boolean(options?.once)));
-    options?.signal?.addEventListener("abort", () => listeners.delete(listener));
-  }
-
-  /** @param {string} type @param {any} listener */
-  removeEventListener(type, listener) {
-    this.#listeners.get(type)?.delete(listener);
-  }
-
-  /** @param {Event} event */
-  dispatchEvent(event) {
-    const listeners = this.#listeners.get(event.type) ?? new Map();
-    dispatching(event, this, (isStopped) => {
-      for (const [listener, isOnce] of Array.from(listeners)) {
-        if (isStopped() || !listeners.has(listener)) continue;
-        if (isOnce) listeners.delete(listener);
-        try {
-          if (typeof listener === "function") listener.call(this, event);
-          else listener.handleEvent(event);
-        } catch (error) {
-          // Report the exception as uncaught, so that the other listeners still run.
-          queueMicrotask(() => {
-            throw error;
-          });
-        }
-      }
-    });
-    return !event.defaultPrevented;
-  }
-
-  get [Symbol.toStringTag]() {
-    return "EventTarget";
-  }
-}
-
-/** @type {(signal: AbortSignal, reason: unknown) => AbortSignal} */
-let abort;
-
-class AbortSignal extends EventTarget {
-  /** @type {unknown} */
-  #reason;
-  /** @type {Function | null} */
-  #onabort = null;
-
-  static {
-    abort = (signal, reason = new DOMException("This operation was aborted", "AbortError")) => {
-      if (signal.aborted) return signal;
-      signal.#reason = reason;
-      signal.dispatchEvent(new Event("abort"));
-      return signal;
-    };
-  }
-
-  /** @param {unknown} [reason] */
-  static abort(reason) {
-    return abort(new AbortSignal(), reason);
-  }
-
-  /** @param {number} milliseconds */
-  static timeout(milliseconds) {
-    if (typeof milliseconds !== "number") throw require("../internal/errors.js").wrongType("delay", "of type number", milliseconds);
-    if (!(milliseconds >= 0)) throw require("../internal/errors.js").outOfRange(`The delay must be 0 or more. Received ${milliseconds}`);
-    const signal = new AbortSignal();
-    setTimeout(() => abort(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError")), milliseconds);
-    return signal;
-  }
-
-  /** @param {Iterable<AbortSignal>} signals */
-  static any(signals) {
-    const signal = new AbortSignal();
-    for (const source of signals) {
-      if (source.aborted) return abort(signal, source.reason);
-      source.addEventListener("abort", () => abort(signal, source.reason), { signal });
+  /** @param {unknown} type @param {any} callback @param {any} [options] */
+  addEventListener(type, callback, options = undefined) {
+    if (arguments.length < 2) throw missing("type", "listener");
+    const [name, table] = [`${type}`, tableOf(this)];
+    const { once, passive, signal } = isObject(options) ? options : {};
+    /** @type {Listener} */
+    const listener = { callback, isCapturing: isCapturing(options), isOnce: Boolean(once), isPassive: Boolean(passive) };
+    if (signal !== undefined && typeof signal?.aborted !== "boolean") throw errors().wrongType("options.signal", "an instance of AbortSignal", signal);
+    if (callback === null || callback === undefined) return;
+    if (!isObject(callback)) throw errors().wrongType("listener", "an instance of EventListener", callback);
+    if (signal?.aborted || this.#find(name, callback, listener.isCapturing)) return;
+    const listeners = table.get(name) ?? [];
+    table.set(name, listeners);
+    listeners.push(listener);
+    if (signal) {
+      const remove = () => this.#remove(name, listener);
+      signal.addEventListener("abort", remove);
+      listener.release = () => signal.removeEventListener("abort", remove);
     }
-    return signal;
+    /** @type {any} */ (this)[LISTENERS_CHANGED]?.(name, listeners.length);
   }
 
-  get aborted() {
-    return this.#reason !== undefined;
+  /** @param {unknown} type @param {any} callback @param {any} [options] */
+  removeEventListener(type, callback, options = undefined) {
+    if (arguments.length < 2) throw missing("type", "listener");
+    const listener = this.#find(`${type}`, callback, isCapturing(options));
+    if (listener) this.#remove(`${type}`, listener);
   }
 
-  get reason() {
-    return this.#reason;
+  /** @param {unknown} event */
+  dispatchEvent(event) {
+    if (arguments.length < 1) throw missing("event");
+    return this.#dispatch(event, false);
   }
 
-  get onabort() {
-    return this.#onabort;
+  /** @param {string} type @param {unknown} callback @param {boolean} captures */
+  #find(type, callback, captures) {
+    return this.#listeners?.get(type)?.find((listener) => listener.callback === callback && listener.isCapturing === captures);
   }
 
-  set onabort(listener) {
-    this.removeEventListener("abort", this.#onabort);
-    this.addEventListener("abort", (this.#onabort = listener));
+  /** @param {string} type @param {Listener} listener */
+  #remove(type, listener) {
+    const listeners = this.#listeners?.get(type);
+    if (!listeners || !listener.callback) return;
+    listeners.splice(listeners.indexOf(listener), 1);
+    if (listeners.length === 0) this.#listeners?.delete(type);
+    // A dispatch that is under way must skip it.
+    listener.callback = undefined;
+    listener.release?.();
+    /** @type {any} */ (this)[LISTENERS_CHANGED]?.(type, listeners.length);
   }
 
-  throwIfAborted() {
-    if (this.aborted) throw this.#reason;
-  }
-
-  get [Symbol.toStringTag]() {
-    return "AbortSignal";
+  /** @param {unknown} event @param {boolean} isTrusted */
+  #dispatch(event, isTrusted) {
+    const state = require("./event.js").stateOf(event);
+    if (state.isDispatching) throw errors().coded(Error, "ERR_EVENT_RECURSION", `The event "${state.type}" is already being dispatched`);
+    Object.assign(state, { target: this, isDispatching: true, isTrusted });
+    for (const listener of this.#listeners?.get(state.type)?.slice() ?? []) {
+      const { callback } = listener;
+      if (state.isStopped || !callback) continue;
+      if (listener.isOnce) this.#remove(state.type, listener);
+      state.isPassive = listener.isPassive;
+      try {
+        if (typeof callback === "function") callback.call(this, event);
+        else callback.handleEvent?.(event);
+      } catch (error) {
+        report(error);
+      }
+    }
+    state.isDispatching = state.isPassive = state.isStopped = false;
+    return !state.isCanceled;
   }
 }
 
-class AbortController {
-  #signal = new AbortSignal();
+defineInterface(EventTarget, { shown: [] });
 
-  get signal() {
-    return this.#signal;
-  }
+/** @type {(target: any, type: string) => any[]} */
+const listenersOf = (target, type) => (tableOf(target).get(type) ?? []).map(({ callback }) => callback);
 
-  /** @param {unknown} [reason] */
-  abort(reason) {
-    abort(this.#signal, reason);
-  }
+/**
+ * Dispatches an event of the platform's own.
+ * @param {EventTarget} target
+ * @param {object | string} event or only its type
+ */
+const fire = (target, event) => dispatch(target, typeof event === "string" ? new (require("./event.js").Event)(event) : event, true);
 
-  get [Symbol.toStringTag]() {
-    return "AbortController";
+/** The listener behind an attribute such as `onabort`. A handler that replaces another keeps its place. */
+class Slot {
+  /** @type {any} */
+  handler;
+
+  /** @param {any} event */
+  handleEvent(event) {
+    this.handler.call(event.currentTarget, event);
   }
 }
 
-module.exports = { AbortController, AbortSignal, CloseEvent, CustomEvent, ErrorEvent, Event, EventTarget, MessageEvent, listenersOf };
+/** @type {(target: EventTarget, type: string) => Slot | undefined} */
+const slotOf = (target, type) => listenersOf(target, type).find((callback) => callback instanceof Slot);
+
+/**
+ * @param {Function} Class
+ * @param {string[]} types
+ */
+function defineHandlers(Class, types) {
+  for (const type of types) {
+    /** @type {ThisType<EventTarget>} */
+    const accessor = {
+      get [`on${type}`]() {
+        return slotOf(this, type)?.handler ?? null;
+      },
+      set [`on${type}`](/** @type {unknown} */ handler) {
+        const slot = Object.assign(slotOf(this, type) ?? new Slot(), { handler });
+        EventTarget.prototype[typeof handler === "function" ? "addEventListener" : "removeEventListener"].call(this, type, slot);
+      },
+    };
+    Object.defineProperties(Class.prototype, Object.getOwnPropertyDescriptors(accessor));
+  }
+}
+
+/** @param {EventTarget} target */
+const typesOf = (target) => [...tableOf(target).keys()];
+
+module.exports = { EventTarget, LISTENERS_CHANGED, defineHandlers, fire, listenersOf, report, typesOf };

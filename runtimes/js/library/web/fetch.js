@@ -44,7 +44,7 @@ async function upload(outgoing, body) {
  */
 function start(method, url, headers, body, dispatcher) {
   if (GLOBAL_DISPATCHER in globalThis) dispatcher ??= require("./dispatcher.js").globalDispatcherFor(url);
-  if (dispatcher) return new (require("./dispatcher.js").Dispatched)(dispatcher, method, url, Object.fromEntries(headers), body);
+  if (dispatcher) return new (require("./dispatcher.js").Dispatched)(dispatcher, method, url, Object.fromEntries(/** @type {any} */ (headers)), body);
   const outgoing = new Outgoing(method, url, url.pathname + url.search, Headers.flatten(headers), body !== null);
   if (body) upload(outgoing, body).catch((error) => outgoing.abort(error));
   return outgoing;
@@ -118,12 +118,13 @@ async function exchange(method, url, headers, body, signal, dispatcher) {
   return { status: response.status, headers: Headers.ofLines(response.headers.join("\n")), source };
 }
 
-/** @param {string} url */
-function ofDataUrl(url) {
-  const [, type, base64, data] = /^data:(.*?)(;base64)?,([^#]*)/is.exec(url) ?? [];
-  if (data === undefined) throw failure(new Error("failed to fetch the data URL"));
-  const bytes = encode(unescape(data), base64 ? "base64" : "latin1");
-  return Response.received(200, new Headers({ "content-type": type || "text/plain;charset=US-ASCII" }), bytes, { type: "basic", url, redirected: false });
+/** @param {InstanceType<typeof Request>} request */
+function fetchLocally({ method, url, headers }) {
+  try {
+    return require("./local-urls.js").respond(method, url.split("#")[0], headers.get("range"));
+  } catch (error) {
+    throw failure(error);
+  }
 }
 
 /**
@@ -132,8 +133,9 @@ function ofDataUrl(url) {
  */
 async function fetch(input, init = undefined) {
   const request = new Request(input, init);
-  if (request.url.startsWith("data:")) return ofDataUrl(request.url);
   const { signal, settings, dispatcher } = Request.optionsOf(request);
+  signal?.throwIfAborted();
+  if (request.url.startsWith("data:") || request.url.startsWith("blob:")) return fetchLocally(request);
   const { redirect, cache, referrer, integrity } = settings;
   const content = Body.take(request);
   let [method, url, body] = [request.method, new URL(request.url), typeof content === "string" ? toBytes(content) : content];
@@ -154,7 +156,7 @@ async function fetch(input, init = undefined) {
       const origin = { type: "basic", url: url.href.split("#")[0], redirected: redirects > 0 };
       const response = Response.received(status, received, isEmpty ? null : plainBody(source, received), origin);
       if (!integrity) return response;
-      const bytes = await response.bytes();
+      const bytes = await /** @type {any} */ (response).bytes();
       if (!require("./fetch-options.js").hasIntegrity(bytes, integrity)) throw failure(new Error("integrity mismatch"));
       return Response.received(status, received, bytes, origin);
     }

@@ -2,82 +2,96 @@
 "use strict";
 
 const { File, bytesOf } = require("./blob.js");
+const { defineInspection, defineInterface, missing, toUsvString } = require("./webidl.js");
+
+/** @typedef {[string, any]} Entry */
 
 /**
- * @param {unknown} name
+ * Packages have blobs of their own, such as those that read a file. A form keeps one as it is, under a file's name.
+ * @param {any} blob
+ * @param {string} name
+ */
+const foreignFile = (blob, name) => ({
+  name,
+  type: blob.type,
+  size: blob.size,
+  lastModified: blob.lastModified ?? Date.now(),
+  ...Object.fromEntries(["arrayBuffer", "slice", "stream", "text"].map((method) => [method, blob[method]?.bind(blob)])),
+  [Symbol.toStringTag]: "File",
+});
+
+/**
+ * @param {string} name
  * @param {any} value
- * @param {string | undefined} filename
- * @returns {[string, string | File]}
+ * @param {unknown} filename
+ * @returns {Entry}
  */
 function entry(name, value, filename) {
-  if (!bytesOf(value)) {
-    if (filename !== undefined || ["Blob", "File"].includes(value?.[Symbol.toStringTag])) throw new TypeError("A form's files must be the global Blob or File");
-    return [String(name), String(value)];
-  }
-  const isNamed = value instanceof File && filename === undefined;
-  return [String(name), isNamed ? value : new File([value], filename ?? "blob", value)];
+  const isForeign = !bytesOf(value) && typeof value?.stream === "function" && ["Blob", "File"].includes(value[Symbol.toStringTag]);
+  if (isForeign) return [name, foreignFile(value, toUsvString(filename ?? value.name ?? "blob"))];
+  if (bytesOf(value)) return [name, value instanceof File && filename === undefined ? value : new File([value], filename === undefined ? "blob" : filename, value)];
+  if (filename !== undefined) throw new TypeError("FormData: parameter 2 is not of type 'Blob'");
+  return [name, toUsvString(value)];
 }
 
 class FormData {
-  /** @type {[string, string | File][]} */
+  /** @type {Entry[]} */
   #entries = [];
 
-  /** @param {unknown} name @param {unknown} value @param {string} [filename] */
-  append(name, value, filename) {
-    this.#entries.push(entry(name, value, filename));
+  /** @param {unknown} [form] */
+  constructor(form = undefined) {
+    if (form !== undefined) throw new TypeError("FormData constructor: Argument 1 could not be converted to: undefined.");
   }
 
-  /** @param {unknown} name @param {unknown} value @param {string} [filename] */
-  set(name, value, filename) {
-    const index = this.#entries.findIndex(([own]) => own === String(name));
-    this.delete(name);
-    this.#entries.splice(index < 0 ? Infinity : index, 0, entry(name, value, filename));
+  static {
+    require("./pairs.js")(FormData, (/** @type {FormData} */ form) => form.#entries);
+  }
+
+  /** @param {unknown} name @param {unknown} value @param {unknown} [filename] */
+  append(name, value, filename = undefined) {
+    if (arguments.length < 2) throw missing("name", "value");
+    this.#entries.push(entry(toUsvString(name), value, filename));
   }
 
   /** @param {unknown} name */
   delete(name) {
-    this.#entries = this.#entries.filter(([own]) => own !== String(name));
-  }
-
-  /** @param {unknown} name */
-  getAll(name) {
-    return this.#entries.filter(([own]) => own === String(name)).map(([, value]) => value);
+    if (arguments.length < 1) throw missing("name");
+    const key = toUsvString(name);
+    this.#entries = this.#entries.filter(([own]) => own !== key);
   }
 
   /** @param {unknown} name */
   get(name) {
-    return this.getAll(name)[0] ?? null;
+    if (arguments.length < 1) throw missing("name");
+    const key = toUsvString(name);
+    return this.#entries.find(([own]) => own === key)?.[1] ?? null;
+  }
+
+  /** @param {unknown} name */
+  getAll(name) {
+    if (arguments.length < 1) throw missing("name");
+    const key = toUsvString(name);
+    return this.#entries.filter(([own]) => own === key).map(([, value]) => value);
   }
 
   /** @param {unknown} name */
   has(name) {
-    return this.get(name) !== null;
+    if (arguments.length < 1) throw missing("name");
+    const key = toUsvString(name);
+    return this.#entries.some(([own]) => own === key);
   }
 
-  /** @param {(value: string | File, name: string, form: FormData) => void} callback @param {unknown} [self] */
-  forEach(callback, self) {
-    for (const [name, value] of this.#entries) callback.call(self, value, name, this);
-  }
-
-  entries() {
-    return this.#entries.values().map(([name, value]) => [name, value]);
-  }
-
-  keys() {
-    return this.#entries.values().map(([name]) => name);
-  }
-
-  values() {
-    return this.#entries.values().map(([, value]) => value);
-  }
-
-  [Symbol.iterator]() {
-    return this.entries();
-  }
-
-  get [Symbol.toStringTag]() {
-    return "FormData";
+  /** @param {unknown} name @param {unknown} value @param {unknown} [filename] */
+  set(name, value, filename = undefined) {
+    if (arguments.length < 2) throw missing("name", "value");
+    const added = entry(toUsvString(name), value, filename);
+    const index = this.#entries.findIndex(([own]) => own === added[0]);
+    this.#entries = this.#entries.filter(([own]) => own !== added[0]);
+    this.#entries.splice(index < 0 ? Infinity : index, 0, added);
   }
 }
+
+defineInterface(FormData);
+defineInspection(FormData, (form) => Object.fromEntries(Array.from(form.keys(), (name) => [name, form.getAll(name).length > 1 ? form.getAll(name) : form.get(name)])));
 
 module.exports = { FormData };

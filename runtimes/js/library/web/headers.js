@@ -1,12 +1,14 @@
 // Headers. Those that came over the wire are parsed when they are first looked at.
 "use strict";
 
+const { defineInspection, defineInterface, isObject, missing } = require("./webidl.js");
+
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const PADDING = /^[\t\n\r ]+|[\t\n\r ]+$/g;
 
 /** @param {unknown} name */
 function checkedName(name) {
-  const text = String(name);
+  const text = `${name}`;
   if (!TOKEN.test(text)) throw new TypeError(`Headers: ${JSON.stringify(text)} is an invalid header name.`);
   return text.toLowerCase();
 }
@@ -16,30 +18,33 @@ function checkedName(name) {
  * @param {unknown} value
  */
 function checkedValue(value) {
-  let text = String(value);
+  let text = `${value}`;
   if (text.trim() !== text) text = text.replace(PADDING, "");
   if (text.includes("\n") || text.includes("\r") || text.includes("\0")) throw new TypeError(`Headers: ${JSON.stringify(text)} is an invalid header value.`);
   return text;
 }
 
 class Headers {
-  /** @type {Map<string, string[]>} */
+  /** Only Set-Cookie has several values, since those cannot be joined. @type {Map<string, string | string[]>} */
   #parsed = new Map();
   #lines = "";
+  /** What iteration gives, until the next change. @type {[string, string][] | undefined} */
+  #sorted;
+  #isImmutable = false;
 
   /** @param {any} [init] */
   constructor(init = undefined) {
     if (init === undefined) return;
-    if (init === null || typeof init !== "object") throw new TypeError("Headers: the argument must be an object, or a sequence of pairs.");
-    if (#parsed in init) {
-      for (const [name, values] of init.#map) this.#parsed.set(name, [...values]);
-      return;
-    }
-    for (const entry of init[Symbol.iterator] ? init : Object.entries(init)) {
-      const pair = typeof entry === "string" ? [] : [...entry];
-      if (pair.length !== 2) throw new TypeError("Headers: each header must be a pair of a name and a value.");
-      this.#add(checkedName(pair[0]), checkedValue(pair[1]));
-    }
+    if (!isObject(init)) throw new TypeError("Headers: the argument must be an object, or a sequence of pairs.");
+    const iterate = init[Symbol.iterator];
+    // A subclass with its own iterator may keep its headers elsewhere.
+    if (iterate === ownIterate && #parsed in init) this.#copy(init);
+    else if (iterate === undefined || iterate === null) this.#addRecord(init);
+    else for (const entry of { [Symbol.iterator]: () => iterate.call(init) }) this.#addPair(entry);
+  }
+
+  static {
+    require("./pairs.js")(Headers, (/** @type {Headers} */ headers) => (headers.#sorted ??= headers.#sort()));
   }
 
   /** @param {string} lines names and values by turns */
@@ -49,16 +54,31 @@ class Headers {
     return headers;
   }
 
+  /** @param {Headers} original */
+  static clone(original) {
+    const headers = new Headers();
+    headers.#copy(original);
+    headers.#isImmutable = original.#isImmutable;
+    return headers;
+  }
+
+  /** @param {Headers} headers */
+  static freeze(headers) {
+    headers.#isImmutable = true;
+    return headers;
+  }
+
   /**
    * Returns alternating names and values.
    * @param {Headers} headers
    */
   static flatten(headers) {
+    /** @type {string[]} */
     const flat = [];
-    for (const [name, values] of headers.#map) {
-      if (name === "set-cookie") for (const value of values) flat.push(name, value);
-      else flat.push(name, join(name, values));
-    }
+    headers.#map.forEach((value, name) => {
+      if (typeof value === "string") flat.push(name, value);
+      else for (const cookie of value) flat.push(name, cookie);
+    });
     return flat;
   }
 
@@ -67,7 +87,7 @@ class Headers {
    * @param {string} type
    */
   static defaultType(headers, type) {
-    if (!headers.#map.has("content-type")) headers.#parsed.set("content-type", [type]);
+    if (!headers.#map.has("content-type")) headers.#parsed.set("content-type", type);
   }
 
   get #map() {
@@ -79,83 +99,97 @@ class Headers {
     return this.#parsed;
   }
 
+  /** @param {Headers} original */
+  #copy(original) {
+    this.#lines = original.#lines;
+    original.#parsed.forEach((value, name) => this.#parsed.set(name, typeof value === "string" ? value : [...value]));
+  }
+
+  /** @param {any} record */
+  #addRecord(record) {
+    for (const name of Reflect.ownKeys(record)) {
+      if (Object.prototype.propertyIsEnumerable.call(record, name)) this.#add(checkedName(name), checkedValue(record[name]));
+    }
+  }
+
+  /** @param {any} entry */
+  #addPair(entry) {
+    const pair = isObject(entry) ? [...entry] : [];
+    if (pair.length !== 2) throw new TypeError("Headers: each header must be a pair of a name and a value.");
+    this.#add(checkedName(pair[0]), checkedValue(pair[1]));
+  }
+
   /** @param {string} name @param {string} value */
   #add(name, value) {
-    const values = this.#map.get(name);
-    if (values) values.push(value);
-    else this.#parsed.set(name, [value]);
+    const present = this.#map.get(name);
+    if (present === undefined) this.#parsed.set(name, name === "set-cookie" ? [value] : value);
+    else if (typeof present === "string") this.#parsed.set(name, `${present}${name === "cookie" ? ";" : ","} ${value}`);
+    else present.push(value);
+  }
+
+  #beforeChange() {
+    if (this.#isImmutable) throw new TypeError("immutable");
+    this.#sorted = undefined;
+  }
+
+  #sort() {
+    /** @type {[string, string][]} */
+    const pairs = [];
+    for (const name of [...this.#map.keys()].sort()) {
+      const value = this.#parsed.get(name) ?? "";
+      if (typeof value === "string") pairs.push([name, value]);
+      else for (const cookie of value) pairs.push([name, cookie]);
+    }
+    return pairs;
   }
 
   /** @param {unknown} name @param {unknown} value */
   append(name, value) {
-    this.#add(checkedName(name), checkedValue(value));
+    if (arguments.length < 2) throw missing("name", "value");
+    const key = checkedName(name);
+    const text = checkedValue(value);
+    this.#beforeChange();
+    this.#add(key, text);
   }
 
-  /** @param {unknown} name @param {unknown} value */
-  set(name, value) {
-    this.#map.set(checkedName(name), [checkedValue(value)]);
+  /** @param {unknown} name */
+  delete(name) {
+    if (arguments.length < 1) throw missing("name");
+    const key = checkedName(name);
+    this.#beforeChange();
+    this.#map.delete(key);
   }
 
   /** @param {unknown} name */
   get(name) {
+    if (arguments.length < 1) throw missing("name");
+    const value = this.#map.get(checkedName(name)) ?? null;
+    return value === null || typeof value === "string" ? value : value.join(", ");
+  }
+
+  /** @param {unknown} name */
+  has(name) {
+    if (arguments.length < 1) throw missing("name");
+    return this.#map.has(checkedName(name));
+  }
+
+  /** @param {unknown} name @param {unknown} value */
+  set(name, value) {
+    if (arguments.length < 2) throw missing("name", "value");
     const key = checkedName(name);
-    const values = this.#map.get(key);
-    return values ? join(key, values) : null;
+    const text = checkedValue(value);
+    this.#beforeChange();
+    this.#map.set(key, key === "set-cookie" ? [text] : text);
   }
 
   getSetCookie() {
     return [...(this.#map.get("set-cookie") ?? [])];
   }
-
-  /** @param {unknown} name */
-  has(name) {
-    return this.#map.has(checkedName(name));
-  }
-
-  /** @param {unknown} name */
-  delete(name) {
-    this.#map.delete(checkedName(name));
-  }
-
-  /** @param {(value: string, name: string, headers: Headers) => void} callback @param {unknown} [self] */
-  forEach(callback, self) {
-    for (const [name, value] of this.#entries()) callback.call(self, value, name, this);
-  }
-
-  *#entries() {
-    for (const name of [...this.#map.keys()].sort()) {
-      const values = this.#parsed.get(name);
-      if (name === "set-cookie") for (const value of values ?? []) yield [name, value];
-      else if (values) yield [name, join(name, values)];
-    }
-  }
-
-  entries() {
-    return this.#entries();
-  }
-
-  keys() {
-    return this.#entries().map(([name]) => name);
-  }
-
-  values() {
-    return this.#entries().map(([, value]) => value);
-  }
-
-  [Symbol.iterator]() {
-    return this.#entries();
-  }
-
-  [Symbol.for("nodejs.util.inspect.custom")]() {
-    return Object.fromEntries(this);
-  }
-
-  get [Symbol.toStringTag]() {
-    return "Headers";
-  }
 }
 
-/** @type {(name: string, values: string[]) => string} */
-const join = (name, values) => (values.length === 1 ? values[0] : values.join(name === "cookie" ? "; " : ", "));
+const ownIterate = Reflect.get(Headers.prototype, Symbol.iterator);
+
+defineInterface(Headers);
+defineInspection(Headers, (headers) => Object.fromEntries(Array.from(headers.keys(), (name) => [name, headers.get(name)])));
 
 module.exports = { Headers, TOKEN };

@@ -1,98 +1,123 @@
 // Response.
 "use strict";
 
-const { Body } = require("./body.js");
+const { Body, cloneState, setBody } = require("./body.js");
 const { Headers } = require("./headers.js");
+const { INTERNAL, defineInterface, missing, toDictionary } = require("./webidl.js");
+
+/** @type {unique symbol} */
+const STATE = /** @type {any} */ (require("./body.js").STATE);
+
+/**
+ * @typedef {{ type: string, url: string, redirected: boolean }} Origin
+ * @typedef {import("./body.js").State & { status: number, statusText: string, origin: Origin }} State
+ */
 
 const BODILESS_STATUSES = [204, 205, 304];
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
+const CONSTRUCTED = { type: "default", url: "", redirected: false };
 
-class Response extends Body {
-  #status;
-  #statusText;
-  #origin = { type: "default", url: "", redirected: false };
+/** @param {any} value */
+const toUnsignedShort = (value) => +value & 0xffff;
+
+/**
+ * @param {unknown} init
+ * @param {boolean} hasBody
+ * @returns {State}
+ */
+function stateOf(init, hasBody) {
+  if (init === undefined) return { content: null, isUsed: false, headers: new Headers(), status: 200, statusText: "", origin: CONSTRUCTED };
+  const { headers, status: code = 200, statusText: reason = "" } = toDictionary(init, "init");
+  const status = toUnsignedShort(code);
+  const statusText = `${reason}`;
+  if (status < 200 || status > 599) throw new RangeError('init["status"] must be in the range of 200 to 599, inclusive.');
+  if (statusText && /[^\t -~\x80-\xff]/.test(statusText)) throw new TypeError("Invalid statusText");
+  if (hasBody && BODILESS_STATUSES.includes(status)) throw new TypeError(`Response constructor: Invalid response status code ${status}`);
+  return { content: null, isUsed: false, headers: new Headers(headers ?? undefined), status, statusText, origin: CONSTRUCTED };
+}
+
+class Response {
+  /** @type {State} */
+  [STATE];
 
   /**
    * @param {any} [body]
    * @param {any} [init]
    */
   constructor(body = null, init = undefined) {
-    super(body, new Headers(init?.headers ?? undefined));
-    this.#status = init?.status === undefined ? 200 : Math.trunc(init.status);
-    this.#statusText = String(init?.statusText ?? "");
-    if (!(this.#status >= 200 && this.#status <= 599)) throw new RangeError('init["status"] must be in the range of 200 to 599, inclusive.');
-    if (body !== null && BODILESS_STATUSES.includes(this.#status)) throw new TypeError(`Response constructor: Invalid response status code ${this.#status}`);
+    this[STATE] = body === INTERNAL ? init : stateOf(init, body !== null);
+    if (body !== null && body !== INTERNAL) setBody(this[STATE], body);
   }
 
   /**
    * @param {number} status
    * @param {InstanceType<typeof Headers>} headers
    * @param {import("./body.js").Content | null} content
-   * @param {{ type: string, url: string, redirected: boolean }} origin
+   * @param {Origin} origin
    */
   static received(status, headers, content, origin) {
-    const response = new Response(null, { headers, statusText: require("../internal/status-codes.js")[status] });
-    response.#status = status;
-    response.#origin = origin;
-    return Body.fill(response, content);
+    const statusText = require("../internal/status-codes.js")[status] ?? "";
+    return new Response(INTERNAL, { content, isUsed: false, headers: Headers.freeze(headers), status, statusText, origin });
   }
 
   /** @param {unknown} value @param {any} [init] */
-  static json(value, init) {
+  static json(value, init = undefined) {
     const text = JSON.stringify(value);
     if (text === undefined) throw new TypeError("Value is not JSON serializable");
-    const headers = new Headers(init?.headers ?? undefined);
-    Headers.defaultType(headers, "application/json");
-    return new Response(text, { status: init?.status, statusText: init?.statusText, headers });
+    const state = stateOf(init, true);
+    state.content = text;
+    Headers.defaultType(state.headers, "application/json");
+    return new Response(INTERNAL, state);
   }
 
-  /** @param {string | URL} url */
+  /** @param {unknown} url */
   static redirect(url, status = 302) {
-    if (!REDIRECT_STATUSES.includes(status)) throw new RangeError(`Invalid status code ${status}`);
-    return new Response(null, { status, headers: { location: new URL(url).href } });
+    if (arguments.length < 1) throw missing("url");
+    const location = require("./url.js").parseForFetch(url).href;
+    if (!REDIRECT_STATUSES.includes(toUnsignedShort(status))) throw new RangeError(`Invalid status code ${status}`);
+    const state = stateOf({ status, headers: { location } }, false);
+    Headers.freeze(state.headers);
+    return new Response(INTERNAL, state);
   }
 
   static error() {
     return Response.received(0, new Headers(), null, { type: "error", url: "", redirected: false });
   }
 
-  get status() {
-    return this.#status;
-  }
-
-  get statusText() {
-    return this.#statusText;
-  }
-
-  get ok() {
-    return this.#status >= 200 && this.#status < 300;
-  }
-
   get type() {
-    return this.#origin.type;
+    return this[STATE].origin.type;
   }
 
   get url() {
-    return this.#origin.url;
+    return this[STATE].origin.url;
   }
 
   get redirected() {
-    return this.#origin.redirected;
+    return this[STATE].origin.redirected;
+  }
+
+  get status() {
+    return this[STATE].status;
+  }
+
+  get ok() {
+    return this[STATE].status >= 200 && this[STATE].status < 300;
+  }
+
+  get statusText() {
+    return this[STATE].statusText;
+  }
+
+  get headers() {
+    return this[STATE].headers;
   }
 
   clone() {
-    const clone = Response.received(this.#status, this.headers, null, this.#origin);
-    clone.#statusText = this.#statusText;
-    return Body.share(this, clone);
-  }
-
-  [Symbol.for("nodejs.util.inspect.custom")]() {
-    return { status: this.status, statusText: this.statusText, headers: this.headers, url: this.url };
-  }
-
-  get [Symbol.toStringTag]() {
-    return "Response";
+    return new Response(INTERNAL, cloneState(this[STATE]));
   }
 }
+
+Body.mixInto(Response);
+defineInterface(Response, { statics: ["error", "json", "redirect"], shown: ["status", "statusText", "headers", "body", "bodyUsed", "ok", "redirected", "type", "url"] });
 
 module.exports = { BODILESS_STATUSES, REDIRECT_STATUSES, Response };

@@ -1,230 +1,120 @@
-// URL and URLSearchParams, over the native parser.
+// URL.
 "use strict";
 
-const parser = require("../internal/native.js").group("url");
+const { PARTS, parse, set } = require("./url-parser.js");
+const { INTERNAL, defineInterface, missing } = require("./webidl.js");
 
-const PARTS = ["href", "protocol", "username", "password", "host", "hostname", "port", "pathname", "search", "hash", "origin"];
+const GLOBAL_ORIGIN = Symbol.for("undici.globalOrigin.1");
 const SEARCH = PARTS.indexOf("search");
-const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 
-/** @type {(parameters: URLSearchParams, search: string, changed: (search: string) => void) => void} */
-let attach;
+/** @param {string} input @param {string} [base] */
+const invalid = (input, base) => Object.assign(new TypeError("Invalid URL"), { code: "ERR_INVALID_URL", input }, base !== undefined && { base });
 
-/** @param {string} search */
-const parseSearch = (search) => parser.decodeForm(search[0] === "?" ? search.slice(1) : search);
-
-class URLSearchParams {
-  /** @type {[string, string][]} */
-  #pairs;
-  /** @type {((search: string) => void) | undefined} */
-  #changed;
-
-  static {
-    attach = (parameters, search, changed) => {
-      parameters.#pairs = parseSearch(search);
-      parameters.#changed = changed;
-    };
-  }
-
-  /** @param {any} init */
-  constructor(init = "") {
-    if (typeof init !== "object" || init === null) {
-      this.#pairs = parseSearch(String(init ?? ""));
-      return;
-    }
-    this.#pairs = Array.from(init[Symbol.iterator] ? init : Object.entries(init), (/** @type {any} */ pair) => {
-      if (typeof pair === "string" || pair?.length !== 2) throw new TypeError("Each query pair must be an iterable [name, value] tuple");
-      return [String(pair[0]), String(pair[1])];
-    });
-  }
-
-  /** @param {[string, string][]} pairs */
-  #update(pairs) {
-    this.#pairs = pairs;
-    this.#changed?.(this.#serialized());
-  }
-
-  /** @param {unknown} name @param {unknown} [value] */
-  #matcher(name, value) {
-    return (/** @type {[string, string]} */ pair) => pair[0] === String(name) && (value === undefined || pair[1] === String(value));
-  }
-
-  get size() {
-    return this.#pairs.length;
-  }
-
-  /** @param {unknown} name @param {unknown} value */
-  append(name, value) {
-    this.#pairs.push([String(name), String(value)]);
-    this.#update(this.#pairs);
-  }
-
-  /** @param {unknown} name @param {unknown} [value] */
-  delete(name, value) {
-    const matches = this.#matcher(name, value);
-    this.#update(this.#pairs.filter((pair) => !matches(pair)));
-  }
-
-  /** @param {unknown} name */
-  get(name) {
-    return this.#pairs.find(this.#matcher(name))?.[1] ?? null;
-  }
-
-  /** @param {unknown} name */
-  getAll(name) {
-    return this.#pairs.filter(this.#matcher(name)).map(([, value]) => value);
-  }
-
-  /** @param {unknown} name @param {unknown} [value] */
-  has(name, value) {
-    return this.#pairs.some(this.#matcher(name, value));
-  }
-
-  /** @param {unknown} name @param {unknown} value */
-  set(name, value) {
-    const matches = this.#matcher(name);
-    const first = this.#pairs.find(matches);
-    if (!first) return this.#update([...this.#pairs, [String(name), String(value)]]);
-    first[1] = String(value);
-    this.#update(this.#pairs.filter((pair) => pair === first || !matches(pair)));
-  }
-
-  sort() {
-    this.#update(this.#pairs.sort(([one], [other]) => Number(one > other) - Number(one < other)));
-  }
-
-  /** @param {(value: string, name: string, parameters: URLSearchParams) => void} callback @param {unknown} [self] */
-  forEach(callback, self) {
-    for (const [name, value] of this.#entries()) callback.call(self, value, name, this);
-  }
-
-  // Subclasses may implement any public iterator in terms of another, so the public ones must not call each other.
-  *#entries() {
-    for (let index = 0; index < this.#pairs.length; index++) yield [...this.#pairs[index]];
-  }
-
-  entries() {
-    return this.#entries();
-  }
-
-  keys() {
-    return this.#entries().map(([name]) => name);
-  }
-
-  values() {
-    return this.#entries().map(([, value]) => value);
-  }
-
-  toString() {
-    return this.#serialized();
-  }
-
-  #serialized() {
-    return this.#pairs.map((pair) => pair.map((part) => parser.encodeFormPart(part)).join("=")).join("&");
-  }
-
-  [Symbol.iterator]() {
-    return this.#entries();
-  }
-
-  [INSPECT]() {
-    return `URLSearchParams { ${this.#pairs.map(([name, value]) => `'${name}' => '${value}'`).join(", ")} }`;
-  }
-
-  get [Symbol.toStringTag]() {
-    return "URLSearchParams";
-  }
-}
-
-/** @param {unknown} input */
-const invalid = (input) => Object.assign(new TypeError("Invalid URL"), { code: "ERR_INVALID_URL", input });
-
-/**
- * The native parser refuses a reference that starts with more than two slashes, which the web's schemes allow.
- * @param {any} input
- * @param {any} base
- */
-const parse = (input, base) => parser.parse(input, base) ?? (/^\s*(?:https?|wss?|ftp):/i.test(base) ? parser.parse(String(input).replace(/^\s*[/\\]{3,}/, "//"), base) : undefined);
+/** @param {unknown} base */
+const optional = (base) => (base === undefined ? undefined : `${base}`);
 
 class URL {
+  /** @type {string[]} */
   #parts;
-  /** @type {URLSearchParams | undefined} */
+  /** @type {any} */
   #parameters;
+  /** The parameters have changed. They are serialized when the URL is next read, so that adding many stays linear. */
+  #isStale = false;
 
   /** @param {any} input @param {any} [base] */
-  constructor(input, base) {
-    const parts = parse(input, base);
-    if (!parts) throw invalid(input);
+  constructor(input, base = undefined) {
+    if (input === undefined && arguments.length < 1) throw missing("url");
+    const parts = input === INTERNAL ? base : parse(`${input}`, optional(base));
+    if (!parts) throw invalid(`${input}`, optional(base));
     this.#parts = parts;
   }
 
   static {
     PARTS.forEach((part, index) => {
-      Object.defineProperty(URL.prototype, part, {
-        enumerable: true,
-        configurable: true,
-        /** @this {URL} */
-        get() {
-          return this.#parts[index];
+      /** @type {ThisType<URL>} */
+      const accessor = {
+        get [part]() {
+          return (this.#isStale ? this.#current() : this.#parts)[index];
         },
-        /** @this {URL} */
-        set(value) {
-          if (part === "origin") return;
-          this.#set(part, value);
-          if (this.#parameters && (part === "href" || part === "search")) this.#attach(this.#parameters);
+        set [part](/** @type {unknown} */ value) {
+          this.#set(part, `${value}`);
         },
-      });
+      };
+      Object.defineProperty(URL.prototype, part, { ...Object.getOwnPropertyDescriptor(accessor, part), ...(part === "origin" && { set: undefined }) });
     });
   }
 
-  /** @param {any} input @param {any} [base] */
-  static canParse(input, base) {
-    return parse(input, base) !== undefined;
+  /** @param {unknown} input @param {unknown} [base] */
+  static canParse(input, base = undefined) {
+    if (arguments.length < 1) throw missing("url");
+    return parse(`${input}`, optional(base)) !== undefined;
   }
 
-  /** @param {any} input @param {any} [base] */
-  static parse(input, base) {
-    return URL.canParse(input, base) ? new URL(input, base) : null;
+  /** @param {unknown} input @param {unknown} [base] */
+  static parse(input, base = undefined) {
+    if (arguments.length < 1) throw missing("url");
+    const parts = parse(`${input}`, optional(base));
+    return parts ? new URL(INTERNAL, parts) : null;
   }
 
-  static createObjectURL() {
-    throw require("../internal/errors.js").unsupported("URL.createObjectURL", "pass the Blob itself, or make a data: URL");
+  /** @param {unknown} blob */
+  static createObjectURL(blob) {
+    return require("./local-urls.js").createObjectURL(blob);
   }
 
-  static revokeObjectURL() {}
+  /** @param {unknown} url */
+  static revokeObjectURL(url) {
+    if (arguments.length < 1) throw missing("url");
+    require("./local-urls.js").revokeObjectURL(url);
+  }
+
+  #current() {
+    if (this.#isStale) this.#parts = set(this.#parts[0], "search", require("./search-params.js").serialize(this.#parameters)) ?? this.#parts;
+    this.#isStale = false;
+    return this.#parts;
+  }
 
   /** @param {string} part @param {string} value */
   #set(part, value) {
-    const parts = parser.set(this.#parts[0], part, value);
+    const [href] = this.#current();
+    const parts = part === "href" ? parse(value) : set(href, part, value);
     if (!parts) throw invalid(value);
     this.#parts = parts;
+    if (this.#parameters && (part === "href" || part === "search")) this.#attach();
   }
 
-  /** @param {URLSearchParams} parameters */
-  #attach(parameters) {
-    attach(parameters, this.#parts[SEARCH], (search) => this.#set("search", search));
-    return parameters;
+  #attach() {
+    const { URLSearchParams, attach } = require("./search-params.js");
+    return (this.#parameters = attach(this.#parameters ?? new URLSearchParams(), this.#parts[SEARCH], () => (this.#isStale = true)));
   }
 
   get searchParams() {
-    return (this.#parameters ??= this.#attach(new URLSearchParams()));
+    return this.#parameters ?? this.#attach();
   }
 
   toString() {
-    return this.#parts[0];
+    return this.#current()[0];
   }
 
   toJSON() {
-    return this.#parts[0];
-  }
-
-  [INSPECT]() {
-    return Object.fromEntries(PARTS.map((part, index) => [part, this.#parts[index]]));
-  }
-
-  get [Symbol.toStringTag]() {
-    return "URL";
+    return this.#current()[0];
   }
 }
 
-module.exports = { URL, URLSearchParams };
+defineInterface(URL, {
+  statics: ["canParse", "createObjectURL", "parse", "revokeObjectURL"],
+  shown: ["href", "origin", ...PARTS.slice(1, SEARCH + 1), "searchParams", "hash"],
+});
+
+/**
+ * Parses a URL that was given to one of the Fetch standard's classes. As in Node, undici's `setGlobalOrigin` sets its base.
+ * @param {unknown} input
+ * @returns {any}
+ */
+function parseForFetch(input) {
+  const parts = parse(`${input}`, Reflect.get(globalThis, GLOBAL_ORIGIN)?.href);
+  if (!parts) throw new TypeError(`Failed to parse URL from ${input}`, { cause: invalid(`${input}`) });
+  return new URL(INTERNAL, parts);
+}
+
+module.exports = { URL, parseForFetch };

@@ -5,8 +5,11 @@ const Connection = require("ws");
 
 const { isBinary, toBytes, view } = require("../internal/bytes.js");
 const { Blob, bytesOf } = require("./blob.js");
-const { CloseEvent, ErrorEvent, Event, EventTarget, MessageEvent } = require("./events.js");
+const { Event } = require("./event.js");
+const { CloseEvent, ErrorEvent, MessageEvent } = require("./event-kinds.js");
+const { EventTarget, defineHandlers } = require("./events.js");
 const { Headers, TOKEN } = require("./headers.js");
+const { defineConstants, defineInterface } = require("./webidl.js");
 
 const STATES = { CONNECTING: 0, OPEN: 1, CLOSING: 2, CLOSED: 3 };
 /** The close code of a connection that ended without a close frame. */
@@ -61,8 +64,6 @@ class WebSocket extends EventTarget {
   #binaryType = "blob";
   #bufferedAmount = 0;
   #extensions = "";
-  /** @type {Record<string, Function | undefined>} */
-  #handlers = {};
 
   /**
    * @param {unknown} url
@@ -74,7 +75,7 @@ class WebSocket extends EventTarget {
     const { protocols = [], headers, dispatcher } = init;
     this.#url = checkedUrl(url);
     const options = {
-      headers: { "user-agent": "node", ...Object.fromEntries(new Headers(headers ?? undefined)) },
+      headers: { "user-agent": "node", ...Object.fromEntries(/** @type {any} */ (new Headers(headers ?? undefined))) },
       // Promises settle between messages.
       allowSynchronousEvents: false,
       ...dispatcherOptions(dispatcher, this.#url),
@@ -85,26 +86,6 @@ class WebSocket extends EventTarget {
       .on("message", (/** @type {Buffer} */ bytes, /** @type {boolean} */ isData) => this.#receive(bytes, isData))
       .on("error", (/** @type {Error} */ error) => this.#enter(STATES.CLOSED, new ErrorEvent("error", { error, message: error.message })))
       .on("close", (/** @type {number} */ code, /** @type {Buffer} */ reason) => this.#enter(STATES.CLOSED, new CloseEvent("close", { code, reason, wasClean: code !== ABNORMAL })));
-  }
-
-  static {
-    for (const [name, value] of Object.entries(STATES)) {
-      for (const holder of [WebSocket, WebSocket.prototype]) Object.defineProperty(holder, name, { value, enumerable: true });
-    }
-    for (const type of ["open", "message", "error", "close"]) {
-      Object.defineProperty(WebSocket.prototype, `on${type}`, {
-        configurable: true,
-        /** @this {WebSocket} */
-        get() {
-          return this.#handlers[type] ?? null;
-        },
-        /** @this {WebSocket} @param {unknown} handler */
-        set(handler) {
-          this.removeEventListener(type, this.#handlers[type]);
-          this.addEventListener(type, (this.#handlers[type] = typeof handler === "function" ? handler : undefined));
-        },
-      });
-    }
   }
 
   /** @param {number} state @param {InstanceType<typeof Event>} event */
@@ -169,10 +150,10 @@ class WebSocket extends EventTarget {
   set binaryType(type) {
     if (type === "blob" || type === "arraybuffer") this.#binaryType = type;
   }
-
-  get [Symbol.toStringTag]() {
-    return "WebSocket";
-  }
 }
+
+defineHandlers(WebSocket, ["open", "message", "error", "close"]);
+defineInterface(WebSocket);
+defineConstants(WebSocket, STATES);
 
 module.exports = { WebSocket };
