@@ -2,7 +2,7 @@
 // Each file of the library becomes one CommonJS module that holds its npm dependencies. Library
 // files stay apart, and require each other by id, so that each is loaded only when it is needed.
 
-import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -16,18 +16,41 @@ const here = path.dirname(fileURLToPath(import.meta.url));
 /** @param {string} file */
 const idOf = (file) => path.relative(library, file).replace(/\.js$/, "").replace("/", ":");
 
+const INSPECT_ENGINE = "util:inspect-engine";
+/** The formatter's package is minified, has no way to give it an engine, and follows a later Node than 22. @type {[RegExp, string][]} */
+const FORMATTER_EDITS = [
+  // The two modules that guess at what only the engine knows.
+  [/\b\w+\((?:499|727)\)/g, `require("${INSPECT_ENGINE}")`],
+  // Node 22 shows a proxy as its target, a symbol that is a key in brackets, and only the message of a getter's error.
+  [/\$\{\w+\.stylize\("Proxy\(","special"\)\}(\$\{\w+\})\$\{\w+\.stylize\("\)","special"\)\}/g, "$1"],
+  [/\b(\w+)=(\w+\.stylize\(\w+,"symbol"\))(?=\}else.{1,150}?return!1===(\w+)\.enumerable)/g, "$1=$3.enumerable?`[$${$2}]`:$2"],
+  [/(<Inspection threw \(\$\{)\w+\(\w+,(\w+),\w+\)/g, "$1$2.message"],
+];
+
+/** @type {import("esbuild").Plugin} */
+const fitFormatter = {
+  name: "fit-formatter",
+  setup(plugin) {
+    plugin.onLoad({ filter: /node-inspect-extracted.dist/ }, ({ path: file }) => ({
+      contents: FORMATTER_EDITS.reduce((code, [pattern, replacement]) => {
+        if (!pattern.test(code)) throw new Error(`${file} no longer has ${pattern}`);
+        return code.replace(pattern, replacement);
+      }, readFileSync(file, "utf8")),
+    }));
+  },
+};
+
 /** @type {import("esbuild").Plugin} */
 const keepLibraryApart = {
   name: "keep-library-apart",
   setup(plugin) {
     plugin.onResolve({ filter: /./ }, ({ path: name, importer, kind, resolveDir }) => {
       if (kind === "entry-point") return undefined;
+      if (name === INSPECT_ENGINE) return { path: name, external: true };
       const isOurs = importer.startsWith(library);
       if (isOurs && name.startsWith(".")) return { path: idOf(path.resolve(resolveDir, name)), external: true };
-      // npm's assert compares as Node 12 did.
-      if (name.endsWith("/util/comparisons")) return { path: "internal:comparisons", external: true };
-      // With a final slash, `buffer/` is the npm package. Only the library itself gets those.
-      const bare = isOurs ? name : name.replace(/\/$/, "");
+      // With a final slash, `buffer/` is the npm package, for which Node's module serves.
+      const bare = name.replace(/\/$/, "");
       return isBuiltin(bare) ? { path: `node:${bare.replace(/^node:/, "")}`, external: true } : undefined;
     });
   },
@@ -49,7 +72,7 @@ const { outputFiles } = await build({
   define: { window: "undefined" },
   absWorkingDir: here,
   nodePaths: [path.join(here, "node_modules")],
-  plugins: [keepLibraryApart],
+  plugins: [keepLibraryApart, fitFormatter],
   logLevel: "warning",
   write: false,
 });
@@ -63,34 +86,30 @@ function restoreNames(code) {
   for (const [, name] of code.matchAll(/\b(\w+) = class _\1\b/g)) code = code.replaceAll(new RegExp(`(?<![\\w.$])_${name}\\b`, "g"), name);
   // These are numbered to avoid another variable, so only the property can change.
   return code.replace(/^( *)function (([A-Z][A-Za-z]+)\d)\(/gm, (declaration, indent, variable, name) =>
-    name === "AssertionError" || code.includes(`${variable}.prototype`) ? `${indent}Object.defineProperty(${variable}, "name", { value: "${name}" }); ${declaration.trimStart()}` : declaration,
+    code.includes(`${variable}.prototype`) ? `${indent}Object.defineProperty(${variable}, "name", { value: "${name}" }); ${declaration.trimStart()}` : declaration,
   );
 }
 
 for (const { path: file, text } of outputFiles) {
-  // The formatter cannot see a promise's state, and would call every one pending.
-  const code = file === path.join(outdir, "internal", "inspect.js") ? text.replace('"<pending>"', '"<state unknown>"') : text;
   mkdirSync(path.dirname(file), { recursive: true });
-  writeFileSync(file, restoreNames(code));
+  writeFileSync(file, restoreNames(text));
 }
 
 /** These modules get no stubs, because code tests for their members or they re-export another module. */
 const LEFT_AS_THEY_ARE = /^(?:assert|console|process|sys|path\/|stream\/promises)/;
 /** These members get no stubs. Packages test for recent members and have a fallback, which a stub would defeat. */
-const PRIVATE_OR_RECENT = /^_|^default$|^get(?:CallSite|SystemErrorMessage)|^glob|CompileCache|^(?:duplexPair|findPackageJSON|openAsBlob|parseEnv|registerHooks|stripTypeScriptTypes)$|^transferable/;
+const PRIVATE_OR_RECENT = /^_|^default$|^getCallSite|^glob|CompileCache|^(?:duplexPair|findPackageJSON|openAsBlob|registerHooks|stripTypeScriptTypes)$|^transferable/;
 /**
  * Packages test for these members too, but a package that never calls one may import it by name. So each is exported as
- * `undefined`. One that packages promisify as they load, such as `zlib.brotliCompress`, has to remain a stub.
+ * `undefined`. One that packages promisify as they load has to remain a stub.
  * @type {Record<string, string[]>}
  */
 const ABSENT = {
-  buffer: ["transcode"],
   domain: ["active"],
   fs: ["lchmod", "lchmodSync"],
   module: ["register"],
   perf_hooks: ["createHistogram", "monitorEventLoopDelay"],
   worker_threads: ["BroadcastChannel"],
-  zlib: ["brotliCompressSync", "createBrotliCompress"],
 };
 /** The modules and members that unenv does not list. @type {Record<string, string[]>} */
 const UNLISTED = { sea: ["getAsset", "isSea"], sqlite: [], test: ["after", "before", "describe", "it", "mock", "test"], "test/reporters": [] };

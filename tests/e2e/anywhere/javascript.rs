@@ -371,12 +371,12 @@ fn what_may_differ_from_node_goes_on_with_one_warning() {
       const get = (options) => new Promise((done) =>
         http.get('http://origin.function.internal', options, (up) => done(up.resume().statusCode)));
       module.exports = async () => ({ status: 200, body: [
-        '日'.localeCompare('本'), 'a'.localeCompare('B', 'sv'), require('util').inspect(Promise.resolve()),
+        '日'.localeCompare('本'), 'a'.localeCompare('B', 'sv'),
         await get({ lookup: require('dns').lookup }), await get({ agent: new Tuned() }),
       ] });";
     t.deploy("f", source, "--concurrency 1");
     for _ in 0..2 {
-        assert_eq!(t.get("/f").json(), json!([-1, -1, "Promise { <state unknown> }", 200, 200]));
+        assert_eq!(t.get("/f").json(), json!([-1, -1, 200, 200]));
     }
     let log = t.run("fn log --name f");
     for subject in ["localeCompare with characters", "localeCompare with a locale", "option lookup", "An agent that"] {

@@ -1,126 +1,178 @@
-// Gives Buffer's methods for numbers Node's checks. npm's would read a wrong offset, such as NaN, as 0.
+// Buffer's methods that read and write numbers. Protocols call those of up to 32 bits for every field, so each of those is
+// one call without a loop.
 "use strict";
 
 const errors = () => require("../internal/errors.js");
 
-/** @type {(bytes: Uint8Array, offset: unknown, size: number) => void} */
-function refuseOffset(bytes, offset, size) {
-  if (Number.isInteger(offset) && bytes.length < size) throw errors().coded(RangeError, "ERR_BUFFER_OUT_OF_BOUNDS", "Attempt to access memory outside buffer bounds");
-  errors().integer("offset", offset, 0, bytes.length - size);
+/** @type {(name: string, value: any, least: number, most: number) => never} */
+function refuse(name, value, least, most) {
+  errors().checkType(name, value, "number");
+  if (Math.floor(value) !== value) throw errors().notInRange(name, "an integer", value);
+  throw most < 0 ? errors().outOfBounds() : errors().notInRange(name, `>= ${least} and <= ${most}`, value);
 }
 
-/** @type {(value: unknown, least: number | bigint, most: number | bigint) => Error} */
-const badValue = (value, least, most) => errors().outOfRange(`The value of "value" is out of range. It must be >= ${least} and <= ${most}. Received ${value}`);
+/** @type {(bytes: Uint8Array, offset: unknown, size: number) => never} */
+const refuseOffset = (bytes, offset, size) => refuse("offset", offset, 0, bytes.length - size);
+
+/** @type {(value: number | bigint, size: number, isSigned: boolean) => never} */
+function refuseValue(value, size, isSigned) {
+  const [bits, n] = [size * 8 - Number(isSigned), size === 8 ? "n" : ""];
+  const power = `2${n} ** ${bits}${n}`;
+  const range = size > 4 ? `>= ${isSigned ? `-(${power})` : `0${n}`} and < ${power}` : `>= ${isSigned ? -(2 ** bits) : 0} and <= ${2 ** bits - 1}`;
+  throw errors().notInRange("value", range, value);
+}
+
+/** @typedef {(this: Uint8Array, ...values: any[]) => number | bigint} Method */
+
+/** @type {Record<string, Method>} */
+const methods = {};
+
+/** @type {(type: string, read: Method, write: Method) => void} */
+function define(type, read, write) {
+  methods[`read${type}`] = read;
+  methods[`write${type}`] = write;
+  // Node spells the unsigned ones both ways.
+  const alias = type.replace("UInt", "Uint");
+  methods[`read${alias}`] = read;
+  methods[`write${alias}`] = write;
+}
+
+/** @param {boolean} isSigned */
+function defineByte(isSigned) {
+  const [least, most, spare] = isSigned ? [-0x80, 0x7f, 24] : [0, 0xff, 0];
+  define(
+    isSigned ? "Int8" : "UInt8",
+    function (at = 0) {
+      if (typeof at !== "number" || this[at] === undefined) refuseOffset(this, at, 1);
+      return (this[at] << spare) >> spare;
+    },
+    function (value, at = 0) {
+      value = +value;
+      if (typeof at !== "number") refuseOffset(this, at, 1);
+      if (value < least || value > most) refuseValue(value, 1, isSigned);
+      if (this[at] === undefined) refuseOffset(this, at, 1);
+      this[at] = value;
+      return at + 1;
+    },
+  );
+}
+
+/** @param {string} type @param {boolean} isSigned @param {boolean} isLittle */
+function define16(type, isSigned, isLittle) {
+  const [least, most, spare] = isSigned ? [-0x8000, 0x7fff, 16] : [0, 0xffff, 0];
+  const [high, low] = isLittle ? [1, 0] : [0, 1];
+  define(
+    type,
+    function (at = 0) {
+      if (typeof at !== "number" || at >>> 0 !== at || at + 2 > this.length) refuseOffset(this, at, 2);
+      return (((this[at + high] << 8) | this[at + low]) << spare) >> spare;
+    },
+    function (value, at = 0) {
+      value = +value;
+      if (value < least || value > most) refuseValue(value, 2, isSigned);
+      if (typeof at !== "number" || at >>> 0 !== at || at + 2 > this.length) refuseOffset(this, at, 2);
+      this[at + high] = value >> 8;
+      this[at + low] = value;
+      return at + 2;
+    },
+  );
+}
+
+/** @param {string} type @param {boolean} isSigned @param {boolean} isLittle */
+function define32(type, isSigned, isLittle) {
+  const [least, most] = isSigned ? [-(2 ** 31), 2 ** 31 - 1] : [0, 2 ** 32 - 1];
+  const [first, second, third, fourth] = isLittle ? [0, 8, 16, 24] : [24, 16, 8, 0];
+  define(
+    type,
+    function (at = 0) {
+      if (typeof at !== "number" || at >>> 0 !== at || at + 4 > this.length) refuseOffset(this, at, 4);
+      const value = (this[at] << first) | (this[at + 1] << second) | (this[at + 2] << third) | (this[at + 3] << fourth);
+      return isSigned ? value : value >>> 0;
+    },
+    function (value, at = 0) {
+      value = +value;
+      if (value < least || value > most) refuseValue(value, 4, isSigned);
+      if (typeof at !== "number" || at >>> 0 !== at || at + 4 > this.length) refuseOffset(this, at, 4);
+      this[at] = value >> first;
+      this[at + 1] = value >> second;
+      this[at + 2] = value >> third;
+      this[at + 3] = value >> fourth;
+      return at + 4;
+    },
+  );
+}
+
+/** @type {(bytes: Uint8Array, at: any, size: number) => void} */
+function checkOffset(bytes, at, size) {
+  if (typeof at !== "number" || at >>> 0 !== at || at + size > bytes.length) refuseOffset(bytes, at, size);
+}
+
+/** The methods that take a size of one to six bytes. @param {string} type @param {boolean} isSigned @param {boolean} isLittle */
+function defineSized(type, isSigned, isLittle) {
+  /** @param {any} size */
+  const countOf = (size) => (Number.isInteger(size) && size >= 1 && size <= 6 ? 256 ** size : refuse("byteLength", size, 1, 6));
+  define(
+    type,
+    function (at, size) {
+      if (at === undefined) refuseOffset(this, at, size);
+      const count = countOf(size);
+      checkOffset(this, at, size);
+      let value = 0;
+      for (let step = 0; step < size; step++) value = value * 256 + this[at + (isLittle ? size - 1 - step : step)];
+      return isSigned && value >= count / 2 ? value - count : value;
+    },
+    function (value, at, size) {
+      const count = countOf(size);
+      const least = isSigned ? -count / 2 : 0;
+      value = +value;
+      if (value < least || value > least + count - 1) refuseValue(value, size, isSigned);
+      checkOffset(this, at, size);
+      value = Math.trunc(value);
+      for (let step = 0; step < size; step++, value = Math.floor(value / 256)) this[at + (isLittle ? step : size - 1 - step)] = value;
+      return at + size;
+    },
+  );
+}
 
 const scratch = new Uint8Array(8);
 const scratchView = new DataView(scratch.buffer);
 
-/** npm's own arithmetic rounds some floats the wrong way. @param {4 | 8} size @param {boolean} isLittle */
-const floats = (size, isLittle) => [
-  /** @this {Uint8Array} @param {number} offset */
-  function (offset) {
-    for (let at = 0; at < size; at++) scratch[at] = this[offset + at];
-    return size === 4 ? scratchView.getFloat32(0, isLittle) : scratchView.getFloat64(0, isLittle);
-  },
-  /** @this {Uint8Array} @param {number} value @param {number} offset */
-  function (value, offset) {
-    if (size === 4) scratchView.setFloat32(0, value, isLittle);
-    else scratchView.setFloat64(0, value, isLittle);
-    for (let at = 0; at < size; at++) this[offset + at] = scratch[at];
-    return offset + size;
-  },
-];
+/** The types that a DataView converts. @param {string} type @param {"Float32" | "Float64" | "BigInt64" | "BigUint64"} viewType @param {boolean} isLittle */
+function defineViewed(type, viewType, isLittle) {
+  const [size, isBig, isSigned] = [viewType === "Float32" ? 4 : 8, viewType[0] === "B", viewType === "BigInt64"];
+  /** @type {Function[]} */
+  const [get, set] = [scratchView[`get${viewType}`], scratchView[`set${viewType}`]];
+  define(
+    type,
+    function (at = 0) {
+      checkOffset(this, at, size);
+      for (let step = 0; step < size; step++) scratch[step] = this[at + step];
+      return get.call(scratchView, 0, isLittle);
+    },
+    function (value, at = 0) {
+      if (isBig && (isSigned ? value < -(2n ** 63n) || value >= 2n ** 63n : value < 0n || value >= 2n ** 64n)) refuseValue(value, size, isSigned);
+      checkOffset(this, at, size);
+      // Arithmetic with a BigInt refuses the strings and booleans that a DataView would take.
+      set.call(scratchView, 0, isBig ? value - 0n : value, isLittle);
+      for (let step = 0; step < size; step++) this[at + step] = scratch[step];
+      return at + size;
+    },
+  );
+}
 
-/** @type {Record<string, (this: Uint8Array, offset?: number) => number>} */
-const COMMON_READS = {
-  Int16BE(at = 0) {
-    if (at >>> 0 !== at || at + 2 > this.length) refuseOffset(this, at, 2);
-    return ((this[at] << 24) >> 16) | this[at + 1];
-  },
-  UInt16LE(at = 0) {
-    if (at >>> 0 !== at || at + 2 > this.length) refuseOffset(this, at, 2);
-    return this[at] | (this[at + 1] << 8);
-  },
-  Int32BE(at = 0) {
-    if (at >>> 0 !== at || at + 4 > this.length) refuseOffset(this, at, 4);
-    return (this[at] << 24) | (this[at + 1] << 16) | (this[at + 2] << 8) | this[at + 3];
-  },
-  UInt32BE(at = 0) {
-    if (at >>> 0 !== at || at + 4 > this.length) refuseOffset(this, at, 4);
-    return ((this[at] << 24) | (this[at + 1] << 16) | (this[at + 2] << 8) | this[at + 3]) >>> 0;
-  },
-  Int32LE(at = 0) {
-    if (at >>> 0 !== at || at + 4 > this.length) refuseOffset(this, at, 4);
-    return this[at] | (this[at + 1] << 8) | (this[at + 2] << 16) | (this[at + 3] << 24);
-  },
-};
-
-/** @param {any} prototype */
-module.exports = function checkNumbers(prototype) {
-  /** @type {(type: string, read: Function, write: Function) => void} */
-  function define(type, read, write) {
-    // Node spells the unsigned ones both ways.
-    for (const name of [type, type.replace("UInt", "Uint")]) [prototype[`read${name}`], prototype[`write${name}`]] = [read, write];
+defineByte(false);
+defineByte(true);
+for (const order of ["BE", "LE"]) {
+  const isLittle = order === "LE";
+  for (const kind of ["UInt", "Int"]) {
+    define16(`${kind}16${order}`, kind === "Int", isLittle);
+    define32(`${kind}32${order}`, kind === "Int", isLittle);
+    defineSized(`${kind}${order}`, kind === "Int", isLittle);
   }
+  defineViewed(`BigUInt64${order}`, "BigUint64", isLittle);
+  defineViewed(`BigInt64${order}`, "BigInt64", isLittle);
+  defineViewed(`Float${order}`, "Float32", isLittle);
+  defineViewed(`Double${order}`, "Float64", isLittle);
+}
 
-  /** The last argument of npm's methods turns their own checks off. @type {(type: string, size: number, least: number | bigint, most: number | bigint, methods?: Function[]) => void} */
-  function fixed(type, size, least, most, [read, write] = [prototype[`read${type}`], prototype[`write${type}`]]) {
-    define(
-      type,
-      /** @this {Uint8Array} */
-      function (offset = 0) {
-        if (offset >>> 0 !== offset || offset + size > this.length) refuseOffset(this, offset, size);
-        return read.call(this, offset, true);
-      },
-      /** @this {Uint8Array} @param {number | bigint} value */
-      function (value, offset = 0) {
-        if (value < least || value > most) throw badValue(value, least, most);
-        if (offset >>> 0 !== offset || offset + size > this.length) refuseOffset(this, offset, size);
-        return write.call(this, value, offset, true);
-      },
-    );
-  }
-
-  /** @type {(type: string, isSigned: boolean) => void} */
-  function sized(type, isSigned) {
-    const [read, write] = [prototype[`read${type}`], prototype[`write${type}`]];
-    /** @type {(bytes: Uint8Array, offset: number, size: number) => void} */
-    const check = (bytes, offset, size) => {
-      if (size >>> 0 !== size || size < 1 || size > 6) errors().integer("byteLength", size, 1, 6);
-      if (offset >>> 0 !== offset || offset + size > bytes.length) refuseOffset(bytes, offset, size);
-    };
-    define(
-      type,
-      /** @this {Uint8Array} @param {number} offset @param {number} size */
-      function (offset, size) {
-        check(this, offset, size);
-        return read.call(this, offset, size, true);
-      },
-      /** @this {Uint8Array} @param {number} value @param {number} offset @param {number} size */
-      function (value, offset, size) {
-        check(this, offset, size);
-        const least = isSigned ? -(256 ** size / 2) : 0;
-        if (value < least || value > least + 256 ** size - 1) throw badValue(value, least, least + 256 ** size - 1);
-        return write.call(this, value, offset, size, true);
-      },
-    );
-  }
-
-  fixed("UInt8", 1, 0, 0xff);
-  fixed("Int8", 1, -0x80, 0x7f);
-  for (const order of ["BE", "LE"]) {
-    fixed(`UInt16${order}`, 2, 0, 0xffff);
-    fixed(`Int16${order}`, 2, -0x8000, 0x7fff);
-    fixed(`UInt32${order}`, 4, 0, 2 ** 32 - 1);
-    fixed(`Int32${order}`, 4, -(2 ** 31), 2 ** 31 - 1);
-    fixed(`BigUInt64${order}`, 8, 0n, 2n ** 64n - 1n);
-    fixed(`BigInt64${order}`, 8, -(2n ** 63n), 2n ** 63n - 1n);
-    fixed(`Float${order}`, 4, -Infinity, Infinity, floats(4, order === "LE"));
-    fixed(`Double${order}`, 8, -Infinity, Infinity, floats(8, order === "LE"));
-    sized(`UInt${order}`, false);
-    sized(`Int${order}`, true);
-  }
-
-  // Protocols read these for every field, so each is one call.
-  for (const [type, read] of Object.entries(COMMON_READS)) define(type, read, prototype[`write${type}`]);
-};
+module.exports = methods;

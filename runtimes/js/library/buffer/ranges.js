@@ -1,97 +1,141 @@
-// Buffer's methods that compare, copy, fill and search. npm's refuse a plain Uint8Array, and differ at the edges.
+// Buffer's methods that compare, copy, fill, search and swap.
 "use strict";
 
+const { encode, named } = require("./encodings.js");
+const native = require("../internal/native.js").group("bytes");
+
 const errors = () => require("../internal/errors.js");
-const { fill, indexOf, lastIndexOf, set } = Uint8Array.prototype;
+const { fill, set } = Uint8Array.prototype;
+const { isView } = ArrayBuffer;
+
+/** This holds for an array of another realm too. @param {any} value @returns {value is Uint8Array} */
+const isBytes = (value) => isView(value) && (value instanceof Uint8Array || Reflect.get(Uint8Array.prototype, Symbol.toStringTag, value) === "Uint8Array");
 
 /** @type {(name: string, value: unknown) => Uint8Array} */
 function checked(name, value) {
-  if (value instanceof Uint8Array) return value;
+  if (isBytes(value)) return value;
   throw errors().wrongType(name, "an instance of Buffer or Uint8Array", value);
 }
 
-/** A plain view, which is much cheaper to make than a Buffer. @type {(bytes: ArrayBufferView, start: number, end: number) => Uint8Array} */
-const part = (bytes, start, end) => new Uint8Array(bytes.buffer, bytes.byteOffset + Math.min(start, bytes.byteLength), Math.max(end - start, 0));
+/** A plain view, which is much cheaper to make than a Buffer. @type {(bytes: ArrayBufferView, start?: number, end?: number) => Uint8Array} */
+const part = (bytes, start = 0, end = bytes.byteLength) => new Uint8Array(bytes.buffer, bytes.byteOffset + Math.min(start, bytes.byteLength), Math.max(end - start, 0));
 
 /** @type {(name: string, value: any, usual: number, most?: number) => number} */
 const index = (name, value, usual, most = Number.MAX_SAFE_INTEGER) => (value === undefined ? usual : value >>> 0 === value && value <= most ? value : errors().integer(name, value, 0, most));
 
-/** @param {Uint8Array} one @param {Uint8Array} other */
-function order(one, other) {
-  for (let at = 0, end = Math.min(one.length, other.length); at < end; at++) if (one[at] !== other[at]) return one[at] < other[at] ? -1 : 1;
-  return Math.sign(one.length - other.length);
+/** `copy` takes anything for a position, and reads what is not a number as 0. @type {(name: string, value: any, most?: number) => number} */
+function looseIndex(name, value, most) {
+  const at = Number.isInteger(value) ? value : Math.abs(value) <= Number.MAX_SAFE_INTEGER ? Math.floor(value) : 0;
+  if (at < 0 || at > (most ?? at)) throw errors().notInRange(name, most === undefined ? ">= 0" : `>= 0 && <= ${most}`, at);
+  return at;
 }
 
-/** @type {(bytes: Uint8Array, value: any, from: any, encoding: any, step: 1 | -1) => number} */
-function search(bytes, value, from, encoding, step) {
+/** @type {(bytes: Uint8Array, value: any, from: any, encoding: any, isForward: boolean) => number} */
+function search(bytes, value, from, encoding, isForward) {
+  if (!isView(bytes)) throw errors().wrongType("buffer", "an instance of Buffer, TypedArray, or DataView", bytes);
+  if (!(bytes instanceof Uint8Array)) bytes = part(bytes);
   if (typeof from === "string") [from, encoding] = [undefined, from];
-  let at = Math.trunc(Number(from));
-  if (Number.isNaN(at)) at = step > 0 ? 0 : bytes.length;
-  if (at < 0) at += bytes.length;
-  const wanted = typeof value === "number" ? [value & 0xff] : typeof value === "string" ? Buffer.from(value, encoding) : checked("value", value);
-  if (wanted.length === 0) return Math.min(Math.max(at, 0), bytes.length);
-  const unit = typeof value !== "number" && encoding && /^(?:ucs-?2|utf-?16le)$/i.test(encoding) ? 2 : 1;
-  at = step > 0 ? Math.max(at, 0) : Math.min(at, bytes.length - wanted.length);
-  for (at -= at >= 0 ? at % unit : 0; at >= 0 && (at = (step > 0 ? indexOf : lastIndexOf).call(bytes, wanted[0], at)) >= 0; at += step) {
-    let matched = 1;
-    while (matched < wanted.length && bytes[at + matched] === wanted[matched]) matched++;
-    if (matched === wanted.length && at % unit === 0) return at;
+  const { length } = bytes;
+  let at = Math.trunc(from);
+  if (Number.isNaN(at)) at = isForward ? 0 : length;
+  if (at < 0) at += length;
+  let step = 1;
+  if (typeof value === "number") value = Uint8Array.of(value);
+  else if (typeof value === "string") {
+    const name = encoding === undefined ? "utf8" : named(encoding);
+    if (name !== "utf8") value = encode(value, name);
+    if (name === "utf16le") step = 2;
+  } else if (!isBytes(value)) throw errors().wrongType("value", "one of type number or string or an instance of Buffer or Uint8Array", value);
+  else if (value.length > 0 && /^(?:ucs-?2|utf-?16le)$/i.test(encoding ?? "")) {
+    if (value.length < 2 || Math.max(at, 0) * Number(isForward) + value.length > length) return -1;
+    [value, step] = [part(value, 0, value.length & ~1), 2];
   }
-  return -1;
+  const start = at < 0 ? 0 : at > length ? length : at;
+  if (value.length === 0) return start;
+  return at < 0 && !isForward ? -1 : native.indexOf(bytes, value, start - (start % step), isForward, step);
+}
+
+/** @type {(bytes: Uint8Array, size: number) => Uint8Array} */
+function swap(bytes, size) {
+  if (bytes.length % size !== 0) throw errors().labelled(RangeError, "ERR_INVALID_BUFFER_SIZE", `Buffer size must be a multiple of ${size * 8}-bits`);
+  native.swap(bytes, size);
+  return bytes;
 }
 
 /** @type {(one: unknown, other: unknown) => number} */
-exports.compare = (one, other) => order(checked("buf1", one), checked("buf2", other));
+const compare = (one, other) => native.compare(checked("buf1", one), checked("buf2", other));
 
 /** @type {Record<string, (this: Uint8Array, ...values: any[]) => unknown>} */
-exports.methods = {
+const methods = {
   equals(other) {
-    return checked("otherBuffer", other).length === this.length && order(this, other) === 0;
+    return checked("otherBuffer", other).length === this.length && native.compare(this, other) === 0;
   },
 
   compare(target, targetStart, targetEnd, sourceStart, sourceEnd) {
     const { length } = checked("target", target);
+    if (arguments.length === 1) return native.compare(this, target);
     const other = part(target, index("targetStart", targetStart, 0), index("targetEnd", targetEnd, length, length));
-    return order(part(this, index("sourceStart", sourceStart, 0), index("sourceEnd", sourceEnd, this.length, this.length)), other);
+    return native.compare(part(this, index("sourceStart", sourceStart, 0), index("sourceEnd", sourceEnd, this.length, this.length)), other);
   },
 
-  copy(target, targetStart, sourceStart, sourceEnd = Infinity) {
-    if (target instanceof Uint8Array && targetStart >>> 0 === targetStart && !sourceStart && sourceEnd === Infinity && targetStart + this.length <= target.length) {
-      set.call(target, this, targetStart);
-      return this.length;
-    }
-    if (!ArrayBuffer.isView(target)) checked("target", target);
-    const to = index("targetStart", Math.floor(targetStart) || 0, 0);
-    const start = index("sourceStart", Math.floor(sourceStart) || 0, 0, this.length);
-    const end = Math.min(index("sourceEnd", Math.floor(Math.min(sourceEnd, this.length)) || 0, 0), start + target.byteLength - to);
-    if (end <= start) return 0;
-    set.call(target instanceof Uint8Array ? target : part(target, 0, target.byteLength), part(this, start, end), to);
-    return end - start;
+  copy(target, targetStart, sourceStart, sourceEnd) {
+    if (!isView(this)) checked("source", this);
+    if (!isView(target)) checked("target", target);
+    if (!(target instanceof Uint8Array)) target = part(target);
+    const length = this.byteLength;
+    const to = targetStart >>> 0 === targetStart ? targetStart : looseIndex("targetStart", targetStart);
+    const start = sourceStart === undefined ? 0 : sourceStart >>> 0 === sourceStart && sourceStart <= length ? sourceStart : looseIndex("sourceStart", sourceStart, length);
+    const wantedEnd = sourceEnd === undefined ? length : sourceEnd >>> 0 === sourceEnd ? sourceEnd : looseIndex("sourceEnd", sourceEnd);
+    const count = Math.min(wantedEnd - start, length - start, target.length - to);
+    if (count <= 0) return 0;
+    set.call(target, count === length && this instanceof Uint8Array ? this : new Uint8Array(this.buffer, this.byteOffset + start, count), to);
+    return count;
   },
 
   fill(value, offset, end, encoding) {
-    if (typeof value === "string" && typeof offset === "string") [offset, end, encoding] = [undefined, undefined, offset];
-    else if (typeof value === "string" && typeof end === "string") [end, encoding] = [undefined, end];
-    const range = part(this, index("offset", offset, 0), offset === undefined ? this.length : index("end", end, this.length, this.length));
-    const pattern = typeof value === "string" && value ? Buffer.from(value, encoding) : ArrayBuffer.isView(value) ? part(value, 0, value.byteLength) : undefined;
-    if (!pattern) fill.call(range, value & 0xff);
-    else if (range.length > 0) {
-      if (pattern.length === 0) throw errors().wrongValue("value", value);
-      range.set(part(pattern, 0, Math.min(pattern.length, range.length)));
-      for (let filled = pattern.length; filled < range.length; filled *= 2) range.copyWithin(filled, 0, filled);
+    let name = "utf8";
+    if (typeof value === "string") {
+      if (offset === undefined || typeof offset === "string") [offset, encoding] = [undefined, offset];
+      else if (typeof end === "string") [end, encoding] = [undefined, end];
+      if (encoding !== undefined && encoding !== null && encoding !== "") {
+        errors().checkType("encoding", encoding, "string");
+        name = named(encoding);
+      }
     }
+    const start = index("offset", offset, 0);
+    const stop = offset === undefined ? this.length : index("end", end, this.length, this.length);
+    if (start >= stop && offset !== undefined) return this;
+    if (stop > this.byteLength) throw errors().outOfBounds();
+    const pattern = typeof value === "string" && value ? encode(value, name) : isView(value) ? part(value).slice() : undefined;
+    if (!pattern) fill.call(this, value & 0xff, start, stop);
+    else if (pattern.length > 0) native.fill(this, pattern, start, stop);
+    else if (stop > start) throw errors().wrongValue("value", value);
     return this;
   },
 
   indexOf(value, from, encoding) {
-    return search(this, value, from, encoding, 1);
+    return search(this, value, from, encoding, true);
   },
 
   lastIndexOf(value, from, encoding) {
-    return search(this, value, from, encoding, -1);
+    return search(this, value, from, encoding, false);
   },
 
   includes(value, from, encoding) {
-    return search(this, value, from, encoding, 1) >= 0;
+    return search(this, value, from, encoding, true) >= 0;
+  },
+
+  swap16() {
+    return swap(this, 2);
+  },
+
+  swap32() {
+    return swap(this, 4);
+  },
+
+  swap64() {
+    return swap(this, 8);
   },
 };
+
+module.exports = { checked, compare, isBytes, methods, part };

@@ -4,7 +4,7 @@
 const { encode, decode } = require("./native.js").group("codec");
 
 /** @type {(value: unknown) => boolean} */
-const isBinary = (value) => ArrayBuffer.isView(value) || value instanceof ArrayBuffer || value instanceof SharedArrayBuffer;
+const isBinary = (value) => ArrayBuffer.isView(value) || (typeof value === "object" && /^(?:Shared)?ArrayBuffer$/.test(require("./native.js").group("types").className(value) ?? ""));
 
 /**
  * A view of the same memory.

@@ -3,6 +3,8 @@
 
 const types = require("../node/util/types.js");
 const { view } = require("./bytes.js");
+const { compare } = require("./native.js").group("bytes");
+const { className } = require("./native.js").group("types");
 
 /** @type {(value: unknown) => boolean} */
 const isObject = (value) => typeof value === "object" && value !== null;
@@ -23,14 +25,16 @@ const pairOff = (ones, others, same) =>
  * @type {(one: any, other: any, same: (one: any, other: any) => boolean, isStrict: boolean) => boolean}
  */
 function haveSameContents(one, other, same, isStrict) {
-  if (Array.isArray(one)) return Array.isArray(other) && one.length === other.length;
-  if (types.isDate(one)) return types.isDate(other) && Object.is(one.getTime(), other.getTime());
+  if (Array.isArray(one) || Array.isArray(other)) return Array.isArray(one) && Array.isArray(other) && one.length === other.length;
+  if (one instanceof Error || other instanceof Error) return one instanceof Error === other instanceof Error && ["name", "message", "cause", "errors"].every((key) => key in one === key in other && same(one[key], other[key]));
+  const kind = className(one);
+  if (kind !== className(other)) return false;
+  if (kind === "Object" && one[Symbol.toStringTag] === undefined) return true;
+  if (types.isDate(one)) return Object.is(Date.prototype.getTime.call(one), Date.prototype.getTime.call(other));
   if (types.isRegExp(one)) return one.source === other.source && one.flags === other.flags && one.lastIndex === other.lastIndex;
-  if (one instanceof Error) return ["name", "message", "cause", "errors"].every((key) => key in one === key in other && same(Reflect.get(one, key), other[key]));
   if (ArrayBuffer.isView(one) || types.isAnyArrayBuffer(one)) {
-    /** @type {any[]} */
-    const [ones, others] = !isStrict && (types.isFloat32Array(one) || types.isFloat64Array(one)) ? [one, other] : [view(one), view(other)];
-    return ones.length === others.length && ones.every((/** @type {number} */ item, /** @type {number} */ at) => item === others[at]);
+    const isFloats = !isStrict && String(kind).startsWith("Float");
+    return isFloats ? other.length === Reflect.get(one, "length") && other.every((/** @type {number} */ item, /** @type {number} */ at) => item === Reflect.get(one, at)) : compare(view(one), view(other)) === 0;
   }
   if (types.isSet(one) || types.isMap(one)) {
     if (one.size !== other.size) return false;
@@ -39,7 +43,10 @@ function haveSameContents(one, other, same, isStrict) {
     const [ones, others] = [one, other].map((collection) => [...collection.entries()].filter(([key]) => !shared.has(key)));
     return pairOff(ones, others, (first, second) => same(first[0], second[0]) && (!one.get || same(first[1], second[1])));
   }
-  if (types.isBoxedPrimitive(one)) return Object.is(one.valueOf(), other.valueOf());
+  if (types.isBoxedPrimitive(one)) {
+    const { valueOf } = Reflect.get(globalThis, String(kind)).prototype;
+    return Object.is(valueOf.call(one), valueOf.call(other));
+  }
   if (types.isWeakMap(one) || types.isWeakSet(one)) return false;
   // These keep their state in private fields.
   switch (one[Symbol.toStringTag]) {
@@ -64,8 +71,8 @@ const comparer = (isStrict) => (/** @type {unknown} */ first, /** @type {unknown
 
   /** @param {any} value */
   const keysOf = (value) => {
-    const keys = isStrict ? Reflect.ownKeys(value).filter((key) => propertyIsEnumerable.call(value, key)) : Object.keys(value);
-    return types.isTypedArray(value) ? keys.slice(value.length) : keys;
+    const keys = Object.keys(value).slice(ArrayBuffer.isView(value) ? Reflect.get(value, "length") : 0);
+    return isStrict ? [...keys, ...Object.getOwnPropertySymbols(value).filter((key) => propertyIsEnumerable.call(value, key))] : keys;
   };
 
   /** @type {(one: any, other: any) => boolean} */

@@ -1,7 +1,5 @@
 // The npm packages that come without types.
 
-declare module "assert/*";
-declare module "events/";
 declare module "path-browserify";
 declare module "readable-stream";
 declare module "whatwg-url";

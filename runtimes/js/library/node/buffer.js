@@ -1,163 +1,209 @@
-// npm's Buffer, with its string conversions done natively, and with what Node has changed since.
+// Node's Buffer: the ways to make one. Each has its own memory, since there is no pool.
 "use strict";
 
-/** @type {any} */
-const buffer = require("buffer/");
-const ranges = require("../buffer/ranges.js");
-const { encode, decode, readUtf8, utf8Length, writeUtf8 } = require("../internal/native.js").group("codec");
+const { ENCODINGS, encode, find, named } = require("../buffer/encodings.js");
+const { checked, compare, isBytes, methods, part } = require("../buffer/ranges.js");
+const native = require("../internal/native.js");
 
+const { utf8Length } = native.group("codec");
 const errors = () => require("../internal/errors.js");
-const { Buffer } = buffer;
-const { concat, from, byteLength, isEncoding } = Buffer;
-const { toString } = Buffer.prototype;
 const { construct } = Reflect;
-const { subarray } = Uint8Array.prototype;
+const { isView } = ArrayBuffer;
+const { set, subarray } = Uint8Array.prototype;
 
-/** @type {Record<string, string | undefined>} */
-const NATIVE = { __proto__: /** @type {any} */ (null), utf8: "utf8", "utf-8": "utf8", hex: "hex", base64: "base64", base64url: "base64url", latin1: "latin1", binary: "latin1" };
+const MAX_LENGTH = Number.MAX_SAFE_INTEGER;
+/** The engine's limits. */
+const [MOST_BYTES, MAX_STRING_LENGTH] = [2 ** 31 - 1, 2 ** 30 - 1];
+let inspectMaxBytes = 50;
+/** Finding the caller is slow, so only the first calls of the constructor are looked at. */
+let callersToCheck = 20;
 
-/** Returns nothing for an encoding that is left to npm's code. @param {any} encoding */
-function nativeName(encoding) {
-  const name = encoding ? (NATIVE[encoding] ?? NATIVE[String(encoding).toLowerCase()]) : "utf8";
-  if (!name && !isEncoding(encoding)) throw errors().unknownEncoding(encoding);
-  return name;
+/** Node warns of the constructor once, unless it is a dependency that calls it. */
+function warnOfConstructor() {
+  callersToCheck--;
+  if (/(?:^|[\\/])node_modules[\\/]/.test(require("../util/call-sites.js")(1)[0]?.scriptName ?? "")) return;
+  callersToCheck = 0;
+  process.emitWarning("Buffer() is deprecated due to security and usability issues. Please use the Buffer.alloc(), Buffer.allocUnsafe(), or Buffer.from() methods instead.", "DeprecationWarning", "DEP0005");
 }
 
-/** npm's errors have no codes. @param {any} error */
-const withCode = (error) => Object.assign(error, { code: error.code ?? (error instanceof RangeError ? "ERR_BUFFER_OUT_OF_BOUNDS" : "ERR_INVALID_ARG_TYPE") });
+/** @param {any} value @param {any} [encoding] @param {number} [length] @returns {any} */
+function Buffer(value, encoding, length) {
+  if (callersToCheck > 0) warnOfConstructor();
+  if (typeof value !== "number") return from(value, encoding, length);
+  if (typeof encoding === "string") throw errors().wrongType("string", "of type string", value);
+  return allocUnsafe(value);
+}
 
-/** @type {(value: any, encoding?: any, length?: number) => any} */
-Buffer.from = (value, encoding, length) => {
-  if (typeof value === "string") {
-    const name = nativeName(typeof encoding === "string" && encoding);
-    if (name) return Object.setPrototypeOf(encode(value, name), Buffer.prototype);
-    if (encoding.toLowerCase() === "ascii") return Buffer.from(value, "latin1");
-    const bytes = Buffer.alloc(value.length * 2);
-    for (let at = 0; at < value.length; at++) [bytes[at * 2], bytes[at * 2 + 1]] = [value.charCodeAt(at), value.charCodeAt(at) >> 8];
-    return bytes;
+/** Inherited methods such as `map` make their results with this, and so skip the checks of `Buffer`. */
+class Species extends Uint8Array {}
+Buffer.prototype = Object.defineProperty(Species.prototype, "constructor", { value: Buffer, enumerable: false });
+Object.setPrototypeOf(Object.defineProperty(Buffer, Symbol.species, { value: Species, configurable: true }), Uint8Array);
+
+/** @type {(name: string, value: any, most: number) => void} */
+function checkSize(name, value, most) {
+  errors().checkType(name, value, "number");
+  if (!(value >= 0 && value <= most)) throw errors().notInRange(name, most === Infinity ? ">= 0" : `>= 0 && <= ${most}`, value);
+}
+
+/** @param {number} size @returns {any} */
+function allocUnsafe(size) {
+  if (typeof size === "number" && size >= 0 && size <= MOST_BYTES) return construct(Uint8Array, [size], Buffer);
+  checkSize("size", size, MAX_LENGTH);
+  throw new RangeError("Array buffer allocation failed");
+}
+
+/** @param {unknown} value @returns {value is ArrayBuffer} */
+const isArrayBuffer = (value) => native.group("types").className(value)?.endsWith("ArrayBuffer") === true;
+
+/** @param {ArrayBuffer} memory @param {any} offset @param {any} length */
+function over(memory, offset, length) {
+  offset = +offset || 0;
+  if (offset > memory.byteLength) throw errors().outOfBounds("offset");
+  if (length !== undefined && (length = length > 0 ? +length : 0) > memory.byteLength - offset) throw errors().outOfBounds("length");
+  return construct(Uint8Array, [memory, offset, length], Buffer);
+}
+
+/** @param {ArrayLike<any>} items */
+function copyOf(items) {
+  const bytes = construct(Uint8Array, [items.length > 0 ? items.length : 0], Buffer);
+  if (bytes.length > 0) set.call(bytes, items);
+  return bytes;
+}
+
+/** @param {any} value @param {any} [encoding] @param {number} [length] @returns {any} */
+function from(value, encoding, length) {
+  if (typeof value === "string") return Object.setPrototypeOf(encode(value, encoding && typeof encoding === "string" ? (ENCODINGS[encoding] ?? named(encoding)) : "utf8"), Buffer.prototype);
+  if (typeof value === "object" && value !== null) {
+    if (value instanceof Uint8Array || Array.isArray(value)) return copyOf(value);
+    if (isArrayBuffer(value)) return over(value, encoding, length);
+    const inner = value.valueOf?.();
+    if (inner !== value && (typeof inner === "string" || (typeof inner === "object" && inner !== null))) return from(inner, encoding, length);
+    if (value.length !== undefined || isArrayBuffer(value.buffer)) return copyOf(typeof value.length === "number" ? value : []);
+    if (value.type === "Buffer" && Array.isArray(value.data)) return copyOf(value.data);
+    const text = typeof value[Symbol.toPrimitive] === "function" && value[Symbol.toPrimitive]("string");
+    if (typeof text === "string") return from(text, encoding);
   }
-  try {
-    return value instanceof ArrayBuffer ? from(value, Number(encoding) || 0, length === undefined ? length : Math.max(Number(length) || 0, 0)) : from(value, encoding, length);
-  } catch (error) {
-    throw withCode(error);
-  }
-};
+  throw errors().wrongType("first argument", "of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object", value);
+}
 
-/** @type {(list: unknown, length?: number) => any} */
-Buffer.concat = (list, length) => {
-  try {
-    return concat(list, length);
-  } catch (error) {
-    throw withCode(error);
-  }
-};
+Object.assign(Buffer, {
+  poolSize: 8192,
+  from,
 
-/** @type {(size: number, fill?: unknown, encoding?: string) => any} */
-Buffer.alloc = (size, fill, encoding) => {
-  if (typeof size !== "number" || !(size >= 0 && size <= buffer.kMaxLength)) errors().integer("size", size);
-  const bytes = construct(Uint8Array, [size], Buffer);
-  return fill === undefined ? bytes : bytes.fill(fill, 0, bytes.length, encoding);
-};
-Buffer.allocUnsafe = Buffer.allocUnsafeSlow = (/** @type {number} */ size) => (typeof size === "number" && size >= 0 && size <= buffer.kMaxLength ? construct(Uint8Array, [size], Buffer) : Buffer.alloc(size));
-Buffer.of = (/** @type {number[]} */ ...bytes) => from(bytes);
-Buffer.compare = ranges.compare;
+  /** @param {any} view @param {number} [offset] @param {number} [length] */
+  copyBytesFrom(view, offset, length) {
+    if (!require("./util/types.js").isTypedArray(view)) throw errors().wrongType("view", "an instance of TypedArray", view);
+    if (view.length === 0) return allocUnsafe(0);
+    const start = offset === undefined ? 0 : errors().integer("offset", offset, 0, Number.MAX_SAFE_INTEGER);
+    const count = length === undefined || start >= view.length ? Infinity : errors().integer("length", length, 0, Number.MAX_SAFE_INTEGER);
+    return copyOf(part(view, start * view.BYTES_PER_ELEMENT, Math.min(start + count, view.length) * view.BYTES_PER_ELEMENT));
+  },
 
-/** @type {(view: Uint8Array, offset?: number, length?: number) => any} */
-Buffer.copyBytesFrom = (view, offset = 0, length = view.length) => {
-  const items = view.subarray(errors().integer("offset", offset), offset + errors().integer("length", length));
-  return from(new Uint8Array(items.buffer, items.byteOffset, items.byteLength));
-};
+  /** @param {number[]} bytes */
+  of: (...bytes) => copyOf(bytes),
 
-/** @type {(value: any, encoding?: string) => number} */
-Buffer.byteLength = (value, encoding) => {
-  if (typeof value !== "string") return ArrayBuffer.isView(value) ? value.byteLength : require("../internal/bytes.js").view(value, "string").length;
-  if (!encoding) return utf8Length(value);
-  const name = NATIVE[String(encoding).toLowerCase()];
-  // Node assumes that the text is well formed, and does not decode it.
-  if (name === "base64" || name === "base64url") return ((value.length - (value.endsWith("==") ? 2 : Number(value.endsWith("=")))) * 3) >>> 2;
-  return name === "utf8" ? utf8Length(value) : byteLength(value, encoding);
-};
+  /** @param {number} size @param {unknown} [fill] @param {string} [encoding] */
+  alloc: function alloc(size, fill, encoding) {
+    const bytes = allocUnsafe(size);
+    return fill === undefined || fill === 0 || bytes.length === 0 ? bytes : methods.fill.call(bytes, fill, 0, bytes.length, encoding);
+  },
+  allocUnsafe,
+  allocUnsafeSlow: allocUnsafe,
+  /** @param {unknown} value */
+  isBuffer: (value) => value instanceof Buffer,
+  compare,
+  /** @param {unknown} encoding */
+  isEncoding: (encoding) => typeof encoding === "string" && find(encoding) !== undefined,
 
-/** @type {(encoding: unknown) => boolean} */
-Buffer.isEncoding = (encoding) => typeof encoding === "string" && (encoding.toLowerCase() in NATIVE || isEncoding(encoding));
+  /** @param {Uint8Array[]} list @param {number} [length] */
+  concat(list, length) {
+    if (!Array.isArray(list)) throw errors().wrongType("list", "an instance of Array", list);
+    if (list.length === 0) return allocUnsafe(0);
+    if (length !== undefined && length >>> 0 !== length) errors().integer("length", length, 0, Number.MAX_SAFE_INTEGER);
+    let total = 0;
+    for (let index = 0; index < list.length; index++) total += (isBytes(list[index]) ? list[index] : checked(`list[${index}]`, list[index])).length;
+    const whole = allocUnsafe(length ?? total);
+    for (let index = 0, at = 0; index < list.length && at < whole.length; at += list[index++].length) {
+      set.call(whole, at + list[index].length > whole.length ? part(list[index], 0, whole.length - at) : list[index], at);
+    }
+    return whole;
+  },
 
-/** @type {(this: Uint8Array, encoding?: string, start?: number, end?: number) => string} */
-Buffer.prototype.toString = function (encoding, start = 0, end) {
-  if (end === undefined) end = this.length;
-  const name = nativeName(encoding);
-  if (name === "utf8" && start >>> 0 === start && end >>> 0 === end) return readUtf8(this, start, end);
-  if (!name) return toString.call(this, encoding, start, end);
-  return decode(start === 0 && end >= this.length ? this : this.subarray(Math.max(start, 0), Math.max(end, 0)), name);
-};
+  /** @param {any} value @param {string} [encoding] */
+  byteLength(value, encoding) {
+    if (typeof value !== "string") {
+      if (isView(value) || isArrayBuffer(value)) return value.byteLength;
+      throw errors().wrongType("string", "of type string or an instance of Buffer or ArrayBuffer", value);
+    }
+    const name = encoding && find(encoding);
+    if (!name || name === "utf8") return utf8Length(value);
+    // Node assumes that the text is well formed, and does not decode it.
+    if (name === "base64" || name === "base64url") return ((value.length - (value.endsWith("==") ? 2 : Number(value.endsWith("=")))) * 3) >>> 2;
+    return name === "hex" ? value.length >>> 1 : value.length * (name === "utf16le" ? 2 : 1);
+  },
+});
 
-/** @type {(this: Uint8Array, text: string, offset?: any, length?: any, encoding?: string) => number} */
-Buffer.prototype.write = function (text, offset, length, encoding) {
-  if (typeof text !== "string") throw errors().wrongType("string", "of type string", text);
-  if (offset === undefined || (typeof offset === "string" && length === undefined)) {
-    encoding = offset;
-    offset = 0;
-    length = undefined;
-  } else if (typeof length === "string") {
-    encoding = length;
-    length = undefined;
-  }
-  if (offset >>> 0 !== offset || offset > this.length) errors().integer("offset", offset, 0, this.length);
-  if (length !== undefined && (length >>> 0 !== length || length > this.length)) errors().integer("length", length, 0, this.length);
-  const name = nativeName(encoding);
-  if (name === "utf8") return writeUtf8(this, text, offset, offset + (length ?? this.length));
-  const bytes = name ? encode(text, name) : Buffer.from(text, encoding);
-  let count = Math.min(bytes.length, this.length - offset, length ?? Infinity);
-  // Never write part of a character.
-  if (bytes.length === text.length * 2 && !name) count -= count % 2;
-  this.set(bytes.subarray(0, count), offset);
-  return count;
-};
-
-// The inherited method would make its result through npm's constructor, which is slow.
-/** @type {(this: Uint8Array, start?: number, end?: number) => Uint8Array} */
-Buffer.prototype.subarray = function (start = 0, end) {
+/** @this {Uint8Array} @param {any} [start] @param {any} [end] */
+function slice(start = 0, end) {
   if (end === undefined) end = this.length;
   if (start >>> 0 === start && end >>> 0 === end && start <= end && end <= this.length) return construct(Uint8Array, [this.buffer, this.byteOffset + start, end - start], Buffer);
-  return subarray.call(this, start, end);
-};
-Buffer.prototype.slice = Buffer.prototype.subarray;
-
-/** @type {(this: Buffer) => string} */
-Buffer.prototype.inspect = Buffer.prototype[Symbol.for("nodejs.util.inspect.custom")] = function () {
-  const most = module.exports.INSPECT_MAX_BYTES;
-  const rest = this.length > most ? ` ... ${this.length - most} more byte${this.length - most > 1 ? "s" : ""}` : "";
-  return `<Buffer ${this.toString("hex", 0, most).replace(/..(?!$)/g, "$& ")}${rest}>`;
-};
-
-// Undocumented, but parsers use them for speed.
-for (const encoding of ["ascii", "base64", "base64url", "hex", "latin1", "ucs2", "utf8"]) {
-  /** @type {(this: Buffer, start?: number, end?: number) => string} */
-  Buffer.prototype[`${encoding}Slice`] = function (start, end) {
-    return Buffer.prototype.toString.call(this, encoding, start, end);
-  };
-  /** @type {(this: Uint8Array, text: string, offset?: number, length?: number) => number} */
-  Buffer.prototype[`${encoding}Write`] = function (text, offset = 0, length = Infinity) {
-    return Buffer.prototype.write.call(this, text, offset, Math.min(length, this.length), encoding);
-  };
+  return Object.setPrototypeOf(subarray.call(this, start, end), Buffer.prototype);
 }
 
-Object.assign(Buffer.prototype, ranges.methods, { toLocaleString: Buffer.prototype.toString });
-require("../buffer/numbers.js")(Buffer.prototype);
-
-/** @param {unknown} input */
-function isUtf8(input) {
-  const bytes = require("../internal/bytes.js").view(input, "input");
-  return ranges.compare(encode(decode(bytes, "utf8"), "utf8"), bytes) === 0;
+/** @this {Uint8Array} @param {number} [_] @param {any} [options] */
+function inspect(_, options) {
+  const rest = this.length - inspectMaxBytes;
+  const hex = native.group("codec").decode(part(this, 0, Math.min(this.length, inspectMaxBytes)), "hex").replace(/..(?!$)/g, "$& ");
+  const properties = options ? require("../internal/inspect.js").inspectProperties(this, options) : "";
+  return `<${this.constructor.name} ${hex}${rest > 0 ? ` ... ${rest} more byte${rest > 1 ? "s" : ""}` : ""}${properties && this.length > 0 ? ", " : ""}${properties}>`;
 }
+
+Object.assign(Buffer.prototype, require("../buffer/numbers.js"), require("../buffer/text.js"), methods, {
+  [Symbol.for("nodejs.util.inspect.custom")]: inspect,
+  inspect,
+  slice,
+  subarray: slice,
+  /** @this {Uint8Array} */
+  toJSON() {
+    return { type: "Buffer", data: Array.from(this) };
+  },
+});
+for (const [old, name] of [["parent", "buffer"], ["offset", "byteOffset"]]) {
+  Object.defineProperty(Buffer.prototype, old, {
+    enumerable: true,
+    get() {
+      return isView(this) ? Reflect.get(this, name) : undefined;
+    },
+  });
+}
+
+/** @param {number} size */
+function SlowBuffer(size) {
+  return allocUnsafe(size);
+}
+Object.setPrototypeOf(Object.setPrototypeOf(SlowBuffer, Uint8Array).prototype, Uint8Array.prototype);
 
 module.exports = {
-  ...buffer,
+  Buffer,
+  SlowBuffer,
   atob,
   btoa,
-  constants: { MAX_LENGTH: buffer.kMaxLength, MAX_STRING_LENGTH: 2 ** 30 - 1 },
-  kStringMaxLength: 2 ** 30 - 1,
-  isAscii: (/** @type {unknown} */ bytes) => require("../internal/bytes.js").view(bytes).every((byte) => byte < 0x80),
-  isUtf8,
+  constants: Object.freeze({ MAX_LENGTH, MAX_STRING_LENGTH }),
+  kMaxLength: MAX_LENGTH,
+  kStringMaxLength: MAX_STRING_LENGTH,
+  /** @param {unknown} input */
+  isAscii: (input) => require("../buffer/whole.js").isAscii(input),
+  /** @param {unknown} input */
+  isUtf8: (input) => require("../buffer/whole.js").isUtf8(input),
+  /** @type {(source: unknown, from: unknown, to: unknown) => Uint8Array} */
+  transcode: (source, fromEncoding, toEncoding) => require("../buffer/whole.js").transcode(source, fromEncoding, toEncoding),
+  get INSPECT_MAX_BYTES() {
+    return inspectMaxBytes;
+  },
+  set INSPECT_MAX_BYTES(most) {
+    checkSize("INSPECT_MAX_BYTES", most, Infinity);
+    inspectMaxBytes = most;
+  },
   get Blob() {
     return Blob;
   },

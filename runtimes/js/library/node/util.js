@@ -1,12 +1,12 @@
-// Node's helpers. The formatter is large, and loads only when it is called.
+// Node's helpers. Nearly every package loads this, so the formatter and the rarer helpers load only when they are used.
 "use strict";
 
-const { TextDecoder, TextEncoder } = require("../web/encoding.js");
-const { coded, wrongType, wrongValue } = require("../internal/errors.js");
+const { checkType, wrongType, wrongValue } = require("../internal/errors.js");
 
 /** @type {() => any} */
 const formatter = () => require("../internal/inspect.js");
-const PROMISIFIED = Symbol.for("nodejs.util.promisify.custom");
+const types = () => require("./util/types.js");
+const systemErrors = () => require("../util/system-errors.js");
 
 /** @param {any[]} values */
 const inspect = (...values) => formatter().inspect(...values);
@@ -20,52 +20,13 @@ for (const name of ["colors", "styles", "defaultOptions"]) {
   });
 }
 
-/** @param {any} original */
-function promisify(original) {
-  if (typeof original !== "function") throw wrongType("original", "of type function", original);
-  if (original[PROMISIFIED]) return original[PROMISIFIED];
-  /** @this {unknown} @param {unknown[]} values */
-  function promisified(...values) {
-    return new Promise((resolve, reject) => {
-      original.call(this, ...values, (/** @type {unknown} */ error, /** @type {unknown} */ value) => (error ? reject(error) : resolve(value)));
-    });
-  }
-  return Object.defineProperties(promisified, { ...Object.getOwnPropertyDescriptors(original), prototype: {}, [PROMISIFIED]: { value: promisified, configurable: true } });
-}
-promisify.custom = PROMISIFIED;
-
-/** @param {Function} original */
-function callbackify(original) {
-  if (typeof original !== "function") throw wrongType("original", "of type function", original);
-  /** @this {unknown} @param {any[]} values */
-  function callbackified(...values) {
-    if (typeof values.at(-1) !== "function") throw wrongType("callback", "of type function", values.at(-1));
-    const callback = values.pop().bind(this);
-    original.apply(this, values).then(
-      (/** @type {unknown} */ value) => process.nextTick(callback, null, value),
-      (/** @type {unknown} */ reason) => process.nextTick(callback, reason || Object.assign(coded(Error, "ERR_FALSY_VALUE_REJECTION", "Promise was rejected with falsy value"), { reason })),
-    );
-  }
-  return Object.defineProperties(callbackified, { length: { value: original.length + 1 }, name: { value: `${original.name}Callbackified` } });
-}
-
 /** @param {Function} derived @param {Function} base */
 function inherits(derived, base) {
+  if (derived === undefined || derived === null) throw wrongType("ctor", "of type function", derived);
+  if (base === undefined || base === null) throw wrongType("superCtor", "of type function", base);
+  if (base.prototype === undefined) throw wrongType("superCtor.prototype", "of type object", base.prototype);
   Object.defineProperty(derived, "super_", { value: base, writable: true, configurable: true });
   Object.setPrototypeOf(derived.prototype, base.prototype);
-}
-
-/** @param {Function} original @param {string} message @param {string} [code] */
-function deprecate(original, message, code) {
-  let hasWarned = false;
-  /** @this {unknown} @param {unknown[]} values */
-  function deprecated(...values) {
-    if (!hasWarned) process.emitWarning(message, "DeprecationWarning", code);
-    hasWarned = true;
-    return new.target ? Reflect.construct(original, values, new.target) : original.apply(this, values);
-  }
-  deprecated.prototype = original.prototype;
-  return Object.setPrototypeOf(Object.defineProperty(deprecated, "length", { value: original.length }), original);
 }
 
 /** @param {string} section @param {Function} [onFirstUse] */
@@ -84,60 +45,110 @@ function debuglog(section, onFirstUse) {
   return Object.assign(first, { enabled });
 }
 
-/** The log is not a terminal, so text is styled only on request. @param {string | string[]} styles @param {string} text */
-function styleText(styles, text, { validateStream = true } = {}) {
-  if (typeof text !== "string") throw wrongType("text", "of type string", text);
-  const codes = [styles].flat().filter((style) => style !== "none").map((style) => {
-    if (!formatter().inspect.colors[style]) throw wrongValue("format", style);
-    return formatter().inspect.colors[style];
+/** @param {any} stream */
+function showsColors(stream) {
+  const { FORCE_COLOR, NO_COLOR, NODE_DISABLE_COLORS, TERM } = process.env;
+  if (FORCE_COLOR !== undefined) return ["", "1", "2", "3", "true"].includes(FORCE_COLOR);
+  return Boolean(stream.isTTY) && (stream.getColorDepth ? stream.getColorDepth() > 2 : !NO_COLOR && !NODE_DISABLE_COLORS && TERM !== "dumb");
+}
+
+/** @param {string | string[]} format @param {string} text @param {{ validateStream?: boolean, stream?: any }} options */
+function styleText(format, text, { validateStream = true, stream = process.stdout } = {}) {
+  checkType("text", text, "string");
+  checkType("options.validateStream", validateStream, "boolean");
+  if (validateStream && !["write", "pipe", "getReader", "getWriter"].some((method) => typeof stream?.[method] === "function")) throw wrongType("stream", "an instance of ReadableStream, WritableStream, or Stream", stream);
+  const { colors } = formatter().inspect;
+  const codes = [format].flat().filter((style) => style !== "none").map((style) => {
+    if (typeof style === "string" && colors[style]) return colors[style];
+    throw wrongValue("format", style, `must be one of: ${Object.keys(colors).map((name) => `'${name}'`).join(", ")}`);
   });
-  const isForced = ["", "1", "2", "3", "true"].includes(process.env.FORCE_COLOR ?? "0");
-  return validateStream && !isForced ? text : codes.reduceRight((inner, [on, off]) => `\x1b[${on}m${inner}\x1b[${off}m`, text);
+  if (validateStream && !showsColors(stream)) return text;
+  // Where a nested style ends, this one starts again. Bold and dim end together, and do not replace each other.
+  for (const [on, off] of codes) text = text.replace(new RegExp(`\x1b\\[${off}m(?!$)`, "g"), `${on === 1 || on === 2 ? "$&" : ""}\x1b[${on}m`);
+  return codes.reduceRight((inner, [on, off]) => `\x1b[${on}m${inner}\x1b[${off}m`, text);
+}
+
+/** @param {AbortSignal} signal @param {object} resource */
+async function aborted(signal, resource) {
+  if (typeof signal !== "object" || signal === null || !("aborted" in signal)) throw wrongType("signal", "an instance of AbortSignal", signal);
+  if (Object(resource) !== resource) throw wrongType("resource", "of type object", resource);
+  if (!signal.aborted) return new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
+}
+
+/** @param {string | string[]} actual @param {string | string[]} expected */
+function diff(actual, expected) {
+  if (actual === expected) return [];
+  for (const [name, value] of Object.entries({ actual, expected })) {
+    if (Array.isArray(value)) value.forEach((item, index) => checkType(`${name}[${index}]`, item, "string"));
+    else checkType(name, value, "string");
+  }
+  return require("../util/diff.js")(actual, expected);
+}
+
+/** @param {unknown[]} values */
+function log(...values) {
+  const [, month, day, , time] = new Date().toString().split(" ");
+  console.log("%s - %s", `${Number(day)} ${month} ${time}`, formatter().format(...values));
 }
 
 module.exports = {
-  TextDecoder,
-  TextEncoder,
+  ...require("../util/wrappers.js"),
   /** @type {(target: object, source: unknown) => object} */
   _extend: (target, source) => (typeof source === "object" ? Object.assign(target, source) : target),
-  callbackify,
+  aborted,
   debug: debuglog,
   debuglog,
-  deprecate,
+  diff,
   /** @param {unknown[]} values */
   format: (...values) => formatter().format(...values),
   /** @param {unknown[]} values */
   formatWithOptions: (...values) => formatter().formatWithOptions(...values),
+  /** @param {unknown[]} values */
+  getCallSites: (...values) => require("../util/call-sites.js")(values[0], values[1]),
+  getSystemErrorMap: () => systemErrors().getSystemErrorMap(),
+  /** @param {number} errno */
+  getSystemErrorMessage: (errno) => systemErrors().describe(errno)[1],
+  /** @param {number} errno */
+  getSystemErrorName: (errno) => systemErrors().describe(errno)[0],
   inherits,
   inspect,
   isArray: Array.isArray,
   /** @type {(one: unknown, other: unknown) => boolean} */
   isDeepStrictEqual: (one, other) => require("../internal/comparisons.js").isDeepStrictEqual(one, other),
-  promisify,
+  log,
+  /** @param {object} [config] */
+  parseArgs: (config) => require("../util/parse-args.js")(config),
+  /** @param {string} content */
+  parseEnv: (content) => require("../util/parse-env.js")(content),
   /** @param {string} text */
   stripVTControlCharacters: (text) => formatter().stripVTControlCharacters(text),
   styleText,
   /** @param {unknown} text */
-  toUSVString: (text) => String(text).toWellFormed(),
-  get types() {
-    return require("./util/types.js");
-  },
+  toUSVString: (text) => `${text}`.toWellFormed(),
 };
+
+require("../internal/lazy-members.js")(module.exports, {
+  MIMEParams: () => require("../util/mime.js").MIMEParams,
+  MIMEType: () => require("../util/mime.js").MIMEType,
+  TextDecoder: () => require("../web/encoding.js").TextDecoder,
+  TextEncoder: () => require("../web/encoding.js").TextEncoder,
+  types,
+});
 
 // Node 22 still has these.
 /** @type {Record<string, (value: any) => boolean>} */
 const LEGACY_TESTS = {
   isBoolean: (value) => typeof value === "boolean",
   isBuffer: (value) => Buffer.isBuffer(value),
-  isDate: (value) => value instanceof Date,
-  isError: (value) => value instanceof Error,
+  isDate: (value) => types().isDate(value),
+  isError: (value) => value instanceof Error || Object.prototype.toString.call(value) === "[object Error]",
   isFunction: (value) => typeof value === "function",
   isNull: (value) => value === null,
   isNullOrUndefined: (value) => value === null || value === undefined,
   isNumber: (value) => typeof value === "number",
   isObject: (value) => typeof value === "object" && value !== null,
   isPrimitive: (value) => Object(value) !== value,
-  isRegExp: (value) => value instanceof RegExp,
+  isRegExp: (value) => types().isRegExp(value),
   isString: (value) => typeof value === "string",
   isSymbol: (value) => typeof value === "symbol",
   isUndefined: (value) => value === undefined,

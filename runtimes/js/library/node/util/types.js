@@ -1,55 +1,40 @@
-// Telling built-in kinds of object apart.
+// Telling built-in kinds of object apart. The engine is asked, since a prototype or a tag can be borrowed.
 "use strict";
 
-const { isProxy, isPromise } = require("../../internal/native.js").group("types");
+const { className, isProxy, isPromise } = require("../../internal/native.js").group("types");
 
 /** @typedef {(value: any) => boolean} Test */
 
-/** @type {(...tags: string[]) => Test} */
-const tagged = (...tags) => (value) => Object(value) === value && tags.includes(Object.prototype.toString.call(value).slice(8, -1));
-/**
- * Tells an object by a method or getter that works only on its kind, since a prototype or a tag can be borrowed.
- * @type {(Kind: Function, member: string) => Test}
- */
-const branded = ({ prototype }, member) => (value) => {
-  if (typeof value !== "object" || value === null || value === prototype) return false;
-  // Throwing is slow, so plain objects and arrays are ruled out first.
-  if (Object.getPrototypeOf(value) === Object.prototype || Array.isArray(value)) return false;
-  try {
-    const found = Reflect.get(prototype, member, value);
-    if (typeof found === "function") found.call(value);
-    return true;
-  } catch {
-    return false;
-  }
-};
-/** @type {(value: unknown) => string | undefined} */
-const typedArrayName = (value) => Reflect.get(Uint8Array.prototype, Symbol.toStringTag, value);
+/** @type {(...names: string[]) => Test} */
+const oneOf = (...names) => (value) => names.includes(className(value) ?? "");
+/** @type {(tag: string) => Test} */
+const tagged = (tag) => (value) => typeof value === "object" && value !== null && !isProxy(value) && value[Symbol.toStringTag] === tag;
 
-const TYPED_ARRAYS = ["Int8", "Uint8", "Uint8Clamped", "Int16", "Uint16", "Int32", "Uint32", "Float16", "Float32", "Float64", "BigInt64", "BigUint64"];
+const TYPED_ARRAYS = ["Int8", "Uint8", "Uint8Clamped", "Int16", "Uint16", "Int32", "Uint32", "Float16", "Float32", "Float64", "BigInt64", "BigUint64"].map((kind) => `${kind}Array`);
+const CLASSES = [...TYPED_ARRAYS, "ArrayBuffer", "SharedArrayBuffer", "DataView", "Date", "RegExp", "Map", "Set", "WeakMap", "WeakSet"];
 const BOXES = ["Boolean", "Number", "String", "Symbol", "BigInt"];
-const BRANDS = { ArrayBuffer: "byteLength", SharedArrayBuffer: "byteLength", DataView: "buffer", Date: "getTime", RegExp: "source", Map: "size", Set: "size", WeakMap: "has", WeakSet: "has" };
+const isModule = tagged("Module");
 
 /** @type {Record<string, Test>} */
 module.exports = {
-  ...Object.fromEntries(TYPED_ARRAYS.map((kind) => [`is${kind}Array`, (/** @type {unknown} */ value) => typedArrayName(value) === `${kind}Array`])),
-  ...Object.fromEntries(BOXES.map((kind) => [`is${kind}Object`, tagged(kind)])),
-  ...Object.fromEntries(Object.entries(BRANDS).map(([name, member]) => [`is${name}`, branded(Reflect.get(globalThis, name), member)])),
-  isAnyArrayBuffer: tagged("ArrayBuffer", "SharedArrayBuffer"),
-  isArgumentsObject: tagged("Arguments"),
+  ...Object.fromEntries(CLASSES.map((name) => [`is${name}`, oneOf(name)])),
+  ...Object.fromEntries(BOXES.map((name) => [`is${name}Object`, oneOf(name)])),
+  isAnyArrayBuffer: oneOf("ArrayBuffer", "SharedArrayBuffer"),
+  isArgumentsObject: oneOf("Arguments"),
   isArrayBufferView: ArrayBuffer.isView,
-  isAsyncFunction: tagged("AsyncFunction", "AsyncGeneratorFunction"),
-  isBoxedPrimitive: tagged(...BOXES),
+  isAsyncFunction: oneOf("AsyncFunction", "AsyncGeneratorFunction"),
+  isBoxedPrimitive: oneOf(...BOXES),
   isCryptoKey: tagged("CryptoKey"),
   isExternal: () => false,
-  isGeneratorFunction: tagged("GeneratorFunction", "AsyncGeneratorFunction"),
-  isGeneratorObject: tagged("Generator", "AsyncGenerator"),
+  isGeneratorFunction: oneOf("GeneratorFunction", "AsyncGeneratorFunction"),
+  isGeneratorObject: oneOf("Generator", "AsyncGenerator"),
   isKeyObject: tagged("KeyObject"),
-  isMapIterator: tagged("Map Iterator"),
-  isModuleNamespaceObject: tagged("Module"),
-  isNativeError: Error.isError,
+  isMapIterator: oneOf("Map Iterator"),
+  // The engine calls this class Object. What bundlers make in its likeness can be extended.
+  isModuleNamespaceObject: (value) => className(value) === "Object" && !isProxy(value) && !Object.isExtensible(value) && Object.getPrototypeOf(value) === null && isModule(value),
+  isNativeError: oneOf("Error"),
   isPromise,
   isProxy,
-  isSetIterator: tagged("Set Iterator"),
-  isTypedArray: (value) => typedArrayName(value) !== undefined,
+  isSetIterator: oneOf("Set Iterator"),
+  isTypedArray: oneOf(...TYPED_ARRAYS),
 };
