@@ -143,12 +143,11 @@ fn keys_that_were_made_during_loading_work_from_the_snapshot() {
 #[test]
 fn what_packages_test_for_is_absent_but_can_be_imported() {
     let t = Tenant::new();
-    let source = "import zlib, { createBrotliCompress } from 'node:zlib';
-      import { monitorEventLoopDelay } from 'node:perf_hooks';
-      const found = ['createBrotliCompress' in zlib, createBrotliCompress, monitorEventLoopDelay, 'createGzip' in zlib];
+    let source = "import fs, { lchmod, chmod } from 'node:fs';
+      const found = [lchmod, fs.lchmodSync, chmod];
       export default () => ({ status: 200, body: found.map(Boolean).join() });";
     t.deploy("f", source, "");
-    assert_eq!(t.get("/f").ok(), "false,false,false,true");
+    assert_eq!(t.get("/f").ok(), "false,false,true");
 }
 
 #[test]
