@@ -107,10 +107,38 @@ export default () => ({ status: 200, body: `${new User({ id: 7 }).id} ${globalTh
     let settings = r#"{ "verbatimModuleSyntax": true, /* Aliases. */ "paths": { "@/*": ["./*"] }, }"#;
     let printed =
         update(&format!(r#"{{ "extends": ["./base.json", "./gone"], "compilerOptions": {settings} }}"#), "7 ran");
-    assert_contains(&printed, "tsconfig.json: warning: paths is ignored");
     assert_contains(&printed, "inherited settings are ignored");
-    t.write("app/effect.ts", "class A { @check declare x: number }")
-        .fail("fn update --source-files app", "effect.ts:1:11: error: decorators are not supported");
+    t.write("app/index.ts", source.replace("./effect", "@/effect"));
+    update(&format!(r#"{{ "compilerOptions": {settings} }}"#), "undefined ran");
+    t.write("app/effect.ts", "class A { run(@check x: number) {} }")
+        .fail("fn update --source-files app", "effect.ts:1:15: error: a parameter can have only legacy decorators");
+}
+
+#[test]
+fn jsx_calls_the_factory_that_tsconfig_names() {
+    let t = Tenant::new();
+    let library = "export const Fragment = 'all';
+export const h = (tag, props, ...children) => `classic ${tag} ${props?.id} (${children})`;
+export const jsx = (tag, { id, children }) => `automatic ${tag} ${id} (${children})`;";
+    let source = "import { Fragment, h } from './ui/jsx-runtime';
+export default () => ({ status: 200, body: <><b id={7 as number}>x</b></> });";
+    t.write("app/ui/jsx-runtime.js", library).write("app/index.tsx", source);
+    for (verb, settings, expected) in [
+        (
+            "create --url /@/app",
+            r#""jsx": "react", "jsxFactory": "h", "jsxFragmentFactory": "Fragment""#,
+            "classic all undefined (classic b 7 (x))",
+        ),
+        (
+            "update",
+            r#""jsx": "react-jsx", "jsxImportSource": "~ui", "paths": { "~ui/*": ["./ui/*"] }"#,
+            "automatic all undefined (automatic b 7 (x))",
+        ),
+    ] {
+        t.write("app/tsconfig.json", format!(r#"{{ "compilerOptions": {{ {settings} }} }}"#));
+        t.run(&format!("fn {verb} --name app --source-files app"));
+        assert_eq!(t.get("/app").ok(), expected);
+    }
 }
 
 #[test]

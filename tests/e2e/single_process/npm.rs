@@ -12,10 +12,10 @@ use crate::support::{
 
 const SHOW: &str = "const { dependencies } = require('./package.json');
 module.exports = async () => ({ status: 200, body: Object.keys(dependencies).map((name) => require(name)).join(' ') });";
-const CREATE: &str = "fn create --name app --url /@/app --source-files app";
-const UPDATE: &str = "fn update --name app --source-files app";
+pub const CREATE: &str = "fn create --name app --url /@/app --source-files app";
+pub const UPDATE: &str = "fn update --name app --source-files app";
 
-fn start() -> (Registry, Tenant) {
+pub fn start() -> (Registry, Tenant) {
     let registry = Registry::start();
     let tenant = Tenant::on(Server::start(&format!("--registry npm={}", registry.url)));
     (registry, tenant)
@@ -35,7 +35,7 @@ fn lock(t: &Tenant, version: u8, packages: Value) {
 
 /// Returns what was printed.
 #[track_caller]
-fn assert_answers(t: &Tenant, line: &str, expected: &str) -> String {
+pub fn assert_answers(t: &Tenant, line: &str, expected: &str) -> String {
     let printed = t.attempt(line).succeeded().stderr;
     assert_eq!(t.get("/app").ok(), expected, "{printed}");
     printed
@@ -158,17 +158,17 @@ fn settings_that_a_build_does_not_follow_are_named() {
         "dependencies": { "a": "1" },
         "resolutions": { "b": "1" },
         "engines": { "node": ">=24" },
-        "workspaces": ["apps/*/lib"],
+        "workspaces": ["{apps,libs}/*"],
         "scripts": { "postinstall": "patch-package" },
     });
-    write_app(&t, manifest).write("app/pnpm-lock.yaml", "").write("app/.npmrc", "fund=false\nomit=optional");
+    write_app(&t, manifest).write("app/bun.lock", "").write("app/.npmrc", "fund=false\nomit=optional");
     let printed = assert_answers(&t, CREATE, "a@1.0.0");
     for part in [
         "resolutions is ignored",
         "engines.node is >=24",
-        "pattern apps/*/lib is ignored",
+        "pattern {apps,libs}/* is ignored",
         "package.json: warning: the install scripts are skipped",
-        "pnpm-lock.yaml: warning: only npm's lockfile is read",
+        "bun.lock: warning: this lockfile is not read",
         ".npmrc: warning: this file is not read",
     ] {
         assert_contains(&printed, part);

@@ -186,7 +186,8 @@ impl HostedFunction {
     fn stdio_grant(&self, has_signatures: bool) -> StdioGrant {
         let spec = &self.revision.spec;
         let own = self.revision.variables().into_iter().map(|variable| (variable.name, variable.value));
-        let timeout = (spec.runtime.is_none() || has_signatures).then(|| (TIMEOUT_VARIABLE.into(), spec.limits.timeout_seconds.to_string()));
+        let timeout = (spec.runtime.is_none() || has_signatures)
+            .then(|| (TIMEOUT_VARIABLE.into(), spec.limits.timeout_seconds.to_string()));
         let signature = spec.function_spec.signature.as_ref().map(|name| (SIGNATURE_VARIABLE.into(), name.to_string()));
         StdioGrant {
             arguments: vec![spec.function.to_string()],
