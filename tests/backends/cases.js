@@ -90,6 +90,7 @@ export default {
   "exported-yoga": { file: "_yoga.js", requests: GRAPHQL },
   "koa-callback": { file: "koa-callback.js", requests: [get("/stream"), ...API] },
   guarded: { file: "guarded.cjs", requests: [get("/")] },
+  factory: { file: "factory.cjs", requests: [get("/")] },
   late: { file: "late.cjs", requests: [get("/")] },
 
   lambda: form("lambda", [

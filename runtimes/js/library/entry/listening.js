@@ -56,8 +56,8 @@ function adoptServer() {
   return use(FORM, true);
 }
 
-/** Whether the port that the user has named has no server yet. */
-const lacksNamedPort = () => native.group("process").variables().some(([name, value]) => name === "PORT" && !servers.some((server) => placeOf(server) === value));
+/** A server on another port, as for metrics, may start before the main one. */
+const isReady = () => chosen && (placeOf(chosen) === process.env.PORT || !require("./port.js").isPortWanted());
 
 /**
  * Adopts a server once one listens. The wait ends early if the program fails, or has nothing left to do.
@@ -87,7 +87,6 @@ function waitForServer(patience, otherwise) {
       later(step, STEP_MILLISECONDS);
       timers.hold(timer, false);
     };
-    const isReady = () => chosen && !lacksNamedPort();
     // The listeners of `listening` run first, and one of them may close a server that only tried its port.
     const check = () => void (isReady() && later(() => (isReady() ? settle() : step()), 0));
     wait = { check, giveUp };

@@ -28,6 +28,7 @@ function read(handler) {
  */
 function showsFission(handler) {
   const { first, second, has } = read(handler);
+  if (/^(?:context|ctx)$/.test(first)) return true;
   if (first.startsWith("{")) return /\b(?:request|response)\b/.test(first) || has(second, "\\(");
   return has(first, "\\??\\.\\s*(?:request|response)\\b") || has(second, "\\(") || /^(?:callback|cb)$/.test(second);
 }
@@ -37,6 +38,12 @@ function showsFission(handler) {
  * @param {Function} handler
  */
 const givesStatus = (handler) => handler.length < 2 && /[{,]\s*status\s*(?::\s*\d|[,}])/.test(read(handler).code);
+
+/**
+ * Whether a function makes or starts a server, and so is not meant to be called for each request.
+ * @param {Function} handler
+ */
+const makesServer = (handler) => handler.length < 2 && /\b(?:listen|createServer|express|[fF]astify|Koa|NestFactory\.create)\(/.test(read(handler).code) && !showsFission(handler) && !givesStatus(handler);
 
 /**
  * Returns the likeliest kind of a function, and whether Fission's is ruled out.
@@ -54,7 +61,7 @@ function kindOf(handler, name) {
   if (readsEvent && !givesStatus(handler)) return ["lambda", true];
   const isEvent = readsEvent || /^_?(?:event|evt)$/.test(first);
   const isNamedHandler = name.endsWith("andler");
-  if (handler.length < 2) return (isEvent || (isNamedHandler && !givesStatus(handler))) && !/^(?:context|ctx)$/.test(first) ? ["lambda", false] : ["fission", true];
+  if (handler.length < 2) return isEvent || (isNamedHandler && !givesStatus(handler)) ? ["lambda", false] : ["fission", true];
   if (isEvent || /^_?(?:context|ctx|lambdaContext)$/.test(second)) return ["lambda", isEvent && /context|ctx/i.test(second)];
 
   // An inner variable of the same name would spoil the evidence.
@@ -73,4 +80,4 @@ function expectsFirstPayload(handler) {
   return /\bhttpMethod\b/.test(source) && !/\b(?:rawPath|routeKey|version|http)\b/.test(source);
 }
 
-module.exports = { expectsFirstPayload, givesStatus, kindOf, showsFission };
+module.exports = { expectsFirstPayload, givesStatus, kindOf, makesServer, showsFission };

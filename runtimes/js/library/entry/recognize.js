@@ -60,6 +60,7 @@ function refusalOf({ exports, names, found, signature }) {
   if (signature === "server") return "the program did not call listen on a server of node:http, and exports no app; check --entrypoint, or remove --signature server";
   if (signature === "fetch") return "the file exports nothing with a fetch method; check --entrypoint, or remove --signature fetch";
   if (found.some(isClass)) return "the export is a class, which the nodejs environment cannot call; export a function that takes a context and returns { status, body }, an app, or an object with a fetch method";
+  if (found.some(isHandler)) return "the export is a function that makes a server, and the program did not start one; call listen, or export the app itself";
   const functions = Object.keys(exports ?? {}).filter((name) => isFunction(exports[name]));
   const wanted = names[0] === "default" ? "the file's default export is not a function" : `the file exports no function named ${names[0]}`;
   const fix = functions.length
@@ -115,7 +116,8 @@ module.exports = function recognize(entry) {
   const candidates = isAsked ? [handler] : asked;
   const worker = candidates.find(isWorker) ?? (isAsked && isHandler(handler) ? undefined : candidates.find((value) => isFunction(value?.scheduled)));
   if (worker) return useWorker(worker);
-  if (isHandler(handler) && (isAsked || next !== "start") && (isAsked || !asked.some(isApp))) {
+  const isFactory = name === "default" && (next || entry.mentionsListen) && isHandler(handler) && parameters().makesServer(handler);
+  if (isHandler(handler) && !isFactory && (isAsked || next !== "start") && (isAsked || !asked.some(isApp))) {
     const [kind, isCertain] = parameters().kindOf(handler, name);
     return next === "start" && kind !== "fission" && isCertain ? refusalOf(entry) : useHandler(handler, kind, isCertain);
   }

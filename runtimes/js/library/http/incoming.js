@@ -73,8 +73,8 @@ function onFinish() {
 
 /** @this {any} */
 function onClose() {
-  const { req: request, finished } = this._httpMessage ?? {};
-  if (request && !(finished && (request.complete || request.readableFlowing))) request.destroy(finished ? undefined : reset());
+  const response = this._httpMessage;
+  if (response && !response.finished) response.req.destroy(reset());
 }
 
 /** @this {any} */

@@ -8,6 +8,9 @@ const { TOKEN } = require("../web/headers.js");
 /** The key of an outgoing message's headers. They are mapped by lower-case name, each with the name as it was given. @type {any} */
 const HEADERS = Symbol("headers");
 
+/** @param {string[]} lines names and values by turns */
+const collectInAnyCase = (lines) => require("../internal/headers.js")(lines.map((line, index) => (index % 2 ? line : line.toLowerCase())));
+
 /** @param {any} name */
 function validateHeaderName(name) {
   if (typeof name !== "string" || !TOKEN.test(name)) throw coded(TypeError, "ERR_INVALID_HTTP_TOKEN", `Header name must be a valid HTTP token ["${name}"]`);
@@ -21,11 +24,13 @@ function validateHeaderValue(name, value) {
 
 /**
  * Makes a constructor of a class's members. Packages call Node's constructors on their own instances, which a class forbids.
+ * @param {string} name
  * @param {Function} constructor
  * @param {Function} Members
  * @returns {any}
  */
-function callable(constructor, Members) {
+function callable(name, constructor, Members) {
+  Object.defineProperty(constructor, "name", { value: name });
   constructor.prototype = Object.defineProperty(Members.prototype, "constructor", { value: constructor });
   return Object.setPrototypeOf(constructor, Object.getPrototypeOf(Members));
 }
@@ -41,6 +46,13 @@ function setDefaults(prototype, defaults) {
 
 class IncomingMembers extends Readable {
   _read() {}
+
+  /** Packages that make a request of their own call this. @param {string[]} lines names and values by turns */
+  _addHeaderLines(lines) {
+    /** @type {string[]} */
+    this.rawHeaders = lines;
+    this.headers = collectInAnyCase(lines);
+  }
 
   /** @type {any} */
   get connection() {
@@ -84,8 +96,9 @@ function distinct(lines) {
 }
 
 const IncomingMessage = callable(
+  "IncomingMessage",
   /** @this {any} @param {any} socket */
-  function IncomingMessage(socket) {
+  function (socket) {
     Readable.call(this);
     this.socket = socket;
     this.httpVersion = "1.1";
@@ -196,4 +209,4 @@ class OutgoingMessage extends Writable {
   }
 }
 
-module.exports = { HEADERS, IncomingMessage, OutgoingMessage, callable, headersSentError, setDefaults, validateHeaderName, validateHeaderValue };
+module.exports = { HEADERS, IncomingMessage, OutgoingMessage, callable, collectInAnyCase, headersSentError, setDefaults, validateHeaderName, validateHeaderValue };

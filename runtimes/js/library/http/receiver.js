@@ -1,13 +1,9 @@
 // Turns the parts of a response into the events of Node's client, whichever way they came.
 "use strict";
 
-const collectHeaders = require("../internal/headers.js");
-const { IncomingMessage } = require("./messages.js");
+const { IncomingMessage, collectInAnyCase } = require("./messages.js");
 
 /** @typedef {{ status: number, reason: string, minorVersion: number, headers: string[] }} Head */
-
-/** @param {string[]} lines names and values by turns */
-const collect = (lines) => collectHeaders(lines.map((line, index) => (index % 2 ? line : line.toLowerCase())));
 
 /** @param {Head} head */
 const fieldsOf = ({ status, reason, minorVersion, headers }) => ({
@@ -16,7 +12,7 @@ const fieldsOf = ({ status, reason, minorVersion, headers }) => ({
   httpVersion: `1.${minorVersion}`,
   httpVersionMajor: 1,
   httpVersionMinor: minorVersion,
-  headers: collect(headers),
+  headers: collectInAnyCase(headers),
   rawHeaders: headers,
 });
 
@@ -61,7 +57,7 @@ class Receiver {
 
   /** @param {string[]} trailers */
   end(trailers) {
-    Object.assign(this.#request.res, { complete: true, rawTrailers: trailers, trailers: collect(trailers) }).push(null);
+    Object.assign(this.#request.res, { complete: true, rawTrailers: trailers, trailers: collectInAnyCase(trailers) }).push(null);
   }
 
   /**

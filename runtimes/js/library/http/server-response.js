@@ -202,8 +202,9 @@ function writeInterim(...values) {
 }
 
 const ServerResponse = callable(
+  "ServerResponse",
   /** @this {any} @param {any} request */
-  function ServerResponse(request) {
+  function (request) {
     // Writable's own state is costly, and Node's response has none either.
     EventEmitter.call(this);
     this[HEADERS] = new Map();

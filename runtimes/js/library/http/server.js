@@ -111,8 +111,9 @@ function onRejection(error, event, _, response) {
 }
 
 const Server = callable(
+  "Server",
   /** @this {any} @param {any} [options] @param {Function} [listener] @returns {any} */
-  function Server(options, listener) {
+  function (options, listener) {
     if (!Members.prototype.isPrototypeOf(this ?? {})) return Reflect.construct(Server, [options, listener]);
     if (typeof options === "function") [options, listener] = [undefined, options];
     if (options && typeof options !== "object") throw wrongType("options", "of type object", options);

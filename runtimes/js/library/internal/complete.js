@@ -16,8 +16,6 @@ const REASONS = {
   net: NO_SERVERS,
   tls: NO_SERVERS,
   https: NO_SERVERS,
-  vm: "use eval or new Function",
-  zlib: "Brotli can only be decompressed; use gzip",
   crypto: "it has no primes, engines, SPKAC or Diffie-Hellman groups; use createECDH to agree on a secret, and createCipheriv to encrypt",
 };
 
@@ -39,6 +37,4 @@ module.exports = function complete(target, moduleName, functions, constants, abs
     };
   }
   for (const name of Object.keys(constants)) if (!(name in exports)) exports[name] = constants[name];
-  // Packages test zlib's members with `in`, while an import by name needs the key.
-  if (moduleName === "zlib") target.exports = new Proxy(exports, { has: (_, name) => exports[name] !== undefined });
 };

@@ -200,7 +200,7 @@ function adopt(exports, names, signature, next, mentionsListen) {
   const first = found[0] ?? exports;
   // Most exports need no closer look.
   if (!signature && !loading.hasListened) {
-    if (first === found[0] && isPlain(first) && !names[0].endsWith("andler")) return use(first);
+    if (first === found[0] && !mentionsListen && !next && isPlain(first) && !names[0].endsWith("andler")) return use(first);
     if (names.length === 1 && first === byDefault && typeof first === "object" && typeof first?.fetch === "function") return use(require("./worker.js").formOf(first));
   }
   return require("../entry/recognize.js")({ exports, names, found, signature, next, mentionsListen });

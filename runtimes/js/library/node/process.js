@@ -2,9 +2,10 @@
 "use strict";
 
 const native = require("../internal/native.js");
+const { now } = require("../internal/globals.js");
 
 const system = native.group("process");
-const started = performance.now();
+const started = now();
 const VERSION = "22.12.0";
 
 const EMITTER_METHODS = ["on", "once", "addListener", "prependListener", "prependOnceListener", "off", "removeListener", "removeAllListeners", "emit", "listenerCount", "listeners", "rawListeners", "eventNames", "setMaxListeners", "getMaxListeners"];
@@ -35,10 +36,10 @@ class Output {
 
 /** @param {[number, number]} since */
 function hrtime(since = [0, 0]) {
-  const nanoseconds = Math.round(performance.now() * 1e6) - (since[0] * 1e9 + since[1]);
+  const nanoseconds = Math.round(now() * 1e6) - (since[0] * 1e9 + since[1]);
   return [Math.floor(nanoseconds / 1e9), nanoseconds % 1e9];
 }
-hrtime.bigint = () => BigInt(Math.round(performance.now() * 1e6));
+hrtime.bigint = () => BigInt(Math.round(now() * 1e6));
 
 /** Values become strings, and `Date` follows TZ. Reading has no trap, so it runs no JavaScript. @type {ProxyHandler<Record<string | symbol, string>>} */
 const VARIABLES = {
@@ -105,7 +106,7 @@ class Process {
   };
   memoryUsage = memoryUsage;
   umask = () => 0o22;
-  uptime = () => (performance.now() - started) / 1000;
+  uptime = () => (now() - started) / 1000;
   /** @type {number | undefined} */
   exitCode;
   exit = (code = this.exitCode ?? 0) => system.exit(Number(code));
