@@ -108,8 +108,6 @@ const ABSENT = {
   domain: ["active"],
   fs: ["lchmod", "lchmodSync"],
   module: ["register"],
-  perf_hooks: ["createHistogram", "monitorEventLoopDelay"],
-  worker_threads: ["BroadcastChannel"],
 };
 /** The modules and members that unenv does not list. @type {Record<string, string[]>} */
 const UNLISTED = { sea: ["getAsset", "isSea"], sqlite: [], test: ["after", "before", "describe", "it", "mock", "test"], "test/reporters": [] };

@@ -5,7 +5,7 @@ const { encode, named } = require("./encodings.js");
 const native = require("../internal/native.js").group("bytes");
 
 const errors = () => require("../internal/errors.js");
-const { fill, set } = Uint8Array.prototype;
+const { fill, indexOf: indexOfByte, set } = Uint8Array.prototype;
 const { isView } = ArrayBuffer;
 
 /** This holds for an array of another realm too. @param {any} value @returns {value is Uint8Array} */
@@ -51,7 +51,7 @@ function search(bytes, value, from, encoding, isForward) {
     [value, step] = [part(value, 0, value.length & ~1), 2];
   }
   const start = at < 0 ? 0 : at > length ? length : at;
-  if (value.length === 0) return start;
+  if (value.length === 0) return Math.min(start, length - (length % step));
   return at < 0 && !isForward ? -1 : native.indexOf(bytes, value, start - (start % step), isForward, step);
 }
 
@@ -113,15 +113,16 @@ const methods = {
     return this;
   },
 
-  indexOf(value, from, encoding) {
+  indexOf: function indexOf(value, from, encoding) {
+    if (typeof value === "number" && (from === undefined || typeof from === "number") && this instanceof Uint8Array) return indexOfByte.call(this, value & 0xff, from);
     return search(this, value, from, encoding, true);
   },
 
-  lastIndexOf(value, from, encoding) {
+  lastIndexOf: function lastIndexOf(value, from, encoding) {
     return search(this, value, from, encoding, false);
   },
 
-  includes(value, from, encoding) {
+  includes: function includes(value, from, encoding) {
     return search(this, value, from, encoding, true) >= 0;
   },
 

@@ -67,6 +67,7 @@ methods.toLocaleString = methods.toString;
 for (const encoding of ["ascii", "base64", "base64url", "hex", "latin1", "ucs2", "utf8"]) {
   const name = named(encoding);
   methods[`${encoding}Slice`] = function (start, end) {
+    if (this.length === 0) return "";
     if (start >>> 0 !== start) start = position(start, 0);
     if (end >>> 0 !== end) end = position(end, this.length);
     if (start > this.length) throw errors().outOfBounds();

@@ -2,7 +2,7 @@
 "use strict";
 
 const types = require("../node/util/types.js");
-const { view } = require("./bytes.js");
+const { isBinary, view } = require("./bytes.js");
 const { compare } = require("./native.js").group("bytes");
 const { className } = require("./native.js").group("types");
 
@@ -93,4 +93,39 @@ const comparer = (isStrict) => (/** @type {unknown} */ first, /** @type {unknown
   return same(first, second);
 };
 
-module.exports = { isDeepEqual: comparer(false), isDeepStrictEqual: comparer(true) };
+/** Whether each wanted item has a match of its own. @type {(items: unknown[], wanted: unknown[], has: (item: any, part: any) => boolean) => boolean} */
+const hasEach = (items, wanted, has) => pairOff(wanted, items, (part, item) => has(item, part));
+
+/** Whether the wanted items all have a match, in their order. @type {typeof hasEach} */
+function hasInOrder(items, wanted, has) {
+  let at = 0;
+  return wanted.every((part) => {
+    while (at < items.length && !has(items[at], part)) at++;
+    return at++ < items.length;
+  });
+}
+
+/**
+ * Whether a value has all that another has, and perhaps more. Prototypes do not count.
+ * @param {any} whole
+ * @param {any} part
+ * @param {[object, object][]} open the pairs that are being compared, so that a cycle ends
+ * @returns {boolean}
+ */
+function contains(whole, part, open = []) {
+  if (Object.is(whole, part) || open.some(([one, other]) => one === whole && other === part)) return true;
+  if (!isObject(whole) || !isObject(part) || toString.call(whole) !== toString.call(part) || className(whole) !== className(part)) return false;
+  /** @type {(one: unknown, other: unknown) => boolean} */
+  const has = (one, other) => contains(one, other, [...open, [whole, part]]);
+  const isList = Array.isArray(part) || types.isTypedArray(part);
+  const keys = Reflect.ownKeys(part).filter((key) => propertyIsEnumerable.call(part, key) && !(isList && typeof key === "string" && /^\d+$/.test(key)));
+  if (!keys.every((key) => propertyIsEnumerable.call(whole, key) && has(whole[key], part[key]))) return false;
+  if (isList) return hasInOrder(whole, part, has);
+  if (isBinary(part)) return hasInOrder([...view(whole)], [...view(part)], Object.is);
+  if (types.isSet(part)) return hasEach([...whole], [...part], has);
+  if (types.isMap(part)) return hasEach([...whole], [...part], (one, other) => has(one[0], other[0]) && has(one[1], other[1]));
+  if (part instanceof Error) return ["name", "message", "cause", "errors"].every((key) => [undefined, ""].includes(Reflect.get(part, key)) || has(whole[key], Reflect.get(part, key)));
+  return haveSameContents(whole, part, has, true);
+}
+
+module.exports = { contains, isDeepEqual: comparer(false), isDeepStrictEqual: comparer(true) };

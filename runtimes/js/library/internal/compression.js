@@ -4,6 +4,7 @@
 const Engine = require("../zlib/engine.js");
 
 const NO_FLUSH = 0;
+const BROTLI_QUALITY = 1;
 
 class Codec extends Engine {
   /**
@@ -12,7 +13,7 @@ class Codec extends Engine {
    * @param {number} [level]
    */
   constructor(format, level) {
-    super(format, level !== undefined, { level });
+    super(format, level !== undefined, { level, params: format === "brotli" && level !== undefined ? [[BROTLI_QUALITY, level]] : undefined });
   }
 
   /** @param {Uint8Array} input */

@@ -72,6 +72,7 @@ const assert = Object.assign(ok, {
   notDeepEqual: comparison("notDeepEqual", (one, other) => !deep().isDeepEqual(one, other)),
   deepStrictEqual: comparison("deepStrictEqual", (one, other) => deep().isDeepStrictEqual(one, other)),
   notDeepStrictEqual: comparison("notDeepStrictEqual", (one, other) => !deep().isDeepStrictEqual(one, other)),
+  partialDeepStrictEqual: comparison("partialDeepStrictEqual", (one, other) => deep().contains(one, other)),
   match: matching("match"),
   doesNotMatch: matching("doesNotMatch"),
   throws: throwing("throws"),

@@ -184,7 +184,7 @@ function SlowBuffer(size) {
 Object.setPrototypeOf(Object.setPrototypeOf(SlowBuffer, Uint8Array).prototype, Uint8Array.prototype);
 
 module.exports = {
-  Buffer,
+  Buffer: /** @type {any} */ (Buffer),
   SlowBuffer,
   atob,
   btoa,
@@ -195,6 +195,8 @@ module.exports = {
   isAscii: (input) => require("../buffer/whole.js").isAscii(input),
   /** @param {unknown} input */
   isUtf8: (input) => require("../buffer/whole.js").isUtf8(input),
+  /** @param {string} url */
+  resolveObjectURL: (url) => require("../web/local-urls.js").resolveObjectURL(url),
   /** @type {(source: unknown, from: unknown, to: unknown) => Uint8Array} */
   transcode: (source, fromEncoding, toEncoding) => require("../buffer/whole.js").transcode(source, fromEncoding, toEncoding),
   get INSPECT_MAX_BYTES() {

@@ -28,7 +28,9 @@ function getProxyDetails(value, withHandler) {
   return withHandler ? details : details[0];
 }
 
+const UNKNOWN = { [Symbol.for("nodejs.util.inspect.custom")]: () => "<items unknown>" };
+
 /** The engine cannot show a weak collection's or an iterator's entries. @param {unknown} _ @param {boolean} [isIterator] */
-const previewEntries = (_, isIterator) => (isIterator ? [[], false] : []);
+const previewEntries = (_, isIterator) => (isIterator ? [[UNKNOWN], false] : []);
 
 module.exports = { ...types, constants, getConstructorName: className, getOwnNonIndexProperties, getPromiseDetails: promiseDetails, getProxyDetails, previewEntries };
