@@ -20,6 +20,8 @@ module.exports = probes([
     return [seen, vm.runInContext("[count, step, add, typeof gone].join()", context), vm.isContext(context), vm.isContext({}), vm.createContext(context) === context];
   },
   async () => ((object) => vm.runInNewContext("(async () => { await 0; known = 1; added = 2; })()", object).then(() => object))({ known: 0 }),
+  () => ((object) => [vm.runInNewContext("window === this", Object.assign(object, { window: object }))])({}),
+  () => ((context) => [vm.runInContext("() => { let local; local = late = 1; }", context)(), context, vm.runInContext("try { local } catch (error) { error.name }", context)])(vm.createContext()),
   () => all([Object.freeze({ a: 1 }), Object.create({ a: 2 }), { get a() { return 3; } }, new Proxy({ a: 4 }, {})], (object) => vm.runInNewContext("a", object)),
   () => ((script) => [1, 2].map((a) => script.runInNewContext({ a })))(new vm.Script("a * 2")),
   () => [vm.runInThisContext("var fromScript = typeof process; typeof require"), globalThis.fromScript, vm.runInThisContext("[]") instanceof Array],

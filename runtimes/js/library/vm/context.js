@@ -1,18 +1,17 @@
 // A context: a realm of its own, whose globals are the properties of the caller's object.
 //
 // The engine cannot intercept a global's every use. So the object is the prototype of the realm's global object, and each
-// of its properties has an accessor there. What a script adds in another way is moved to the object after the run,
-// or, if a callback adds it later, before the next.
+// of its properties has an accessor there. What a script adds in another way is moved to the object after the run.
 "use strict";
 
-const native = require("../internal/native.js");
-
-const { createRealm } = native.group("vm");
+const { createRealm } = require("../internal/native.js").group("vm");
 
 const CONSOLE_METHODS = "assert clear count countReset debug dir dirxml error group groupCollapsed groupEnd info log table time timeEnd timeLog trace warn".split(" ");
 /** The engine has these globals, but Node's contexts do not. */
 const WEB_GLOBALS = ["DOMException", "atob", "btoa", "performance", "queueMicrotask"];
 const LOCALIZED = ["Array", "BigInt", "Date", "Number", "String"];
+/** Finds every name that is assigned to, unless it is a property of something other than the global object. */
+const ASSIGNED_NAME = /(?:\b(?:globalThis|this)\.|(?<![.\w$]))([a-z_$][\w$]*)\s*=(?![=>])/gi;
 
 /** A realm in which only declarations are run. @type {any} */
 let scratch;
@@ -70,13 +69,17 @@ class Context {
   #mirrored = new Map();
   /** @type {Set<string | symbol>} */
   #builtIn;
+  /** The global object's prototype between runs. It has setters for the globals that a script's callbacks might add. */
+  #expected;
+  /** The script that last ran, whose names are known. */
+  #lastCode = "";
 
   /** @param {any} [object] without one, the realm's global object is used directly */
   constructor(object) {
     furnish(this.#global);
     this.#builtIn = new Set(Reflect.ownKeys(this.#global));
     this.#object = object ?? this.#global;
-    if (object) Object.setPrototypeOf(this.#global, object);
+    this.#expected = Object.create(this.#object);
   }
 
   get object() {
@@ -90,23 +93,37 @@ class Context {
   run(code, filename) {
     if (this.#object === this.#global) return this.#evaluate(code, filename, false);
     this.#importGlobals();
-    for (const name of declaredNames(code)) if (!Object.hasOwn(this.#global, name)) this.#link(name, true);
+    if (code !== this.#lastCode) this.#prepareFor((this.#lastCode = code));
+    Reflect.setPrototypeOf(this.#global, this.#object);
     try {
-      const result = this.#evaluate(code, filename, false);
-      // An async script may add globals until its promise settles.
-      return native.group("types").isPromise(result) ? result.finally(() => this.#exportGlobals()) : result;
+      return this.#evaluate(code, filename, false);
     } finally {
+      Reflect.setPrototypeOf(this.#global, this.#expected);
       this.#exportGlobals();
     }
   }
 
+  /** @param {string} code */
+  #prepareFor(code) {
+    for (const name of declaredNames(code)) if (!Object.hasOwn(this.#global, name)) this.#link(name, true);
+    if (!/=>|function|async|\)\s*\{/.test(code)) return;
+    for (const [, name] of code.matchAll(ASSIGNED_NAME)) {
+      if (!Object.hasOwn(this.#expected, name)) Object.defineProperty(this.#expected, name, this.#accessorOf(name));
+    }
+  }
+
+  /** @param {string | symbol} key */
+  #accessorOf(key) {
+    const [object, global] = [this.#object, this.#global];
+    /** The object stands for the global object, as in `object.window = object`. @param {unknown} value */
+    const inside = (value) => (value === object ? global : value);
+    return { get: () => inside(object[key]), set: Reflect.set.bind(undefined, object, key), configurable: true };
+  }
+
   /** @param {string | symbol} key @param {boolean} isDeclared */
   #link(key, isDeclared) {
-    const object = this.#object;
-    const enumerable = isDeclared || Object.prototype.propertyIsEnumerable.call(object, key);
-    const get = () => object[key];
-    const set = (/** @type {unknown} */ value) => Reflect.set(object, key, value);
-    if (Reflect.defineProperty(this.#global, key, { get, set, enumerable, configurable: true })) this.#linked.set(key, isDeclared);
+    const enumerable = isDeclared || Object.prototype.propertyIsEnumerable.call(this.#object, key);
+    if (Reflect.defineProperty(this.#global, key, { ...this.#accessorOf(key), enumerable })) this.#linked.set(key, isDeclared);
     this.#builtIn.delete(key);
   }
 

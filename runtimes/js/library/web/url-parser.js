@@ -30,7 +30,7 @@ function isOdd(input, base = "", parts) {
   if (hasCaret(input) || (base && hasCaret(base))) return true;
   if (parts && (parts[1] === "https:" || parts[1] === "http:")) return false;
   if (parts ? parts[1] === "file:" : isFile(input) || isFile(base)) return ODD_FOR_FILE.test(input) || ODD_FOR_FILE.test(base);
-  return parts ? ODD.test(parts[0]) : base !== "" && MANY_SLASHES.test(input);
+  return parts ? ODD.test(parts[0]) || input.includes("\\") || input.includes("//@") : base !== "" && MANY_SLASHES.test(input);
 }
 
 /**
@@ -40,7 +40,7 @@ function isOdd(input, base = "", parts) {
  */
 function isOddChange(href, part, value) {
   if (hasCaret(href) || (part === "pathname" && value.includes("^"))) return true;
-  if (WEB_SCHEME.test(href)) return false;
+  if (WEB_SCHEME.test(href)) return part === "protocol" && /^file/i.test(value);
   const isAfterPath = part === "search" || part === "hash";
   if (isFile(href)) return !isAfterPath || ODD_FOR_FILE.test(href);
   const hasHost = /^[^:]+:\/\/[^/?#]/.test(href);
@@ -54,6 +54,7 @@ function isOddChange(href, part, value) {
  */
 function parse(input, base) {
   const parts = native.parse(input, base);
+  if (parts && base === undefined && (parts[1] === "https:" || parts[1] === "http:") && !input.includes("^")) return parts;
   return isOdd(input, base, parts) ? exact().parse(input, base, PARTS) : parts;
 }
 

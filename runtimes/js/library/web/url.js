@@ -23,8 +23,7 @@ class URL {
 
   /** @param {any} input @param {any} [base] */
   constructor(input, base = undefined) {
-    if (input === undefined && arguments.length < 1) throw missing("url");
-    const parts = input === INTERNAL ? base : parse(`${input}`, optional(base));
+    const parts = input === INTERNAL ? base : parse(`${input}`, base === undefined ? base : `${base}`);
     if (!parts) throw invalid(`${input}`, optional(base));
     this.#parts = parts;
   }
