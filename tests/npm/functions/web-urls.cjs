@@ -5,8 +5,8 @@ const { all, probes } = require("./_cases.cjs");
 const changed = (href, part, value) => Object.assign(new URL(href), { [part]: value }).href;
 
 module.exports = probes([
-  () => all([["file:////a"], ["file://localhost//a//../b"], ["file:///w|/m"], ["C|/", "file://host/a"], ["/", "file://h/C:/a"], ["../b", "file:///a/c/d"], ["///b/c", "http://a/"], ["http://a/^?^"], ["a:b  #c"], ["x"], ["x", "y"], [undefined]], (values) => new URL(...values).href),
-  () => all([["file:///a", "pathname", "//b"], ["file://a/", "host", ""], ["a:/", "pathname", "//p"], ["a:/.//p", "hostname", "h"], ["a://b/c", "pathname", ""], ["data:a  ?q", "search", ""], ["http://a:1/", "port", "\n"], ["http://a/", "href", "x"]], (values) => changed(...values)),
+  () => all([["file:////a"], ["file://localhost//a//../b"], ["file:///w|/m"], ["C|/", "file://host/a"], ["/", "file://h/C:/a"], ["../b", "file:///a/c/d"], ["///b/c", "http://a/"], ["http://^@a/^%5E?^"], ["a:b  #c"], ["x"], ["x", "y"], [undefined]], (values) => new URL(...values).href),
+  () => all([["file:///a", "pathname", "//b"], ["file://a/", "host", ""], ["a:/", "pathname", "//p"], ["a:/.//p", "hostname", "h"], ["a://b/c", "pathname", ""], ["data:a  ?q", "search", ""], ["http://a:1/", "port", "\n"], ["http://a/^", "hash", "^"], ["http://a/", "href", "x"]], (values) => changed(...values)),
   () => [new URL("https://u:p@a.example:1/b?c=d#e"), URL.parse("x"), URL.canParse(undefined, "a:/")],
   () => {
     const address = new URL("http://a/?b=~#c");
