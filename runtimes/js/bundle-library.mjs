@@ -98,7 +98,7 @@ for (const { path: file, text } of outputFiles) {
 /** These modules get no stubs, because code tests for their members or they re-export another module. */
 const LEFT_AS_THEY_ARE = /^(?:assert|console|process|sys|path\/|stream\/promises)/;
 /** These members get no stubs. Packages test for recent members and have a fallback, which a stub would defeat. */
-const PRIVATE_OR_RECENT = /^_|^default$|^getCallSite|^glob|CompileCache|^(?:duplexPair|findPackageJSON|openAsBlob|registerHooks|stripTypeScriptTypes)$|^transferable/;
+const PRIVATE_OR_RECENT = /^_|^default$|^getCallSite|CompileCache|^(?:findPackageJSON|registerHooks|stripTypeScriptTypes)$|^transferable/;
 /**
  * Packages test for these members too, but a package that never calls one may import it by name. So each is exported as
  * `undefined`. One that packages promisify as they load has to remain a stub.

@@ -13,8 +13,20 @@ module.exports = (native) => {
   /** @type {Record<string, Module>} */
   const cache = Object.create(null);
 
+  const loadHooks = () => loadLibrary("node:module");
+  /** Every module's prototype. node:module adds the other methods. */
+  const prototype = {
+    /** @param {string} specifier */
+    require(specifier) {
+      return loadHooks()._load(specifier, this);
+    },
+    get constructor() {
+      return loadHooks();
+    },
+  };
+
   /** The loader is the main module, so `require.main === module` is false in every module of the package, until `runAsMain`. */
-  const main = { id: ".", filename: `${ROOT}/index.js`, path: ROOT, exports: {}, children: [], paths: [] };
+  const main = { __proto__: prototype, id: ".", filename: `${ROOT}/index.js`, path: ROOT, exports: {}, children: [], paths: [] };
   /** The module that is to run next as the main one. @type {string | undefined} */
   let mainId;
 
@@ -32,17 +44,16 @@ module.exports = (native) => {
     return module.exports;
   }
 
-  /** @param {string} id */
-  function load(id) {
+  /** @param {string} id @param {object} parent */
+  function load(id, parent = main) {
     if (id.startsWith("node:")) return loadLibrary(id);
     const filename = `${ROOT}/${id}`;
     if (cache[filename]) return cache[filename].exports;
     const wrapper = native.wrapper(id);
     const directory = filename.slice(0, filename.lastIndexOf("/"));
-    const require = native.requireFor(id);
-    let module = { id: filename, filename, path: directory, exports: {}, loaded: false, parent: main, children: [], paths: [], require };
+    let module = { __proto__: prototype, id: filename, filename, path: directory, exports: {}, loaded: false, parent, children: [], paths: [] };
     if (id === mainId) module = Object.assign(main, module, { id: ".", parent: null });
-    cache[filename] = module;
+    const require = native.requireFor(id, (cache[filename] = module));
     try {
       wrapper.call(module.exports, module.exports, require, module, filename, directory);
     } catch (error) {
@@ -53,33 +64,42 @@ module.exports = (native) => {
     return module.exports;
   }
 
-  const extensions = {};
-  native.requireFor = (importer) => {
+  const extensions = { get: () => loadHooks()._extensions, configurable: true };
+  native.requireFor = (importer, module = main) => {
+    // Only node:module lets code hook the loader, and only it reads files outside the package.
     /** @type {any} */
-    const require = (/** @type {string} */ specifier) => load(native.resolve(importer, specifier));
-    require.resolve = (/** @type {string} */ specifier) => {
-      const id = native.resolve(importer, specifier);
-      return id.startsWith("node:") ? specifier : `${ROOT}/${id}`;
-    };
+    const require = (/** @type {string} */ specifier) => (library["node:module"] || specifier[0] === "/" ? module.require(specifier) : load(native.resolve(importer, specifier), module));
+    require.resolve = (/** @type {string} */ specifier, /** @type {unknown} */ options) => loadHooks()._resolveFilename(specifier, module, false, options);
+    require.resolve.paths = (/** @type {string} */ specifier) => loadHooks()._resolveLookupPaths(specifier, module);
     require.cache = cache;
     require.main = main;
-    require.extensions = extensions;
-    return require;
+    return Object.defineProperty(require, "extensions", extensions);
   };
+  native.loader = { cache, load, prototype };
 
   // Packages that read frames expect all of V8's methods on them.
   Error.prepareStackTrace = (_, frames) => frames;
   const [no, none] = [() => false, () => null];
-  Object.assign(Object.getPrototypeOf(new Error().stack?.[0]), { isEval: no, isAsync: no, isToplevel: no, getThis: none, getTypeName: none, getMethodName: none, getEvalOrigin: none });
+  const frameMethods = Object.getPrototypeOf(new Error().stack?.[0]);
+  const { getFileName, getLineNumber, getColumnNumber } = frameMethods;
+  /** The module's id, and the line and column in the user's source. The library's own frames have none. @type {(frame: unknown) => [string, number, number] | undefined} */
+  const placeOf = (frame) => {
+    const [file, line] = [getFileName.call(frame), getLineNumber.call(frame)];
+    return file && line >= 1 ? [file, ...native.sourcePlace(file, line, Math.max(getColumnNumber.call(frame) ?? 1, 1))] : undefined;
+  };
+  Object.assign(frameMethods, { isEval: no, isAsync: no, isToplevel: no, isPromiseAll: no, getThis: none, getTypeName: none, getMethodName: none, getEvalOrigin: none });
+  for (const name of ["getFileName", "getScriptNameOrSourceURL", "getLineNumber", "getColumnNumber", "toString"]) {
+    frameMethods[name] = function () {
+      return loadLibrary("internal:call-sites")[name](placeOf(this), this);
+    };
+  }
 
   // Format traces as V8 does, with positions in the user's source. The library's own frames have no file.
   Error.prepareStackTrace = (error, frames) => {
     let trace = Error.prototype.toString.call(error);
     for (const frame of frames) {
-      const [file, line, name] = [frame.getFileName(), frame.getLineNumber() ?? 0, frame.getFunctionName()];
-      if (!file || line < 1) continue;
-      const place = `${file}:${native.sourcePlace(file, line, Math.max(frame.getColumnNumber() ?? 1, 1)).join(":")}`;
-      trace += name ? `\n    at ${name} (${place})` : `\n    at ${place}`;
+      const [place, name] = [placeOf(frame)?.join(":"), frame.getFunctionName()];
+      if (place) trace += name ? `\n    at ${name} (${place})` : `\n    at ${place}`;
     }
     return trace;
   };

@@ -7,6 +7,7 @@ const NO_SERVERS = "a function serves only HTTP, and Scission handles TLS for it
 
 /** @type {Record<string, string | undefined>} */
 const REASONS = {
+  async_hooks: "use AsyncLocalStorage to follow a request's work",
   child_process: NO_PROCESSES,
   cluster: NO_PROCESSES,
   worker_threads: NO_PROCESSES,

@@ -344,7 +344,9 @@ declare const native: {
   fail(exchange: number, cause: string): void;
   body(exchange: number): number;
   /** Added by boot.js: the `require` of the module with this id. */
-  requireFor(id: string): NodeJS.Require;
+  requireFor(id: string, module?: any): NodeJS.Require;
+  /** Added by boot.js: the modules by their paths, what runs one of the package or the library, and their prototype. */
+  loader: { cache: Record<string, any>; load(id: string, parent?: object): any; prototype: any };
 };
 
 export = native;

@@ -1,6 +1,7 @@
 // The npm packages that come without types.
 
 declare module "path-browserify";
+declare module "picomatch";
 declare module "readable-stream";
 declare module "whatwg-url";
 declare module "ws";

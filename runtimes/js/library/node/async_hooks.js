@@ -6,21 +6,6 @@ const { wrongType } = require("../internal/errors.js");
 
 const context = require("../internal/native.js").group("context");
 
-/**
- * @param {ReturnType<typeof context.current>} stores
- * @param {Function} work
- * @param {unknown} self
- * @param {unknown[]} values
- */
-function within(stores, work, self, values) {
-  const outer = context.swap(stores);
-  try {
-    return Reflect.apply(work, self, values);
-  } finally {
-    context.swap(outer);
-  }
-}
-
 class AsyncLocalStorage {
   #defaultValue;
   /** Its key in every context. `disable` replaces it, which hides the stores that pending work holds. */
@@ -78,9 +63,22 @@ class AsyncLocalStorage {
   }
 }
 
+/** Only resources have ids. All other work has the first, as the main script does in Node. */
+let [lastId, runningId] = [1, 1];
+
 /** Remembers the context in which it was made. */
 class AsyncResource {
   #stores = context.current();
+  #id = ++lastId;
+  #triggerId = runningId;
+
+  asyncId() {
+    return this.#id;
+  }
+
+  triggerAsyncId() {
+    return this.#triggerId;
+  }
 
   /** @param {Function} work @param {string} [_type] @param {unknown} [self] */
   static bind(work, _type, self) {
@@ -101,7 +99,14 @@ class AsyncResource {
 
   /** @param {Function} work @param {unknown} self @param {unknown[]} values */
   runInAsyncScope(work, self, ...values) {
-    return within(this.#stores, work, self, values);
+    const [outerStores, outerId] = [context.swap(this.#stores), runningId];
+    runningId = this.#id;
+    try {
+      return Reflect.apply(work, self, values);
+    } finally {
+      context.swap(outerStores);
+      runningId = outerId;
+    }
   }
 
   emitDestroy() {

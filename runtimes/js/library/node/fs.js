@@ -22,6 +22,15 @@ const fs = {
   createReadStream: (...values) => new fs.ReadStream(...values),
   /** @param {unknown[]} values */
   createWriteStream: (...values) => new fs.WriteStream(...values),
+  /** @type {(patterns: string | string[], options?: object) => unknown[]} */
+  globSync: (patterns, options) => [...require("../fs/glob.js").glob(patterns, options)],
+  /** @type {(patterns: string | string[], ...rest: any[]) => void} */
+  glob(patterns, ...rest) {
+    const callback = rest.pop();
+    setImmediate(callback, null, fs.globSync(patterns, rest[0]));
+  },
+  /** @type {(path: unknown, options?: { type?: string }) => Promise<Blob>} */
+  openAsBlob: async (path, options) => new Blob([calls.readFile(path)], options),
 };
 
 /** @type {(name: string, load: () => unknown) => void} */

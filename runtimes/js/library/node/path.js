@@ -21,5 +21,9 @@ for (const [name, work] of Object.entries({ ...posix, format, toNamespacedPath: 
   win32[name] = (/** @type {unknown[]} */ ...values) => require("../internal/windows-paths.js")[name === "_makeLong" ? "toNamespacedPath" : name](...values);
 }
 
+for (const flavour of [path, win32]) {
+  flavour.matchesGlob = (/** @type {string} */ file, /** @type {string} */ pattern) => require("../fs/glob.js").matcher(pattern, flavour === win32)(flavour.normalize(file));
+}
+
 Object.assign(win32, { posix: path, win32 });
 module.exports = Object.assign(path, { posix: path, win32 });

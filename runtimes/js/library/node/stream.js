@@ -1,4 +1,4 @@
-// Node's streams, from npm, which leaves out the bridges to web streams.
+// Node's streams, from npm, which leaves out the bridges to web streams and what Node 22 added.
 "use strict";
 
 // The package's own export is Readable, where Node's is Stream.
@@ -75,5 +75,27 @@ Writable.toWeb = (/** @type {any} */ writable) => {
 };
 
 Duplex.toWeb = (/** @type {unknown} */ duplex) => ({ readable: Readable.toWeb(duplex), writable: Writable.toWeb(duplex) });
+
+/** What is written to each side is read from the other. @param {object} [options] */
+stream.duplexPair = (options) => {
+  /** For each side, the callback of a write that waits for it to be read. @type {(Done | undefined)[]} */
+  const waiting = [];
+  /** @type {any[]} */
+  const sides = [0, 1].map((own) => new Duplex({
+    ...options,
+    read() {
+      const done = waiting[own];
+      waiting[own] = undefined;
+      done?.();
+    },
+    write(/** @type {any} */ chunk, /** @type {string} */ _, /** @type {Done} */ done) {
+      if (chunk.length === 0) return process.nextTick(done);
+      waiting[1 - own] = done;
+      sides[1 - own].push(chunk);
+    },
+    final: (/** @type {Done} */ done) => void sides[1 - own].once("end", done).push(null),
+  }));
+  return sides;
+};
 
 module.exports = stream;

@@ -44,6 +44,10 @@ function fileHandle(fd) {
     createReadStream: (options) => require("../fs.js").createReadStream(null, { ...options, fd: handle }),
     /** @type {(options?: object) => unknown} */
     createWriteStream: (options) => require("../fs.js").createWriteStream(null, { ...options, fd: handle }),
+    /** @type {(options?: object) => unknown} */
+    readLines: (options) => require("../readline.js").createInterface({ input: handle.createReadStream(options), crlfDelay: Infinity }),
+    /** @type {() => ReadableStream} */
+    readableWebStream: () => require("../stream.js").Readable.toWeb(handle.createReadStream({ autoClose: false })),
     /** The number is forgotten, because the next file that is opened will get it. */
     async close() {
       if (handle.fd >= 0) calls.close(handle.fd);
@@ -64,6 +68,10 @@ module.exports = {
   async cp(...values) {
     const steps = calls.cp.steps(...values);
     for (let step = steps.next(); !step.done; ) step = steps.next(await step.value);
+  },
+  /** @param {string | string[]} patterns @param {object} [options] */
+  async *glob(patterns, options) {
+    yield* require("../../fs/glob.js").glob(patterns, options);
   },
   open: async (/** @type {unknown[]} */ ...values) => fileHandle(calls.open(...values)),
   writeFile,
