@@ -1,11 +1,11 @@
 //! The table in docs/npm-packages.md is true: the cases in tests/popular that it calls passing, and no others, answer as
 //! under Node.
 
-use std::{fs, process::Command};
+use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{NpmProject, Outcome, Server, Tenant, repository};
+use crate::support::{NpmProject, Outcome, Server, Tenant, node, repository};
 
 #[test]
 #[ignore = "slow: run by `cargo xtask test full`"]
@@ -34,7 +34,7 @@ fn popular_packages_pass_as_documented() {
              --allow-host 127.0.0.1 -e MOCK_PORTS={ports}"
         ));
         if outcome.code == Some(0) {
-            let mut compare = Command::new("node");
+            let mut compare = node();
             compare.arg(project.path("compare.js")).arg(&name).arg(t.url(&format!("/{name}")));
             outcome = Outcome::of(compare.env("MOCK_PORTS", &ports));
         }

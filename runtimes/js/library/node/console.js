@@ -1,6 +1,7 @@
 // The console. Node's formatter is large, so plain strings and numbers go without it.
 "use strict";
 
+const { now } = require("../internal/globals.js");
 const { print } = require("../internal/native.js");
 
 /** @param {any[]} values */
@@ -35,7 +36,7 @@ function methods(toStdout, toStderr, format, groupIndentation = 2) {
   /** @param {string} label @param {...any} values */
   function timeLog(label = "default", ...values) {
     const started = timers.get(label);
-    if (started !== undefined) log("%s: %s", label, duration(performance.now() - started), ...values);
+    if (started !== undefined) log("%s: %s", label, duration(now() - started), ...values);
   }
 
   return {
@@ -73,7 +74,7 @@ function methods(toStdout, toStderr, format, groupIndentation = 2) {
       counts.delete(label);
     },
     time(label = "default") {
-      if (!timers.has(label)) timers.set(label, performance.now());
+      if (!timers.has(label)) timers.set(label, now());
     },
     timeEnd(label = "default") {
       timeLog(label);

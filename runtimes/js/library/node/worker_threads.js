@@ -1,4 +1,4 @@
 // Code may ask which thread it is on.
 "use strict";
 
-module.exports = { MessageChannel, MessagePort, markAsUncloneable() {}, isMainThread: true, threadId: 0, parentPort: null, workerData: null };
+module.exports = { BroadcastChannel, MessageChannel, MessagePort, markAsUncloneable() {}, isMainThread: true, threadId: 0, parentPort: null, workerData: null };
