@@ -87,6 +87,9 @@ function lookUp(hostname, given) {
     return options.all ? found : found[0];
   };
   if (isIP(hostname)) return Promise.resolve(answer([{ address: hostname, family: isIP(hostname) }]));
+  // A server that has begun to listen on localhost asks which addresses to bind, which needs no grant.
+  const { hasListened, isOver } = require("../internal/contract.js").loading;
+  if (hostname === "localhost" && hasListened && !isOver && options.all && Object(given).hints === undefined) return Promise.resolve([{ address: "127.0.0.1", family: 4 }]);
   return addressesOf(hostname).then(
     (found) => answer(select(found, options)),
     (error) => Promise.reject(lookupError("getaddrinfo", error.code, hostname)),
