@@ -51,11 +51,12 @@ function numberWriter(field, { tag, numberingSystem }, numbering) {
   const system = override ?? numberingSystem;
   const length = field[0] === "G" ? 1 : field.length;
   const isShortYear = field === "yy" || field === "YY";
-  /** @type {(number: number) => string} */
-  const write = (number) => (number < 0 ? symbolsOf(tag, system).minusSign + write(-number) : `${isShortYear ? number % 100 : number}`.padStart(length, "0"));
-  if (system === "latn") return write;
   const writeDigits = digitWriter(system);
-  return (number) => writeDigits(write(number));
+  /** @type {(number: number) => string} */
+  const write = (number) => (number < 0 ? symbolsOf(tag, system).minusSign + write(-number) : writeDigits(`${isShortYear ? number % 100 : number}`.padStart(length, "0")));
+  /** The small numbers that have been written. @type {Record<number, string>} */
+  const written = {};
+  return (number) => written[number] ?? (number >= 0 && number < 100 ? (written[number] = write(number)) : write(number));
 }
 
 /** @type {(pattern: string, width: number, locale: DateLocale) => Write} */
@@ -76,6 +77,12 @@ function monthWriter(field, width, { data }, number) {
   const write = field.length < 3 ? ({ date }) => number(date.month) : ({ date }) => names[date.monthName ?? date.month - 1] ?? "";
   const leap = field.length < 3 ? data.leapMonths?.numeric : data.leapMonths?.[context][width];
   return leap ? (moment) => (moment.date.isLeapMonth ? fill(leap, write(moment)) : write(moment)) : write;
+}
+
+/** @type {(field: string, locale: DateLocale) => Write} */
+function zoneWriter(field, locale) {
+  const { zoneName } = require("./zone-names.js");
+  return ({ zone, time }) => zoneName(field, zone, time, locale);
 }
 
 /** @type {(field: string, pattern: string, locale: DateLocale, numbering: string | undefined) => Write} */
@@ -102,7 +109,7 @@ function fieldWriter(field, pattern, locale, numbering) {
     case "m": return ({ minute }) => number(minute);
     case "s": return ({ second }) => number(second);
     case "S": return ({ millisecond }) => number(Math.floor(millisecond / 10 ** (3 - field.length)));
-    case "z": case "O": case "v": return ({ zone, time }) => require("./zone-names.js").zoneName(field, zone, time, locale);
+    case "z": case "O": case "v": return zoneWriter(field, locale);
     default: throw require("../../internal/errors.js").unsupported(`The date pattern "${pattern}" of the locale ${locale.tag}`, "choose other options");
   }
 }

@@ -34,7 +34,7 @@ const { Skeleton } = require("./skeletons.js");
  *
  * @typedef {{ region: string, hourLetter: string, calendar: string, firstWeekday: number, leastDaysInWeek: number }} Customs
  * @typedef {DateLocale} Locale
- * @typedef {{ pattern: string, pieces: import("./fields.js").Piece[] }} Layout
+ * @typedef {{ pattern: string, pieces: import("./fields.js").Piece[], components?: object }} Layout
  */
 
 const STYLES = ["full", "long", "medium", "short"];

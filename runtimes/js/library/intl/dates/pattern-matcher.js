@@ -1,14 +1,15 @@
 // Finds a locale's best pattern for a skeleton, by UTS 35's "Matching Skeletons" with ICU's choices.
 "use strict";
 
-const { fill, replaceFields } = require("./patterns.js");
-const { DAY_PERIOD, FRACTION, HOUR, KINDS, MINUTE, MONTH, SECOND, Skeleton, WEEKDAY, kindOf, weightOf } = require("./skeletons.js");
+const { fieldsOf, fill, replaceFields } = require("./patterns.js");
+const { DAY_PERIOD, FRACTION, HOUR, KINDS, MINUTE, MONTH, SECOND, Skeleton, WEEKDAY, kindOf, maskOf, weightOf } = require("./skeletons.js");
 
 /**
  * @typedef {InstanceType<typeof Skeleton>} Fields
  *
  * `isListed` tells that the locale gives the pattern for this skeleton, whose lengths may differ from the pattern's own.
  * @typedef {{ skeleton: Fields, base: string, pattern: string, isListed: boolean }} Candidate
+ * @typedef {{ unlisted: string[], listed: [skeleton: string, pattern: string][], candidates?: Candidate[] }} Group
  * @typedef {{ skeleton: Fields, hourLetter: string, keepsHourLength: boolean }} Request
  */
 
@@ -21,11 +22,8 @@ const [DEFAULT_APPEND, FRACTION_NAME] = ["{0} ├{2}: {1}┤", "F14"];
 /** The hour letters that count the same span of hours. @type {Record<string, string>} */
 const SIBLING_HOURS = { h: "K", K: "h", H: "k", k: "H" };
 
-/**
- * Lists the candidates in the order that settles ties.
- * @type {(unlisted: string[], listed: [skeleton: string, pattern: string][]) => Candidate[]}
- */
-function candidatesOf(unlisted, listed) {
+/** Lists the candidates in the order that settles ties. @param {Group} group */
+function candidatesOf({ unlisted, listed }) {
   /** @type {Map<string, Candidate>} */
   const candidates = new Map();
   const bases = new Set();
@@ -69,7 +67,8 @@ function adjust(pattern, candidate, { skeleton, hourLetter, keepsHourLength }) {
 class PatternMatcher {
   #data;
   #decimal;
-  #candidates;
+  /** Patterns by the mask of their fields. Few groups are ever compared, so each is parsed on first use. @type {Map<number, Group>} */
+  #groups = new Map();
 
   /**
    * @param {import("./locale.js").CalendarData} data
@@ -80,7 +79,17 @@ class PatternMatcher {
     this.#data = data;
     this.#decimal = decimal;
     const styles = usesStyles ? [...data.times, ...data.dates].map((style) => (typeof style === "string" ? style : style[0])) : [];
-    this.#candidates = candidatesOf([...SINGLE_FIELDS, ...styles], data.available);
+    for (const field of SINGLE_FIELDS) this.#groupOf(field).unlisted.push(field);
+    for (const pattern of styles) this.#groupOf(fieldsOf(pattern).join("")).unlisted.push(pattern);
+    for (const entry of data.available) this.#groupOf(entry[0]).listed.push(entry);
+  }
+
+  /** @param {string} skeleton */
+  #groupOf(skeleton) {
+    const mask = maskOf(skeleton);
+    let group = this.#groups.get(mask);
+    if (!group) this.#groups.set(mask, (group = { unlisted: [], listed: [] }));
+    return group;
   }
 
   /**
@@ -91,8 +100,7 @@ class PatternMatcher {
   bestPattern(text, hourLetter, keepsHourLength) {
     const skeleton = new Skeleton(text);
     const request = { skeleton, hourLetter, keepsHourLength };
-    const whole = this.#nearest(skeleton, skeleton.mask);
-    if (whole.skeleton.mask === skeleton.mask) return adjust(whole.pattern, whole, request);
+    if (this.#groups.has(skeleton.mask)) return this.#assemble(request, skeleton.mask);
     const [date, time] = [this.#assemble(request, skeleton.mask & DATE_KINDS), this.#assemble(request, skeleton.mask & ~DATE_KINDS)];
     if (!date || !time) return date || time;
     const month = skeleton.fields[MONTH].length;
@@ -106,10 +114,13 @@ class PatternMatcher {
    * @param {number} mask
    */
   #nearest({ weights }, mask) {
-    let [best, least] = [this.#candidates[0], Infinity];
-    for (const candidate of this.#candidates) {
+    // No difference of width outweighs a missing field.
+    const whole = this.#groups.get(mask);
+    const groups = whole ? [whole] : [...this.#groups].flatMap(([fields, group]) => (fields & ~mask ? [] : [group]));
+    const candidates = groups.flatMap((group) => (group.candidates ??= candidatesOf(group)));
+    let [best, least] = [candidates[0], Infinity];
+    for (const candidate of candidates) {
       const { skeleton } = candidate;
-      if (skeleton.mask & ~mask) continue;
       let distance = 0;
       for (let kind = 0; kind < weights.length; kind++) {
         if (mask & (1 << kind)) distance += skeleton.weights[kind] ? Math.abs(weights[kind] - skeleton.weights[kind]) : MISSING_FIELD;

@@ -8,7 +8,7 @@ const { Skeleton } = require("./skeletons.js");
 /**
  * @typedef {import("./fields.js").Moment} Moment
  * @typedef {import("./fields.js").Piece} Piece
- * @typedef {{ piece: Piece, isEnd: boolean }} Step a piece, and which of the two moments it shows
+ * @typedef {{ piece: Piece, isEnd: boolean, source?: string }} Step a piece, and which of the two moments it shows
  * @typedef {RangeFormat} Ranges
  * @typedef {{ type: string, value: string, source: string }} RangePart
  */
@@ -26,6 +26,27 @@ function largestDifference(start, end) {
 /** @type {(template: string, ...values: Step[][]) => Step[]} */
 function join(template, ...values) {
   return template.split(/\{(\d)\}/).flatMap((text, index) => (index % 2 ? values[Number(text)] : [{ piece: { type: "literal", letter: "", text }, isEnd: false }]));
+}
+
+/**
+ * Joins neighbouring literals, and gives each step its source. A moment's span runs from the first to the last of the fields that are
+ * shown twice. If none is, there are no steps.
+ * @type {(planned: Step[]) => Step[]}
+ */
+function withSources(planned) {
+  /** @type {Step[]} */
+  const steps = [];
+  for (const { piece, isEnd } of planned) {
+    const last = steps.at(-1);
+    if (!piece.write && last && !last.piece.write) last.piece = { ...piece, text: last.piece.text + piece.text };
+    else steps.push({ piece, isEnd });
+  }
+  const letters = steps.map(({ piece }) => piece.letter);
+  const pairs = letters.map((letter, index) => [index, letter ? letters.indexOf(letter, index + 1) : -1]).filter(([, second]) => second >= 0);
+  if (pairs.length === 0) return [];
+  const spans = [0, 1].map((side) => pairs.map((pair) => pair[side])).map((indexes) => [Math.min(...indexes), Math.max(...indexes)]);
+  const sources = steps[spans[0][0]].isEnd ? ["endRange", "startRange"] : ["startRange", "endRange"];
+  return steps.map((step, index) => ({ ...step, source: sources[spans.findIndex(([first, last]) => index >= first && index <= last)] }));
 }
 
 class RangeFormat {
@@ -112,25 +133,10 @@ class RangeFormat {
   toParts(start, end) {
     const unit = largestDifference(start, end);
     if (!unit) return undefined;
-    const steps = this.#steps.get(unit) ?? this.#plan(unit);
+    const steps = this.#steps.get(unit) ?? withSources(this.#plan(unit));
     this.#steps.set(unit, steps);
-
-    // Each moment's span runs from the first to the last of the fields that are shown twice.
-    const letters = steps.map(({ piece }) => piece.letter);
-    const pairs = letters.map((letter, index) => [index, letter ? letters.indexOf(letter, index + 1) : -1]).filter(([, second]) => second >= 0);
-    if (pairs.length === 0) return undefined;
-    const spans = [0, 1].map((side) => pairs.map((pair) => pair[side])).map((indexes) => [Math.min(...indexes), Math.max(...indexes)]);
-    const sources = steps[spans[0][0]].isEnd ? ["endRange", "startRange"] : ["startRange", "endRange"];
-
-    /** @type {RangePart[]} */
-    const parts = [];
-    steps.forEach(({ piece: { type, text, write }, isEnd }, index) => {
-      const value = write ? write(isEnd ? end : start) : text;
-      const last = parts.at(-1);
-      if (!write && last?.type === "literal") last.value += value;
-      else if (value) parts.push({ type, value, source: sources[spans.findIndex(([first, final]) => index >= first && index <= final)] ?? "shared" });
-    });
-    return parts;
+    const parts = steps.map(({ piece, isEnd, source = "shared" }) => ({ type: piece.type, value: piece.write?.(isEnd ? end : start) ?? piece.text, source }));
+    return parts.length > 0 ? parts.filter(({ value }) => value) : undefined;
   }
 }
 

@@ -107,12 +107,10 @@ function readSettings(locales, given, required, defaults, owner) {
   return { tag, locale, zone, layout, hourLetter, dateStyle, timeStyle };
 }
 
-/** What `resolvedOptions` returns. @param {Settings} settings */
-function describeSettings({ tag, locale, zone, layout: { pattern }, hourLetter, dateStyle, timeStyle }) {
+/** The options that a pattern's fields stand for. @param {string} pattern */
+function componentsOf(pattern) {
   /** @type {Record<string, unknown>} */
-  const options = { locale: tag, calendar: locale.calendar, numberingSystem: locale.numberingSystem, timeZone: zone.name };
-  if (hourLetter) Object.assign(options, { hourCycle: HOUR_CYCLES.find((cycle) => HOUR_LETTERS[cycle] === hourLetter), hour12: "hK".includes(hourLetter) });
-  if (dateStyle || timeStyle) return Object.assign(options, dateStyle && { dateStyle }, timeStyle && { timeStyle });
+  const options = {};
   for (const { name, fields, otherLetters = "" } of COMPONENTS) {
     if (name === "timeZoneName" && pattern.includes("S")) options.fractionalSecondDigits = Math.min(pattern.split("S").length - 1, 3);
     for (const letter of name === "hour" ? otherLetters : ["", ...otherLetters]) {
@@ -121,6 +119,15 @@ function describeSettings({ tag, locale, zone, layout: { pattern }, hourLetter, 
     }
   }
   return options;
+}
+
+/** What `resolvedOptions` returns. @param {Settings} settings */
+function describeSettings({ tag, locale, zone, layout, hourLetter, dateStyle, timeStyle }) {
+  /** @type {Record<string, unknown>} */
+  const options = { locale: tag, calendar: locale.calendar, numberingSystem: locale.numberingSystem, timeZone: zone.name };
+  if (hourLetter) Object.assign(options, { hourCycle: HOUR_CYCLES.find((cycle) => HOUR_LETTERS[cycle] === hourLetter), hour12: "hK".includes(hourLetter) });
+  if (dateStyle || timeStyle) return Object.assign(options, dateStyle && { dateStyle }, timeStyle && { timeStyle });
+  return Object.assign(options, (layout.components ??= componentsOf(layout.pattern)));
 }
 
 module.exports = { describeSettings, readSettings };

@@ -37,6 +37,14 @@ function weightOf(field) {
   return (field.length < 4 ? SHORT : field.length === 4 ? LONG : NARROW) - remoteness * PER_LETTER;
 }
 
+/** The mask that `Skeleton` would give, at a fraction of the cost. @param {string} skeleton */
+function maskOf(skeleton) {
+  let mask = 0;
+  for (let index = 0; index < skeleton.length; index++) mask |= 1 << LETTERS[skeleton[index]][0];
+  if (!(mask & (1 << HOUR))) return mask;
+  return skeleton.includes("H") || skeleton.includes("k") ? mask & ~(1 << DAY_PERIOD) : mask | (1 << DAY_PERIOD);
+}
+
 class Skeleton {
   /** By kind. An absent field is empty. */
   fields = KINDS.map(() => "");
@@ -73,4 +81,4 @@ class Skeleton {
   }
 }
 
-module.exports = { DAY_PERIOD, FRACTION, HOUR, KINDS, MINUTE, MONTH, SECOND, Skeleton, WEEKDAY, kindOf, weightOf };
+module.exports = { DAY_PERIOD, FRACTION, HOUR, KINDS, MINUTE, MONTH, SECOND, Skeleton, WEEKDAY, kindOf, maskOf, weightOf };
