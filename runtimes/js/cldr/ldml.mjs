@@ -51,23 +51,27 @@ function parse(xml) {
   return open[0];
 }
 
+/** Takes the JSON's patterns for hours with a zone and for intervals. @type {(formats: Element, latest: any) => void} */
+function mendFormats({ availableFormats, intervalFormats = {} }, latest) {
+  if (availableFormats) availableFormats.Hv = latest.availableFormats.Hv;
+  for (const [skeleton, patterns] of Object.entries(intervalFormats).filter(([key]) => key !== "intervalFormatFallback")) {
+    for (const letter of Object.keys(patterns)) patterns[letter] = latest.intervalFormats[skeleton]?.[letter] ?? patterns[letter];
+  }
+}
+
 /**
- * The XML is of CLDR 48.0, and Node and the JSON have the patterns that later releases mended.
+ * The XML is of CLDR 48.0, while Node and the JSON have the patterns that later releases mended. The JSON has only two calendars.
  * @type {(cldr: import("./source.mjs").Source, locale: string) => Element}
  */
 function read(cldr, locale) {
   const dates = parse(cldr.text(`cldr/3rdparty/cldr/common/main/${locale === "und" ? "root" : locale.replaceAll("-", "_")}.xml`));
+  const latest = (/** @type {string} */ calendar) => cldr.main("dates", locale, `ca-${calendar}`).dates.calendars[calendar];
   for (const [calendar, { dateTimeFormats: formats = {} }] of Object.entries(dates.calendars ?? {})) {
-    const isInJson = calendar === "gregorian" || calendar === "generic";
-    const source = isInJson ? calendar : "generic";
-    const latest = cldr.main("dates", locale, `ca-${source}`).dates.calendars[source];
-    if (isInJson ? formats.availableFormats : formats.availableFormats?.Hv?.includes("'h'")) formats.availableFormats.Hv = latest.dateTimeFormats.availableFormats.Hv;
-    if (!isInJson) continue;
-    for (const [skeleton, patterns] of Object.entries(formats.intervalFormats ?? {}).filter(([, value]) => typeof value === "object")) {
-      for (const letter of Object.keys(patterns)) patterns[letter] = latest.dateTimeFormats.intervalFormats[skeleton]?.[letter] ?? patterns[letter];
-    }
+    if (calendar === "gregorian" || calendar === "generic") mendFormats(formats, latest(calendar).dateTimeFormats);
+    else if (formats.availableFormats?.Hv?.includes("'h'")) formats.availableFormats.Hv = latest("generic").dateTimeFormats.availableFormats.Hv;
   }
-  return dates;
+  const hasAtTime = Object.values(dates.calendars?.gregorian?.dateTimeFormats ?? {}).some((style) => style.atTime?.pattern);
+  return hasAtTime ? { ...dates, atTimeJoiners: latest("gregorian")["dateTimeFormats-atTime"].standard } : dates;
 }
 
 /** @type {(calendar: Element) => boolean} */

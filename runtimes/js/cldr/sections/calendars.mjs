@@ -30,7 +30,7 @@ function joinersOf(data, calendar) {
   const generic = data.layers("calendars", "generic", "dateTimeFormats");
   const hasAtTime = (/** @type {string} */ name) => data.layers("calendars", name, "dateTimeFormats").some((layer) => !generic.includes(layer) && STYLES.some((style) => layer[style]?.atTime?.pattern));
   const form = hasAtTime(calendar) ? "atTime" : "dateTimeFormat";
-  if (calendar === "gregorian" || (form !== "atTime" && hasAtTime("gregorian"))) return STYLES.map((style) => data.gregorian["dateTimeFormats-atTime"].standard[style]);
+  if (calendar === "gregorian" || (form !== "atTime" && hasAtTime("gregorian"))) return STYLES.map((style) => (data.value("atTimeJoiners") ?? data.gregorian["dateTimeFormats-atTime"].standard)[style]);
   return STYLES.map((style) => data.value("calendars", calendar, "dateTimeFormats", style, form, "pattern"));
 }
 

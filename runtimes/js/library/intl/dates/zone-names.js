@@ -2,13 +2,13 @@
 "use strict";
 
 const { localeData, sharedData } = require("../data.js");
-const { digitWriter } = require("../numbering-systems.js");
+const { defaultNumberingSystem, digitWriter } = require("../numbering-systems.js");
 const { fill } = require("./patterns.js");
-const { namedZone } = require("./zones.js");
+const { localZone, namedZone } = require("./zones.js");
 
 /**
  * @typedef {import("./zones.js").Zone} Zone
- * @typedef {{ tag: string, numberingSystem: string, customs: { region: string } }} Locale
+ * @typedef {{ tag: string, numberingSystem: string }} Locale
  * @typedef {[metazone: string, fromMinute: number, toMinute: number, daylightOffset?: number]} Period
  */
 
@@ -23,6 +23,9 @@ const periodAt = (id, time) => sharedData("metazones")[id]?.find((/** @type {Per
 
 /** @type {(locale: Locale, id: string | undefined, index: number) => string | undefined} */
 const nameOf = ({ tag }, id, index) => id && localeData("zone-names", tag).names[id]?.split("|")[index];
+
+/** @type {(id: string, time: number, index: number, locale: Locale) => string | undefined} */
+const specificName = (id, time, index, locale) => nameOf(locale, id, index) || nameOf(locale, periodAt(id, time)?.[0], index);
 
 /** The zone database calls Ireland's winter its saving time, so CLDR gives the offset of its summer. @type {(zone: Zone, time: number) => boolean} */
 function isDaylight(zone, time) {
@@ -59,13 +62,13 @@ function genericName(zone, id, time, width, locale) {
   const metazone = periodAt(id, time)?.[0];
   if (own || !metazone) return own;
   const shared = nameOf(locale, metazone, width + GENERIC);
-  const standard = nameOf(locale, id, width + STANDARD) || nameOf(locale, metazone, width + STANDARD);
+  const standard = specificName(id, time, width + STANDARD, locale);
   if (standard && standard.toLowerCase() !== shared?.toLowerCase() && !NEARBY_DAYS.some((days) => isDaylight(zone, time + days * DAY))) return standard;
   if (!shared) return undefined;
 
   const { countries, references } = sharedData("zone-countries");
   const referenceIn = (/** @type {string} */ region) => references[metazone][region] ?? references[metazone]["001"];
-  const reference = namedZone(referenceIn(locale.customs.region));
+  const reference = namedZone(referenceIn(localeData("date-customs", locale.tag).region));
   // ICU compares the zones when their clocks show the same time.
   const [offset] = zone.offsetAt(time);
   const sameClock = time + (offset - reference.offsetAt(time)[0]) * 1000;
@@ -80,11 +83,20 @@ function zoneName(field, zone, time, locale) {
   const width = isLong ? 0 : SHORT;
   let name;
   if (id && field[0] === "v") name = genericName(zone, id, time, width, locale) || locationName(id, locale);
-  else if (id && field[0] === "z") {
-    const index = width + (isDaylight(zone, time) ? DAYLIGHT : STANDARD);
-    name = nameOf(locale, id, index) || nameOf(locale, periodAt(id, time)?.[0], index);
-  }
+  else if (id && field[0] === "z") name = specificName(id, time, width + (isDaylight(zone, time) ? DAYLIGHT : STANDARD), locale);
   return name || offsetName(zone.offsetAt(time)[0], isLong, locale);
 }
 
-module.exports = { zoneName };
+/**
+ * What `Date.prototype.toString` shows in brackets. V8 takes one of the two names that the zone has today, whatever the year.
+ * @param {number} time
+ */
+function localZoneName(time) {
+  const tag = require("../locales.js").resolveLocale([]).dataLocale;
+  const locale = { tag, numberingSystem: defaultNumberingSystem(tag) };
+  const zone = localZone();
+  const name = zone.id && specificName(zone.id, Date.now(), isDaylight(zone, time) ? DAYLIGHT : STANDARD, locale);
+  return name || offsetName(zone.offsetAt(Date.now())[0], true, locale);
+}
+
+module.exports = { localZoneName, zoneName };
