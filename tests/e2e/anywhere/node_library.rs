@@ -11,7 +11,7 @@ const NODE_MODULES: &str =
     timers/promises tls trace_events tty url util util/types v8 vm wasi worker_threads zlib";
 
 /// Each module that docs/javascript.md says works, an expression that uses it as `m`, and what Node gives for that.
-const USES: [(&str, &str, &str); 25] = [
+const USES: [(&str, &str, &str); 27] = [
     ("assert", "(() => { try { m.strictEqual(1, 2) } catch (error) { return error.code } })()", "ERR_ASSERTION"),
     ("async_hooks", "((local) => local.run('a', () => local.getStore()))(new m.AsyncLocalStorage())", "a"),
     ("buffer", "m.Buffer.from('hi').toString('hex')", "6869"),
@@ -30,12 +30,14 @@ const USES: [(&str, &str, &str); 25] = [
     ("process", "m.platform", "linux"),
     ("punycode", "m.toASCII('é')", "xn--9ca"),
     ("querystring", "m.stringify({ a: 'b c' })", "a=b%20c"),
+    ("readline", "typeof m.promises.createInterface", "function"),
     ("stream", "new Promise((done) => m.Readable.from(['a']).on('data', done))", "a"),
     ("string_decoder", "new m.StringDecoder('utf8').write(Buffer.from('é'))", "é"),
     ("timers", "new Promise((done) => m.setTimeout(done, 0, 'a'))", "a"),
     ("tty", "m.isatty(99)", "false"),
     ("url", "m.fileURLToPath('file:///a%20b')", "/a b"),
     ("util", "m.format('%s!', 'a')", "a!"),
+    ("vm", "m.runInNewContext('a + 1', { a: 1 })", "2"),
     ("zlib", "m.gunzipSync(m.gzipSync('a'))", "a"),
 ];
 

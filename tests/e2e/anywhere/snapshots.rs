@@ -29,6 +29,24 @@ fn instances_share_what_loading_computed_and_nothing_later() {
 }
 
 #[test]
+fn the_time_that_an_instance_is_frozen_is_neither_lost_nor_called_a_delay() {
+    let t = Tenant::new();
+    let source = "const delay = require('perf_hooks').monitorEventLoopDelay();
+const first = performance.timeOrigin;
+module.exports = async () => {
+  delay.enable();
+  await new Promise((resolve) => setTimeout(resolve, 30));
+  const skew = Math.abs(performance.timeOrigin + performance.now() - Date.now());
+  return { status: 200, body: [performance.timeOrigin >= first, skew < 500, delay.max < 1e9].join() };
+};";
+    t.deploy("f", source, "");
+    for _ in 0..2 {
+        std::thread::sleep(std::time::Duration::from_millis(1200));
+        assert_eq!(t.get("/f").ok(), "true,true,true");
+    }
+}
+
+#[test]
 fn python_is_resumed_with_its_imports_and_a_fresh_generator() {
     let t = Tenant::new();
     let source = "import random, requests, time\nloaded, began = random.random(), time.monotonic()\ndef main():\n    import colorsys\n    print('printed', colorsys.__name__)\n    return [loaded, random.random(), time.monotonic() >= began]\n";

@@ -1,4 +1,4 @@
-const { getEventListeners, once } = require("node:events");
+const { addAbortListener, getEventListeners, once } = require("node:events");
 const { runInNewContext } = require("node:vm");
 const { deflateSync } = require("node:zlib");
 
@@ -29,6 +29,12 @@ module.exports = probes([
     first.abort(1);
     return [seen, nested.reason, unheard.reason, getEventListeners(first.signal, "abort").length, first];
   },
+  () => new Promise((resolve) => {
+    const controller = new AbortController();
+    controller.signal.onabort = (event) => event.stopImmediatePropagation();
+    addAbortListener(controller.signal, ({ type }) => resolve(type));
+    controller.abort();
+  }),
   async () => {
     const [outer, inner] = [new MessageChannel(), new MessageChannel()];
     outer.port1.postMessage({ port: inner.port1 }, [inner.port1]);

@@ -52,7 +52,7 @@ function addAbortListener(signal, listener) {
   checkSignal("signal", signal);
   if (typeof listener !== "function") errors().checkType("listener", listener, "function");
   if (signal.aborted) queueMicrotask(() => listener());
-  else signal.addEventListener("abort", listener, { once: true });
+  else signal.addEventListener("abort", listener, { once: true, [require("../web/events.js").RESISTS_STOP]: true });
   return { [Symbol.dispose]: () => signal.removeEventListener("abort", listener) };
 }
 

@@ -2,7 +2,7 @@
 "use strict";
 
 const { fire } = require("../web/events.js");
-const { INTERNAL, defineInterface } = require("../web/webidl.js");
+const { INTERNAL, defineAttribute, defineInterface } = require("../web/webidl.js");
 const { PerformanceEntry } = require("./entry.js");
 const { count, record } = require("./timeline.js");
 
@@ -46,15 +46,7 @@ class PerformanceResourceTiming extends PerformanceEntry {
   }
 
   static {
-    for (const [name, read] of Object.entries(ATTRIBUTES)) {
-      /** @type {ThisType<PerformanceResourceTiming>} */
-      const accessor = {
-        get [name]() {
-          return read(this.#report);
-        },
-      };
-      Object.defineProperties(this.prototype, Object.getOwnPropertyDescriptors(accessor));
-    }
+    for (const [name, read] of Object.entries(ATTRIBUTES)) defineAttribute(this, name, (entry) => read(entry.#report));
   }
 
   toJSON() {

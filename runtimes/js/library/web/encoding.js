@@ -15,7 +15,7 @@ class TextEncoder {
   }
 
   encode(text = "") {
-    return encode(text, "utf8");
+    return encode(text, this.#encoding);
   }
 
   /** @param {string} text @param {Uint8Array} destination */

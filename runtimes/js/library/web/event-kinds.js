@@ -2,7 +2,7 @@
 "use strict";
 
 const { Event } = require("./event.js");
-const { defineInterface, missing, toUsvString } = require("./webidl.js");
+const { defineAttribute, defineInterface, missing, toUsvString } = require("./webidl.js");
 
 /**
  * Makes a subclass of Event. Each of its attributes is converted from the member of that name in the constructor's options.
@@ -21,15 +21,7 @@ function eventClass(name, attributes) {
     }
 
     static {
-      Object.keys(attributes).forEach((key, index) => {
-        /** @type {ThisType<Kind>} */
-        const accessor = {
-          get [key]() {
-            return this.#values[index];
-          },
-        };
-        Object.defineProperties(this.prototype, Object.getOwnPropertyDescriptors(accessor));
-      });
+      Object.keys(attributes).forEach((key, index) => defineAttribute(this, key, (event) => event.#values[index]));
     }
   }
   defineInterface(Object.defineProperty(Kind, "name", { value: name }));

@@ -1,14 +1,16 @@
 // EventTarget, and the `on…` attributes of its subclasses.
 "use strict";
 
-const { defineInterface, isObject, missing } = require("./webidl.js");
+const { defineAttribute, defineInterface, isObject, missing } = require("./webidl.js");
 
 /** A target's method with this key is told a type, and the number of its listeners, whenever that number changes. */
 const LISTENERS_CHANGED = Symbol("listenersChanged");
+/** A listener with this option is called even after `stopImmediatePropagation`. */
+const RESISTS_STOP = Symbol("resistsStop");
 
 const errors = () => require("../internal/errors.js");
 
-/** @typedef {{ callback: any, isCapturing: boolean, isOnce: boolean, isPassive: boolean, release?: () => void }} Listener */
+/** @typedef {{ callback: any, isCapturing: boolean, isOnce: boolean, isPassive: boolean, resistsStop: boolean, release?: () => void }} Listener */
 
 /** Reports an exception as uncaught, so that the other listeners still run. @param {unknown} error */
 const report = (error) =>
@@ -37,9 +39,9 @@ class EventTarget {
   addEventListener(type, callback, options = undefined) {
     if (arguments.length < 2) throw missing("type", "listener");
     const [name, table] = [`${type}`, tableOf(this)];
-    const { once, passive, signal } = isObject(options) ? options : {};
+    const { once, passive, signal, [RESISTS_STOP]: resistsStop = false } = isObject(options) ? options : {};
     /** @type {Listener} */
-    const listener = { callback, isCapturing: isCapturing(options), isOnce: Boolean(once), isPassive: Boolean(passive) };
+    const listener = { callback, isCapturing: isCapturing(options), isOnce: Boolean(once), isPassive: Boolean(passive), resistsStop };
     if (signal !== undefined && typeof signal?.aborted !== "boolean") throw errors().wrongType("options.signal", "an instance of AbortSignal", signal);
     if (callback === null || callback === undefined) return;
     if (!isObject(callback)) throw errors().wrongType("listener", "an instance of EventListener", callback);
@@ -92,7 +94,7 @@ class EventTarget {
     Object.assign(state, { target: this, isDispatching: true, isTrusted });
     for (const listener of this.#listeners?.get(state.type)?.slice() ?? []) {
       const { callback } = listener;
-      if (state.isStopped || !callback) continue;
+      if (!callback || (state.isStopped && !listener.resistsStop)) continue;
       if (listener.isOnce) this.#remove(state.type, listener);
       state.isPassive = listener.isPassive;
       try {
@@ -139,21 +141,14 @@ const slotOf = (target, type) => listenersOf(target, type).find((callback) => ca
  */
 function defineHandlers(Class, types) {
   for (const type of types) {
-    /** @type {ThisType<EventTarget>} */
-    const accessor = {
-      get [`on${type}`]() {
-        return slotOf(this, type)?.handler ?? null;
-      },
-      set [`on${type}`](/** @type {unknown} */ handler) {
-        const slot = Object.assign(slotOf(this, type) ?? new Slot(), { handler });
-        EventTarget.prototype[typeof handler === "function" ? "addEventListener" : "removeEventListener"].call(this, type, slot);
-      },
-    };
-    Object.defineProperties(Class.prototype, Object.getOwnPropertyDescriptors(accessor));
+    defineAttribute(Class, `on${type}`, (target) => slotOf(target, type)?.handler ?? null, (target, handler) => {
+      const slot = Object.assign(slotOf(target, type) ?? new Slot(), { handler });
+      EventTarget.prototype[typeof handler === "function" ? "addEventListener" : "removeEventListener"].call(target, type, slot);
+    });
   }
 }
 
 /** @param {EventTarget} target */
 const typesOf = (target) => [...tableOf(target).keys()];
 
-module.exports = { EventTarget, LISTENERS_CHANGED, defineHandlers, fire, listenersOf, report, typesOf };
+module.exports = { EventTarget, LISTENERS_CHANGED, RESISTS_STOP, defineHandlers, fire, listenersOf, report, typesOf };

@@ -2,7 +2,7 @@
 "use strict";
 
 const { Body, cloneState } = require("./body.js");
-const { INTERNAL, defineInterface, missing } = require("./webidl.js");
+const { INTERNAL, defineAttribute, defineInterface, missing } = require("./webidl.js");
 
 /** @type {unique symbol} */
 const STATE = /** @type {any} */ (require("./body.js").STATE);
@@ -110,15 +110,7 @@ class Request {
   }
 }
 
-for (const name of Object.keys(DEFAULTS)) {
-  /** @type {ThisType<Request>} */
-  const accessor = {
-    get [name]() {
-      return this[STATE].settings[name];
-    },
-  };
-  Object.defineProperties(Request.prototype, Object.getOwnPropertyDescriptors(accessor));
-}
+for (const name of Object.keys(DEFAULTS)) defineAttribute(Request, name, (request) => request[STATE].settings[name]);
 Body.mixInto(Request);
 defineInterface(Request, { shown: ["method", "url", "headers", ...Object.keys(DEFAULTS).slice(0, -1), "signal"] });
 

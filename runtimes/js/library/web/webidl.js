@@ -34,9 +34,30 @@ function defineInspection(Class, summarize) {
   /** @type {(this: object, depth: number, options: any, inspect: Function) => string} */
   const value = function (depth, options, inspect) {
     const { name } = this.constructor;
-    return depth < 0 ? `[${name}]` : `${name} ${inspect(summarize(this), { ...options, depth })}`;
+    return depth < 0 ? name : `${name} ${inspect(summarize(this), { ...options, depth })}`;
   };
   Object.defineProperty(Class.prototype, INSPECT, { value, writable: true, configurable: true });
+}
+
+/**
+ * Adds an attribute whose name is not known to the class's body.
+ * @param {Function} Class
+ * @param {string} name
+ * @param {(object: any) => unknown} read
+ * @param {(object: any, value: unknown) => void} [write]
+ */
+function defineAttribute(Class, name, read, write) {
+  // Accessors take their names from the key.
+  const accessors = {
+    /** @returns {unknown} */
+    get [name]() {
+      return read(this);
+    },
+    set [name](/** @type {unknown} */ value) {
+      write?.(this, value);
+    },
+  };
+  Object.defineProperty(Class.prototype, name, { ...Object.getOwnPropertyDescriptor(accessors, name), ...(!write && { set: undefined }) });
 }
 
 /**
@@ -90,4 +111,4 @@ function toEnum(value, allowed, name) {
 /** @param {unknown} value */
 const toUsvString = (value) => `${value}`.toWellFormed();
 
-module.exports = { INSPECT, INTERNAL, TRANSFER, checkInternal, defineConstants, defineInspection, defineInterface, isObject, missing, toDictionary, toEnum, toUsvString };
+module.exports = { INSPECT, INTERNAL, TRANSFER, checkInternal, defineAttribute, defineConstants, defineInspection, defineInterface, isObject, missing, toDictionary, toEnum, toUsvString };
