@@ -103,7 +103,7 @@ fn check_signature(signature: &Name, known: &[Name]) -> Result<()> {
     }
     let fix = match known {
         [] => "remove it with --signature ''".into(),
-        _ => format!("choose from: {}", known.iter().map(Name::as_str).collect::<Vec<_>>().join(", ")),
+        _ => format!("choose from: {}", known.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")),
     };
     Err(Error::invalid(format_args!("the environment has no signature \"{signature}\"; {fix}")))
 }
