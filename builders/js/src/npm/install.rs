@@ -99,6 +99,8 @@ impl Installer<'_> {
     fn start(&mut self, step: &Step<'_>) -> Result<Option<(Request, String)>, Problem> {
         let project = self.project;
         let failed = |why: String| project.problem(&step.chain, why);
+        // pnpm leaves a link here, which leads nowhere if the top node_modules was not uploaded.
+        let _ = fs::remove_file(project.root.join(&step.location));
         if let Some(target) = step.entry.link_target() {
             link(project.root, &step.location, target)?;
         } else if let Some(path) = step.entry.text("resolved").and_then(|resolved| resolved.strip_prefix("file:")) {
