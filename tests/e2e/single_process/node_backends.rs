@@ -1,17 +1,14 @@
 //! Apps of Node's frameworks, and handlers written for other platforms, answer as they do there. tests/backends has the
 //! apps, their requests and the comparison.
 
-use std::process::Command;
-
-use crate::support::{NpmProject, Outcome, Server, Tenant};
+use crate::support::{NpmProject, Outcome, Server, Tenant, node};
 
 #[test]
 fn backends_answer_as_under_node() {
     let project = NpmProject::install("tests/backends");
     let (_registry, registry) = project.start_registry();
-    let compare = |argument: &str| {
-        Outcome::of(Command::new("node").args(["compare.js", argument]).current_dir(project.path(""))).succeeded()
-    };
+    let compare =
+        |argument: &str| Outcome::of(node().args(["compare.js", argument]).current_dir(project.path(""))).succeeded();
 
     let t = Tenant::on(Server::start_with("", vec![("npm_config_registry", format!("http://{registry}"))]));
     let sources = ["apps", "package.json", "package-lock.json", "tsconfig.json"]

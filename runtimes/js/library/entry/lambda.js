@@ -48,7 +48,7 @@ function send({ id, head }, result, isFirstVersion) {
  * @param {(error: unknown, result?: unknown) => void} done
  */
 function contextOf({ headers, requestContext }, done) {
-  const deadline = Date.now() + Number(process.env.SCISSION_TIMEOUT_SECONDS ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
+  const deadline = Date.now() + (native.group("process").timeoutSeconds() ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
   const functionName = headers["x-fission-function-name"];
   return {
     functionName,

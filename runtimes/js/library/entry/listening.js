@@ -49,7 +49,7 @@ const FORM = {
 };
 
 /** Serves requests from the server that listens, or returns why it cannot. */
-function adoptServer() {
+function useChosen() {
   if (loading.failure) throw loading.failure.error;
   if (!chosen) return `the program listens on ${servers.map(placeOf).join(" and ")}, and only one server can get the requests; listen on process.env.PORT, or name the port with -e PORT=NUMBER`;
   ({ serve } = require("../http/server.js"));
@@ -74,7 +74,7 @@ function waitForServer(patience, otherwise) {
     };
     const giveUp = () => {
       end();
-      return servers.length > 0 || loading.failure ? adoptServer() : otherwise();
+      return servers.length > 0 || loading.failure ? useChosen() : otherwise();
     };
     const settle = () => void Promise.try(giveUp).then(resolve, reject);
     /** @param {() => void} work @param {number} delay */

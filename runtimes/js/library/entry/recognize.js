@@ -1,4 +1,4 @@
-// Decides what form a program has, when it is not plainly Fission's or a Worker. docs/node-backends.md gives the order.
+// Decides what form a program has, when it is not plainly Fission's or a Worker.
 "use strict";
 
 const { loading, use } = require("../internal/contract.js");
@@ -20,6 +20,7 @@ const APP_NAMES = ["app", "server"];
 
 const parameters = () => require("./parameters.js");
 const listening = () => require("./listening.js");
+const isListening = () => loading.hasListened && listening().servers.length > 0;
 
 /** @param {any} value */
 const isFunction = (value) => typeof value === "function";
@@ -70,20 +71,52 @@ function refusalOf({ exports, names, found, signature }) {
 }
 
 /**
- * Takes a server that listens now or soon, or else an exported app.
+ * Takes a server that listens now or soon.
  * @param {Entry} entry
- * @param {any} app
+ * @param {any} [app] what to start if none does
  */
-function adoptProgram(entry, app) {
+function adoptServer(entry, app) {
   const { exports, signature, next, mentionsListen } = entry;
-  const isListening = loading.hasListened && listening().servers.length > 0;
   // The program's own start may do more than listen, such as connect to a database.
-  if (next && !isListening) return refusalOf(entry);
-  if (app && !isListening && !mentionsListen) return start(app);
+  if (next && !isListening()) return refusalOf(entry);
+  if (app && !isListening() && !mentionsListen) return start(app);
   const exportsFunctions = Object.values(exports ?? {}).some(isFunction);
   const looksLikeServer = () => signature === "server" || (!app && (mentionsListen || (loading.hasHttp && !exportsFunctions)));
-  const patience = () => (listening().servers.length === 0 && looksLikeServer() ? LONG_WAIT : SHORT_WAIT);
+  const patience = () => (!isListening() && looksLikeServer() ? LONG_WAIT : SHORT_WAIT);
   return listening().waitForServer(patience, () => (app ? start(app) : refusalOf(entry)));
+}
+
+/**
+ * Takes a function as the kind that its source suggests.
+ * @param {Entry} entry
+ * @param {Function} handler
+ * @param {string} name
+ */
+function adoptHandler(entry, handler, name) {
+  const { next, mentionsListen } = entry;
+  if (name === "default" && (next || mentionsListen) && parameters().makesServer(handler)) return adoptServer(entry);
+  const [kind, isCertain] = parameters().kindOf(handler, name);
+  const isOnlyForeign = kind !== "fission" && isCertain;
+  if (isOnlyForeign && next === "start") return refusalOf(entry);
+  const adopt = () => useHandler(handler, kind, isCertain);
+  // The program may be about to give the function to a server of its own.
+  return isOnlyForeign && kind === "node" && mentionsListen && !next ? listening().waitForServer(() => SHORT_WAIT, adopt) : adopt();
+}
+
+/**
+ * @param {Entry} entry
+ * @param {any} handler
+ * @param {any[]} apps the exports that may be an app
+ */
+function adoptBySignature(entry, handler, apps) {
+  const { signature = "" } = entry;
+  if (signature === "server") return adoptServer(entry, apps.find(isApp));
+  if (signature === "fetch") {
+    const worker = apps.find((value) => isFunction(value?.fetch) || isFunction(value?.scheduled)) ?? (isHandler(handler) && { fetch: handler });
+    return worker ? useWorker(worker) : refusalOf(entry);
+  }
+  if (isHandler(handler)) return useHandler(handler, signature);
+  return signature === "node" && apps.some(isApp) ? start(apps.find(isApp)) : refusalOf(entry);
 }
 
 /**
@@ -91,37 +124,25 @@ function adoptProgram(entry, app) {
  * @param {Entry} entry
  */
 module.exports = function recognize(entry) {
-  const { exports, names, found, signature, next } = entry;
+  const { exports, names, found, signature, next, mentionsListen } = entry;
   const wantsDefault = names.includes("default");
   const asked = wantsDefault ? [...found, exports] : found;
-  /** @param {string} name */
-  const unasked = (name) => (wantsDefault ? (exports?.[name] ?? exports?.default?.[name]) : undefined);
-  const apps = [...asked, ...APP_NAMES.map(unasked)];
+  /** An export of a conventional name stands in for a missing default. @param {string} name */
+  const standIn = (name) => (wantsDefault ? (exports?.[name] ?? exports?.default?.[name]) : undefined);
+  const apps = [...asked, ...APP_NAMES.map(standIn)];
   const index = found.findIndex(isFunction);
-  const [handler, name] = index < 0 ? [unasked("handler"), "handler"] : [found[index], names[index]];
+  const [handler, name] = [found[index], names[index]];
+  if (signature) return adoptBySignature(entry, handler ?? standIn("handler"), apps);
 
-  if (signature === "server") return adoptProgram(entry, apps.find(isApp));
-  if (signature === "fetch") {
-    const worker = apps.find((value) => isFunction(value?.fetch) || isFunction(value?.scheduled)) ?? (isHandler(handler) && { fetch: handler });
-    return worker ? useWorker(worker) : refusalOf(entry);
-  }
-  if (signature === "node" && !isHandler(handler) && apps.some(isApp)) return start(apps.find(isApp));
-  if (signature) return isHandler(handler) ? useHandler(handler, signature) : refusalOf(entry);
-
-  const isAsked = index >= 0;
-  const isListening = loading.hasListened && listening().servers.length > 0;
-  const isPreferred = isAsked && isHandler(handler) && (name !== "default" || parameters().showsFission(handler));
-  if (isListening && !isPreferred) return adoptProgram(entry, undefined);
-
-  const candidates = isAsked ? [handler] : asked;
-  const worker = candidates.find(isWorker) ?? (isAsked && isHandler(handler) ? undefined : candidates.find((value) => isFunction(value?.scheduled)));
+  const beatsServer = isHandler(handler) && (name !== "default" || parameters().showsFission(handler));
+  if (isListening() && !beatsServer) return adoptServer(entry);
+  if (isHandler(handler)) return isWorker(handler) ? useWorker(handler) : adoptHandler(entry, handler, name);
+  const worker = asked.find(isWorker) ?? asked.find((value) => isFunction(value?.scheduled));
   if (worker) return useWorker(worker);
-  const isFactory = name === "default" && (next || entry.mentionsListen) && isHandler(handler) && parameters().makesServer(handler);
-  if (isHandler(handler) && !isFactory && (isAsked || next !== "start") && (isAsked || !asked.some(isApp))) {
-    const [kind, isCertain] = parameters().kindOf(handler, name);
-    return next === "start" && kind !== "fission" && isCertain ? refusalOf(entry) : useHandler(handler, kind, isCertain);
-  }
-  const namedWorker = next || entry.mentionsListen ? undefined : apps.find(isWorker);
-  if (namedWorker) return useWorker(namedWorker);
-  return found.some(isClass) && !loading.hasHttp ? refusalOf(entry) : adoptProgram(entry, apps.find(isApp));
+  if (asked.some(isApp)) return adoptServer(entry, asked.find(isApp));
+  if (isClass(handler) && !loading.hasHttp) return refusalOf(entry);
+
+  if (isHandler(standIn("handler")) && next !== "start") return adoptHandler(entry, standIn("handler"), "handler");
+  if (apps.some(isWorker) && !next && !mentionsListen) return useWorker(apps.find(isWorker));
+  return adoptServer(entry, apps.find(isApp));
 };
