@@ -1,4 +1,5 @@
-// Globs, pairs of streams, and V8's format for values.
+// Globs, pairs of streams, V8's format for values, and what metrics and tracers read.
+const { AsyncResource } = require("node:async_hooks");
 const fs = require("node:fs");
 const path = require("node:path");
 const { duplexPair } = require("node:stream");
@@ -44,4 +45,7 @@ module.exports = probes([
   () => v8.serialize({ work() {} }),
   () => v8.deserialize(v8.serialize("text").subarray(0, -1)),
   () => [Object.keys(v8.getHeapStatistics()).sort(), v8.getHeapStatistics().used_heap_size > 0],
+  (_, start = process.cpuUsage()) => [Object.keys(start), process.cpuUsage(start).user <= process.cpuUsage().user, Object.keys(process.resourceUsage())],
+  () => [process.stdin.fd, typeof process.stdin.pipe],
+  (_, outer = new AsyncResource("outer")) => outer.runInAsyncScope(() => new AsyncResource("inner").triggerAsyncId() === outer.asyncId()),
 ], makeTree);

@@ -90,6 +90,8 @@ class Process {
   platform = "linux";
   arch = "wasm32";
   pid = 1;
+  ppid = 0;
+  config = { variables: {} };
   argv = ["node", "/userfunc/deployarchive"];
   argv0 = "node";
   /** @type {string[]} */
@@ -134,4 +136,7 @@ for (const Emitter of [Process, Output]) {
   require("../internal/lazy-base.js")(Emitter, () => require("./events.js"), EMITTER_METHODS, (emitter, EventEmitter) => EventEmitter.call(emitter));
 }
 
+const EXTRAS = ["availableMemory", "constrainedMemory", "cpuUsage", "kill", "resourceUsage", "stdin"];
+
 module.exports = new Process();
+require("../internal/lazy-members.js")(module.exports, Object.fromEntries(EXTRAS.map((name) => [name, () => require("../internal/process-extras.js")[name]])));

@@ -3,19 +3,20 @@
 
 const timers = require("../timers.js");
 
-/** @typedef {{ signal?: AbortSignal }} Options */
+/** @typedef {{ signal?: AbortSignal, ref?: boolean }} Options */
 
 /**
- * @param {(callback: () => void) => { close(): unknown }} start
+ * @param {(callback: () => void) => { close(): unknown, unref(): unknown }} start
  * @param {unknown} value
  * @param {Options} [options]
  */
-function wait(start, value, { signal } = {}) {
+function wait(start, value, { signal, ref = true } = {}) {
   return new Promise((resolve, reject) => {
     const timer = start(() => {
       signal?.removeEventListener("abort", abort);
       resolve(value);
     });
+    if (!ref) timer.unref();
     const abort = () => {
       timer.close();
       reject(signal && require("../../internal/errors.js").aborted(signal));
