@@ -83,13 +83,13 @@ const hijri = (calendar) => ({
   },
 });
 
-/** @type {(calendar: string) => Calendar} */
-const cyclic = (calendar) => ({
-  section: calendar,
+/** @type {(section: string, hoursAheadIn: (year: number) => number) => Calendar} */
+const lunisolar = (section, hoursAheadIn) => ({
+  section,
   dateOf(days) {
-    const date = hostDate(calendar, days);
-    // The cycles count as eras, from 2637 BC.
-    return { ...date, era: floor((Number(date.relatedYear) + 2636) / 60) + 1 };
+    const { year } = isoDate(days);
+    if (Math.abs(year) > 9999) throw unsupported(`The year ${year} in the ${section} calendar`);
+    return require("./lunar-calendars.js").lunisolarDate(days, year, hoursAheadIn(year));
   },
 });
 
@@ -100,14 +100,14 @@ function ethiopicDate(days) {
 }
 
 /** @type {Calendar} */
-const lunarHijri = { section: "islamic", dateOf: (days) => require("./lunar-months.js").lunarDate(days) };
+const lunarHijri = { section: "islamic", dateOf: (days) => require("./lunar-calendars.js").hijriDate(days) };
 
 /** By BCP 47's name. @type {Record<string, Calendar>} */
 const CALENDARS = {
   buddhist: { section: "buddhist", dateOf: buddhistDate },
-  chinese: cyclic("chinese"),
+  chinese: lunisolar("chinese", () => 8),
   coptic: { section: "coptic", dateOf: (days) => inTwoEras(hostDate("coptic", days), 1) },
-  dangi: cyclic("dangi"),
+  dangi: lunisolar("dangi", (year) => (year > 1911 ? 9 : year === 1897 ? 7 : 8)),
   ethioaa: { section: "ethiopic-amete-alem", dateOf: (days) => hostDate("ethioaa", days) },
   ethiopic: { section: "ethiopic", dateOf: ethiopicDate },
   gregory: { section: "", dateOf: (days) => inTwoEras(isoDate(days), 1) },

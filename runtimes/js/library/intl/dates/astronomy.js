@@ -1,13 +1,11 @@
-// The `islamic` calendar, whose months start at the first midnight UTC after a new moon. The orbits are those of Duffett-Smith's
-// "Practical Astronomy with your Calculator", which ICU uses too.
+// Where the sun and the moon are, at a time in days from 1970. The orbits are those of Duffett-Smith's "Practical Astronomy with
+// your Calculator". ICU uses them too, so a few months start a day away from the published calendars, as they do in Node.
 "use strict";
 
-const { atan, cos, floor, PI, sin, sqrt, tan } = Math;
+const { atan, cos, PI, sin, sqrt, tan } = Math;
 const DEGREE = PI / 180;
 /** The orbits' elements are for the start of 31 December 1989. */
 const ORBIT_EPOCH = 7304;
-const HIJRA = -492_148;
-const SYNODIC_MONTH = 29.530588853;
 const TROPICAL_YEAR = 365.242191;
 const [SUN_LONGITUDE, SUN_PERIGEE, SUN_ECCENTRICITY] = [279.403303 * DEGREE, 282.768422 * DEGREE, 0.016713];
 const [MOON_LONGITUDE, MOON_PERIGEE, MOON_NODE, MOON_INCLINATION] = [318.351648, 36.34041, 318.510107, 5.145366].map((degrees) => degrees * DEGREE);
@@ -19,11 +17,16 @@ function trueAnomaly(mean) {
   return 2 * atan(tan(eccentric / 2) * sqrt((1 + SUN_ECCENTRICITY) / (1 - SUN_ECCENTRICITY)));
 }
 
-/** Whether the moon is between new and full as a day starts. @param {number} days */
+const sunAnomalyAt = (/** @type {number} */ days) => ((2 * PI * (days - ORBIT_EPOCH)) / TROPICAL_YEAR + SUN_LONGITUDE - SUN_PERIGEE) % (2 * PI);
+
+/** In radians from the spring equinox, and not negative. @param {number} days */
+const sunLongitude = (days) => (trueAnomaly(sunAnomalyAt(days)) + SUN_PERIGEE) % (2 * PI);
+
+/** Whether the moon is between new and full. @param {number} days */
 function isWaxing(days) {
   const elapsed = days - ORBIT_EPOCH;
-  const sunAnomaly = ((2 * PI * elapsed) / TROPICAL_YEAR + SUN_LONGITUDE - SUN_PERIGEE) % (2 * PI);
-  const sun = trueAnomaly(sunAnomaly) + SUN_PERIGEE;
+  const sunAnomaly = sunAnomalyAt(days);
+  const sun = sunLongitude(days);
   const mean = 13.1763966 * DEGREE * elapsed + MOON_LONGITUDE;
   const meanAnomaly = mean - 0.1114041 * DEGREE * elapsed - MOON_PERIGEE;
   const evection = 1.2739 * DEGREE * sin(2 * (mean - sun) - meanAnomaly);
@@ -36,20 +39,4 @@ function isWaxing(days) {
   return sin(moon - sun) >= 0;
 }
 
-/** @param {number} months since the Hijra */
-function startOf(months) {
-  let days = HIJRA + floor(months * SYNODIC_MONTH);
-  if (isWaxing(days)) while (isWaxing(days)) days--;
-  else while (!isWaxing(days)) days++;
-  return days + 1;
-}
-
-/** @type {(days: number) => import("./calendars.js").CalendarDate} */
-function lunarDate(days) {
-  let months = floor((days - HIJRA) / SYNODIC_MONTH) + 1;
-  while (startOf(months) > days) months--;
-  const years = floor(months / 12);
-  return { era: 0, year: years + 1, month: months - years * 12 + 1, day: days - startOf(months) + 1 };
-}
-
-module.exports = { lunarDate };
+module.exports = { isWaxing, sunLongitude };
