@@ -44,6 +44,7 @@ module.exports = probes([
   },
   async () => {
     const [emitter, controller] = [new EventEmitter(), new AbortController()];
+    controller.signal.addEventListener("abort", (event) => event.stopImmediatePropagation(), { once: true });
     const waits = failures(() => once(emitter, "a", { signal: controller.signal }), () => on(emitter, "a", { signal: controller.signal }).next());
     controller.abort();
     return [await waits, emitter.eventNames(), getEventListeners(controller.signal, "abort")];
