@@ -91,6 +91,7 @@ export default {
   "koa-callback": { file: "koa-callback.js", requests: [get("/stream"), ...API] },
   guarded: { file: "guarded.cjs", requests: [get("/")] },
   factory: { file: "factory.cjs", requests: [get("/")] },
+  plugin: { file: "plugin.js", requests: [answers(get("/"), "registered")] },
   late: { file: "late.cjs", requests: [get("/")] },
 
   lambda: form("lambda", [

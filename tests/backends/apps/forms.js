@@ -1,5 +1,5 @@
 // Handlers of each form, by export. Nothing under Node calls these, so cases.js says what they must answer.
-import { createServer } from "node:http";
+import { Server } from "node:http";
 
 const pick = (object, names) => Object.fromEntries(names.split(" ").map((name) => [name, object[name]]));
 
@@ -20,7 +20,7 @@ export const handler = async (e) => ({ statusCode: 202, body: e.body });
 
 export const vercel = (req, res) => res.status(201).json(pick(req, "query cookies body"));
 
-export const server = createServer((req, res) => res.end(req.url));
+export const server = new Server((req, res) => res.end(req.url));
 
 export const callable = Object.assign((input) => input.nothing(), { fetch: () => new Response("fetch") });
 
@@ -31,7 +31,8 @@ export const wrappedFission = wrap((context, callback) => callback(200, context.
 export const wrappedLambdaHandler = wrap(async (event) => ({ statusCode: 200, body: JSON.parse(event.body).name }));
 export const wrappedFissionHandler = wrap(({ request, response }) => response.send(request.body.name));
 
-export const fission = () => ({ status: 200, body: String(process.env.PORT) });
+const portWhileLoading = process.env.PORT;
+export const fission = () => ({ status: 200, body: String(portWhileLoading ?? process.env.PORT) });
 
 let departures = 0;
 export const worker = {

@@ -46,6 +46,16 @@ const givesStatus = (handler) => handler.length < 2 && /[{,]\s*status\s*(?::\s*\
 const makesServer = (handler) => handler.length < 2 && /\b(?:listen|createServer|express|[fF]astify|Koa|NestFactory\.create)\(/.test(read(handler).code) && !showsFission(handler) && !givesStatus(handler);
 
 /**
+ * Whether a function is a Fastify plugin, which is the form of an app that `fastify start` runs.
+ * @param {Function} handler
+ */
+function isFastifyPlugin(handler) {
+  const { first, second, has } = read(handler);
+  const addsRoutes = has(first, "\\.\\s*(?:register|route|addHook|decorate|get|post)\\(");
+  return Symbol.for("plugin-meta") in handler || (addsRoutes && (first === "fastify" || /^_?opt(?:ion)?s$/.test(second)));
+}
+
+/**
  * Returns the likeliest kind of a function, and whether Fission's is ruled out.
  * @param {any} handler
  * @param {string} name the name of its export
@@ -80,4 +90,4 @@ function expectsFirstPayload(handler) {
   return /\bhttpMethod\b/.test(source) && !/\b(?:rawPath|routeKey|version|http)\b/.test(source);
 }
 
-module.exports = { expectsFirstPayload, givesStatus, kindOf, makesServer, showsFission };
+module.exports = { expectsFirstPayload, givesStatus, isFastifyPlugin, kindOf, makesServer, showsFission };

@@ -2,14 +2,18 @@
 "use strict";
 
 const { loading } = require("../internal/contract.js");
+const native = require("../internal/native.js");
 
 const DEFAULT_PORT = "3000";
 const SCRIPT = /\.[cm]?[jt]sx?$/;
-const STARTS_SERVER = /\b(?:listen|serve|createServer)\(/;
+/** A `listen` that is given a name is a database client's. */
+const STARTS_SERVER = /\b(?:listen|serve|createServer)\((?!\s*["'`])/;
 const READS_PORT = /\benv(?:\.|\[.)PORT\b/;
 
-/** @type {boolean | undefined} */
-let mayBeServer;
+const fs = () => require("../node/fs.js");
+
+/** The files that `showsServer` has read. */
+const searched = new Set();
 /** @type {boolean | undefined} */
 let readsPort;
 
@@ -20,28 +24,35 @@ function setPort() {
   loading.withdrawPort = () => process.env.PORT === DEFAULT_PORT && delete process.env.PORT;
 }
 
-/**
- * Whether any of the user's own scripts has a match.
- * @param {RegExp} pattern
- * @returns {boolean}
- */
-function isInSources(pattern, directory = process.cwd()) {
-  const fs = require("../node/fs.js");
-  return fs.readdirSync(directory, { withFileTypes: true }).some((/** @type {import("node:fs").Dirent} */ entry) => {
-    const path = `${directory}/${entry.name}`;
-    if (entry.isDirectory()) return entry.name !== "node_modules" && entry.name[0] !== "." && isInSources(pattern, path);
-    return entry.isFile() && SCRIPT.test(entry.name) && pattern.test(fs.readFileSync(path, "latin1"));
-  });
+/** @param {RegExp} pattern @param {string} path */
+const hasMatch = (pattern, path) => SCRIPT.test(path) && fs().existsSync(path) && pattern.test(fs().readFileSync(path, "latin1"));
+
+/** Whether one of the user's own files that has loaded, or is running, seems to start a server. */
+function showsServer() {
+  const running = [...String(new Error().stack).matchAll(/([^\s(]+):\d+:\d+/g)].map(([, file]) => file);
+  const files = [...running, ...Object.keys(native.requireFor("").cache)].filter((file) => !file.includes("node_modules/") && !searched.has(file));
+  return files.some((file) => searched.add(file) && hasMatch(STARTS_SERVER, file));
 }
 
 /** Returns PORT to a program that reads it as it loads, before it is known to be a server. */
 function offerPort() {
-  if (loading.isOver || !(mayBeServer ??= process.env.SCISSION_SIGNATURE === "server" || isInSources(STARTS_SERVER))) return undefined;
+  if (loading.isOver || !(process.env.SCISSION_SIGNATURE === "server" || showsServer())) return undefined;
   setPort();
   return Object.getOwnPropertyDescriptor(process.env, "PORT")?.value;
 }
 
+/**
+ * Whether any of the user's own scripts reads PORT.
+ * @param {string} directory
+ * @returns {boolean}
+ */
+const hasReader = (directory) =>
+  fs().readdirSync(directory, { withFileTypes: true }).some((/** @type {import("node:fs").Dirent} */ entry) => {
+    const path = `${directory}/${entry.name}`;
+    return entry.isDirectory() ? entry.name !== "node_modules" && entry.name[0] !== "." && hasReader(path) : hasMatch(READS_PORT, path);
+  });
+
 /** Whether a server can be expected on PORT, because the user has set it or the program reads it. */
-const isPortWanted = () => process.env.PORT !== DEFAULT_PORT || (readsPort ??= isInSources(READS_PORT));
+const isPortWanted = () => process.env.PORT !== DEFAULT_PORT || (readsPort ??= hasReader(process.cwd()));
 
 module.exports = { isPortWanted, offerPort, setPort };

@@ -56,6 +56,14 @@ function start(app) {
   return listening().waitForServer(() => LONG_WAIT, () => "the exported app did not begin to listen when it was started");
 }
 
+/**
+ * Does what `fastify start` does, with the project's own Fastify.
+ * @param {Function} plugin
+ */
+const appOfPlugin = (plugin) => ({
+  listen: (/** @type {object} */ address) => require("../internal/native.js").requireFor("")("fastify")().register(plugin).listen(address),
+});
+
 /** @param {Entry} entry */
 function refusalOf({ exports, names, found, signature }) {
   if (signature === "server") return "the program did not call listen on a server of node:http, and exports no app; check --entrypoint, or remove --signature server";
@@ -95,6 +103,7 @@ function adoptServer(entry, app) {
 function adoptHandler(entry, handler, name) {
   const { next, mentionsListen } = entry;
   if (name === "default" && (next || mentionsListen) && parameters().makesServer(handler)) return adoptServer(entry);
+  if (parameters().isFastifyPlugin(handler)) return adoptServer(entry, appOfPlugin(handler));
   const [kind, isCertain] = parameters().kindOf(handler, name);
   const isOnlyForeign = kind !== "fission" && isCertain;
   if (isOnlyForeign && next === "start") return refusalOf(entry);
@@ -110,7 +119,7 @@ function adoptHandler(entry, handler, name) {
  */
 function adoptBySignature(entry, handler, apps) {
   const { signature = "" } = entry;
-  if (signature === "server") return adoptServer(entry, apps.find(isApp));
+  if (signature === "server") return adoptServer(entry, isHandler(handler) && parameters().isFastifyPlugin(handler) ? appOfPlugin(handler) : apps.find(isApp));
   if (signature === "fetch") {
     const worker = apps.find((value) => isFunction(value?.fetch) || isFunction(value?.scheduled)) ?? (isHandler(handler) && { fetch: handler });
     return worker ? useWorker(worker) : refusalOf(entry);

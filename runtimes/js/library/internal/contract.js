@@ -207,11 +207,14 @@ function adopt(exports, names, signature, next, mentionsListen) {
 }
 
 /**
- * Only a class has a prototype that cannot be replaced.
+ * Only a class has a prototype that cannot be replaced. The two words are how other forms name their one parameter.
  * @param {any} value
  */
-const isPlain = (value) =>
-  typeof value === "function" && value.length < 2 && !value.fetch && !value.use && Object.getOwnPropertyDescriptor(value, "prototype")?.writable !== false && !Function.prototype.toString.call(value).includes("event");
+function isPlain(value) {
+  if (typeof value !== "function" || value.length > 1 || value.fetch || value.use) return false;
+  const source = Function.prototype.toString.call(value);
+  return Object.getOwnPropertyDescriptor(value, "prototype")?.writable !== false && !source.includes("event") && !source.includes("fastify");
+}
 
 /** Ends the wait that `adopt` began, when the program has nothing left to do. */
 const stalled = () => require("../entry/listening.js").stalled();
