@@ -63,7 +63,8 @@ const isRecord = (/** @type {unknown} */ value) => typeof value === "object" && 
  */
 function difference(base, value) {
   if (!isRecord(base) || !isRecord(value)) return JSON.stringify(base) === JSON.stringify(value) ? undefined : (value ?? null);
-  const changes = Object.keys({ ...base, ...value }).map((key) => [key, difference(base[key], value[key])]).filter(([, change]) => change !== undefined);
+  const keys = [...Object.keys(value), ...Object.keys(base).filter((key) => !Object.hasOwn(value, key))];
+  const changes = keys.filter((key) => base[key] !== value[key]).map((key) => [key, difference(base[key], value[key])]).filter(([, change]) => change !== undefined);
   return changes.length > 0 ? Object.fromEntries(changes) : undefined;
 }
 
@@ -95,5 +96,5 @@ for (const locale of sources) if (!sources.has(parents.get(locale) ?? "")) store
 
 const tables = localized.map(({ name }, index) => [name, append(encodePlaces([...locales.values()].map((locale) => places.get(locale)?.[index] ?? [0, 0])))[0]]);
 const shared = sections.flatMap((section) => (section.shared ? [[section.name, store(section.shared(cldr))]] : []));
-const directory = store({ locales: [...locales.keys()].join(" "), tables: Object.fromEntries(tables), shared: Object.fromEntries(shared) });
+const directory = store({ locales: [...locales.keys()], tables: Object.fromEntries(tables), shared: Object.fromEntries(shared) });
 writeFileSync(outFile, Buffer.concat([encodePlaces([directory]), ...chunks]));

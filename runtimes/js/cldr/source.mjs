@@ -5,9 +5,9 @@ import path from "node:path";
 
 /** ICU has the languages that CLDR covers to its basic level, and has kept these from before that rule. */
 const BELOW_BASIC = `agq asa bas bem bez bm bo ccp ce cgg ckb dav dje dua dyo dz ebu ewo ff fur gsw guz gv haw jgo jmc kab kam kde khq ki kkj kl
-  kln ksb ksf ksh kw lg ln lrc lu luo luy mas mer mfe mg mgh mua mzn naq nd nmg nnh nus nyn os prg rn rof rwk saq sbp se seh ses sg shi smn sn
-  teo tok twq tzm vai vun wae xog yav yi zgh`.split(/\s+/);
-const LEFT_OUT_OF_ICU = /^(?:und|ht|za|bal|(?:az|ha|ku|ms)-Arab|bm-Nkoo|en-Dsrt|en-Shaw|mn-Mong|mni-Mtei|sat-Deva|zh-Latn)\b|-[a-z]{5,}$/;
+  kln ksb ksf ksh kw lag lg lkt ln lrc lu luo luy mas mer mfe mg mgh mgo mua mzn naq nd nmg nnh nus nyn os prg rn rof rwk saq sbp se seh ses
+  sg shi smn sn teo tok twq tzm vai vun wae xog yav yi zgh`.split(/\s+/);
+const LEFT_OUT_OF_ICU = /^(?:und|ht|bal|(?:az|ha|ku|ms)-Arab|bm-Nkoo|en-Dsrt|en-Shaw|mn-Mong|mni-Mtei|sat-Deva|zh-Latn)\b|-[a-z]{5,}$/;
 /** ICU's own tags, with the locales whose data they have. */
 const ICU_ALIASES = { ars: "ar-SA", "no-NO": "no" };
 
@@ -81,7 +81,7 @@ export class Source {
       const short = `${language}-${region}`;
       if (!region || locales.has(short)) continue;
       const script = (likely[short] ?? likely[language]).split("-")[1];
-      locales.set(short, locales.get(`${language}-${script}-${region}`) ?? language);
+      locales.set(short, locales.get(`${language}-${script}-${region}`) ?? "und");
     }
     return new Map([...locales].sort(([one], [other]) => (one < other ? -1 : 1)));
   }

@@ -340,9 +340,6 @@ fn an_export_that_cannot_respond_fails_the_upload() {
 fn an_option_that_cannot_be_heeded_throws() {
     let t = Tenant::new();
     let uses = [
-        ("(1.5).toLocaleString('de')", "toLocaleString with the locale de"),
-        ("new Date().toLocaleDateString('en-US', { month: 'long' })", "toLocaleDateString with the option month"),
-        ("'ά'.toLocaleUpperCase('el')", "toLocaleUpperCase with the locale el"),
         ("require('vm').createContext({}, { microtaskMode: 'afterEvaluate' })", "its own microtasks is not supported"),
         ("https.get('https://f.function.internal', { checkServerIdentity() {} })", "checkServerIdentity in a call to"),
         ("https.get('https://f.function.internal', { agent: { addRequest() {}, proxy: 'a' } })", "A proxy in a call"),
@@ -371,15 +368,14 @@ fn what_may_differ_from_node_goes_on_with_one_warning() {
       const get = (options) => new Promise((done) =>
         http.get('http://origin.function.internal', options, (up) => done(up.resume().statusCode)));
       module.exports = async () => ({ status: 200, body: [
-        '日'.localeCompare('本'), 'a'.localeCompare('B', 'sv'),
         await get({ lookup: require('dns').lookup }), await get({ agent: new Tuned() }),
       ] });";
     t.deploy("f", source, "--concurrency 1");
     for _ in 0..2 {
-        assert_eq!(t.get("/f").json(), json!([-1, -1, 200, 200]));
+        assert_eq!(t.get("/f").json(), json!([200, 200]));
     }
     let log = t.run("fn log --name f");
-    for subject in ["localeCompare with characters", "localeCompare with a locale", "option lookup", "An agent that"] {
+    for subject in ["option lookup", "An agent that"] {
         assert_eq!(log.matches(subject).count(), 1, "{subject} in {log}");
     }
 }

@@ -1,5 +1,7 @@
 // The digits of each numbering system, and each locale's default system and decimal signs.
 
+import { beyondLatin, otherSystems } from "../other-systems.mjs";
+
 /** @type {import("../pack.mjs").Section[]} */
 export default [
   {
@@ -14,7 +16,9 @@ export default [
     perLocale(cldr, locale) {
       const { numbers } = cldr.main("numbers", locale, "numbers");
       const systems = Object.keys(numbers).flatMap((key) => /^symbols-numberSystem-(\w+)$/.exec(key)?.[1] ?? []);
-      return { system: numbers.defaultNumberingSystem, symbols: Object.fromEntries(systems.map((system) => [system, numbers[`symbols-numberSystem-${system}`]])) };
+      const others = Object.entries(otherSystems(cldr, locale)).map(([system, { symbols }]) => [system, symbols]);
+      const own = systems.map((system) => [system, numbers[`symbols-numberSystem-${system}`]]);
+      return { system: numbers.defaultNumberingSystem, symbols: beyondLatin(Object.fromEntries([...others, ...own])) };
     },
   },
 ];

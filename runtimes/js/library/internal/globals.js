@@ -30,7 +30,7 @@ function localize(prototype, methods) {
     const { [method]: value } = {
       /** @param {unknown[]} values */
       [method](...values) {
-        return require("../web/locale.js")(method, this, values);
+        return require("../web/locale.js")(prototype, method, this, values);
       },
     };
     Object.defineProperty(prototype, method, { value, writable: true, configurable: true });
@@ -70,6 +70,7 @@ lazily(["BroadcastChannel", "MessageChannel", "MessagePort"], from(() => require
 lazily(["Blob", "File"], from(() => require("../web/blob.js")));
 lazily(["TextEncoder", "TextDecoder"], from(() => require("../web/encoding.js")));
 lazily(["WebAssembly"], () => require("../wasm/namespace.js"));
+lazily(["Intl"], () => require("../intl/namespace.js"));
 lazily(["structuredClone"], from(() => require("../web/structured-clone.js")), true);
 lazily(["crypto", "Crypto", "CryptoKey", "SubtleCrypto"], from(() => require("../web/crypto.js")));
 lazily(["AbortController", "AbortSignal"], from(() => require("../web/abort.js")));

@@ -7,6 +7,7 @@ const PACK = "/env/cldr.pack";
 const PLACE_BYTES = 8;
 const READ_ONLY = 0;
 const NO_FLUSH = 0;
+const RAW_DEFLATE = -15;
 
 /** @typedef {[offset: number, length: number]} Place */
 
@@ -30,14 +31,12 @@ function readPlace(offset) {
 
 /** @param {Uint8Array} input */
 function inflate(input) {
-  const step = native.group("zlib").coder("deflate-raw", undefined);
-  let whole = new Uint8Array();
-  for (;;) {
-    const [output, used, hasEnded, isFull] = step(input, NO_FLUSH);
-    const start = whole.length;
-    whole = new Uint8Array(whole.buffer.transfer(start + output.length));
-    whole.set(output, start);
-    if (hasEnded || !isFull) return whole;
+  const inflater = native.group("zlib").inflater(RAW_DEFLATE, new Uint8Array());
+  let output = new Uint8Array(input.length * 4);
+  for (let length = 0; ; output = new Uint8Array(output.buffer.transfer(length * 2))) {
+    const [used, written] = inflater.step(NO_FLUSH, input, output.subarray(length));
+    length += written;
+    if (length < output.length) return output.subarray(0, length);
     input = input.subarray(used);
   }
 }
@@ -60,14 +59,17 @@ function readEntry([offset, length]) {
   return base ? applyChanges(readEntry(base), value) : value;
 }
 
-/** @type {{ locales: string, tables: Record<string, number>, shared: Record<string, Place> }} */
-const directory = readEntry(readPlace(0));
-/** The tags that have data, in ASCII order. */
-const locales = directory.locales.split(" ");
+/** The locales are in ASCII order. @type {{ locales: string[], tables: Record<string, number>, shared: Record<string, Place> } | undefined} */
+let knownDirectory;
+
+/** Sorting needs no data, so even the directory is read only on demand. @returns {NonNullable<typeof knownDirectory>} */
+const directory = () => (knownDirectory ??= readEntry(readPlace(0)));
 
 /** @param {string} locale */
 function indexOf(locale) {
-  let [low, high] = [0, locales.length];
+  const { locales } = directory();
+  let low = 0;
+  let high = locales.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (locales[middle] < locale) low = middle + 1;
@@ -97,8 +99,8 @@ function cached(key, locate) {
  * @param {string} section
  * @param {string} locale a tag that `hasLocale` accepts
  */
-const localeData = (section, locale) => cached(`${section} ${locale}`, () => readPlace(directory.tables[section] + indexOf(locale) * PLACE_BYTES));
+const localeData = (section, locale) => cached(`${section} ${locale}`, () => readPlace(directory().tables[section] + indexOf(locale) * PLACE_BYTES));
 
-const sharedData = (/** @type {string} */ section) => cached(section, () => directory.shared[section]);
+const sharedData = (/** @type {string} */ section) => cached(section, () => directory().shared[section]);
 
 module.exports = { hasLocale, localeData, sharedData };

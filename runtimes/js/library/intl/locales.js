@@ -3,20 +3,12 @@
 
 const { hasLocale } = require("./data.js");
 const { checkMatcher, coerceOptions } = require("./options.js");
-const { canonicalize, canonicalizeLocaleList, joinTag, parseTag } = require("./tags.js");
+const { canonicalizeLocaleList, defaultLocale, joinTag, parseTag } = require("./tags.js");
 
 /** @typedef {(locale: string) => boolean} IsAvailable */
 
-/** @type {string | undefined} */
-let environmentLocale;
-
-/** As in ICU, the first of these variables that is set names the default locale. */
-function defaultLocale() {
-  if (environmentLocale) return environmentLocale;
-  const variables = new Map(require("../internal/native.js").group("process").variables());
-  const name = (variables.get("LC_ALL") ?? variables.get("LC_MESSAGES") ?? variables.get("LANG") ?? "C").replace(/[.@].*/, "");
-  return (environmentLocale = /^[a-z]{2,3}(?:[_-][a-z]{4})?(?:[_-](?:[a-z]{2}|\d{3}))?$/i.test(name) ? canonicalize(name.replaceAll("_", "-")) : "en-US");
-}
+/** Node's formatters pass over Bokmål's regions, as neither they nor `nb` add anything to `no`. @type {IsAvailable} */
+const hasOwnData = (locale) => hasLocale(locale) && !locale.startsWith("nb-");
 
 /**
  * Shortens a tag until it is available.
@@ -35,18 +27,19 @@ function lookUp(tag, isAvailable = hasLocale) {
  * @param {Record<string, { option?: string, isSupported: (value: string, dataLocale: string) => boolean }>} relevant by key, such as `nu`
  * @param {IsAvailable} isAvailable
  */
-function resolveLocale(requested, relevant = {}, isAvailable = hasLocale) {
+function resolveLocale(requested, relevant = {}, isAvailable = hasOwnData) {
   const tag = requested.find((candidate) => lookUp(candidate, isAvailable));
   const baseName = tag === undefined ? defaultLocale() : lookUp(tag, isAvailable);
   const dataLocale = lookUp(baseName ?? "", isAvailable) ?? "en-US";
   const inTag = tag?.includes("-u-") ? parseTag(tag).keywords : undefined;
   /** @type {Record<string, string | undefined>[]} */
-  const [keywords, kept] = [{}, { va: inTag?.va === "posix" && baseName === "en-US" ? "posix" : undefined }];
+  const [keywords, kept] = [{}, { va: inTag?.va === "posix" ? "posix" : undefined }];
   for (const [key, { option, isSupported }] of Object.entries(relevant)) {
     const value = inTag?.[key];
     if (value !== undefined && isSupported(value, dataLocale)) keywords[key] = kept[key] = value;
-    if (option === undefined || option === value || !isSupported(option, dataLocale)) continue;
-    keywords[key] = option;
+    if (option === undefined || option === value) continue;
+    // In Node, even an unsupported option overrides the tag.
+    keywords[key] = isSupported(option, dataLocale) ? option : undefined;
     kept[key] = undefined;
   }
   return { locale: inTag ? joinTag({ baseName, keywords: kept }) : String(baseName), dataLocale, keywords };
@@ -58,10 +51,10 @@ function resolveLocale(requested, relevant = {}, isAvailable = hasLocale) {
  * @param {unknown} options
  * @param {IsAvailable} isAvailable
  */
-function supportedLocalesOf(owner, locales, options, isAvailable = hasLocale) {
+function supportedLocalesOf(owner, locales, options, isAvailable = hasOwnData) {
   const requested = canonicalizeLocaleList(locales);
   checkMatcher(coerceOptions(options, `${owner}.supportedLocalesOf`), `${owner}.supportedLocalesOf`);
   return requested.filter((tag) => lookUp(tag, isAvailable));
 }
 
-module.exports = { canonicalizeLocaleList, defaultLocale, lookUp, resolveLocale, supportedLocalesOf };
+module.exports = { canonicalizeLocaleList, hasOwnData, lookUp, resolveLocale, supportedLocalesOf };

@@ -14,7 +14,7 @@ const defaultNumberingSystem = (locale) => localeData("symbols", locale).system;
  */
 function symbolsOf(locale, system) {
   const { symbols } = localeData("symbols", locale);
-  return symbols[system] ?? symbols.latn;
+  return { ...symbols.latn, ...symbols[system] };
 }
 
 /**

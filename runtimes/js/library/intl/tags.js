@@ -1,10 +1,9 @@
-// The syntax of language tags, and their canonical form.
+// The syntax of language tags, their canonical form, and the default one.
 "use strict";
 
 const native = require("../internal/native.js");
 
-const LANGUAGE_ID = "(?:[a-z]{2,3}|[a-z]{5,8})(?:-[a-z]{4})?(?:-(?:[a-z]{2}|\\d{3}))?(?:-(?:[a-z\\d]{5,8}|\\d[a-z\\d]{3}))*";
-const STARTS_WITH_LANGUAGE_ID = `^${LANGUAGE_ID}(?:$|-[a-z\\d]-)`;
+const PRIVATE_LANGUAGE = "qaa";
 
 /** The tags of Intl.Locale objects. @type {WeakMap<object, string>} */
 const localeTags = new WeakMap();
@@ -27,12 +26,40 @@ function joinTag({ baseName, attributes = "", keywords = {}, others = [], privat
   return [baseName, ...[...others, ...(unicode ? [`u${unicode}`] : [])].sort()].join("-") + privateUse;
 }
 
-/** @param {string} tag */
-function canonicalize(tag) {
+/** @param {string} baseName of a canonical tag */
+function parseBaseName(baseName) {
+  const [language, ...variants] = baseName.split("-");
+  const script = /^[A-Z][a-z]/.test(variants[0]) ? variants.shift() : undefined;
+  const region = variants[0]?.length <= 3 ? variants.shift() : undefined;
+  return { language, script, region, variants };
+}
+
+/**
+ * @param {string} tag
+ * @param {string} [message] for a malformed tag
+ */
+function canonicalize(tag, message = undefined) {
   if (tag === "en-US" || tag === "en") return tag;
-  const canonical = new RegExp(STARTS_WITH_LANGUAGE_ID, "i").test(tag) ? native.group("intl").transformLocale(tag, "canonicalize") : undefined;
-  if (canonical === undefined) throw new RangeError("Incorrect locale information provided");
-  return canonical;
+  // The host takes no language of five to eight letters, such as the `default` that callers use for the default locale.
+  const long = /^[a-z]{5,8}(?=-|$)/i.exec(tag)?.[0];
+  const canonical = /^[a-z\d-]+$/i.test(tag) ? native.group("intl").transformLocale(long ? PRIVATE_LANGUAGE + tag.slice(long.length) : tag, "canonicalize") : undefined;
+  if (canonical === undefined) {
+    throw new RangeError(message ?? (/^[a-z]{2,3}(?:-[a-z\d]{0,8})+$/i.test(tag) ? `Invalid language tag: ${tag}` : "Incorrect locale information provided"));
+  }
+  const whole = long ? long.toLowerCase() + canonical.slice(PRIVATE_LANGUAGE.length) : canonical;
+  return whole.includes("-u-") || whole.includes("-posix") ? canonicalizeKeywords(whole) : whole;
+}
+
+/**
+ * Replaces the former names of keywords' values, which the host keeps. As in ICU, the variant `posix` becomes a keyword.
+ * @param {string} tag
+ */
+function canonicalizeKeywords(tag) {
+  const parts = parseTag(tag);
+  const aliases = require("./data.js").sharedData("keyword-aliases");
+  for (const [key, value] of Object.entries(parts.keywords)) parts.keywords[key] = (aliases[`${key}-${value}`] ?? value).replace(/^true$/, "");
+  if (parts.baseName.endsWith("-posix")) parts.keywords.va = "posix";
+  return joinTag({ ...parts, baseName: parts.baseName.replace(/-posix$/, "") });
 }
 
 /** Adds the likely script and region. @param {string} tag */
@@ -45,7 +72,7 @@ const maximize = (tag) => native.group("intl").transformLocale(tag, "maximize") 
 function canonicalizeLocaleList(locales) {
   if (locales === undefined) return [];
   if (typeof locales === "string") return [canonicalize(locales)];
-  if (locales === null) throw new TypeError("Incorrect locale information provided");
+  if (locales === null) throw new TypeError("Cannot convert undefined or null to object");
   /** @type {Set<string>} */
   const tags = new Set();
   Array.prototype.forEach.call(localeTags.has(locales) ? [locales] : locales, (locale) => {
@@ -55,4 +82,15 @@ function canonicalizeLocaleList(locales) {
   return [...tags];
 }
 
-module.exports = { canonicalize, canonicalizeLocaleList, joinTag, localeTags, maximize, parseTag };
+/** @type {string | undefined} */
+let environmentLocale;
+
+/** As in ICU, the first of these variables that is set names the default locale. */
+function defaultLocale() {
+  if (environmentLocale) return environmentLocale;
+  const variables = new Map(native.group("process").variables());
+  const name = (variables.get("LC_ALL") ?? variables.get("LC_MESSAGES") ?? variables.get("LANG") ?? "C").replace(/[.@].*/, "");
+  return (environmentLocale = /^[a-z]{2,3}(?:[_-][a-z]{4})?(?:[_-](?:[a-z]{2}|\d{3}))?$/i.test(name) ? canonicalize(name.replaceAll("_", "-")) : "en-US");
+}
+
+module.exports = { canonicalize, canonicalizeLocaleList, defaultLocale, joinTag, localeTags, maximize, parseBaseName, parseTag };
