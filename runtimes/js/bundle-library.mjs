@@ -109,8 +109,8 @@ const ABSENT = {
   fs: ["lchmod", "lchmodSync"],
   module: ["register"],
 };
-/** The modules and members that unenv does not list. @type {Record<string, string[]>} */
-const UNLISTED = { sea: ["getAsset", "isSea"], sqlite: [], test: ["after", "before", "describe", "it", "mock", "test"], "test/reporters": [] };
+/** The modules and members that unenv does not list. undici binds `createZstdDecompress` as it loads. @type {Record<string, string[]>} */
+const UNLISTED = { sea: ["getAsset", "isSea"], sqlite: [], test: ["after", "before", "describe", "it", "mock", "test"], "test/reporters": [], zlib: ["createZstdDecompress"] };
 
 // Each of Node's modules gets a stub for every member that unenv lists and the library lacks.
 for (const name of new Set([...builtinModules, ...Object.keys(UNLISTED)].filter((module) => !LEFT_AS_THEY_ARE.test(module)))) {

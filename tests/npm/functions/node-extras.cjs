@@ -1,4 +1,4 @@
-// Globs, pairs of streams, V8's format for values, and what metrics and tracers read.
+// Globs, pairs of streams, V8's format for values, Atomics, and what metrics and tracers read.
 const { AsyncResource } = require("node:async_hooks");
 const fs = require("node:fs");
 const path = require("node:path");
@@ -48,4 +48,9 @@ module.exports = probes([
   (_, start = process.cpuUsage()) => [Object.keys(start), process.cpuUsage(start).user <= process.cpuUsage().user, Object.keys(process.resourceUsage())],
   () => [process.stdin.fd, typeof process.stdin.pipe],
   (_, outer = new AsyncResource("outer")) => outer.runInAsyncScope(() => new AsyncResource("inner").triggerAsyncId() === outer.asyncId()),
+  (_, cells = new Int8Array(2)) => [...["store", "add", "sub", "and", "or", "xor", "exchange"].map((name, index) => Atomics[name](cells, 1, 100 + index * 9.5)), Atomics.compareExchange(cells, 0, 256, 7), cells],
+  () => Atomics.load(new Float32Array(1), 0),
+  () => Atomics.load(new Int32Array(1), 1),
+  (_, cells = new Int32Array(new SharedArrayBuffer(8))) => Promise.all([Atomics.wait(cells, 0, 1), Atomics.wait(cells, 0, 0, 2), Atomics.waitAsync(cells, 0, 0).value, Atomics.waitAsync(cells, 1, 0, 2).value, Atomics.notify(cells, 0)]),
+  () => require("node:cluster").on("message", () => {}).off("exit", () => {}).workers,
 ], makeTree);

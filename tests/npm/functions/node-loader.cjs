@@ -31,6 +31,7 @@ const named = (...parts) => parts.join("");
 
 module.exports = probes([
   () => [Module.name, Module.Module === Module, module instanceof Module, module.constructor === Module, Module._cache === require.cache],
+  () => module.paths.slice(0, 2).map((path) => relative(__dirname, path)),
   () => Object.keys(require.extensions),
   (_, seen = []) => patched(Module.prototype, "require", watching(seen), () => [require("node:os").EOL, seen]),
   (_, seen = []) => patched(Module, "_load", watching(seen), () => [module.require("path").sep, seen]),

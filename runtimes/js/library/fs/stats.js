@@ -9,9 +9,9 @@ const modes = new WeakMap();
 
 class Stats {
   /** @param {number[]} description */
-  constructor([mode, size, atimeMs, mtimeMs], isBig = false) {
+  constructor([mode, size, atimeMs, mtimeMs, ino = 0, nlink = 1], isBig = false) {
     modes.set(this, mode);
-    const numbers = { dev: 0, ino: 0, nlink: 1, uid: 0, gid: 0, rdev: 0, mode, size, blksize: 4096, blocks: Math.ceil(size / 512) };
+    const numbers = { dev: 0, ino, nlink, uid: 0, gid: 0, rdev: 0, mode, size, blksize: 4096, blocks: Math.ceil(size / 512) };
     Object.assign(this, isBig ? Object.fromEntries(Object.entries(numbers).map(([name, number]) => [name, BigInt(number)])) : numbers);
     for (const [name, time] of Object.entries({ atime: atimeMs, mtime: mtimeMs, ctime: mtimeMs, birthtime: mtimeMs })) {
       const counts = isBig ? { [`${name}Ms`]: BigInt(Math.floor(time)), [`${name}Ns`]: BigInt(Math.round(time * 1000)) * 1000n } : { [`${name}Ms`]: time };

@@ -23,10 +23,16 @@ module.exports = (native) => {
     get constructor() {
       return loadHooks();
     },
+    get paths() {
+      return (this.paths = loadHooks()._nodeModulePaths(Reflect.get(this, "path")));
+    },
+    set paths(value) {
+      Object.defineProperty(this, "paths", { value, enumerable: true, writable: true, configurable: true });
+    },
   };
 
   /** The loader is the main module, so `require.main === module` is false in every module of the package, until `runAsMain`. */
-  const main = { __proto__: prototype, id: ".", filename: `${ROOT}/index.js`, path: ROOT, exports: {}, children: [], paths: [] };
+  const main = { __proto__: prototype, id: ".", filename: `${ROOT}/index.js`, path: ROOT, exports: {}, children: [] };
   /** The module that is to run next as the main one. @type {string | undefined} */
   let mainId;
 
@@ -51,7 +57,7 @@ module.exports = (native) => {
     if (cache[filename]) return cache[filename].exports;
     const wrapper = native.wrapper(id);
     const directory = filename.slice(0, filename.lastIndexOf("/"));
-    let module = { __proto__: prototype, id: filename, filename, path: directory, exports: {}, loaded: false, parent, children: [], paths: [] };
+    let module = { __proto__: prototype, id: filename, filename, path: directory, exports: {}, loaded: false, parent, children: [] };
     if (id === mainId) module = Object.assign(main, module, { id: ".", parent: null });
     const require = native.requireFor(id, (cache[filename] = module));
     try {

@@ -10,13 +10,14 @@ const REASONS = {
   async_hooks: "use AsyncLocalStorage to follow a request's work",
   child_process: NO_PROCESSES,
   cluster: NO_PROCESSES,
-  worker_threads: NO_PROCESSES,
+  worker_threads: `${NO_PROCESSES}, so pino needs a stream in place of a transport`,
   dgram: "a function has TCP sockets, but no UDP",
   dns: "a function can look up only a name's addresses",
   http2: "use fetch or the https client, and http.createServer for a server",
   net: NO_SERVERS,
   tls: NO_SERVERS,
   https: NO_SERVERS,
+  zlib: "there is no Zstandard; use gzip or Brotli",
   crypto: "it has no primes, engines, SPKAC or Diffie-Hellman groups; use createECDH to agree on a secret, and createCipheriv to encrypt",
 };
 

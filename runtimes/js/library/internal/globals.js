@@ -69,6 +69,7 @@ lazily(["FormData"], from(() => require("../web/form-data.js")));
 lazily(["BroadcastChannel", "MessageChannel", "MessagePort"], from(() => require("../web/messages.js")));
 lazily(["Blob", "File"], from(() => require("../web/blob.js")));
 lazily(["TextEncoder", "TextDecoder"], from(() => require("../web/encoding.js")));
+lazily(["Atomics"], () => require("./atomics.js"));
 lazily(["WebAssembly"], () => require("../wasm/namespace.js"));
 lazily(["Intl"], () => require("../intl/namespace.js"));
 lazily(["structuredClone"], from(() => require("../web/structured-clone.js")), true);
