@@ -21,7 +21,7 @@ module.exports = probes([
   () => ["Collator", "NumberFormat", "PluralRules"].map((name) => [Intl[name].supportedLocalesOf([...TAGS, "xx"]), TAGS.map((tag) => new Intl[name](["xx", tag, "fr"]).resolvedOptions().locale)]),
   () => ["calendar", "collation", "currency", "numberingSystem", "timeZone", "unit"].map((key) => Intl.supportedValuesOf(key).join()),
   () => Intl.supportedValuesOf("locale"),
-  () => ["en", "zh-TW", "und-Cyrl", "sr-Latn-RS-u-nu-latn", "zh-Hans-CN", "xx"].map((tag) => `${new Intl.Locale(tag).maximize()} ${new Intl.Locale(tag).minimize()}`),
+  () => ["und", "zh-TW", "und-Cyrl", "sr-Latn-RS-u-nu-latn", "zh-Hans-CN", "xx"].map((tag) => `${new Intl.Locale(tag).maximize()} ${new Intl.Locale(tag).minimize()}`),
   () => [{}, { region: "at", script: "latn", calendar: "roc", hourCycle: "h23", numeric: false }].map((options) => new Intl.Locale("de-1996-u-co-phonebk-kn", options)).map((locale) =>
     [String(locale), read(locale, FIELDS)]),
   () => all([[], [""], ["en", { region: "x" }], ["en", { hourCycle: "h1" }]], (values) => new Intl.Locale(...values)),

@@ -3,7 +3,7 @@
 
 const native = require("../internal/native.js");
 const { callable, tagClass } = require("./classes.js");
-const { canCollate, collationsOf } = require("./collations.js");
+const { canCollate, collationsOf, hostOrder, warningOfSearch } = require("./collations.js");
 const { canonicalizeLocaleList, lookUp, resolveLocale, supportedLocalesOf } = require("./locales.js");
 const { booleanOption, checkMatcher, coerceOptions, keywordOption, stringOption } = require("./options.js");
 const { joinTag, parseTag } = require("./tags.js");
@@ -48,9 +48,10 @@ class Collator {
     const tag = keywords.co && hasLostNone ? joinTag({ baseName: parseTag(locale).baseName, keywords }) : locale;
     this.#resolved = { locale: tag, usage, sensitivity, ignorePunctuation, collation: isDefault ? "default" : collation, numeric, caseFirst };
 
-    const order = { co: usage === "search" && language === "de" ? "phonebk" : collation, kn: numeric ? "" : undefined, kf: caseFirst };
-    const compare = native.group("intl").collator(joinTag({ baseName: dataLocale, keywords: order }), STRENGTHS[sensitivity], sensitivity === "case", ignorePunctuation);
-    this.#compare = (/** @type {unknown} */ one, /** @type {unknown} */ other) => compare(`${one}`, `${other}`);
+    const { baseName, co } = hostOrder(dataLocale, collation);
+    const compare = native.group("intl").collator(joinTag({ baseName, keywords: { co, kn: numeric ? "" : undefined, kf: caseFirst } }), STRENGTHS[sensitivity], sensitivity === "case", ignorePunctuation);
+    const checked = usage === "search" ? warningOfSearch(compare) : compare;
+    this.#compare = (/** @type {unknown} */ one, /** @type {unknown} */ other) => checked(`${one}`, `${other}`);
   }
 
   /** @type {(locales: unknown, options?: unknown) => string[]} */

@@ -42,6 +42,9 @@ class Segments {
   constructor({ locale, granularity }, input) {
     this.#input = input;
     this.#hasWords = granularity === "word";
+    if (this.#hasWords && /[\u3041-\u30ff\u4e00-\u9fff]/.test(input)) {
+      require("../internal/errors.js").warnOnce("Intl.Segmenter with Chinese or Japanese", "may end words elsewhere than Node does, as it takes the longest word in its dictionary");
+    }
     this.#ends = native.group("intl").segment(locale, input, granularity);
   }
 

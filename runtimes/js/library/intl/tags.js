@@ -62,8 +62,15 @@ function canonicalizeKeywords(tag) {
   return joinTag({ ...parts, baseName: parts.baseName.replace(/-posix$/, "") });
 }
 
-/** Adds the likely script and region. @param {string} tag */
-const maximize = (tag) => native.group("intl").transformLocale(tag, "maximize") ?? tag;
+/**
+ * Adds the likely language, script and region. As in ICU, English is the language of last resort.
+ * @param {string} tag
+ * @returns {string}
+ */
+function maximize(tag) {
+  const likely = native.group("intl").transformLocale(tag, "maximize") ?? tag;
+  return /^und(?:-|$)/.test(likely) ? maximize(`en${likely.slice(3)}`) : likely;
+}
 
 /**
  * @param {any} locales
