@@ -67,7 +67,7 @@ function differencesOf(request, ours, nodes) {
   const names = new Set([...Object.keys(expected), ...(nodes ? Object.keys(ours) : [])]);
   // The host gives a length to any body that it gets whole, and none to a 204.
   if (!expected["content-length"] || expected.status === 204) names.delete("content-length");
-  const wrong = [...names].filter((name) => !isDeepStrictEqual(ours[name], expected[name]));
+  const wrong = (ours.status === expected.status ? [...names] : ["status", "body"]).filter((name) => !isDeepStrictEqual(ours[name], expected[name]));
   const show = (value) => JSON.stringify(value)?.slice(0, 1000);
   const lines = wrong.map((name) => `${name}\n    ours     ${show(ours[name])}\n    expected ${show(expected[name])}`);
   return expected.status === request.status ? lines : [`Node's status is ${expected.status}: ${show(expected.body)}`, ...lines];
