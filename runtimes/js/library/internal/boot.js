@@ -23,6 +23,7 @@ module.exports = (native) => {
     get constructor() {
       return loadHooks();
     },
+    /** @returns {string[]} */
     get paths() {
       return (this.paths = loadHooks()._nodeModulePaths(Reflect.get(this, "path")));
     },
