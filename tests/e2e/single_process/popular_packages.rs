@@ -41,6 +41,8 @@ fn popular_packages_pass_as_documented() {
         if (outcome.code == Some(0)) != (result == "Passes") {
             surprises.push(format!("{package} is listed as \"{result}\", but is not so\n{}", outcome.stderr));
         }
+        // Each function has its own unpacked copy of the large package.
+        t.run(&format!("fn delete --name {name}"));
     }
     assert!(surprises.is_empty(), "{}", surprises.join("\n"));
 }

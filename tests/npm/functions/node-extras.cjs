@@ -1,4 +1,4 @@
-// Globs, pairs of streams, V8's format for values, Atomics, and what metrics and tracers read.
+// Globs, inodes, pairs of streams, V8's format for values, Atomics, and what metrics and tracers read.
 const { AsyncResource } = require("node:async_hooks");
 const fs = require("node:fs");
 const path = require("node:path");
@@ -34,6 +34,11 @@ module.exports = probes([
   (cwd) => fs.globSync("d/e/*", { cwd, withFileTypes: true }).map((entry) => [entry.name, entry.isFile(), entry.parentPath.replace(cwd, "")]),
   async (cwd) => [await promisify(fs.glob)("*.js", { cwd }), await Array.fromAsync(fs.promises.glob("d/*.txt", { cwd }))],
   () => [["/a/b", "/a/*"], ["a/b", "*"], [".a", "*"], ["a", "!b"], ["a.ts", "*.@(js|ts)"], ["b", "[!a]"]].map((pair) => path.matchesGlob(...pair)),
+  (cwd) => {
+    fs.symlinkSync("d", `${cwd}/link`);
+    const found = [fs.statSync(`${cwd}/d`), fs.statSync(`${cwd}/link`), fs.lstatSync(`${cwd}/link`), fs.lstatSync(`${cwd}/link/c.js`), fs.fstatSync(fs.openSync(`${cwd}/d/c.js`)), fs.statSync(`${cwd}/a.js`)];
+    return [found.map((one) => found.findIndex(({ ino }) => ino === one.ino)), typeof fs.statSync(cwd, { bigint: true }).ino];
+  },
   () => path.win32.matchesGlob("a\\b", "a\\*"),
   async (cwd) => (await fs.openAsBlob(`${cwd}/a.js`, { type: "text/plain" })).text(),
   async (cwd) => Array.fromAsync((await fs.promises.open(`${cwd}/a.js`)).readLines()),

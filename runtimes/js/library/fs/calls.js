@@ -79,6 +79,9 @@ function callOpen(syscall, fd, work) {
 /** @type {(position: unknown) => number | undefined} */
 const placeOf = (position) => (position === null || position === undefined || Number(position) < 0 ? undefined : Number(position));
 
+/** The path at which each descriptor was last opened. @type {string[]} */
+const openedPaths = [];
+
 /** @param {unknown} path @param {string | number | null} [flags] */
 function open(path, flags) {
   const bits = typeof flags === "number" ? flags : FLAGS[(flags ?? "r").replace("s", "").replace(/^x([wa])/, "$1x")];
@@ -88,7 +91,10 @@ function open(path, flags) {
   // Rust refuses two combinations that Linux allows, so each is done in two steps.
   const early = bits & (O_WRONLY | O_RDWR) ? (bits & O_APPEND && bits & O_TRUNC) : bits & O_CREAT;
   if (early) close(call("open", path, () => files.open(absolute(path), (bits & ~(O_APPEND | O_RDWR)) | O_WRONLY)));
-  return call("open", path, () => files.open(absolute(path), early ? bits & ~(O_CREAT | O_TRUNC) : bits));
+  const full = call("open", path, () => absolute(path));
+  const fd = call("open", path, () => files.open(full, early ? bits & ~(O_CREAT | O_TRUNC) : bits));
+  openedPaths[fd] = full;
+  return fd;
 }
 
 /** @param {unknown} fd */
@@ -158,7 +164,7 @@ const writer = (usualFlag) => (file, data, options) => {
 /** @type {(syscall: string) => (path: unknown, options?: { bigint?: boolean, throwIfNoEntry?: boolean }) => any} */
 const statter = (syscall) => (path, options) => {
   try {
-    return new Stats(call(syscall, path, () => files.stat(absolute(path), syscall !== "lstat")), options?.bigint);
+    return new Stats(call(syscall, path, () => files.stat(absolute(path), syscall !== "lstat")), () => inodeOf(path, syscall !== "lstat"), options?.bigint);
   } catch (/** @type {any} */ error) {
     if (options?.throwIfNoEntry !== false || !["ENOENT", "ENOTDIR"].includes(error.code)) throw error;
   }
@@ -210,8 +216,7 @@ function rm(path, { force, recursive } = {}) {
 const readlink = (path) => call("readlink", path, () => files.readLink(absolute(path)));
 
 /** @param {unknown} path @returns {string} */
-function realpath(path) {
-  statter("realpath")(path);
+function followLinks(path) {
   /** @type {(full: string, links: number) => string} */
   const follow = (full, links) => {
     if (full === "/") return full;
@@ -220,6 +225,16 @@ function realpath(path) {
     return lstatIfThere(real)?.isSymbolicLink() ? follow(paths.resolve(paths.dirname(real), readlink(real)), links + 1) : real;
   };
   return follow(entryOf(path), 0);
+}
+
+/** @param {unknown} path */
+const realpath = (path) => (statter("realpath")(path), followLinks(path));
+
+/** Packages tell files apart by their inode numbers, so a hash of the real path stands in. @param {unknown} path @param {boolean} follows */
+function inodeOf(path, follows) {
+  const full = entryOf(path);
+  const real = follows ? followLinks(full) : paths.join(followLinks(paths.dirname(full)), paths.basename(full));
+  return Buffer.from(native.group("crypto").hasher("sha1", undefined)("sum", real)).readUIntBE(0, 6);
 }
 
 /** @type {(source: unknown, destination: unknown, mode?: number) => void} */
@@ -253,7 +268,10 @@ function utimes(file, ...times) {
 }
 
 /** @param {number} fd @param {{ bigint?: boolean }} [options] */
-const fstat = (fd, options) => new Stats(callOpen("fstat", fd, files.statOpen), options?.bigint);
+function fstat(fd, options) {
+  const path = openedPaths[fd];
+  return new Stats(callOpen("fstat", fd, files.statOpen), () => inodeOf(path, true), options?.bigint);
+}
 
 /** @param {number} fd */
 const sync = (fd) => void (isStandard(fd) || callOpen("fsync", fd, files.sync));

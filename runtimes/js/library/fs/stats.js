@@ -1,6 +1,8 @@
 // What stat and readdir say of a file.
 "use strict";
 
+const defineLazily = require("../internal/lazy-members.js");
+
 const KINDS = { File: 0o100000, Directory: 0o040000, SymbolicLink: 0o120000, BlockDevice: 0o060000, CharacterDevice: 0o020000, FIFO: 0o010000, Socket: 0o140000 };
 const KIND_BITS = 0o170000;
 
@@ -8,11 +10,12 @@ const KIND_BITS = 0o170000;
 const modes = new WeakMap();
 
 class Stats {
-  /** @param {number[]} description */
-  constructor([mode, size, atimeMs, mtimeMs, ino = 0, nlink = 1], isBig = false) {
+  /** @param {number[]} description @param {() => number} identify is slow, and so is called only if `ino` is read */
+  constructor([mode, size, atimeMs, mtimeMs], identify, isBig = false) {
     modes.set(this, mode);
-    const numbers = { dev: 0, ino, nlink, uid: 0, gid: 0, rdev: 0, mode, size, blksize: 4096, blocks: Math.ceil(size / 512) };
+    const numbers = { dev: 0, nlink: 1, uid: 0, gid: 0, rdev: 0, mode, size, blksize: 4096, blocks: Math.ceil(size / 512) };
     Object.assign(this, isBig ? Object.fromEntries(Object.entries(numbers).map(([name, number]) => [name, BigInt(number)])) : numbers);
+    defineLazily(this, { ino: () => (isBig ? BigInt(identify()) : identify()) });
     for (const [name, time] of Object.entries({ atime: atimeMs, mtime: mtimeMs, ctime: mtimeMs, birthtime: mtimeMs })) {
       const counts = isBig ? { [`${name}Ms`]: BigInt(Math.floor(time)), [`${name}Ns`]: BigInt(Math.round(time * 1000)) * 1000n } : { [`${name}Ms`]: time };
       Object.assign(this, counts, { [name]: new Date(Math.round(time)) });
@@ -67,5 +70,5 @@ for (const [kind, bits] of Object.entries(KINDS)) {
   for (const { prototype } of [Stats, Dirent]) Object.defineProperty(prototype, `is${kind}`, { value: test, writable: true, configurable: true });
 }
 
-/** @type {{ Dir: typeof Dir, Dirent: new (name: string, mode: number, parentPath: string) => any, Stats: new (description: number[], isBig?: boolean) => any }} */
+/** @type {{ Dir: typeof Dir, Dirent: new (name: string, mode: number, parentPath: string) => any, Stats: new (description: number[], identify: () => number, isBig?: boolean) => any }} */
 module.exports = { Dir, Dirent, Stats };
