@@ -9,7 +9,7 @@ use std::{
 
 use scission_js_modules::{
     BUILTIN, Format, Import, ImportKind, ModuleRecord, PACK_DIRECTORY, PackWriter, Resolver, addons, decode_source,
-    is_dependency, is_for_a_tool, is_script, needs_transform, package_of,
+    is_dependency, is_script, package_of,
 };
 use walkdir::WalkDir;
 
@@ -18,7 +18,7 @@ use crate::{
     npm::Native,
     parse::parse,
     problem::{Lines, Problem, Problems},
-    transform::{Tsconfigs, needs_es_module},
+    transform::Transforms,
 };
 
 /// A folder of code for browsers can have hundreds of files that do not compile.
@@ -27,7 +27,7 @@ const MOST_WARNINGS: usize = 5;
 struct Graph<'p> {
     package: &'p Path,
     resolver: Resolver,
-    tsconfigs: Tsconfigs,
+    transforms: Transforms,
     compiler: Compiler,
     pack: PackWriter,
     modules: BTreeMap<String, ModuleRecord>,
@@ -41,15 +41,10 @@ pub fn compile_package(package: &Path, mut natives: Vec<Native>) -> Result<PackW
         )
         .into());
     }
-    let is_es_module =
-        |id: &String| fs::read(package.join(id)).is_ok_and(|bytes| needs_es_module(id, &decode_source(&bytes)));
-    let may_be_common_js =
-        !seen.iter().filter(|id| needs_transform(id) && !id.ends_with(".mts") && !is_for_a_tool(id)).any(is_es_module);
-    let (resolver, tsconfigs, compiler) =
-        (Resolver::new(package), Tsconfigs::new(package, may_be_common_js), Compiler::new()?);
+    let (resolver, transforms, compiler) = (Resolver::new(package), Transforms::new(package, &seen), Compiler::new()?);
     natives.retain(|native| resolver.built_in_addon(&native.location).is_none());
     let mut graph =
-        Graph { package, resolver, tsconfigs, compiler, pack: PackWriter::default(), modules: BTreeMap::new() };
+        Graph { package, resolver, transforms, compiler, pack: PackWriter::default(), modules: BTreeMap::new() };
     seen.extend(natives.iter().filter(|native| native.is_required_addon).filter_map(|native| graph.main_of(native)));
     let mut pending: VecDeque<_> = seen.iter().cloned().collect();
     let (mut problems, mut invalid) = (Problems::default(), Vec::new());
@@ -109,7 +104,7 @@ impl Graph<'_> {
         if id.ends_with(".json") {
             return check_json(id, &source).map(|()| Vec::new());
         }
-        let parsed = parse(id, source, &mut self.tsconfigs)?;
+        let parsed = parse(id, source, |source| self.transforms.compile(id, source, &self.resolver))?;
         let bytecode = self.pack.blob(&self.compiler.compile(id, &parsed)?);
         let generated = match &parsed.mappings {
             Some(mappings) => Some((self.pack.blob(parsed.javascript.as_bytes()), self.pack.mappings(mappings)?)),

@@ -13,7 +13,6 @@ use scission_js_modules::{Format, Mapping, is_dependency, needs_transform};
 use crate::{
     imports::{self, Found},
     problem::{Lines, Problem, Problems},
-    transform::{Tsconfigs, to_javascript},
 };
 
 pub struct Parsed {
@@ -31,10 +30,13 @@ impl Parsed {
     }
 }
 
-pub fn parse(id: &str, source: String, tsconfigs: &mut Tsconfigs) -> Result<Parsed, Problems> {
+pub fn parse(
+    id: &str,
+    source: String,
+    transform: impl FnOnce(&str) -> Result<(String, Vec<Mapping>), Problems>,
+) -> Result<Parsed, Problems> {
     let (javascript, mappings) = match needs_transform(id) {
-        true => to_javascript(id, &source, &tsconfigs.settings_for(id))
-            .map(|(javascript, mappings)| (javascript, Some(mappings)))?,
+        true => transform(&source).map(|(javascript, mappings)| (javascript, Some(mappings)))?,
         false => (source, None),
     };
     let mut parsed = Parsed { javascript, format: Format::CommonJs, imports: Vec::new(), mappings };

@@ -15,8 +15,11 @@ const DEFAULT: &str = "default";
 const PROGRAM_STEMS: [&str; 6] = ["index", "main", "server", "src/server", "src/main", "src/app"];
 /// How a file asks whether it is running as a program.
 const MAIN_GUARDS: [&str; 4] = ["require.main", "module.parent", "import.meta.main", "process.argv[1]"];
-/// A function of Fission's or the Workers contract can hardly respond without one of these.
-const HANDLERS_WORDS: [&str; 5] = ["status", "espons", "callback", "fetch", "scheduled"];
+/// A function of Fission's or the Workers contract can hardly be written without one of these.
+const HANDLERS_WORDS: [&str; 8] = ["status", "espons", "request", "context", "ctx", "callback", "fetch", "scheduled"];
+/// A file with one of each exports a framework's app, which is no function of those contracts.
+const APP_EXPORTS: [&str; 2] = ["module.exports = app", "export default app"];
+const APP_MAKERS: [&str; 3] = ["express()", "new Koa(", "astify("];
 
 pub struct Entry {
     pub id: String,
@@ -46,30 +49,31 @@ pub fn plan(package: &Package, entry_point: &str, is_server: bool) -> Result<(En
         (Err(_), Some(started)) => return Ok((started, None)),
         (chosen, started) => (chosen?, started),
     };
-    let source = || package.source(&chosen.id).unwrap_or_default();
-    let mentions = |words: &[&str]| {
-        let source = source();
-        words.iter().any(|word| source.contains(word))
+    let mentions = |id: &str, words: &[&str]| {
+        package.source(id).is_ok_and(|source| words.iter().any(|word| source.contains(word)))
     };
-    // A script that was chosen only for coming first may be a migration, which must not be run on a guess.
+    let says = |words: &[&str]| mentions(&chosen.id, words);
+    // A script that was chosen only for coming first may be a migration, or a part of the program.
     let is_guess = entry_point.is_empty() && named_file(package, &manifest).is_none();
-    let may_export =
-        || !is_server && mentions(&["export"]) && (!is_guess || mentions(&HANDLERS_WORDS) || is_relay(&source()));
     let guessed_program = || {
-        let id = PROGRAM_STEMS.iter().find_map(|stem| find_file(package, stem)).filter(|_| is_guess)?;
-        (id != chosen.id).then(|| Entry::program(&id, Command::default()))
+        let may_be_program = |id: &String| *id != chosen.id && !package.reaches(&chosen.id, id);
+        let found =
+            PROGRAM_STEMS.iter().filter(|_| is_guess).filter_map(|stem| find_file(package, stem)).find(may_be_program);
+        found.map(|id| Entry::program(&id, Command::default()))
     };
-    let itself = || (is_server || mentions(&MAIN_GUARDS)).then(|| Entry::program(&chosen.id, Command::default()));
-    Ok(match started.or_else(guessed_program).or_else(itself) {
-        Some(program) if may_export() => (chosen, Some(program)),
-        Some(program) => (program, None),
-        None => (chosen, None),
+    let itself = || (is_server || says(&MAIN_GUARDS)).then(|| Entry::program(&chosen.id, Command::default()));
+    let Some(program) = started.or_else(guessed_program).or_else(itself) else { return Ok((chosen, None)) };
+    if is_server || !says(&["export"]) || says(&APP_EXPORTS) && says(&APP_MAKERS) {
+        return Ok((program, None));
+    }
+    Ok(match program.id == chosen.id {
+        // Only a file that asks whether it is the program has any reason to run twice.
+        true if says(&MAIN_GUARDS) => (chosen, Some(program)),
+        true if says(&["listen("]) => (program, None),
+        true => (chosen, None),
+        false if is_guess && package.reaches(&program.id, &chosen.id) && !says(&HANDLERS_WORDS) => (program, None),
+        false => (chosen, Some(program)),
     })
-}
-
-/// Whether a file is so short that it can only pass on another's export.
-fn is_relay(source: &str) -> bool {
-    source.lines().filter(|line| !line.trim().is_empty()).count() <= 5
 }
 
 fn manifest(package: &Package) -> serde_json::Value {

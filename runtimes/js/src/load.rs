@@ -1,6 +1,6 @@
 //! Loads the function: evaluates its entry point, and has the library adopt what that exports or starts.
 
-use rquickjs::{Ctx, Module, Promise, Value, loader::Loader, promise::PromiseState};
+use rquickjs::{Ctx, Function, Module, Promise, Value, loader::Loader, promise::PromiseState};
 use scission_js_modules::ImportKind;
 use scission_runtime_sdk::Diagnostic;
 
@@ -60,10 +60,10 @@ impl<'js> Attempt<'_, 'js> {
             modules::set_main(id);
             hook(self.ctx, "runAsMain")?.call::<_, ()>((id,))?;
             let variables = command.variables.iter().filter_map(|variable| variable.split_once('='));
-            // The function's own variables take precedence, since they are the way to configure it here.
-            for (name, value) in variables.filter(|(name, _)| std::env::var_os(name).is_none()) {
-                let process: rquickjs::Object = self.ctx.globals().get("process")?;
-                process.get::<_, rquickjs::Object>("env")?.set(name, value)?;
+            let variables: Vec<_> = variables.map(|(name, value)| vec![name, value]).collect();
+            if !variables.is_empty() || !command.variable_files.is_empty() {
+                let apply: Function = hook(self.ctx, "library")?.call(("entry:start-script",))?;
+                apply.call::<_, ()>((variables, command.variable_files.clone()))?;
             }
             Ok(())
         };

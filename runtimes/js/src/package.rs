@@ -111,6 +111,16 @@ impl Package {
         None
     }
 
+    /// Whether one module imports another, directly or through more of the user's own.
+    pub fn reaches(&self, from: &str, wanted: &str) -> bool {
+        let (mut seen, mut pending) = (HashSet::new(), vec![from]);
+        while let Some(id) = pending.pop() {
+            let targets = self.imports(id).iter().filter_map(|import| import.target.as_deref().ok());
+            pending.extend(targets.filter(|target| !is_dependency(target) && seen.insert(*target)));
+        }
+        seen.contains(wanted)
+    }
+
     /// A static import of a module, in the user's own code if there is one.
     pub fn importer_of(&self, target: &str) -> Option<(&str, (u32, u32))> {
         let importers = self.pack.as_ref()?.modules().filter_map(|(id, record)| {

@@ -3,8 +3,23 @@
 /// The programs that run the file that they are given.
 const RUNNERS: [&str; 8] = ["bun", "node", "node-dev", "nodemon", "ts-node", "ts-node-dev", "ts-node-esm", "tsx"];
 /// Their options that take the next word as a value.
-const OPTIONS_WITH_VALUE: [&str; 9] =
-    ["--env-file", "--ext", "--import", "--loader", "--project", "--require", "--watch-path", "-P", "-r"];
+const OPTIONS_WITH_VALUE: [&str; 15] = [
+    "--delay",
+    "--env-file",
+    "--env-file-if-exists",
+    "--exec",
+    "--ext",
+    "--ignore",
+    "--import",
+    "--loader",
+    "--project",
+    "--require",
+    "--watch-path",
+    "-P",
+    "-e",
+    "-r",
+    "-w",
+];
 /// Their options that load a module before the program.
 const PRELOADING: [&str; 3] = ["--import", "--require", "-r"];
 /// Where compilers put their output, and so where a script may name a file that the builder has no need to make.
@@ -19,6 +34,8 @@ pub struct Command {
     pub preloads: Vec<String>,
     /// The variables that the script sets, as `KEY=VALUE`.
     pub variables: Vec<String>,
+    /// The files from which it reads more.
+    pub variable_files: Vec<String>,
 }
 
 pub fn read(scripts: &serde_json::Value) -> Option<Command> {
@@ -32,23 +49,25 @@ pub fn read(scripts: &serde_json::Value) -> Option<Command> {
         match words.next()?.as_str() {
             "npm" | "pnpm" | "yarn" => name = words.find(|word| word != "run")?,
             "nest" => return Some(Command { file: "src/main".into(), ..command }),
-            runner if RUNNERS.contains(&runner) => return with_arguments(command, words),
+            runner if RUNNERS.contains(&runner) => return with_arguments(command, runner == "nodemon", words),
             _ => return None,
         }
     }
     None
 }
 
-fn with_arguments(mut command: Command, mut words: impl Iterator<Item = String>) -> Option<Command> {
+fn with_arguments(mut command: Command, is_nodemon: bool, mut words: impl Iterator<Item = String>) -> Option<Command> {
     loop {
         let word = words.next()?;
         if !word.starts_with('-') && word != "watch" && word != "run" {
             return Some(Command { file: word, ..command });
         }
+        let has_value = OPTIONS_WITH_VALUE.contains(&word.as_str()) || is_nodemon && word == "--watch";
         let (option, value) = match word.split_once('=') {
             Some((option, value)) => (option, Some(value.to_owned())),
-            None => (word.as_str(), OPTIONS_WITH_VALUE.contains(&word.as_str()).then(|| words.next()).flatten()),
+            None => (word.as_str(), has_value.then(|| words.next()).flatten()),
         };
+        command.variable_files.extend(value.clone().filter(|_| option.starts_with("--env-file")));
         // The builder has already done the work of a module that registers a compiler.
         let is_compiler = |module: &String| RUNNERS.contains(&module.as_str()) || module.contains("/register");
         command.preloads.extend(value.filter(|module| PRELOADING.contains(&option) && !is_compiler(module)));

@@ -13,9 +13,11 @@ fn the_start_script_finds_the_program_and_a_function_beside_it_still_comes_first
     let t = Tenant::new();
     let start = |script: &str| json!({ "main": "missing.js", "scripts": { "start": "npm run serve", "serve": script } }).to_string();
     t.write("app/a-migration.js", "throw new Error('the migration ran')")
-        .write("app/bin/www", SERVER)
-        .write("app/setup.js", "globalThis.preloaded = 'preloaded'")
-        .write("app/package.json", start("cross-env MODE=live node -r ./setup.js ./bin/www"))
+        .write("app/bin/www", format!("require('../a-database');{SERVER}"))
+        .write("app/setup.js", "globalThis.preloaded = process.env.WORD")
+        .write("app/a-database.js", "module.exports = () => 'connected'")
+        .write("app/package.json", start("cross-env MODE=live node --env-file app.env -r ./setup.js ./bin/www"))
+        .write("app/app.env", "MODE=overridden\nWORD=preloaded")
         .publish("app", "--source-files app");
     assert_eq!(t.get("/app").ok(), "bin/www,true,live,preloaded");
 
@@ -23,7 +25,7 @@ fn the_start_script_finds_the_program_and_a_function_beside_it_still_comes_first
         t.run(&format!("fn update --name app --source-files app {flags}"));
         t.get("/app").ok()
     };
-    t.write("app/src/server.ts", SERVER).write("app/package.json", start("tsc && node dist/server.js"));
+    t.write("app/src/server.ts", format!("require('../a-database');{SERVER}")).write("app/package.json", start("tsc && node dist/server.js"));
     assert_eq!(update(""), "src/server.ts,true,,");
     t.write("app/index.js", "module.exports = () => ({ status: 200, body: 'the function' })");
     assert_eq!(update(""), "the function");

@@ -2,6 +2,8 @@ import path from "node:path";
 import * as events from "node:events";
 
 import { authors, count, increment, Level, mark, Role, seen, Shape, Volume, write } from "./all";
+import { Provider } from "./provider";
+import { providers } from "./options";
 
 const doubled = (_: unknown, __: string, descriptor: PropertyDescriptor) => ({ ...descriptor, value: (n: number) => 2 * descriptor.value(n) });
 const replaced = (Base: any): any => class extends Base { isReplaced = true; };
@@ -13,7 +15,8 @@ class Service {
   @mark("role") role!: Role;
   @mark("level") level: Level = Level.High;
   @mark("shape") shape?: Shape;
-  @mark("nullable") nullable!: string | null;
+  @mark("nullable") nullable!: Date | null;
+  @mark("late") late!: Late;
   @mark("list") static list: string[] = [];
   twice = this.size * 2;
 
@@ -30,8 +33,10 @@ class Service {
   }
 }
 
+export enum Late { Only = "only" }
+
 export default () => {
   const service = new Service(4);
-  const modules = [increment(), { count }, write(), write.name.slice(0, 7), new authors.Author().write() instanceof Volume, typeof events.once];
+  const modules = [increment(), { count }, write(), write.name.slice(0, 7), new authors.Author().write() instanceof Volume, typeof events.once, providers[0] === Provider];
   return { status: 200, body: { seen, service, sum: service.add(1), modules, directory: path.basename(__dirname), sep: require("node:path").sep } };
 };

@@ -59,6 +59,10 @@ pub fn other_overrides(file: &str, manifest: &Manifest) {
     }
 }
 
+pub fn patch(lockfile: &str, package: &str) {
+    warn(lockfile, format!("{package} is installed without its patch; upload the patched package"));
+}
+
 pub fn unusable_lockfile(name: &str, why: &str) {
     let fix = "to pin versions, install again and upload the new lockfile";
     warn(

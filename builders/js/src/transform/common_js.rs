@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 
 use oxc::{
     ast::ast::{
-        CallExpression, Declaration, ExportDefaultDeclaration, ExportDefaultDeclarationKind, Expression,
-        IdentifierReference, ImportDeclaration, ImportDeclarationSpecifier, ObjectProperty, Program, Statement,
+        CallExpression, ExportDefaultDeclaration, ExportDefaultDeclarationKind, Expression, IdentifierReference,
+        ImportDeclaration, ImportDeclarationSpecifier, ObjectProperty, Program, Statement, StaticMemberExpression,
         StringLiteral, TaggedTemplateExpression,
     },
     ast_visit::{Visit, walk},
@@ -15,7 +15,7 @@ use oxc::{
 };
 
 use super::{
-    HELPERS,
+    HELPERS, bindings_of,
     edits::{Edits, quote},
 };
 
@@ -94,7 +94,11 @@ impl Converter<'_> {
         let (before, after) = match is_for_metadata {
             true => (
                 "try {",
-                format!("}} catch (error) {{ {} = {HELPERS}.onlyTypes(error); }}", variable_for(&import.source)),
+                format!(
+                    "}} catch (error) {{ {} = {HELPERS}.onlyTypes(error, {}); }}",
+                    variable_for(&import.source),
+                    quote(&import.source.value)
+                ),
             ),
             false => ("", String::new()),
         };
@@ -130,12 +134,7 @@ impl Converter<'_> {
                 self.edits.replace(export.span.start, export.span.end, "");
             }
             Statement::ExportDeclaration(export) => {
-                let bindings = match &export.declaration {
-                    Declaration::VariableDeclaration(variables) => {
-                        variables.declarations.iter().flat_map(|one| one.id.get_binding_identifiers()).collect()
-                    }
-                    other => Vec::from_iter(other.id()),
-                };
+                let bindings = bindings_of(&export.declaration);
                 self.exports.extend(bindings.into_iter().map(|id| (id.name.to_string(), id.name.to_string())));
                 self.edits.replace(export.span.start, export.declaration.span().start, "");
                 self.visit_declaration(&export.declaration);
@@ -188,6 +187,18 @@ impl<'a> Visit<'a> for Converter<'_> {
             // The parentheses keep a helper's call from being taken for the arguments of `new`.
             self.edits.replace(identifier.span.start, identifier.span.end, format!("({value})"));
         }
+    }
+
+    fn visit_static_member_expression(&mut self, member: &StaticMemberExpression<'a>) {
+        // A namespace's member is read from the module itself, which its methods may need as `this`.
+        if let Expression::Identifier(object) = &member.object
+            && member.property.name != "default"
+            && let Some(module) =
+                self.value_of(object).as_deref().and_then(|value| value.strip_prefix(&format!("{HELPERS}.namespaceOf")))
+        {
+            return self.edits.replace(object.span.start, object.span.end, module);
+        }
+        walk::walk_static_member_expression(self, member);
     }
 
     fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {

@@ -3,23 +3,31 @@
 mod common_js;
 mod decorators;
 mod edits;
+mod metadata;
+mod survey;
 mod tsconfig;
 
-use std::path::Path;
+use std::{
+    collections::{BTreeSet, HashSet},
+    fs,
+    path::{Path, PathBuf},
+};
 
 use oxc::{
     allocator::Allocator,
-    ast::ast::{ArrowFunctionExpression, AwaitExpression, ForOfStatement, Function, ImportMeta, Program},
-    ast_visit::{Visit, walk},
+    ast::ast::{BindingIdentifier, Declaration},
     codegen::{Codegen, CodegenOptions},
     parser::{ParseOptions, Parser, ParserReturn},
-    semantic::{ScopeFlags, SemanticBuilder},
-    span::SourceType,
+    semantic::SemanticBuilder,
+    span::{GetSpan, SourceType},
     transformer::{TransformOptions, Transformer},
 };
-use scission_js_modules::{COMPILER_HELPERS, Mapping};
-pub use tsconfig::{Settings, Tsconfigs, extended_packages};
+use scission_js_modules::{
+    COMPILER_HELPERS, ImportKind, Mapping, Resolver, decode_source, is_dependency, is_for_a_tool, needs_transform,
+};
 
+pub use self::tsconfig::extended_packages;
+use self::{survey::Survey, tsconfig::Tsconfigs};
 use crate::{
     parse::{module_kind, parse_tree, refuse_errors},
     problem::{Lines, Problem, Problems},
@@ -27,6 +35,8 @@ use crate::{
 
 /// The variable through which oxc's output, and so ours too, calls the library's helpers.
 const HELPERS: &str = "babelHelpers";
+/// The variables that CommonJS gives a module. One that declares any of them itself stays an ES module.
+const WRAPPERS_NAMES: [&str; 5] = ["exports", "require", "module", "__filename", "__dirname"];
 /// What the transformer adds to a file whose imports were all types.
 const EMPTY_EXPORT: &str = "export {};\n";
 
@@ -42,13 +52,53 @@ fn parse_to_edit<'a>(allocator: &'a Allocator, text: &'a str, source_type: Sourc
     Parser::new(allocator, text, source_type).with_options(options).parse()
 }
 
-pub fn to_javascript(id: &str, source: &str, settings: &Settings) -> Result<(String, Vec<Mapping>), Problems> {
-    let may_need_rewriting =
-        !settings.options.decorator.legacy && (source.contains('@') || source.contains("accessor"));
-    let rewritten = if may_need_rewriting { rewrite_decorators(id, source)? } else { None };
-    let (javascript, mut mappings) = transform(id, rewritten.as_deref().unwrap_or(source), &settings.options)?;
-    let javascript = link(id, javascript, &mut mappings, settings.is_common_js);
-    Ok((javascript, mappings))
+/// Compiles one package's files.
+pub struct Transforms {
+    tsconfigs: Tsconfigs,
+    /// The files that cannot be CommonJS.
+    es_modules: HashSet<String>,
+    /// The tsconfig.json files that ask for CommonJS, for code that was plainly not written for it.
+    overruled: HashSet<PathBuf>,
+    /// The names that the user's files export as types, and never as values.
+    type_names: HashSet<String>,
+}
+
+impl Transforms {
+    pub fn new(package: &Path, scripts: &BTreeSet<String>) -> Self {
+        let mut tsconfigs = Tsconfigs::new(package);
+        let (mut es_modules, mut overruled, mut types, mut values) =
+            (HashSet::new(), HashSet::new(), HashSet::new(), HashSet::new());
+        for id in scripts.iter().filter(|id| needs_transform(id)) {
+            let (allocator, source) =
+                (Allocator::default(), decode_source(&fs::read(package.join(id)).unwrap_or_default()));
+            let survey = Survey::of(&parse_tree(&allocator, &source, source_type(id)).program);
+            types.extend(survey.exported_types);
+            values.extend(survey.exported_values);
+            if survey.needs_es_module {
+                let settings = tsconfigs.settings_for(id);
+                overruled.extend((settings.is_common_js && !is_for_a_tool(id)).then_some(settings.path));
+                es_modules.insert(id.clone());
+            }
+        }
+        Self { tsconfigs, es_modules, overruled, type_names: &types - &values }
+    }
+
+    pub fn compile(&mut self, id: &str, source: &str, resolver: &Resolver) -> Result<(String, Vec<Mapping>), Problems> {
+        let settings = self.tsconfigs.settings_for(id);
+        let may_need_rewriting =
+            !settings.options.decorator.legacy && (source.contains('@') || source.contains("accessor"));
+        let rewritten = if may_need_rewriting { rewrite_decorators(id, source)? } else { None };
+        let is_type = |specifier: &str, name: &str| {
+            let is_own = |target: String| needs_transform(&target) && !is_dependency(&target);
+            self.type_names.contains(name) && resolver.resolve(id, specifier, ImportKind::Static).is_ok_and(is_own)
+        };
+        let (javascript, mut mappings) =
+            transform(id, rewritten.as_deref().unwrap_or(source), &settings.options, is_type)?;
+        let is_common_js =
+            settings.is_common_js && !self.es_modules.contains(id) && !self.overruled.contains(&settings.path);
+        let javascript = link(id, javascript, &mut mappings, is_common_js);
+        Ok((javascript, mappings))
+    }
 }
 
 fn rewrite_decorators(id: &str, source: &str) -> Result<Option<String>, Problems> {
@@ -62,11 +112,19 @@ fn rewrite_decorators(id: &str, source: &str) -> Result<Option<String>, Problems
     Ok((!edits.is_empty()).then(|| edits.apply(source, &mut [])))
 }
 
-fn transform(id: &str, source: &str, options: &TransformOptions) -> Result<(String, Vec<Mapping>), Problems> {
+fn transform(
+    id: &str,
+    source: &str,
+    options: &TransformOptions,
+    is_type: impl Fn(&str, &str) -> bool,
+) -> Result<(String, Vec<Mapping>), Problems> {
     let (allocator, lines) = (Allocator::default(), Lines::new(source));
     let place = |offset| lines.place(offset);
     let mut tree = parse_tree(&allocator, source, source_type(id));
     refuse_errors(id, &tree.diagnostics, place)?;
+    if options.decorator.emit_decorator_metadata {
+        metadata::prepare(&mut tree.program, options.decorator.strict_null_checks, is_type);
+    }
     let analysed =
         SemanticBuilder::new_compiler().with_enum_eval(true).with_check_syntax_error(true).build(&tree.program);
     refuse_errors(id, &analysed.diagnostics, place)?;
@@ -95,9 +153,10 @@ fn link(id: &str, javascript: String, mappings: &mut [Mapping], is_common_js: bo
     let Some(first) = program.body.first().filter(|_| diagnostics.errors().next().is_none()) else { return javascript };
     let scoping = SemanticBuilder::new().build(&program).semantic.into_scoping();
     let calls_helpers = scoping.root_unresolved_references().keys().any(|name| *name == HELPERS);
+    let hides_wrappers_name = WRAPPERS_NAMES.iter().any(|name| scoping.get_root_binding((*name).into()).is_some());
     let required = format!("const {HELPERS} = require(\"{COMPILER_HELPERS}\");");
     let (mut edits, opening) = match program.source_type.is_module() {
-        true if is_common_js => {
+        true if is_common_js && !hides_wrappers_name => {
             let (edits, exports) = common_js::convert(&program, &scoping);
             (edits, format!("\"use strict\"; {required} {exports}"))
         }
@@ -105,51 +164,15 @@ fn link(id: &str, javascript: String, mappings: &mut [Mapping], is_common_js: bo
         true => (Default::default(), format!("import {HELPERS} from \"{COMPILER_HELPERS}\";")),
         false => (Default::default(), required),
     };
-    edits.insert(oxc::span::GetSpan::span(first).start, opening);
+    edits.insert(first.span().start, opening);
     edits.apply(&javascript, mappings)
 }
 
-/// Whether a file has what only an ES module can: `import.meta`, or an `await` at its top level.
-pub fn needs_es_module(id: &str, source: &str) -> bool {
-    if !source.contains("await") && !source.contains("import.meta") {
-        return false;
-    }
-    let (allocator, mut finder) = (Allocator::default(), ModuleFeatures::default());
-    let program: Program<'_> = parse_tree(&allocator, source, source_type(id)).program;
-    finder.visit_program(&program);
-    finder.is_found
-}
-
-#[derive(Default)]
-struct ModuleFeatures {
-    function_depth: u32,
-    is_found: bool,
-}
-
-impl<'a> Visit<'a> for ModuleFeatures {
-    fn visit_function(&mut self, function: &Function<'a>, flags: ScopeFlags) {
-        self.function_depth += 1;
-        walk::walk_function(self, function, flags);
-        self.function_depth -= 1;
-    }
-
-    fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
-        self.function_depth += 1;
-        walk::walk_arrow_function_expression(self, arrow);
-        self.function_depth -= 1;
-    }
-
-    fn visit_await_expression(&mut self, awaited: &AwaitExpression<'a>) {
-        self.is_found |= self.function_depth == 0;
-        walk::walk_await_expression(self, awaited);
-    }
-
-    fn visit_for_of_statement(&mut self, statement: &ForOfStatement<'a>) {
-        self.is_found |= statement.r#await && self.function_depth == 0;
-        walk::walk_for_of_statement(self, statement);
-    }
-
-    fn visit_import_meta(&mut self, _: &ImportMeta) {
-        self.is_found = true;
+fn bindings_of<'d, 'a>(declaration: &'d Declaration<'a>) -> Vec<&'d BindingIdentifier<'a>> {
+    match declaration {
+        Declaration::VariableDeclaration(variables) => {
+            variables.declarations.iter().flat_map(|one| one.id.get_binding_identifiers()).collect()
+        }
+        other => Vec::from_iter(other.id()),
     }
 }

@@ -17,6 +17,8 @@ const TARGETS_BEFORE_FIELDS: [&str; 10] =
     ["es3", "es5", "es6", "es2015", "es2016", "es2017", "es2018", "es2019", "es2020", "es2021"];
 
 pub struct Settings {
+    /// Where the tsconfig.json is, or empty if there is none.
+    pub path: PathBuf,
     pub options: TransformOptions,
     /// Whether imports and exports become CommonJS.
     pub is_common_js: bool,
@@ -26,18 +28,15 @@ pub struct Tsconfigs {
     package: PathBuf,
     resolver: ResolverGeneric<Rooted>,
     warned: HashSet<(PathBuf, String)>,
-    /// False if any file can only be an ES module. The package was then not written for tsc's CommonJS, whatever it says.
-    may_be_common_js: bool,
 }
 
 impl Tsconfigs {
-    pub fn new(package: &Path, may_be_common_js: bool) -> Self {
+    pub fn new(package: &Path) -> Self {
         let options = ResolveOptions { tsconfig: Some(TsconfigDiscovery::Auto), ..ResolveOptions::default() };
         Self {
             package: package.into(),
             resolver: ResolverGeneric::new_with_file_system(Rooted(package.into()), options),
             warned: HashSet::new(),
-            may_be_common_js,
         }
     }
 
@@ -52,7 +51,8 @@ impl Tsconfigs {
         }
         let defaults = CompilerOptions::default();
         let settings = tsconfig.as_ref().map_or(&defaults, |tsconfig| &tsconfig.compiler_options);
-        Settings { options: transform_options(settings), is_common_js: self.is_common_js(id, settings) }
+        let path = tsconfig.as_ref().map(|tsconfig| tsconfig.path().into()).unwrap_or_default();
+        Settings { path, options: transform_options(settings), is_common_js: self.is_common_js(id, settings) }
     }
 
     fn is_common_js(&self, id: &str, settings: &CompilerOptions) -> bool {
@@ -60,11 +60,7 @@ impl Tsconfigs {
         match id.rsplit('.').next() {
             Some("cts") => true,
             Some("mts") => false,
-            _ => {
-                self.may_be_common_js
-                    && (module == "commonjs" || module.starts_with("node"))
-                    && !self.is_in_es_package(id)
-            }
+            _ => (module == "commonjs" || module.starts_with("node")) && !self.is_in_es_package(id),
         }
     }
 

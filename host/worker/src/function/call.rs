@@ -86,8 +86,8 @@ impl HostedFunction {
             }
             Some(Ok(response)) if finished => Ok(response),
             Some(Ok(response)) => {
-                let has_length = response.headers().contains_key(CONTENT_LENGTH);
-                Ok(response.map(|body| work.follow(abort.guard(body), has_length, &self.finishing)))
+                let length = response.headers().get(CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
+                Ok(response.map(|body| work.follow(abort.guard(body), length, &self.finishing)))
             }
             Some(Err(reason)) => Err(reason),
             None => Err("the function returned without a response".into()),
@@ -113,7 +113,7 @@ impl HostedFunction {
                 return Some(returned);
             }
         }
-        None
+        self.pool.take()
     }
 
     /// Starts an instance for a request. The deadline moves back by the time that the worker took to prepare.

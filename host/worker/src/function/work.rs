@@ -6,7 +6,7 @@ use std::{
 };
 
 use axum::body::{Body, HttpBody};
-use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
+use futures::{FutureExt, StreamExt, TryStreamExt, future::BoxFuture, stream};
 use http_body_util::{BodyStream, StreamBody};
 use scission_model::Fault;
 use tokio_util::{
@@ -47,7 +47,7 @@ impl<'a> Work<'a> {
     }
 
     /// Returns the response's body, made to tell this work when it ends, or if it is dropped before that.
-    pub fn follow(&mut self, body: Body, has_length: bool, finishing: &Finishing) -> Body {
+    pub fn follow(&mut self, body: Body, length: Option<u64>, finishing: &Finishing) -> Body {
         let answered = Arc::downgrade(self.answered.insert(Arc::default()));
         let finishing = Arc::downgrade(&finishing.0);
         let note_end = move || {
@@ -55,20 +55,25 @@ impl<'a> Work<'a> {
                 answered.get_or_init(|| Finishing(finishing));
             }
         };
-        // A body with a declared length is never polled for its end.
-        if has_length || body.size_hint().exact().is_some() {
-            note_end();
-        }
         if body.size_hint().exact().is_some() {
+            note_end();
             return body;
         }
+        // A body with a declared length is never polled for its end.
+        let (mut unsent, note_last_byte) = (length.unwrap_or(u64::MAX), note_end.clone());
+        let frames = BodyStream::new(body).inspect_ok(move |frame| {
+            unsent = unsent.saturating_sub(frame.data_ref().map_or(0, |data| data.len() as u64));
+            if unsent == 0 {
+                note_last_byte();
+            }
+        });
         let mut guard = Some(self.abandoned.insert(CancellationToken::new()).clone().drop_guard());
         let end = stream::poll_fn(move |_| {
             guard.take().map(DropGuard::disarm);
             note_end();
             Poll::Ready(None)
         });
-        Body::new(StreamBody::new(BodyStream::new(body).chain(end)))
+        Body::new(StreamBody::new(frames.chain(end)))
     }
 }
 

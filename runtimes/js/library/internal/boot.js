@@ -123,6 +123,7 @@ module.exports = (native) => {
 
   return {
     require: load,
+    library: loadLibrary,
     /** Prepares for a file to run again, as under `node FILE`. */
     runAsMain(/** @type {string} */ id) {
       mainId = id;

@@ -1,7 +1,7 @@
 //! Gives each locked package a location. A package goes to the top of node_modules unless another version is in the way.
 //! Where it is needed a second time it is linked, so it has one copy, as under pnpm.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::{Lockfile, Package, Target};
 use crate::npm::{
@@ -38,10 +38,7 @@ pub fn lay_out(project: &Project<'_>, lockfile: &dyn Lockfile) -> Result<Tree, S
     layout.tree.insert(String::new(), project.manifest.clone());
     layout.pending.push_back((String::new(), own));
     while let Some((from, targets)) = layout.pending.pop_front() {
-        // A package's place depends on where its peers are, so those that have any come last.
-        let (with_peers, plain): (Vec<_>, _) =
-            targets.into_iter().partition(|(_, target)| !layout.peers_of(target).is_empty());
-        for (name, target) in [plain, with_peers].concat() {
+        for (name, target) in layout.peers_first(targets) {
             layout.place(project, &from, &name, target)?;
         }
     }
@@ -73,6 +70,21 @@ impl Layout<'_> {
             .filter(|one| matches!(one.need, Need::Peer | Need::OptionalPeer))
             .map(|one| one.name)
             .collect()
+    }
+
+    /// Orders dependencies so that each comes after its peers, on whose places its own depends. A cycle keeps its order.
+    fn peers_first(&self, targets: Vec<(String, Target)>) -> Vec<(String, Target)> {
+        let mut waiting: Vec<_> = targets.into_iter().map(|target| (self.peers_of(&target.1), target)).collect();
+        let mut ordered = Vec::new();
+        loop {
+            let names: HashSet<_> = waiting.iter().map(|(_, (name, _))| name.clone()).collect();
+            let ready: Vec<_> =
+                waiting.extract_if(.., |(peers, _)| !peers.iter().any(|peer| names.contains(peer))).collect();
+            if ready.is_empty() {
+                return ordered.into_iter().chain(waiting).map(|(_, target)| target).collect();
+            }
+            ordered.extend(ready);
+        }
     }
 
     fn seen_from(&self, location: &str, name: &str) -> Option<&Target> {

@@ -3,10 +3,11 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use scission_js_modules::decode_source;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use super::{Lockfile, Package, Target, any_versions, from_yaml, split_name};
 use crate::npm::{
+    ignored,
     manifest::{Dependency, Manifest, Need},
     tree,
 };
@@ -19,6 +20,7 @@ pub struct PnpmLock {
     /// Version 9 keeps dependencies here, once for each set of peers that a package is given.
     snapshots: BTreeMap<String, Locked>,
     overrides: BTreeMap<String, String>,
+    patched_dependencies: BTreeMap<String, IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -72,6 +74,9 @@ pub fn parse(text: &str) -> Result<PnpmLock, String> {
     // Without workspaces, version 6 has the project's dependencies at its top.
     if lockfile.importers.is_empty() {
         lockfile.importers.insert(".".into(), from_yaml(text)?);
+    }
+    for package in lockfile.patched_dependencies.keys() {
+        ignored::patch(super::PNPM, package);
     }
     Ok(lockfile)
 }

@@ -13,6 +13,9 @@ use crate::npm::{
 };
 
 const METADATA: &str = "__metadata";
+const SYSTEMS: [&str; 10] =
+    ["aix", "android", "darwin", "freebsd", "linux", "linuxmusl", "netbsd", "openbsd", "sunos", "win32"];
+const PROCESSORS: [&str; 9] = ["arm", "arm64", "ia32", "loong64", "mips64el", "ppc64", "riscv64", "s390x", "x64"];
 
 pub struct YarnLock {
     /// By a list of descriptors, each `NAME@RANGE`.
@@ -93,6 +96,13 @@ fn parse_classic(text: &str) -> Result<BTreeMap<String, Locked>, String> {
     Ok(entries.into_iter().collect())
 }
 
+/// Yarn 1 does not record platforms. A binary for one has them in its name, as `@esbuild/linux-x64` does.
+fn processors_in(name: &str) -> Vec<String> {
+    let words = || name.split(['/', '-']);
+    let names_system = words().any(|word| SYSTEMS.contains(&word));
+    words().filter(|word| names_system && PROCESSORS.contains(word)).map(String::from).collect()
+}
+
 impl YarnLock {
     /// `dependent` is the name of the package that asks, and `directory` is where its relative paths start.
     fn target(&self, directory: &str, dependent: &str, name: &str, range: &str) -> Option<Target> {
@@ -171,7 +181,7 @@ impl Lockfile for YarnLock {
             .with("optionalDependencies", any_versions(optional))
             .with("peerDependencies", any_versions(locked.peer_dependencies.keys()))
             .with("os", condition("os="))
-            .with("cpu", condition("cpu="));
+            .with("cpu", if self.is_classic { processors_in(name) } else { condition("cpu=") });
         let wanted = required.into_iter().chain(&locked.optional_dependencies);
         let targets = wanted.map(|(dependency, range)| match self.target("", name, dependency, range) {
             Some(target) => Ok((dependency.clone(), target)),

@@ -84,9 +84,9 @@ module.exports = {
     return namespaces.get(module);
   },
 
-  /** Stands for a module that is imported only for metadata, if it is not installed. @param {any} error */
-  onlyTypes(error) {
-    if (error?.code !== "MODULE_NOT_FOUND") throw error;
+  /** Stands for a module that is imported only for metadata, if it is not installed. @param {any} error @param {string} specifier */
+  onlyTypes(error, specifier) {
+    if (error?.code !== "MODULE_NOT_FOUND" || !error.message.includes(`'${specifier}'`)) throw error;
     return {};
   },
 };
