@@ -69,11 +69,16 @@ pub fn plan(package: &Package, entry_point: &str, is_server: bool) -> Result<(En
     Ok(match program.id == chosen.id {
         // Only a file that asks whether it is the program has any reason to run twice.
         true if says(&MAIN_GUARDS) => (chosen, Some(program)),
-        true if says(&["listen("]) => (program, None),
+        true if package.source(&chosen.id).is_ok_and(|source| mentions_listen(&source)) => (program, None),
         true => (chosen, None),
         false if is_guess && package.reaches(&program.id, &chosen.id) && !says(&HANDLERS_WORDS) => (program, None),
         false => (chosen, Some(program)),
     })
+}
+
+/// A database client's `listen` takes the name of a channel, so a call with a string does not count.
+pub fn mentions_listen(source: &str) -> bool {
+    source.split("listen(").skip(1).any(|arguments| !arguments.starts_with(['"', '\'', '`']))
 }
 
 fn manifest(package: &Package) -> serde_json::Value {

@@ -22,7 +22,6 @@ mod local_time;
 mod modules;
 mod native;
 mod net;
-mod old_zlib;
 mod outgoing;
 mod output;
 mod package;

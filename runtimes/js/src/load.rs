@@ -45,7 +45,7 @@ impl<'js> Attempt<'_, 'js> {
             self.prepare(&entry.id, command)?;
         }
         let thrown = |error| load_error::thrown(self.ctx, error, &entry.id);
-        let mentions_listen = self.package.source(&entry.id).is_ok_and(|source| source.contains("listen("));
+        let mentions_listen = self.package.source(&entry.id).is_ok_and(|source| entry::mentions_listen(&source));
         if mentions_listen && self.signature.is_none() {
             hook(self.ctx, "expectServer").and_then(|hook| hook.call::<_, ()>(())).map_err(thrown)?;
         }

@@ -162,7 +162,6 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             functions!(ctx, { evaluator: realms::evaluator, createRealm: realms::create, withTimeout: realms::with_timeout })
         }
         "zlib" => functions!(ctx, {
-            coder: crate::old_zlib::coder,
             deflater: compression::zlib::deflater,
             inflater: compression::zlib::inflater,
             brotliEncoder: compression::brotli::encoder,

@@ -1,4 +1,4 @@
-const upper = (_: undefined, __: unknown) => (initial?: string) => initial?.toUpperCase() ?? "none";
+const upper: any = () => (initial?: string) => initial?.toUpperCase() ?? "none";
 const bound = (method: Function, { name, addInitializer }: ClassMethodDecoratorContext) => {
   addInitializer(function (this: any) {
     this[name] = method.bind(this);

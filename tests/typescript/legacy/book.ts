@@ -1,9 +1,10 @@
 import { Author } from "./author";
-import { mark } from "./marks";
+
+const related = (): PropertyDecorator => () => {};
 
 export class Book {
   // The two files import each other, so this type is not yet defined.
-  @mark("author") author!: Author;
+  @related() author!: Author;
 }
 
 export default function () {

@@ -33,10 +33,15 @@ class Service {
   }
 }
 
+export abstract class Entity {
+  @mark("abstract") abstract id: number;
+  @mark("declared") declare name: string;
+}
+
 export enum Late { Only = "only" }
 
 export default () => {
   const service = new Service(4);
   const modules = [increment(), { count }, write(), write.name.slice(0, 7), new authors.Author().write() instanceof Volume, typeof events.once, providers[0] === Provider];
-  return { status: 200, body: { seen, service, sum: service.add(1), modules, directory: path.basename(__dirname), sep: require("node:path").sep } };
+  return { status: 200, body: { seen, service, sum: service.add(1), list: Service.list, modules, directory: path.basename(__dirname), sep: require("node:path").sep } };
 };

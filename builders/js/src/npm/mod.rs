@@ -57,11 +57,10 @@ pub fn install(build: &Build) -> Result<Vec<Native>, Problem> {
         let tree = lockfile::read(&project, name)?;
         return install::run(&project, &plan::make(&project, &tree, name)?);
     }
-    if let Some(name) = foreign::find(&project) {
-        match foreign::read(&project, name) {
-            Ok(tree) => return install::run(&project, &plan::make(&project, &tree, name)?),
-            Err(why) => ignored::unusable_lockfile(name, &why),
-        }
+    if let Some(name) = foreign::find(&project)
+        && let Some(natives) = foreign::install(&project, name)?
+    {
+        return Ok(natives);
     }
     ignored::other_lockfiles(project.root);
     ignored::other_overrides(MANIFEST, &project.manifest);

@@ -3,7 +3,7 @@
 mod common_js;
 mod decorators;
 mod edits;
-mod metadata;
+mod legacy_decorators;
 mod survey;
 mod tsconfig;
 
@@ -122,8 +122,8 @@ fn transform(
     let place = |offset| lines.place(offset);
     let mut tree = parse_tree(&allocator, source, source_type(id));
     refuse_errors(id, &tree.diagnostics, place)?;
-    if options.decorator.emit_decorator_metadata {
-        metadata::prepare(&mut tree.program, options.decorator.strict_null_checks, is_type);
+    if options.decorator.legacy {
+        legacy_decorators::prepare(&allocator, &mut tree.program, options, is_type);
     }
     let analysed =
         SemanticBuilder::new_compiler().with_enum_eval(true).with_check_syntax_error(true).build(&tree.program);

@@ -165,8 +165,6 @@ interface Groups {
     withTimeout<T>(milliseconds: number, work: () => T): T;
   };
   zlib: {
-    /** Compresses if a level is given, and otherwise decompresses. */
-    coder(format: string, level: number | undefined): native.Coder;
     /** `windowBits` is zlib's own: negative for a raw stream, and 16 more for gzip. */
     deflater(windowBits: number, level: number, memLevel: number, strategy: number, dictionary: Uint8Array): native.Compression;
     inflater(windowBits: number, dictionary: Uint8Array): native.Compression;
@@ -322,8 +320,6 @@ declare namespace native {
     /** Only a deflater has a level. Flush it first. */
     setLevel(level: number): void;
   }
-  /** One step of bounded output. `flush` is zlib's number. */
-  type Coder = (input: Bytes, flush: number) => [output: Uint8Array<ArrayBuffer>, read: number, hasEnded: boolean, isFull: boolean];
 }
 
 declare const native: {

@@ -14,6 +14,7 @@ use crate::npm::{
 
 struct Layout<'l> {
     lockfile: &'l dyn Lockfile,
+    peers: &'l Peers,
     tree: Tree,
     /// What is at each location.
     placed: HashMap<String, Target>,
@@ -23,9 +24,18 @@ struct Layout<'l> {
     pending: VecDeque<(String, Vec<(String, Target)>)>,
 }
 
-pub fn lay_out(project: &Project<'_>, lockfile: &dyn Lockfile) -> Result<Tree, String> {
+/// The names of packages' peer dependencies, by their ids.
+pub type Peers = HashMap<String, Vec<String>>;
+
+/// `peers` adds to those that the lockfile records. Also returns a location of each package, by its id.
+pub fn lay_out(
+    project: &Project<'_>,
+    lockfile: &dyn Lockfile,
+    peers: &Peers,
+) -> Result<(Tree, HashMap<String, String>), String> {
     let mut layout = Layout {
         lockfile,
+        peers,
         tree: Tree::default(),
         placed: HashMap::new(),
         homes: HashMap::new(),
@@ -42,7 +52,7 @@ pub fn lay_out(project: &Project<'_>, lockfile: &dyn Lockfile) -> Result<Tree, S
             layout.place(project, &from, &name, target)?;
         }
     }
-    Ok(layout.tree)
+    Ok((layout.tree, layout.homes))
 }
 
 fn targets_of(lockfile: &dyn Lockfile, directory: &str, manifest: &Manifest) -> Result<Vec<(String, Target)>, String> {
@@ -60,16 +70,17 @@ fn targets_of(lockfile: &dyn Lockfile, directory: &str, manifest: &Manifest) -> 
     Ok(targets)
 }
 
+pub fn peer_names(manifest: &Manifest) -> Vec<String> {
+    let peers = manifest.dependencies().into_iter().filter(|one| matches!(one.need, Need::Peer | Need::OptionalPeer));
+    peers.map(|one| one.name).collect()
+}
+
 impl Layout<'_> {
     /// The peers that the lockfile leaves to the package's dependent.
     fn peers_of(&self, target: &Target) -> Vec<String> {
         let Target::Package(id) = target else { return Vec::new() };
-        let dependencies = self.lockfile.package(id).map(|package| package.entry.dependencies()).unwrap_or_default();
-        dependencies
-            .into_iter()
-            .filter(|one| matches!(one.need, Need::Peer | Need::OptionalPeer))
-            .map(|one| one.name)
-            .collect()
+        let recorded = || self.lockfile.package(id).map(|package| peer_names(&package.entry)).unwrap_or_default();
+        self.peers.get(id).cloned().unwrap_or_else(recorded)
     }
 
     /// Orders dependencies so that each comes after its peers, on whose places its own depends. A cycle keeps its order.
@@ -104,9 +115,7 @@ impl Layout<'_> {
         if visible.as_ref().is_some_and(|location| is_met(location) || *location == tree::child(from, name)) {
             return Ok(());
         }
-        // Yarn 1 does not record peers. A workspace with versions of its own keeps its packages near them.
-        let may_have_peers = !self.lockfile.knows_peers() && tree::name_at(from) == from && self.has_own_versions(from);
-        let can_hoist = visible.is_none() && shares_peers("") && !may_have_peers;
+        let can_hoist = visible.is_none() && shares_peers("");
         let location = tree::child(if can_hoist { "" } else { from }, name);
         let entry = match &target {
             Target::Directory(directory) => {
@@ -135,12 +144,6 @@ impl Layout<'_> {
         self.tree.insert(location.clone(), entry);
         self.placed.insert(location, target);
         Ok(())
-    }
-
-    fn has_own_versions(&self, directory: &str) -> bool {
-        let Some(manifest) = self.tree.get(directory).filter(|_| !directory.is_empty()) else { return false };
-        let targets = targets_of(self.lockfile, directory, manifest).unwrap_or_default();
-        targets.iter().any(|(name, target)| self.seen_from("", name).is_some_and(|top| top != target))
     }
 
     fn add_directory(&mut self, project: &Project<'_>, directory: &str) -> Result<(), String> {

@@ -10,12 +10,14 @@ use std::fs;
 use scission_js_modules::decode_source;
 use serde::de::DeserializeOwned;
 
+use self::layout::Peers;
 pub use self::pnpm::workspace_patterns;
 use super::{
-    Project,
+    Native, Project, ignored, install,
     manifest::{Dependency, Manifest},
-    tree::Tree,
+    plan,
 };
+use crate::problem::Problem;
 
 const PNPM: &str = "pnpm-lock.yaml";
 const YARN: &str = "yarn.lock";
@@ -53,12 +55,38 @@ pub fn find(project: &Project<'_>) -> Option<&'static str> {
     (if prefers_yarn { [YARN, PNPM] } else { [PNPM, YARN] }).into_iter().find(|name| project.root.join(name).is_file())
 }
 
-pub fn read(project: &Project<'_>, name: &str) -> Result<Tree, String> {
-    let text = decode_source(&fs::read(project.root.join(name)).map_err(|error| error.to_string())?);
-    match name {
-        PNPM => layout::lay_out(project, &pnpm::parse(&text)?),
-        _ => layout::lay_out(project, &yarn::parse(&text, project)?),
+/// Installs what the lockfile says. Returns `None`, after a warning, if it cannot be followed.
+pub fn install(project: &Project<'_>, name: &str) -> Result<Option<Vec<Native>>, Problem> {
+    let text = decode_source(&fs::read(project.root.join(name))?);
+    let laid_out = parse(project, name, &text)
+        .and_then(|lockfile| Ok((layout::lay_out(project, &*lockfile, &Peers::new())?, lockfile)));
+    let Ok(((tree, homes), lockfile)) = laid_out.inspect_err(|why| ignored::unusable_lockfile(name, why)) else {
+        return Ok(None);
+    };
+    let steps = plan::make(project, &tree, name)?;
+    let added: Vec<_> = steps.iter().map(|step| &step.location).filter(|location| !project.has(location)).collect();
+    let natives = install::run(project, &steps)?;
+    if lockfile.knows_peers() {
+        return Ok(Some(natives));
     }
+
+    // Only the packages themselves name their peers. In the few trees where that matters, they are installed again.
+    let peers_at = |(id, home): (String, String)| {
+        Some((id, layout::peer_names(&Manifest::in_directory(&project.root.join(home))?)))
+    };
+    let peers = homes.into_iter().filter_map(peers_at).collect();
+    let (exact, _) = layout::lay_out(project, &*lockfile, &peers).map_err(Problem::general)?;
+    if exact.0.keys().eq(tree.0.keys()) {
+        return Ok(Some(natives));
+    }
+    for location in added {
+        let _ = fs::remove_dir_all(project.root.join(location));
+    }
+    install::run(project, &plan::make(project, &exact, name)?).map(Some)
+}
+
+fn parse(project: &Project<'_>, name: &str, text: &str) -> Result<Box<dyn Lockfile>, String> {
+    Ok(if name == PNPM { Box::new(pnpm::parse(text)?) } else { Box::new(yarn::parse(text, project)?) })
 }
 
 /// Reads the last document, since pnpm may put one about itself first.

@@ -47,8 +47,8 @@ module.exports = {
   decorators: (ofClass) => new (require("../../internal/decorators.js"))(ofClass),
 
   /** @param {{ exports: object }} module @param {Record<string, () => unknown>} getters */
-  defineExports({ exports }, getters) {
-    Object.defineProperty(exports, "__esModule", { value: true });
+  defineExports({ exports: target }, getters) {
+    Object.defineProperty(target, "__esModule", { value: true });
     for (const [name, read] of Object.entries(getters)) {
       // In a cycle of imports, an export may be read before it is initialised. tsc's output then gives undefined.
       const get = () => {
@@ -58,15 +58,15 @@ module.exports = {
           return undefined;
         }
       };
-      const set = (/** @type {unknown} */ value) => Object.defineProperty(exports, name, { value, writable: true });
-      Object.defineProperty(exports, name, { get, set, enumerable: true, configurable: true });
+      const set = (/** @type {unknown} */ value) => Object.defineProperty(target, name, { value, writable: true });
+      Object.defineProperty(target, name, { get, set, enumerable: true, configurable: true });
     }
   },
 
   /** @param {{ exports: object }} module @param {any} other */
-  exportAll({ exports }, other) {
+  exportAll({ exports: target }, other) {
     for (const name of Object.keys(other)) {
-      if (name !== "default" && !Object.hasOwn(exports, name)) Object.defineProperty(exports, name, { get: () => other[name], enumerable: true });
+      if (name !== "default" && !Object.hasOwn(target, name)) Object.defineProperty(target, name, { get: () => other[name], enumerable: true });
     }
   },
 

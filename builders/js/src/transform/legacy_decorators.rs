@@ -1,15 +1,26 @@
-//! Prepares a file so that oxc, which has no type checker, records the same types for legacy decorators as tsc.
+//! Prepares a file so that oxc, which has no type checker, applies legacy decorators and records their types as tsc does.
 
 use oxc::{
+    allocator::{Allocator, CloneIn},
     ast::ast::{
-        Declaration, Expression, ImportDeclarationSpecifier, ImportOrExportKind, Program, Statement, TSEnumDeclaration,
-        TSType,
+        ClassBody, ClassElement, Declaration, Expression, ImportDeclarationSpecifier, ImportOrExportKind, Program,
+        PropertyDefinitionType, Statement, TSEnumDeclaration, TSType,
     },
     ast_visit::{VisitMut, walk_mut},
+    transformer::TransformOptions,
 };
 
 /// `is_type` says whether a module exports a name only as a type.
-pub fn prepare(program: &mut Program<'_>, has_strict_nulls: bool, is_type: impl Fn(&str, &str) -> bool) {
+pub fn prepare<'a>(
+    allocator: &'a Allocator,
+    program: &mut Program<'a>,
+    options: &TransformOptions,
+    is_type: impl Fn(&str, &str) -> bool,
+) {
+    Preparer { allocator, options }.visit_program(program);
+    if !options.decorator.emit_decorator_metadata {
+        return;
+    }
     for statement in &mut program.body {
         let Statement::ImportDeclaration(import) = statement else { continue };
         let source = import.source.value;
@@ -24,9 +35,6 @@ pub fn prepare(program: &mut Program<'_>, has_strict_nulls: bool, is_type: impl 
     }
     // Metadata reads an enum when the class is defined, though the enum may come after the class.
     program.body.sort_by_key(|statement| !enum_of(statement).is_some_and(is_constant));
-    if !has_strict_nulls {
-        NullRemover.visit_program(program);
-    }
 }
 
 fn enum_of<'s, 'a>(statement: &'s Statement<'a>) -> Option<&'s TSEnumDeclaration<'a>> {
@@ -41,13 +49,36 @@ fn is_constant(declaration: &TSEnumDeclaration<'_>) -> bool {
     declaration.body.members.iter().all(|member| member.initializer.as_ref().is_none_or(Expression::is_literal))
 }
 
-/// Makes `Date | null` plain `Date`, since oxc records `Object` for any union that names a class.
-struct NullRemover;
+struct Preparer<'a, 'o> {
+    allocator: &'a Allocator,
+    options: &'o TransformOptions,
+}
 
-impl<'a> VisitMut<'a> for NullRemover {
+impl<'a> VisitMut<'a> for Preparer<'a, '_> {
+    /// oxc drops the decorators of an abstract field, and of a static one that becomes an assignment.
+    fn visit_class_body(&mut self, class: &mut ClassBody<'a>) {
+        for index in (0..class.body.len()).rev() {
+            let ClassElement::PropertyDefinition(field) = &mut class.body[index] else { continue };
+            if field.decorators.is_empty() {
+                continue;
+            }
+            if field.r#type.is_abstract() {
+                (field.r#type, field.declare) = (PropertyDefinitionType::PropertyDefinition, true);
+            } else if field.r#static && field.value.is_some() && self.options.assumptions.set_public_class_fields {
+                let mut assigned = field.clone_in(self.allocator);
+                assigned.decorators.clear();
+                field.value = None;
+                class.body.insert(index + 1, ClassElement::PropertyDefinition(assigned));
+            }
+        }
+        walk_mut::walk_class_body(self, class);
+    }
+
+    /// Makes `Date | null` plain `Date`, since oxc records `Object` for any union that names a class.
     fn visit_ts_type(&mut self, whole: &mut TSType<'a>) {
         let is_present = |part: &TSType<'_>| !matches!(part, TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_));
         if let TSType::TSUnionType(union) = whole
+            && !self.options.decorator.strict_null_checks
             && union.types.iter().filter(|part| is_present(part)).count() == 1
             && let Some(index) = union.types.iter().position(is_present)
         {
