@@ -1,8 +1,9 @@
 // Globs, inodes, pairs of streams, V8's format for values, Atomics, and what metrics and tracers read.
 const { AsyncResource } = require("node:async_hooks");
+const { once } = require("node:events");
 const fs = require("node:fs");
 const path = require("node:path");
-const { duplexPair } = require("node:stream");
+const { duplexPair, PassThrough } = require("node:stream");
 const { text } = require("node:stream/consumers");
 const { promisify } = require("node:util");
 const v8 = require("node:v8");
@@ -43,6 +44,9 @@ module.exports = probes([
   async (cwd) => (await fs.openAsBlob(`${cwd}/a.js`, { type: "text/plain" })).text(),
   async (cwd) => Array.fromAsync((await fs.promises.open(`${cwd}/a.js`)).readLines()),
   (_, [one, other] = duplexPair({ highWaterMark: 1 })) => (one.write("a"), one.end("b"), other.end("c"), Promise.all([one, other].map((side) => text(side.iterator({ destroyOnReturn: false }))))),
+  () => text(new PassThrough().end(new DataView(Uint8Array.of(97, 98).buffer, 1))),
+  (_, watcher = fs.watch(__dirname)) => (watcher.unref().close(), once(watcher, "close")),
+  (cwd) => (fs.writeFileSync(`${cwd}/.env`, "EXTRA=é\nEXTRA_SET=new"), (process.env.EXTRA_SET = "old"), process.loadEnvFile(`${cwd}/.env`), [process.env.EXTRA, process.env.EXTRA_SET]),
   () => VALUES.map((value) => v8.deserialize(v8.serialize(value))),
   () => VALUES.slice(1).map((value) => v8.serialize(value).toString("hex")),
   () => [0, -1, 2 ** 31, -(2n ** 70n), "é", "日本", { a: "日" }].map((value) => v8.serialize(value).toString("hex")),

@@ -48,4 +48,5 @@ module.exports = probes([
   () => require.resolve(named("lo", "dash"), { paths: [] }),
   () => [require.resolve.paths("fs"), require.resolve.paths("./a")[0] === __dirname, Module._nodeModulePaths("/a/node_modules/b"), Module.wrap("a")],
   () => patched(Error, "prepareStackTrace", () => (_, [frame]) => [frame.getFileName() === __filename, frame.getLineNumber(), String(frame).includes(__filename)], () => new Error().stack),
+  () => patched(Error, "prepareStackTrace", () => undefined, () => new Error("cleared").stack.split("\n")[0]),
 ]);

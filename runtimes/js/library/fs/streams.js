@@ -77,7 +77,7 @@ function ReadStream(path, given) {
   this.bytesRead = 0;
   Readable.call(this, { highWaterMark: READ_BYTES, ...attach(this, path, options, "r"), read });
 }
-Object.setPrototypeOf(ReadStream.prototype, Readable.prototype);
+Object.setPrototypeOf(Object.setPrototypeOf(ReadStream, Readable).prototype, Readable.prototype);
 
 /** @this {any} @param {unknown} path @param {unknown} [given] */
 function WriteStream(path, given) {
@@ -88,6 +88,7 @@ function WriteStream(path, given) {
   this.bytesWritten = 0;
   Writable.call(this, { defaultEncoding: options.encoding, ...attach(this, path, options, "w"), write });
 }
-Object.setPrototypeOf(WriteStream.prototype, Writable.prototype);
+Object.setPrototypeOf(Object.setPrototypeOf(WriteStream, Writable).prototype, Writable.prototype);
+WriteStream.prototype.destroySoon = Writable.prototype.end;
 
 module.exports = { ReadStream, WriteStream };

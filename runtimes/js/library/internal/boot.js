@@ -102,7 +102,8 @@ module.exports = (native) => {
   }
 
   // Format traces as V8 does, with positions in the user's source. The library's own frames have no file.
-  Error.prepareStackTrace = (error, frames) => {
+  /** @type {typeof Error.prepareStackTrace} */
+  const formatTrace = (error, frames) => {
     let trace = Error.prototype.toString.call(error);
     for (const frame of frames) {
       const [place, name] = [placeOf(frame)?.join(":"), frame.getFunctionName()];
@@ -110,6 +111,9 @@ module.exports = (native) => {
     }
     return trace;
   };
+  // Code that clears the hook expects V8's format again, and not the engine's.
+  const hook = Object.getOwnPropertyDescriptor(Error, "prepareStackTrace");
+  Object.defineProperty(Error, "prepareStackTrace", { set: (format) => void hook?.set?.call(Error, format ?? formatTrace) }).prepareStackTrace = formatTrace;
 
   // A group's functions are made once, however often it is asked for.
   /** @type {Record<string, any>} */

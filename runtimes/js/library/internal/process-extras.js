@@ -35,6 +35,10 @@ module.exports = {
   kill() {
     throw unsupported("process.kill", "a function has no signals; use process.exit to end its instance");
   },
+  loadEnvFile(path = ".env") {
+    const variables = require("../node/util.js").parseEnv(require("../node/fs.js").readFileSync(path, "utf8"));
+    for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;
+  },
   resourceUsage,
   stdin: new Input(),
 };

@@ -29,6 +29,11 @@ const fs = {
     const callback = rest.pop();
     setImmediate(callback, null, fs.globSync(patterns, rest[0]));
   },
+  /** @param {unknown} path */
+  watch: (path) => require("../fs/watch.js")("watch", calls.realpath(path)),
+  /** Unlike `watch`, this accepts a missing file. @param {any} path */
+  watchFile: (path) => require("../fs/watch.js")("watchFile", fs.existsSync(path) ? calls.realpath(path) : require("./path.js").resolve(String(path))),
+  unwatchFile() {},
   /** @type {(path: unknown, options?: { type?: string }) => Promise<Blob>} */
   openAsBlob: async (path, options) => new Blob([calls.readFile(path)], options),
 };

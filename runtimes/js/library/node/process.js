@@ -136,7 +136,7 @@ for (const Emitter of [Process, Output]) {
   require("../internal/lazy-base.js")(Emitter, () => require("./events.js"), EMITTER_METHODS, (emitter, EventEmitter) => EventEmitter.call(emitter));
 }
 
-const EXTRAS = ["availableMemory", "constrainedMemory", "cpuUsage", "kill", "resourceUsage", "stdin"];
+const EXTRAS = ["availableMemory", "constrainedMemory", "cpuUsage", "kill", "loadEnvFile", "resourceUsage", "stdin"];
 
 module.exports = new Process();
 require("../internal/lazy-members.js")(module.exports, Object.fromEntries(EXTRAS.map((name) => [name, () => require("../internal/process-extras.js")[name]])));

@@ -9,6 +9,9 @@ const { Duplex, Readable, Writable, finished } = stream;
 // Node 22 raised this from 16 KiB.
 stream.setDefaultHighWaterMark(false, 64 * 1024);
 
+// Node 22 takes any view of bytes as a chunk, and the package asks this function what counts.
+stream._isUint8Array = ArrayBuffer.isView;
+
 /** @typedef {(error?: unknown) => void} Done */
 
 /**
