@@ -5,6 +5,9 @@ use scission_runtime_sdk::{intl, zones};
 
 use crate::values::Text;
 
+/// The fields of `intl::Date`, in their order.
+type DateFields = List<(String, i32, i32, String, u8, u8)>;
+
 fn refused(ctx: &Ctx<'_>) -> impl FnOnce(String) -> rquickjs::Error {
     move |why| Exception::throw_range(ctx, &why)
 }
@@ -51,7 +54,7 @@ pub fn change_case(ctx: Ctx<'_>, locale: String, Text(text): Text, is_upper: boo
     intl::change_case(&locale, &text, is_upper).map_err(refused(&ctx))
 }
 
-pub fn calendar_date(calendar: String, days: i32) -> Option<List<(String, i32, i32, String, u8, u8)>> {
+pub fn calendar_date(calendar: String, days: i32) -> Option<DateFields> {
     let intl::Date { era, year, related_year, month_code, month, day } = intl::date_in(&calendar, days)?;
     Some(List((era, year, related_year, month_code, month, day)))
 }

@@ -58,7 +58,7 @@ pub fn install(build: &Build) -> Result<Vec<Native>, Problem> {
         return install::run(&project, &plan::make(&project, &tree, name)?);
     }
     if let Some(name) = foreign::find(&project)
-        && let Some(natives) = foreign::install(&project, name)?
+        && let Some(natives) = foreign::follow(&project, name)?
     {
         return Ok(natives);
     }

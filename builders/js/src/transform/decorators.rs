@@ -200,7 +200,8 @@ impl<'a> Visit<'a> for Rewriter<'_> {
     fn visit_class(&mut self, class: &Class<'a>) {
         let place = self.place.take().filter(|(span, _)| *span == class.span).map(|(_, place)| place);
         let members: Vec<_> = class.body.body.iter().filter_map(Member::of).collect();
-        if !class.declare && !(class.decorators.is_empty() && members.is_empty()) {
+        let needs_rewriting = !class.decorators.is_empty() || !members.is_empty();
+        if needs_rewriting && !class.declare {
             self.rewrite_class(class, &members, place);
         }
         walk::walk_class(self, class);

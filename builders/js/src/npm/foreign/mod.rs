@@ -56,7 +56,7 @@ pub fn find(project: &Project<'_>) -> Option<&'static str> {
 }
 
 /// Installs what the lockfile says. Returns `None`, after a warning, if it cannot be followed.
-pub fn install(project: &Project<'_>, name: &str) -> Result<Option<Vec<Native>>, Problem> {
+pub fn follow(project: &Project<'_>, name: &str) -> Result<Option<Vec<Native>>, Problem> {
     let text = decode_source(&fs::read(project.root.join(name))?);
     let laid_out = parse(project, name, &text)
         .and_then(|lockfile| Ok((layout::lay_out(project, &*lockfile, &Peers::new())?, lockfile)));
