@@ -2,7 +2,6 @@
 "use strict";
 
 const { checkType, integer } = require("../internal/errors.js");
-const { sourcePlace } = require("../internal/native.js");
 
 const MOST_FRAMES = 200;
 
@@ -21,7 +20,7 @@ module.exports = function getCallSites(frameCount = 10, options = undefined) {
   // The library's own frames have no file.
   return frames.filter((frame) => frame.getFileName() && Number(frame.getLineNumber()) > 0).slice(0, frameCount).map((frame) => {
     const scriptName = String(frame.getFileName());
-    const [lineNumber, column] = sourcePlace(scriptName, Number(frame.getLineNumber()), Math.max(Number(frame.getColumnNumber()), 1));
+    const [lineNumber, column] = [frame.getLineNumber(), frame.getColumnNumber()];
     return { __proto__: null, functionName: frame.getFunctionName() ?? "", scriptName, lineNumber, columnNumber: column, column };
   });
 };
