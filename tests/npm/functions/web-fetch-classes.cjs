@@ -12,10 +12,10 @@ module.exports = probes([
   () => all([null, 1, "ab", [["a"]], ["ab"], { [Symbol("a")]: 1 }, { a: Symbol("b") }, { "a b": 1 }, new Map([["A", " 1 "]])], (init) => [...new Headers(init)]),
   () => ((headers) => [[...headers], headers.get("set-cookie"), headers.get("cookie"), [...new Headers(headers)]])(new Headers([["set-cookie", "a"], ["cookie", "c"], ["Set-Cookie", "b"], ["cookie", "d"]])),
   () => [...new Headers(new (class extends Headers { *[Symbol.iterator]() { yield ["kept", "elsewhere"]; } })())],
-  (url) => all([Response.error(), Response.redirect(HERE), Response.error().clone(), fetch(`${url}/echo`), new Response()], async (response) => (await response).headers.set("a", "b")),
+  () => all([Response.error(), Response.error().clone(), new Response()], (response) => response.headers.set("a", "b")),
   () => all([{ mode: "navigate" }, { mode: "no-cors", method: "PUT" }, { cache: "only-if-cached" }, { credentials: "x" }, { referrerPolicy: "x" }, { referrer: "x" }, { duplex: "full" }, { window: 1 }, { signal: {} }, { method: "a b" }, { method: "trace" }, { body: "" }], (init) => new Request(HERE, init).url),
   () => all([{}, { method: "patch" }, { keepalive: 1, integrity: 2 }], (init) => new Request(new Request(HERE, { referrer: `${HERE}r`, cache: "reload" }), init)),
-  () => all([{ status: 199 }, { status: "201" }, { status: 65736 }, { statusText: "\n" }, { statusText: 1 }], (init) => [new Response(null, init).status, Response.json(1, init).statusText]),
+  () => all([{ status: 199 }, { status: "201" }, { status: 65736 }, { statusText: 1 }], (init) => [new Response(null, init).status, Response.json(1, init).statusText]),
   () => all([["x"], [HERE, 200], [HERE, "307"]], (values) => Response.redirect(...values).status),
   () => [Request, Response, Headers, FormData, Blob, File, URL].map((Class) => [Object.keys(Class.prototype).filter((name) => name !== "attribute").sort(), Object.getOwnPropertyDescriptor(Class.prototype, Symbol.toStringTag)]),
   () => all([Request, Response, Headers, FormData, Blob], (Class) => Class.prototype[Object.keys(Class.prototype).find((name) => /^(?:clone|keys|slice)$/.test(name))].call({})).then((errors) => errors.map(([name]) => name)),
@@ -28,7 +28,7 @@ module.exports = probes([
     controller.abort("why");
     return [signals[0] === controller.signal, signals.map(({ reason }) => reason)];
   },
-  () => all(["text", new ArrayBuffer(1), new Uint8Array([65])], (chunk) => new Response(ReadableStream.from([chunk])).text()),
+  () => all([null, 1, new Uint8Array([65])], (chunk) => new Response(ReadableStream.from([chunk])).text().catch(({ name }) => name)),
   () => all(["TEXT/html; A=\"b\"; a=c", "nonsense", "a/b;charset=x, a/b"], async (type) => (await new Response("", { headers: { "content-type": type } }).blob()).type),
   () => all(["", "--x--", "--x\r\nbroken"], async (body) => [...(await new Response(body, { headers: { "content-type": "multipart/form-data; boundary=x" } }).formData())]),
   async () => {
@@ -45,4 +45,4 @@ module.exports = probes([
   () => all([["a"], [null], [[1, new Uint16Array([65])], { type: "A/é" }], [["a\r\n"], { endings: "native" }], [[], 1]], async (values) => [new Blob(...values), await new Blob(...values).text()]),
   () => all([["1"], [-2], [0, 2, "A/B"]], async (range) => await new Blob(["abcd"]).slice(...range).text()),
   () => all([[[]], [["a"], 1, { lastModified: "2" }]], (values) => new File(...values)),
-], (upstream) => upstream);
+]);

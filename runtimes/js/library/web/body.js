@@ -26,14 +26,13 @@ const unread = new WeakMap();
 
 /**
  * @param {any} iterator
- * @param {(chunk: unknown) => Uint8Array<ArrayBuffer>} convert
  * @returns {Source}
  */
-const sourceOf = (iterator, convert = (chunk) => bytes().toBytes(chunk, undefined, "chunk")) => ({
+const sourceOf = (iterator) => ({
   isBorrowed: true,
   async next() {
     const { done, value } = await iterator.next();
-    return done ? null : convert(value);
+    return done ? null : bytes().toBytes(value, undefined, "chunk");
   },
   cancel: (reason) => void Promise.resolve(iterator.return?.(reason)).catch(() => {}),
 });
@@ -127,10 +126,9 @@ function bodyOf(state) {
 /**
  * Consumes the body.
  * @param {Message} message
- * @param {Parameters<typeof sourceOf>[1]} [convert] takes each chunk of a stream
  * @returns {Content | null}
  */
-function take(message, convert) {
+function take(message) {
   /** @type {State} */
   const state = message[STATE];
   const { content } = state;
@@ -139,7 +137,7 @@ function take(message, convert) {
   state.isUsed = true;
   if (!isStream(content)) return content;
   const reader = content.getReader();
-  return unread.get(content) ?? sourceOf({ next: () => reader.read(), return: (/** @type {unknown} */ reason) => reader.cancel(reason) }, convert);
+  return unread.get(content) ?? sourceOf({ next: () => reader.read(), return: (/** @type {unknown} */ reason) => reader.cancel(reason) });
 }
 
 /**
@@ -156,12 +154,6 @@ function cloneState(state) {
   return clone;
 }
 
-/** @param {any} chunk */
-function checkedChunk(chunk) {
-  if (chunk?.[Symbol.toStringTag] !== "Uint8Array") throw new TypeError("Received non-Uint8Array chunk");
-  return chunk;
-}
-
 /**
  * Reads the whole body, and returns what `convert` makes of it.
  * @template T
@@ -169,7 +161,7 @@ function checkedChunk(chunk) {
  * @param {(whole: string | Uint8Array<ArrayBuffer>) => T} convert
  */
 async function consume(message, convert) {
-  const content = take(message, checkedChunk) ?? "";
+  const content = take(message) ?? "";
   if (typeof content === "string") return convert(content);
   if (content instanceof Uint8Array) return convert(content.slice());
   const chunks = [];

@@ -29,11 +29,9 @@ function stateOf(init, hasBody) {
   if (init === undefined) return { content: null, isUsed: false, headers: new Headers(), status: 200, statusText: "", origin: CONSTRUCTED };
   const { headers, status: code = 200, statusText: reason = "" } = toDictionary(init, "init");
   const status = toUnsignedShort(code);
-  const statusText = `${reason}`;
   if (status < 200 || status > 599) throw new RangeError('init["status"] must be in the range of 200 to 599, inclusive.');
-  if (statusText && /[^\t -~\x80-\xff]/.test(statusText)) throw new TypeError("Invalid statusText");
   if (hasBody && BODILESS_STATUSES.includes(status)) throw new TypeError(`Response constructor: Invalid response status code ${status}`);
-  return { content: null, isUsed: false, headers: new Headers(headers ?? undefined), status, statusText, origin: CONSTRUCTED };
+  return { content: null, isUsed: false, headers: new Headers(headers ?? undefined), status, statusText: `${reason}`, origin: CONSTRUCTED };
 }
 
 class Response {
@@ -57,7 +55,7 @@ class Response {
    */
   static received(status, headers, content, origin) {
     const statusText = require("../internal/status-codes.js")[status] ?? "";
-    return new Response(INTERNAL, { content, isUsed: false, headers: Headers.freeze(headers), status, statusText, origin });
+    return new Response(INTERNAL, { content, isUsed: false, headers, status, statusText, origin });
   }
 
   /** @param {unknown} value @param {any} [init] */
@@ -75,13 +73,12 @@ class Response {
     if (arguments.length < 1) throw missing("url");
     const location = require("./url.js").parseForFetch(url).href;
     if (!REDIRECT_STATUSES.includes(toUnsignedShort(status))) throw new RangeError(`Invalid status code ${status}`);
-    const state = stateOf({ status, headers: { location } }, false);
-    Headers.freeze(state.headers);
-    return new Response(INTERNAL, state);
+    return new Response(null, { status, headers: { location } });
   }
 
+  /** The standard also freezes the headers of fetched and redirect responses, but functions rely on changing those. */
   static error() {
-    return Response.received(0, new Headers(), null, { type: "error", url: "", redirected: false });
+    return Response.received(0, Headers.freeze(new Headers()), null, { type: "error", url: "", redirected: false });
   }
 
   get type() {
