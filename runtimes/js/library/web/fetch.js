@@ -132,7 +132,7 @@ function fetchLocally({ method, url, headers }) {
  * @param {any} [init]
  */
 async function fetch(input, init = undefined) {
-  const request = new Request(input, init);
+  const request = Request.outgoing(input, init);
   const { signal, settings, dispatcher } = Request.optionsOf(request);
   signal?.throwIfAborted();
   if (request.url.startsWith("data:") || request.url.startsWith("blob:")) return fetchLocally(request);

@@ -59,7 +59,7 @@ class Request {
    */
   constructor(input, init = undefined) {
     if (input === undefined) throw missing("input");
-    this[STATE] = input === INTERNAL ? init : require("./request-init.js")(input, init, DEFAULTS);
+    this[STATE] = input === INTERNAL ? init : require("./request-init.js")(input, init, DEFAULTS, false);
   }
 
   /**
@@ -71,6 +71,16 @@ class Request {
    */
   static incoming(method, url, headers, content, exchange = 0) {
     return new Request(INTERNAL, { content, isUsed: false, headers, method, url, settings: DEFAULTS, cause: { exchange }, signal: undefined, dispatcher: undefined });
+  }
+
+  /**
+   * Creates the request that `fetch` sends. Functions rely on its taking settings that the constructor refuses, and the
+   * index that `urls.map(fetch)` passes.
+   * @param {unknown} input
+   * @param {unknown} init
+   */
+  static outgoing(input, init) {
+    return new Request(INTERNAL, require("./request-init.js")(input, typeof init === "number" ? undefined : init, DEFAULTS, true));
   }
 
   /** @param {Request} request */
