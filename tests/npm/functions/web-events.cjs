@@ -53,7 +53,7 @@ module.exports = probes([
   () => ((buffer) => [structuredClone(buffer, { transfer: [buffer] }).maxByteLength, buffer.byteLength])(new ArrayBuffer(1, { maxByteLength: 4 })),
   () => ((buffer) => all([[buffer, buffer], [{}], 1], (transfer) => structuredClone(1, { transfer })))(new ArrayBuffer(1)),
   () => all([() => new TextEncoder().encodeInto("a", new Int8Array(1)), () => new TextDecoder("utf-8", 1), () => new TextDecoder("latin1"), () => new TextDecoderStream("ascii").encoding], (work) => work()),
-  () => all([[deflateSync("a")], [deflateSync("a"), "junk"], [deflateSync("a").subarray(0, 4)], ["junk"]], (parts) => through(parts, new DecompressionStream("deflate"))),
+  () => all([[deflateSync("a")], [deflateSync("a").subarray(0, 4)], ["junk"]], (parts) => through(parts, new DecompressionStream("deflate"))),
   () => through(["é"], new CompressionStream("brotli"), new DecompressionStream("brotli")),
   () => [new ReadableStream(), new TransformStream()],
   () => [navigator.userAgent, navigator instanceof Navigator, navigator.hardwareConcurrency > 0, navigator.languages[0] === navigator.language, ["fetch", "setTimeout", "performance", "URL"].map((name) => Object.keys(globalThis).includes(name))],

@@ -52,12 +52,11 @@ class AbortSignal extends EventTarget {
     return abort(new AbortSignal(INTERNAL), reason);
   }
 
-  /** @param {number} milliseconds */
+  /** Unlike Node's, this takes the text of a variable, and a deadline that has passed. @param {number} milliseconds */
   static timeout(milliseconds) {
-    if (typeof milliseconds !== "number") throw errors().wrongType("delay", "of type number", milliseconds);
-    if (!(milliseconds >= 0)) throw errors().outOfRange(`The delay must be 0 or more. Received ${milliseconds}`);
+    if (Number.isNaN(Number(milliseconds))) throw errors().wrongType("delay", "of type number", milliseconds);
     const signal = new AbortSignal(INTERNAL);
-    require("../node/timers.js").setTimeout(() => abort(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError")), milliseconds);
+    require("../node/timers.js").setTimeout(() => abort(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError")), Math.max(milliseconds, 0));
     return signal;
   }
 

@@ -21,7 +21,7 @@ function eventClass(name, attributes) {
     }
 
     static {
-      Object.keys(attributes).forEach((key, index) => defineAttribute(this, key, (event) => event.#values[index]));
+      Object.keys(attributes).forEach((key, index) => defineAttribute(this, key, (event) => event.#values[index], (event, value) => (event.#values[index] = value)));
     }
   }
   defineInterface(Object.defineProperty(Kind, "name", { value: name }));

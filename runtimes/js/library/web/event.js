@@ -5,6 +5,8 @@ const { now } = require("../internal/globals.js");
 const { defineConstants, defineInterface, isObject, missing, toDictionary } = require("./webidl.js");
 
 const PHASES = { NONE: 0, CAPTURING_PHASE: 1, AT_TARGET: 2, BUBBLING_PHASE: 3 };
+/** The standard makes these read-only, but functions rely on assigning to them. Each has its key in the state. */
+const ASSIGNABLE = { type: "type", target: "target", currentTarget: "target", bubbles: "bubbles", cancelable: "cancelable", composed: "composed", timeStamp: "timeStamp", defaultPrevented: "isCanceled" };
 
 /** What a dispatch changes. @type {(event: any) => { type: string, target: unknown, isDispatching: boolean, isStopped: boolean, isPassive: boolean, isTrusted: boolean, isCanceled: boolean }} */
 let stateOf;
@@ -17,6 +19,14 @@ class Event {
       if (!isObject(event) || !(#state in event)) throw require("../internal/errors.js").wrongType("event", "an instance of Event", event);
       return event.#state;
     };
+    for (const [name, key] of Object.entries(ASSIGNABLE)) {
+      Object.defineProperty(this.prototype, name, {
+        /** @this {Event} @param {unknown} value */
+        set(value) {
+          Reflect.set(this.#state, key, value);
+        },
+      });
+    }
   }
 
   /** @param {unknown} type @param {any} [init] */

@@ -42,7 +42,7 @@ class EventTarget {
     const { once, passive, signal, [RESISTS_STOP]: resistsStop = false } = isObject(options) ? options : {};
     /** @type {Listener} */
     const listener = { callback, isCapturing: isCapturing(options), isOnce: Boolean(once), isPassive: Boolean(passive), resistsStop };
-    if (signal !== undefined && typeof signal?.aborted !== "boolean") throw errors().wrongType("options.signal", "an instance of AbortSignal", signal);
+    if (signal && typeof signal.aborted !== "boolean") throw errors().wrongType("options.signal", "an instance of AbortSignal", signal);
     if (callback === null || callback === undefined) return;
     if (!isObject(callback)) throw errors().wrongType("listener", "an instance of EventListener", callback);
     if (signal?.aborted || this.#find(name, callback, listener.isCapturing)) return;

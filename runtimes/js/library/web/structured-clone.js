@@ -13,7 +13,7 @@ const UNCLONABLE = ["ReadableStream", "WritableStream", "TransformStream", "Mess
 /** @param {string} message */
 const refusal = (message) => new DOMException(message, "DataCloneError");
 
-/** @param {any} value an object of a class that is written in JavaScript */
+/** @param {any} value an array, a proxy, or an object of a class that is written in JavaScript */
 function shellOfObject(value) {
   if (Array.isArray(value)) return Object.assign([], { length: value.length });
   const tag = value[Symbol.toStringTag];
@@ -39,6 +39,7 @@ function shell(value, kind, clone) {
   switch (kind) {
     case "Object":
     case "Array":
+    case "Proxy":
       return shellOfObject(value);
     case "ArrayBuffer": {
       if (value.detached) throw refusal("An ArrayBuffer is detached and could not be cloned.");
@@ -105,7 +106,7 @@ function cloneWithTransfer(value, transfer = []) {
   if (!items.every(isObject)) throw require("../internal/errors.js").wrongType("options.transfer", "a sequence of objects", transfer);
   if (new Set(items).size < items.length) throw refusal("Transfer list contains a duplicate.");
   const buffers = items.filter((item) => className(item) === "ArrayBuffer");
-  const others = items.filter((item) => !buffers.includes(item));
+  const others = items.filter((item) => className(item) !== "ArrayBuffer");
   const successors = others.map((item) => item[TRANSFER]?.());
   if (buffers.some((buffer) => buffer.detached) || successors.includes(undefined)) throw refusal("Found invalid value in transferList.");
   const copies = new Map(others.map((item, index) => [item, successors[index]]));
@@ -120,7 +121,8 @@ function cloneWithTransfer(value, transfer = []) {
  */
 function structuredClone(value, options = undefined) {
   if (arguments.length < 1) throw missing("value");
-  return options === undefined ? cloneValue(value, new Map()) : cloneWithTransfer(value, toDictionary(options).transfer).copy;
+  // `values.map(structuredClone)` passes an index.
+  return options === undefined || typeof options === "number" ? cloneValue(value, new Map()) : cloneWithTransfer(value, toDictionary(options).transfer).copy;
 }
 
 module.exports = { cloneWithTransfer, structuredClone };

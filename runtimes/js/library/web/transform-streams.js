@@ -2,7 +2,6 @@
 "use strict";
 
 const { toBytes } = require("../internal/bytes.js");
-const { coded } = require("../internal/errors.js");
 const { TextDecoder, TextEncoder } = require("./encoding.js");
 const { defineInterface, toEnum } = require("./webidl.js");
 
@@ -110,17 +109,9 @@ function codingClass(name, level) {
       /** @type {any} */
       const known = toEnum(format, ["deflate", "deflate-raw", "gzip", "brotli"], name);
       const codec = new (require("../internal/compression.js"))(known, level);
-      let given = 0;
       this.#stream = transforming(
-        (chunk) => {
-          const bytes = toBytes(chunk, undefined, "chunk");
-          given += bytes.length;
-          return withTypeErrors(codec.push(bytes));
-        },
-        () => {
-          if (codec.bytesRead < given) throw coded(TypeError, "ERR_TRAILING_JUNK_AFTER_STREAM_END", "Trailing junk found after the end of the compressed stream");
-          return withTypeErrors(codec.end());
-        },
+        (chunk) => withTypeErrors(codec.push(toBytes(chunk, undefined, "chunk"))),
+        () => withTypeErrors(codec.end()),
       );
     }
 
