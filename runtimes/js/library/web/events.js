@@ -10,7 +10,7 @@ const RESISTS_STOP = Symbol("resistsStop");
 
 const errors = () => require("../internal/errors.js");
 
-/** @typedef {{ callback: any, isCapturing: boolean, isOnce: boolean, isPassive: boolean, resistsStop: boolean, release?: () => void }} Listener */
+/** @typedef {{ callback: any, key: unknown, isOnce: boolean, isPassive: boolean, resistsStop: boolean, release?: () => void }} Listener */
 
 /** Reports an exception as uncaught, so that the other listeners still run. @param {unknown} error */
 const report = (error) =>
@@ -21,13 +21,27 @@ const report = (error) =>
 /** @param {any} options */
 const isCapturing = (options) => Boolean(isObject(options) ? options.capture : options);
 
-/** @type {(target: EventTarget) => Map<string, Listener[]>} */
+/** @type {WeakMap<object, object>} */
+const capturingKeys = new WeakMap();
+
+/**
+ * Returns a listener's key among those of its type. A callback may be there twice, if it captures in one.
+ * @param {any} callback
+ * @param {boolean} captures
+ */
+function keyOf(callback, captures) {
+  if (!captures || !isObject(callback)) return callback;
+  if (!capturingKeys.has(callback)) capturingKeys.set(callback, {});
+  return capturingKeys.get(callback);
+}
+
+/** @type {(target: EventTarget) => Map<string, Map<unknown, Listener>>} */
 let tableOf;
 /** @type {(target: EventTarget, event: unknown, isTrusted: boolean) => boolean} */
 let dispatch;
 
 class EventTarget {
-  /** @type {Map<string, Listener[]> | undefined} */
+  /** @type {Map<string, Map<unknown, Listener>> | undefined} */
   #listeners;
 
   static {
@@ -41,26 +55,25 @@ class EventTarget {
     const [name, table] = [`${type}`, tableOf(this)];
     const { once, passive, signal, [RESISTS_STOP]: resistsStop = false } = isObject(options) ? options : {};
     /** @type {Listener} */
-    const listener = { callback, isCapturing: isCapturing(options), isOnce: Boolean(once), isPassive: Boolean(passive), resistsStop };
+    const listener = { callback, key: keyOf(callback, isCapturing(options)), isOnce: Boolean(once), isPassive: Boolean(passive), resistsStop };
     if (signal && typeof signal.aborted !== "boolean") throw errors().wrongType("options.signal", "an instance of AbortSignal", signal);
     if (callback === null || callback === undefined) return;
     if (!isObject(callback)) throw errors().wrongType("listener", "an instance of EventListener", callback);
-    if (signal?.aborted || this.#find(name, callback, listener.isCapturing)) return;
-    const listeners = table.get(name) ?? [];
-    table.set(name, listeners);
-    listeners.push(listener);
+    const listeners = table.get(name) ?? new Map();
+    if (signal?.aborted || listeners.has(listener.key)) return;
+    table.set(name, listeners.set(listener.key, listener));
     if (signal) {
       const remove = () => this.#remove(name, listener);
       signal.addEventListener("abort", remove);
       listener.release = () => signal.removeEventListener("abort", remove);
     }
-    /** @type {any} */ (this)[LISTENERS_CHANGED]?.(name, listeners.length);
+    /** @type {any} */ (this)[LISTENERS_CHANGED]?.(name, listeners.size);
   }
 
   /** @param {unknown} type @param {any} callback @param {any} [options] */
   removeEventListener(type, callback, options = undefined) {
     if (arguments.length < 2) throw missing("type", "listener");
-    const listener = this.#find(`${type}`, callback, isCapturing(options));
+    const listener = this.#listeners?.get(`${type}`)?.get(keyOf(callback, isCapturing(options)));
     if (listener) this.#remove(`${type}`, listener);
   }
 
@@ -70,21 +83,16 @@ class EventTarget {
     return this.#dispatch(event, false);
   }
 
-  /** @param {string} type @param {unknown} callback @param {boolean} captures */
-  #find(type, callback, captures) {
-    return this.#listeners?.get(type)?.find((listener) => listener.callback === callback && listener.isCapturing === captures);
-  }
-
   /** @param {string} type @param {Listener} listener */
   #remove(type, listener) {
     const listeners = this.#listeners?.get(type);
     if (!listeners || !listener.callback) return;
-    listeners.splice(listeners.indexOf(listener), 1);
-    if (listeners.length === 0) this.#listeners?.delete(type);
+    listeners.delete(listener.key);
+    if (listeners.size === 0) this.#listeners?.delete(type);
     // A dispatch that is under way must skip it.
     listener.callback = undefined;
     listener.release?.();
-    /** @type {any} */ (this)[LISTENERS_CHANGED]?.(type, listeners.length);
+    /** @type {any} */ (this)[LISTENERS_CHANGED]?.(type, listeners.size);
   }
 
   /** @param {unknown} event @param {boolean} isTrusted */
@@ -92,7 +100,7 @@ class EventTarget {
     const state = require("./event.js").stateOf(event);
     if (state.isDispatching) throw errors().coded(Error, "ERR_EVENT_RECURSION", `The event "${state.type}" is already being dispatched`);
     Object.assign(state, { target: this, isDispatching: true, isTrusted });
-    for (const listener of this.#listeners?.get(state.type)?.slice() ?? []) {
+    for (const listener of Array.from(this.#listeners?.get(state.type)?.values() ?? [])) {
       const { callback } = listener;
       if (!callback || (state.isStopped && !listener.resistsStop)) continue;
       if (listener.isOnce) this.#remove(state.type, listener);
@@ -112,7 +120,7 @@ class EventTarget {
 defineInterface(EventTarget, { shown: [] });
 
 /** @type {(target: any, type: string) => any[]} */
-const listenersOf = (target, type) => (tableOf(target).get(type) ?? []).map(({ callback }) => callback);
+const listenersOf = (target, type) => Array.from(tableOf(target).get(type)?.values() ?? [], ({ callback }) => callback);
 
 /**
  * Dispatches an event of the platform's own.
