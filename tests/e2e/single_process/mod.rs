@@ -11,6 +11,7 @@ mod go_proxy;
 mod inputs;
 mod javascript_clients;
 mod javascript_headers;
+mod javascript_leniency;
 mod kept_connections;
 mod languages;
 mod lockfiles;

@@ -13,7 +13,7 @@ const UNCLONABLE = ["ReadableStream", "WritableStream", "TransformStream", "Mess
 /** @param {string} message */
 const refusal = (message) => new DOMException(message, "DataCloneError");
 
-/** @param {any} value an array, a proxy, or an object of a class that is written in JavaScript */
+/** @param {any} value an array, or an object of a class that is written in JavaScript */
 function shellOfObject(value) {
   if (Array.isArray(value)) return Object.assign([], { length: value.length });
   const tag = value[Symbol.toStringTag];
@@ -38,8 +38,6 @@ function shell(value, kind, clone) {
   }
   switch (kind) {
     case "Object":
-    case "Array":
-    case "Proxy":
       return shellOfObject(value);
     case "ArrayBuffer": {
       if (value.detached) throw refusal("An ArrayBuffer is detached and could not be cloned.");
@@ -75,7 +73,7 @@ function cloneValue(value, copies) {
   if (typeof value === "function" || typeof value === "symbol") throw refusal(`${String(value)} could not be cloned.`);
   if (typeof value !== "object" || value === null) return value;
   if (copies.has(value)) return copies.get(value);
-  const kind = Object.getPrototypeOf(value) === Object.prototype ? "Object" : (className(value) ?? "Object");
+  const kind = Object.getPrototypeOf(value) === Object.prototype || Array.isArray(value) ? "Object" : (className(value) ?? "Object");
   const special = shell(value, kind, (part) => cloneValue(part, copies));
   const copy = special ?? {};
   copies.set(value, copy);
