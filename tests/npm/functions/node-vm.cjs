@@ -30,4 +30,6 @@ module.exports = probes([
   () => all([() => vm.runInThisContext("\nnull.a", "own.js"), () => vm.runInNewContext("null.a", {}, { filename: "own.js", lineOffset: 4 }), vm.compileFunction("\n\nnull.a", [], { filename: "own.js" })], placeOf),
   () => vm.compileFunction("return a + b + c // sum", ["a"], { parsingContext: vm.createContext({ b: 2 }), contextExtensions: [{ c: 3 }] })(1),
   () => vm.runInNewContext("[(1234.5).toLocaleString('de'), 'a'.localeCompare('B'), new Date(0).toLocaleDateString('fr', { timeZone: 'UTC' }), [1e3].toLocaleString('en')].join()"),
+  () => vm.runInNewContext("`${typeof Atomics} ${typeof InternalError}`"),
+  () => vm.compileFunction("}; {"),
 ]);

@@ -136,7 +136,7 @@ function compileFunction(code, parameters = [], options = undefined) {
   const body = sourceOf(code, { ...settings, filename });
   // The body starts on the first line, so that stack traces have its own line numbers.
   const scopes = contextExtensions.map((_, index) => `with (this[${index}]) `).join("");
-  const wrapper = { code: `(function () { ${scopes}return function (${parameters.join(", ")}) {${body.code}\n}; })`, filename };
+  const wrapper = { code: `(function () { ${scopes}return (function (${parameters.join(", ")}) {${body.code}\n}); })`, filename };
   return run(wrapper, parsingContext === undefined ? undefined : checkedContext(parsingContext, "options.parsingContext"), undefined).call(contextExtensions);
 }
 

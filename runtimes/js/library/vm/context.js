@@ -8,7 +8,7 @@ const { createRealm } = require("../internal/native.js").group("vm");
 
 const CONSOLE_METHODS = "assert clear count countReset debug dir dirxml error group groupCollapsed groupEnd info log table time timeEnd timeLog trace warn".split(" ");
 /** The engine has these globals, but Node's contexts do not. */
-const WEB_GLOBALS = ["DOMException", "atob", "btoa", "performance", "queueMicrotask"];
+const EXTRA_GLOBALS = ["DOMException", "InternalError", "atob", "btoa", "performance", "queueMicrotask"];
 const LOCALIZED = ["Array", "BigInt", "Date", "Number", "String"];
 /** Finds every name that is assigned to, unless it is a property of something other than the global object. */
 const ASSIGNED_NAME = /(?:\b(?:globalThis|this)\.|(?<![.\w$]))([a-z_$][\w$]*)\s*=(?![=>])/gi;
@@ -25,7 +25,7 @@ function declaredNames(code) {
   if (!/\bvar\b/.test(code)) return [];
   if (!scratch) {
     scratch = createRealm()("({ global: globalThis, evaluate: eval })", "", false);
-    for (const name of WEB_GLOBALS) delete scratch.global[name];
+    for (const name of EXTRA_GLOBALS) delete scratch.global[name];
   }
   const { global, evaluate } = scratch;
   try {
@@ -41,7 +41,7 @@ function declaredNames(code) {
  * @param {any} global
  */
 function furnish(global) {
-  for (const name of WEB_GLOBALS) delete global[name];
+  for (const name of EXTRA_GLOBALS) delete global[name];
   global.Math.random = Math.random;
   global.Error.prepareStackTrace = Error.prepareStackTrace;
   for (const name of LOCALIZED) {
@@ -52,6 +52,7 @@ function furnish(global) {
   const extras = {
     // As in Node, a context's own console prints nothing.
     console: () => Object.fromEntries(CONSOLE_METHODS.map((method) => [method, () => {}])),
+    Atomics: () => Reflect.get(globalThis, "Atomics"),
     Intl: () => Reflect.get(globalThis, "Intl"),
     WebAssembly: () => Reflect.get(globalThis, "WebAssembly"),
   };
