@@ -25,7 +25,7 @@ const BY_LANGUAGE = {
 /** The locales that search by their own order. The others search by the root's. */
 const OWN_SEARCH = /^(?:az|bs|ca|da|de|es|fi|fo|gl|hr|is|kl|ko|ku|nb|nn|no|se|sk|smn|sr-Latn|sv|tr)\b/;
 /** The host lacks these languages' orders. */
-const NOT_IN_HOST = /^(?:bo|dz|haw|kl|lkt|ln|se|smn|wae|yi)$/;
+const NOT_IN_HOST = /^(?:bo|haw|kl|lkt|ln|se|smn|wae|yi)$/;
 
 /**
  * The locale and the `co` keyword under which the host has an order. It has none for searching, so the nearest stands in.
@@ -33,7 +33,7 @@ const NOT_IN_HOST = /^(?:bo|dz|haw|kl|lkt|ln|se|smn|wae|yi)$/;
  */
 function hostOrder(locale, collation) {
   if (collation === "search" && !OWN_SEARCH.test(locale)) return { baseName: "und" };
-  if (NOT_IN_HOST.test(locale) || collation === "searchjl") {
+  if (NOT_IN_HOST.test(locale) || collation === "searchjl" || (collation === "search" && /^(?:ca|ku|sk)$/.test(locale))) {
     warnOnce(`Sorting for the locale ${locale}`, "may differ from Node's, as that order is missing; use a package that has it");
   }
   return { baseName: locale === "sr-ME" ? "sr" : locale, co: collation === "search" ? (/^de\b/.test(locale) ? "phonebk" : undefined) : collation };

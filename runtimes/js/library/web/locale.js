@@ -56,7 +56,9 @@ const languageOf = remembering((locales) => {
 /** @type {(text: string, locales: unknown, isUpper: boolean) => string} */
 function changeCase(text, locales, isUpper) {
   const language = languageOf(locales, undefined);
-  if (OWN_CASES.includes(language)) return require("../internal/native.js").group("intl").changeCase(language, text, isUpper);
+  // Node heeds the default locale only when it lowers text beyond Latin-1.
+  const isHeeded = OWN_CASES.includes(language) && (locales !== undefined || (!isUpper && /[\u0100-\uffff]/.test(text)));
+  if (isHeeded) return require("../internal/native.js").group("intl").changeCase(language, text, isUpper);
   return isUpper ? text.toUpperCase() : text.toLowerCase();
 }
 
