@@ -62,4 +62,17 @@ module.exports = probes([
     storage.run("emitted", () => emitter.on("a", () => (store = storage.getStore())).emit("a"));
     return [store, emitter.asyncResource.eventEmitter === emitter];
   },
+  async () => (await once(new EventEmitter(), "newListener"))[0],
+  async () => {
+    const emitter = new EventEmitter();
+    const events = on(emitter, "a", { close: ["end"] });
+    let [emitted, inOrder] = [0, 0];
+    while (emitted < 3000) emitter.emit("a", emitted++);
+    for await (const [count] of events) {
+      if (count === inOrder) inOrder++;
+      if (emitted < 3100) emitter.emit("a", emitted++);
+      else emitter.emit("end");
+    }
+    return inOrder;
+  },
 ]);

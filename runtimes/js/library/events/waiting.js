@@ -7,16 +7,33 @@ const AsyncIteratorPrototype = Object.getPrototypeOf(Object.getPrototypeOf(async
 
 /** @typedef {{ signal?: AbortSignal, close?: string[], highWaterMark?: number, highWatermark?: number, lowWaterMark?: number, lowWatermark?: number }} Options */
 
-/** @type {(name: string, signal: any) => void} */
-function checkSignal(name, signal) {
-  if (typeof signal !== "object" || signal === null || !("aborted" in signal)) throw errors().wrongType(name, "an instance of AbortSignal", signal);
+/** An array's `shift` moves all its items, so a long backlog would take quadratic time. @template Item */
+class Queue {
+  /** @type {Item[]} */
+  #arrivals = [];
+  /** The oldest is last. @type {Item[]} */
+  #departures = [];
+
+  get length() {
+    return this.#arrivals.length + this.#departures.length;
+  }
+
+  /** @param {Item} item */
+  push(item) {
+    this.#arrivals.push(item);
+  }
+
+  shift() {
+    if (this.#departures.length === 0) while (this.#arrivals.length > 0) this.#departures.push(/** @type {Item} */ (this.#arrivals.pop()));
+    return this.#departures.pop();
+  }
 }
 
 /** Returns the options' signal, which has not aborted. @param {Options} options */
 function signalOf(options) {
   if (typeof options !== "object" || options === null || Array.isArray(options)) errors().checkType("options", options, "object");
   const { signal } = options;
-  if (signal !== undefined) checkSignal("options.signal", signal);
+  if (signal !== undefined) errors().checkSignal("options.signal", signal);
   if (signal?.aborted) throw errors().aborted(signal);
   return signal;
 }
@@ -49,7 +66,7 @@ function listenForFailure(source, name, signal, fail) {
 
 /** @param {AbortSignal} signal @param {(event?: unknown) => void} listener */
 function addAbortListener(signal, listener) {
-  checkSignal("signal", signal);
+  errors().checkSignal("signal", signal);
   if (typeof listener !== "function") errors().checkType("listener", listener, "function");
   if (signal.aborted) queueMicrotask(() => listener());
   else signal.addEventListener("abort", listener, { once: true, [require("../web/events.js").RESISTS_STOP]: true });
@@ -60,12 +77,18 @@ function addAbortListener(signal, listener) {
 const once = (source, name, options = {}) =>
   new Promise((resolve, reject) => {
     const signal = signalOf(options);
+    /** @type {(() => void)[]} */
+    let stops = [];
+    let hasSettled = false;
     /** @type {(settle: (outcome: any) => void, outcome: unknown) => void} */
     const finish = (settle, outcome) => {
+      hasSettled = true;
       for (const stop of stops) stop();
       settle(outcome);
     };
-    const stops = [listen(source, name, (...values) => finish(resolve, values), true), ...listenForFailure(source, name, signal, (error) => finish(reject, error))];
+    stops = [listen(source, name, (...values) => finish(resolve, values), true), ...listenForFailure(source, name, signal, (error) => finish(reject, error))];
+    // An emitter that is already in the awaited state may call a listener as it is added.
+    if (hasSettled) for (const stop of stops) stop();
   });
 
 /** @param {any} source @param {string | symbol} name @param {Options} options */
@@ -73,13 +96,15 @@ function on(source, name, options = {}) {
   const signal = signalOf(options);
   const high = errors().integer("options.highWaterMark", options.highWaterMark ?? options.highWatermark ?? Number.MAX_SAFE_INTEGER, 1, Number.MAX_SAFE_INTEGER);
   const low = errors().integer("options.lowWaterMark", options.lowWaterMark ?? options.lowWatermark ?? 1, 1, Number.MAX_SAFE_INTEGER);
-  /** @type {unknown[][]} */
-  const events = [];
+  /** @type {Queue<unknown[]>} */
+  const events = new Queue();
   /** @type {{ error?: unknown } | undefined} */
   let end;
   let isPaused = false;
-  /** The calls of `next` that are waiting, oldest first. @type {((result: unknown) => void)[]} */
-  const waiting = [];
+  /** The calls of `next` that are waiting, oldest first. @type {Queue<(result: unknown) => void>} */
+  const waiting = new Queue();
+  /** @type {(() => void)[]} */
+  let stops = [];
   const take = () => {
     const [done, value, outcome] = [events.length === 0, events.shift(), end];
     if (isPaused && events.length < low) {
@@ -101,11 +126,12 @@ function on(source, name, options = {}) {
     for (const stop of stops) stop();
     wake();
   };
-  const stops = [
+  stops = [
     listen(source, name, (...values) => (events.push(values), wake())),
     ...listenForFailure(source, name, signal, (error) => finish({ error })),
     ...(options.close ?? []).map((event) => listen(source, event, () => finish({}))),
   ];
+  if (end) finish(end);
   return {
     __proto__: AsyncIteratorPrototype,
     next: () => new Promise((resolve) => (waiting.push(resolve), wake())),

@@ -82,6 +82,11 @@ function checkType(name, value, type) {
   if (typeof value !== type || value === null || Array.isArray(value)) throw wrongType(name, `of type ${type}`, value);
 }
 
+/** Like Node, it accepts a polyfill's signal. @param {string} name @param {unknown} signal */
+function checkSignal(name, signal) {
+  if (typeof signal !== "object" || signal === null || !("aborted" in signal)) throw wrongType(name, "an instance of AbortSignal", signal);
+}
+
 /** @type {(what: string, why?: string) => Error} */
 const unsupported = (what, why) => coded(Error, "ERR_NOT_SUPPORTED", `${what} is not supported in Scission's nodejs environment${why ? `: ${why}` : ""}`);
 
@@ -102,4 +107,4 @@ function warnOnce(subject, consequence) {
 /** @param {AbortSignal} signal */
 const aborted = (signal) => Object.assign(new Error("The operation was aborted", { cause: signal.reason }), { name: "AbortError", code: "ABORT_ERR" });
 
-module.exports = { aborted, checkType, coded, describeType, integer, labelled, notInRange, outOfBounds, outOfRange, unknownEncoding, unsupported, warnOnce, wrongType, wrongValue };
+module.exports = { aborted, checkSignal, checkType, coded, describeType, integer, labelled, notInRange, outOfBounds, outOfRange, unknownEncoding, unsupported, warnOnce, wrongType, wrongValue };

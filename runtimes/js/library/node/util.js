@@ -1,7 +1,7 @@
 // Node's helpers. Nearly every package loads this, so the formatter and the rarer helpers load only when they are used.
 "use strict";
 
-const { checkType, wrongType, wrongValue } = require("../internal/errors.js");
+const { checkSignal, checkType, wrongType, wrongValue } = require("../internal/errors.js");
 
 /** @type {() => any} */
 const formatter = () => require("../internal/inspect.js");
@@ -70,9 +70,9 @@ function styleText(format, text, { validateStream = true, stream = process.stdou
 
 /** @param {AbortSignal} signal @param {object} resource */
 async function aborted(signal, resource) {
-  if (typeof signal !== "object" || signal === null || !("aborted" in signal)) throw wrongType("signal", "an instance of AbortSignal", signal);
+  checkSignal("signal", signal);
   if (Object(resource) !== resource) throw wrongType("resource", "of type object", resource);
-  if (!signal.aborted) return new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
+  if (!signal.aborted) return new Promise((resolve) => require("../events/waiting.js").addAbortListener(signal, resolve));
 }
 
 /** @param {string | string[]} actual @param {string | string[]} expected */
