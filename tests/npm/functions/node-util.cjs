@@ -32,4 +32,6 @@ module.exports = probes([
   () => each([TypeError, RangeError, /bad/, /good/, { message: /ba/ }, { message: "good", name: "TypeError" }, () => false, {}, "bad", 1], (expected) => assert.throws(fails, expected)),
   () => each([() => assert.throws(() => {}, Error, "why"), () => assert.doesNotThrow(fails), () => assert(0, "why"), () => assert.strict.equal(1, "1", "why"), () => assert.fail(), () => assert.match("a", /b/), () => assert.ifError(0), () => assert.equal(1)], (work) => work()),
   () => Promise.all([async () => fails(), async () => {}, () => 1].map((work) => assert.rejects(work, TypeError).catch((error) => error.message))),
+  () => each([[new Date(NaN), new Date(NaN)], [new Blob(["a"]), new Blob(["bc"])], [new Event("a"), new Event("b")], [AbortSignal.abort(1), AbortSignal.abort(2)], [Object.assign(Buffer.alloc(1), { a: 1 }), Buffer.alloc(1)], [1, 1].map((get) => Object.assign(new Set([1]), { get }))], (pair) => util.isDeepStrictEqual(...pair)),
+  () => each([() => Buffer.alloc(2e7), () => new Set(Array.from({ length: 3000 }, (_, id) => ({ id })))], (make) => [util.isDeepStrictEqual(make(), make()), assert.partialDeepStrictEqual(make(), make())]),
 ]);

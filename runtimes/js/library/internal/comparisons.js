@@ -3,6 +3,7 @@
 
 const types = require("../node/util/types.js");
 const { isBinary, view } = require("./bytes.js");
+const { constants, getOwnNonIndexProperties } = require("../util/inspect-engine.js");
 const { compare } = require("./native.js").group("bytes");
 const { className } = require("./native.js").group("types");
 
@@ -11,14 +12,32 @@ const isObject = (value) => typeof value === "object" && value !== null;
 const { propertyIsEnumerable, toString } = Object.prototype;
 
 /**
- * Whether each item of one list has an equal in the other, which is as long.
+ * Whether each item of one list has a match of its own in the other, which has no item twice. Lists in one order take linear time.
  * @type {(ones: unknown[], others: unknown[], same: (one: any, other: any) => boolean) => boolean}
  */
-const pairOff = (ones, others, same) =>
-  ones.every((one) => {
-    const found = others.findIndex((other) => same(one, other));
-    return found >= 0 && others.splice(found, 1).length > 0;
+function pairOff(ones, others, same) {
+  const unmatched = new Set(others);
+  return ones.every((one) => {
+    for (const other of unmatched) if (same(one, other)) return unmatched.delete(other);
+    return false;
   });
+}
+
+/** The enumerable keys, symbols too, of all but a list's items. @param {any} list @returns {(string | symbol)[]} */
+const otherKeysOf = (list) => getOwnNonIndexProperties(list, constants.ONLY_ENUMERABLE);
+
+/** What counts of the classes that keep their state in private fields, by their tag. @type {Record<string, ((value: any) => unknown) | undefined>} */
+const PRIVATE_STATE = {
+  __proto__: /** @type {any} */ (null),
+  AbortSignal: (signal) => [signal.aborted, signal.reason],
+  Blob: (blob) => [blob.size, blob.type],
+  CryptoKey: (key) => [key.algorithm, key.usages, key.extractable, require("../node/crypto.js").KeyObject.from(key)],
+  Event: (event) => event.type,
+  File: (file) => [file.size, file.type, file.name, file.lastModified],
+  FormData: (form) => [...form],
+  Headers: (headers) => [...headers],
+  URL: String,
+};
 
 /**
  * Compares what two objects of one kind hold outside their enumerable properties.
@@ -30,38 +49,27 @@ function haveSameContents(one, other, same, isStrict) {
   const kind = className(one);
   if (kind !== className(other)) return false;
   if (kind === "Object" && one[Symbol.toStringTag] === undefined) return true;
-  if (types.isDate(one)) return Object.is(Date.prototype.getTime.call(one), Date.prototype.getTime.call(other));
+  if (types.isDate(one)) return Date.prototype.getTime.call(one) === Date.prototype.getTime.call(other);
   if (types.isRegExp(one)) return one.source === other.source && one.flags === other.flags && one.lastIndex === other.lastIndex;
   if (ArrayBuffer.isView(one) || types.isAnyArrayBuffer(one)) {
     const isFloats = !isStrict && String(kind).startsWith("Float");
     return isFloats ? other.length === Reflect.get(one, "length") && other.every((/** @type {number} */ item, /** @type {number} */ at) => item === Reflect.get(one, at)) : compare(view(one), view(other)) === 0;
   }
-  if (types.isSet(one) || types.isMap(one)) {
+  if (kind === "Set" || kind === "Map") {
     if (one.size !== other.size) return false;
     // Most keys are in both, and need no search.
-    const shared = new Set([...one.keys()].filter((key) => other.has(key) && (!one.get || same(one.get(key), other.get(key)))));
+    const shared = new Set([...one.keys()].filter((key) => other.has(key) && (kind === "Set" || same(one.get(key), other.get(key)))));
     const [ones, others] = [one, other].map((collection) => [...collection.entries()].filter(([key]) => !shared.has(key)));
-    return pairOff(ones, others, (first, second) => same(first[0], second[0]) && (!one.get || same(first[1], second[1])));
+    return pairOff(ones, others, (first, second) => same(first[0], second[0]) && (kind === "Set" || same(first[1], second[1])));
   }
   if (types.isBoxedPrimitive(one)) {
     const { valueOf } = Reflect.get(globalThis, String(kind)).prototype;
     return Object.is(valueOf.call(one), valueOf.call(other));
   }
   if (types.isWeakMap(one) || types.isWeakSet(one)) return false;
-  // These keep their state in private fields.
-  switch (one[Symbol.toStringTag]) {
-    case "KeyObject":
-      return one.equals(other);
-    case "CryptoKey":
-      return same(...(/** @type {[unknown, unknown]} */ ([one, other].map((key) => [key.algorithm, key.usages, key.extractable, require("../node/crypto.js").KeyObject.from(key)]))));
-    case "URL":
-      return String(one) === String(other);
-    case "Headers":
-    case "FormData":
-      return same([...one], [...other]);
-    default:
-      return true;
-  }
+  if (types.isKeyObject(one)) return one.equals(other);
+  const stateOf = PRIVATE_STATE[one[Symbol.toStringTag]];
+  return !stateOf || same(stateOf(one), stateOf(other));
 }
 
 /** @param {boolean} isStrict */
@@ -71,7 +79,8 @@ const comparer = (isStrict) => (/** @type {unknown} */ first, /** @type {unknown
 
   /** @param {any} value */
   const keysOf = (value) => {
-    const keys = Object.keys(value).slice(ArrayBuffer.isView(value) ? Reflect.get(value, "length") : 0);
+    if (ArrayBuffer.isView(value)) return otherKeysOf(value).filter((key) => isStrict || typeof key === "string");
+    const keys = Object.keys(value);
     return isStrict ? [...keys, ...Object.getOwnPropertySymbols(value).filter((key) => propertyIsEnumerable.call(value, key))] : keys;
   };
 
@@ -96,10 +105,10 @@ const comparer = (isStrict) => (/** @type {unknown} */ first, /** @type {unknown
 /** Whether each wanted item has a match of its own. @type {(items: unknown[], wanted: unknown[], has: (item: any, part: any) => boolean) => boolean} */
 const hasEach = (items, wanted, has) => pairOff(wanted, items, (part, item) => has(item, part));
 
-/** Whether the wanted items all have a match, in their order. @type {typeof hasEach} */
+/** Whether the wanted items all have a match, in their order. @type {(items: ArrayLike<unknown>, wanted: ArrayLike<unknown>, has: (item: any, part: any) => boolean) => boolean} */
 function hasInOrder(items, wanted, has) {
   let at = 0;
-  return wanted.every((part) => {
+  return Array.prototype.every.call(wanted, (part) => {
     while (at < items.length && !has(items[at], part)) at++;
     return at++ < items.length;
   });
@@ -118,10 +127,10 @@ function contains(whole, part, open = []) {
   /** @type {(one: unknown, other: unknown) => boolean} */
   const has = (one, other) => contains(one, other, [...open, [whole, part]]);
   const isList = Array.isArray(part) || types.isTypedArray(part);
-  const keys = Reflect.ownKeys(part).filter((key) => propertyIsEnumerable.call(part, key) && !(isList && typeof key === "string" && /^\d+$/.test(key)));
+  const keys = isList ? otherKeysOf(part) : Reflect.ownKeys(part).filter((key) => propertyIsEnumerable.call(part, key));
   if (!keys.every((key) => propertyIsEnumerable.call(whole, key) && has(whole[key], part[key]))) return false;
-  if (isList) return hasInOrder(whole, part, has);
-  if (isBinary(part)) return hasInOrder([...view(whole)], [...view(part)], Object.is);
+  if (isList) return (ArrayBuffer.isView(part) && compare(view(whole), view(part)) === 0) || hasInOrder(whole, part, has);
+  if (isBinary(part)) return hasInOrder(view(whole), view(part), Object.is);
   if (types.isSet(part)) return hasEach([...whole], [...part], has);
   if (types.isMap(part)) return hasEach([...whole], [...part], (one, other) => has(one[0], other[0]) && has(one[1], other[1]));
   if (part instanceof Error) return ["name", "message", "cause", "errors"].every((key) => [undefined, ""].includes(Reflect.get(part, key)) || has(whole[key], Reflect.get(part, key)));

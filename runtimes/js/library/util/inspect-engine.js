@@ -7,7 +7,7 @@ const { className, promiseDetails, proxyDetails } = require("../internal/native.
 const { getOwnPropertySymbols, getOwnPropertyNames, keys } = Object;
 const { propertyIsEnumerable } = Object.prototype;
 const constants = { ALL_PROPERTIES: 0, ONLY_ENUMERABLE: 2, kPending: 0, kRejected: 2 };
-/** Listing a typed array's keys makes a string of every index, so a longer one is shown without its other properties. */
+/** Listing a typed array's keys makes a string of every index, so the other properties of a longer one are left out. */
 const MOST_LISTED_ITEMS = 10_000;
 
 /** @param {string} key */
