@@ -2,11 +2,10 @@
 "use strict";
 
 const { labelled } = require("../internal/errors.js");
+const { parse, serialize } = require("../web/mime-type.js");
 
 const NOT_IN_TOKEN = /[^!#$%&'*+\-.^_`|~A-Za-z\d]/;
 const NOT_IN_VALUE = /[^\t -~\x80-\xff]/;
-/** A parameter's name, and its quoted or its plain value. */
-const PARAMETER = /;[\t\n\r ]*([^;=]*)(?:=(?:"((?:[^"\\]|\\[^]?)*)[^;]*|([^;]*)))?/g;
 
 /** @type {(part: string, text: string, index: number) => Error} */
 const invalid = (part, text, index) => labelled(TypeError, "ERR_INVALID_MIME_SYNTAX", `The MIME syntax for a ${part} in "${text}" is invalid${index < 0 ? "" : ` at ${index}`}`);
@@ -59,7 +58,7 @@ class MIMEParams {
   }
 
   toString() {
-    return Array.from(this.#values, ([name, value]) => `${name}=${value === "" || NOT_IN_TOKEN.test(value) ? `"${value.replace(/["\\]/g, "\\$&")}"` : value}`).join(";");
+    return serialize({ essence: "", parameters: this.#values }).slice(1);
   }
 }
 
@@ -71,15 +70,11 @@ class MIMEType {
   /** @param {unknown} input */
   constructor(input) {
     const text = `${input}`;
-    const [, type, subtype, rest] = /^[\t\n\r ]*([^/]*)\/([^;]*)([^]*)/.exec(text) ?? [];
+    const [, type, subtype] = /^[\t\n\r ]*([^/]*)\/([^;]*)/.exec(text) ?? [];
     if (type === undefined) throw invalid("type", text, text.replace(/^[\t\n\r ]+/, "").search(NOT_IN_TOKEN));
     this.#type = token("type", type, text).toLowerCase();
     this.#subtype = token("subtype", trimEnd(subtype), text).toLowerCase();
-    for (const [, name, quoted, plain = ""] of trimEnd(rest).matchAll(PARAMETER)) {
-      const value = quoted?.replace(/\\([^])/g, "$1") ?? trimEnd(plain);
-      const isValid = name !== "" && !NOT_IN_TOKEN.test(name) && !NOT_IN_VALUE.test(value) && (value !== "" || quoted !== undefined);
-      if (isValid && !this.#params.has(name.toLowerCase())) this.#params.set(name.toLowerCase(), value);
-    }
+    for (const [name, value] of parse(text)?.parameters ?? []) this.#params.set(name, value);
   }
 
   get type() {
