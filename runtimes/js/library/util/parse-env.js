@@ -2,7 +2,7 @@
 "use strict";
 
 /** A comment, or a name with a value in one of three kinds of quotes or in none. Quoted values may have several lines. */
-const ENTRY = /^[ \t]*(?:#.*|([^=\n]*)=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|(["'`].*)|([^#\n]*)).*)/gm;
+const ENTRY = /^(?:[ \t]*#.*|([^=\n]*)=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|(["'`].*)|([^#\n]*)).*)/gm;
 
 /** @param {string} content */
 module.exports = function parseEnv(content) {
