@@ -39,4 +39,5 @@ module.exports = probes([
   () => each(ENCODINGS, (encoding) => { const decoder = new StringDecoder(encoding); return [...Buffer.from("a€😀")].map((byte) => [decoder.write(Buffer.of(byte)), decoder.lastNeed, decoder.lastTotal].join()).concat(decoder.end()); }),
   () => each([null, 1], (chunk) => new StringDecoder().write(chunk)),
   () => { try { Buffer.alloc("1"); } catch (error) { return [String(error), Object.keys(error)]; } },
+  () => each(["utf8Write", "hexWrite", "ucs2Write"], (name) => each([[], [1], [1, 2], [6, 2], [8], [9], [1.5, 2.5]], (range) => { const bytes = sample(); return [bytes[name]("abcdef", ...range), bytes]; })),
 ]);

@@ -107,22 +107,23 @@ function checkOffset(bytes, at, size) {
   if (typeof at !== "number" || at >>> 0 !== at || at + size > bytes.length) refuseOffset(bytes, at, size);
 }
 
+/** How many values fit in each size. */
+const COUNTS = [0, 2 ** 8, 2 ** 16, 2 ** 24, 2 ** 32, 2 ** 40, 2 ** 48];
+
 /** The methods that take a size of one to six bytes. @param {string} type @param {boolean} isSigned @param {boolean} isLittle */
 function defineSized(type, isSigned, isLittle) {
-  /** @param {any} size */
-  const countOf = (size) => (Number.isInteger(size) && size >= 1 && size <= 6 ? 256 ** size : refuse("byteLength", size, 1, 6));
   define(
     type,
     function (at, size) {
       if (at === undefined) refuseOffset(this, at, size);
-      const count = countOf(size);
-      checkOffset(this, at, size);
+      const count = (typeof size === "number" && COUNTS[size]) || refuse("byteLength", size, 1, 6);
+      if (typeof at !== "number" || at >>> 0 !== at || at + size > this.length) refuseOffset(this, at, size);
       let value = 0;
       for (let step = 0; step < size; step++) value = value * 256 + this[at + (isLittle ? size - 1 - step : step)];
       return isSigned && value >= count / 2 ? value - count : value;
     },
     function (value, at, size) {
-      const count = countOf(size);
+      const count = (typeof size === "number" && COUNTS[size]) || refuse("byteLength", size, 1, 6);
       const least = isSigned ? -count / 2 : 0;
       value = +value;
       if (value < least || value > least + count - 1) refuseValue(value, size, isSigned);
@@ -140,6 +141,7 @@ const scratchView = new DataView(scratch.buffer);
 /** The types that a DataView converts. @param {string} type @param {"Float32" | "Float64" | "BigInt64" | "BigUint64"} viewType @param {boolean} isLittle */
 function defineViewed(type, viewType, isLittle) {
   const [size, isBig, isSigned] = [viewType === "Float32" ? 4 : 8, viewType[0] === "B", viewType === "BigInt64"];
+  const [least, most] = isSigned ? [-(2n ** 63n), 2n ** 63n - 1n] : [0n, 2n ** 64n - 1n];
   /** @type {Function[]} */
   const [get, set] = [scratchView[`get${viewType}`], scratchView[`set${viewType}`]];
   define(
@@ -150,7 +152,7 @@ function defineViewed(type, viewType, isLittle) {
       return get.call(scratchView, 0, isLittle);
     },
     function (value, at = 0) {
-      if (isBig && (isSigned ? value < -(2n ** 63n) || value >= 2n ** 63n : value < 0n || value >= 2n ** 64n)) refuseValue(value, size, isSigned);
+      if (isBig && (value < least || value > most)) refuseValue(value, size, isSigned);
       checkOffset(this, at, size);
       // Arithmetic with a BigInt refuses the strings and booleans that a DataView would take.
       set.call(scratchView, 0, isBig ? value - 0n : value, isLittle);

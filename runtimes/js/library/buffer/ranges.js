@@ -1,7 +1,7 @@
 // Buffer's methods that compare, copy, fill, search and swap.
 "use strict";
 
-const { encode, named } = require("./encodings.js");
+const { encode, find, named } = require("./encodings.js");
 const native = require("../internal/native.js").group("bytes");
 
 const errors = () => require("../internal/errors.js");
@@ -46,7 +46,7 @@ function search(bytes, value, from, encoding, isForward) {
     if (name !== "utf8") value = encode(value, name);
     if (name === "utf16le") step = 2;
   } else if (!isBytes(value)) throw errors().wrongType("value", "one of type number or string or an instance of Buffer or Uint8Array", value);
-  else if (value.length > 0 && /^(?:ucs-?2|utf-?16le)$/i.test(encoding ?? "")) {
+  else if (encoding !== undefined && value.length > 0 && find(encoding) === "utf16le") {
     if (value.length < 2 || Math.max(at, 0) * Number(isForward) + value.length > length) return -1;
     [value, step] = [part(value, 0, value.length & ~1), 2];
   }
@@ -83,7 +83,7 @@ const methods = {
     if (!isView(target)) checked("target", target);
     if (!(target instanceof Uint8Array)) target = part(target);
     const length = this.byteLength;
-    const to = targetStart >>> 0 === targetStart ? targetStart : looseIndex("targetStart", targetStart);
+    const to = targetStart === undefined ? 0 : targetStart >>> 0 === targetStart ? targetStart : looseIndex("targetStart", targetStart);
     const start = sourceStart === undefined ? 0 : sourceStart >>> 0 === sourceStart && sourceStart <= length ? sourceStart : looseIndex("sourceStart", sourceStart, length);
     const wantedEnd = sourceEnd === undefined ? length : sourceEnd >>> 0 === sourceEnd ? sourceEnd : looseIndex("sourceEnd", sourceEnd);
     const count = Math.min(wantedEnd - start, length - start, target.length - to);
@@ -139,4 +139,4 @@ const methods = {
   },
 };
 
-module.exports = { checked, compare, isBytes, methods, part };
+module.exports = { checked, compare, methods, part };

@@ -22,10 +22,12 @@ function write(bytes, name, text, offset, length) {
   return Math.min(encoded.length, room);
 }
 
+const badIndex = () => errors().coded(RangeError, "ERR_OUT_OF_RANGE", "Index out of range");
+
 /** @type {(value: any, usual: number) => number} */
 function position(value, usual) {
   const index = value === undefined ? usual : Math.trunc(value) || 0;
-  if (index < 0) throw errors().coded(RangeError, "ERR_OUT_OF_RANGE", "Index out of range");
+  if (index < 0) throw badIndex();
   return index;
 }
 
@@ -67,18 +69,21 @@ methods.toLocaleString = methods.toString;
 for (const encoding of ["ascii", "base64", "base64url", "hex", "latin1", "ucs2", "utf8"]) {
   const name = named(encoding);
   methods[`${encoding}Slice`] = function (start, end) {
-    if (this.length === 0) return "";
+    const { length } = this;
+    if (length === 0) return "";
     if (start >>> 0 !== start) start = position(start, 0);
-    if (end >>> 0 !== end) end = position(end, this.length);
-    if (start > this.length) throw errors().outOfBounds();
-    if (end > this.length) throw errors().coded(RangeError, "ERR_OUT_OF_RANGE", "Index out of range");
+    if (end >>> 0 !== end) end = position(end, length);
+    if (start > length) throw errors().outOfBounds();
+    if (end > length) throw badIndex();
     return end > start ? read(this, name, start, end) : "";
   };
   methods[`${encoding}Write`] = function (text, offset, length) {
     if (offset < 0 || offset > this.length) throw errors().outOfBounds("offset");
     if (length < 0) throw errors().outOfBounds("length");
     if (typeof text !== "string") throw notText();
-    return write(this, name, text, position(offset, 0), Math.min(position(length, this.length), this.length));
+    if (offset >>> 0 !== offset) offset = position(offset, 0);
+    const room = this.length - offset;
+    return write(this, name, text, offset, length === undefined || length > room ? room : position(length, room));
   };
 }
 

@@ -2,7 +2,7 @@
 "use strict";
 
 const { ENCODINGS, encode, find, named } = require("../buffer/encodings.js");
-const { checked, compare, isBytes, methods, part } = require("../buffer/ranges.js");
+const { checked, compare, methods, part } = require("../buffer/ranges.js");
 const native = require("../internal/native.js");
 
 const { utf8Length } = native.group("codec");
@@ -121,10 +121,14 @@ Object.assign(Buffer, {
     if (list.length === 0) return allocUnsafe(0);
     if (length !== undefined && length >>> 0 !== length) errors().integer("length", length, 0, Number.MAX_SAFE_INTEGER);
     let total = 0;
-    for (let index = 0; index < list.length; index++) total += (isBytes(list[index]) ? list[index] : checked(`list[${index}]`, list[index])).length;
-    const whole = allocUnsafe(length ?? total);
-    for (let index = 0, at = 0; index < list.length && at < whole.length; at += list[index++].length) {
-      set.call(whole, at + list[index].length > whole.length ? part(list[index], 0, whole.length - at) : list[index], at);
+    for (let index = 0; index < list.length; index++) total += (list[index] instanceof Uint8Array ? list[index] : checked(`list[${index}]`, list[index])).length;
+    const room = length ?? total;
+    const whole = allocUnsafe(room);
+    for (let index = 0, at = 0; index < list.length && at < room; index++) {
+      const bytes = list[index];
+      const end = at + bytes.length;
+      set.call(whole, end > room ? part(bytes, 0, room - at) : bytes, at);
+      at = end;
     }
     return whole;
   },
