@@ -71,4 +71,15 @@ module.exports = probes([
     return [output, inflate._writeState];
   },
   () => [constants.Z_MAX_CHUNK, zlib.Z_FINISH, zlib.codes, each([["a", 7], [1], ["a", -1]], (values) => zlib.crc32(...values))],
+  async () => {
+    const [gzip, seen] = [zlib.createGzip(), []];
+    const output = collect(gzip);
+    gzip.write("a");
+    gzip.flush(() => seen.push("open"));
+    gzip.end().flush(constants.Z_SYNC_FLUSH, () => seen.push("ending"));
+    const packed = await output;
+    await new Promise((resolve) => gzip.flush(resolve));
+    return [seen, zlib.gunzipSync(packed), each([99], (kind) => zlib.createGzip().flush(kind)).map((result) => typeof result)];
+  },
+  () => each([{}, { [constants.BROTLI_DECODER_PARAM_LARGE_WINDOW]: true }], (params) => zlib.brotliDecompressSync(zlib.brotliCompressSync("a", { params: { [constants.BROTLI_PARAM_LARGE_WINDOW]: true, [constants.BROTLI_PARAM_LGWIN]: 16 } }), { params })),
 ]);

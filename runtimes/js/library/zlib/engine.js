@@ -6,6 +6,8 @@ const native = require("../internal/native.js").group("zlib");
 const [STREAM_END, NEED_DICT, BUF_ERROR] = [1, 2, -5];
 const [FINISH, BROTLI_FINISH] = [4, 2];
 const GZIP_MAGIC = 0x1f;
+/** The first byte of a Brotli stream whose window may be up to 1 GiB, the parameter that allows one, and the error without it. */
+const [LARGE_WINDOW_MARK, ALLOWS_LARGE_WINDOW, BAD_WINDOW] = [0x11, 1, -13];
 const NOTHING = new Uint8Array();
 /** The sizes of the first and the largest piece of output. The limit lets a small input that inflates hugely still stream. */
 const [FIRST_PIECE_BYTES, PIECE_BYTES] = [16 * 1024, 256 * 1024];
@@ -37,7 +39,7 @@ class Engine {
     /** The kind of flush that ends the stream. */
     this.finish = format === "brotli" ? BROTLI_FINISH : FINISH;
     // Only starting shows whether Brotli's parameters are valid.
-    if (settings.params?.length) this.#stream = this.#start(0);
+    if (compresses && settings.params?.length) this.#stream = this.#start(0);
   }
 
   /** @param {number} firstByte */
@@ -45,6 +47,9 @@ class Engine {
     let format = this.#format;
     const { windowBits, level = -1, memLevel = 8, strategy = 0, dictionary = NOTHING, params = [] } = this.settings;
     if (format === "brotli") {
+      // The native decoder accepts any window, so a few bytes could make it take all the memory.
+      const isTooLarge = !this.#compresses && firstByte === LARGE_WINDOW_MARK && !params.some(([key, value]) => key === ALLOWS_LARGE_WINDOW && value);
+      if (isTooLarge) this.#check(BAD_WINDOW, "ERROR_FORMAT_WINDOW_BITS");
       const stream = this.#compresses ? native.brotliEncoder(params) : native.brotliDecoder();
       if (stream) return stream;
       throw require("../internal/errors.js").coded(Error, "ERR_ZLIB_INITIALIZATION_FAILED", "Initialization failed");

@@ -8,7 +8,7 @@ const { coded } = require("../internal/errors.js");
 const { Transform, finished } = /** @type {any} */ (require("../node/stream.js"));
 const { setImmediate } = require("../node/timers.js");
 
-const [SYNC_FLUSH, FULL_FLUSH, BROTLI_FLUSH] = [2, 3, 1];
+const [SYNC_FLUSH, FULL_FLUSH, LAST_FLUSH, BROTLI_FLUSH] = [2, 3, 5, 1];
 /** The empty chunks that stand for a flush, each with its kind. @type {WeakMap<object, number>} */
 const flushes = new WeakMap();
 /** What goes on with a chunk once the reader wants more. */
@@ -90,6 +90,9 @@ function pump(stream, input, flush, done) {
   done();
 }
 
+/** Ending a stream flushes all of it, so a later flush has only to wait. @param {any} stream @param {() => void} callback */
+const afterLastOutput = (stream, callback) => (stream.writableFinished ? process.nextTick(callback) : stream.once("end", callback));
+
 // Not classes, since packages call them on their own instances.
 /** @this {any} @param {import("./options.js").Kind} kind @param {any} options */
 function ZlibBase(kind, options) {
@@ -117,17 +120,13 @@ const methods = {
     engineOf(this).reset();
   },
 
-  flush(kind, callback) {
-    if (typeof kind === "function" || (kind === undefined && !callback)) [kind, callback] = [this._defaultFullFlushFlag, kind];
-    if (this.writableFinished) {
-      if (callback) process.nextTick(callback);
-    } else if (this.writableEnded) {
-      if (callback) this.once("end", callback);
-    } else {
-      const marker = Buffer.alloc(0);
-      flushes.set(marker, kind ?? this._defaultFullFlushFlag);
-      this.write(marker, "", callback);
-    }
+  flush(first, second) {
+    const hasKind = typeof first !== "function";
+    const whenFlushed = hasKind ? second : first;
+    if (this.writableEnded) return void (whenFlushed && afterLastOutput(this, whenFlushed));
+    const marker = Buffer.alloc(0);
+    flushes.set(marker, ranged("kind", hasKind ? (first ?? undefined) : undefined, 0, LAST_FLUSH) ?? this._defaultFullFlushFlag);
+    this.write(marker, whenFlushed);
   },
 
   close(callback) {
@@ -155,7 +154,7 @@ const methods = {
   },
 
   _flush(done) {
-    this._transform(Buffer.alloc(0), "", done);
+    setImmediate(() => pump(this, new Uint8Array(), this._finishFlushFlag, done));
   },
 
   _destroy(error, done) {
