@@ -47,7 +47,7 @@ module.exports = probes([
   () => [-8.64e15, -62_198_755_200_000, -1e13, -0.5, 951_782_400_000, 8.64e15].map((time) => format("en", { ...DATE, ...TIME, era: "short" }, time)),
   () => Intl.supportedValuesOf("calendar").map((calendar) => [WINTER, Date.UTC(2023, 2, 25)].map((time) => format("en", { calendar, dateStyle: "long" }, time)).join(" | ")),
   () => [format("ja-u-ca-japanese", DATE, Date.UTC(2019, 4, 1)), format("ja-u-ca-japanese", DATE, Date.UTC(2019, 3, 30)), format("en-u-ca-roc", DATE, -2e13)],
-  () => [format("he-u-ca-hebrew", { dateStyle: "full" }, Date.UTC(2024, 2, 25)), format("zh-u-ca-chinese", { dateStyle: "full" }), formatter("en-u-ca-chinese", DATE).formatToParts(WINTER)],
+  () => [format("he-u-ca-hebrew", { dateStyle: "full", timeStyle: "short" }, Date.UTC(2020, 2, 11)), format("zh-u-ca-chinese", { dateStyle: "full" }), formatter("en-u-ca-chinese", DATE).formatToParts(WINTER)],
 
   () => ["UTC", "America/Los_Angeles", "America/Phoenix", "Europe/London", "Europe/Dublin", "Asia/Kolkata", "Australia/Lord_Howe", "Etc/GMT+5", "-03:30"].map((zone) => zoneNames("en", zone)),
   () => ["en-GB", "de", "fi", "pt"].flatMap((locale) => [zoneNames(locale, "Europe/Berlin"), zoneNames(locale, "America/Mexico_City")]),
@@ -55,6 +55,7 @@ module.exports = probes([
   () => format("en", { timeZone: "America/New_York", timeStyle: "full" }, Date.UTC(1880, 0)),
   () => ["utc", "Etc/GMT", "asia/kolkata", "US/Eastern", "PST", "+0530", "-00", "+24:00", "Mars/Base", "", null].map((timeZone) => outcome(() => formatter("en", { timeZone }).resolvedOptions().timeZone)),
   () => ["Asia/Tokyo", "Europe/Kyiv"].map((zone) => withZone(zone, () => [new Date(WINTER).toLocaleString("en"), Intl.DateTimeFormat().resolvedOptions().timeZone])),
+  () => ["UTC", "Europe/Kyiv", "Etc/GMT+5"].map((zone) => withZone(zone, () => [String(new Date(0)), new Date(SUMMER).toTimeString(), String(new Date(NaN))])),
 
   () => ranges(DATE, HOUR, DAY, 40 * DAY, 400 * DAY),
   () => ranges(TIME, 1, MINUTE, 10 * HOUR, DAY),

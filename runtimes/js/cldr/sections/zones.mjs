@@ -32,7 +32,8 @@ function periodsOf(cldr, id) {
     metazone,
     minutes(from),
     minutes(to),
-    ...(daylight ? [Number(daylight) * 3600] : []),
+    // ICU counts Ireland's years of constant summer time as standard time.
+    ...(daylight && metazone !== "Irish" ? [Number(daylight) * 3600] : []),
   ]);
 }
 

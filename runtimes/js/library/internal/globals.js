@@ -39,6 +39,18 @@ function localize(prototype, methods) {
 
 for (const Kind of [Number, BigInt, Array, Object.getPrototypeOf(Uint8Array)]) localize(Kind.prototype, ["toLocaleString"]);
 localize(Date.prototype, ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]);
+for (const method of /** @type {const} */ (["toString", "toTimeString"])) {
+  // QuickJS leaves out the zone's name.
+  const withoutName = Date.prototype[method];
+  const { [method]: value } = {
+    /** @this {Date} */
+    [method]() {
+      const text = withoutName.call(this);
+      return text === "Invalid Date" ? text : `${text} (${require("../intl/dates/zone-names.js").localZoneName(Date.prototype.getTime.call(this))})`;
+    },
+  };
+  Date.prototype[method] = value;
+}
 localize(String.prototype, ["localeCompare", "toLocaleLowerCase", "toLocaleUpperCase"]);
 Object.defineProperty(Reflect.get(String.prototype, "localeCompare"), "length", { value: 1 });
 

@@ -45,7 +45,9 @@ function weekYearOf({ days }, { calendar, customs }) {
 
 /** @type {(field: string, locale: DateLocale, numbering: string | undefined) => (number: number) => string} */
 function numberWriter(field, { tag, numberingSystem }, numbering) {
-  const override = numbering?.includes("=") ? (numbering[0] === field[0] ? numbering.slice(2) : undefined) : numbering;
+  // An override names one letter, or else holds for all of a date's numbers.
+  const [, letters = "yUMLd", name] = /^(?:(\w)=)?(.*)/.exec(numbering ?? "") ?? [];
+  const override = (letters.includes(field[0]) && name) || undefined;
   const numerals = override && require("./numerals.js").NUMERALS[override];
   if (numerals) return numerals;
   const system = override ?? numberingSystem;

@@ -5,6 +5,8 @@ const HAN_DIGITS = "〇一二三四五六七八九";
 const ROMAN_UNITS = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"];
 const [HEBREW_UNITS, HEBREW_TENS] = ["אבגדהוזחט", "יכלמנסעפצ"].map((letters) => ["", ...letters]);
 const HEBREW_HUNDREDS = ["", "ק", "ר", "ש", "ת", "תק", "תר", "תש", "תת", "תתק"];
+/** The usual order of these numbers' letters would spell a word of ill omen. @type {Record<number, string>} */
+const HEBREW_REORDERED = { 298: "רח״צ", 304: "ד״ש", 344: "שד״מ", 698: "תרח״צ", 744: "תשד״מ" };
 
 /** @param {number} day */
 function hanDay(day) {
@@ -17,10 +19,11 @@ function hanDay(day) {
 function hebrew(number) {
   if (number < 1 || number % 1000 === 0) throw require("../../internal/errors.js").unsupported(`The year ${number} in Hebrew numerals`);
   if (number > 1000) return hebrew(Math.floor(number / 1000)) + hebrew(number % 1000);
+  if (HEBREW_REORDERED[number]) return HEBREW_REORDERED[number];
   const rest = number % 100;
   // Ten and five, or ten and six, would spell a name of God.
   const letters = HEBREW_HUNDREDS[(number - rest) / 100] + (rest === 15 || rest === 16 ? `ט${HEBREW_UNITS[rest - 9]}` : HEBREW_TENS[Math.floor(rest / 10)] + HEBREW_UNITS[rest % 10]);
-  return letters.length === 1 ? `${letters}׳` : `${letters.slice(0, -1)}״${letters.at(-1)}`;
+  return letters.length === 1 ? `${letters}׳` : `${letters.slice(0, -1)}״${letters.slice(-1).replace("פ", "ף")}`;
 }
 
 /** By CLDR's name. @type {Record<string, (number: number) => string>} */
