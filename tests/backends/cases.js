@@ -113,6 +113,9 @@ export default {
   "wrapped-fission": wrapped("wrappedFission"),
   "wrapped-lambda-handler": wrapped("wrappedLambdaHandler"),
   "wrapped-fission-handler": wrapped("wrappedFissionHandler"),
+  "wrapped-reader": form("wrappedReader", Array(2).fill(answers(chunked(post("/", 200, NAMED, { "content-type": "a/b" })), NAMED))),
+  "wrapped-prober": wrapped("wrappedProber"),
+  "both-statuses": form("bothStatusesHandler", [answers(get("/"), { kind: "object" })]),
   fission: form("fission", [answers(get("/"), "undefined")]),
   worker: form("worker", [answers({ path: "/", leavesAfter: 200 }, ""), answers(get("/seen"), [1, false])]),
 };

@@ -1,5 +1,6 @@
 // Handlers of each form, by export. Nothing under Node calls these, so cases.js says what they must answer.
 import { Server } from "node:http";
+import { text } from "node:stream/consumers";
 
 const pick = (object, names) => Object.fromEntries(names.split(" ").map((name) => [name, object[name]]));
 
@@ -24,12 +25,17 @@ export const server = new Server((req, res) => res.end(req.url));
 
 export const callable = Object.assign((input) => input.nothing(), { fetch: () => new Response("fetch") });
 
-// These four have the same source, so only what they do with their arguments tells them apart.
+// These have the same source, so only what they do with their arguments tells them apart.
 const wrap = (inner) => (a, b) => inner(a, b);
 export const wrappedNode = wrap((req, res) => res.send(req.body.name));
 export const wrappedFission = wrap((context, callback) => callback(200, context.request.body.name));
 export const wrappedLambdaHandler = wrap(async (event) => ({ statusCode: 200, body: JSON.parse(event.body).name }));
 export const wrappedFissionHandler = wrap(({ request, response }) => response.send(request.body.name));
+export const wrappedReader = wrap(async (context, callback) => callback(200, await text(context.request)));
+export const wrappedProber = wrap((req, res) => res.end((req.request ?? req).body.name));
+
+const reply = (status, body) => ({ status, statusCode: status, body });
+export const bothStatusesHandler = async (input) => reply(200, { kind: typeof input });
 
 const portWhileLoading = process.env.PORT;
 export const fission = () => ({ status: 200, body: String(portWhileLoading ?? process.env.PORT) });

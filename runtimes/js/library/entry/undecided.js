@@ -63,7 +63,8 @@ function callAsNode(side) {
   Object.assign(Object.setPrototypeOf(both, Response.prototype), { apply, bind, call: callWith });
   const response = argumentsFor(side.exchange, side.bodyType, (request) => (ServerResponse.call(both, request), both));
   side.equip(response.req);
-  response.once("finish", () => side.isChosen || contract.use(formOf(side.handler)));
+  // Only a handler of Node's ends this response, even if its middleware has looked for a context's members.
+  response.once("finish", () => contract.use(formOf(side.handler)));
   call(side.handler, side.exchange, response);
 }
 
@@ -78,7 +79,7 @@ function callAsLambda(side) {
   /** @param {any} value */
   const conclude = (value) => {
     if (!takesCallback && (value === undefined || value === null)) return contract.conclude(value, exchange);
-    const isFissions = !takesCallback && value.statusCode === undefined && Number(value.status) >= 100;
+    const isFissions = !takesCallback && Number(value.status) >= 100;
     if (side.isChosen || isFissions) return !takesCallback && side.choose() && contract.conclude(value, exchange);
     // A function of Fission's may return anything, and call back later.
     if (takesCallback && value?.statusCode === undefined) return undefined;
@@ -96,7 +97,7 @@ function callAsLambda(side) {
  */
 module.exports = (handler, kind) => ({
   serve: (exchange, bodyType) => (kind === "node" ? callAsNode : callAsLambda)(new FissionSide(handler, exchange, bodyType)),
-  advice: "its source does not show which arguments it takes, so name them with --signature: fission, node or lambda",
+  advice: "its source does not show which arguments it takes, so name them with --signature: fission, node, lambda or fetch",
   hint: `arguments that act as both (context, callback) and ${kind === "node" ? "(req, res)" : "Lambda's (event, context)"}`,
   loadAhead: () => void (kind === "node" ? require("./node-handler.js") : require("./lambda.js")),
 });

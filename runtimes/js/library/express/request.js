@@ -23,8 +23,8 @@ class Request {
 
   /** @param {Request} request */
   static async nextChunk(request) {
-    const { id, bytes, json } = request.#exchange;
-    return bytes || json ? undefined : require("../internal/chunks.js").nextChunk(native.body(id));
+    const { id, bytes, json, peeked } = request.#exchange;
+    return bytes || json || peeked ? undefined : require("../internal/chunks.js").nextChunk(native.body(id));
   }
 
   get rawHeaders() {
@@ -128,7 +128,7 @@ require("../internal/lazy-base.js")(
       read() {
         Request.nextChunk(request).then(
           (chunk) => {
-            // The body has been read already, for parsing or for `rawBody`.
+            // Some or all of the body has been read already, as for parsing.
             if (chunk === undefined) request.push(request.rawBody);
             request.push(chunk ?? null);
           },
