@@ -116,6 +116,8 @@ export default {
   "wrapped-reader": form("wrappedReader", Array(2).fill(answers(chunked(post("/", 200, NAMED, { "content-type": "a/b" })), NAMED))),
   "wrapped-prober": wrapped("wrappedProber"),
   "both-statuses": form("bothStatusesHandler", [answers(get("/"), { kind: "object" })]),
+  shadowed: wrapped("shadowed"),
+  injected: wrapped("injectedHandler"),
   fission: form("fission", [answers(get("/"), "undefined")]),
   worker: form("worker", [answers({ path: "/", leavesAfter: 200 }, ""), answers(get("/seen"), [1, false])]),
 };

@@ -37,6 +37,9 @@ export const wrappedProber = wrap((req, res) => res.end((req.request ?? req).bod
 const reply = (status, body) => ({ status, statusCode: status, body });
 export const bothStatusesHandler = async (input) => reply(200, { kind: typeof input });
 
+export const shadowed = async (req, res) => res.send(await new Promise((res) => res(req.body.name)));
+export const injectedHandler = async (input, answer = reply) => answer(200, "é");
+
 const portWhileLoading = process.env.PORT;
 export const fission = () => ({ status: 200, body: String(portWhileLoading ?? process.env.PORT) });
 

@@ -19,7 +19,7 @@ function read(handler) {
   const code = source.slice(head.length);
   /** @type {(name: string, rest: string) => boolean} */
   const has = (name, rest) => /^[\w$]+$/.test(name) && new RegExp(`${variable(name)}\\s*${rest}`).test(code);
-  return { first, second, code, has };
+  return { first, second, code, has, callsSecond: has(second, "\\("), secondHasMembers: has(second, `\\.\\s*(?:${OF_RESPONSE})\\b`) };
 }
 
 /**
@@ -27,10 +27,12 @@ function read(handler) {
  * @param {Function} handler
  */
 function showsFission(handler) {
-  const { first, second, has } = read(handler);
+  const { first, second, has, callsSecond, secondHasMembers } = read(handler);
   if (/^(?:context|ctx)$/.test(first)) return true;
-  if (first.startsWith("{")) return /\b(?:request|response)\b/.test(first) || has(second, "\\(");
-  return has(first, "\\??\\.\\s*(?:request|response)\\b") || has(second, "\\(") || /^(?:callback|cb)$/.test(second);
+  // If it is used both ways, one of the uses is an inner variable's, as in `new Promise((res) => res())`.
+  const callsBack = callsSecond && !secondHasMembers;
+  if (first.startsWith("{")) return /\b(?:request|response)\b/.test(first) || callsBack;
+  return has(first, "\\??\\.\\s*(?:request|response)\\b") || callsBack || /^(?:callback|cb)$/.test(second);
 }
 
 /**
@@ -66,17 +68,20 @@ function kindOf(handler, name) {
   if (handler.before && handler.after && handler.onError) return ["lambda", true];
   if (handler.length === 3 && handler.handle && handler.use) return ["node", true];
   if (showsFission(handler)) return ["fission", true];
-  const { first, second, code, has } = read(handler);
+  const { first, second, code, has, callsSecond, secondHasMembers } = read(handler);
   const readsEvent = first.startsWith("{") ? new RegExp(OF_EVENT).test(first) : has(first, `\\??\\.\\s*${OF_EVENT}`);
   if (readsEvent && !givesStatus(handler)) return ["lambda", true];
   const isEvent = readsEvent || /^_?(?:event|evt)$/.test(first);
   const isNamedHandler = name.endsWith("andler");
+  const takesContext = /context|ctx/i.test(second);
+  // Lambda's context would displace the default of a second parameter.
+  if (handler.length < 2 && second && !takesContext) return ["fission", true];
   if (handler.length < 2) return isEvent || (isNamedHandler && !givesStatus(handler)) ? ["lambda", false] : ["fission", true];
-  if (isEvent || /^_?(?:context|ctx|lambdaContext)$/.test(second)) return ["lambda", isEvent && /context|ctx/i.test(second)];
+  if (isEvent || takesContext) return ["lambda", isEvent && takesContext];
 
   // An inner variable of the same name would spoil the evidence.
-  const isShadowed = has(second, "\\)?\\s*=(?!=)");
-  if (has(second, `\\.\\s*(?:${OF_RESPONSE})\\b`)) return ["node", !isShadowed && second.length > 2];
+  const isShadowed = callsSecond || has(second, "\\)?\\s*=(?!=)");
+  if (secondHasMembers) return ["node", !isShadowed && second.length > 2];
   const isResponse = /^_?(?:res|resp|response|reply|outgoing)$/i.test(second) || /^_?(?:req|request)$/.test(first);
   return [!isResponse && (isNamedHandler || /\bstatusCode\s*:/.test(code)) ? "lambda" : "node", false];
 }
