@@ -1,5 +1,5 @@
 // The functions to create, and the requests to send to each in order. A request with `answer` must get that status, body and
-// cookies; any other must get what it gets under Node, where the status must be `status`.
+// headers; any other must get what it gets under Node, where the status must be `status`.
 
 const JSON_TYPE = { "content-type": "application/json" };
 const get = (path, status = 200, headers = {}) => ({ path, status, headers });
@@ -7,7 +7,7 @@ const head = (path) => ({ method: "HEAD", path, status: 200 });
 const post = (path, status, body, headers = JSON_TYPE) => ({ method: "POST", path, status, body, headers });
 /** The body goes in parts, with no length. */
 const chunked = (request) => ({ ...request, isChunked: true });
-const answers = (request, body, cookies = []) => ({ ...request, answer: { body: typeof body === "string" ? body : JSON.stringify(body), cookies } });
+const answers = (request, body, cookies) => ({ ...request, answer: { body: typeof body === "string" ? body : JSON.stringify(body), "set-cookie": cookies } });
 const upload = (status, size) => {
   const parts = [`name="note"\r\n\r\né`, `name="file"; filename="a.txt"\r\nContent-Type: text/plain\r\n\r\n${"x".repeat(size)}end`];
   return post("/upload", status, `${parts.map((part) => `--b\r\nContent-Disposition: form-data; ${part}\r\n`).join("")}--b--\r\n`, { "content-type": "multipart/form-data; boundary=b" });
@@ -118,6 +118,7 @@ export default {
   "both-statuses": form("bothStatusesHandler", [answers(get("/"), { kind: "object" })]),
   shadowed: wrapped("shadowed"),
   injected: wrapped("injectedHandler"),
+  subclassed: form("subclassed", [{ ...get("/"), answer: { body: "é", "content-length": "2" } }]),
   fission: form("fission", [answers(get("/"), "undefined")]),
   worker: form("worker", [answers({ path: "/", leavesAfter: 200 }, ""), answers(get("/seen"), [1, false])]),
 };

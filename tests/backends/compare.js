@@ -63,7 +63,7 @@ async function send(base, { method, path, headers, body, isChunked, sendsCookies
 
 /** Returns the fields of our answer that are wrong, each with what it should be. */
 function differencesOf(request, ours, nodes) {
-  const expected = nodes ?? { status: request.status, body: request.answer.body, "set-cookie": request.answer.cookies.length > 0 ? request.answer.cookies : undefined };
+  const expected = nodes ?? { status: request.status, ...request.answer };
   const names = new Set([...Object.keys(expected), ...(nodes ? Object.keys(ours) : [])]);
   // The host gives a length to any body that it gets whole, and none to a 204.
   if (!expected["content-length"] || expected.status === 204) names.delete("content-length");

@@ -40,6 +40,8 @@ export const bothStatusesHandler = async (input) => reply(200, { kind: typeof in
 export const shadowed = async (req, res) => res.send(await new Promise((res) => res(req.body.name)));
 export const injectedHandler = async (input, answer = reply) => answer(200, "é");
 
+export const subclassed = { fetch: () => new (class extends Response {})("é") };
+
 const portWhileLoading = process.env.PORT;
 export const fission = () => ({ status: 200, body: String(portWhileLoading ?? process.env.PORT) });
 

@@ -2,10 +2,10 @@
 "use strict";
 
 const native = require("./native.js");
-const { Body } = require("../web/body.js");
+const { Body, STATE } = require("../web/body.js");
 const { Headers } = require("../web/headers.js");
 const { Request } = require("../web/request.js");
-const { Response } = require("../web/response.js");
+const { BODILESS_STATUSES, Response } = require("../web/response.js");
 
 const { linger } = native.group("io");
 
@@ -57,8 +57,8 @@ function linesOf(headers) {
  */
 function send(id, response, request) {
   // Some packages have a Response class of their own, which may inherit from ours without calling its constructor.
-  if (response?.constructor !== Response && typeof response?.arrayBuffer === "function" && response.status) {
-    response = new Response([204, 205, 304].includes(response.status) ? null : response.body, { status: response.status, headers: linesOf(response.headers) });
+  if (!response?.[STATE] && typeof response?.arrayBuffer === "function" && response.status) {
+    response = new Response(BODILESS_STATUSES.includes(response.status) ? null : response.body, { status: response.status, headers: linesOf(response.headers) });
   }
   if (!(response instanceof Response)) return native.fail(id, `the fetch handler returned ${response === null ? null : typeof response}; return a Response`);
   const content = Body.take(response) ?? "";
