@@ -24,15 +24,26 @@ function decoded(text) {
   }
 }
 
+/**
+ * The first cookie of each name counts.
+ * @param {string} header
+ */
+function parseCookies(header) {
+  const cookies = new Map();
+  for (const pair of header.split(";")) {
+    const split = pair.indexOf("=");
+    const name = pair.slice(0, split).trim();
+    if (split > 0 && !cookies.has(name)) cookies.set(name, decoded(pair.slice(split + 1).trim().replace(/^"(.*)"$/, "$1")));
+  }
+  return Object.fromEntries(cookies);
+}
+
 /** Each is worked out when it is first read. @type {Record<string, (request: any) => unknown>} */
 const LAZY_FIELDS = {
   originalUrl: (request) => request.url,
   params: () => ({}),
   query: ({ url }) => (url.includes("?") ? bodies().parseForm(url.slice(url.indexOf("?") + 1), {}) : {}),
-  cookies({ headers }) {
-    const pairs = [...String(headers.cookie ?? "").matchAll(/([^=;\s]+)\s*=\s*"?([^;"]*)/g)];
-    return Object.fromEntries(pairs.reverse().map(([, name, value]) => [name, decoded(value.trim())]).reverse());
-  },
+  cookies: ({ headers }) => parseCookies(String(headers.cookie ?? "")),
   // A body that the handler has begun to read itself is its own.
   rawBody: (request) => (request._consuming ? undefined : bodies().bufferOf(request[EXCHANGE])),
   body(request) {
