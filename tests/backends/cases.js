@@ -102,6 +102,7 @@ export default {
     answers(get("/binary", 201), "é", ["a=1", "b=2"]),
   ]),
   "lambda-v1": form("lambdaV1", [answers(get("/a?b=1&b=2"), { httpMethod: "GET", path: "/a", queryStringParameters: { b: "2" }, multiValueQueryStringParameters: { b: ["1", "2"] }, body: null }, ["a=1", "b=2"])], "--signature lambda-v1"),
+  "lambda-v1-work": form("lambdaV1Work", [false, true].map((hasWorked) => ({ ...answers(get("/", 200, { "x-api-key": "a" }), [hasWorked, "a"]), pausesAfter: 100 })), "--signature lambda-v1"),
   "named-handler": form(undefined, Array(2).fill(answers(post("/", 202, "{"), "{"))),
   vercel: form("vercel", [
     answers(post("/?a=1&a=2", 201, NAMED, { ...JSON_TYPE, cookie: 'c=%C3%A9; d={"e":1}; f="g"; c=2; h' }), { query: { a: ["1", "2"] }, cookies: { c: "é", d: '{"e":1}', f: "g" }, body: { name: "é" } }),

@@ -17,6 +17,12 @@ export function lambdaV1(event, context, callback) {
   setTimeout(callback, 1, null, { statusCode: 200, headers: { "Set-Cookie": "a=1" }, multiValueHeaders: { "set-cookie": ["a=1", "b=2"] }, body });
 }
 
+let hasWorked = false;
+export function lambdaV1Work({ headers }, context, callback) {
+  callback(null, { statusCode: 200, body: JSON.stringify([hasWorked, headers["X-Api-Key"]]) });
+  setTimeout(() => (hasWorked = true), 20);
+}
+
 export const handler = async (e) => ({ statusCode: 202, body: e.body });
 
 export const vercel = (req, res) => res.status(201).json(pick(req, "query cookies body"));

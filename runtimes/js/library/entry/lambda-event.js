@@ -53,6 +53,17 @@ function bodyOf(bytes, headers, isFirstVersion) {
   return { body: isText ? text : decode(bytes, "base64"), isBase64Encoded: !isText };
 }
 
+/**
+ * REST APIs keep the case of header names, so handlers of 1.0 read such as `Content-Type`. These copies are not listed.
+ * @param {Record<string, unknown> | null} headers
+ */
+function withCapitals(headers) {
+  for (const [name, value] of Object.entries(headers ?? {})) {
+    Object.defineProperty(headers, name.replace(/\b[a-z]/g, (letter) => letter.toUpperCase()), { value, writable: true, configurable: true });
+  }
+  return headers;
+}
+
 /** @param {string} path */
 function decodedPath(path) {
   try {
@@ -88,8 +99,8 @@ module.exports = function eventOf(exchange, mayHaveBody, isFirstVersion) {
       resource: path,
       path,
       httpMethod: method,
-      headers,
-      multiValueHeaders: fieldsOf(fields, all),
+      headers: withCapitals(headers),
+      multiValueHeaders: withCapitals(fieldsOf(fields, all)),
       queryStringParameters: fieldsOf(query, last),
       multiValueQueryStringParameters: fieldsOf(query, all),
       requestContext: { ...common, httpMethod: method, identity: { sourceIp, userAgent }, path, protocol, requestTime: logTime(now), requestTimeEpoch: now.getTime(), resourcePath: path },

@@ -75,7 +75,13 @@ function argumentsFor(exchange, bodyType, isFirstVersion) {
   /** @type {(error: unknown, result?: unknown) => void} */
   const done = (error, result) => (error === null || error === undefined ? send(exchange, result, isFirstVersion) : fail(exchange.id, error));
   const event = eventOf(exchange, bodyType !== undefined, isFirstVersion);
-  return /** @type {const} */ ([event, contextOf(event, done), done]);
+  const context = contextOf(event, done);
+  /** @type {typeof done} */
+  const callback = (error, result) => {
+    if (context.callbackWaitsForEmptyEventLoop) native.group("io").finishWork(exchange.id);
+    done(error, result);
+  };
+  return /** @type {const} */ ([event, context, callback]);
 }
 
 /** @param {Function} handler */
