@@ -109,6 +109,7 @@ export default {
     answers(chunked(post("/", 201, "text", { "content-type": "text/plain" })), { query: {}, cookies: {}, body: "text" }),
   ]),
   "exported-server": form("server", [answers(get("/a?b"), "/a?b")]),
+  failing: form("failing", [{ ...get("/throws", 500), answer: {} }, answers(get("/"), "1")]),
   callable: form("callable", [answers(get("/"), "fetch")]),
   "wrapped-node": wrapped("wrappedNode"),
   "wrapped-fission": wrapped("wrappedFission"),

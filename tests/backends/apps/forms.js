@@ -29,6 +29,13 @@ export const vercel = (req, res) => res.status(201).json(pick(req, "query cookie
 
 export const server = new Server((req, res) => res.end(req.url));
 
+let open = 0;
+export const failing = new Server((req, res) => {
+  open++;
+  res.on("close", () => open--);
+  setTimeout(() => res.end(req.url === "/throws" ? req.nothing() : String(open)), 1);
+});
+
 export const callable = Object.assign((input) => input.nothing(), { fetch: () => new Response("fetch") });
 
 // These have the same source, so only what they do with their arguments tells them apart.

@@ -140,6 +140,8 @@ setDefaults(Server.prototype, { timeout: 0, keepAliveTimeout: 5000, headersTimeo
  */
 function serve(server, exchange, mayHaveBody) {
   const state = server[STATE];
+  // A request that failed outside its listener is still open, and the app may clean up only when it closes.
+  state.socket?.destroy();
   const response = receive(exchange, mayHaveBody, state.Request, state.makeResponse);
   const { req: request, socket } = response;
   state.id = exchange.id;
