@@ -55,7 +55,7 @@ export const injectedHandler = async (input, answer = reply) => answer(200, "é"
 
 export const subclassed = { fetch: () => new (class extends Response {})("é") };
 
-const portWhileLoading = process.env.PORT;
+const portWhileLoading = "PORT" in process.env ? "set" : process.env.PORT;
 export const fission = () => ({ status: 200, body: String(portWhileLoading ?? process.env.PORT) });
 
 let departures = 0;

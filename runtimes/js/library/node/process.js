@@ -62,9 +62,8 @@ const env = new Proxy(Object.fromEntries(system.variables()), VARIABLES);
 
 const { loading } = require("../internal/contract.js");
 if (!loading.isOver) {
-  /** @type {(value: string) => void} */
-  const set = (value) => void Object.defineProperty(env, "PORT", { value, writable: true, enumerable: true, configurable: true });
-  Object.setPrototypeOf(env, Object.defineProperty({}, "PORT", { get: () => require("../entry/port.js").offerPort(), set }));
+  // A getter would make `"PORT" in process.env` true for every function.
+  Object.setPrototypeOf(env, new Proxy({}, { get: (object, name, receiver) => (name === "PORT" ? require("../entry/port.js").offerPort() : Reflect.get(object, name, receiver)) }));
   loading.stopOfferingPort = () => Object.setPrototypeOf(env, Object.prototype);
 }
 
