@@ -34,12 +34,14 @@ async function startNode(file) {
   const path = `apps/${file.replace(/\.tsx?$/, ".js")}`;
   const listens = /\b(?:listen|serve)\(/.test(readFileSync(path, "utf8"));
   const node = spawn(process.execPath, listens ? [path] : ["under-node.js", path], { env: { ...process.env, PORT: port }, stdio: ["ignore", "ignore", "inherit"] });
-  while (node.exitCode === null) {
+  // A program may try its port briefly before it listens for good, so one connection is not enough.
+  for (let connections = 0; node.exitCode === null; ) {
     await sleep(100);
     const socket = connect(port, "127.0.0.1");
     const isUp = await once(socket, "connect").then(() => true, () => false);
     socket.destroy();
-    if (isUp) return { node, url: `http://127.0.0.1:${port}` };
+    connections = isUp ? connections + 1 : 0;
+    if (connections === 2) return { node, url: `http://127.0.0.1:${port}` };
   }
   throw new Error(`${file} did not start under Node`);
 }
