@@ -113,7 +113,7 @@ module.exports = (native) => {
   };
   // Code that clears the hook expects V8's format again, and not the engine's.
   const hook = Object.getOwnPropertyDescriptor(Error, "prepareStackTrace");
-  Object.defineProperty(Error, "prepareStackTrace", { set: (format) => void hook?.set?.call(Error, format ?? formatTrace) }).prepareStackTrace = formatTrace;
+  Object.defineProperty(Error, "prepareStackTrace", { set(format) { hook?.set?.call(Error, format ?? formatTrace); } }).prepareStackTrace = formatTrace;
 
   // A group's functions are made once, however often it is asked for.
   /** @type {Record<string, any>} */
