@@ -74,6 +74,16 @@ function decodedPath(path) {
 }
 
 /**
+ * A route's variables arrive as headers, whose names have lost their case, while a handler asks for `userId`.
+ * @param {Record<string, unknown>} fields
+ */
+function findInAnyCase(fields) {
+  /** @type {(base: object, name: string | symbol) => unknown} */
+  const get = (base, name) => (typeof name === "string" && Object.hasOwn(fields, name.toLowerCase()) ? fields[name.toLowerCase()] : Reflect.get(base, name));
+  Object.setPrototypeOf(fields, new Proxy({}, { get }));
+}
+
+/**
  * @param {import("../internal/contract.js").Exchange} exchange
  * @param {boolean} mayHaveBody
  * @param {boolean} isFirstVersion
@@ -87,6 +97,7 @@ module.exports = function eventOf(exchange, mayHaveBody, isFirstVersion) {
   const fields = grouped(lines.flatMap((name, index) => (index % 2 ? [] : [[name, lines[index + 1]]])));
   const headers = fieldsOf(fields, isFirstVersion ? last : joined) ?? {};
   const pathParameters = fieldsOf(fields.flatMap(([name, values]) => (name.startsWith(PARAMETER_PREFIX) ? [[name.slice(PARAMETER_PREFIX.length), values]] : [])), last);
+  if (pathParameters) findInAnyCase(pathParameters);
   const { body, isBase64Encoded } = bodyOf(mayHaveBody ? bytesOf(exchange) : undefined, headers, isFirstVersion);
 
   const now = new Date();
