@@ -28,6 +28,16 @@ export default cases({
   rounding: () => ["ceil", "floor", "expand", "trunc", "halfCeil", "halfFloor", "halfExpand", "halfTrunc", "halfEven"].map((roundingMode) => [1.25, -1.25, 1.35, 1.21, -1.29, 1.2].toLocaleString("en", { roundingMode, maximumFractionDigits: 1 })),
   dateOptions: () => [new Date(1.7e12).toLocaleString("en-US", { timeZone: "UTC", hour12: true }), new Date(0).toLocaleDateString("en", { timeZone: "UTC", year: "numeric", month: "numeric", day: "numeric" })],
   ownCases: () => ["tr", "az-Latn", "el", "lt", "hy"].map((locale) => ["ABC I İ Ì".toLocaleLowerCase(locale), "abc i άλφα և".toLocaleUpperCase(locale)]),
+  firstLocale: () => ["tr,en;q=0.9", "en-US,tr;q=0.9"].map((header) => "i".toLocaleUpperCase(header.split(","))),
+  fakeClock: () => {
+    const RealDate = Date;
+    globalThis.Date = class extends RealDate {};
+    try {
+      return [new Date(0).toLocaleString("de"), new RealDate(0).toLocaleDateString(), new Date(0).toLocaleTimeString("en-GB"), String(new Date(0))];
+    } finally {
+      globalThis.Date = RealDate;
+    }
+  },
   methods: () => ["localeCompare", "toLocaleLowerCase"].map((name) => [String.prototype[name].name, String.prototype[name].length]),
   letterCase: () => ["É".toLocaleLowerCase(), "ß".toLocaleUpperCase("de")],
 });

@@ -2,6 +2,7 @@
 "use strict";
 
 const native = require("../internal/native.js");
+const { Memo } = require("./memo.js");
 
 const PACK = "/env/cldr.pack";
 const PLACE_BYTES = 8;
@@ -80,27 +81,16 @@ function indexOf(locale) {
 
 const hasLocale = (/** @type {string} */ locale) => indexOf(locale) >= 0;
 
-/** Callers choose locales, so only the latest values are kept. */
-const MOST_CACHED = 64;
-/** @type {Map<string, any>} */
-const cache = new Map();
-
-/** @type {(key: string, locate: () => Place) => any} */
-function cached(key, locate) {
-  if (!cache.has(key)) {
-    if (cache.size >= MOST_CACHED) cache.delete(cache.keys().next().value ?? "");
-    cache.set(key, readEntry(locate()));
-  }
-  return cache.get(key);
-}
+/** @type {import("./memo.js").Of<any>} */
+const entries = new Memo(64);
 
 /**
  * The value is shared, so it must not be changed.
  * @param {string} section
  * @param {string} locale a tag that `hasLocale` accepts
  */
-const localeData = (section, locale) => cached(`${section} ${locale}`, () => readPlace(directory().tables[section] + indexOf(locale) * PLACE_BYTES));
+const localeData = (section, locale) => entries.get(`${section} ${locale}`, () => readEntry(readPlace(directory().tables[section] + indexOf(locale) * PLACE_BYTES)));
 
-const sharedData = (/** @type {string} */ section) => cached(section, () => directory().shared[section]);
+const sharedData = (/** @type {string} */ section) => entries.get(section, () => readEntry(directory().shared[section]));
 
 module.exports = { hasLocale, localeData, sharedData };

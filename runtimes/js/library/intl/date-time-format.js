@@ -3,10 +3,10 @@
 
 const { callable, tagClass } = require("./classes.js");
 const { momentOf } = require("./dates/fields.js");
-const { Memo } = require("./dates/memo.js");
 const { describeSettings, readSettings } = require("./dates/settings.js");
 const { localZone } = require("./dates/zones.js");
 const { supportedLocalesOf } = require("./locales.js");
+const { Memo } = require("./memo.js");
 
 /** @typedef {import("./dates/settings.js").Settings} Settings */
 
@@ -101,7 +101,7 @@ class DateTimeFormat {
 }
 tagClass(DateTimeFormat);
 
-/** @type {import("./dates/memo.js").Of<Settings>} */
+/** @type {import("./memo.js").Of<Settings>} */
 const plainSettings = new Memo(16);
 
 /**

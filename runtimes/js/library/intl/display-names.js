@@ -4,13 +4,13 @@
 const { tagClass } = require("./classes.js");
 const { localeData } = require("./data.js");
 const { canonicalizeLocaleList, resolveLocale, supportedLocalesOf } = require("./locales.js");
-const { checkMatcher, requireOptions, stringOption } = require("./options.js");
+const { KEYWORD_VALUE, checkMatcher, requireOptions, stringOption } = require("./options.js");
 const { canonicalize, parseBaseName, parseTag } = require("./tags.js");
 
 const OWNER = "Intl.DisplayNames";
 /** The form of each type's codes. @type {Record<string, RegExp>} */
 const CODES = {
-  calendar: /^[a-z\d]{3,8}(?:-[a-z\d]{3,8})*$/i,
+  calendar: KEYWORD_VALUE,
   currency: /^[a-z]{3}$/i,
   dateTimeField: /^(?:era|year|quarter|month|weekOfYear|weekday|day|dayPeriod|hour|minute|second|timeZoneName)$/,
   language: /^(?:[a-z]{2,3}|[a-z]{5,8})(?:-[a-z]{4})?(?:-[a-z]{2}|-\d{3})?(?:-[a-z\d]{5,8}|-\d[a-z\d]{3})*$/i,

@@ -7,12 +7,11 @@ const { collationsOf } = require("./collations.js");
 const { sharedData } = require("./data.js");
 const { lookUp } = require("./locales.js");
 const { defaultNumberingSystem } = require("./numbering-systems.js");
-const { booleanOption, coerceOptions, stringOption } = require("./options.js");
+const { KEYWORD_VALUE, booleanOption, coerceOptions, stringOption } = require("./options.js");
 const { canonicalize, joinTag, localeTags, maximize, parseBaseName, parseTag } = require("./tags.js");
 
 const NO_TAG = "First argument to Intl.Locale constructor can't be empty or missing";
 const MALFORMED = "Incorrect locale information provided";
-const KEYWORD = /^[a-z\d]{3,8}(?:-[a-z\d]{3,8})*$/i;
 const DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
 /** @type {(options: any, name: string, form: RegExp) => string | undefined} */
@@ -32,12 +31,12 @@ function applyOptions(tag, options) {
     subtagOption(options, "region", /^(?:[a-z]{2}|\d{3})$/i) ?? region,
   ];
   const keywords = {
-    ca: subtagOption(options, "calendar", KEYWORD),
-    co: subtagOption(options, "collation", KEYWORD),
+    ca: subtagOption(options, "calendar", KEYWORD_VALUE),
+    co: subtagOption(options, "collation", KEYWORD_VALUE),
     hc: stringOption(options, "hourCycle", ["h11", "h12", "h23", "h24"], undefined, "locale"),
     kf: stringOption(options, "caseFirst", ["upper", "lower", "false"], undefined, "locale"),
     kn: booleanOption(options, "numeric")?.toString(),
-    nu: subtagOption(options, "numberingSystem", KEYWORD),
+    nu: subtagOption(options, "numberingSystem", KEYWORD_VALUE),
   };
   for (const [key, value] of Object.entries(keywords)) parts.keywords[key] = value ?? parts.keywords[key];
   return canonicalize(joinTag({ ...parts, baseName: [...subtags, ...variants].filter(Boolean).join("-") }));

@@ -2,6 +2,8 @@
 "use strict";
 
 const NONE = Object.freeze(Object.create(null));
+/** The form of a value in a tag's Unicode extension, such as `islamic-civil`. */
+const KEYWORD_VALUE = /^[a-z\d]{3,8}(?:-[a-z\d]{3,8})*$/i;
 
 /**
  * The older classes take any value but `null` for their options.
@@ -63,7 +65,7 @@ function numberInRange(value, name, least, most, fallback) {
  */
 function keywordOption(options, name) {
   const value = stringOption(options, name, undefined, undefined, "");
-  if (value !== undefined && !/^[a-z\d]{3,8}(?:-[a-z\d]{3,8})*$/i.test(value)) throw new RangeError(`Invalid ${name} : ${value}`);
+  if (value !== undefined && !KEYWORD_VALUE.test(value)) throw new RangeError(`Invalid ${name} : ${value}`);
   return value;
 }
 
@@ -73,4 +75,4 @@ function keywordOption(options, name) {
  */
 const checkMatcher = (options, owner) => void stringOption(options, "localeMatcher", ["lookup", "best fit"], undefined, owner);
 
-module.exports = { booleanOption, checkMatcher, coerceOptions, keywordOption, numberInRange, requireOptions, stringOption };
+module.exports = { KEYWORD_VALUE, booleanOption, checkMatcher, coerceOptions, keywordOption, numberInRange, requireOptions, stringOption };

@@ -55,7 +55,8 @@ const languageOf = remembering((locales) => {
 
 /** @type {(text: string, locales: unknown, isUpper: boolean) => string} */
 function changeCase(text, locales, isUpper) {
-  const language = languageOf(locales, undefined);
+  // Node reads only the first of a list, so the others may be malformed.
+  const language = languageOf(Array.isArray(locales) ? Object.values(locales).slice(0, 1) : locales, undefined);
   // Node heeds the default locale only when it lowers text beyond Latin-1.
   const isHeeded = OWN_CASES.includes(language) && (locales !== undefined || (!isUpper && /[\u0100-\uffff]/.test(text)));
   if (isHeeded) return require("../internal/native.js").group("intl").changeCase(language, text, isUpper);
@@ -81,6 +82,7 @@ module.exports = function call(prototype, method, target, values) {
   const { 0: locales, 1: options } = values;
   if (prototype === Number.prototype || prototype === BigInt.prototype) return formatterFor(locales, options)(prototype.valueOf.call(target));
   if (prototype === String.prototype) return changeCase(`${target}`, locales, method === "toLocaleUpperCase");
-  if (prototype === Date.prototype) return formatDate(method, target, locales, options);
+  // Fake clocks replace the global `Date`, so its prototype may no longer be this one.
+  if (Object.hasOwn(prototype, "getTime")) return formatDate(method, target, locales, options);
   return Array.from({ length: target.length }, (_, index) => target[index]?.toLocaleString(locales, options)).join();
 };

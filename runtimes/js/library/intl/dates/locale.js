@@ -2,10 +2,10 @@
 "use strict";
 
 const { localeData } = require("../data.js");
+const { Memo } = require("../memo.js");
 const { symbolsOf } = require("../numbering-systems.js");
 const { CALENDARS } = require("./calendars.js");
 const { compile } = require("./fields.js");
-const { Memo } = require("./memo.js");
 const { PatternMatcher } = require("./pattern-matcher.js");
 const { fieldsOf, fill, replaceFields } = require("./patterns.js");
 const { Skeleton } = require("./skeletons.js");
@@ -48,7 +48,7 @@ function withHourLetter(pattern, letter) {
 }
 
 class DateLocale {
-  /** @type {import("./memo.js").Of<Layout>} */
+  /** @type {import("../memo.js").Of<Layout>} */
   #layouts = new Memo(64);
   /** @type {InstanceType<typeof PatternMatcher> | undefined} */
   #matcher;
@@ -127,7 +127,7 @@ class DateLocale {
   }
 }
 
-/** @type {import("./memo.js").Of<DateLocale>} */
+/** @type {import("../memo.js").Of<DateLocale>} */
 const locales = new Memo(16);
 
 /** @param {ConstructorParameters<typeof DateLocale>} values */

@@ -3,7 +3,7 @@
 
 const native = require("../../internal/native.js");
 const { sharedData } = require("../data.js");
-const { Memo } = require("./memo.js");
+const { Memo } = require("../memo.js");
 
 /**
  * `name` is what `resolvedOptions` reports, and `id` is CLDR's name, if it knows the zone.
@@ -66,7 +66,7 @@ function parseVariable(variable) {
   return id ? zoneWithId(id) : { name: undefined, id: undefined, offsetAt: (time) => zoneOffset(variable, Math.floor(time / 1000)) ?? UTC.offsetAt(time) };
 }
 
-/** @type {import("./memo.js").Of<Zone>[]} */
+/** @type {import("../memo.js").Of<Zone>[]} */
 const [named, local] = [new Memo(64), new Memo(1)];
 
 /** @param {string} name */
