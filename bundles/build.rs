@@ -32,12 +32,13 @@ fn main() -> Result<()> {
     let is_equipped = Command::new("bash").arg("prerequisites.sh").status().context("cannot run bash")?.success();
     ensure!(is_equipped, "a prerequisite is missing; see above");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let guests = build_guests(&out)?;
+    let (guests, library) = build_guests(&out)?;
     write_bundle(
         &out.join("nodejs.zip"),
         &[
             ("bundle.json", nodejs_manifest(&out)?),
             ("runtime.wasm", fs::read(guests.join("scission_js_runtime.wasm"))?),
+            ("library.pack", fs::read(library)?),
             ("cldr.pack", pack_locale_data(&out)?),
             ("builder.wasm", fs::read(guests.join("scission-js-builder.wasm"))?),
         ],
@@ -59,8 +60,8 @@ fn nodejs_manifest(out: &Path) -> Result<Vec<u8>> {
     Ok(serde_json::to_vec_pretty(&manifest)?)
 }
 
-/// Returns the directory that holds the modules.
-fn build_guests(out: &Path) -> Result<PathBuf> {
+/// Returns the directory that holds the modules, and the part of the loader's library that is not in the loader.
+fn build_guests(out: &Path) -> Result<(PathBuf, PathBuf)> {
     let target = shared_directory(out, "guests")?;
     let mut cargo = Command::new("bash");
     cargo.arg("with-wasi.sh").arg(env::var("CARGO")?);
@@ -68,8 +69,16 @@ fn build_guests(out: &Path) -> Result<PathBuf> {
     cargo.args(["--package=scission-js-builder", "--package=scission-js-runtime"]);
     // Clippy puts itself here.
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
-    run(&mut cargo).context("the guests did not build")?;
-    Ok(target.join("wasm32-wasip1/guest"))
+    let output = cargo
+        .arg("--message-format=json-render-diagnostics")
+        .stderr(io::stderr())
+        .output()
+        .context("cannot run bash")?;
+    ensure!(output.status.success(), "the guests did not build; the cause is above");
+    let messages = output.stdout.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+    let mut packs = messages
+        .filter_map(|message: serde_json::Value| Some(Path::new(message["out_dir"].as_str()?).join("library.pack")));
+    Ok((target.join("wasm32-wasip1/guest"), packs.find(|pack| pack.exists()).context("the loader has no library")?))
 }
 
 /// Returns the data of JavaScript's `Intl`. Packing it is slow, so it is kept until its scripts or its lockfile change.

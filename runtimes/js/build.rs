@@ -1,4 +1,5 @@
-//! Bundles the JavaScript in `library/` with its npm dependencies, and compiles it to bytecode.
+//! Bundles the JavaScript in `library/` with its npm dependencies, and compiles it to bytecode: some for the
+//! loader to embed, and the rest in `library.pack`, for the bundle.
 
 use std::{
     env,
@@ -11,6 +12,10 @@ use std::{
 use anyhow::{Context as _, Result, anyhow, ensure};
 use rquickjs::{CatchResultExt, Context, Runtime};
 use scission_js_modules::bytecode::Script;
+
+/// The modules that start an instance and serve most requests. The large ones among them are seldom needed.
+const EMBEDDED_PREFIXES: [&str; 6] = ["entry:", "express:", "internal:", "node:console", "node:process", "web:"];
+const MAX_EMBEDDED_BYTES: usize = 12 << 10;
 
 fn main() -> Result<()> {
     for input in ["library", "bundle-library.mjs", "package.json", "package-lock.json"] {
@@ -25,7 +30,7 @@ fn main() -> Result<()> {
     run(Command::new("node").arg(out.join("bundle-library.mjs")).arg("library").arg(&bundled))?;
 
     let context = Context::full(&Runtime::new()?)?;
-    let mut table = String::from("&[\n");
+    let (mut table, mut pack) = (String::from("&[\n"), Vec::new());
     let mut modules: Vec<_> = walkdir::WalkDir::new(&bundled).into_iter().collect::<Result<_, _>>()?;
     modules.retain(|entry| entry.file_type().is_file());
     let mut modules: Vec<_> = modules
@@ -39,10 +44,22 @@ fn main() -> Result<()> {
             let compiled = Script::compile(&ctx, &id, &source).and_then(|script| script.write(true));
             compiled.catch(&ctx).map_err(|error| anyhow!("{id}: {error}"))
         })?;
-        fs::write(path.with_extension("qjs"), bytecode)?;
-        writeln!(table, "({id:?}, include_bytes!({:?})),", path.with_extension("qjs"))?;
+        if is_embedded(&id, &bytecode) {
+            fs::write(path.with_extension("qjs"), bytecode)?;
+            writeln!(table, "({id:?}, Bytecode::Embedded(include_bytes!({:?}))),", path.with_extension("qjs"))?;
+        } else {
+            writeln!(table, "({id:?}, Bytecode::Packed {{ offset: {}, length: {} }}),", pack.len(), bytecode.len())?;
+            pack.extend(bytecode);
+        }
     }
+    fs::write(out.join("library.pack"), pack)?;
     Ok(fs::write(out.join("library.rs"), table + "]")?)
+}
+
+/// What reports an error is embedded too, since the error may be that no more files can be opened.
+fn is_embedded(id: &str, bytecode: &[u8]) -> bool {
+    let is_common = EMBEDDED_PREFIXES.iter().any(|prefix| id.starts_with(prefix));
+    is_common && bytecode.len() <= MAX_EMBEDDED_BYTES || id.ends_with("errors")
 }
 
 /// `node/fs/promises.js` is `node:fs/promises`.

@@ -8,7 +8,7 @@ use scission_js_modules::stack;
 use crate::{
     afterwork, async_context, event_loop,
     exchange::{self, Content},
-    idle, modules, native,
+    idle, library, modules, native,
 };
 
 thread_local! {
@@ -40,11 +40,7 @@ pub fn context() -> rquickjs::Result<Context> {
 
 fn boot(ctx: &Ctx<'_>) -> rquickjs::Result<()> {
     let module = Object::new(ctx.clone())?;
-    modules::library_module(ctx, "internal:boot")?.call::<_, ()>((
-        rquickjs::Undefined,
-        rquickjs::Undefined,
-        module.clone(),
-    ))?;
+    library::module(ctx, "internal:boot")?.call::<_, ()>((rquickjs::Undefined, rquickjs::Undefined, module.clone()))?;
     let hooks: Object = module.get::<_, Function>("exports")?.call((native::core(ctx)?,))?;
     let serving = [hooks.get("dispatch")?, hooks.get("conclude")?].map(|hook: Function| Persistent::save(ctx, hook));
     SERVING.with(|cell| drop(cell.set(serving)));
@@ -52,10 +48,15 @@ fn boot(ctx: &Ctx<'_>) -> rquickjs::Result<()> {
     Ok(())
 }
 
-/// Loads the library modules that most requests need, so that they are part of the snapshot.
+/// Loads the library modules that most requests need, so that they are part of the snapshot, and collects garbage.
 pub fn load_ahead() {
     if let Ok(context) = context() {
         context.with(|ctx| event_loop::report(&ctx, 0, hook(&ctx, "loadAhead").and_then(|hook| hook.call(()))));
+        // A collection writes to the whole heap, which an instance would then no longer share with the snapshot. This
+        // one puts the next as far off as the engine itself would.
+        let runtime = context.runtime();
+        runtime.run_gc();
+        runtime.set_gc_threshold(runtime.memory_usage().malloc_size as usize / 2 * 3);
     }
 }
 

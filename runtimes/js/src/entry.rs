@@ -38,8 +38,11 @@ impl Entry {
 /// Returns what to load, and what to load next if that does not yield a function. A file's exports come first, since a
 /// function may well have a server for development beside it.
 pub fn plan(package: &Package, entry_point: &str, is_server: bool) -> Result<(Entry, Option<Entry>), String> {
-    let chosen = choose(package, entry_point);
-    let manifest = manifest(package);
+    let top = top_level()?;
+    let chosen = choose(package, &top, entry_point);
+    // Most functions are one file, and each look for another would slow their start.
+    let is_alone = top.len() == 1 && is_script(&top[0]);
+    let manifest = if is_alone { Default::default() } else { manifest(package) };
     let started = start_script::read(&manifest["scripts"]).and_then(|command| {
         let id = find_program(package, &command.file)?;
         let is_wanted = entry_point.is_empty() || chosen.as_ref().is_ok_and(|chosen| chosen.id == id);
@@ -49,12 +52,10 @@ pub fn plan(package: &Package, entry_point: &str, is_server: bool) -> Result<(En
         (Err(_), Some(started)) => return Ok((started, None)),
         (chosen, started) => (chosen?, started),
     };
-    let mentions = |id: &str, words: &[&str]| {
-        package.source(id).is_ok_and(|source| words.iter().any(|word| source.contains(word)))
-    };
-    let says = |words: &[&str]| mentions(&chosen.id, words);
+    let source = package.source(&chosen.id).unwrap_or_default();
+    let says = |words: &[&str]| words.iter().any(|word| source.contains(word));
     // A script that was chosen only for coming first may be a migration, or a part of the program.
-    let is_guess = entry_point.is_empty() && named_file(package, &manifest).is_none();
+    let is_guess = !is_alone && entry_point.is_empty() && named_file(package, &manifest).is_none();
     let guessed_program = || {
         let may_be_program = |id: &String| *id != chosen.id && !package.reaches(&chosen.id, id);
         let found =
@@ -69,7 +70,7 @@ pub fn plan(package: &Package, entry_point: &str, is_server: bool) -> Result<(En
     Ok(match program.id == chosen.id {
         // Only a file that asks whether it is the program has any reason to run twice.
         true if says(&MAIN_GUARDS) => (chosen, Some(program)),
-        true if package.source(&chosen.id).is_ok_and(|source| mentions_listen(&source)) => (program, None),
+        true if mentions_listen(&source) => (program, None),
         true => (chosen, None),
         false if is_guess && package.reaches(&program.id, &chosen.id) && !says(&HANDLERS_WORDS) => (program, None),
         false => (chosen, Some(program)),
@@ -89,11 +90,15 @@ fn find_program(package: &Package, file: &str) -> Option<String> {
     start_script::places_of(file).iter().find_map(|path| package.resolve("", path, ImportKind::Require).ok())
 }
 
-fn choose(package: &Package, entry_point: &str) -> Result<Entry, String> {
+fn top_level() -> Result<Vec<String>, String> {
     let entries = fs::read_dir(PACKAGE).map_err(|error| format!("cannot list the package: {error}"))?;
     let mut top: Vec<_> = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     top.retain(|name| name != PACK_DIRECTORY);
     top.sort();
+    Ok(top)
+}
+
+fn choose(package: &Package, top: &[String], entry_point: &str) -> Result<Entry, String> {
     let entry = |id: &str, exports: &[&str]| Entry {
         id: id.into(),
         exports: exports.iter().map(|name| name.to_string()).collect(),
@@ -101,7 +106,7 @@ fn choose(package: &Package, entry_point: &str) -> Result<Entry, String> {
     };
     let entry_point = entry_point.trim_start_matches("./");
 
-    if let [only] = &top[..]
+    if let [only] = top
         && (is_script(only) || package.is_file(only))
     {
         // The file's part is ignored, and a bare word may be the file's name or an export's.

@@ -16,6 +16,7 @@ mod headers;
 mod idle;
 mod intl;
 mod io;
+mod library;
 mod load;
 mod load_error;
 mod local_time;

@@ -19,8 +19,6 @@ use scission_runtime_sdk::PACKAGE;
 
 use crate::{engine::hook, event_loop, package, values::throw};
 
-/// Sorted by id.
-static LIBRARY: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
 /// Marks a specifier that is already an id.
 const RESOLVED: &str = "resolved:";
 
@@ -43,21 +41,6 @@ pub fn set_main(id: &str) {
 
 pub fn resolved(id: &str) -> String {
     format!("{RESOLVED}{id}")
-}
-
-fn find_in_library(id: &str) -> Option<&'static [u8]> {
-    LIBRARY.binary_search_by_key(&id, |(id, _)| id).ok().map(|index| LIBRARY[index].1)
-}
-
-pub fn library_module<'js>(ctx: &Ctx<'js>, id: &str) -> Result<Function<'js>> {
-    let missing = || {
-        throw(
-            ctx,
-            "ERR_UNKNOWN_BUILTIN_MODULE",
-            format!("Scission's nodejs environment does not have the module '{id}'"),
-        )
-    };
-    Script::read(ctx, find_in_library(id).ok_or_else(missing)?)?.into_function()
 }
 
 pub fn resolve(ctx: &Ctx<'_>, importer: &str, specifier: &str, kind: ImportKind) -> Result<String> {

@@ -5,7 +5,8 @@ use rquickjs::{Ctx, Exception, Function, Object, Result, Value};
 use scission_js_modules::ImportKind;
 
 use crate::{
-    async_context, codec, compression, crypto, event_loop, exchange, files, idle, intl, io, local_time, modules,
+    async_context, codec, compression, crypto, event_loop, exchange, files, idle, intl, io, library, local_time,
+    modules,
     net::{connections, dial, tls},
     outgoing, output, passwords, random, ranges, realms, types, url, wasm,
 };
@@ -25,7 +26,7 @@ macro_rules! functions {
 pub fn core<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
     functions!(ctx, {
         group: group,
-        library: |ctx: Ctx<'js>, id: String| modules::library_module(&ctx, &id),
+        library: |ctx: Ctx<'js>, id: String| library::module(&ctx, &id),
         resolve: |ctx: Ctx<'js>, importer: String, specifier: String| modules::resolve(&ctx, &importer, &specifier, ImportKind::Require),
         wrapper: modules::wrapper,
         sourcePlace: |id: String, line: u32, column: u32| Vec::from(<[u32; 2]>::from(modules::source_place(&id, line, column))),

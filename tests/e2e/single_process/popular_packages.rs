@@ -14,7 +14,8 @@ fn popular_packages_pass_as_documented() {
     let rows = page.lines().skip_while(|line| !line.starts_with("| Package |")).skip(2);
     let rows: Vec<Vec<&str>> = rows.map(|line| line.split('|').skip(1).map(str::trim).collect()).collect();
     assert_eq!(rows.len(), 100);
-    assert!(rows.iter().filter(|row| row[2] == "Passes").count() >= 90);
+    let passes = rows.iter().filter(|row| row[2] == "Passes").count();
+    assert!(passes >= 90 && page.contains(&format!("**{passes} answer as")));
 
     let project = NpmProject::install("tests/popular");
     let lockfile: Value = serde_json::from_slice(&fs::read(project.path("package-lock.json")).unwrap()).unwrap();

@@ -1,18 +1,28 @@
 // Finds the files that match patterns.
 "use strict";
 
-const picomatch = require("picomatch");
+const { Minimatch, braceExpand, unescape } = require("minimatch");
 
 const { wrongType } = require("../internal/errors.js");
 const paths = require("../node/path.js");
 const calls = require("./calls.js");
 const { Dirent } = require("./stats.js");
 
+const SYNTAX = { nocomment: true, nonegate: true, optimizationLevel: 2, windowsPathsNoEscape: true };
+
 /** @param {unknown} pattern @returns {(path: string) => boolean} */
 function matcher(pattern, windows = false) {
   if (typeof pattern !== "string") throw wrongType("pattern", "of type string", pattern);
-  if (pattern === "") return (path) => path === "";
-  return picomatch(windows ? pattern.replaceAll("\\", "/") : pattern, { nonegate: true, posix: true, windows });
+  const compiled = new Minimatch(pattern, { ...SYNTAX, platform: windows ? "win32" : "linux" });
+  return (path) => compiled.match(path);
+}
+
+/** Splits a pattern without braces into the directory where it starts, and the rest. @param {string} pattern */
+function split(pattern) {
+  const parts = pattern.split("/");
+  const magic = parts.findIndex((part) => new Minimatch(part, SYNTAX).hasMagic() || part === "**");
+  const fixed = magic < 0 ? parts.length : magic;
+  return [unescape(parts.slice(0, fixed).join("/"), SYNTAX) || (pattern[0] === "/" ? "/" : ""), parts.slice(fixed).join("/")];
 }
 
 /** @param {string} directory @returns {any[]} */
@@ -33,15 +43,15 @@ function* glob(patterns, { cwd = ".", exclude = [], withFileTypes = false } = {}
   const excluded = Array.isArray(exclude) ? exclude.map((pattern) => matcher(pattern)) : [];
   const seen = new Set();
 
-  for (const pattern of [patterns].flat()) {
-    const matches = matcher(pattern);
-    const { base, glob: rest } = picomatch.scan(pattern, { nonegate: true, unescape: true });
+  for (const pattern of [patterns].flat().flatMap((whole) => (matcher(whole), braceExpand(whole)))) {
+    const matches = matcher(pattern.replace(/^(?:\.\/)+(?=.)/, ""));
+    const [base, rest] = split(pattern);
 
     /** @param {string} path @param {any} entry @param {number} depth @returns {Generator<any>} */
     const visit = function* (path, entry, depth) {
       const result = withFileTypes ? entry : path;
       if (excluded.some((test) => test(path)) || (typeof exclude === "function" && exclude(result))) return;
-      const isMatch = path === "." ? pattern === "**" || pattern === "." : matches(path) || (entry.isDirectory() && matches(`${path}/`) && pattern.endsWith("/"));
+      const isMatch = path === "." ? pattern === "**" || pattern === "." : matches(path) || (entry.isDirectory() && matches(`${path}/`) && /\/(?:\*\*)?$/.test(pattern));
       if (isMatch && !seen.has(path)) yield (seen.add(path), result);
       // As in Node, `**` follows no link, so that a cycle ends.
       if (depth === 0 || !(entry.isDirectory() || (entry.isSymbolicLink() && (depth < Infinity || path === start)))) return;

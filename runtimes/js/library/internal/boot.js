@@ -18,6 +18,7 @@ module.exports = (native) => {
   const prototype = {
     /** @param {string} specifier */
     require(specifier) {
+      if (!this) throw new TypeError("module.require must be called as a method of its module; pass require itself instead");
       return loadHooks()._load(specifier, this);
     },
     get constructor() {
@@ -71,7 +72,14 @@ module.exports = (native) => {
     return module.exports;
   }
 
-  const extensions = { get: () => loadHooks()._extensions, configurable: true };
+  const extensions = {
+    get: () => loadHooks()._extensions,
+    /** @param {unknown} value */
+    set(value) {
+      Object.defineProperty(this, "extensions", { value, writable: true });
+    },
+    configurable: true,
+  };
   native.requireFor = (importer, module = main) => {
     // Only node:module lets code hook the loader, and only it reads files outside the package.
     /** @type {any} */

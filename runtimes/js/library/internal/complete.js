@@ -10,7 +10,7 @@ const REASONS = {
   async_hooks: "use AsyncLocalStorage to follow a request's work",
   child_process: NO_PROCESSES,
   cluster: NO_PROCESSES,
-  worker_threads: `${NO_PROCESSES}, so pino needs a stream in place of a transport`,
+  worker_threads: `${NO_PROCESSES}; for a logger, use a stream in place of a transport`,
   dgram: "a function has TCP sockets, but no UDP",
   dns: "a function can look up only a name's addresses",
   http2: "use fetch or the https client, and http.createServer for a server",

@@ -7,7 +7,11 @@
  */
 module.exports = function defineLazily(exports, makers) {
   for (const [name, make] of Object.entries(makers)) {
-    const set = (/** @type {unknown} */ value) => Object.defineProperty(exports, name, { value, writable: true });
-    Object.defineProperty(exports, name, { configurable: true, enumerable: true, get: () => Reflect.get(set(make()), name), set });
+    const set = (/** @type {unknown} */ value) => {
+      // A frozen object keeps its getter.
+      Reflect.defineProperty(exports, name, { value, writable: true });
+      return value;
+    };
+    Object.defineProperty(exports, name, { configurable: true, enumerable: true, get: () => set(make()), set });
   }
 };

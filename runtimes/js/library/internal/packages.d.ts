@@ -1,7 +1,6 @@
 // The npm packages that come without types.
 
 declare module "path-browserify";
-declare module "picomatch";
 declare module "readable-stream";
 declare module "whatwg-url";
 declare module "ws";

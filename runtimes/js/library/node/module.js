@@ -33,8 +33,13 @@ Module.prototype = Object.defineProperty(prototype, "constructor", { value: Modu
 /** Finds a file in /tmp, a volume, a secret or a config map, where the engine does not look. @param {string} path */
 function findOutside(path) {
   const endings = Object.keys(Module._extensions);
-  const candidates = ["", ...endings, ...endings.map((ending) => `/index${ending}`)].map((ending) => path + ending);
-  return candidates.find((file) => fs().existsSync(file) && fs().statSync(file).isFile());
+  const isFile = (/** @type {string} */ file) => fs().existsSync(file) && fs().statSync(file).isFile();
+  const asFile = (/** @type {string} */ stem) => ["", ...endings].map((ending) => stem + ending).find(isFile);
+  const asMain = () => {
+    const main = isFile(`${path}/package.json`) && JSON.parse(fs().readFileSync(`${path}/package.json`, "utf8")).main;
+    return main ? (asFile(paths().resolve(path, main)) ?? asFile(paths().resolve(path, main, "index"))) : undefined;
+  };
+  return asFile(path) ?? asMain() ?? asFile(`${path}/index`);
 }
 
 /** @param {string} request @param {string} importer */
