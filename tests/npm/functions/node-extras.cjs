@@ -34,7 +34,7 @@ module.exports = probes([
   (cwd) => fs.globSync("**/*.js", { cwd, exclude: ["d/e/**"] }).sort(),
   (cwd) => fs.globSync("d/e/*", { cwd, withFileTypes: true }).map((entry) => [entry.name, entry.isFile(), entry.parentPath.replace(cwd, "")]),
   async (cwd) => [await promisify(fs.glob)("*.js", { cwd }), await Array.fromAsync(fs.promises.glob("d/*.txt", { cwd }))],
-  () => [["/a/b", "/a/*"], ["a/b", "*"], [".a", "*"], ["a", "!b"], ["a.ts", "*.@(js|ts)"], ["b", "[!a]"]].map((pair) => path.matchesGlob(...pair)),
+  () => [["/a/b", "/a/*"], ["a/b", "*"], [".a", "*"], ["a", "!b"], ["a.ts", "*.@(js|ts)"], ["b", "[!a]"], ["a1", "a(1)"], ["a", "a/**"], ["f10", "f{1..12}"]].map((pair) => path.matchesGlob(...pair)),
   (cwd) => {
     fs.symlinkSync("d", `${cwd}/link`);
     const found = [fs.statSync(`${cwd}/d`), fs.statSync(`${cwd}/link`), fs.lstatSync(`${cwd}/link`), fs.lstatSync(`${cwd}/link/c.js`), fs.fstatSync(fs.openSync(`${cwd}/d/c.js`)), fs.statSync(`${cwd}/a.js`)];

@@ -14,12 +14,20 @@ module.exports = (native) => {
   const cache = Object.create(null);
 
   const loadHooks = () => loadLibrary("node:module");
+  /** Makes `module.require`, which also works when it is called apart from its module. @param {unknown} owner */
+  const requireOf = (owner) =>
+    /** @this {unknown} @param {string} specifier */
+    function (specifier) {
+      return loadHooks()._load(specifier, this ?? owner);
+    };
   /** Every module's prototype. node:module adds the other methods. */
   const prototype = {
-    /** @param {string} specifier */
-    require(specifier) {
-      if (!this) throw new TypeError("module.require must be called as a method of its module; pass require itself instead");
-      return loadHooks()._load(specifier, this);
+    /** @returns {Function} */
+    get require() {
+      return requireOf(this);
+    },
+    set require(value) {
+      Object.defineProperty(this, "require", { value, writable: true, configurable: true });
     },
     get constructor() {
       return loadHooks();
