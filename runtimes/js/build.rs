@@ -13,9 +13,18 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use rquickjs::{CatchResultExt, Context, Runtime};
 use scission_js_modules::bytecode::Script;
 
-/// The modules that start an instance and serve most requests. The large ones among them are seldom needed.
-const EMBEDDED_PREFIXES: [&str; 6] = ["entry:", "express:", "internal:", "node:console", "node:process", "web:"];
-const MAX_EMBEDDED_BYTES: usize = 12 << 10;
+/// The modules that start an instance, or that a function of Fission's or the Workers contract loads at once.
+const EMBEDDED: [&str; 9] = [
+    "internal:boot",
+    "internal:contract",
+    "internal:globals",
+    "internal:worker",
+    "web:body",
+    "web:headers",
+    "web:request",
+    "web:response",
+    "web:webidl",
+];
 
 fn main() -> Result<()> {
     for input in ["library", "bundle-library.mjs", "package.json", "package-lock.json"] {
@@ -44,7 +53,8 @@ fn main() -> Result<()> {
             let compiled = Script::compile(&ctx, &id, &source).and_then(|script| script.write(true));
             compiled.catch(&ctx).map_err(|error| anyhow!("{id}: {error}"))
         })?;
-        if is_embedded(&id, &bytecode) {
+        // What reports an error is embedded too, since the error may be that no more files can be opened.
+        if EMBEDDED.contains(&id.as_str()) || id.ends_with("errors") {
             fs::write(path.with_extension("qjs"), bytecode)?;
             writeln!(table, "({id:?}, Bytecode::Embedded(include_bytes!({:?}))),", path.with_extension("qjs"))?;
         } else {
@@ -54,12 +64,6 @@ fn main() -> Result<()> {
     }
     fs::write(out.join("library.pack"), pack)?;
     Ok(fs::write(out.join("library.rs"), table + "]")?)
-}
-
-/// What reports an error is embedded too, since the error may be that no more files can be opened.
-fn is_embedded(id: &str, bytecode: &[u8]) -> bool {
-    let is_common = EMBEDDED_PREFIXES.iter().any(|prefix| id.starts_with(prefix));
-    is_common && bytecode.len() <= MAX_EMBEDDED_BYTES || id.ends_with("errors")
 }
 
 /// `node/fs/promises.js` is `node:fs/promises`.

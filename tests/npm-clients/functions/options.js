@@ -51,7 +51,8 @@ export default cases({
   async codes(settings) {
     const [url, { ca }] = [secureUrl(settings), settings];
     const failures = [() => send(url), () => fetch(url), () => send(url.replace("localhost", "127.0.0.1"), { ca }), () => send(url, { ca, servername: "other.test" })];
-    return Promise.all([...failures, () => send(url, { ca, headers: { host: "other.test" } })].map(codeOf));
+    // One at a time, since requests to one host that fail together may be given each other's reasons.
+    return Array.fromAsync([...failures, () => send(url, { ca, headers: { host: "other.test" } })], codeOf);
   },
   noClientCertificate: async (settings) => (await codeOf(() => send(secureUrl(settings, "mutual"), { ca: settings.ca }))) !== "no error",
   servername: (settings) => sendForJson(secureUrl({ ...settings, host: "127.0.0.1" }), { ca: settings.ca, servername: "localhost" }).then(echoed),

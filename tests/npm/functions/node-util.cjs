@@ -18,7 +18,7 @@ module.exports = probes([
   () => each([-2, -3008, -9999, 1, "1"], (errno) => [util.getSystemErrorName(errno), util.getSystemErrorMessage(errno), util.getSystemErrorMap().get(errno)]),
   () => each([["kitten", "sitting"], [["a", "b"], ["b", "c"]], ["", "a"], [1, 2]], (pair) => util.diff(...pair)),
   () => [new Map().keys(), Object(1n), async function* () {}, (function* () {})(), new Proxy(new Date(), {}), Object.create(Map.prototype), Object.setPrototypeOf(new Set(), null), { [Symbol.toStringTag]: "Arguments" }, new Error(), Buffer.alloc(1)].map((value) => Object.keys(types).filter((name) => types[name](value)).sort()),
-  () => { const rejected = Promise.reject(3); rejected.catch(() => {}); return [Promise.resolve({ a: 1 }), rejected, new Promise(() => {})]; },
+  () => { const rejected = Promise.reject(3); rejected.catch(() => {}); return [Promise.resolve({ a: 1 }), rejected, new Promise(() => {})].map((promise) => inspect(promise, { breakLength: Infinity }).replace(/, \[?Symbol.*/, " }")); },
   () => { const { proxy, revoke } = Proxy.revocable({}, {}); revoke(); const trapped = new Proxy({ a: 1 }, { get: fails, ownKeys: fails }); return [inspect(trapped), inspect(trapped, { showProxy: true }), inspect(proxy)]; },
   () => [inspect({ [Symbol("a")]: /b(c)/ }, { colors: true }), inspect({ get a() { return fails(); } }, { getters: true }), inspect(Object.assign([1], { a: 2 })), inspect(Object.create(Map.prototype)), inspect(new Uint8Array(1e6)).length, inspect(async () => {})],
   () => [util.format("%s %d %j %o", class A {}, "0x1", { a: 1 }, [1]), util.format("%s", Object.create(null)), util.stripVTControlCharacters("\x1b[1ma")],

@@ -122,13 +122,14 @@ fn transform(
     let place = |offset| lines.place(offset);
     let mut tree = parse_tree(&allocator, source, source_type(id));
     refuse_errors(id, &tree.diagnostics, place)?;
+    let analyse = || SemanticBuilder::new_compiler().with_enum_eval(true);
+    let analysed = analyse().with_check_syntax_error(true).build(&tree.program);
+    refuse_errors(id, &analysed.diagnostics, place)?;
+    let mut scoping = analysed.semantic.into_scoping();
     if options.decorator.legacy {
         legacy_decorators::prepare(&allocator, &mut tree.program, options, is_type);
+        scoping = analyse().build(&tree.program).semantic.into_scoping();
     }
-    let analysed =
-        SemanticBuilder::new_compiler().with_enum_eval(true).with_check_syntax_error(true).build(&tree.program);
-    refuse_errors(id, &analysed.diagnostics, place)?;
-    let scoping = analysed.semantic.into_scoping();
     let transformer = Transformer::new(&allocator, Path::new(id), options);
     refuse_errors(id, &transformer.build_with_scoping(scoping, &mut tree.program).diagnostics, place)?;
 
