@@ -633,6 +633,13 @@ spec:
                 required:
                 - containers
                 description: An image to run, in place of an environment and a package.
+              signature:
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                description: >-
+                  How the loader calls the entry point, such as `lambda`. Without one, it goes by
+                  the entry point's form.
               env:
                 type: array
                 items:
