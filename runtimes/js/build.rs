@@ -14,13 +14,14 @@ use rquickjs::{CatchResultExt, Context, Runtime};
 use scission_js_modules::bytecode::Script;
 
 /// The modules that start an instance, or that a function of Fission's or the Workers contract loads at once.
-const EMBEDDED: [&str; 9] = [
+const EMBEDDED: [&str; 10] = [
     "internal:boot",
     "internal:contract",
     "internal:globals",
     "internal:worker",
     "web:body",
     "web:headers",
+    "web:pairs",
     "web:request",
     "web:response",
     "web:webidl",

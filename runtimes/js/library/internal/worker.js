@@ -13,6 +13,7 @@ const { linger } = native.group("io");
 
 /** @type {Record<string, string> | undefined} */
 let variables;
+const readVariables = () => Object.fromEntries(native.group("process").variables());
 
 /**
  * @param {number} id
@@ -111,7 +112,7 @@ async function serve(worker, id, head, hasBody) {
   const scheme = headers.includes("\nx-forwarded-proto\nhttps") ? "https" : "http";
   const body = hasBody && method !== "GET" && method !== "HEAD" ? { next: () => require("./chunks.js").nextChunk(native.body(id)), cancel() {} } : null;
   const request = Request.incoming(method, `${scheme}://${host}${url}`, Headers.ofLines(headers), body, id);
-  variables ??= Object.fromEntries(native.group("process").variables());
+  variables ??= readVariables();
   if (worker.scheduled && headers.includes("\nx-fission-timer-name\n") && request.headers.has("x-fission-timer-name")) return runScheduled(worker, id, request.headers);
   if (!worker.fetch) return native.fail(id, "the export has only a scheduled method, which timers call; add a fetch method to answer requests");
   return send(id, await worker.fetch(request, variables, contextOf(id)), request);
@@ -124,6 +125,11 @@ async function serve(worker, id, head, hasBody) {
 const formOf = (worker) => ({
   serve: ({ id, head }, bodyType) => void serve(worker, id, head, bodyType !== undefined).catch((error) => require("./contract.js").fail(id, error)),
   advice: "its fetch method must return a Response whose body ends",
+  loadAhead() {
+    variables ??= readVariables();
+    require("./bytes.js");
+    require("./chunks.js");
+  },
 });
 
 module.exports = { formOf, send };
