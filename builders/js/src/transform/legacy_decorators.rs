@@ -55,22 +55,30 @@ struct Preparer<'a, 'o> {
 }
 
 impl<'a> VisitMut<'a> for Preparer<'a, '_> {
-    /// oxc drops the decorators of an abstract field, and of a static one that becomes an assignment.
+    /// oxc drops the decorators of an abstract field, and of a static one that becomes an assignment. It also applies them
+    /// in the order of the source, while tsc leaves static members until last.
     fn visit_class_body(&mut self, class: &mut ClassBody<'a>) {
-        for index in (0..class.body.len()).rev() {
-            let ClassElement::PropertyDefinition(field) = &mut class.body[index] else { continue };
+        let mut declared = Vec::new();
+        for element in &mut class.body {
+            let ClassElement::PropertyDefinition(field) = element else { continue };
             if field.decorators.is_empty() {
                 continue;
             }
             if field.r#type.is_abstract() {
                 (field.r#type, field.declare) = (PropertyDefinitionType::PropertyDefinition, true);
-            } else if field.r#static && field.value.is_some() && self.options.assumptions.set_public_class_fields {
-                let mut assigned = field.clone_in(self.allocator);
-                assigned.decorators.clear();
-                field.value = None;
-                class.body.insert(index + 1, ClassElement::PropertyDefinition(assigned));
+            } else if field.r#static {
+                let mut declaration = field.clone_in(self.allocator);
+                (declaration.value, declaration.declare) = (None, true);
+                declared.push(ClassElement::PropertyDefinition(declaration));
+                field.decorators.clear();
             }
         }
+        class.body.extend(declared);
+        class.body.sort_by_key(|element| match element {
+            ClassElement::MethodDefinition(method) if method.r#static && !method.computed => Some(method.span.start),
+            ClassElement::PropertyDefinition(field) if field.r#static && field.declare => Some(field.span.start),
+            _ => None,
+        });
         walk_mut::walk_class_body(self, class);
     }
 
