@@ -113,6 +113,11 @@ impl Package {
 
     /// Whether one module imports another, directly or through more of the user's own.
     pub fn reaches(&self, from: &str, wanted: &str) -> bool {
+        // The builder does not read a file with no extension, such as `bin/www`, so only its text can tell.
+        if self.record(from).is_none() {
+            let stem = wanted.rsplit_once('.').map_or(wanted, |(stem, _)| stem);
+            return self.source(from).is_ok_and(|source| source.contains(&format!("./{stem}")));
+        }
         let (mut seen, mut pending) = (HashSet::new(), vec![from]);
         while let Some(id) = pending.pop() {
             let targets = self.imports(id).iter().filter_map(|import| import.target.as_deref().ok());

@@ -14,6 +14,7 @@ mod leftover_work;
 mod limits;
 mod local_time;
 mod node_library;
+mod programs;
 pub mod python;
 mod rollouts;
 mod routing;

@@ -11,7 +11,9 @@ const SERVER: &str = "require('node:http').createServer((_, response) => {
 #[test]
 fn the_start_script_finds_the_program_and_a_function_beside_it_still_comes_first() {
     let t = Tenant::new();
-    let start = |script: &str| json!({ "main": "missing.js", "scripts": { "start": "npm run serve", "serve": script } }).to_string();
+    let start = |script: &str| {
+        json!({ "main": "missing.js", "scripts": { "start": "npm run serve", "serve": script } }).to_string()
+    };
     t.write("app/a-migration.js", "throw new Error('the migration ran')")
         .write("app/bin/www", format!("require('../a-database');{SERVER}"))
         .write("app/setup.js", "globalThis.preloaded = process.env.WORD")
@@ -25,12 +27,16 @@ fn the_start_script_finds_the_program_and_a_function_beside_it_still_comes_first
         t.run(&format!("fn update --name app --source-files app {flags}"));
         t.get("/app").ok()
     };
-    t.write("app/src/server.ts", format!("require('../a-database');{SERVER}")).write("app/package.json", start("tsc && node dist/server.js"));
+    t.write("app/src/server.ts", format!("require('../a-database');{SERVER}"))
+        .write("app/package.json", start("tsc && node dist/server.js"));
     assert_eq!(update(""), "src/server.ts,true,,");
     t.write("app/index.js", "module.exports = () => ({ status: 200, body: 'the function' })");
     assert_eq!(update(""), "the function");
     assert_eq!(update("--signature server"), "src/server.ts,true,,");
     assert_contains(&t.run("fn describe --name app"), "server");
     assert_eq!(update("--signature="), "the function");
-    t.fail("fn update --name app --signature wsgi", "the environment has no signature \"wsgi\"; choose from: fission, fetch,");
+    t.fail(
+        "fn update --name app --signature wsgi",
+        "the environment has no signature \"wsgi\"; choose from: fission, fetch,",
+    );
 }
