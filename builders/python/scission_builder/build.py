@@ -46,6 +46,10 @@ def _build(command: list[str], source: str, deploy: str) -> list[BuildError]:
         from scission_builder.pins import drop_unusable
 
         drop_unusable(source, record)
+    if record.libraries:
+        from scission_builder.libraries import add_shared
+
+        add_shared(source, record)
     if errors:
         from scission_builder.reach import invalid_imports
 

@@ -6,7 +6,7 @@ import importlib.util
 import os
 
 #: With the versions of its layout and of the bytecode in it.
-_DIRECTORY = f"/cache/pypi-1-{importlib.util.MAGIC_NUMBER.hex()}"
+_DIRECTORY = f"/cache/pypi-2-{importlib.util.MAGIC_NUMBER.hex()}"
 
 
 def _path(kind: str, identity: str) -> str:

@@ -1,7 +1,6 @@
 """The versions of a package that could be installed, best first."""
 
 import os
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -11,13 +10,11 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
-from scission_builder import index, wheels
+from scission_builder import index, tags, wheels
 from scission_builder.index import File
 from scission_builder.requirements import Project, suits_python
 from scission_runtime.package import distributions
 from scission_runtime.system import BUNDLED
-
-_OWN_INTERPRETER = f"cp3{sys.version_info.minor}"
 
 
 @dataclass(frozen=True)
@@ -34,14 +31,6 @@ class Listing:
     wheels: list[tuple[Version, File]]
     #: The versions that have some other file, such as an sdist.
     others: set[Version]
-
-
-def _fitness(filename: str) -> tuple[bool, ...] | None:
-    """Ranks a wheel. Native code is dropped, so any Python 3 wheel works, but Linux and this Python are preferred."""
-    interpreters, _, platforms = filename.removesuffix(".whl").split("-")[-3:]
-    if "py3" not in interpreters and "cp3" not in interpreters:
-        return None
-    return platforms == "any", "linux" in platforms, _OWN_INTERPRETER in interpreters, "x86_64" in platforms
 
 
 class Finder:
@@ -65,6 +54,7 @@ class Finder:
             if specifier.contains(version, prereleases=True):
                 yield Release(name, Version(version), metadata)
         local = [File(os.path.basename(path), path) for path in self._project.wheels]
+        yield from self._of(name, _sorted(wheels.shipped(), name), specifier, frozenset())
         yield from self._of(name, _sorted(local, name), specifier, hashes)
         if listing := self.listing(name):
             yield from self._of(name, listing, specifier, hashes)
@@ -93,7 +83,7 @@ def _sorted(files: list[File], only: str | None = None) -> Listing:
                 continue
             if not file.name.endswith(".whl"):
                 others.add(version_of(file.name.removesuffix(".gz").removesuffix(".bz2")[:-4].rpartition("-")[2]))
-            elif file.name.count("-") >= 4 and (fitness := _fitness(file.name)):
+            elif file.name.count("-") >= 4 and (fitness := tags.fitness(file.name)):
                 ranked.append((version_of(file.name.split("-")[1]), fitness, file))
         except InvalidVersion, InvalidWheelFilename:
             continue

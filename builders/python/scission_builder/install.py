@@ -24,12 +24,12 @@ def install(root: str, record: Record) -> None:
     # The cache key covers every input of a resolution except what the index has published since.
     needs = [[(str(need), sorted(need.hashes)) for need in kind] for kind in (project.needs, project.constraints)]
     options = project.uses_index, project.takes_prereleases, project.requires_hashes
-    identity = repr((needs, options, sorted(finder.present.items()), index.indexes()))
+    identity = repr((needs, options, sorted(finder.present.items()), index.indexes(), wheels.shipped()))
     choices = (None if project.wheels else _remembered(identity)) or _choose(project, finder)
 
     for name, (version, file) in choices.items():
         if file:
-            record.extensions |= dict.fromkeys(_install_wheel(root, file), f"{name} {version}")
+            install_wheel(root, file, f"{name} {version}", record)
     if not project.wheels:
         kept = {name: (version, file and astuple(file)) for name, (version, file) in choices.items()}
         cache.write("resolution", identity, json.dumps(kept).encode())
@@ -58,14 +58,15 @@ def _choose(project: Project, finder: Finder) -> _Choices:
     return choices
 
 
-def _install_wheel(root: str, file: File) -> list[str]:
-    files, extensions = wheels.prepared(file)
+def install_wheel(root: str, file: File, owner: str, record: Record) -> None:
+    files, libraries, left_out = wheels.prepared(file)
     for directory in sorted({os.path.dirname(path) for path in files}):
         os.makedirs(f"{root}/{directory}", exist_ok=True)
     for path, content in files.items():
         with open(f"{root}/{path}", "wb") as installed:
             installed.write(content)
-    return extensions
+    record.libraries += libraries
+    record.extensions |= dict.fromkeys(left_out, owner)
 
 
 def _report(choices: _Choices, record: Record) -> None:

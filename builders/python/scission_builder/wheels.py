@@ -1,26 +1,42 @@
-"""Fetching wheels, and turning each into the files to install: without native code, and with bytecode."""
+"""Fetching wheels, and turning each into the files to install: with bytecode, and only native code that runs."""
 
 import contextlib
 import io
 import marshal
+import os
 import posixpath
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from functools import cache as remembered
+from typing import NamedTuple
 
-from scission_builder import cache, hashes, index, sources
+from scission_builder import cache, hashes, index, sources, tags, webassembly
 from scission_builder.index import File
 from scission_builder.problem import BuildError
 from scission_runtime.package import INSTALLED
-
-#: Paths with their contents, and the names of the extension modules that were left out.
-Prepared = tuple[dict[str, bytes], list[str]]
+from scission_runtime.system import WHEELS
 
 _TEST_DIRECTORY = re.compile(r"(^|/)tests?/")
 
 downloaded: list[str] = []
+
+
+class Prepared(NamedTuple):
+    #: By their paths in the package.
+    files: dict[str, bytes]
+    #: The files that the host must link.
+    libraries: list[str]
+    #: The names of the extension modules that were left out, and have no twin in Python.
+    left_out: list[str]
+
+
+@remembered
+def shipped() -> list[File]:
+    """Returns the wheels that were built for WASI with this release."""
+    names = sorted(os.listdir(WHEELS)) if os.path.isdir(WHEELS) else []
+    return [File(name, f"{WHEELS}/{name}") for name in names if name.endswith(".whl")]
 
 
 def _is_local(file: File) -> bool:
@@ -67,26 +83,27 @@ def metadata(file: File) -> bytes:
 
 def prepared(file: File) -> Prepared:
     """Compiling is most of a build's time, so its result is what is cached."""
-    identity = f"{file.name} {file.hash or file.url}"
-    if not _is_local(file) and (kept := cache.read("wheel", identity)):
+    identity = f"{file.name} {hashes.of(fetch(file), 'sha256') if _is_local(file) else file.hash or file.url}"
+    if kept := cache.read("wheel", identity):
         with contextlib.suppress(ValueError, EOFError, zlib.error):
-            files, extensions = marshal.loads(zlib.decompress(kept))
-            return files, extensions
+            return Prepared(*marshal.loads(zlib.decompress(kept)))
     result = _prepare(file)
-    if not _is_local(file):
-        # Level 0 does not compress; zlib is used only for its checksum.
-        cache.write("wheel", identity, zlib.compress(marshal.dumps(result), 0))
+    # Level 0 does not compress; zlib is used only for its checksum.
+    cache.write("wheel", identity, zlib.compress(marshal.dumps(tuple(result)), 0))
     return result
 
 
 def _prepare(file: File) -> Prepared:
-    files, extensions = {}, []
+    files, libraries, extensions = {}, [], []
     with _opened(file) as wheel:
         for entry in wheel.infolist():
             path = re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", posixpath.normpath(entry.filename))
             if path.startswith(("/", "../")):
                 raise BuildError(f"{file.name} is not a usable wheel: {entry.filename!r} leads out of it")
-            if module := sources.extension_module(path):
+            if path.endswith(".so") and tags.kind_of(file.name) == tags.Kind.WASI:
+                libraries.append(f"{INSTALLED}/{path}")
+                files[libraries[-1]] = _library(file, path, wheel.read(entry))
+            elif module := sources.extension_module(path):
                 extensions.append(module)
             elif not (entry.is_dir() or re.match(r"[^/]+\.data/", path) or path.endswith(".pyc")):
                 files[f"{INSTALLED}/{path}"] = wheel.read(entry)
@@ -96,4 +113,12 @@ def _prepare(file: File) -> Prepared:
             with contextlib.suppress(SyntaxError, ValueError, RecursionError):
                 files.update([sources.bytecode(content, path)])
     twins = {path.removeprefix(f"{INSTALLED}/").removesuffix(".py").removesuffix("/__init__") for path in files}
-    return files, [module for module in extensions if module.replace(".", "/") not in twins]
+    return Prepared(files, libraries, [module for module in extensions if module.replace(".", "/") not in twins])
+
+
+def _library(file: File, path: str, content: bytes) -> bytes:
+    try:
+        webassembly.Library(content)
+    except webassembly.MalformedError as error:
+        raise BuildError(f"{file.name} is not a usable wheel: {path} is not a shared library, as {error}") from None
+    return content

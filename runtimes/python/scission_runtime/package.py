@@ -10,12 +10,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.machinery import ModuleSpec, PathFinder
 
+from scission_runtime import extensions
 from scission_runtime.system import BUNDLED, LIBRARY, PACKAGE
 
 #: Relative to the package.
 INSTALLED = ".scission/site-packages"
 RECORD = ".scission/python.json"
 FORMAT_VERSION = 1
+#: The host reads this file, and refuses a version that it does not know.
+_LIBRARIES = ".scission/libraries.json"
+_LIBRARIES_VERSION = 1
 #: Flask and all that it needs, which are in the image.
 IMPORTED_AHEAD = {"blinker", "click", "flask", "itsdangerous", "jinja2", "markupsafe", "werkzeug"}
 #: The loader's modules that import Flask.
@@ -30,11 +34,20 @@ class Record:
     extensions: dict[str, str] = field(default_factory=dict)
     #: Each file that does not compile, or imports one that does not, with the error's message, file, line and column.
     invalid: dict[str, tuple[str, str, int, int]] = field(default_factory=dict)
+    #: For a package whose extensions were left out, what to do instead, if more is known than `NATIVE_ADVICE`.
+    advice: dict[str, str] = field(default_factory=dict)
+    #: The WebAssembly libraries that the host links, in the order in which it initialises them.
+    libraries: list[str] = field(default_factory=list)
 
     def write(self, package: str) -> None:
+        fields = asdict(self)
+        libraries = fields.pop("libraries")
         os.makedirs(os.path.dirname(f"{package}/{RECORD}"), exist_ok=True)
         with open(f"{package}/{RECORD}", "w") as file:
-            json.dump({"formatVersion": FORMAT_VERSION, **asdict(self)}, file, indent=1, sort_keys=True)
+            json.dump({"formatVersion": FORMAT_VERSION, **fields}, file, indent=1, sort_keys=True)
+        if libraries:
+            with open(f"{package}/{_LIBRARIES}", "w") as file:
+                json.dump({"formatVersion": _LIBRARIES_VERSION, "libraries": libraries}, file, indent=1)
 
     @classmethod
     def read(cls) -> Record:
@@ -48,7 +61,15 @@ class Record:
                 f"{RECORD} has format version {fields['formatVersion']}, and this release reads up to "
                 f"{FORMAT_VERSION}; upgrade Scission, or build the package again"
             )
-        return cls(fields["extensions"], fields.get("invalid", {}))
+        return cls(fields["extensions"], fields.get("invalid", {}), fields.get("advice", {}), _linked_libraries())
+
+
+def _linked_libraries() -> list[str]:
+    try:
+        with open(f"{PACKAGE}/{_LIBRARIES}", "rb") as file:
+            return list(json.load(file)["libraries"])
+    except FileNotFoundError:
+        return []
 
 
 class NativeCodeError(ModuleNotFoundError):
@@ -58,16 +79,17 @@ class NativeCodeError(ModuleNotFoundError):
 class _ExtensionFinder:
     """Explains why a native module is missing. It runs first, or a directory of type stubs could be imported."""
 
-    def __init__(self, extensions: dict[str, str]) -> None:
-        self._extensions = extensions
+    def __init__(self, record: Record) -> None:
+        self._extensions = record.extensions
+        self._advice = record.advice
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         # `importlib.util.find_spec` only asks whether it is there.
         if name in self._extensions and sys._getframe(2).f_code.co_name != "find_spec":
             owner = self._extensions[name]
-            message = f"{owner} needs native code ({name}), which cannot run in WebAssembly; {NATIVE_ADVICE}"
+            why = self._advice.get(owner, f"which cannot run in WebAssembly; {NATIVE_ADVICE}")
             # The error has no `name`, or `from . import extension` would replace it with its own error.
-            raise NativeCodeError(message)
+            raise NativeCodeError(f"{owner} needs native code ({name}), {why}")
 
 
 class _DecomposedFinder:
@@ -113,8 +135,10 @@ def add_to_path(replaced: dict[str, str]) -> None:
         site.addsitedir(f"{PACKAGE}/{INSTALLED}")
     sys.path += [PACKAGE, BUNDLED] if has_copies else [BUNDLED, PACKAGE]
     sys.meta_path.append(_DecomposedFinder())
-    if extensions := Record.read().extensions:
-        sys.meta_path.insert(0, _ExtensionFinder(extensions))
+    record = Record.read()
+    extensions.install(record.libraries)
+    if record.extensions:
+        sys.meta_path.insert(0, _ExtensionFinder(record))
     if replaced.keys() & IMPORTED_AHEAD:
         for name in [name for name in sys.modules if name.partition(".")[0] in IMPORTED_AHEAD]:
             del sys.modules[name]

@@ -17,6 +17,8 @@ LIBRARY = "/env/library"
 BUNDLED = "/env/bundled"
 RUNTIME = "/env/runtime"
 BUILDER = "/env/builder"
+WHEELS = "/env/wheels"
+NATIVE = "/env/native"
 
 
 def wake() -> None:
@@ -34,7 +36,7 @@ def wake() -> None:
     sys.path[:] = [LIBRARY, BUNDLED]
     sys.dont_write_bytecode = True
     sys.path_importer_cache.clear()
-    # Leave out the loader of extension modules, because they cannot be linked here.
+    # Leave out the loader of extension modules, because only those that the host has linked can be loaded.
     sys.path_hooks[-1] = machinery.FileFinder.path_hook(
         (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
         (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
