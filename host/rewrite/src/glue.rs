@@ -9,7 +9,7 @@ use wasm_encoder::{
 
 use crate::{
     state::{self, PAGE_BYTES},
-    survey::{RESET_ADAPTER, RESET_LIBC, START, Survey, global_name},
+    survey::{Hooks, RESET_ADAPTER, RESET_LIBC, START, global_name},
 };
 
 /// The added export. It adds a page to the memory, saves the globals there, and returns all of the memory.
@@ -22,19 +22,19 @@ pub const AFTER_LOCATE_EXPORT: &str = "scission-after-locate";
 const SLOT_BYTES: usize = 8;
 
 /// The glue imports from each core instance, using that instance's index as the module name.
-pub fn glue(memory: MemoryType, instances: &[(u32, &Survey<'_>)]) -> Result<Module> {
+pub fn glue(memory: MemoryType, instances: &[(u32, Hooks)]) -> Result<Module> {
     let (mut imports, mut globals, mut functions) = (ImportSection::new(), Vec::new(), 0);
     let (mut starts, mut resets, mut closings) = (Vec::new(), Vec::new(), Vec::new());
     state::exports(memory).into_iter().for_each(|(name, kind)| _ = imports.import(state::IMPORT, name, kind));
-    for (instance, survey) in instances.iter().map(|(index, survey)| (index.to_string(), survey)) {
-        for (index, kind) in &survey.mutable_globals {
+    for (instance, hooks) in instances.iter().map(|(index, hooks)| (index.to_string(), hooks)) {
+        for (index, kind) in &hooks.mutable_globals {
             imports.import(&instance, &global_name(*index), *kind);
             globals.push(kind.val_type);
         }
         for (has, name, list) in [
-            (survey.has_start, START, &mut starts),
-            (survey.is_adapter, RESET_ADAPTER, &mut resets),
-            (survey.is_libc, RESET_LIBC, &mut closings),
+            (hooks.has_start, START, &mut starts),
+            (hooks.is_adapter, RESET_ADAPTER, &mut resets),
+            (hooks.is_libc, RESET_LIBC, &mut closings),
         ] {
             if has {
                 imports.import(&instance, name, EntityType::Function(0));

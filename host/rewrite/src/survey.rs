@@ -1,6 +1,6 @@
 //! Reading one core module of a loader: what state it has, and how it is written without its memory.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use wasm_encoder::{
     DataSection, EntityType, ExportKind, ExportSection, GlobalType, ImportSection, MemoryType, Module, RawSection,
     SectionId,
@@ -21,16 +21,24 @@ pub fn global_name(index: u32) -> String {
     format!("scission:global:{index}")
 }
 
-#[derive(Default)]
-pub struct Survey<'a> {
-    /// Set if the module defines the memory.
-    pub memory: Option<MemoryType>,
-    /// What that memory starts with, by address.
-    pub data: Vec<(i32, &'a [u8])>,
+/// What the glue must save, restore or call in an instance of a module.
+#[derive(Clone, Default)]
+pub struct Hooks {
     pub mutable_globals: Vec<(u32, GlobalType)>,
     pub has_start: bool,
     pub is_adapter: bool,
     pub is_libc: bool,
+}
+
+#[derive(Default)]
+pub struct Survey<'a> {
+    /// Set if the module defines the memory.
+    pub memory: Option<MemoryType>,
+    /// What that memory starts with, by address; or a relocatable module's data, by offset.
+    pub data: Vec<(i32, &'a [u8])>,
+    pub hooks: Hooks,
+    pub is_library: bool,
+    is_relocatable: bool,
     imports: ImportSection,
     exports: ExportSection,
     passive_data: DataSection,
@@ -40,7 +48,16 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     /// Fails if the module has state that a snapshot would lose.
     pub fn of(module: &'a [u8]) -> Result<Self> {
-        let (mut survey, mut next_global, mut imports_memory) = (Self::default(), 0, false);
+        Self::read(module, false)
+    }
+
+    /// As `of`, for a shared library whose data has no address yet.
+    pub fn of_relocatable(module: &'a [u8]) -> Result<Self> {
+        Self::read(module, true)
+    }
+
+    fn read(module: &'a [u8], is_relocatable: bool) -> Result<Self> {
+        let (mut survey, mut next_global, mut imports_memory) = (Self { is_relocatable, ..Self::default() }, 0, false);
         for payload in Parser::new(0).parse_all(module) {
             let payload = payload?;
             survey.sections.extend(payload.as_section().map(|(id, range)| RawSection { id, data: &module[range] }));
@@ -67,22 +84,23 @@ impl<'a> Survey<'a> {
                         let kind = RoundtripReencoder.global_type(global?.ty)?;
                         if kind.mutable {
                             survey.exports.export(&global_name(index), ExportKind::Global, index);
-                            survey.mutable_globals.push((index, kind));
+                            survey.hooks.mutable_globals.push((index, kind));
                         }
                     }
                 }
                 Payload::ExportSection(section) => {
                     let functions =
                         || section.clone().into_iter().flatten().filter(|export| export.kind == ExternalKind::Func);
-                    [survey.is_adapter, survey.is_libc] =
+                    [survey.hooks.is_adapter, survey.hooks.is_libc] =
                         [RESET_ADAPTER, RESET_LIBC].map(|name| functions().any(|export| export.name == name));
                     RoundtripReencoder.parse_export_section(&mut survey.exports, section)?;
                 }
                 Payload::StartSection { func, .. } => {
                     survey.exports.export(START, ExportKind::Func, func);
-                    survey.has_start = true;
+                    survey.hooks.has_start = true;
                 }
                 Payload::DataSection(section) => section.into_iter().try_for_each(|data| survey.add_data(data?))?,
+                Payload::CustomSection(section) => survey.is_library |= section.name() == "dylink.0",
                 Payload::CodeSectionEntry(body) => {
                     for operator in body.get_operators_reader()? {
                         ensure!(!changes_table(&operator?), "a function changes a table");
@@ -96,16 +114,19 @@ impl<'a> Survey<'a> {
 
     /// An active segment leaves an empty one behind, so that the others keep their numbers.
     fn add_data(&mut self, segment: wasmparser::Data<'a>) -> Result<()> {
+        use Operator::{End, GlobalGet, I32Add, I32Const};
         let DataKind::Active { offset_expr, .. } = segment.kind else {
             self.passive_data.passive(segment.data.iter().copied());
             return Ok(());
         };
-        self.memory.context("a module writes data into another's memory")?;
+        ensure!(self.memory.is_some() || self.is_relocatable, "a module writes data into another's memory");
         let operators = offset_expr.get_operators_reader().into_iter().collect::<Result<Vec<_>, _>>()?;
-        let [Operator::I32Const { value }, Operator::End] = operators[..] else {
-            bail!("a data segment has no fixed address")
+        let place = match (self.is_relocatable, &operators[..]) {
+            (false, [I32Const { value }, End]) | (true, [GlobalGet { .. }, I32Const { value }, I32Add, End]) => *value,
+            (true, [GlobalGet { .. }, End]) => 0,
+            _ => bail!("a data segment has no fixed place"),
         };
-        self.data.push((value, segment.data));
+        self.data.push((place, segment.data));
         self.passive_data.passive([]);
         Ok(())
     }

@@ -35,6 +35,7 @@ pub use error::{GuestError, Shortage};
 pub use fair::{FairPermit, FairQueue};
 pub use guest::Grants;
 pub use limits::{CpuShare, DiskQuota, Governor, Limits, MemoryBudget, MemoryLimit, Reclaim, size_of_tree};
-pub use program::{BuilderProgram, Instance, ReceivedRequest, ServerProgram};
+pub use program::{BuilderProgram, Instance, Linkage, ReceivedRequest, ServerProgram};
 pub use sandbox::{Sandbox, Setup};
+pub use scission_rewrite::write_part;
 pub use snapshot::{Capture, Image, Snapshot};

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use scission_model::{Error, Result};
+use scission_model::{Error, FunctionLimits, Result};
 use scission_rewrite::{LOCATE_EXPORT, state};
 use tokio::sync::Semaphore;
 use wasmtime::{
@@ -15,9 +15,9 @@ use crate::{
     capability::{Context, Core, Output},
     ceilings::{MAX_CALL_BYTES, MAX_HANDLES, MAX_RANDOM_BYTES},
     engine::{Code, CodeCache, Source, Tier, settings},
-    error::GuestError,
+    error::{GuestError, Shortage},
     guest::{Capabilities, Grants, Guest},
-    limits::{Clock, Governor, Images, Limits, SlowWork, governed},
+    limits::{Clock, Governor, Images, Limits, MemoryBudget, MemoryLimit, SlowWork, governed},
     monotonic_clock::GuestClock,
 };
 
@@ -30,6 +30,19 @@ pub struct Setup {
     pub limits: Limits,
     pub grants: Grants,
     pub output: Output,
+}
+
+impl Setup {
+    /// For a loader that has no function: it gets no files, variables or network, and counts against no budget.
+    pub(crate) fn unassigned() -> Self {
+        let limits = Limits {
+            memory: MemoryLimit { bytes: FunctionLimits::DEFAULT.memory_bytes, setting: "" },
+            budget: MemoryBudget::new(u64::MAX, Shortage::Instances, Box::new(|| false), None),
+            cpu: None,
+            namespace: None,
+        };
+        Self { limits, grants: Grants::default(), output: Arc::new(|_, _| {}) }
+    }
 }
 
 pub struct Sandbox {
@@ -79,6 +92,9 @@ impl Sandbox {
         if let Some(memory) = snapshot.or(code.base_state.as_ref()) {
             // This defines it in a copy of the linker, where no other component can find it.
             linker.to_mut().root().module(state::IMPORT, memory).map_err(Error::wrap_internal)?;
+        }
+        for (name, module) in code.modules.iter() {
+            linker.to_mut().root().module(name, module).map_err(Error::wrap_internal)?;
         }
         linker.instantiate_pre(&code.component).map_err(|error| {
             Error::invalid(format_args!("the module needs something that is not in WASI 0.2 or wasi:http: {error:#}"))

@@ -7,6 +7,7 @@ mod cache;
 pub mod container;
 mod fetcher;
 mod function;
+mod listing;
 mod pod;
 mod program;
 mod quote;

@@ -75,13 +75,18 @@ impl CodeCache {
         let component = component.map_err(unloadable)?;
         let (mut base_state, mut rewrite_failure) = (None, None);
         if source.options.tier == Tier::Optimized && component.get_export_index(None, SNAPSHOTS_INTERFACE).is_some() {
-            let (path, _) = self.signed(&Source { progress: None, ..source.clone() }.at_tier(Tier::BaseState)).await?;
-            match map_state(engine, &path)? {
+            let state = Source { progress: None, ..source.clone() }.at_tier(Tier::BaseState);
+            match self.load_module(engine, &state).await? {
                 module if module.get_export(state::MEMORY).is_some() => base_state = Some(module),
                 module => rewrite_failure = module.name().map(String::from),
             }
         }
-        Ok(Code { component, base_state, rewrite_failure, identity: self.identity(source)? })
+        Ok(Code { component, base_state, modules: Arc::default(), rewrite_failure, identity: self.identity(source)? })
+    }
+
+    /// For the tiers that make a core module.
+    pub(crate) async fn load_module(self: &Arc<Self>, engine: &Engine, source: &Source) -> Result<Module> {
+        map_module(engine, &self.signed(source).await?.0)
     }
 
     /// Returns the file of the source's code and its signature, compiling first unless a verified file is on disk.
@@ -161,7 +166,7 @@ fn unloadable(error: wasmtime::Error) -> Error {
 }
 
 #[allow(unsafe_code, reason = "this is where compiled code is mapped")]
-pub(crate) fn map_state(engine: &Engine, path: &Path) -> Result<Module> {
+pub(crate) fn map_module(engine: &Engine, path: &Path) -> Result<Module> {
     // SAFETY: the file is signed, as above; or it is a snapshot, which this worker wrote itself, where
     // no guest can reach, and has checked for damage. Neither is written to after it has its name.
     unsafe { Module::deserialize_file(engine, path) }.map_err(unloadable)

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use scission_model::{Error, MIB, Result};
-use scission_rewrite::{extract_base_state, rewrite_loader};
+use scission_rewrite::{extract_base_state, link, rewrite_library, rewrite_loader};
 use wasi_preview1_component_adapter_provider::{
     WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER, WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
 };
@@ -26,23 +26,32 @@ pub fn compile_in_this_process(input: &Path, output: &Path, order: CompileOrder)
     }
     system::limit_own_memory(memory_mib * MIB)?;
     system::volunteer_to_be_killed();
-    let mut wasm = std::fs::read(input)?;
-    if Parser::is_core_wasm(&wasm) {
-        wasm = adapt(&wasm)?;
-    } else if !Parser::is_component(&wasm) {
-        return Err(Error::invalid("the file is not WebAssembly; compile it for WASI"));
-    }
-    let engine = settings::unpooled_engine(tier, portable)?;
+    let (wasm, engine) = (std::fs::read(input)?, settings::unpooled_engine(tier, portable)?);
     if prints_progress {
         progress::print_while_compiling(&wasm);
     }
     let code = match tier {
-        Tier::Quick => engine.precompile_component(&wasm),
-        // A component that cannot be rewritten is compiled as it is, and has no snapshots.
-        Tier::Optimized => engine.precompile_component(&rewrite_loader(&wasm).unwrap_or(wasm)),
-        Tier::BaseState => engine.precompile_module(&extract_base_state(&wasm).map_err(unusable)?),
+        Tier::Quick => engine.precompile_component(&as_component(wasm)?),
+        Tier::Optimized => {
+            let component = as_component(wasm)?;
+            // A component that cannot be rewritten is compiled as it is, and has no snapshots.
+            engine.precompile_component(&rewrite_loader(&component).unwrap_or(component))
+        }
+        Tier::BaseState => engine.precompile_module(&extract_base_state(&as_component(wasm)?).map_err(unusable)?),
+        Tier::Library => engine.precompile_module(&rewrite_library(&wasm).map_err(unlinkable)?),
+        Tier::Linked => engine.precompile_component(&link(&wasm).map_err(unlinkable)?),
     };
     Ok(std::fs::write(output, code.map_err(unusable)?)?)
+}
+
+fn as_component(wasm: Vec<u8>) -> Result<Vec<u8>> {
+    if Parser::is_component(&wasm) {
+        Ok(wasm)
+    } else if Parser::is_core_wasm(&wasm) {
+        adapt(&wasm)
+    } else {
+        Err(Error::invalid("the file is not WebAssembly; compile it for WASI"))
+    }
 }
 
 /// Wraps a preview 1 module in a component.
@@ -64,4 +73,8 @@ fn adapt(module: &[u8]) -> Result<Vec<u8>> {
 
 fn unusable(error: impl std::fmt::Display) -> Error {
     Error::invalid(format_args!("the file is not a valid module for WASI preview 1 or 0.2: {error:#}"))
+}
+
+fn unlinkable(error: impl std::fmt::Display) -> Error {
+    Error::invalid(format_args!("the package's native code cannot be linked: {error:#}"))
 }

@@ -16,6 +16,8 @@ const FIBER_STACK_BYTES: usize = 5 << 20;
 const KEEP_RESIDENT_BYTES: usize = 2 << 20;
 /// Bounds the memory that slots keep while unused.
 const WARM_SLOTS: u32 = 32;
+/// Room for a loader's own modules, and for the libraries that a package may add.
+const MAX_CORE_INSTANCES: u32 = 256;
 
 /// Which compiler makes the code. Each has an engine of its own.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +30,10 @@ pub enum Tier {
     Quick,
     /// Produces no code, only the initial memory of a loader that supports snapshots.
     BaseState,
+    /// Cranelift, on a shared library.
+    Library,
+    /// Cranelift, on the little code that joins a loader to shared libraries.
+    Linked,
 }
 
 /// The settings that affect compiled code. They must be the same where the code is compiled and where it runs.
@@ -87,8 +93,8 @@ fn pool(instances: u32) -> PoolingAllocationConfig {
         .total_stacks(instances)
         .total_memories(instances)
         .total_tables(instances.saturating_mul(4))
-        .total_core_instances(instances.saturating_mul(32))
-        .max_core_instances_per_component(128)
+        .total_core_instances(instances.saturating_mul(MAX_CORE_INSTANCES))
+        .max_core_instances_per_component(MAX_CORE_INSTANCES)
         .max_memories_per_component(8)
         .max_memories_per_module(8)
         .max_tables_per_component(32)

@@ -12,10 +12,11 @@ use wasmtime_wasi_http::p2::bindings::exports::wasi::http::incoming_handler;
 use super::{
     command::Command,
     instance::{Instance, State},
+    linking::{Linkage, link},
     spare::Spare,
 };
 use crate::{
-    engine::Code,
+    engine::{Code, CodeCache},
     error::GuestError,
     exports::{loader, requests},
     guest::Guest,
@@ -63,6 +64,14 @@ impl ServerProgram {
         };
         code.component.initialize_copy_on_write_image().map_err(Error::wrap_internal)?;
         Ok(Self { sandbox: sandbox.clone(), shape })
+    }
+
+    /// Returns this loader with shared libraries linked into it. Both use the same code and initial memory.
+    pub async fn with_libraries(&self, cache: &Arc<CodeCache>, linkage: Linkage) -> Result<Self> {
+        let Shape::Http(http) = &self.shape else {
+            return Err(Error::invalid("the environment's runtime is a command, so it can link no libraries"));
+        };
+        Self::new(&self.sandbox, &link(&self.sandbox, cache, &http.code, linkage).await?)
     }
 
     /// Starts an instance, and has it load the entry point if it is a loader.

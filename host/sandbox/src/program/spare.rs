@@ -4,7 +4,6 @@
 use std::{mem::replace, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use scission_model::FunctionLimits;
 use tokio::{
     sync::OwnedSemaphorePermit,
     time::{Instant, sleep, timeout},
@@ -15,10 +14,9 @@ use wasmtime::{
 };
 
 use crate::{
-    error::{GuestError, Shortage},
+    error::GuestError,
     exports::spare,
-    guest::{Grants, Guest},
-    limits::{Limits, MemoryBudget, MemoryLimit},
+    guest::Guest,
     sandbox::{Sandbox, Setup},
 };
 
@@ -89,13 +87,7 @@ impl Spare {
         let slot = self.sandbox.spare_slots.clone().try_acquire_owned();
         // Other loaders hold all the slots for now, which is no fault.
         let Ok(slot) = slot else { return Ok(State::Failed { retry_at: Instant::now() + RETRY_PAUSE }) };
-        let limits = Limits {
-            memory: MemoryLimit { bytes: FunctionLimits::DEFAULT.memory_bytes, setting: "" },
-            budget: MemoryBudget::new(u64::MAX, Shortage::Instances, Box::new(|| false), None),
-            cpu: None,
-            namespace: None,
-        };
-        let mut store = self.sandbox.store(&Setup { limits, grants: Grants::default(), output: Arc::new(|_, _| {}) });
+        let mut store = self.sandbox.store(&Setup::unassigned());
         let instance = self.pre.instantiate_async(&mut store).await?;
         let is_wanted = self.warm_up.load(&mut store, &instance)?.call_warm_up(&mut store).await?;
         Ok(if is_wanted { State::Ready(Box::new((store, instance, slot))) } else { State::Declined })

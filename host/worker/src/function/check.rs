@@ -6,11 +6,7 @@ use scission_model::{Error, Failure, Result, text::head_and_tail};
 use scission_sandbox::{GuestError, Shortage};
 use tokio::time::timeout_at;
 
-use super::{
-    hosted::{HostedFunction, PACKAGE_PATH},
-    instance::FunctionInstance,
-    invocation::Invocation,
-};
+use super::{code::PACKAGE_PATH, hosted::HostedFunction, instance::FunctionInstance, invocation::Invocation};
 use crate::quote::quote_sources;
 
 const MAX_LOAD_LOG_BYTES: usize = 8 * 1024;

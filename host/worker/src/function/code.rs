@@ -12,8 +12,11 @@ use tokio_util::task::AbortOnDropHandle;
 use super::entry_point::choose_module;
 use crate::{
     cache::{Lease, Priority},
-    program::{ProgramHandle, Programs},
+    program::{Libraries, ProgramHandle, Programs},
 };
+
+/// Where a function sees its package.
+pub(super) const PACKAGE_PATH: &str = "/userfunc/deployarchive";
 
 #[derive(Clone)]
 pub struct LoadedCode {
@@ -57,7 +60,10 @@ impl FunctionCode {
         };
         let package = programs.cache.provide(&self.package, Priority::Normal, fetch).await?;
         let program = match &revision.spec.runtime {
-            Some(runtime) => programs.runtime(revision.namespace(), runtime).await?,
+            Some(runtime) => match Libraries::of(revision.namespace(), &self.package, PACKAGE_PATH).await? {
+                Some(libraries) => programs.linked_runtime(revision.namespace(), runtime, libraries).await?,
+                None => programs.runtime(revision.namespace(), runtime).await?,
+            },
             None => {
                 let module = choose_module(&self.package, revision.spec.function_spec.entry_point())?;
                 let (program, to_optimize) = programs.module(revision.namespace(), &self.package, &module).await?;

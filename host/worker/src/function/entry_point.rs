@@ -3,9 +3,50 @@
 use std::path::Path;
 
 use scission_model::{Error, Result};
+use serde::Deserialize;
+
+use crate::listing::read_listing;
+
+/// A builder that makes several modules, or puts other files beside one, lists its modules here.
+const LISTING: &str = ".scission/modules.json";
+
+#[derive(Deserialize)]
+struct Listing {
+    modules: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listed {
+    entry_points: Vec<String>,
+    /// It is chosen by any entry point that chooses no other.
+    #[serde(default)]
+    is_default: bool,
+    path: Option<String>,
+    /// Why the builder made no module.
+    #[serde(default)]
+    error: String,
+}
+
+impl Listing {
+    fn choose(&self, entry_point: &str) -> Result<String> {
+        let wanted = entry_point.trim_end_matches('/').trim_start_matches("./");
+        let named = self.modules.iter().find(|module| module.entry_points.iter().any(|name| name == wanted));
+        if let Some(module) = named.or_else(|| self.modules.iter().find(|module| module.is_default)) {
+            return module.path.clone().ok_or_else(|| Error::invalid(&module.error));
+        }
+        let names: Vec<_> = self.modules.iter().filter_map(|module| module.entry_points.first().cloned()).collect();
+        let cause = if wanted.is_empty() { "several programs".into() } else { format!("no program {entry_point:?}") };
+        let names = names.join(", ");
+        Err(Error::invalid(format_args!("the package has {cause}; choose one with --entrypoint, from: {names}")))
+    }
+}
 
 /// The module that the entry point names, or else the package's only one.
 pub(crate) fn choose_module(package: &Path, entry_point: &str) -> Result<String> {
+    if let Some(listing) = read_listing::<Listing>(package, LISTING)? {
+        return listing.choose(entry_point);
+    }
     let mut files = Vec::new();
     for entry in std::fs::read_dir(package)? {
         files.push(entry?.file_name().to_string_lossy().into_owned());

@@ -19,7 +19,7 @@ use scission_sandbox::{
 use tokio::{sync::OnceCell, time::Instant};
 
 use super::{
-    code::{FunctionCode, LoadedCode},
+    code::{FunctionCode, LoadedCode, PACKAGE_PATH},
     concurrency::ConcurrencyLimit,
     configuration::{Configured, Files, Reader},
     instance::FunctionInstance,
@@ -35,7 +35,6 @@ use super::{
 };
 use crate::{cache::Workspace, program::Programs};
 
-pub(super) const PACKAGE_PATH: &str = "/userfunc/deployarchive";
 /// Tells the `--fntimeout` to a package's own module, and to a loader with signatures, as Lambda's handlers ask for it.
 const TIMEOUT_VARIABLE: &str = "SCISSION_TIMEOUT_SECONDS";
 const SIGNATURE_VARIABLE: &str = "SCISSION_SIGNATURE";

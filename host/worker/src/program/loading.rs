@@ -9,9 +9,7 @@ use std::{
 
 use futures::future::OptionFuture;
 use scission_archive::{Format, open_dir};
-use scission_model::{
-    Catalog, Error, Hasher, MANIFEST_FILE, Manifest, Name, Origin, Program, ResolvedEnvironment, Result,
-};
+use scission_model::{Catalog, Error, MANIFEST_FILE, Manifest, Name, Origin, Program, ResolvedEnvironment, Result};
 use scission_sandbox::{
     BuilderProgram, Code, CodeCache, CompileOptions, Progress, Sandbox, ServerProgram, Source, Tier,
 };
@@ -19,6 +17,8 @@ use tokio::sync::OnceCell;
 
 use super::{
     bundles::Bundles,
+    libraries::Libraries,
+    source::source_of,
     table::{Loaded, ProgramHandle, ProgramTable, Slot},
 };
 use crate::{
@@ -104,6 +104,26 @@ impl Programs {
         let loading =
             self.load(&self.runtimes, namespace, program, |manifest| (manifest.runtime, Vec::new()), prepare, None);
         loading.await.map_err(|error| error.about("the environment's runtime"))
+    }
+
+    /// Returns the runtime with the libraries linked into it. A namespace's functions that have the same ones share it.
+    pub(crate) async fn linked_runtime(
+        &self,
+        namespace: &Name,
+        program: &Program,
+        libraries: Libraries,
+    ) -> Result<ProgramHandle<ServerProgram>> {
+        let (_, directory) = self.place_of(namespace, program)?;
+        let slot = self.runtimes.slot(&directory.join(&**namespace).join(libraries.digest()?.to_string()), false);
+        let link = async || {
+            let (runtime, workspace) = (self.runtime(namespace, program).await?, self.fetcher.scratch.directory()?);
+            let loader = runtime.get()?;
+            let (namespace, module, input) = (namespace.clone(), loader.module.clone(), workspace.path().join("link"));
+            let linkage = blocking(move || libraries.with_loader(namespace, &module, input)).await?;
+            Ok::<_, Error>(loader.with_program(loader.program.with_libraries(&self.code, linkage).await?))
+        };
+        slot.get_or_try_init(link).await?;
+        Ok(ProgramHandle::new(slot))
     }
 
     /// Until an embedded builder has been optimised on this machine, builds run on a quick compile of it.
@@ -194,6 +214,7 @@ impl Programs {
         let program = ServerProgram::new(sandbox, &sandbox.load(&self.code, source).await?)?;
         Ok(ProgramHandle::new(Arc::new(Slot::from(Loaded {
             program,
+            module: source.path.clone(),
             files: None,
             registry_kinds: Vec::new(),
             signatures: Vec::new(),
@@ -241,6 +262,7 @@ impl Programs {
             let program = prepare(sandbox, &codes[0], tools)?;
             Ok::<_, Error>(Loaded {
                 program,
+                module: directory.join(name),
                 files: is_bundle.then(|| directory.clone()),
                 registry_kinds,
                 signatures,
@@ -282,17 +304,6 @@ impl Programs {
         }
         Ok(codes)
     }
-}
-
-async fn source_of(namespace: Option<&Name>, directory: &Path, name: &str) -> Result<Source> {
-    let (namespace, directory, name) = (namespace.cloned(), directory.to_owned(), name.to_owned());
-    blocking(move || {
-        let absent = |error| Error::invalid(format_args!("cannot read the module {name:?}: {error}"));
-        // cap-std refuses a name that leads out of the directory.
-        let digest = open_dir(&directory)?.open(&name).and_then(Hasher::read_all).map_err(absent)?;
-        Ok(Source { namespace, path: directory.join(name), digest, options: CompileOptions::default(), progress: None })
-    })
-    .await
 }
 
 fn read_manifest(bundle: &Path) -> Result<Manifest> {

@@ -19,10 +19,26 @@ use crate::cache::Lease;
 /// A program, and the files that it sees at `/env`.
 pub(crate) struct Loaded<P> {
     pub program: P,
+    /// The file that it was compiled from.
+    pub(super) module: PathBuf,
     pub files: Option<PathBuf>,
     pub registry_kinds: Vec<Name>,
     pub signatures: Vec<Name>,
     pub(super) _lease: Option<Lease>,
+}
+
+impl<P> Loaded<P> {
+    /// Another program, with the same files.
+    pub(super) fn with_program(&self, program: P) -> Self {
+        Self {
+            program,
+            module: self.module.clone(),
+            files: self.files.clone(),
+            registry_kinds: self.registry_kinds.clone(),
+            signatures: self.signatures.clone(),
+            _lease: self._lease.clone(),
+        }
+    }
 }
 
 pub(super) type Slot<P> = OnceCell<Loaded<P>>;
