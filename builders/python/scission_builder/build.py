@@ -41,7 +41,7 @@ def _build(command: list[str], source: str, deploy: str) -> list[BuildError]:
         # This import is deferred because the resolver is slow to import.
         from scission_builder.install import install
 
-        install(source, record)
+        install(source, record, [f"{source}/{path}" for path, error in own.items() if not error])
     if distributions(source) or distributions(f"{source}/{INSTALLED}"):
         from scission_builder.pins import drop_unusable
 

@@ -1,6 +1,8 @@
 """The versions of a package that could be installed, best first."""
 
+import contextlib
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +14,7 @@ from packaging.version import InvalidVersion, Version
 
 from scission_builder import index, tags, wheels
 from scission_builder.index import File
+from scission_builder.problem import BuildError
 from scission_builder.requirements import Project, suits_python
 from scission_runtime.package import distributions
 from scission_runtime.system import BUNDLED
@@ -24,6 +27,10 @@ class Release:
     #: A wheel, or the metadata directory of what is there already.
     source: File | str
 
+    def can_run(self) -> bool:
+        """Returns whether it can be installed whole, with any native code."""
+        return isinstance(self.source, str) or wheels.can_run(self.source)
+
 
 @dataclass
 class Listing:
@@ -31,6 +38,11 @@ class Listing:
     wheels: list[tuple[Version, File]]
     #: The versions that have some other file, such as an sdist.
     others: set[Version]
+    #: Every file of each version, for any Python and machine.
+    files: dict[Version, list[File]]
+
+    def webassembly_versions(self) -> set[Version]:
+        return {version for version, file in self.wheels if tags.is_webassembly(file.name) and not file.is_yanked}
 
 
 class Finder:
@@ -47,19 +59,73 @@ class Finder:
                 self._listings[name] = None
         return self._listings[name]
 
+    def _local(self, name: str) -> Listing:
+        return _sorted([File(os.path.basename(path), path) for path in self._project.wheels], name)
+
+    def shipped_versions(self, name: str) -> list[Version]:
+        return list(_sorted(wheels.shipped(), name).files)
+
+    def webassembly_versions(self, name: str) -> list[Version]:
+        """Returns the final releases that have a WebAssembly wheel. It asks the index only about shipped packages."""
+        shipped = self.shipped_versions(name)
+        if shipped:
+            with contextlib.suppress(BuildError):
+                self.listing(name)
+        listings = filter(None, [self._local(name), self._listings.get(name)])
+        published = {one for listing in listings for one in listing.webassembly_versions() if not one.is_prerelease}
+        return sorted(published.union(shipped))
+
+    def published(self, name: str) -> Iterator[Release]:
+        """Yields the index's releases, from the newest."""
+        if listing := self.listing(name):
+            yield from self._newest_first(name, listing, SpecifierSet(), frozenset())
+
     def releases(self, name: str, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Release]:
-        """As in pip, an installed version comes first. The index is asked only if that version does not fit."""
+        """Yields each version once, from the best source that has it."""
+        seen = set()
+        for release in self._by_source(name, specifier, hashes):
+            if release.version not in seen:
+                seen.add(release.version)
+                yield release
+
+    def _by_source(self, name: str, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Release]:
+        """As in pip, an installed version comes first. The index is asked only if nothing at hand fits."""
         if name in self.present and not (hashes and self.present[name][1].startswith(BUNDLED)):
             version, metadata = self.present[name]
             if specifier.contains(version, prereleases=True):
                 yield Release(name, Version(version), metadata)
-        local = [File(os.path.basename(path), path) for path in self._project.wheels]
-        yield from self._of(name, _sorted(wheels.shipped(), name), specifier, frozenset())
-        yield from self._of(name, _sorted(local, name), specifier, hashes)
+        local = self._local(name)
+        yield from filter(Release.can_run, self._newest_first(name, local, specifier, hashes))
+        for release in self._newest_first(name, _sorted(wheels.shipped(), name), specifier, frozenset()):
+            if not hashes or self._is_hashed_release(release, local, hashes):
+                yield release
+        yield from self._newest_first(name, local, specifier, hashes)
         if listing := self.listing(name):
-            yield from self._of(name, listing, specifier, hashes)
+            yield from self._running_first(name, listing, specifier, hashes)
 
-    def _of(self, name: str, listing: Listing, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Release]:
+    def _is_hashed_release(self, release: Release, local: Listing, hashes: frozenset[str]) -> bool:
+        """Nobody lists the hash of a shipped wheel, so it stands in unless the hashes are of some other release."""
+        files = local.files.get(release.version, [])
+        if not files and (listing := self.listing(release.name)):
+            files = listing.files.get(release.version, [])
+        return not files or any(wheels.has_any(file, hashes) for file in files)
+
+    def _running_first(
+        self, name: str, listing: Listing, specifier: SpecifierSet, hashes: frozenset[str]
+    ) -> Iterator[Release]:
+        """Passes over versions that have only foreign code, but no further than to the oldest in WebAssembly."""
+        if oldest := min(specifier.filter(listing.webassembly_versions(), prereleases=True), default=None):
+            for release in self._newest_first(name, listing, specifier, hashes):
+                # Older wheels would very likely be refused too, and each costs a download.
+                if release.version < oldest or (isinstance(release.source, File) and wheels.refusal(release.source)):
+                    break
+                if release.can_run():
+                    yield release
+        yield from self._newest_first(name, listing, specifier, hashes)
+
+    def _newest_first(
+        self, name: str, listing: Listing, specifier: SpecifierSet, hashes: frozenset[str]
+    ) -> Iterator[Release]:
         is_pinned = any(one.operator in ("==", "===") and "*" not in one.version for one in specifier)
         usable = [
             (version, file)
@@ -75,17 +141,23 @@ class Finder:
 
 
 def _sorted(files: list[File], only: str | None = None) -> Listing:
-    ranked, others = [], set()
+    ranked, others, every = [], set(), defaultdict(list)
     version_of = cache(Version)
     for file in files:
         try:
             if only and parse_wheel_filename(file.name)[0] != only:
                 continue
             if not file.name.endswith(".whl"):
-                others.add(version_of(file.name.removesuffix(".gz").removesuffix(".bz2")[:-4].rpartition("-")[2]))
-            elif file.name.count("-") >= 4 and (fitness := tags.fitness(file.name)):
-                ranked.append((version_of(file.name.split("-")[1]), fitness, file))
+                version = version_of(file.name.removesuffix(".gz").removesuffix(".bz2")[:-4].rpartition("-")[2])
+                others.add(version)
+            elif file.name.count("-") >= 4:
+                version = version_of(file.name.split("-")[1])
+                if fitness := tags.fitness(file.name):
+                    ranked.append((version, fitness, file))
+            else:
+                continue
         except InvalidVersion, InvalidWheelFilename:
             continue
+        every[version].append(file)
     ranked.sort(key=lambda entry: entry[:2], reverse=True)
-    return Listing([(version, file) for version, _, file in ranked], others)
+    return Listing([(version, file) for version, _, file in ranked], others, every)

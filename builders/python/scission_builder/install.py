@@ -4,19 +4,29 @@ import contextlib
 import json
 import os
 from dataclasses import astuple
+from typing import NamedTuple
 
-from scission_builder import cache, index, requirements, wheels
+from scission_builder import advice, cache, index, requirements, stranded, tags, wheels
+from scission_builder.advice import Advice
 from scission_builder.candidates import Finder
 from scission_builder.index import File
-from scission_builder.problem import BuildError
+from scission_builder.problem import BuildError, Place
 from scission_builder.requirements import Project
 from scission_runtime.package import Record
 
-#: By name: the version, and the wheel unless the package is there already.
-_Choices = dict[str, tuple[str, File | None]]
+
+class _Choice(NamedTuple):
+    version: str
+    #: None if the package is there already.
+    file: File | None
+    advice: Advice | None
 
 
-def install(root: str, record: Record) -> None:
+_Choices = dict[str, _Choice]
+
+
+def install(root: str, record: Record, scripts: list[str]) -> None:
+    """`scripts` are the paths of the user's files that compile."""
     project = requirements.read(root)
     if not project.needs:
         return
@@ -27,19 +37,27 @@ def install(root: str, record: Record) -> None:
     identity = repr((needs, options, sorted(finder.present.items()), index.indexes(), wheels.shipped()))
     choices = (None if project.wheels else _remembered(identity)) or _choose(project, finder)
 
-    for name, (version, file) in choices.items():
+    places = {need.name: need.place for need in project.needs}
+    for name, (version, _, advised) in choices.items():
+        if advised:
+            place = next((places[one] for one in [*advised.parents, name] if one in places), None)
+            stranded.report(name, version, advised, scripts, place or Place(project.needs[0].place.file))
+            record.advice[f"{name} {version}"] = advised.text
+    for name, (version, file, _) in choices.items():
         if file:
-            install_wheel(root, file, f"{name} {version}", record)
+            _install_wheel(root, file, f"{name} {version}", record)
     if not project.wheels:
-        kept = {name: (version, file and astuple(file)) for name, (version, file) in choices.items()}
-        cache.write("resolution", identity, json.dumps(kept).encode())
-    _report(choices, record)
+        cache.write("resolution", identity, json.dumps(choices, default=astuple).encode())
+    _report(choices, record, is_hashed=any(need.hashes for need in project.needs + project.constraints))
 
 
 def _remembered(identity: str) -> _Choices | None:
     with contextlib.suppress(ValueError, TypeError):
         kept = json.loads(cache.read("resolution", identity) or b"")
-        return {name: (version, file and File(*file)) for name, (version, file) in kept.items()}
+        return {
+            name: _Choice(version, file and File(*file), advised and Advice(*advised))
+            for name, (version, file, advised) in kept.items()
+        }
     return None
 
 
@@ -47,9 +65,16 @@ def _choose(project: Project, finder: Finder) -> _Choices:
     from scission_builder.resolve import resolve
 
     releases = resolve(project, finder)
-    choices = {one.name: (str(one.version), None if isinstance(one.source, str) else one.source) for one in releases}
+    choices = {
+        one.name: _Choice(
+            str(one.version),
+            None if isinstance(one.source, str) else one.source,
+            None if one.can_run() else advice.about(one, releases, finder),
+        )
+        for one in releases
+    }
     hashed = {need.name: need for need in project.needs + project.constraints if need.hashes}
-    for name, (version, file) in choices.items():
+    for name, (version, file, _) in choices.items():
         # As in pip, if one requirement has a hash, all of them must.
         if file and (hashed or project.requires_hashes) and name not in hashed:
             why = "others have" if hashed else "--require-hashes is given"
@@ -58,23 +83,34 @@ def _choose(project: Project, finder: Finder) -> _Choices:
     return choices
 
 
-def install_wheel(root: str, file: File, owner: str, record: Record) -> None:
-    files, libraries, left_out = wheels.prepared(file)
+def _install_wheel(root: str, file: File, owner: str, record: Record) -> None:
+    files, libraries, left_out, refusal = wheels.prepared(file)
     for directory in sorted({os.path.dirname(path) for path in files}):
         os.makedirs(f"{root}/{directory}", exist_ok=True)
     for path, content in files.items():
         with open(f"{root}/{path}", "wb") as installed:
             installed.write(content)
+    if refusal:
+        print(f"{file.name} cannot run here, as {refusal}")
     record.libraries += libraries
     record.extensions |= dict.fromkeys(left_out, owner)
 
 
-def _report(choices: _Choices, record: Record) -> None:
-    installed = [f"{name}=={version}" for name, (version, file) in choices.items() if file]
-    present = [f"{name}=={version}" for name, (version, file) in choices.items() if not file]
+def _report(choices: _Choices, record: Record, is_hashed: bool) -> None:
+    files = {f"{name}=={choice.version}": choice.file for name, choice in choices.items()}
+    installed = {pin: file for pin, file in files.items() if file}
     if installed:
         print(f"Installed {' '.join(installed)} ({len(wheels.downloaded)} downloaded)")
-    if present:
+    if present := [pin for pin in files if pin not in installed]:
         print(f"Already there: {' '.join(present)}")
+    if shipped := [pin for pin, file in installed.items() if wheels.is_shipped(file)]:
+        instead = ", in place of the files whose hashes are given" if is_hashed else ""
+        print(f"Used Scission's WebAssembly build of {' '.join(shipped)}{instead}")
+    if others := [pin for pin, file in installed.items() if pin not in shipped and _is_linked(file)]:
+        print(f"Used the published WebAssembly wheel of {' '.join(others)}")
     if record.extensions:
         print(f"Left out the native code of {', '.join(sorted(set(record.extensions.values())))}")
+
+
+def _is_linked(file: File) -> bool:
+    return tags.is_webassembly(file.name) and wheels.can_run(file)

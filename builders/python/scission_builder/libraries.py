@@ -15,7 +15,7 @@ _DIRECTORY = ".scission/lib"
 #: The first that exports a symbol provides it, and each is initialised before the next.
 _SHARED = ("libsupport.so", "libc++abi.so", "libc++.so")
 #: The host's limit.
-_MOST_LIBRARIES = 200
+_MOST_LIBRARIES = 160
 
 
 def _read(path: str) -> Library:

@@ -1,19 +1,17 @@
 """Choosing versions, with the resolver that pip uses."""
 
-import email.parser
+import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import resolvelib
-from packaging.markers import UndefinedComparison
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from scission_builder import index, wheels
+from scission_builder import index, metadata
 from scission_builder.candidates import Finder, Release
 from scission_builder.problem import BuildError, Place, warn
 from scission_builder.requirements import MARKERS, Need, Project, suits_python
@@ -21,6 +19,8 @@ from scission_runtime.package import NATIVE_ADVICE, canonical
 
 #: pip's own bound.
 _MOST_ROUNDS = 200_000
+#: For backing up from a resolution that is already usable, on top of a round for each package.
+_SPARE_ROUNDS = 200
 #: A package with extras is resolved as another package, which needs the plain one.
 _Key = tuple[str, frozenset[str]]
 
@@ -36,39 +36,13 @@ class _Candidate:
         return f"{self.release.name} {self.release.version}"
 
 
-@cache
-def _metadata(release: Release) -> email.message.Message:
-    if isinstance(release.source, str):
-        try:
-            with open(f"{release.source}/METADATA", "rb") as file:
-                content = file.read()
-        except OSError:
-            content = b""
-    else:
-        content = wheels.metadata(release.source)
-    # The description can be long, and the parser is slow.
-    head = content.replace(b"\r\n", b"\n").partition(b"\n\n")[0]
-    return email.parser.HeaderParser().parsestr(head.decode(errors="replace"))
-
-
-def _requirements(release: Release, extras: frozenset[str]) -> list[Requirement] | str:
-    """Returns the requirements that apply, or else the first one that is invalid."""
-    found = []
-    for line in _metadata(release).get_all("Requires-Dist", []):
-        try:
-            requirement = Requirement(line)
-            marker = requirement.marker
-            if marker is None or any(marker.evaluate(MARKERS | {"extra": one}) for one in extras or [""]):
-                found.append(requirement)
-        except InvalidRequirement, UndefinedComparison:
-            return str(line)
-    return found
-
-
 class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
-    def __init__(self, project: Project, finder: Finder) -> None:
+    def __init__(self, project: Project, finder: Finder, limits: Mapping[str, SpecifierSet], running: set[str]) -> None:
+        """`limits` narrows packages without asking for them, and those in `running` must be able to run."""
         self._project = project
         self._finder = finder
+        self._limits = limits
+        self._running = running
         #: The versions that were skipped because their metadata is invalid.
         self.invalid: set[tuple[str, Version]] = set()
 
@@ -103,13 +77,16 @@ class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
         needs = [*requirements[identifier], *self.bounds(name)]
         refused = {candidate.release.version for candidate in incompatibilities[identifier]}
         hashes = frozenset(one for need in needs for one in need.hashes)
+        specifier = _together(needs) & self._limits.get(name, SpecifierSet())
 
         def matches() -> Iterator[_Candidate]:
             try:
-                for release in self._finder.releases(name, _together(needs), hashes):
-                    if release.version in refused or not suits_python(_metadata(release).get("Requires-Python", "")):
+                for release in self._finder.releases(name, specifier, hashes):
+                    if release.version in refused or (name in self._running and not release.can_run()):
                         continue
-                    found = _requirements(release, extras)
+                    if not suits_python(metadata.of(release).get("Requires-Python", "")):
+                        continue
+                    found = metadata.requirements(release, extras)
                     if not isinstance(found, str):
                         yield _Candidate(release, extras, needs[0].place, found)
                     elif (name, release.version) not in self.invalid:
@@ -136,15 +113,48 @@ def _together(needs: list[Need]) -> SpecifierSet:
 
 
 def resolve(project: Project, finder: Finder) -> list[Release]:
-    provider = _Provider(project, finder)
-    resolver: Any = resolvelib.Resolver(provider, resolvelib.BaseReporter())
+    provider = _Provider(project, finder, {}, set())
     try:
-        chosen = resolver.resolve(project.needs, max_rounds=_MOST_ROUNDS).mapping.values()
+        chosen = _solve(project, provider, _MOST_ROUNDS)
     except resolvelib.ResolutionImpossible as failure:
         raise _explain(list(failure.causes), provider, project, finder) from None
     except resolvelib.ResolutionTooDeep:
         raise BuildError("the requirements take too long to resolve; pin more of them") from None
+    return _back_up(chosen, project, finder)
+
+
+def _solve(project: Project, provider: _Provider, rounds: int) -> list[Release]:
+    resolver: Any = resolvelib.Resolver(provider, resolvelib.BaseReporter())
+    chosen = resolver.resolve(project.needs, max_rounds=rounds).mapping.values()
     return sorted((candidate.release for candidate in chosen if not candidate.extras), key=lambda release: release.name)
+
+
+def _back_up(chosen: list[Release], project: Project, finder: Finder) -> list[Release]:
+    """Takes older versions of the packages that need a version too new to run, as pydantic may of pydantic-core.
+
+    No package leaves its series, because one that old would run, but not as the user's code expects.
+    """
+    limits = {release.name: _series_of(release.version) for release in chosen}
+    running = {release.name for release in chosen if release.can_run()}
+    for name in sorted(limits.keys() - running):
+        release = next((release for release in chosen if release.name == name), None)
+        if release is None or release.can_run():
+            continue
+        versions = finder.webassembly_versions(name)
+        if not any(version < release.version for version in versions):
+            continue
+        provider = _Provider(project, finder, limits | {name: SpecifierSet()}, running | {name})
+        with contextlib.suppress(resolvelib.ResolutionImpossible, resolvelib.ResolutionTooDeep):
+            chosen = _solve(project, provider, 2 * len(chosen) + _SPARE_ROUNDS)
+            running.add(name)
+            del limits[name]
+    return chosen
+
+
+def _series_of(version: Version) -> SpecifierSet:
+    """Returns the versions that are compatible with this one, by semantic versioning."""
+    start = f"{version.epoch}!{version.major}.{0 if version.major else version.minor}"
+    return SpecifierSet(f">={version.public if version.is_prerelease else start}")
 
 
 def _explain(causes: list[Any], provider: _Provider, project: Project, finder: Finder) -> BuildError:

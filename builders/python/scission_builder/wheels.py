@@ -15,7 +15,7 @@ from typing import NamedTuple
 from scission_builder import cache, hashes, index, sources, tags, webassembly
 from scission_builder.index import File
 from scission_builder.problem import BuildError
-from scission_runtime.package import INSTALLED
+from scission_runtime.package import INSTALLED, canonical
 from scission_runtime.system import WHEELS
 
 _TEST_DIRECTORY = re.compile(r"(^|/)tests?/")
@@ -30,6 +30,8 @@ class Prepared(NamedTuple):
     libraries: list[str]
     #: The names of the extension modules that were left out, and have no twin in Python.
     left_out: list[str]
+    #: Why the wheel's WebAssembly was left out too.
+    refusal: str
 
 
 @remembered
@@ -37,6 +39,30 @@ def shipped() -> list[File]:
     """Returns the wheels that were built for WASI with this release."""
     names = sorted(os.listdir(WHEELS)) if os.path.isdir(WHEELS) else []
     return [File(name, f"{WHEELS}/{name}") for name in names if name.endswith(".whl")]
+
+
+def is_shipped(file: File) -> bool:
+    return file.url.startswith(f"{WHEELS}/")
+
+
+def shipped_modules(name: str) -> set[str]:
+    """Returns the top-level modules of the shipped wheel of this package, if there is one."""
+    tops = set()
+    for file in shipped():
+        if canonical(file.name.partition("-")[0]) == name:
+            with zipfile.ZipFile(file.url) as wheel:
+                tops |= {path.partition("/")[0].partition(".")[0] for path in wheel.namelist()}
+    return tops
+
+
+def can_run(file: File) -> bool:
+    return tags.kind_of(file.name) != tags.Kind.FOREIGN and not refusal(file)
+
+
+@remembered
+def refusal(file: File) -> str:
+    """Returns why an Emscripten wheel's extensions cannot run, or nothing."""
+    return prepared(file).refusal if tags.kind_of(file.name) == tags.Kind.EMSCRIPTEN else ""
 
 
 def _is_local(file: File) -> bool:
@@ -113,7 +139,7 @@ def _prepare(file: File) -> Prepared:
             with contextlib.suppress(SyntaxError, ValueError, RecursionError):
                 files.update([sources.bytecode(content, path)])
     twins = {path.removeprefix(f"{INSTALLED}/").removesuffix(".py").removesuffix("/__init__") for path in files}
-    return Prepared(files, libraries, [module for module in extensions if module.replace(".", "/") not in twins])
+    return Prepared(files, libraries, [module for module in extensions if module.replace(".", "/") not in twins], "")
 
 
 def _library(file: File, path: str, content: bytes) -> bytes:

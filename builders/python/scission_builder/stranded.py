@@ -1,0 +1,49 @@
+"""Reports a package that is useless without its native code, at a version whose native code cannot run.
+
+A function may never import the package, so the build fails only if it would whatever the entry point. Otherwise this
+is a warning, and the import fails with the same advice: at upload, if the function imports it as it loads.
+"""
+
+import ast
+import warnings
+from collections.abc import Iterator
+
+from scission_builder import wheels
+from scission_builder.advice import Advice
+from scission_builder.problem import BuildError, Place, warn
+
+#: No later statement is skipped because of one of these, unless it raises.
+_SIMPLE = (ast.Import, ast.ImportFrom, ast.Expr, ast.Assign, ast.AnnAssign)
+
+
+def report(name: str, version: str, advice: Advice, scripts: list[str], place: Place) -> None:
+    """`scripts` are the paths of the user's files that compile."""
+    modules = wheels.shipped_modules(name)
+    # Only the packages that the release ships are known to have no fallback in Python.
+    if not modules:
+        return
+    modules |= {parent.replace("-", "_") for parent in advice.parents}
+    message = f"{name} {version} needs native code, {advice.text}"
+    trees = (tree for tree in map(_parse, scripts) if not all(isinstance(node, ast.Expr) for node in tree.body))
+    reaches = (not modules.isdisjoint(_certain_imports(tree)) for tree in trees)
+    if next(reaches, False) and all(reaches):
+        raise BuildError(message, place)
+    warn(f"{message}\nA function that imports it will fail.", place)
+
+
+def _parse(path: str) -> ast.Module:
+    with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
+        return ast.parse(file.read())
+
+
+def _certain_imports(tree: ast.Module) -> Iterator[str]:
+    """Yields the top-level packages that a module imports as it loads, or at the start of its only function."""
+    statements = list(tree.body)
+    match [node for node in tree.body if not isinstance(node, (ast.Import, ast.Expr))]:
+        case [ast.FunctionDef(body=body) | ast.AsyncFunctionDef(body=body)]:
+            statements += body[: next((i for i, node in enumerate(body) if not isinstance(node, _SIMPLE)), None)]
+    for node in statements:
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
