@@ -34,6 +34,8 @@ def about(release: Release, chosen: list[Release], finder: Finder) -> Advice | N
         versions = [version for version in finder.shipped_versions(release.name) if version != release.version]
     elif not versions:
         return None
+    elif unmet := _unmet_by_shipped(release, chosen, finder):
+        return Advice(f"and Scission's build of it needs {unmet}; use that version", [])
     elif release.version in versions:
         cause = "and its WebAssembly wheel was not used, as it is not among the hashes or files that the project lists"
         return Advice(f"{cause}; lock the project again for all platforms", [])
@@ -52,6 +54,15 @@ def about(release: Release, chosen: list[Release], finder: Finder) -> Advice | N
         elif not any(asked.filter(versions, prereleases=True)):
             fix += f", which {parent.name} {parent.version} rules out by needing {release.name}{asked}"
     return Advice(f"{cause}; {fix}", parents)
+
+
+def _unmet_by_shipped(release: Release, chosen: list[Release], finder: Finder) -> str | None:
+    """Returns the requirement for which the shipped wheel of this version was passed over."""
+    for shipped in (one for one in finder.shipped(release.name) if one.version == release.version):
+        for other in chosen:
+            if not (asked := _asked_of(other.name, shipped)).contains(other.version, prereleases=True):
+                return f"{other.name}{asked}"
+    return None
 
 
 def _asked_of(name: str, parent: Release) -> SpecifierSet:

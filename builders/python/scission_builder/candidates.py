@@ -27,6 +27,9 @@ class Release:
     #: A wheel, or the metadata directory of what is there already.
     source: File | str
 
+    def is_shipped(self) -> bool:
+        return isinstance(self.source, File) and wheels.is_shipped(self.source)
+
     def can_run(self) -> bool:
         """Returns whether it can be installed whole, with any native code."""
         return isinstance(self.source, str) or wheels.can_run(self.source)
@@ -62,8 +65,11 @@ class Finder:
     def _local(self, name: str) -> Listing:
         return _sorted([File(os.path.basename(path), path) for path in self._project.wheels], name)
 
+    def shipped(self, name: str) -> list[Release]:
+        return [Release(name, version, file) for version, file in _sorted(wheels.shipped(), name).wheels]
+
     def shipped_versions(self, name: str) -> list[Version]:
-        return list(_sorted(wheels.shipped(), name).files)
+        return [release.version for release in self.shipped(name)]
 
     def webassembly_versions(self, name: str) -> list[Version]:
         """Returns the final releases that have a WebAssembly wheel. It asks the index only about shipped packages."""
@@ -81,11 +87,11 @@ class Finder:
             yield from self._newest_first(name, listing, SpecifierSet(), frozenset())
 
     def releases(self, name: str, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Release]:
-        """Yields each version once, from the best source that has it."""
+        """Yields each version once, from its best source, and again if that is a shipped wheel with other needs."""
         seen = set()
         for release in self._by_source(name, specifier, hashes):
-            if release.version not in seen:
-                seen.add(release.version)
+            if (key := (release.version, release.is_shipped())) not in seen:
+                seen.add(key)
                 yield release
 
     def _by_source(self, name: str, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Release]:
@@ -96,8 +102,8 @@ class Finder:
                 yield Release(name, Version(version), metadata)
         local = self._local(name)
         yield from filter(Release.can_run, self._newest_first(name, local, specifier, hashes))
-        for release in self._newest_first(name, _sorted(wheels.shipped(), name), specifier, frozenset()):
-            if not hashes or self._is_hashed_release(release, local, hashes):
+        for release in self.shipped(name):
+            if release.version in specifier and (not hashes or self._is_hashed_release(release, local, hashes)):
                 yield release
         yield from self._newest_first(name, local, specifier, hashes)
         if listing := self.listing(name):

@@ -6,7 +6,7 @@ import os
 from dataclasses import astuple
 from typing import NamedTuple
 
-from scission_builder import advice, cache, index, requirements, stranded, tags, wheels
+from scission_builder import advice, cache, caveats, index, requirements, stranded, tags, wheels
 from scission_builder.advice import Advice
 from scission_builder.candidates import Finder
 from scission_builder.index import File
@@ -38,10 +38,13 @@ def install(root: str, record: Record, scripts: list[str]) -> None:
     choices = (None if project.wheels else _remembered(identity)) or _choose(project, finder)
 
     places = {need.name: need.place for need in project.needs}
-    for name, (version, _, advised) in choices.items():
-        if advised:
-            place = next((places[one] for one in [*advised.parents, name] if one in places), None)
-            stranded.report(name, version, advised, scripts, place or Place(project.needs[0].place.file))
+    for name, (version, file, advised) in choices.items():
+        blamed = [*(advised.parents if advised else []), name]
+        place = next((places[one] for one in blamed if one in places), Place(project.needs[0].place.file))
+        if file and _is_linked(file):
+            caveats.report(name, file, finder.shipped_versions(name), place)
+        elif advised:
+            stranded.report(name, version, advised, scripts, place)
             record.advice[f"{name} {version}"] = advised.text
     for name, (version, file, _) in choices.items():
         if file:

@@ -7,13 +7,12 @@ from functools import cache
 
 from scission_builder.problem import BuildError
 from scission_builder.webassembly import Library
+from scission_runtime import extensions
 from scission_runtime.package import Record
 from scission_runtime.system import NATIVE
 
-#: Relative to the package.
-_DIRECTORY = ".scission/lib"
 #: The first that exports a symbol provides it, and each is initialised before the next.
-_SHARED = ("libsupport.so", "libc++abi.so", "libc++.so")
+_NAMES = ("libsupport.so", "libc++abi.so", "libc++.so")
 #: The host's limit.
 _MOST_LIBRARIES = 160
 
@@ -31,7 +30,7 @@ def _of_loader() -> frozenset[str]:
 
 @cache
 def _shared() -> dict[str, Library]:
-    return {name: _read(f"{NATIVE}/{name}") for name in _SHARED if os.path.isfile(f"{NATIVE}/{name}")}
+    return {name: _read(f"{NATIVE}/{name}") for name in _NAMES if os.path.isfile(f"{NATIVE}/{name}")}
 
 
 @cache
@@ -53,9 +52,9 @@ def add_shared(root: str, record: Record) -> None:
             wanted.add(name)
             pending.append(_shared()[name])
     for name in wanted:
-        os.makedirs(f"{root}/{_DIRECTORY}", exist_ok=True)
-        shutil.copyfile(f"{NATIVE}/{name}", f"{root}/{_DIRECTORY}/{name}")
-    record.libraries[:0] = [f"{_DIRECTORY}/{name}" for name in _SHARED if name in wanted]
+        os.makedirs(f"{root}/{extensions.SHARED}", exist_ok=True)
+        shutil.copyfile(f"{NATIVE}/{name}", f"{root}/{extensions.SHARED}/{name}")
+    record.libraries[:0] = [f"{extensions.SHARED}/{name}" for name in _NAMES if name in wanted]
     if len(record.libraries) > _MOST_LIBRARIES:
         raise BuildError(
             f"the packages have {len(record.libraries)} native libraries, and a function can link at most "

@@ -75,14 +75,14 @@ class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
     ) -> Callable[[], Iterator[_Candidate]]:
         name, extras = identifier
         needs = [*requirements[identifier], *self.bounds(name)]
-        refused = {candidate.release.version for candidate in incompatibilities[identifier]}
+        refused = {candidate.release for candidate in incompatibilities[identifier]}
         hashes = frozenset(one for need in needs for one in need.hashes)
         specifier = _together(needs) & self._limits.get(name, SpecifierSet())
 
         def matches() -> Iterator[_Candidate]:
             try:
                 for release in self._finder.releases(name, specifier, hashes):
-                    if release.version in refused or (name in self._running and not release.can_run()):
+                    if release in refused or (name in self._running and not release.can_run()):
                         continue
                     if not suits_python(metadata.of(release).get("Requires-Python", "")):
                         continue

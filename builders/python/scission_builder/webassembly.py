@@ -139,6 +139,13 @@ class Library:
     def replace(self, section: Section, entries: list[bytes]) -> None:
         self.sections = [(kind, vector(entries) if kind == section else content) for kind, content in self.sections]
 
+    def rename_imports(self, symbols: dict[str, str]) -> None:
+        """Leaves alone a symbol that the library defines itself."""
+        renamed = self.needed() & symbols.keys()
+        for one in self.imports:
+            if one.symbol in renamed:
+                one.name, one.module = symbols[one.symbol], one.module if one.module in _SYMBOL_MODULES else "env"
+
     def exported(self) -> set[str]:
         return {export.name for export in self.exports}
 

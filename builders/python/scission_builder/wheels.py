@@ -10,15 +10,18 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from functools import cache as remembered
+from importlib.util import cache_from_source
 from typing import NamedTuple
 
-from scission_builder import cache, hashes, index, sources, tags, webassembly
+from scission_builder import cache, extensions, hashes, index, sources, tags
 from scission_builder.index import File
 from scission_builder.problem import BuildError
 from scission_runtime.package import INSTALLED, canonical
 from scission_runtime.system import WHEELS
 
 _TEST_DIRECTORY = re.compile(r"(^|/)tests?/")
+#: Extensions that only a package's own tests import, as numpy has.
+_FOR_TESTS = re.compile(r"/tests/|/_\w+_tests\.[^/]+$")
 
 downloaded: list[str] = []
 
@@ -110,6 +113,8 @@ def metadata(file: File) -> bytes:
 def prepared(file: File) -> Prepared:
     """Compiling is most of a build's time, so its result is what is cached."""
     identity = f"{file.name} {hashes.of(fetch(file), 'sha256') if _is_local(file) else file.hash or file.url}"
+    if _needs_adapting(file):
+        identity += extensions.revision()
     if kept := cache.read("wheel", identity):
         with contextlib.suppress(ValueError, EOFError, zlib.error):
             return Prepared(*marshal.loads(zlib.decompress(kept)))
@@ -119,32 +124,47 @@ def prepared(file: File) -> Prepared:
     return result
 
 
+def _needs_adapting(file: File) -> bool:
+    return tags.is_webassembly(file.name) and not is_shipped(file)
+
+
 def _prepare(file: File) -> Prepared:
-    files, libraries, extensions = {}, [], []
+    files = _unpack(file)
+    native = {path: files.pop(path) for path in list(files) if sources.is_native(path)}
+    libraries, why = native if is_shipped(file) else {}, ""
+    if _needs_adapting(file):
+        try:
+            libraries = extensions.adapt(
+                file.name, {path: native[path] for path in native if not _FOR_TESTS.search(path)}
+            )
+        except extensions.RefusedError as error:
+            why = str(error)
+    twins = {path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for path in files}
+    usable = twins | set(map(sources.extension_module, libraries))
+    left_out = [module for module in map(sources.extension_module, native) if module and module not in usable]
+    files = {f"{INSTALLED}/{path}": content for path, content in (files | libraries).items()}
+    files |= _bytecode(files)
+    return Prepared(files, [f"{INSTALLED}/{path}" for path in libraries], left_out, why)
+
+
+def _unpack(file: File) -> dict[str, bytes]:
+    files = {}
     with _opened(file) as wheel:
         for entry in wheel.infolist():
             path = re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", posixpath.normpath(entry.filename))
             if path.startswith(("/", "../")):
                 raise BuildError(f"{file.name} is not a usable wheel: {entry.filename!r} leads out of it")
-            if path.endswith(".so") and tags.kind_of(file.name) == tags.Kind.WASI:
-                libraries.append(f"{INSTALLED}/{path}")
-                files[libraries[-1]] = _library(file, path, wheel.read(entry))
-            elif module := sources.extension_module(path):
-                extensions.append(module)
-            elif not (entry.is_dir() or re.match(r"[^/]+\.data/", path) or path.endswith(".pyc")):
-                files[f"{INSTALLED}/{path}"] = wheel.read(entry)
+            if entry.is_dir() or re.match(r"[^/]+\.data/", path) or (path.endswith(".pyc") and not is_shipped(file)):
+                continue
+            is_foreign = sources.is_native(path) and not tags.is_webassembly(file.name)
+            files[path] = b"" if is_foreign else wheel.read(entry)
+    return files
+
+
+def _bytecode(files: dict[str, bytes]) -> Iterator[tuple[str, bytes]]:
+    """The shipped wheels have theirs already."""
     for path, content in list(files.items()):
-        if path.endswith(".py") and not _TEST_DIRECTORY.search(path):
+        if path.endswith(".py") and not _TEST_DIRECTORY.search(path) and cache_from_source(path) not in files:
             # The file may be for another version of Python, and never be imported.
             with contextlib.suppress(SyntaxError, ValueError, RecursionError):
-                files.update([sources.bytecode(content, path)])
-    twins = {path.removeprefix(f"{INSTALLED}/").removesuffix(".py").removesuffix("/__init__") for path in files}
-    return Prepared(files, libraries, [module for module in extensions if module.replace(".", "/") not in twins], "")
-
-
-def _library(file: File, path: str, content: bytes) -> bytes:
-    try:
-        webassembly.Library(content)
-    except webassembly.MalformedError as error:
-        raise BuildError(f"{file.name} is not a usable wheel: {path} is not a shared library, as {error}") from None
-    return content
+                yield sources.bytecode(content, path)

@@ -7,7 +7,7 @@ import os
 import sys
 from types import FrameType
 
-from scission_runtime import dependencies
+from scission_runtime import dependencies, extensions
 from scission_runtime.system import BUNDLED, PACKAGE
 
 #: These modules draw bytes for something that may be shared: a key for child processes, and the names of context keys.
@@ -39,7 +39,7 @@ def watch(is_watching: bool) -> None:
 
 def drawn_by_dependency() -> str | None:
     """Returns the first package that drew bytes while they were watched."""
-    return _first_dependency
+    return _first_dependency or ("a native extension" if extensions.drew_random_bytes() else None)
 
 
 def _calling_dependency(frame: FrameType | None) -> str | None:

@@ -8,6 +8,12 @@ from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder
 
 from scission_runtime.system import PACKAGE
 
+#: Relative to the package: where the builder puts the libraries that extensions share.
+SHARED = ".scission/lib"
+_SUPPORT = f"{SHARED}/libsupport.so"
+
+_libraries: list[str] = []
+
 
 class _LinkedFinder:
     """Finds only the linked files, because the package may also hold extensions for other machines."""
@@ -32,5 +38,15 @@ class _LinkedFinder:
 
 
 def install(libraries: list[str]) -> None:
+    _libraries[:] = libraries
     if libraries:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _LinkedFinder(libraries))
+
+
+def drew_random_bytes() -> bool:
+    """Returns whether an extension that may keep secure random state has drawn any."""
+    if _SUPPORT not in _libraries:
+        return False
+    loader = ExtensionFileLoader("_watched_entropy", f"{PACKAGE}/{_SUPPORT}")
+    module = importlib.util.module_from_spec(ModuleSpec(loader.name, loader, origin=loader.path))
+    return bool(module.has_drawn())
