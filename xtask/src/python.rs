@@ -16,6 +16,8 @@ use crate::{
 
 pub const WORLD: &str = "runtimes/python/world.wit";
 pub const TEST_REQUIREMENTS: &str = "tests/python/requirements.txt";
+pub const QUICK_PINS: &str = "tests/python/compared/pins/quick.txt";
+pub const FULL_PINS: &str = "tests/python/compared/pins/full.txt";
 pub const INPUTS: &str = "bundles/python builders/python runtimes/python builders/sdk/wit runtimes/sdk/wit Cargo.lock";
 
 /// A virtual environment that has these requirements.
@@ -29,6 +31,21 @@ pub fn environment(requirements: &str) -> Result<PathBuf> {
         command("python3.14 -m venv --clear").arg(&root).env("PATH", tools::path_with(&[tools::PYTHON])?).run()?;
         Command::new(root.join("bin/pip")).args(["install", "--quiet", "--requirement", requirements]).run()?;
         fs::write(stamp, wanted)?;
+    }
+    Ok(root)
+}
+
+/// As `environment`, with a directory `wheels` that has the wheels of the requirements and of each of `others`.
+pub fn environment_with_wheels(requirements: &str, others: &[&str]) -> Result<PathBuf> {
+    let root = environment(requirements)?;
+    let (wheels, partial) = (root.join("wheels"), root.join("partial"));
+    if !wheels.exists() {
+        let listed = format!("--requirement={requirements}");
+        for wanted in [listed.as_str()].iter().chain(others) {
+            let download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest"];
+            Command::new(root.join("bin/pip")).args(download).arg(&partial).arg(wanted).run()?;
+        }
+        fs::rename(partial, wheels)?;
     }
     Ok(root)
 }

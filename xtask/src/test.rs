@@ -58,6 +58,8 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
         tests.env("PATH", tools::path_with(&programs)?);
         tests.env("SCISSION_TEST_NODE", tools::install(tools::NODE.0, tools::NODE.1)?.join("bin"));
         tests.env("SCISSION_TEST_SERVERS", tools::npm_project("tests/servers")?);
+        let pins = if suite == Suite::Quick { python::QUICK_PINS } else { python::FULL_PINS };
+        tests.env("SCISSION_TEST_PYTHON_PACKAGES", python::environment_with_wheels(pins, &[])?);
         tests.env("SCISSION_TEST_REGISTRY", tools::oci_registry()?).envs(provisions()?);
         anyhow::Ok(())
     })?;
@@ -116,17 +118,8 @@ fn choose_for_cluster(tests: &Path, suite: Suite<'_>) -> Result<Vec<String>> {
 
 /// Where the tests find the bundles, native Go, and native Python with the wheels that it has installed.
 fn provisions() -> Result<[(&'static str, PathBuf); 3]> {
-    let native = python::environment(python::TEST_REQUIREMENTS)?;
-    let wheels = native.join("wheels");
-    if !wheels.exists() {
-        let partial = native.join("partial");
-        // The older Flask is for the test of a pin.
-        for wanted in [&["--requirement", python::TEST_REQUIREMENTS][..], &["flask==2.3.3"]] {
-            let download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest"];
-            Command::new(native.join("bin/pip")).args(download).arg(&partial).args(wanted).run()?;
-        }
-        std::fs::rename(partial, wheels)?;
-    }
+    // The older Flask is for the test of a pin.
+    let native = python::environment_with_wheels(python::TEST_REQUIREMENTS, &["flask==2.3.3"])?;
     Ok([
         ("SCISSION_TEST_BUNDLES", crate::bundle::make(None)?),
         ("SCISSION_TEST_GO", crate::go::programs()?),

@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     fs,
     io::{Cursor, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Mutex,
 };
 
@@ -59,8 +59,12 @@ impl Index {
 
     /// Starts an index that serves the real wheels, and lists them in HTML.
     pub fn of_real_wheels(address: &str) -> Self {
+        Self::of_wheels_in(&native().join("wheels"), address)
+    }
+
+    pub fn of_wheels_in(directory: &Path, address: &str) -> Self {
         let index = Self { server: Registry::start_at(address), is_json: false, files: Mutex::default() };
-        for entry in fs::read_dir(native().join("wheels")).unwrap().flatten() {
+        for entry in fs::read_dir(directory).unwrap().flatten() {
             index.add(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap(), false);
         }
         index

@@ -1,0 +1,53 @@
+"""Servers on loopback for the native side, and for cases to call. Each runs in a thread, and returns its port."""
+
+import logging
+import socket
+import threading
+
+import flask
+from werkzeug.serving import make_server
+
+
+def in_background(work, *arguments):
+    threading.Thread(target=work, args=arguments, daemon=True).start()
+
+
+def serve_wsgi(app, tls=None):
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = make_server("127.0.0.1", 0, app, threaded=True, ssl_context=tls)
+    in_background(server.serve_forever)
+    return server.port
+
+
+def serve_asgi(app):
+    import uvicorn
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    in_background(uvicorn.Server(uvicorn.Config(app, log_level="error")).run, [listener])
+    return listener.getsockname()[1]
+
+
+def serve_replies(reply, asked, tls):
+    """Answers every request with `reply`, and notes it in `asked`."""
+    app = flask.Flask(__name__)
+
+    @app.before_request
+    def answer():
+        asked.append(f"{flask.request.method} {flask.request.path}")
+        flask.request.get_data()
+        return reply(flask.request)
+
+    return serve_wsgi(app, tls)
+
+
+def serve_connections(converse):
+    """Calls `converse` with each TCP connection in turn."""
+    listener = socket.create_server(("127.0.0.1", 0))
+
+    def accept():
+        while True:
+            with listener.accept()[0] as connection:
+                converse(connection)
+
+    in_background(accept)
+    return listener.getsockname()[1]
