@@ -133,15 +133,13 @@ def _prepare(file: File) -> Prepared:
     native = {path: files.pop(path) for path in list(files) if sources.is_native(path)}
     libraries, why = native if is_shipped(file) else {}, ""
     if _needs_adapting(file):
+        native = {path: content for path, content in native.items() if not _FOR_TESTS.search(path)}
         try:
-            libraries = extensions.adapt(
-                file.name, {path: native[path] for path in native if not _FOR_TESTS.search(path)}
-            )
+            libraries = extensions.adapt(file.name, native)
         except extensions.RefusedError as error:
             why = str(error)
     twins = {path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for path in files}
-    usable = twins | set(map(sources.extension_module, libraries))
-    left_out = [module for module in map(sources.extension_module, native) if module and module not in usable]
+    left_out = [] if libraries else [one for one in map(sources.extension_module, native) if one and one not in twins]
     files = {f"{INSTALLED}/{path}": content for path, content in (files | libraries).items()}
     files |= _bytecode(files)
     return Prepared(files, [f"{INSTALLED}/{path}" for path in libraries], left_out, why)
