@@ -9,35 +9,58 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 use crate::{
-    go, python,
+    go,
+    python::{self, Wheels},
     shell::{Run, command, files_in, target},
     tools,
 };
 
-/// A bundle's name, a function that hashes all that it is made from, and one that writes its zip.
-type Recipe = (&'static str, fn() -> Result<String>, fn(&Path) -> Result<()>);
+pub const NAMES: [&str; 2] = ["python", "go"];
 
-const RECIPES: [Recipe; 2] =
-    [("python", || hash_of(python::INPUTS), python::write_bundle), ("go", go::fingerprint, go::write_bundle)];
-pub const NAMES: [&str; 2] = [RECIPES[0].0, RECIPES[1].0];
-
-/// Makes the bundles that are not up to date, and returns the directory that holds them.
+/// Makes the bundles that are not up to date, and returns the directory that holds them. Python's has only the core
+/// wheels, unless `add_all_wheels` has made it from the same inputs.
 pub fn make(only: Option<&str>) -> Result<PathBuf> {
     ensure!(only.is_none_or(|only| NAMES.contains(&only)), "the bundles are: {}", NAMES.join(", "));
-    let directory = tools::cache()?.join("bundles");
-    fs::create_dir_all(&directory)?;
-    for (name, fingerprint, write) in RECIPES.into_iter().filter(|(name, ..)| only.is_none_or(|only| only == *name)) {
-        let [zip, partial, stamp] =
-            ["zip", "partial", "inputs"].map(|extension| directory.join(name).with_extension(extension));
-        let inputs = fingerprint()?;
-        if !zip.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&inputs) {
-            eprintln!("Making {}", zip.display());
-            write(&partial)?;
-            fs::rename(partial, zip)?;
-            fs::write(stamp, inputs)?;
-        }
+    if only != Some("go") && !is_current("python", &python::fingerprint(Wheels::All)?)? {
+        make_python(Wheels::Core)?;
     }
-    Ok(directory)
+    if only != Some("python") {
+        refresh("go", &go::fingerprint()?, go::write_bundle)?;
+    }
+    directory()
+}
+
+/// Makes Python's bundle as it is released.
+pub fn add_all_wheels() -> Result<PathBuf> {
+    make_python(Wheels::All).and_then(|()| directory())
+}
+
+fn make_python(wheels: Wheels) -> Result<()> {
+    refresh("python", &python::fingerprint(wheels)?, |output| python::write_bundle(output, wheels))
+}
+
+fn directory() -> Result<PathBuf> {
+    Ok(tools::cache()?.join("bundles"))
+}
+
+fn file(name: &str, extension: &str) -> Result<PathBuf> {
+    Ok(directory()?.join(name).with_extension(extension))
+}
+
+fn is_current(name: &str, fingerprint: &str) -> Result<bool> {
+    Ok(file(name, "zip")?.exists() && fs::read_to_string(file(name, "inputs")?).is_ok_and(|made| made == fingerprint))
+}
+
+fn refresh(name: &str, fingerprint: &str, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    if !is_current(name, fingerprint)? {
+        let (zip, partial) = (file(name, "zip")?, file(name, "partial")?);
+        eprintln!("Making {}", zip.display());
+        fs::create_dir_all(directory()?)?;
+        write(&partial)?;
+        fs::rename(partial, zip)?;
+        fs::write(file(name, "inputs")?, fingerprint)?;
+    }
+    Ok(())
 }
 
 pub fn hash_of(paths: &str) -> Result<String> {

@@ -108,11 +108,21 @@ impl Notices {
         let library =
             Command::new(interpreter).args(["-c", "import sysconfig; print(sysconfig.get_path('stdlib'))"]).read()?;
         self.add("CPython (PSF-2.0)", &PathBuf::from(library).join("LICENSE.txt"))?;
-        let mut zip = ZipArchive::new(File::open(bundle::make(Some("python"))?.join("python.zip"))?)?;
+        self.add_python_packages(&mut File::open(bundle::make(Some("python"))?.join("python.zip"))?)
+    }
+
+    /// Reads a bundle or a wheel. A bundle holds both installed packages and wheels.
+    fn add_python_packages(&mut self, zip: &mut dyn io::Read) -> Result<()> {
+        let mut bytes = Vec::new();
+        zip.read_to_end(&mut bytes)?;
+        let mut zip = ZipArchive::new(io::Cursor::new(bytes))?;
         for index in 0..zip.len() {
-            let file = zip.by_index(index)?;
-            let Some(path) = file.enclosed_name().filter(|path| is_notice(path)) else { continue };
-            if let Some(package) = path.iter().find_map(|part| part.to_str()?.strip_suffix(".dist-info")) {
+            let mut file = zip.by_index(index)?;
+            let Some(path) = file.enclosed_name() else { continue };
+            let package = path.iter().find_map(|part| part.to_str()?.strip_suffix(".dist-info"));
+            if path.extension() == Some("whl".as_ref()) {
+                self.add_python_packages(&mut file)?;
+            } else if let Some(package) = package.filter(|_| is_notice(&path)) {
                 self.add_text(package, &io::read_to_string(file)?);
             }
         }

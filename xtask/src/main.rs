@@ -1,4 +1,4 @@
-//! The project's chores: `cargo xtask bundle | test | lint | bench | fuzz | dist | image`.
+//! The project's chores: `cargo xtask bundle | wheels | test | lint | bench | fuzz | dist | image`.
 
 mod bench;
 mod bundle;
@@ -23,6 +23,7 @@ use crate::{image::NativeCode, test::Suite};
 
 const USAGE: &str = "usage: cargo xtask COMMAND
   bundle [python | go]       build those environments, and install them for servers on this machine
+  wheels                     build the python environment with all its native packages, as it is released
   test                       run every quick test in one process, and a chosen few on a cluster
   test full                  run all the tests, with upgrades and the release's tarball
   test FILTER                run the tests in one process whose names hold FILTER
@@ -44,7 +45,11 @@ fn main() -> Result<()> {
 }
 
 fn run(arguments: &[&str]) -> Result<()> {
+    if matches!(arguments, ["dist" | "image" | "rootfs", ..]) {
+        bundle::add_all_wheels()?;
+    }
     match *arguments {
+        ["wheels"] => bundle::add_all_wheels().map(|directory| println!("{}", directory.display())),
         ["bundle", ref name @ ..] if name.len() < 2 => {
             bundle::make(name.first().copied()).map(|directory| println!("{}", directory.display()))
         }

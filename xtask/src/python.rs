@@ -18,7 +18,19 @@ pub const WORLD: &str = "runtimes/python/world.wit";
 pub const TEST_REQUIREMENTS: &str = "tests/python/requirements.txt";
 pub const QUICK_PINS: &str = "tests/python/compared/pins/quick.txt";
 pub const FULL_PINS: &str = "tests/python/compared/pins/full.txt";
-pub const INPUTS: &str = "bundles/python builders/python runtimes/python builders/sdk/wit runtimes/sdk/wit Cargo.lock";
+const INPUTS: &str = "bundles/python builders/python runtimes/python builders/sdk/wit runtimes/sdk/wit Cargo.lock";
+
+/// Which of our native wheels the bundle holds.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Wheels {
+    /// The few that CI builds and tests.
+    Core,
+    All,
+}
+
+pub fn fingerprint(wheels: Wheels) -> Result<String> {
+    Ok(format!("{} {wheels:?}", bundle::hash_of(INPUTS)?))
+}
 
 /// A virtual environment that has these requirements.
 pub fn environment(requirements: &str) -> Result<PathBuf> {
@@ -50,10 +62,11 @@ pub fn environment_with_wheels(requirements: &str, others: &[&str]) -> Result<Pa
     Ok(root)
 }
 
-pub fn write_bundle(output: &Path) -> Result<()> {
+pub fn write_bundle(output: &Path, wheels: Wheels) -> Result<()> {
     let python = environment("bundles/python/requirements.txt")?.join("bin/python");
     let mut script = Command::new(python);
-    script.args(["-B", "bundles/python/bundle.py"]).arg(bundle::wit(WORLD)?).arg(build_kdf()?).arg(output).run()
+    script.args(["-B", "bundles/python/bundle.py"]).arg(bundle::wit(WORLD)?).arg(build_kdf()?).arg(output);
+    script.args((wheels == Wheels::All).then_some("--all-wheels")).run()
 }
 
 /// Builds the extension module as a shared library, whose undefined symbols are found in CPython and its C library.

@@ -48,9 +48,12 @@ pub fn everywhere(suite: Suite<'_>) -> Result<()> {
 }
 
 pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
-    phase("build the binary and the tests", build_tests)?;
+    let built = phase("build the binary and the tests", build_tests)?;
     let filter = if let Suite::Matching(filter) = suite { Some(filter) } else { None };
     phase("unit tests", || cargo_on_host("test").args(["--lib", "--no-fail-fast", "--"]).args(filter).run())?;
+    if suite != Suite::Quick && has_slow_python_tests(&built, filter)? {
+        phase("Python's native packages", crate::bundle::add_all_wheels)?;
+    }
     let mut tests = cargo_on_host("test");
     tests.args(["--test=e2e", "--", TEST_THREADS]).args(filter);
     phase("bundles and tools", || {
@@ -70,6 +73,10 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
         tests.args(["--include-ignored", "--skip=containers::", "--skip=kubernetes::"]);
     }
     phase("end-to-end tests in one process", || tests.run())
+}
+
+fn has_slow_python_tests(tests: &Path, filter: Option<&str>) -> Result<bool> {
+    Ok(Command::new(tests).args(["--list", "--ignored"]).args(filter).read()?.contains("python"))
 }
 
 pub fn on_kubernetes(suite: Suite<'_>) -> Result<()> {

@@ -11,6 +11,7 @@ mod insight;
 mod isolation;
 mod javascript;
 mod leftover_work;
+mod libraries;
 mod limits;
 mod local_time;
 mod node_library;
