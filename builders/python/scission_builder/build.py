@@ -8,7 +8,9 @@ from scission_builder.problem import BuildError, Place, report, warn
 from scission_runtime.package import INSTALLED, Record, distributions
 
 _DEFAULT_COMMANDS = (["build"], ["/build"], ["/build.sh"])
-_UNREAD_FILES = ("Pipfile", "Pipfile.lock", "pdm.lock", "poetry.lock", "pylock.toml", "uv.lock")
+_DEPENDENCY_FILES = ("requirements.txt", "pyproject.toml", "uv.lock", "poetry.lock", "Pipfile", "Pipfile.lock")
+_LAYOUT_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "src")
+_UNREAD_FILES = ("pdm.lock", "pylock.toml")
 #: A folder of old scripts can have hundreds of invalid files.
 _MOST_WARNINGS = 5
 
@@ -28,6 +30,7 @@ def _build(command: list[str], source: str, deploy: str) -> list[BuildError]:
         raise BuildError(f"this builder has no command {' '.join(command)!r}; leave --buildcmd out, or use `build`")
     shutil.rmtree(f"{source}/.scission", ignore_errors=True)
     record = Record()
+    record.paths = []
     own = sources.compile_package(source, record)
     errors = [error for error in own.values() if error]
     if errors and len(errors) == len(own):
@@ -37,11 +40,11 @@ def _build(command: list[str], source: str, deploy: str) -> list[BuildError]:
     if not os.path.isfile(f"{source}/requirements.txt"):
         for name in (name for name in _UNREAD_FILES if os.path.isfile(f"{source}/{name}")):
             warn("this file is not read, so its versions are not used; export them to requirements.txt", Place(name))
-    if any(os.path.isfile(f"{source}/{name}") for name in ("requirements.txt", "pyproject.toml")):
-        # This import is deferred because the resolver is slow to import.
-        from scission_builder.install import install
+    if any(os.path.isfile(f"{source}/{name}") for name in _DEPENDENCY_FILES):
+        # These imports are deferred because the resolver is slow to import.
+        from scission_builder.dependencies import install_all
 
-        install(source, record, [f"{source}/{path}" for path, error in own.items() if not error])
+        install_all(source, record, [path for path, error in own.items() if not error])
     if distributions(source) or distributions(f"{source}/{INSTALLED}"):
         from scission_builder.pins import drop_unusable
 
@@ -50,10 +53,14 @@ def _build(command: list[str], source: str, deploy: str) -> list[BuildError]:
         from scission_builder.libraries import add_shared
 
         add_shared(source, record)
+    if any(os.path.exists(f"{source}/{name}") for name in _LAYOUT_FILES):
+        from scission_builder.layout import add_project
+
+        add_project(source, record)
     if errors:
         from scission_builder.reach import invalid_imports
 
-        record.invalid = invalid_imports(source, own)
+        record.invalid = invalid_imports(source, own, record.paths)
     record.write(source)
     for name in os.listdir(source):
         os.rename(f"{source}/{name}", f"{deploy}/{name}")

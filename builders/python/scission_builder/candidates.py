@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,15 +17,17 @@ from scission_builder import index, tags, wheels
 from scission_builder.index import File
 from scission_builder.problem import BuildError
 from scission_builder.requirements import Project, suits_python
-from scission_runtime.package import distributions
+from scission_runtime.package import INSTALLED, distributions
 from scission_runtime.system import BUNDLED
+
+_SDIST_SUFFIXES = (".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".zip")
 
 
 @dataclass(frozen=True)
 class Release:
     name: str
     version: Version
-    #: A wheel, or the metadata directory of what is there already.
+    #: A wheel or an sdist, or the metadata directory of what is there already.
     source: File | str
 
     def is_shipped(self) -> bool:
@@ -39,8 +42,8 @@ class Release:
 class Listing:
     #: From the newest; for each version, its wheels from the most fitting.
     wheels: list[tuple[Version, File]]
-    #: The versions that have some other file, such as an sdist.
-    others: set[Version]
+    #: From the newest.
+    sdists: list[tuple[Version, File]]
     #: Every file of each version, for any Python and machine.
     files: dict[Version, list[File]]
 
@@ -53,6 +56,10 @@ class Finder:
         self._project = project
         self._listings: dict[str, Listing | None] = {}
         self.present = distributions(BUNDLED) | distributions(project.root)
+        self.present |= distributions(f"{project.root}/{INSTALLED}")
+        self.offers_sdists = False
+        #: Whether an sdist would have been offered, for want of a wheel.
+        self.withheld_sdist = False
 
     def listing(self, name: str) -> Listing | None:
         if name not in self._listings:
@@ -108,6 +115,18 @@ class Finder:
         yield from self._newest_first(name, local, specifier, hashes)
         if listing := self.listing(name):
             yield from self._running_first(name, listing, specifier, hashes)
+            if self._project.only_binary.isdisjoint((name, ":all:")):
+                yield from self._sdists(name, listing, specifier, hashes)
+
+    def _sdists(
+        self, name: str, listing: Listing, specifier: SpecifierSet, hashes: frozenset[str]
+    ) -> Iterator[Release]:
+        """Building runs foreign code and is slow, so it is done only if no wheel fits."""
+        if not any(self._newest_first(name, listing, specifier, hashes)):
+            for release in self._newest_first(name, Listing(listing.sdists, [], {}), specifier, hashes):
+                self.withheld_sdist = True
+                if self.offers_sdists:
+                    yield release
 
     def _is_hashed_release(self, release: Release, local: Listing, hashes: frozenset[str]) -> bool:
         """Nobody lists the hash of a shipped wheel, so it stands in unless the hashes are of some other release."""
@@ -147,15 +166,16 @@ class Finder:
 
 
 def _sorted(files: list[File], only: str | None = None) -> Listing:
-    ranked, others, every = [], set(), defaultdict(list)
+    ranked, sdists, every = [], [], defaultdict(list)
     version_of = cache(Version)
     for file in files:
         try:
             if only and parse_wheel_filename(file.name)[0] != only:
                 continue
             if not file.name.endswith(".whl"):
-                version = version_of(file.name.removesuffix(".gz").removesuffix(".bz2")[:-4].rpartition("-")[2])
-                others.add(version)
+                version = version_of(re.sub(r"(\.tar)?\.\w+$", "", file.name).rpartition("-")[2])
+                if file.name.endswith(_SDIST_SUFFIXES):
+                    sdists.append((version, file))
             elif file.name.count("-") >= 4:
                 version = version_of(file.name.split("-")[1])
                 if fitness := tags.fitness(file.name):
@@ -166,4 +186,5 @@ def _sorted(files: list[File], only: str | None = None) -> Listing:
             continue
         every[version].append(file)
     ranked.sort(key=lambda entry: entry[:2], reverse=True)
-    return Listing([(version, file) for version, _, file in ranked], others, every)
+    sdists.sort(key=lambda entry: entry[0], reverse=True)
+    return Listing([(version, file) for version, _, file in ranked], sdists, every)

@@ -6,7 +6,7 @@ import os
 from dataclasses import astuple
 from typing import NamedTuple
 
-from scission_builder import advice, cache, caveats, index, requirements, stranded, tags, wheels
+from scission_builder import advice, cache, caveats, index, stranded, tags, wheels
 from scission_builder.advice import Advice
 from scission_builder.candidates import Finder
 from scission_builder.index import File
@@ -25,15 +25,15 @@ class _Choice(NamedTuple):
 _Choices = dict[str, _Choice]
 
 
-def install(root: str, record: Record, scripts: list[str]) -> None:
+def install(project: Project, record: Record, scripts: list[str]) -> None:
     """`scripts` are the paths of the user's files that compile."""
-    project = requirements.read(root)
     if not project.needs:
         return
     finder = Finder(project)
     # The cache key covers every input of a resolution except what the index has published since.
     needs = [[(str(need), sorted(need.hashes)) for need in kind] for kind in (project.needs, project.constraints)]
-    options = project.uses_index, project.takes_prereleases, project.requires_hashes
+    options: list[object] = [project.uses_index, project.takes_prereleases, project.requires_hashes]
+    options += [project.is_locked, sorted(project.only_binary)]
     identity = repr((needs, options, sorted(finder.present.items()), index.indexes(), wheels.shipped()))
     choices = (None if project.wheels else _remembered(identity)) or _choose(project, finder)
 
@@ -48,7 +48,7 @@ def install(root: str, record: Record, scripts: list[str]) -> None:
             record.advice[f"{name} {version}"] = advised.text
     for name, (version, file, _) in choices.items():
         if file:
-            _install_wheel(root, file, f"{name} {version}", record)
+            install_wheel(project.root, file, f"{name} {version}", record)
     if not project.wheels:
         cache.write("resolution", identity, json.dumps(choices, default=astuple).encode())
     _report(choices, record, is_hashed=any(need.hashes for need in project.needs + project.constraints))
@@ -79,14 +79,14 @@ def _choose(project: Project, finder: Finder) -> _Choices:
     hashed = {need.name: need for need in project.needs + project.constraints if need.hashes}
     for name, (version, file, _) in choices.items():
         # As in pip, if one requirement has a hash, all of them must.
-        if file and (hashed or project.requires_hashes) and name not in hashed:
+        if file and (hashed or project.requires_hashes) and name not in hashed and not project.is_locked:
             why = "others have" if hashed else "--require-hashes is given"
             message = f"{name}=={version} has no --hash, though {why}; list every package with its hashes"
             raise BuildError(message, next(iter(hashed.values()), project.needs[0]).place)
     return choices
 
 
-def _install_wheel(root: str, file: File, owner: str, record: Record) -> None:
+def install_wheel(root: str, file: File, owner: str, record: Record) -> None:
     files, libraries, left_out, refusal = wheels.prepared(file)
     for directory in sorted({os.path.dirname(path) for path in files}):
         os.makedirs(f"{root}/{directory}", exist_ok=True)

@@ -17,6 +17,10 @@ class BuildError(Exception):
         self.place = place
 
 
+class UnavailableError(BuildError):
+    """No version of a package can be installed. Unlike a failed download, this would happen again."""
+
+
 def _report(severity: diagnostics.Severity, message: str, place: Place) -> None:
     diagnostics.report(diagnostics.Diagnostic(severity, message.encode(errors="replace").decode(), *place))
 

@@ -1,10 +1,11 @@
-"""Finding which of the user's files import one that does not compile.
+"""Following the imports in the user's files: to one that does not compile, or to a library that is missing.
 
 The builder does not know the entry point, so it records the answer for every file, and the loader looks up its own.
 """
 
 import ast
 import os
+import re
 import sys
 import unicodedata
 import warnings
@@ -16,19 +17,26 @@ from scission_runtime.package import INSTALLED
 from scission_runtime.system import BUNDLED
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_TEST_FILE = re.compile(r"(^|/)(tests?/|test_|(conftest|setup|tests)\.py)")
 
 
-def invalid_imports(root: str, own: dict[str, BuildError | None]) -> dict[str, tuple[str, str, int, int]]:
+def needs_libraries(root: str, own: list[str]) -> bool:
+    """Returns whether a file that is not a test imports something that is neither installed nor in the package."""
+    known = _libraries(root) | {part for path in own for part in _module_of(path).split(".")}
+    files = (path for path in own if not _TEST_FILE.search(path))
+    return any(name.partition(".")[0] not in known for path in files for name in _imports_of(root, path))
+
+
+def invalid_imports(
+    root: str, own: dict[str, BuildError | None], paths: list[str]
+) -> dict[str, tuple[str, str, int, int]]:
     """Maps each file that is invalid, or leads to one that is, to the error's message, file, line and column."""
-    modules = {_module_of(path): path for path in own}
-    libraries = set(sys.stdlib_module_names)
-    for directory in filter(os.path.isdir, (BUNDLED, f"{root}/{INSTALLED}")):
-        libraries |= {name.removesuffix(".py") for name in os.listdir(directory)}
+    prefixes = [*(f"{path}/" for path in reversed(paths)), ""]
+    modules = {_module_of(path.removeprefix(one)): path for one in prefixes for path in own if path.startswith(one)}
+    libraries = _libraries(root)
     importers = defaultdict(list)
     for path in (path for path, error in own.items() if not error):
-        with open(f"{root}/{path}", "rb") as file, warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(file.read())
-        for name in _imports(tree, _module_of(path).split(".")[: path.count("/")]):
+        for name in _imports_of(root, path):
             parts = name.split(".")
             # A user's file does not shadow a library.
             for length in range(len(parts) if parts[0] not in libraries else 0):
@@ -41,6 +49,17 @@ def invalid_imports(root: str, own: dict[str, BuildError | None]) -> dict[str, t
                 found[importer] = found[path]
                 pending.append(importer)
     return found
+
+
+def _libraries(root: str) -> set[str]:
+    directories = filter(os.path.isdir, (BUNDLED, f"{root}/{INSTALLED}"))
+    return {*sys.stdlib_module_names, *(name.removesuffix(".py") for one in directories for name in os.listdir(one))}
+
+
+def _imports_of(root: str, path: str) -> Iterator[str]:
+    with open(f"{root}/{path}", "rb") as file, warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(file.read())
+    return _imports(tree, _module_of(path).split(".")[: path.count("/")])
 
 
 def _module_of(path: str) -> str:

@@ -1,21 +1,18 @@
-"""Reading what the project asks for: requirements.txt in pip's format, or else pyproject.toml."""
+"""What a project asks for, whichever file it asks in."""
 
-import codecs
-import os
+import posixpath
 import re
-import shlex
-import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cache
+from urllib.parse import unquote
 
-from packaging.markers import default_environment
+from packaging.markers import Marker, default_environment
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.utils import canonicalize_name
 
-from scission_builder.hashes import STRONG, algorithm_of
-from scission_builder.problem import BuildError, Place, warn
+from scission_builder.problem import BuildError, Place
 
 #: Markers are judged for Linux, whose wheels are the ones installed.
 MARKERS = {key: str(value) for key, value in default_environment().items()} | {
@@ -23,20 +20,9 @@ MARKERS = {key: str(value) for key, value in default_environment().items()} | {
     "platform_system": "Linux",
     "platform_release": "0",
 }
-#: The longer marks first, since UTF-32's starts with UTF-16's.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_INDEX_OPTIONS = {"-i", "--index-url", "--extra-index-url", "--trusted-host"}
-_HARMLESS_OPTIONS = {"--only-binary", "--prefer-binary", "--use-feature"}
-#: These say how to build an sdist.
-_BUILD_OPTIONS = {"--no-binary", "--config-settings", "--global-option", "--install-option"}
-#: The settings of uv that change what it installs.
-_UV_SETTINGS = ("constraint-dependencies", "exclude-newer", "index", "override-dependencies", "resolution", "sources")
-_WHEELS_ONLY = "builds install only wheels, from the operator's index or from the package; or copy the library in"
+NO_URLS = "builds install only from the operator's index or from the package; copy the library in, and give its path"
+#: What pip takes in place of a name: a directory or an archive, with extras and a marker.
+_PATH = re.compile(r"(?:file:)?(\.\.?|[^:;@\[]*[/\\][^:;@\[]*?|[^:;@]+\.(?:whl|zip|tar\.gz))(\[.*?\])?\s*(;.*)?")
 
 
 @dataclass(frozen=True)
@@ -47,13 +33,19 @@ class Need:
     hashes: frozenset[str] = frozenset()
     #: The line of the user's that leads to it.
     place: Place = field(default_factory=Place, compare=False)
+    #: The directory or archive that it is in, relative to the package, or else its URL. Empty for the index.
+    location: str = ""
+    #: Other ranges that would do, which only Poetry can express. They are used to check a lockfile.
+    alternatives: tuple[SpecifierSet, ...] = ()
 
     @classmethod
-    def of(cls, requirement: Requirement, place: Place, hashes: frozenset[str] = frozenset()) -> Need:
+    def of(cls, requirement: Requirement, place: Place) -> Need:
         if requirement.url:
-            raise BuildError(f"{requirement.name} is asked for by URL; {_WHEELS_ONLY}", place)
-        extras = frozenset(canonicalize_name(extra) for extra in requirement.extras)
-        return cls(canonicalize_name(requirement.name), requirement.specifier, extras, hashes, place)
+            raise BuildError(f"{requirement.name} is asked for by URL; {NO_URLS}", place)
+        return cls(canonicalize_name(requirement.name), requirement.specifier, names(requirement.extras), place=place)
+
+    def allows(self, version: str) -> bool:
+        return any(one.contains(version, prereleases=True) for one in (self.specifier, *self.alternatives))
 
     def __str__(self) -> str:
         return f"{self.name}{f'[{",".join(sorted(self.extras))}]' if self.extras else ''}{self.specifier}"
@@ -66,9 +58,15 @@ class Project:
     constraints: list[Need] = field(default_factory=list)
     #: The paths of wheels in the package.
     wheels: list[str] = field(default_factory=list)
+    #: The projects in the package that are used where they are, by directory, each with the extras that were added.
+    directories: dict[str, set[str]] = field(default_factory=dict)
     uses_index: bool = True
     takes_prereleases: bool = False
     requires_hashes: bool = False
+    #: The packages whose sdists must not be built, or `:all:`.
+    only_binary: set[str] = field(default_factory=set)
+    #: Whether `needs` are all that is to be installed, whatever the packages themselves ask for.
+    is_locked: bool = False
 
 
 @cache
@@ -79,158 +77,37 @@ def suits_python(requires_python: str) -> bool:
         return True
 
 
-def read(root: str) -> Project:
-    project = Project(root)
-    if os.path.isfile(f"{root}/requirements.txt"):
-        _read_requirements(project, "requirements.txt", project.needs, ())
-    else:
-        _read_pyproject(project)
-    return project
+def names(given: Collection[str]) -> frozenset[str]:
+    return frozenset(canonicalize_name(name) for name in given)
 
 
-def _text(project: Project, file: str) -> str:
-    with open(f"{project.root}/{file}", "rb") as opened:
-        content = opened.read()
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), "utf-8-sig")
-    text = content.decode(encoding, "replace")
-    if "\0" in text:
-        raise BuildError("the file seems to be UTF-16 with no byte-order mark; save it as UTF-8", Place(file))
-    return text
+def applies(marker: Marker | str | None, extras: Collection[str] = ()) -> bool:
+    parsed = Marker(marker) if marker and isinstance(marker, str) else marker
+    return not isinstance(parsed, Marker) or any(parsed.evaluate(MARKERS | {"extra": one}) for one in extras or [""])
 
 
-def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Yields the lines without comments. Continued lines are joined, and take the first one's number."""
-    joined, start = "", 0
-    for number, line in enumerate([*text.splitlines(), ""], 1):
-        line, start = re.sub(r"(^|\s)#.*", "", line).strip(), start or number
-        joined += line.removesuffix("\\") + " "
-        if not line.endswith("\\"):
-            if joined.strip():
-                yield start, joined.strip()
-            joined, start = "", 0
-
-
-def _inside(project: Project, place: Place, path: str) -> str:
-    relative = os.path.normpath(path.replace("\\", "/"))
-    if relative.startswith(("/", "..")) or not os.path.exists(f"{project.root}/{relative}"):
-        raise BuildError(f"{path} is not in the package; upload it too", place)
-    return relative
-
-
-def _read_requirements(project: Project, file: str, into: list[Need], includers: tuple[str, ...]) -> None:
-    for number, line in _logical_lines(_text(project, file)):
-        place = Place(file, number, 1)
-        if not line.startswith("-"):
-            text, *options = re.split(r"\s+(?=--\w)", line)
-            _add(project, into, text, place, _hashes(project, _options(" ".join(options), place), place))
-            continue
-        for option, value in _options(line, place):
-            if option in ("-r", "--requirement", "-c", "--constraint"):
-                included = _inside(project, place, os.path.join(os.path.dirname(file), value))
-                if included in (*includers, file) or not os.path.isfile(f"{project.root}/{included}"):
-                    raise BuildError(f"{value} includes itself, or is not a file", place)
-                kind = project.constraints if option in ("-c", "--constraint") else into
-                _read_requirements(project, included, kind, (*includers, file))
-            else:
-                _apply_option(project, option, value, place)
-
-
-def _options(line: str, place: Place) -> list[list[str]]:
-    """Parses a line's options. An option with no value gets an empty one."""
+def parse(text: str, place: Place, directory: str = ".") -> Need | None:
+    """Returns None if the marker rules the requirement out. A path is relative to `directory`, and has no name."""
+    path = _PATH.fullmatch(text)
     try:
-        words = shlex.split(line.replace("\\", "/"))
-    except ValueError as error:
-        raise BuildError(f"this line cannot be read: {error}", place) from None
-    options: list[list[str]] = []
-    for word in words:
-        if found := re.fullmatch(r"(--[\w-]+|-\w?)=?(.*)", word):
-            options.append([found[1], found[2]])
-        else:
-            options[-1][1] = options[-1][1] or word
-    return options
-
-
-def _hashes(project: Project, options: list[list[str]], place: Place) -> frozenset[str]:
-    """Applies the options that follow a requirement, and returns the hashes among them."""
-    hashes = set()
-    for option, value in options:
-        if option != "--hash":
-            _apply_option(project, option, value, place)
-        elif algorithm_of(value) in STRONG:
-            hashes.add(value.lower())
-        else:
-            raise BuildError(f"write --hash=ALGORITHM:HEX, with one of {', '.join(STRONG)}", place)
-    return frozenset(hashes)
-
-
-def _apply_option(project: Project, option: str, value: str, place: Place) -> None:
-    if option == "--pre":
-        project.takes_prereleases = True
-    elif option == "--no-index":
-        project.uses_index = False
-    elif option == "--require-hashes":
-        project.requires_hashes = True
-    elif option in _BUILD_OPTIONS:
-        warn(f"{option} is ignored, as builds install only wheels", Place(place.file))
-    elif option in _INDEX_OPTIONS or (option in ("-f", "--find-links") and "://" in value):
-        # The warning has no line number, because the platform would quote the line and it may hold a password.
-        warn(f"{option} is ignored; the operator sets the index and its credentials", Place(place.file))
-    elif option in ("-f", "--find-links"):
-        beside = os.path.join(os.path.dirname(place.file), value)
-        chosen = beside if os.path.exists(f"{project.root}/{beside}") else value
-        directory = f"{project.root}/{_inside(project, place, chosen)}"
-        names = os.listdir(directory) if os.path.isdir(directory) else []
-        project.wheels += [f"{directory}/{name}" for name in sorted(names) if name.endswith(".whl")]
-    elif option in ("-e", "--editable"):
-        _add(project, project.needs, value, place)
-    elif option not in _HARMLESS_OPTIONS:
-        raise BuildError(f"{option} is not an option of a requirements file", place)
-
-
-def _add(project: Project, into: list[Need], text: str, place: Place, hashes: frozenset[str] = frozenset()) -> None:
-    if text.rstrip("/") == ".":
-        # The project itself is already in the package, so only its dependencies are needed.
-        if os.path.isfile(f"{project.root}/pyproject.toml"):
-            return _read_pyproject(project)
-        return warn("setup.py is not run, so the dependencies in it are not installed; list them here", place)
-    if (wheel := re.fullmatch(r"([^:;]+\.whl)(\[.*|\s*;.*|)", text)) is not None:
-        project.wheels.append(f"{project.root}/{_inside(project, place, wheel[1])}")
-        try:
-            name, version, _, _ = parse_wheel_filename(os.path.basename(project.wheels[-1]))
-        except InvalidWheelFilename as error:
-            raise BuildError(str(error), place) from None
-        extras, semicolon, marker = wheel[2].partition(";")
-        text = f"{name}{extras}=={version}{semicolon}{marker}"
-    try:
-        requirement = Requirement(text)
+        requirement = Requirement(f"unnamed{path[2] or ''}{path[3] or ''}" if path else text)
+        if not applies(requirement.marker):
+            return None
     except InvalidRequirement as error:
-        why = _WHEELS_ONLY if re.search(r"[/\\]", text) else str(error).splitlines()[0]
+        why = NO_URLS if re.search(r"[/\\]", text) else str(error).splitlines()[0]
         raise BuildError(f"this is not a requirement that can be installed: {why}", place) from None
-    if requirement.marker is None or requirement.marker.evaluate(MARKERS | {"extra": ""}):
-        into.append(Need.of(requirement, place, hashes))
+    except (ValueError, KeyError) as error:
+        raise BuildError(f"this requirement's marker cannot be evaluated: {error}", place) from None
+    url, requirement.url = requirement.url, None
+    need = Need.of(requirement, place)
+    if path:
+        return replace(need, name="", location=location_of(path[1], directory))
+    return replace(need, location=location_of(url, directory)) if url else need
 
 
-def _read_pyproject(project: Project) -> None:
-    file = "pyproject.toml"
-    text = _text(project, file)
-    try:
-        settings = tomllib.loads(text)
-        own = settings.get("project", {})
-        lines = own.get("dependencies", [])
-        is_elsewhere = "dependencies" in own.get("dynamic", []) or "poetry" in settings.get("tool", {})
-        for name in (name for name in _UV_SETTINGS if name in settings.get("tool", {}).get("uv", {})):
-            warn(f"tool.uv.{name} is ignored; export the versions that uv chooses to requirements.txt", Place(file))
-        if not suits_python(wanted := str(own.get("requires-python", ""))):
-            warn(f"requires-python is {wanted}, but the function runs on {MARKERS['python_version']}", Place(file))
-    except tomllib.TOMLDecodeError as error:
-        raise BuildError(f"the file is not valid TOML: {error.msg}", Place(file, error.lineno, error.colno)) from None  # type: ignore[attr-defined, unused-ignore]
-    except AttributeError, TypeError:
-        lines, is_elsewhere = None, False
-    if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
-        raise BuildError("project.dependencies must be a list of strings", Place(file))
-    if is_elsewhere and not lines:
-        warn("only project.dependencies is read; list dependencies there, or in requirements.txt", Place(file))
-    for line in lines:
-        before = text[: max(text.find(line, max(text.find("dependencies"), 0)), 0)]
-        if line.rstrip("/") != ".":
-            _add(project, project.needs, line, Place(file, before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1))
+def location_of(path: str, directory: str = ".") -> str:
+    if path.startswith("file:"):
+        # PDM and Hatch each have a name for the project's directory.
+        path = unquote(re.sub(r"^file:(/+\$\{PROJECT_ROOT\}/|//)?", "", path))
+    path = path.replace("{root:uri}", ".").replace("\\", "/")
+    return path if ":" in path else posixpath.normpath(posixpath.join(directory, path))

@@ -13,9 +13,9 @@ from packaging.version import Version
 
 from scission_builder import index, metadata
 from scission_builder.candidates import Finder, Release
-from scission_builder.problem import BuildError, Place, warn
+from scission_builder.problem import BuildError, Place, UnavailableError, warn
 from scission_builder.requirements import MARKERS, Need, Project, suits_python
-from scission_runtime.package import NATIVE_ADVICE, canonical
+from scission_runtime.package import canonical
 
 #: pip's own bound.
 _MOST_ROUNDS = 200_000
@@ -94,7 +94,7 @@ class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
                         message = f"{name} {release.version} is skipped, as it has the invalid requirement {found!r}"
                         warn(message, needs[0].place)
             except BuildError as error:
-                raise BuildError(f"cannot get {name}: {error}", needs[0].place) from None
+                raise type(error)(f"cannot get {name}: {error}", needs[0].place) from None
 
         return matches
 
@@ -103,6 +103,8 @@ class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
 
     def get_dependencies(self, candidate: _Candidate) -> Iterator[Need]:
         release = candidate.release
+        if self._project.is_locked:
+            return
         if candidate.extras:
             yield Need(release.name, SpecifierSet(f"=={release.version}"), place=candidate.place)
         yield from (Need.of(requirement, candidate.place) for requirement in candidate.requirements)
@@ -117,10 +119,13 @@ def resolve(project: Project, finder: Finder) -> list[Release]:
     try:
         chosen = _solve(project, provider, _MOST_ROUNDS)
     except resolvelib.ResolutionImpossible as failure:
+        if finder.withheld_sdist and not finder.offers_sdists:
+            finder.offers_sdists = True
+            return resolve(project, finder)
         raise _explain(list(failure.causes), provider, project, finder) from None
     except resolvelib.ResolutionTooDeep:
         raise BuildError("the requirements take too long to resolve; pin more of them") from None
-    return _back_up(chosen, project, finder)
+    return chosen if project.is_locked else _back_up(chosen, project, finder)
 
 
 def _solve(project: Project, provider: _Provider, rounds: int) -> list[Release]:
@@ -167,17 +172,19 @@ def _explain(causes: list[Any], provider: _Provider, project: Project, finder: F
     needs = [need for need in asks.values() if need.name == name]
     specifier, listing = _together(needs), finder.listing(name)
     fitting = [file for version, file in listing.wheels if version in specifier] if listing else []
+    sdists = [file for version, file in listing.sdists if version in specifier] if listing and not fitting else []
+    fitting += sdists
     is_hashed = any(need.hashes for need in needs) and len({str(need) for need in needs}) == 1
     local = {canonical(os.path.basename(path).partition("-")[0]) for path in project.wheels}
-    newest = max((version for version, _ in listing.wheels), default=None) if listing else None
+    newest = max((version for version, _ in listing.wheels + listing.sdists), default=None) if listing else None
 
     if is_hashed and not fitting and name in local:
         why = f"the package's wheel of {name} has none of the hashes given"
-    elif listing is None or not (listing.wheels or listing.others or name in finder.present):
+    elif listing is None or not (listing.files or name in finder.present):
         where = index.url_for(name) if project.uses_index else "the package's wheels"
         why = f"there is no package {name} in {where}; check its spelling"
-    elif not fitting and any(version in specifier for version in listing.others):
-        why = f"{name}{specifier} comes only as an sdist, which a build cannot run; copy it in, or {NATIVE_ADVICE}"
+    elif sdists and not project.only_binary.isdisjoint((name, ":all:")):
+        why = f"{name}{specifier} comes only as an sdist, which --only-binary forbids; ask for another version"
     elif any(one == name and version in specifier for one, version in provider.invalid):
         why = f"the versions of {name}{specifier} that would fit have invalid metadata; ask for another version"
     elif fitting and is_hashed:
@@ -188,4 +195,4 @@ def _explain(causes: list[Any], provider: _Provider, project: Project, finder: F
         why = f"no version of {name}{specifier} that is not yanked supports Python {MARKERS['python_version']}"
     else:
         why = f"{name} has no version that matches {specifier}; the newest is {newest}"
-    return BuildError("\n".join([why, *asks]), place)
+    return (BuildError if fitting and is_hashed else UnavailableError)("\n".join([why, *asks]), place)

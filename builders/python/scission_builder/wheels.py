@@ -92,7 +92,13 @@ def fetch(file: File) -> bytes:
 
 @contextlib.contextmanager
 def _opened(file: File) -> Iterator[zipfile.ZipFile]:
-    content = fetch(file)
+    if file.name.endswith(".whl"):
+        content = fetch(file)
+    else:
+        # The import is deferred because a build installs its backend through this module.
+        from scission_builder.sdists import wheel_of
+
+        content = wheel_of(file)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as wheel:
             yield wheel
@@ -101,7 +107,7 @@ def _opened(file: File) -> Iterator[zipfile.ZipFile]:
 
 
 def metadata(file: File) -> bytes:
-    if content := index.download_metadata(file):
+    if file.name.endswith(".whl") and (content := index.download_metadata(file)):
         return content
     with _opened(file) as wheel:
         for name in wheel.namelist():

@@ -38,6 +38,8 @@ class Record:
     advice: dict[str, str] = field(default_factory=dict)
     #: The WebAssembly libraries that the host links, in the order in which it initialises them.
     libraries: list[str] = field(default_factory=list)
+    #: The package's other directories that modules are imported from, such as `src`.
+    paths: list[str] = field(default_factory=list)
 
     def write(self, package: str) -> None:
         fields = asdict(self)
@@ -61,7 +63,8 @@ class Record:
                 f"{RECORD} has format version {fields['formatVersion']}, and this release reads up to "
                 f"{FORMAT_VERSION}; upgrade Scission, or build the package again"
             )
-        return cls(fields["extensions"], fields.get("invalid", {}), fields.get("advice", {}), _linked_libraries())
+        invalid, advice, paths = fields.get("invalid", {}), fields.get("advice", {}), fields.get("paths", [])
+        return cls(fields["extensions"], invalid, advice, _linked_libraries(), paths)
 
 
 def _linked_libraries() -> list[str]:
@@ -136,6 +139,7 @@ def add_to_path(replaced: dict[str, str]) -> None:
     sys.path += [PACKAGE, BUNDLED] if has_copies else [BUNDLED, PACKAGE]
     sys.meta_path.append(_DecomposedFinder())
     record = Record.read()
+    sys.path += [f"{PACKAGE}/{path}" for path in record.paths]
     extensions.install(record.libraries)
     if record.extensions:
         sys.meta_path.insert(0, _ExtensionFinder(record))
