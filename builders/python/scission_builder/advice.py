@@ -29,40 +29,46 @@ class Advice:
 def about(release: Release, chosen: list[Release], finder: Finder) -> Advice | None:
     """Returns None if nothing is known beyond the usual advice."""
     file, versions = release.source, finder.webassembly_versions(release.name)
+    same_version = [one for one in finder.shipped(release.name) if one.version == release.version]
     if refusal := not isinstance(file, str) and wheels.refusal(file):
         cause = f"and its WebAssembly wheel cannot run here, as {refusal}"
         versions = [version for version in finder.shipped_versions(release.name) if version != release.version]
     elif not versions:
         return None
-    elif unmet := _unmet_by_shipped(release, chosen, finder):
+    elif unmet := next(filter(None, (unmet_need(one, chosen) for one in same_version)), None):
         return Advice(f"and Scission's build of it needs {unmet}; use that version", [])
     elif release.version in versions:
         cause = "and its WebAssembly wheel was not used, as it is not among the hashes or files that the project lists"
         return Advice(f"{cause}; lock the project again for all platforms", [])
     else:
         cause = "and this version has no WebAssembly build"
-    if not versions:
-        return Advice(f"{cause}; {NATIVE_ADVICE}", [])
-
-    fix, parents = f"use {release.name} {_either(versions)}", []
-    for parent in chosen:
-        asked = _asked_of(release.name, parent)
-        if any(one.operator == "==" and "*" not in one.version for one in asked):
-            parents.append(parent.name)
-            if working := _parent_versions(parent.name, release.name, versions, finder):
-                fix = f"use {parent.name} {_either(working)}, and the {release.name} that it needs: {_either(versions)}"
-        elif not any(asked.filter(versions, prereleases=True)):
-            fix += f", which {parent.name} {parent.version} rules out by needing {release.name}{asked}"
-    return Advice(f"{cause}; {fix}", parents)
+    parents = [parent.name for parent in chosen if _is_exact(_asked_of(release.name, parent))]
+    return Advice(f"{cause}; {fix(release.name, versions, chosen, finder) if versions else NATIVE_ADVICE}", parents)
 
 
-def _unmet_by_shipped(release: Release, chosen: list[Release], finder: Finder) -> str | None:
-    """Returns the requirement for which the shipped wheel of this version was passed over."""
-    for shipped in (one for one in finder.shipped(release.name) if one.version == release.version):
-        for other in chosen:
-            if not (asked := _asked_of(other.name, shipped)).contains(other.version, prereleases=True):
-                return f"{other.name}{asked}"
-    return None
+def fix(name: str, versions: list[Version], others: list[Release], finder: Finder) -> str:
+    """Says how to get one of these versions, given the other packages that may limit it."""
+    text = f"use {name} {_either(versions)}"
+    for parent in others:
+        asked = _asked_of(name, parent)
+        if any(asked.filter(versions, prereleases=True)):
+            continue
+        if _is_exact(asked) and (working := _parent_versions(parent.name, name, versions, finder)):
+            return f"use {parent.name} {_either(working)}, and the {name} that it needs: {_either(versions)}"
+        text += f", which {parent.name} {parent.version} rules out by needing {name}{asked}"
+    return text
+
+
+def unmet_need(release: Release, others: list[Release]) -> str | None:
+    """Returns a requirement of this release that one of the others does not meet."""
+    asks = ((other, _asked_of(other.name, release)) for other in others)
+    return next(
+        (f"{one.name}{asked}" for one, asked in asks if not asked.contains(one.version, prereleases=True)), None
+    )
+
+
+def _is_exact(specifier: SpecifierSet) -> bool:
+    return any(one.operator == "==" and "*" not in one.version for one in specifier)
 
 
 def _asked_of(name: str, parent: Release) -> SpecifierSet:

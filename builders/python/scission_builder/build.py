@@ -40,7 +40,7 @@ def _build(command: list[str], source: str, deploy: str) -> list[BuildError]:
     if not os.path.isfile(f"{source}/requirements.txt"):
         for name in (name for name in _UNREAD_FILES if os.path.isfile(f"{source}/{name}")):
             warn("this file is not read, so its versions are not used; export them to requirements.txt", Place(name))
-    if any(os.path.isfile(f"{source}/{name}") for name in _DEPENDENCY_FILES):
+    if record.extensions or any(os.path.isfile(f"{source}/{name}") for name in _DEPENDENCY_FILES):
         # These imports are deferred because the resolver is slow to import.
         from scission_builder.dependencies import install_all
 

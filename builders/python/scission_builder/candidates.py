@@ -94,10 +94,10 @@ class Finder:
             yield from self._newest_first(name, listing, SpecifierSet(), frozenset())
 
     def releases(self, name: str, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Release]:
-        """Yields each version once, from its best source, and again if that is a shipped wheel with other needs."""
+        """Yields a version's best wheel, and also any copy that is there already and any shipped wheel."""
         seen = set()
         for release in self._by_source(name, specifier, hashes):
-            if (key := (release.version, release.is_shipped())) not in seen:
+            if (key := (release.version, release.is_shipped(), isinstance(release.source, str))) not in seen:
                 seen.add(key)
                 yield release
 
@@ -115,7 +115,7 @@ class Finder:
         yield from self._newest_first(name, local, specifier, hashes)
         if listing := self.listing(name):
             yield from self._running_first(name, listing, specifier, hashes)
-            if self._project.only_binary.isdisjoint((name, ":all:")):
+            if self._project.only_binary.isdisjoint((name, ":all:")) and not self.shipped(name):
                 yield from self._sdists(name, listing, specifier, hashes)
 
     def _sdists(

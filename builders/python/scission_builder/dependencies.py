@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
 
-from scission_builder import layout, local, manifest, pipenv, poetry_lock, reach, requirements_txt, uv_lock
+from scission_builder import copies, layout, local, manifest, pipenv, poetry_lock, reach, requirements_txt, uv_lock
 from scission_builder.documents import Document
 from scission_builder.install import install
 from scission_builder.problem import BuildError, Place, UnavailableError, warn
@@ -59,7 +59,10 @@ def _new(root: str) -> Project:
 def _install(project: Project, record: Record, own: list[str]) -> None:
     for directory in project.directories.keys() - {"."}:
         layout.add_dependency(project.root, directory, record)
-    install(project, record, [f"{project.root}/{path}" for path in own])
+    scripts = [f"{project.root}/{path}" for path in own]
+    install(project, record, scripts)
+    if record.extensions:
+        copies.replace(project, record, scripts)
 
 
 def _follow(root: str, name: str, record: Record, own: list[str]) -> bool:

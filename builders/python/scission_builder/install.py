@@ -6,13 +6,13 @@ import os
 from dataclasses import astuple
 from typing import NamedTuple
 
-from scission_builder import advice, cache, caveats, index, stranded, tags, wheels
+from scission_builder import advice, cache, caveats, index, sources, stranded, tags, wheels
 from scission_builder.advice import Advice
 from scission_builder.candidates import Finder
 from scission_builder.index import File
 from scission_builder.problem import BuildError, Place
 from scission_builder.requirements import Project
-from scission_runtime.package import Record
+from scission_runtime.package import INSTALLED, Record
 
 
 class _Choice(NamedTuple):
@@ -96,6 +96,9 @@ def install_wheel(root: str, file: File, owner: str, record: Record) -> None:
     if refusal:
         print(f"{file.name} cannot run here, as {refusal}")
     record.libraries += libraries
+    for path in libraries:
+        # The package may also hold a copy for another machine, which this one hides.
+        record.extensions.pop(sources.extension_module(path.removeprefix(f"{INSTALLED}/")) or "", None)
     record.extensions |= dict.fromkeys(left_out, owner)
 
 

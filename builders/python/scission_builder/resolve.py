@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from scission_builder import index, metadata
+from scission_builder import advice, index, metadata
 from scission_builder.candidates import Finder, Release
 from scission_builder.problem import BuildError, Place, UnavailableError, warn
 from scission_builder.requirements import MARKERS, Need, Project, suits_python
@@ -104,6 +104,10 @@ class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
     def get_dependencies(self, candidate: _Candidate) -> Iterator[Need]:
         release = candidate.release
         if self._project.is_locked:
+            # A shipped wheel may be compiled against another, which the lockfile cannot know.
+            locked = {need.name for need in self._project.needs} if release.is_shipped() else set()
+            needs = (Need.of(requirement, candidate.place) for requirement in candidate.requirements)
+            yield from (need for need in needs if need.name in locked and "==" in str(need.specifier))
             return
         if candidate.extras:
             yield Need(release.name, SpecifierSet(f"=={release.version}"), place=candidate.place)
@@ -178,8 +182,17 @@ def _explain(causes: list[Any], provider: _Provider, project: Project, finder: F
     local = {canonical(os.path.basename(path).partition("-")[0]) for path in project.wheels}
     newest = max((version for version, _ in listing.wheels + listing.sdists), default=None) if listing else None
 
+    versions = finder.webassembly_versions(name)
+
     if is_hashed and not fitting and name in local:
         why = f"the package's wheel of {name} has none of the hashes given"
+    elif (
+        finder.shipped(name)
+        and not (fitting and is_hashed)
+        and not all(any(need.specifier.filter(versions)) for need in needs)
+    ):
+        parents = [cause.parent.release for cause in causes if cause.parent]
+        why = f"no version of {name}{specifier} has a WebAssembly build; {advice.fix(name, versions, parents, finder)}"
     elif listing is None or not (listing.files or name in finder.present):
         where = index.url_for(name) if project.uses_index else "the package's wheels"
         why = f"there is no package {name} in {where}; check its spelling"

@@ -14,6 +14,8 @@ from scission_builder.problem import BuildError, Place, warn
 
 #: No later statement is skipped because of one of these, unless it raises.
 _SIMPLE = (ast.Import, ast.ImportFrom, ast.Expr, ast.Assign, ast.AnnAssign)
+#: These work without the native code of the package that they are in.
+_PLAIN_PARTS = ("pydantic.v1.",)
 
 
 def report(name: str, version: str, advice: Advice, scripts: list[str], place: Place) -> None:
@@ -25,10 +27,14 @@ def report(name: str, version: str, advice: Advice, scripts: list[str], place: P
     modules |= {parent.replace("-", "_") for parent in advice.parents}
     message = f"{name} {version} needs native code, {advice.text}"
     trees = (tree for tree in map(_parse, scripts) if not all(isinstance(node, ast.Expr) for node in tree.body))
-    reaches = (not modules.isdisjoint(_certain_imports(tree)) for tree in trees)
+    reaches = (any(_is_in(imported, modules) for imported in _certain_imports(tree)) for tree in trees)
     if next(reaches, False) and all(reaches):
         raise BuildError(message, place)
     warn(f"{message}\nA function that imports it will fail.", place)
+
+
+def _is_in(imported: str, modules: set[str]) -> bool:
+    return imported.partition(".")[0] in modules and not f"{imported}.".startswith(_PLAIN_PARTS)
 
 
 def _parse(path: str) -> ast.Module:
@@ -37,13 +43,13 @@ def _parse(path: str) -> ast.Module:
 
 
 def _certain_imports(tree: ast.Module) -> Iterator[str]:
-    """Yields the top-level packages that a module imports as it loads, or at the start of its only function."""
+    """Yields the names that a module imports as it loads, or at the start of its only function."""
     statements = list(tree.body)
     match [node for node in tree.body if not isinstance(node, (ast.Import, ast.Expr))]:
         case [ast.FunctionDef(body=body) | ast.AsyncFunctionDef(body=body)]:
             statements += body[: next((i for i, node in enumerate(body) if not isinstance(node, _SIMPLE)), None)]
     for node in statements:
         if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)

@@ -1,10 +1,6 @@
 //! Choosing and linking Python's native code: makers' wheels, here made up, and the wheels of the release.
 
-use crate::support::{
-    Server, Tenant, assert_contains, eventually,
-    python::Index,
-    zips,
-};
+use crate::support::{Server, Tenant, assert_contains, eventually, python::Index, zips};
 
 const PROBE: &str = include_str!("../../python/extension/probe.wat");
 const EMSCRIPTEN: &str = "cp314-cp314-pyemscripten_2026_0_wasm32";
