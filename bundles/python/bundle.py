@@ -15,6 +15,8 @@ from pathlib import Path
 
 from pip._internal.models.index import PyPI
 
+from native import cache, clibs, sqlite
+
 HERE = Path(__file__).parent
 RUNTIME = HERE.parent.parent / "runtimes/python"
 BUILDER = HERE.parent.parent / "builders/python"
@@ -40,6 +42,8 @@ def componentize(wit: str, root: Path) -> None:
     tool = str(Path(sys.executable).with_name("componentize-py"))
     command = [tool, "--quiet", f"--wit-path={wit}", "--world=python", "componentize", "component", *paths]
     subprocess.run([*command, f"--output={root / 'python.wasm'}"], check=True, env={})
+    slots = json.loads((root / "extensions/sqlite_slots.json").read_text())
+    (root / "python.wasm").write_bytes(sqlite.redirect((root / "python.wasm").read_bytes(), slots))
 
 
 def manifest() -> str:
@@ -54,13 +58,16 @@ def manifest() -> str:
 def main(wit: str, kdf: str, output: str) -> None:
     with tempfile.TemporaryDirectory() as directory:
         root = Path(directory)
-        shutil.copytree(RUNTIME, root / "runtime", ignore=shutil.ignore_patterns("*.txt", "*.wit", "*.pyi", "kdf"))
+        not_python = shutil.ignore_patterns("*.txt", "*.wit", "*.pyi", "clibs", "kdf")
+        shutil.copytree(RUNTIME, root / "runtime", ignore=not_python)
         shutil.copytree(BUILDER / "scission_builder", root / "builder/scission_builder")
         install(RUNTIME / "requirements.txt", root / "bundled")
         install(BUILDER / "requirements.txt", root / "builder")
         (root / "library").mkdir()
         (root / "extensions").mkdir()
         shutil.copyfile(kdf, root / "extensions/_kdf.abi3.so")
+        for name, content in clibs.make().items():
+            cache.write_if_changed(root / name, content)
         componentize(wit, root)
 
         remove(root / "library", UNUSABLE)

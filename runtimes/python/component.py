@@ -7,6 +7,7 @@ from componentize_py_types import Err
 from wit_world import exports
 from wit_world.imports.types import IncomingRequest, ResponseOutparam
 
+import _clibs
 from scission_runtime import entropy, image, loader, system
 
 
@@ -35,6 +36,8 @@ class Snapshots(exports.Snapshots):
 
     def resume(self) -> None:
         random.seed()
+        if "_sqlite3" in sys.modules:
+            _clibs.sqlite_reseed()
 
 
 class IncomingHandler(exports.IncomingHandler):

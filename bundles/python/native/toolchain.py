@@ -27,6 +27,9 @@ FLAGS = [
     "-nostdlibinc",
     *(f"-D_WASI_EMULATED_{feature}" for feature in ("SIGNAL", "GETPID", "PROCESS_CLOCKS", "MMAN")),
 ]
+#: All that the headers of the stable ABI need from pyconfig.h.
+_STABLE_ABI = "".join(f"#define SIZEOF_{name} 4\n" for name in ("INT", "LONG", "SIZE_T", "VOID_P", "WCHAR_T"))
+_STABLE_ABI += "#define HAVE_SSIZE_T 1\n#define HAVE_SYS_TYPES_H 1\n"
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,9 @@ class Toolchain:
         return self.wasi / "conda/lib/rustlib/src/rust/library"
 
 
-def install(library: Path) -> Toolchain:
-    """`library` is the standard library of the CPython that will load the extensions."""
-    wasi, llvm, pyconfig = _install_wasi(), _install_llvm(), _pyconfig(library)
+def install(library: Path | None) -> Toolchain:
+    """`library` is the standard library of the CPython that will load the extensions. The stable ABI needs none."""
+    wasi, llvm, pyconfig = _install_wasi(), _install_llvm(), _pyconfig(library) if library else _STABLE_ABI
     key = cache.key(VERSION, LLVM, FLAGS, (wasi / "stamp").read_text(), pyconfig)
     root = cache.ROOT / "toolchains" / key
     include, sysroot = root / "include", wasi / "libc"

@@ -13,7 +13,7 @@ from scission_runtime.package import INSTALLED, NATIVE_ADVICE, NativeCodeError
 from scission_runtime.system import PACKAGE
 
 #: The standard library's modules that need what WASI lacks.
-_ABSENT = {"_bz2", "_ctypes", "_curses", "_lzma", "_multiprocessing", "_zstd", "fcntl", "grp", "mmap", "pwd"}
+_ABSENT = {"_ctypes", "_curses", "_multiprocessing", "_zstd", "fcntl", "grp", "mmap", "pwd"}
 _ABSENT |= {"_posixsubprocess", "_tkinter", "readline", "resource", "termios"}
 _VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 

@@ -2,15 +2,20 @@
 
 import gc
 import importlib
+import json
 import shutil
 import sys
+from pathlib import Path
 
+import _clibs
 from scission_runtime import fission, system
 from scission_runtime.wasi import handles
 
 #: Where componentize-py shows things while it builds, in the order of bundle.py's arguments.
 _BUILD_PLACES = {"/python": system.LIBRARY, "/0": system.RUNTIME, "/1": system.BUNDLED}
 _LIBRARY_COPY = "/2"
+#: bundle.py reads this, to redirect libpython's calls to the SQLite in `_clibs`.
+_SQLITE_SLOTS = Path("/3/sqlite_slots.json")
 #: What most functions or builds would import anyway.
 _AHEAD_OF_TIME = ("encodings.idna", "encodings.utf_8_sig", "importlib.metadata", "urllib.request", "zipfile")
 
@@ -21,6 +26,7 @@ def finish() -> None:
     fission.warm_up()
     # The component keeps only the modules that were imported, so save the full standard library for the bundle.
     shutil.copytree("/python", _LIBRARY_COPY, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    _SQLITE_SLOTS.write_text(json.dumps(_clibs.sqlite_slots()))
     for module in list(sys.modules.values()):
         _relocate(module)
     settle()

@@ -17,6 +17,7 @@ mod local_time;
 mod node_library;
 mod programs;
 pub mod python;
+mod python_sqlite;
 mod rollouts;
 mod routing;
 mod snapshots;

@@ -56,10 +56,8 @@ fn functions_answer_as_under_native_python() {
         assert_eq!(summary(ours), summary(theirs), "{path}\n{}", log());
     };
 
-    for name in
-        "pyyaml jinja2 jsonschema attrs pydantic library passwords clock waiting starlette/count starlette/nowhere"
-            .split(' ')
-    {
+    let names = "pyyaml jinja2 jsonschema attrs pydantic library archives search passwords clock waiting";
+    for name in names.split(' ').chain(["starlette/count", "starlette/nowhere"]) {
         compare("GET", &format!("/{name}"), &[], "");
     }
     compare("GET", "/starlette/users/%C3%A9?tag=1&tag=2", &[], "");

@@ -18,7 +18,6 @@ def adapt() -> None:
         process,
         socket_copies,
         sockets,
-        sqlite,
         threads,
         tracing,
     )
@@ -35,7 +34,6 @@ def adapt() -> None:
         process,
         socket_copies,
         sockets,
-        sqlite,
         threads,
         tracing,
     ):

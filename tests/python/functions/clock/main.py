@@ -71,7 +71,7 @@ def formats():
 
 
 def databases():
-    """Each connection meets a modifier in another way, but for the first, which must keep SQLite's own functions."""
+    """The modifiers work in statements, parameters and schemas."""
     in_zone("JST-9")
     with tempfile.TemporaryDirectory() as directory, contextlib.ExitStack() as stack:
 
