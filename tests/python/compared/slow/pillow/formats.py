@@ -1,0 +1,26 @@
+"""Each format gives back the same pixels as natively, and the default font is FreeType's."""
+
+import hashlib
+import io
+
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+
+def round_trip(image, kind, **options):
+    output = io.BytesIO()
+    image.save(output, kind, **options)
+    with Image.open(output) as again:
+        return [again.format, again.mode, hashlib.sha256(again.tobytes()).hexdigest()[:12]]
+
+
+def call():
+    ramp = Image.linear_gradient("L")
+    image = Image.merge("RGB", [ramp, ramp.rotate(90), Image.radial_gradient("L")]).resize((80, 60))
+    image = image.filter(ImageFilter.GaussianBlur(2))
+    page, font = Image.new("L", (900, 400)), ImageFont.load_default(300)
+    ImageDraw.Draw(page).text((0, 0), "Big", fill=255, font=font)
+    return {
+        "formats": [round_trip(image, kind) for kind in ("JPEG", "PNG", "GIF", "BMP", "TIFF", "ICO", "WEBP")],
+        "lossless": round_trip(image, "WEBP", lossless=True),
+        "text": [font.getname(), page.getbbox()],
+    }
