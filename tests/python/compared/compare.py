@@ -4,7 +4,7 @@ A folder is one function. It has a requirements.txt, in which each `# flags:` li
 `function create`. The folder is one of two kinds:
 
 - An application has main.py with `app`, and conversation.py, whose `talk(client)` returns what an httpx client saw.
-- In any other folder each file is a case, which runs in a fresh instance. Its `call()` or `call(given)`, plain or async,
+- In any other folder each file is a case, which runs in a new instance. Its `call()` or `call(given)`, plain or async,
   returns JSON. For an HTTPS server at `given.url`, it defines `reply(request)`, which answers as a Flask view does. For
   another kind of server, it defines `listen(tls)`, which returns a port. caller.py says what else is given.
 """
@@ -71,7 +71,8 @@ class Comparer:
         created = self.cli(
             *("function", "create", "--name", name, "--env", self.options.env, "--source-files", source),
             *("--host", f"{name}.test", "--prefix", "/", "--method", "GET,HEAD,POST,PUT,PATCH,DELETE,OPTIONS"),
-            *("--allow-host", "localhost", "--fntimeout", "600", "--specializationtimeout", "600", *flags),
+            *("--allow-host", "localhost", "--allow-host", "127.0.0.1"),
+            *("--fntimeout", "600", "--specializationtimeout", "600", *flags),
         )
         return created.returncode and created.stdout + created.stderr
 
