@@ -7,6 +7,7 @@ import marshal
 import os
 import warnings
 
+from scission_builder import absent_imports
 from scission_builder.problem import BuildError, Place
 from scission_runtime.package import Record, distributions
 from scission_runtime.system import PACKAGE
@@ -25,10 +26,12 @@ def is_native(path: str) -> bool:
     return path.endswith((*_EXTENSION_SUFFIXES, ".dll", ".dylib")) or ".so." in os.path.basename(path)
 
 
-def bytecode(source: bytes, path: str) -> tuple[str, bytes]:
+def bytecode(source: bytes, path: str, is_dependency: bool) -> tuple[str, bytes]:
     """The path and content of the .pyc, for a path relative to the package."""
     with warnings.catch_warnings(action="ignore"):
-        code = compile(source, f"{PACKAGE}/{path}", "exec", dont_inherit=True)
+        filename = f"{PACKAGE}/{path}"
+        rewritten = absent_imports.delayed(source, filename) if is_dependency else source
+        code = compile(rewritten, filename, "exec", dont_inherit=True)
     header = importlib.util.MAGIC_NUMBER + _UNCHECKED + importlib.util.source_hash(source)
     return importlib.util.cache_from_source(path), header + marshal.dumps(code)
 
@@ -55,7 +58,7 @@ def compile_package(root: str, record: Record) -> dict[str, BuildError | None]:
                 record.extensions[module] = copied.get(path, path.partition("/")[0])
             elif name.endswith(".py"):
                 has_python = True
-                error = _compile_file(root, path)
+                error = _compile_file(root, path, path in copied)
                 if path not in copied:
                     own[path] = error
     if not has_python:
@@ -63,7 +66,7 @@ def compile_package(root: str, record: Record) -> dict[str, BuildError | None]:
     return own
 
 
-def _compile_file(root: str, path: str) -> BuildError | None:
+def _compile_file(root: str, path: str, is_dependency: bool) -> BuildError | None:
     # Bytecode that was uploaded may be of an older source, and must not run in place of one that does not compile.
     with contextlib.suppress(OSError):
         os.remove(f"{root}/{importlib.util.cache_from_source(path)}")
@@ -72,7 +75,7 @@ def _compile_file(root: str, path: str) -> BuildError | None:
             source = file.read()
         if source.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in source[:2]:
             return BuildError("Python cannot read UTF-16; save the file as UTF-8", Place(path))
-        cached, content = bytecode(source, path)
+        cached, content = bytecode(source, path, is_dependency)
     except SyntaxError as error:
         return BuildError(
             f"{type(error).__name__}: {error.msg}", Place(path, error.lineno or 0, max(error.offset or 0, 0))

@@ -171,4 +171,4 @@ def _bytecode(files: dict[str, bytes]) -> Iterator[tuple[str, bytes]]:
         if path.endswith(".py") and not _TEST_DIRECTORY.search(path) and cache_from_source(path) not in files:
             # The file may be for another version of Python, and never be imported.
             with contextlib.suppress(SyntaxError, ValueError, RecursionError):
-                yield sources.bytecode(content, path)
+                yield sources.bytecode(content, path, is_dependency=True)
