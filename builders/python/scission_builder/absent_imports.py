@@ -3,10 +3,9 @@
 import ast
 import re
 
-from scission_runtime import absent
-
+_MODULES = ("ctypes", "curses", "fcntl", "grp", "mmap", "pty", "pwd", "readline", "resource", "termios", "tty")
 #: Few files have such an import, and a syntax tree is slow to make.
-_MENTION = re.compile(rf"(?:import|from) (?:[\w.]+, )*(?:{'|'.join(absent.MODULES)})\b".encode())
+_MENTION = re.compile(rf"(?:import|from) (?:[\w.]+, )*(?:{'|'.join(_MODULES)})\b".encode())
 
 
 def delayed(source: bytes, filename: str) -> bytes | ast.Module:
@@ -40,11 +39,11 @@ def _rewrite_import(statement: ast.Import, alias: ast.alias) -> ast.stmt:
 
 
 def _is_absent(module: str) -> bool:
-    return module.partition(".")[0] in absent.MODULES
+    return module.partition(".")[0] in _MODULES
 
 
 def _assignment(original: ast.stmt, target: str, module: str, member: str | None, binds_top: bool) -> ast.stmt:
-    call = f"__import__({absent.__name__!r}).absent.import_name({module!r}, {member!r}, {binds_top})"
+    call = f"__import__('scission_runtime.absent').absent.import_name({module!r}, {member!r}, {binds_top})"
     (assignment,) = ast.parse(f"{target} = {call}").body
     for node in ast.walk(assignment):
         ast.copy_location(node, original)

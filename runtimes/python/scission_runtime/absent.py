@@ -13,7 +13,6 @@ from typing import Any, NoReturn
 
 from scission_runtime.package import NATIVE_ADVICE
 
-MODULES = ("ctypes", "curses", "fcntl", "grp", "mmap", "pty", "pwd", "readline", "resource", "termios", "tty")
 #: Code asks for these to tell whether it runs on Windows.
 _WINDOWS_NAMES = ("OleDLL", "WINFUNCTYPE", "WinDLL", "WinError", "oledll", "windll")
 

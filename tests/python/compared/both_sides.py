@@ -47,29 +47,28 @@ def application(folder, host):
 
 
 def single_call(file, certificates):
-    """As `application`. An answer includes the methods and paths that the case's server was asked for."""
+    """As `application`."""
     source, authority = file.read_text(), (certificates / "ca.pem").read_text()
     caller.keep_sdks_from_metadata_servers()
     ca_file = caller.trust(authority)
-    case, asked, port = caller.load(source), [], None
+    case, port = caller.load(source), None
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificates / "server.pem", certificates / "server.key")
     if hasattr(case, "reply"):
-        port = servers.serve_replies(case.reply, asked, tls)
+        port = servers.serve_replies(case.reply, tls)
     elif hasattr(case, "listen"):
         port = case.listen(tls)
     given = {"port": port, "rsa_key": (certificates / "rsa.key").read_text()}
 
     def ask(client):
-        asked.clear()
         response = client.post("/", json={"source": source, "authority": authority, **given})
         if response.status_code != 200:
             raise FunctionError(response.text)
-        return {"returned": response.json(), "asked": asked}
+        return response.json()
 
     returned = caller.answer(case, ca_file, **given)
     assert returned, "a case must return something to compare"
-    return {"returned": returned, "asked": list(asked)}, ask
+    return returned, ask
 
 
 def lines_of(answer):

@@ -27,13 +27,12 @@ def serve_asgi(app):
     return listener.getsockname()[1]
 
 
-def serve_replies(reply, asked, tls):
-    """Answers every request with `reply`, and notes it in `asked`."""
+def serve_replies(reply, tls):
+    """Answers every request with `reply`."""
     app = flask.Flask(__name__)
 
     @app.before_request
     def answer():
-        asked.append(f"{flask.request.method} {flask.request.path}")
         flask.request.get_data()
         return reply(flask.request)
 

@@ -1,4 +1,5 @@
 import tempfile
+import zipfile
 
 import fsspec
 
@@ -8,8 +9,8 @@ def call():
         file.write("a,b\n1,2\n")
     with tempfile.TemporaryDirectory() as directory:
         fsspec.filesystem("memory").get("data/a.csv.gz", f"{directory}/a.csv.gz")
-        with fsspec.open(f"zip://inner.txt::file://{directory}/b.zip", "wb") as file:
-            file.write(b"zipped")
+        with zipfile.ZipFile(f"{directory}/b.zip", "w") as archive:
+            archive.writestr("inner.txt", "zipped")
         found = [path.removeprefix(directory) for path in fsspec.filesystem("file").glob(f"{directory}/*")]
         with fsspec.open(f"{directory}/a.csv.gz", "rt", compression="infer") as file:
             return found, file.read(), fsspec.filesystem("zip", fo=f"{directory}/b.zip").cat("inner.txt")

@@ -12,4 +12,9 @@ def call(given):
     with files.open("bucket/notes.txt", "w", encoding="utf-8") as file:
         file.write("first\nsécond\n")
     with files.open("bucket/notes.txt", encoding="utf-8") as file:
-        return list(file), files.ls("bucket"), files.cat_file("bucket/notes.txt", 1, 4), files.exists("bucket/none")
+        return (
+            list(file),
+            files.ls("bucket"),
+            files.cat_file("bucket/notes.txt", start=1, end=4),
+            files.exists("bucket/none"),
+        )

@@ -1,6 +1,18 @@
 from docutils.core import publish_parts
 
-TEXT = "Café\n====\n\n*One* [#]_ and `two <https://shop.example>`_.\n\n.. note:: Careful.\n\n== ==\na  b\n== ==\n\n.. [#] Note.\n"
+TEXT = """Café
+====
+
+*One* [#]_ and `two <https://shop.example>`_.
+
+.. note:: Careful.
+
+== ==
+a  b
+== ==
+
+.. [#] Note.
+"""
 
 
 def call():

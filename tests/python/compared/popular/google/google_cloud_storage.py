@@ -9,6 +9,8 @@ _stored = {}
 
 
 def reply(request):
+    if request.path.endswith("/b/bucket"):
+        return {"name": "bucket"}
     if request.method == "POST":
         _stored["a.txt"] = request.data.rpartition(b"\r\n--")[0].rpartition(b"\r\n\r\n")[2]
     if request.path.endswith("/missing"):

@@ -1,24 +1,21 @@
+import json
+
 from langsmith import Client, traceable, tracing_context
 
-_runs = []
+_runs = {}
 
 
 def reply(request):
-    if request.path == "/info":
-        return {
-            "version": "1",
-            "batch_ingest_config": {
-                "use_multipart_endpoint": False,
-                "size_limit": 100,
-                "scale_up_qsize_trigger": 200,
-                "scale_up_nthreads_limit": 1,
-                "scale_down_nempty_trigger": 4,
-            },
-        }
+    """The client sends its runs in batches, from a thread."""
     if request.path == "/received":
-        received, _runs[:] = list(_runs), []
+        received = sorted(json.dumps([run["name"], run["inputs"], run["outputs"]]) for run in _runs.values())
+        _runs.clear()
         return received
-    _runs.append({name: request.json.get(name) for name in ("name", "run_type", "inputs", "outputs")})
+    for name, text in request.form.items():
+        _, run, *field = name.split(".")
+        if value := json.loads(text):
+            fields = {field[0]: value} if field else value
+            _runs.setdefault(run, {}).update({key: one for key, one in fields.items() if one})
     return {}
 
 
@@ -33,8 +30,10 @@ def total(numbers):
 
 
 def call(given):
-    # In batches, the number of requests would depend on timing.
-    client = Client(given.url, api_key="key", auto_batch_tracing=False)
+    client = Client(given.url, api_key="key")
     with tracing_context(enabled=True, client=client, project_name="shop"):
         result = total([1, 2])
-    return result, client.session.get(f"{given.url}/received").json()
+    client.flush()
+    received = client.session.get(f"{given.url}/received").json()
+    assert len(received) == 3
+    return result, received

@@ -2,7 +2,8 @@ from jinja2 import DictLoader, Environment, StrictUndefined, UndefinedError
 
 TEMPLATES = {
     "base": "<h1>{% block title %}{% endblock %}</h1>{% macro price(n) %}{{ '%.2f' | format(n) }}{% endmacro %}"
-    "{% for item in items | sort(attribute='price') %}{{ loop.index }}. {{ item.name }} {{ price(item.price) }}{% endfor %}",
+    "{% for item in items | sort(attribute='price') %}"
+    "{{ loop.index }}. {{ item.name }} {{ price(item.price) }}{% endfor %}",
     "page": "{% extends 'base' %}{% block title %}{{ title | title }}{% endblock %}",
 }
 
