@@ -11,7 +11,7 @@ def call(given):
     files = s3fs.S3FileSystem(key="id", secret="secret", endpoint_url=given.url)
     with files.open("bucket/notes.txt", "w", encoding="utf-8") as file:
         file.write("first\nsécond\n")
-    with files.open("bucket/notes.txt", encoding="utf-8") as file:
+    with files.open("bucket/notes.txt", "r", encoding="utf-8") as file:
         return (
             list(file),
             files.ls("bucket"),
