@@ -53,11 +53,11 @@ def install_all(root: str, record: Record, own: list[str]) -> None:
 
 
 def _new(root: str) -> Project:
-    return Project(root, only_binary=set(os.environ.get("PIP_ONLY_BINARY", "").split(",")) - {""})
+    return Project(root, only_binary=set(names(os.environ.get("PIP_ONLY_BINARY", "").split(","))))
 
 
 def _install(project: Project, record: Record, own: list[str]) -> None:
-    for directory in project.directories.keys() - {"."}:
+    for directory in sorted(project.directories.keys() - {"."}):
         layout.add_dependency(project.root, directory, record)
     scripts = [f"{project.root}/{path}" for path in own]
     install(project, record, scripts)

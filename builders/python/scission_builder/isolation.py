@@ -25,6 +25,8 @@ _CHANGES: dict[str, tuple[int, ...]]
 _CHANGES = {"os.mkdir": (0,), "os.remove": (0,), "os.rmdir": (0,), "os.truncate": (0,), "shutil.rmtree": (0,)}
 _CHANGES |= {"os.link": (0, 1), "os.rename": (0, 1), "os.symlink": (1,), "open": (0,)}
 _NETWORK = ("http.client.connect", "http.client.send", "urllib.Request")
+#: The standard library, and what adapts it to WASI.
+_VISIBLE = sys.stdlib_module_names | {"scission_runtime", "wit_world"}
 _WRITABLE = "/tmp/"
 
 _is_active = False
@@ -57,7 +59,7 @@ def isolated(run: Run, directory: str, paths: list[str]) -> Iterator[None]:
 
     _add_guard()
     with _restored(), warnings.catch_warnings(action="ignore"), contextlib.chdir(directory):
-        for name in [name for name in sys.modules if name.partition(".")[0] not in sys.stdlib_module_names]:
+        for name in [name for name in sys.modules if name.partition(".")[0] not in _VISIBLE]:
             del sys.modules[name]
         sys.modules["__main__"] = type(sys)("__main__")
         sys.path[:], sys.argv[:] = [LIBRARY, *paths], ["build"]

@@ -11,7 +11,7 @@ from packaging.version import Version
 from scission_builder.problem import Place
 from scission_builder.requirements import MARKERS, Need, applies, location_of, names
 
-_CLAUSE = re.compile(r"(\^|~=|~|[<>!=]=?=?|)\s*([^\s,]+)")
+_CLAUSE = re.compile(r"[\s,]*(\^|~=|~|[<>!=]=?=?|)\s*([^\s,]+)")
 
 
 def ranges(constraint: str) -> list[SpecifierSet]:

@@ -22,7 +22,7 @@ MARKERS = {key: str(value) for key, value in default_environment().items()} | {
 }
 NO_URLS = "builds install only from the operator's index or from the package; copy the library in, and give its path"
 #: What pip takes in place of a name: a directory or an archive, with extras and a marker.
-_PATH = re.compile(r"(?:file:)?(\.\.?|[^:;@\[]*[/\\][^:;@\[]*?|[^:;@]+\.(?:whl|zip|tar\.gz))(\[.*?\])?\s*(;.*)?")
+_PATH = re.compile(r"(?:file:)?((?:\.|[^:;@\[/\\]*[/\\])[^:;\[]*?|[^:;@]+\.(?:whl|zip|tar\.gz))(\[.*?\])?\s*(;.*)?")
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ _LEGACY = {"requires": ["setuptools>=40.8.0"], "build-backend": "setuptools.buil
 #: Build requirements that are native programs, or do nothing but start one.
 _NATIVE_TOOLS = {"cmake", "maturin", "meson-python", "ninja", "scikit-build", "scikit-build-core", "uv-build"}
 _COMPILER = re.compile(r"(.*-)?(g?cc|[cg]\+\+|clang(\+\+)?|cargo|rustc|gfortran|c?make|swig)|.*[-_]config")
+_NATIVE_SOURCES = (".c", ".cc", ".cpp", ".f90", ".pyx", ".rs")
 #: The end of a failed build's output usually has the cause.
 _LINES_SHOWN = 10
 
@@ -160,6 +161,16 @@ class _Backend:
                 return getattr(backend, hook)(*arguments) if hasattr(backend, hook) else None
             except BaseException as error:
                 cause = f"{type(error).__name__}: {error}".removeprefix("SystemExit: ")
-        tools = [name for name in run.programs if _COMPILER.fullmatch(name)]
-        why = f"it needs a compiler ({tools[0]}), which a build lacks; {NATIVE_ADVICE}" if tools else cause
-        raise UnavailableError("\n".join([why, *run.printed()[-_LINES_SHOWN:], *([cause] if tools else [])]))
+        raise UnavailableError(self._explain(run, cause))
+
+    def _explain(self, run: isolation.Run, cause: str) -> str:
+        printed = run.printed()
+        steps = [line.removeprefix("running ") for line in printed if line.startswith("running ")]
+        if any(map(_COMPILER.fullmatch, run.programs)) or steps[-1:] in (["build_ext"], ["build_clib"], ["build_rust"]):
+            lines = [f"it needs a compiler, which a build lacks; {NATIVE_ADVICE}", cause]
+        elif any(name.endswith(_NATIVE_SOURCES) for _, _, names in os.walk(self._source) for name in names):
+            lines = [f"it has native code, and a build has no compiler; {NATIVE_ADVICE}", cause]
+        else:
+            lines = [cause, "Ask for another version, or build its wheel yourself and upload that."]
+        tail = [f"    {line}" for line in printed if line.strip()][-_LINES_SHOWN:]
+        return "\n".join([*lines, *(["The end of its output:", *tail] if tail else [])])
