@@ -24,6 +24,7 @@ mod operating;
 mod outgoing;
 mod popular_packages;
 mod pypi;
+mod python_absent_modules;
 mod python_clients;
 mod python_extensions;
 mod python_packages;

@@ -32,3 +32,9 @@ fn fastapi_and_regex_answer_as_under_native_python() {
 fn large_python_packages_answer_as_under_native_python() {
     compare(&["slow"]);
 }
+
+#[test]
+#[ignore = "slow: run by `cargo xtask test full`"]
+fn popular_python_packages_pass_as_documented() {
+    compare(&["popular", "--table", "../../../docs/pypi-packages.md"]);
+}
