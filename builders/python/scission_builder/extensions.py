@@ -47,6 +47,6 @@ def adapt(wheel: str, contents: dict[str, bytes]) -> dict[str, bytes]:
             raise RefusedError(f"{path.rpartition('/')[2].partition('.')[0]} {error}") from None
         if canonical(wheel.partition("-")[0]) not in _ONLY_HASH_SEEDS:
             library.rename_imports(_WATCHED)
-        is_module = any(name.startswith("PyInit") for name in library.exported())
+        is_module = any(name.startswith("PyInit") for name in library.exported)
         adapted.append((is_module, re.sub(r"-emscripten\.so$", "-wasi.so", path), library.encode()))
     return {path: content for _, path, content in sorted(adapted)}

@@ -29,28 +29,27 @@ def _of_loader() -> frozenset[str]:
 
 
 @cache
-def _shared() -> dict[str, Library]:
-    return {name: _read(f"{NATIVE}/{name}") for name in _NAMES if os.path.isfile(f"{NATIVE}/{name}")}
+def _shared(name: str) -> Library:
+    return _read(f"{NATIVE}/{name}")
 
 
 @cache
-def _providers() -> dict[str, str]:
-    """Maps each symbol that the loader lacks to the shared library that has it."""
-    shared = reversed(_shared().items())
-    return {symbol: name for name, library in shared for symbol in library.exported() - _of_loader()}
+def _provider_of(symbol: str) -> str | None:
+    """Returns the shared library for a symbol that the loader lacks. A library is read only once it is asked."""
+    return None if symbol in _of_loader() else next((name for name in _NAMES if symbol in _shared(name).exported), None)
 
 
 def is_defined(symbol: str) -> bool:
-    return symbol in _of_loader() or symbol in _providers()
+    return symbol in _of_loader() or _provider_of(symbol) is not None
 
 
 def add_shared(root: str, record: Record) -> None:
     wanted: set[str] = set()
     pending = [_read(f"{root}/{path}") for path in record.libraries]
     for library in pending:
-        for name in {_providers()[symbol] for symbol in library.needed() & _providers().keys()} - wanted:
+        for name in set(filter(None, map(_provider_of, library.needed()))) - wanted:
             wanted.add(name)
-            pending.append(_shared()[name])
+            pending.append(_shared(name))
     for name in wanted:
         os.makedirs(f"{root}/{extensions.SHARED}", exist_ok=True)
         shutil.copyfile(f"{NATIVE}/{name}", f"{root}/{extensions.SHARED}/{name}")

@@ -40,7 +40,10 @@ class Reader:
         return self.data[start : self.at]
 
     def byte(self) -> int:
-        return self.take(1)[0]
+        if self.at >= len(self.data):
+            raise MalformedError("it is cut short")
+        self.at += 1
+        return self.data[self.at - 1]
 
     def number(self) -> int:
         value = 0
@@ -132,6 +135,7 @@ class Library:
             raise MalformedError("it has no dylink.0 section, so it was not linked with -shared")
         self.imports = self.entries(Section.IMPORT, Import.read)
         self.exports = self.entries(Section.EXPORT, Export.read)
+        self.exported = {export.name for export in self.exports}
 
     def entries[T](self, section: Section, read: Callable[[Reader], T]) -> list[T]:
         return next((Reader(content).each(read) for kind, content in self.sections if kind == section), [])
@@ -146,12 +150,9 @@ class Library:
             if one.symbol in renamed:
                 one.name, one.module = symbols[one.symbol], one.module if one.module in _SYMBOL_MODULES else "env"
 
-    def exported(self) -> set[str]:
-        return {export.name for export in self.exports}
-
     def needed(self) -> set[str]:
         """Returns the symbols that must come from other libraries."""
-        return {one.symbol for one in self.imports} - self.exported() - _FROM_LINKER
+        return {one.symbol for one in self.imports} - self.exported - _FROM_LINKER
 
     def weak(self) -> set[str]:
         """Returns the symbols that may be missing."""

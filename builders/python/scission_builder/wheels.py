@@ -106,7 +106,20 @@ def _opened(file: File) -> Iterator[zipfile.ZipFile]:
         raise BuildError(f"{file.name} is not a usable wheel: {error}") from None
 
 
+def _identity(file: File) -> str:
+    return f"{file.name} {hashes.of(fetch(file), 'sha256') if _is_local(file) else file.hash or file.url}"
+
+
 def metadata(file: File) -> bytes:
+    """It is cached, so that adding one requirement does not download something for each of the others."""
+    if _is_local(file):
+        return _read_metadata(file)
+    if not (content := cache.read("metadata", _identity(file))):
+        cache.write("metadata", _identity(file), content := _read_metadata(file))
+    return content
+
+
+def _read_metadata(file: File) -> bytes:
     if file.name.endswith(".whl") and (content := index.download_metadata(file)):
         return content
     with _opened(file) as wheel:
@@ -118,15 +131,11 @@ def metadata(file: File) -> bytes:
 
 def prepared(file: File) -> Prepared:
     """Compiling is most of a build's time, so its result is what is cached."""
-    identity = f"{file.name} {hashes.of(fetch(file), 'sha256') if _is_local(file) else file.hash or file.url}"
-    if _needs_adapting(file):
-        identity += extensions.revision()
+    identity = _identity(file) + (extensions.revision() if _needs_adapting(file) else "")
     if kept := cache.read("wheel", identity):
-        with contextlib.suppress(ValueError, EOFError, zlib.error):
-            return Prepared(*marshal.loads(zlib.decompress(kept)))
+        return Prepared(*marshal.loads(kept))
     result = _prepare(file)
-    # Level 0 does not compress; zlib is used only for its checksum.
-    cache.write("wheel", identity, zlib.compress(marshal.dumps(tuple(result)), 0))
+    cache.write("wheel", identity, marshal.dumps(tuple(result)))
     return result
 
 

@@ -80,11 +80,11 @@ fn functions_answer_as_under_native_python() {
 }
 
 #[test]
-fn numpy_is_refused_and_a_pinned_flask_serves() {
+fn native_code_for_linux_is_refused_and_a_pinned_flask_serves() {
     let index = Index::of_real_wheels("127.0.0.1");
     let t = Tenant::on(Server::start(&format!("--registry pypi={}", index.server.url)));
-    t.write("app/requirements.txt", "numpy").write("app/main.py", "import numpy\ndef main(): pass");
-    let printed = t.fail("fn create --source-files app --url /@/app", "main.py:1:1: error: numpy ");
+    t.write("app/requirements.txt", "pyyaml").write("app/main.py", "import yaml._yaml\ndef main(): pass");
+    let printed = t.fail("fn create --source-files app --url /@/app", "main.py:1:1: error: pyyaml ");
     assert_contains(&printed, "needs native code");
     assert_contains(&printed, "container environment");
 

@@ -13,7 +13,11 @@ LINUX = PyPIFile(
     f"numpy-{VERSION}-cp314-cp314-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl",
     "36bd76d5de4638a9e9557e867de74853b309235e7fb4861a41ad8cc88b8c800a",
 )
-OPTIONS = ["-Dblas=none", "-Dlapack=none", *(f"-Ddisable-{part}=true" for part in ("threading", "optimization", "highway"))]
+OPTIONS = [
+    "-Dblas=none",
+    "-Dlapack=none",
+    *(f"-Ddisable-{part}=true" for part in ("threading", "optimization", "highway")),
+]
 #: The files of the wheel that describe the build, and where meson writes them.
 GENERATED = {
     "numpy/__config__.py": "numpy/__config__.py",
