@@ -23,6 +23,11 @@ from native.cache import BuildError
 PYTEST = "pytest==9.2.0"
 #: A whole file of tests runs in one request.
 LIMITS = ["--fntimeout=1800", "--maxmemory=1024"]
+#: This lets a file of tests be imported, so that only those that use the module fail.
+ABSENT_MODULE = """
+def __getattr__(name):
+    raise (AttributeError if name.startswith("_") else OSError)(f"WASI has no {__name__}.{name}")
+"""
 
 
 def parse_options() -> argparse.Namespace:
@@ -31,6 +36,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("paths", nargs="+", help="test files or directories in the sdist, which may be globs")
     parser.add_argument("--include", action="append", default=[], help="another path to upload, such as a conftest.py")
     parser.add_argument("--require", action="append", default=[], help="another requirement of the tests")
+    parser.add_argument("--absent", action="append", default=[], help="a module that WASI lacks and the tests import")
     parser.add_argument("--pytest", default="", help="more options for pytest, as in --pytest='-m \"not slow\"'")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="run only every Nth test of each file")
     parser.add_argument("--no-upload", action="store_true", help="use the function that the last run uploaded")
@@ -57,6 +63,8 @@ def stage(package: recipe.Recipe, options: argparse.Namespace, scratch: Path) ->
                 tests.add(str(relative))
     requirements = [f"{package.name}=={package.version}", PYTEST, *options.require]
     (suite.parent / "requirements.txt").write_text("\n".join(requirements))
+    for module in options.absent:
+        (suite / f"{module}.py").write_text(ABSENT_MODULE)
     shutil.copyfile(Path(__file__).with_name("suite_function.py"), suite.parent / "main.py")
     return sorted(tests)
 

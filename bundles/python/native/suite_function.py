@@ -38,7 +38,8 @@ class Reporter:
         self.send("started", nodeid)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if report.when == "call" or not report.passed:
+        is_subtest = hasattr(report, "context")
+        if report.failed or (not is_subtest and (report.when == "call" or report.skipped)):
             self.send("xfailed" if hasattr(report, "wasxfail") else report.outcome, report.nodeid, _reason(report))
 
 
