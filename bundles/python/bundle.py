@@ -15,7 +15,7 @@ from pathlib import Path
 
 from pip._internal.models.index import PyPI
 
-from native import cache, clibs, sqlite
+from native import cache, clibs, frames, sqlite
 
 HERE = Path(__file__).parent
 RUNTIME = HERE.parent.parent / "runtimes/python"
@@ -58,7 +58,7 @@ def manifest() -> str:
 def main(wit: str, kdf: str, output: str) -> None:
     with tempfile.TemporaryDirectory() as directory:
         root = Path(directory)
-        not_python = shutil.ignore_patterns("*.txt", "*.wit", "*.pyi", "clibs", "kdf")
+        not_python = shutil.ignore_patterns("*.txt", "*.wit", "*.pyi", "clibs", "frames", "kdf")
         shutil.copytree(RUNTIME, root / "runtime", ignore=not_python)
         shutil.copytree(BUILDER / "scission_builder", root / "builder/scission_builder")
         install(RUNTIME / "requirements.txt", root / "bundled")
@@ -66,6 +66,7 @@ def main(wit: str, kdf: str, output: str) -> None:
         (root / "library").mkdir()
         (root / "extensions").mkdir()
         shutil.copyfile(kdf, root / "extensions/_kdf.abi3.so")
+        (root / "extensions/_frames.abi3.so").write_bytes(frames.make())
         for name, content in clibs.make().items():
             cache.write_if_changed(root / name, content)
         componentize(wit, root)

@@ -9,13 +9,14 @@ from wit_world.imports.types import IncomingRequest, ResponseOutparam
 
 import _clibs
 from scission_runtime import entropy, image, loader, system
+from scission_runtime.threads import scheduler
 
 
 class Loader(exports.Loader):
     def specialize(self, entry_point: str) -> None:
         system.wake()
         entropy.watch(True)
-        diagnostic = loader.load(entry_point)
+        diagnostic = scheduler.run(lambda: loader.load(entry_point))
         entropy.watch(False)
         if diagnostic is not None:
             raise Err([diagnostic])
@@ -51,7 +52,7 @@ class Run(exports.Run):
         sys.path.append(system.BUILDER)
         from scission_builder.build import main
 
-        succeeded = main(sys.argv)
+        succeeded = scheduler.run(lambda: main(sys.argv))
         system.flush_output()
         if not succeeded:
             raise Err(None)

@@ -4,3 +4,7 @@ from scission_runtime import wasi
 
 # This must run first, because modules such as http.client look for ssl when they are imported.
 wasi.adapt()
+
+from scission_runtime.threads import install  # noqa: E402
+
+install.adapt()

@@ -23,6 +23,7 @@ _AHEAD_OF_TIME = ("encodings.idna", "encodings.utf_8_sig", "importlib.metadata",
 def finish() -> None:
     for name in _AHEAD_OF_TIME:
         importlib.import_module(name)
+    assert not sys._jit.is_available(), "with a JIT, leaving the interpreter does more than _frames expects"
     fission.warm_up()
     # The component keeps only the modules that were imported, so save the full standard library for the bundle.
     shutil.copytree("/python", _LIBRARY_COPY, dirs_exist_ok=True, copy_function=shutil.copyfile)

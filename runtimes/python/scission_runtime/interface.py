@@ -12,33 +12,48 @@ from typing import Any
 
 from scission_runtime.entry import EntryError
 
-_ADVICE = "take none, and use `flask.request`; or be a WSGI or ASGI application"
+_ADVICE = "take none, and use `flask.request`; or be a WSGI or ASGI application, or Lambda's (event, context)"
 #: An annotation may name something that is imported only for type checkers.
 _signature = partial(inspect.signature, annotation_format=Format.FORWARDREF)
 
 
 class Interface(enum.Enum):
-    """Each value is the number of arguments."""
+    """Each value is a choice for `--signature`."""
 
-    VIEW = 0
-    WSGI = 2
-    ASGI = 3
+    VIEW = "fission"
+    WSGI = "wsgi"
+    ASGI = "asgi"
+    LAMBDA = "lambda"
+    LAMBDA_V1 = "lambda-v1"
 
 
 def of(function: Callable[..., Any], file: str) -> Interface:
-    required = [one for one in _parameters(function) if one.default is one.empty and not _is_variadic(one)]
+    parameters = _parameters(function)
+    required = [one for one in parameters if one.default is one.empty and not _is_variadic(one)]
     names = [one.name for one in required]
     if inspect.isasyncgenfunction(function):
         raise EntryError("the function is an async generator; return a response, or use a plain generator", file)
     if not names:
         return Interface.VIEW
-    is_lambda = names in (["event", "context"], ["event", "ctx"])
-    is_possible = len(names) == 3 or (len(names) == 2 and not inspect.iscoroutinefunction(function))
-    # Both kinds of application answer by calling their last argument.
-    if is_possible and not is_lambda and required[-1].kind != Parameter.KEYWORD_ONLY and _may_call(function, names[-1]):
-        return Interface(len(names))
-    like = ", like a handler for AWS Lambda" if is_lambda else ""
-    raise EntryError(f"the function takes arguments ({', '.join(names)}){like}; it must {_ADVICE}", file)
+    if required[-1].kind != Parameter.KEYWORD_ONLY:
+        is_possible = len(names) == 3 or (len(names) == 2 and not inspect.iscoroutinefunction(function))
+        # Both kinds of application answer by calling their last argument.
+        may_be_application = is_possible and _may_call(function, names[-1])
+        if len(names) <= 2 and _is_lambda(function, parameters, may_be_application):
+            return Interface.LAMBDA
+        if may_be_application:
+            return Interface.WSGI if len(names) == 2 else Interface.ASGI
+    raise EntryError(f"the function takes arguments ({', '.join(names)}); it must {_ADVICE}", file)
+
+
+def _is_lambda(function: Callable[..., Any], parameters: list[Parameter], may_be_wsgi: bool) -> bool:
+    if len(parameters) < 2 or parameters[1].kind in (Parameter.KEYWORD_ONLY, Parameter.VAR_KEYWORD):
+        return False
+    first, second = (one.name.strip("_").lower() for one in parameters[:2])
+    is_event, is_context = first.endswith(("event", "evt")), second.endswith(("context", "ctx"))
+    if may_be_wsgi:
+        return is_context and not first.startswith("env")
+    return is_event or is_context or getattr(function, "__name__", None) == "lambda_handler"
 
 
 def _is_variadic(parameter: Parameter) -> bool:

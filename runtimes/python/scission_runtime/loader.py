@@ -1,6 +1,7 @@
 """The two things that an instance does: load its function, and serve it."""
 
 import importlib
+import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -11,17 +12,24 @@ from wit_world.imports.types import IncomingRequest, ResponseOutparam
 from scission_runtime import asgi, entry, failures, interface, package, system, wsgi
 from scission_runtime.exchange import CallerGoneError, Exchange
 from scission_runtime.interface import Interface
+from scission_runtime.threads import scheduler, telemetry
 from scission_runtime.wasi import tracing
 
+#: Threads give up this long before the host would stop the instance, so that they can say so.
+_MARGIN_SECONDS = 0.5
+
 _handler: Callable[[Exchange], None]
+_timeout_seconds = 60
 
 
 def load(entry_point: str) -> Diagnostic | None:
-    global _handler
+    global _handler, _timeout_seconds
+    _timeout_seconds = int(os.environ.pop("SCISSION_TIMEOUT_SECONDS", _timeout_seconds))
+    signature = os.environ.pop("SCISSION_SIGNATURE", None)
     replaced = package.replaced_versions()
     try:
         package.add_to_path(replaced)
-        _handler = _handler_of(entry.choose(entry_point), has_own_flask="flask" in replaced)
+        _handler = _handler_of(entry.choose(entry_point), signature, has_own_flask="flask" in replaced)
     except BaseException as error:
         return failures.diagnostic(error, replaced)
     finally:
@@ -29,16 +37,21 @@ def load(entry_point: str) -> Diagnostic | None:
     return None
 
 
-def _handler_of(chosen: entry.Entry, has_own_flask: bool) -> Callable[[Exchange], None]:
+def _handler_of(chosen: entry.Entry, signature: str | None, has_own_flask: bool) -> Callable[[Exchange], None]:
     # Looked up now, since the function may have brought its own Flask.
     host = importlib.import_module("scission_runtime.fission").host_in(chosen.directory)
     with host.app.app_context():
         function = chosen.load()
-    match interface.of(function, chosen.file):
+    match kind := Interface(signature) if signature else interface.of(function, chosen.file):
         case Interface.ASGI:
             return asgi.Application(function).serve
         case Interface.WSGI:
             return partial(wsgi.serve, function)
+        case Interface.LAMBDA | Interface.LAMBDA_V1:
+            # Few functions need this, so it is kept out of the image.
+            from scission_runtime import lambda_handler
+
+            return lambda_handler.Handler(function, kind is Interface.LAMBDA_V1, _timeout_seconds).serve
         case Interface.VIEW:
             host.adopt(function)
             return host.serve_in_full if has_own_flask or host.is_customised() else host.serve  # type: ignore[no-any-return]
@@ -46,6 +59,11 @@ def _handler_of(chosen: entry.Entry, has_own_flask: bool) -> Callable[[Exchange]
 
 def serve(request: IncomingRequest, response: ResponseOutparam) -> None:
     exchange = Exchange(request, response)
+    scheduler.run(lambda: _answer(exchange), _timeout_seconds - _MARGIN_SECONDS, is_request=True)
+    system.flush_output()
+
+
+def _answer(exchange: Exchange) -> None:
     tracing.incoming = exchange.headers
     cause = "the function ended without finishing its response"
     try:
@@ -58,3 +76,4 @@ def serve(request: IncomingRequest, response: ResponseOutparam) -> None:
     system.flush_output()
     tracing.incoming = list
     exchange.close(cause)
+    telemetry.flush()

@@ -1,4 +1,4 @@
-"""Fitting the standard library, and what is built on it, to WASI, which has no threads, OpenSSL or time zones."""
+"""Fitting the standard library, and what is built on it, to WASI, which has no OpenSSL or time zones."""
 
 
 def adapt() -> None:
@@ -9,7 +9,6 @@ def adapt() -> None:
     from scission_runtime.wasi import (
         datetimes,
         files,
-        futures,
         hashes,
         host_names,
         http_clients,
@@ -18,14 +17,12 @@ def adapt() -> None:
         process,
         socket_copies,
         sockets,
-        threads,
         tracing,
     )
 
     for module in (
         datetimes,
         files,
-        futures,
         hashes,
         host_names,
         http_clients,
@@ -34,7 +31,6 @@ def adapt() -> None:
         process,
         socket_copies,
         sockets,
-        threads,
         tracing,
     ):
         module.adapt()

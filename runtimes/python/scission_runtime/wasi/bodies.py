@@ -2,14 +2,19 @@
 
 import errno
 import io
+import math
+import time
 from collections.abc import Buffer, Iterable
 
 from componentize_py_types import Err
 from wit_world.imports import monotonic_clock, poll, streams, types
 
+from scission_runtime.threads import scheduler
+
 #: These belong to the connection, which the host manages.
 _CONNECTION_HEADERS = {"connection", "http2-settings", "keep-alive", "transfer-encoding", "upgrade"}
 _CONNECTION_HEADERS |= {"proxy-authenticate", "proxy-authorization", "proxy-connection"}
+_SPELL_SECONDS = 0.005
 #: Open bodies with their streams. A stream must be dropped before its body, and the collector keeps no order.
 _held: dict[int, object] = {}
 
@@ -25,11 +30,26 @@ def to_fields(headers: Iterable[tuple[str, bytes]]) -> types.Fields:
 
 def wait(pollable: poll.Pollable, seconds: float | None) -> None:
     with pollable:
+        if scheduler.others:
+            return _wait_in_turns(pollable, seconds)
         if seconds is None:
             return pollable.block()
         with monotonic_clock.subscribe_duration(int(seconds * 1e9)) as deadline:
             if 0 not in poll.poll([pollable, deadline]):
                 raise TimeoutError("timed out")
+
+
+def _wait_in_turns(pollable: poll.Pollable, seconds: float | None) -> None:
+    """The scheduler can watch only descriptors, so this waits in short spells, and lets others run between them."""
+    deadline, alone_until = math.inf if seconds is None else time.monotonic() + seconds, scheduler.patience()
+    while True:
+        now = time.monotonic()
+        with monotonic_clock.subscribe_duration(int(min(_SPELL_SECONDS, max(deadline - now, 0)) * 1e9)) as pause:
+            if 0 in poll.poll([pollable, pause]):
+                return
+        if now >= deadline:
+            raise TimeoutError("timed out")
+        scheduler.pause(now, (), alone_until)
 
 
 class Reader(io.RawIOBase):

@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Buffer
 from typing import Protocol
 
+from scission_runtime.threads.sockets import await_data
 from scission_runtime.wasi.tls import errors
 
 _HEADER_BYTES = 5
@@ -84,6 +85,7 @@ class OverSocket:
 
     def receive(self, size: int) -> bytes:
         try:
+            await_data(self.socket())
             return _socket.socket.recv(self.socket(), size)
         except BlockingIOError:
             raise errors.want_read() from None

@@ -1,0 +1,52 @@
+"""Adapts the standard library's two thread pools."""
+
+import contextvars
+import sys
+from concurrent.futures import thread
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from scission_runtime.threads import locks, scheduler
+from scission_runtime.wasi.imports import after_import
+
+
+class _Job(thread._WorkItem[Any]):
+    """Runs in a copy of the submitter's context, so that it can use `flask.request`. The instance waits for it."""
+
+    def __init__(self, *values: Any) -> None:
+        super().__init__(*values)
+        self._context = contextvars.copy_context()
+
+    def run(self, *values: Any) -> None:
+        fiber = scheduler.current
+        fiber.has_job = True
+        try:
+            self._context.run(super().run, *values)
+        finally:
+            fiber.has_job = False
+            # The job's exception refers to this frame.
+            del self
+
+
+def _allow_pool_import(_module: Any) -> None:
+    """`multiprocessing.pool` imports this module, but only processes use it."""
+    sys.modules.setdefault("_multiprocessing", ModuleType("_multiprocessing"))
+
+
+def _adapt_thread_pool(module: Any) -> None:
+    """Replaces the pipe through which a pool wakes the thread that looks after its workers."""
+
+    def initialize(pool: Any, processes: int | None = None, initializer: Any = None, initargs: Any = ()) -> None:
+        module.Pool.__init__(
+            pool, processes, initializer, initargs, None, SimpleNamespace(SimpleQueue=locks.SimpleQueue)
+        )
+
+    module.ThreadPool.__init__ = initialize
+    module.ThreadPool._get_sentinels = lambda pool: [pool._change_notifier]
+    module.wait = lambda notifiers, timeout: notifiers[0].get()
+
+
+def adapt() -> None:
+    vars(thread)["_WorkItem"] = _Job
+    after_import("multiprocessing", _allow_pool_import)
+    after_import("multiprocessing.pool", _adapt_thread_pool)
