@@ -1,6 +1,6 @@
 """The python environment's loader: CPython, under Fission's contract, WSGI or ASGI."""
 
-from scission_runtime import wasi
+from scission_runtime import libpq, wasi
 
 # This must run first, because modules such as http.client look for ssl when they are imported.
 wasi.adapt()
@@ -8,3 +8,4 @@ wasi.adapt()
 from scission_runtime.threads import install  # noqa: E402
 
 install.adapt()
+libpq.adapt()

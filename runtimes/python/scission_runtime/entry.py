@@ -42,6 +42,8 @@ class Entry:
     is_factory: bool = False
     #: Whether to look elsewhere if the module has no function to serve.
     is_guess: bool = False
+    #: What `load` found under one of Lambda's usual names.
+    handler: Callable[..., Any] | None = None
 
     @property
     def directory(self) -> str:
@@ -58,6 +60,8 @@ class Entry:
             self.file = other.file
             return other.load()
         if found:
+            handlers = [getattr(module, name, None) for name in self.names if name.endswith("handler")]
+            self.handler = next(filter(callable, handlers), None)
             function = next((one for one in found if not _is_script(one)), found[0])
             return function() if self.is_factory else function  # type: ignore[no-any-return]
         members = vars(module).items()

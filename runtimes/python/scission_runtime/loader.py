@@ -1,6 +1,7 @@
 """The two things that an instance does: load its function, and serve it."""
 
 import importlib
+import inspect
 import os
 import sys
 from collections.abc import Callable
@@ -51,6 +52,9 @@ def _handler_of(chosen: entry.Entry, signature: str | None, has_own_flask: bool)
             # Few functions need this, so it is kept out of the image.
             from scission_runtime import lambda_handler
 
+            # An object named `app` is often only what the handler wraps, as with Powertools' resolver.
+            if not inspect.isfunction(function):
+                function = chosen.handler or function
             return lambda_handler.Handler(function, kind is Interface.LAMBDA_V1, _timeout_seconds).serve
         case Interface.VIEW:
             host.adopt(function)

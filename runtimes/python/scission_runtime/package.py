@@ -75,6 +75,13 @@ def _linked_libraries() -> list[str]:
         return []
 
 
+_PSYCOPG = "require psycopg (version 3) in its place"
+_ALTERNATIVES = {
+    "asyncpg": _PSYCOPG,
+    "psycopg2": f"{_PSYCOPG}, which Django uses with the same settings, and SQLAlchemy as postgresql+psycopg",
+}
+
+
 class NativeCodeError(ModuleNotFoundError):
     """This is an ImportError so that a package with a pure Python fallback uses the fallback."""
 
@@ -90,7 +97,8 @@ class _ExtensionFinder:
         # `importlib.util.find_spec` only asks whether it is there.
         if name in self._extensions and sys._getframe(2).f_code.co_name != "find_spec":
             owner = self._extensions[name]
-            why = self._advice.get(owner, f"which cannot run in WebAssembly; {NATIVE_ADVICE}")
+            fix = _ALTERNATIVES.get(name.partition(".")[0], NATIVE_ADVICE)
+            why = self._advice.get(owner, f"which cannot run in WebAssembly; {fix}")
             # The error has no `name`, or `from . import extension` would replace it with its own error.
             raise NativeCodeError(f"{owner} needs native code ({name}), {why}")
 

@@ -208,13 +208,14 @@ def _schedule(pinned: Fiber | None, alone_until: float) -> None:
         _expire(now)
         if _watching and now >= _polled_at + _SLICE_SECONDS:
             _await_events(now)
-        until = math.inf
-        if _lingering:
+        if not _lingering:
+            until = _check_time_limit(now)
+        else:
             until = _lingering.until([one for one in list(others.values()) if one not in _pinned[:-1]], pinned)
             if now >= until:
                 if not pinned:
                     return
-                _stop(pinned, "was still running at the end of the request")
+                _stop(pinned, "had not ended by the end of the request")
                 alone_until = math.inf
         if pinned and len(_pinned) > 1:
             until = min(until, _check_for_stall(pinned, now))
@@ -308,6 +309,15 @@ def _block(deadline: float, interests: Interests) -> set[int]:
 
 def _stuck_beneath() -> list[Fiber]:
     return [fiber for fiber in _pinned[:-1] if not fiber.is_waiting]
+
+
+def _check_time_limit(now: float) -> float:
+    """Returns when to check again. A thread with a timer hides a deadlock, which then lasts until the time limit."""
+    if now < _time_limit:
+        return _time_limit
+    states = ", ".join(f"{one.name} ({'waiting' if one.is_waiting else 'running'})" for one in others.values())
+    main.warn_once(f"has not ended, and the request is about to time out; the other threads are {states}")
+    return math.inf
 
 
 def _check_for_stall(pinned: Fiber, now: float) -> float:

@@ -55,12 +55,40 @@ def _select_lists(readers: Any, writers: Any, errors: Any, timeout: float | None
         return _select(readers, writers, errors, timeout)
     readers, writers, errors = list(readers), list(writers), list(errors)
     groups = ((readers, select.POLLIN), (writers, select.POLLOUT))
-    interests = [(one if isinstance(one, int) else one.fileno(), events) for files, events in groups for one in files]
+    interests = [(_descriptor(one), events) for files, events in groups for one in files]
 
     def attempt() -> Any:
         return found if interests and any(found := _select(readers, writers, errors, 0)) else None
 
     return _repeat(attempt, interests, timeout) or ([], [], [])
+
+
+class _Poll:
+    def __init__(self) -> None:
+        self._poll = _poll()
+        self._events: dict[int, int] = {}
+
+    def register(self, file: Any, events: int = select.POLLIN | select.POLLOUT, /) -> None:
+        self._poll.register(file, events)
+        self._events[_descriptor(file)] = events
+
+    def modify(self, file: Any, events: int, /) -> None:
+        self._poll.modify(file, events)
+        self._events[_descriptor(file)] = events
+
+    def unregister(self, file: Any, /) -> None:
+        self._poll.unregister(file)
+        del self._events[_descriptor(file)]
+
+    def poll(self, milliseconds: float | None = None, /) -> list[tuple[int, int]]:
+        if not scheduler.others or milliseconds == 0:
+            return self._poll.poll(milliseconds)
+        timeout = None if milliseconds is None or milliseconds < 0 else milliseconds / 1000
+        return _repeat(lambda: self._poll.poll(0) if self._events else [], list(self._events.items()), timeout) or []
+
+
+def _descriptor(file: Any) -> int:
+    return file if isinstance(file, int) else int(file.fileno())
 
 
 def _sharing(select_events: Callable[..., Any]) -> Callable[..., Any]:
@@ -82,6 +110,7 @@ def share_waits() -> None:
     """This is left until a thread starts, because it makes each call slower."""
     for name in ("recv", "recv_into"):
         setattr(socket.socket, name, _after_data(getattr(_socket.socket, name)))
+    vars(select)["poll"] = _Poll
     for kind in (selectors.PollSelector, selectors.SelectSelector):
         kind.select = _sharing(kind.select)  # type: ignore[method-assign]
 
