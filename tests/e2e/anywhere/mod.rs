@@ -17,6 +17,8 @@ mod local_time;
 mod node_library;
 mod programs;
 pub mod python;
+mod python_lambda;
+mod python_threads;
 mod python_sqlite;
 mod rollouts;
 mod routing;

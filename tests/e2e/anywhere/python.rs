@@ -277,7 +277,6 @@ fn what_cannot_be_done_fails_and_says_so() {
     for (expected, error) in errors.as_object().unwrap() {
         assert_contains(error.as_str().unwrap_or("no error"), expected);
     }
-    assert_contains(&t.run("fn log --name f"), "can't start new thread for f.main");
 }
 
 #[test]
@@ -328,8 +327,7 @@ fn mistakes_show_at_upload() {
         "def f(): raise ValueError('early')\nf()",
         &["main.py:1:10: error: ValueError: early", "at <module> (main.py:2)"],
     );
-    refuse("def main(event): pass", &["the function takes arguments"]);
-    refuse("def main(event, context): print(context)", &["like a handler for AWS Lambda", "use `flask.request`"]);
+    refuse("def main(event): pass", &["the function takes arguments", "use `flask.request`"]);
     refuse("def main(req, res): res.send(req)", &["the function takes arguments (req, res)"]);
     refuse("def main(*, name): return name", &["the function takes arguments (name)"]);
     refuse("import sys; sys.exit(3)", &["SystemExit: 3"]);

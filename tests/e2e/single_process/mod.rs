@@ -25,6 +25,7 @@ mod outgoing;
 mod popular_packages;
 mod pypi;
 mod python_absent_modules;
+mod python_backends;
 mod python_clients;
 mod python_extensions;
 mod python_packages;

@@ -9,7 +9,7 @@ use crate::support::{
 };
 
 /// Runs a script of tests/python natively, and returns it with the address that it prints.
-fn start_script(script: &str, arguments: &[&Path], log: &Path) -> (Running, String) {
+pub(super) fn start_script(script: &str, arguments: &[&Path], log: &Path) -> (Running, String) {
     let mut command = Command::new(native().join("bin/python"));
     command.args(["-B", "-Wignore"]).arg(repository().join("tests/python").join(script)).args(arguments);
     let mut python = Running::start(&mut command, log);

@@ -56,7 +56,7 @@ fn functions_answer_as_under_native_python() {
         assert_eq!(summary(ours), summary(theirs), "{path}\n{}", log());
     };
 
-    let names = "pyyaml jinja2 jsonschema attrs pydantic library archives search passwords clock waiting";
+    let names = "pyyaml jinja2 jsonschema attrs pydantic library archives search passwords clock waiting threads";
     for name in names.split(' ').chain(["starlette/count", "starlette/nowhere"]) {
         compare("GET", &format!("/{name}"), &[], "");
     }

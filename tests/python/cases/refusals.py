@@ -39,7 +39,6 @@ def main():
         "cannot listen": socket.socketpair,
         "give it a route": lambda: socket.create_server(("", 0)),
         "a socket cannot reach another function": lambda: socket.create_connection(("f.function.internal", 80)),
-        "has no threads": lambda: threading.Thread(target=main).start(),
         "would never end": threading.Event().wait,
         "unsupported locale setting": lambda: locale.setlocale(locale.LC_ALL, "de_DE.UTF-8"),
     }

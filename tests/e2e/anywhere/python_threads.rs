@@ -1,0 +1,19 @@
+//! What becomes of Python's threads that outlive a request, or cannot work. Those that can are compared with real
+//! threads, in `single_process::under_python`.
+
+use super::python::deploy;
+use crate::support::{Tenant, assert_contains, eventually};
+
+#[test]
+fn threads_finish_after_the_response_or_are_named() {
+    let t = Tenant::new();
+    deploy(&t, include_str!("../../python/cases/stuck_threads.py"), "--concurrency 1");
+    let ask = |case: &str| t.get(&format!("/f?case={case}")).ok();
+    assert_eq!([ask("forget"), ask("look")], ["answered", "forget thread timer"]);
+    assert_contains(&ask("interleave"), "the thread 'pong' waits for 'ping'");
+    assert_contains(&ask("deadlock"), "would never end, because every other thread is waiting too");
+    for (case, line) in [("pin", "'summer' was stopped"), ("repeat", "'heartbeat' has not ended, and is paused")] {
+        assert_eq!(ask(case), "answered");
+        eventually(line, || t.run("fn log --name f").contains(line));
+    }
+}
