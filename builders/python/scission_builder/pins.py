@@ -93,4 +93,5 @@ def _remove(name: str, metadata: str, record: Record) -> None:
         shutil.rmtree(directory, ignore_errors=True)
     with contextlib.suppress(FileNotFoundError):
         os.remove(f"{path}.py")
+    record.libraries = [one for one in record.libraries if not one.startswith(f"{INSTALLED}/{module}/")]
     record.extensions = {one: owner for one, owner in record.extensions.items() if one.partition(".")[0] != module}

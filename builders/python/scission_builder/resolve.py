@@ -153,7 +153,7 @@ def _back_up(chosen: list[Release], project: Project, finder: Finder) -> list[Re
         if not any(version < release.version for version in versions):
             continue
         provider = _Provider(project, finder, limits | {name: SpecifierSet()}, running | {name})
-        with contextlib.suppress(resolvelib.ResolutionImpossible, resolvelib.ResolutionTooDeep):
+        with contextlib.suppress(resolvelib.ResolutionImpossible, resolvelib.ResolutionTooDeep, BuildError):
             chosen = _solve(project, provider, 2 * len(chosen) + _SPARE_ROUNDS)
             running.add(name)
             del limits[name]

@@ -58,7 +58,10 @@ class Reader:
         return self.take(self.number())
 
     def name(self) -> str:
-        return self.sized().decode(errors="surrogateescape")
+        try:
+            return self.sized().decode()
+        except UnicodeDecodeError:
+            raise MalformedError("it has a name that is not UTF-8") from None
 
     def each[T](self, read: Callable[[Reader], T]) -> list[T]:
         return [read(self) for _ in range(self.number())]
@@ -69,7 +72,7 @@ def number(value: int) -> bytes:
 
 
 def sized(content: bytes | str) -> bytes:
-    content = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+    content = content.encode() if isinstance(content, str) else content
     return number(len(content)) + content
 
 

@@ -77,7 +77,8 @@ _PATTERNS = [
     # Python's API. The layout of `_PyRuntime` depends on the system.
     r"(?!_PyRuntime)_?Py\w+",
     # The compiler's arithmetic on 128-bit and complex numbers.
-    r"__[a-z]+(tf|ti|[sdt]c)[a-z]*[23]?",
+    r"__(add|sub|mul|u?div|u?mod|ash[lr]|lshr|eq|ne|[lg][et]|unord)(tf|ti|[sdt]c)[23]",
+    r"__(extend[sd]ftf2|trunctf[sd]f2|fix(uns)?tf[sd]i|float(un)?[sd]itf)",
     # C++'s `new` and `delete`, the information on built-in types, and the classes above.
     r"_Z(nw|na|dl|da)\w+",
     r"_ZT[IS](PK?)?[a-z]|_ZTVN10__cxxabiv1\w+",
