@@ -15,7 +15,7 @@ pub struct Settings {
     /// The entry point to call, such as FILE.EXPORT in JavaScript
     #[arg(long, visible_alias = "entry")]
     entrypoint: Option<String>,
-    /// How to call the entry point, where its form leaves that open, such as lambda in JavaScript; '' removes it
+    /// How to call the entry point, where its form leaves that open, such as lambda; '' removes it
     #[arg(long, value_parser = name_or_nothing, value_name = "NAME")]
     signature: Option<OptionalName>,
     /// An environment variable to set
