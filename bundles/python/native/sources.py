@@ -93,7 +93,10 @@ class Crate(Source):
             )
             Path(directory, "Cargo.toml").write_text(manifest)
             subprocess.run(["cargo", "fetch", "--quiet"], cwd=directory, check=True)
-        home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
-        for path in home.glob(f"registry/cache/*/{self.filename}"):
+        for path in cargo_home().glob(f"registry/cache/*/{self.filename}"):
             return path.read_bytes()
         raise BuildError(f"cargo did not download {self.filename}")
+
+
+def cargo_home() -> Path:
+    return Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")

@@ -1,7 +1,8 @@
 """regex: two C files."""
 
+from native import casts
 from native.build import Build
-from native.recipe import Recipe
+from native.recipe import Recipe, files_of
 from native.sources import PyPIFile
 from native.wheel import Wheel
 
@@ -14,7 +15,8 @@ LINUX = PyPIFile(
 
 
 def make(build: Build) -> Wheel:
-    source = build.unpack(SDIST) / "src"
+    source = build.unpack(SDIST, files_of(__name__)) / "src"
+    casts.check(build, source / "_regex.c", [])
     objects = build.compile("regex", [source / "_regex.c", source / "_regex_unicode.c"], ["-O2", "-DNDEBUG"])
     wheel = Wheel.from_linux(LINUX)
     wheel.add_extension("regex._regex", build.link("regex._regex", objects))
