@@ -113,7 +113,7 @@ def _report(choices: _Choices, record: Record, is_hashed: bool) -> None:
         instead = ", in place of the files whose hashes are given" if is_hashed else ""
         print(f"Used Scission's WebAssembly build of {' '.join(shipped)}{instead}")
     if others := [pin for pin, file in installed.items() if pin not in shipped and _is_linked(file)]:
-        print(f"Used the published WebAssembly wheel of {' '.join(others)}")
+        print(f"Used the WebAssembly wheel of {' '.join(others)}")
     if record.extensions:
         print(f"Left out the native code of {', '.join(sorted(set(record.extensions.values())))}")
 

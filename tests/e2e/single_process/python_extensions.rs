@@ -63,7 +63,7 @@ fn an_emscripten_wheel_is_converted_or_refused_by_name() {
     publish(&index, "probe-0.1", EMSCRIPTEN, &assembled(PROBE)[..100]);
     t.write("app/main.py", CALL_PROBE);
 
-    assert_contains(&assert_answers(&t, "probe", "probe-1.0 42"), "Used the published WebAssembly wheel of probe==1.0");
+    assert_contains(&assert_answers(&t, "probe", "probe-1.0 42"), "Used the WebAssembly wheel of probe==1.0");
     assert_eq!(t.get("/app?throw").status, 500);
     eventually("the throw is logged", || t.run("fn log --name app").contains("cannot be caught in WebAssembly"));
     assert_eq!(t.get("/app").ok(), "probe-1.0 42");
