@@ -1,10 +1,9 @@
-"""Usage: python3.14 bundle.py WIT_DIRECTORY KDF.wasm OUTPUT.zip
+"""Makes the python environment's bundle. `cargo xtask bundle` runs it, where requirements.txt is installed."""
 
-Makes the python environment's bundle. `cargo xtask bundle` runs it, where requirements.txt is installed.
-"""
-
+import argparse
 import compileall
 import json
+import os
 import py_compile
 import shutil
 import subprocess
@@ -15,13 +14,15 @@ from pathlib import Path
 
 from pip._internal.models.index import PyPI
 
-from native import cache, clibs, frames, sqlite
+from native import bytecode, cache, clibs, frames, libraries, recipe, sqlite, toolchain
 
 HERE = Path(__file__).parent
 RUNTIME = HERE.parent.parent / "runtimes/python"
 BUILDER = HERE.parent.parent / "builders/python"
 #: What needs a screen, a terminal or processes.
 UNUSABLE = ["_pyrepl", "curses", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtle*", "venv"]
+#: Wheels are slow to build, so CI has only these: one in Rust and one in C.
+DEFAULT_WHEELS = ["pydantic_core", "regex"]
 
 
 def remove(directory: Path, patterns: list[str]) -> None:
@@ -46,6 +47,14 @@ def componentize(wit: str, root: Path) -> None:
     (root / "python.wasm").write_bytes(sqlite.redirect((root / "python.wasm").read_bytes(), slots))
 
 
+def add_native_code(root: Path, wheels: list[str]) -> None:
+    tools, jobs = toolchain.install(root / "library"), os.process_cpu_count() or 1
+    libraries.write(root / "python.wasm", tools, jobs, root / "native")
+    (root / "wheels").mkdir()
+    for name in wheels:
+        shutil.copy(bytecode.added_to(recipe.wheel(name, tools, jobs)), root / "wheels")
+
+
 def manifest() -> str:
     fields = json.loads((HERE / "bundle.json").read_text())
     fields["registries"]["pypi"] |= {
@@ -55,7 +64,7 @@ def manifest() -> str:
     return json.dumps(fields, indent=2)
 
 
-def main(wit: str, kdf: str, output: str) -> None:
+def write_bundle(wit: str, kdf: str, output: str, wheels: list[str]) -> None:
     with tempfile.TemporaryDirectory() as directory:
         root = Path(directory)
         not_python = shutil.ignore_patterns("*.txt", "*.wit", "*.pyi", "clibs", "frames", "kdf")
@@ -70,6 +79,7 @@ def main(wit: str, kdf: str, output: str) -> None:
         for name, content in clibs.make().items():
             cache.write_if_changed(root / name, content)
         componentize(wit, root)
+        add_native_code(root, wheels)
 
         remove(root / "library", UNUSABLE)
         remove(root, ["extensions", "**/__pycache__"])
@@ -81,5 +91,18 @@ def main(wit: str, kdf: str, output: str) -> None:
                 bundle.writestr(zipfile.ZipInfo(str(path.relative_to(root))), path.read_bytes(), zipfile.ZIP_DEFLATED)
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("wit", help="the directory of the world's WIT files")
+    parser.add_argument("kdf", help="the `_kdf` extension")
+    parser.add_argument("output", help="the zip file to write")
+    parser.add_argument("--all-wheels", action="store_true", help=f"not only {' and '.join(DEFAULT_WHEELS)}")
+    options = parser.parse_args()
+    try:
+        write_bundle(options.wit, options.kdf, options.output, recipe.names() if options.all_wheels else DEFAULT_WHEELS)
+    except cache.BuildError as error:
+        sys.exit(f"error: {error}")
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
