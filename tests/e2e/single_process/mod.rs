@@ -29,6 +29,7 @@ mod python_backends;
 mod python_clients;
 mod python_extensions;
 mod python_packages;
+mod python_projects;
 mod quotas;
 mod restart;
 mod rogues;

@@ -75,8 +75,8 @@ fn what_cannot_be_installed_is_named_with_the_way_out() {
     index.add("old-1.0.tar.gz", b"an sdist".into(), false);
     assert_refused(&t, "\na", &["requirements.txt:2:1", "there is no package nowhere in", "a 1.0 needs nowhere"]);
     assert_refused(&t, "a>5", &["a has no version that matches >5; the newest is 1.0"]);
-    assert_refused(&t, "old", &["old comes only as an sdist", "container environment"]);
-    assert_refused(&t, "git+https://git.invalid/a.git", &["builds install only wheels"]);
+    assert_refused(&t, "old", &["old-1.0.tar.gz is not a usable sdist"]);
+    assert_refused(&t, "git+https://git.invalid/a.git", &["builds install only from the operator's index"]);
     assert_refused(&t, "a = 1", &["this is not a requirement"]);
     assert_refused(&t, "-r requirements.txt", &["includes itself"]);
     assert_refused(&t, "-r ../elsewhere.txt", &["is not in the package"]);
@@ -151,9 +151,12 @@ fn a_version_with_invalid_metadata_is_skipped_and_ignored_settings_are_named() {
     assert_refused(&t, "a --hsah=sha256:00", &["--hsah is not an option"]);
 
     std::fs::remove_file(t.path("app/requirements.txt")).unwrap();
-    let project = "[project]\nrequires-python = '<3.12'\n[tool.uv.sources]\na = { path = 'a' }";
+    let project =
+        "[project]\nrequires-python = '<3.12'\ndependencies = ['a']\n[tool.uv.sources]\na = { path = '../a' }";
     let printed = t.write("app/pyproject.toml", project).write("app/uv.lock", "").attempt(UPDATE).succeeded().stderr;
-    for part in ["uv.lock: warning: this file is not read", "tool.uv.sources is ignored", "requires-python is <3.12"] {
+    for part in
+        ["uv.lock: warning: this lockfile is not followed", "tool.uv.sources is ignored", "requires-python is <3.12"]
+    {
         assert_contains(&printed, part);
     }
 }
