@@ -8,7 +8,7 @@ from wit_world import exports
 from wit_world.imports.types import IncomingRequest, ResponseOutparam
 
 import _clibs
-from scission_runtime import entropy, image, loader, system
+from scission_runtime import entropy, image, loader, numpy_random, system
 from scission_runtime.threads import scheduler
 
 
@@ -24,7 +24,8 @@ class Loader(exports.Loader):
 
 class Snapshots(exports.Snapshots):
     def suspend(self) -> bool:
-        if package := entropy.drawn_by_dependency():
+        package = entropy.drawn_by_dependency() or (None if numpy_random.prepare_to_reseed() else "numpy.random")
+        if package:
             print(
                 f"the function has no snapshot, so each instance loads it afresh: {package} drew secure random bytes "
                 "while loading, which all instances would share",
@@ -39,6 +40,7 @@ class Snapshots(exports.Snapshots):
         random.seed()
         if "_sqlite3" in sys.modules:
             _clibs.sqlite_reseed()
+        numpy_random.reseed()
 
 
 class IncomingHandler(exports.IncomingHandler):
@@ -59,4 +61,5 @@ class Run(exports.Run):
 
 
 entropy.install()
+numpy_random.install()
 image.finish()

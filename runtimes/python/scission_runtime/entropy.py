@@ -37,6 +37,15 @@ def watch(is_watching: bool) -> None:
     _is_watching = is_watching
 
 
+def is_watching() -> bool:
+    return _is_watching
+
+
+def unwatched_bytes(size: int) -> bytes:
+    """For a caller that sees to it that instances do not share what it makes from the bytes."""
+    return _urandom(size)
+
+
 def drawn_by_dependency() -> str | None:
     """Returns the first package that drew bytes while they were watched."""
     return _first_dependency or ("a native extension" if extensions.drew_random_bytes() else None)

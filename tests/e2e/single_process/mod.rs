@@ -20,6 +20,7 @@ mod memory;
 mod node_backends;
 mod node_sockets;
 pub mod npm;
+mod numpy;
 mod operating;
 mod outgoing;
 mod popular_packages;
