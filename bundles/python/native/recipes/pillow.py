@@ -1,7 +1,8 @@
 """Pillow, with JPEG, PNG, WebP and fonts. Pillow itself reports the libraries that it was built without."""
 
+from native import casts
 from native.build import Build
-from native.recipe import Recipe
+from native.recipe import Recipe, files_of
 from native.recipes import freetype, libjpeg, libwebp, longjmp, zlib
 from native.recipes.c_library import FLAGS
 from native.sources import PyPIFile
@@ -19,20 +20,22 @@ _JUMPING = ("JpegDecode", "JpegEncode")
 
 
 def make(build: Build) -> Wheel:
-    source = build.unpack(SDIST) / "src"
+    source = build.unpack(SDIST, files_of(__name__)) / "src"
     jpeg, z, fonts, webp = libraries = [library.make(build) for library in (libjpeg, zlib, freetype, libwebp)]
     flags = [*FLAGS, "-msimd128", "-fno-strict-overflow", f'-DPILLOW_VERSION="{VERSION}"', "-DHAVE_LIBJPEG"]
-    flags += ["-DHAVE_LIBZ", *longjmp.includes(build), *(flag for one in libraries for flag in one.includes)]
-    sources = [*(source / f"{name}.c" for name in _CORE), *sorted(source.glob("libImaging/*.c"))]
+    flags += ["-DHAVE_LIBZ", f"-I{source}", *longjmp.includes(build), *(flag for one in libraries for flag in one.includes)]
+    others = {"_imagingft": [fonts.archive], "_imagingmath": [], "_imagingmorph": [], "_webp": [webp.archive]}
+    bindings = {name: casts.padded(build, source / f"{name}.c", flags) for name in (*_CORE, *others)}
+    sources = [*(bindings[name] for name in _CORE), *sorted(source.glob("libImaging/*.c"))]
     core = build.compile("core", [path for path in sources if path.stem not in _JUMPING], flags)
     core += longjmp.enable(build).compile("jpeg", [path for path in sources if path.stem in _JUMPING], flags)
     # Each extension takes from the archive what it needs.
     shared = [build.archive("imaging", core), *longjmp.runtime(build)]
     wheel = Wheel.from_linux(LINUX)
+    wheel.files["PIL/PdfParser.py"] = (source / "PIL/PdfParser.py").read_bytes()
     wheel.add_extension("PIL._imaging", build.link("PIL._imaging", [*shared, jpeg.archive, z.archive]))
-    others = {"_imagingft": [fonts.archive], "_imagingmath": [], "_imagingmorph": [], "_webp": [webp.archive]}
     for name, archives in others.items():
-        objects = build.compile(name, [source / f"{name}.c"], flags)
+        objects = build.compile(name, [bindings[name]], flags)
         wheel.add_extension(f"PIL.{name}", build.link(f"PIL.{name}", [*objects, *shared, *archives]))
     for library in libraries:
         for licence in library.licences:

@@ -2,8 +2,9 @@
 
 import hashlib
 import io
+import tempfile
 
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont, PdfParser
 
 
 def round_trip(image, kind, **options):
@@ -11,6 +12,14 @@ def round_trip(image, kind, **options):
     image.save(output, kind, **options)
     with Image.open(output) as again:
         return [again.format, again.mode, hashlib.sha256(again.tobytes()).hexdigest()[:12]]
+
+
+def pdf_pages(image):
+    with tempfile.TemporaryDirectory() as directory:
+        image.save(f"{directory}/a.pdf")
+        image.save(f"{directory}/a.pdf", append=True)
+        with PdfParser.PdfParser(f"{directory}/a.pdf") as document:
+            return len(document.pages)
 
 
 def call():
@@ -22,5 +31,6 @@ def call():
     return {
         "formats": [round_trip(image, kind) for kind in ("JPEG", "PNG", "GIF", "BMP", "TIFF", "ICO", "WEBP")],
         "lossless": round_trip(image, "WEBP", lossless=True),
+        "pdf": pdf_pages(image),
         "text": [font.getname(), page.getbbox()],
     }
