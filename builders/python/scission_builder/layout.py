@@ -23,7 +23,7 @@ def add_project(root: str, record: Record) -> None:
     """The function may not depend on any of this, so a fault in the project's description is passed over."""
     roots = ["src"] if os.path.isdir(f"{root}/src") else []
     taken = distributions(BUNDLED) | distributions(root) | distributions(f"{root}/{INSTALLED}")
-    with contextlib.suppress(BuildError):
+    with contextlib.suppress(BuildError, OSError):
         found = manifest.of(root)
         roots = _import_roots(found) if found else roots
         if found is None or not found.name:

@@ -40,7 +40,7 @@ def other_python(document: Document) -> str | None:
 
 def read_lock(root: str) -> list[Need]:
     document = Document(root, LOCK, is_json=True)
-    if (version := document.get("_meta.pipfile-spec")) != _VERSION:
+    if (version := document.get("_meta.pipfile-spec", _VERSION)) != _VERSION:
         raise BuildError(f"its version is {version}, and this release reads {_VERSION}", Place(LOCK))
     locked = {need.name: need for need in needs(document, "default")}
     with document.expecting("it does not have the form that Pipenv writes"):

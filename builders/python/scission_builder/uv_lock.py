@@ -16,7 +16,7 @@ _LOCAL_SOURCES = ("editable", "virtual", "directory", "path")
 
 def read(root: str) -> list[Need]:
     document = Document(root, FILE)
-    if document.get("version") != _VERSION:
+    if document.get("version", _VERSION) != _VERSION:
         raise BuildError(f"its version is {document.get('version')}, and this release reads {_VERSION}", Place(FILE))
     with document.expecting("it does not have the form that uv writes"):
         return _Lock(root, document).needs()
@@ -30,7 +30,7 @@ class _Lock:
     def __init__(self, root: str, document: Document) -> None:
         self._root, self._document = root, document
         self._packages = defaultdict(list)
-        for package in document.get("package", []):
+        for package in document.fields["package"]:
             self._packages[package["name"]].append(package)
 
     def needs(self) -> list[Need]:

@@ -162,4 +162,5 @@ def _entry(file: str, name: str) -> Entry:
         root = os.path.dirname(root)
     root = f"{root}/".removeprefix("/")
     module = file.removeprefix(root).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-    return Entry(module, file, (name,), root, name in _FACTORIES)
+    is_factory = name in _FACTORIES
+    return Entry(module, file, (name,) if is_factory else (name, *_OBJECTS), root, is_factory)

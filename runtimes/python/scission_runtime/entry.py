@@ -57,8 +57,9 @@ class Entry:
         module = self._import()
         found = [one for name in self.names if callable(one := getattr(module, name, None))]
         if self.is_guess and all(map(_is_script, found)) and (other := _discover()):
-            self.file = other.file
-            return other.load()
+            application = other.load()
+            self.file, self.handler = other.file, other.handler
+            return application
         if found:
             handlers = [getattr(module, name, None) for name in self.names if name.endswith("handler")]
             self.handler = next(filter(callable, handlers), None)
