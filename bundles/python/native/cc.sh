@@ -9,6 +9,7 @@ for argument; do
     -shared) [[ $output == other ]] || output=library ;;
     # These are the headers of the Python that runs the build.
     -I*/include/python3.14) continue ;;
+    */include/python3.14) argument=$PYTHON_INCLUDE ;;
     # Meson takes wasm-ld for an ELF linker.
     -Wl,--start-group | -Wl,--end-group | -Wl,--as-needed | -Wl,--allow-shlib-undefined | -Wl,--no-undefined | -pthread) continue ;;
   esac

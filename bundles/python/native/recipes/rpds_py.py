@@ -1,7 +1,7 @@
 """rpds-py, which jsonschema needs."""
 
 from native.build import Build
-from native.recipe import Recipe
+from native.recipe import Recipe, files_of
 from native.recipes import pyo3
 from native.sources import PyPIFile
 from native.wheel import Wheel
@@ -16,7 +16,7 @@ MODULE = "rpds.rpds"
 
 
 def make(build: Build) -> Wheel:
-    library = pyo3.compile_crate(build, build.unpack(SDIST), "rpds")
+    library = pyo3.compile_crate(build, build.unpack(SDIST, files_of(__name__)), "rpds")
     wheel = Wheel.from_linux(LINUX)
     wheel.add_extension(MODULE, build.link(MODULE, [library]))
     return wheel
