@@ -181,18 +181,14 @@ def _explain(causes: list[Any], provider: _Provider, project: Project, finder: F
     is_hashed = any(need.hashes for need in needs) and len({str(need) for need in needs}) == 1
     local = {canonical(os.path.basename(path).partition("-")[0]) for path in project.wheels}
     newest = max((version for version, _ in listing.wheels + listing.sdists), default=None) if listing else None
-
     versions = finder.webassembly_versions(name)
+    impossible = [need for need in needs if finder.shipped(name) and not any(need.specifier.filter(versions))]
 
     if is_hashed and not fitting and name in local:
         why = f"the package's wheel of {name} has none of the hashes given"
-    elif (
-        finder.shipped(name)
-        and not (fitting and is_hashed)
-        and not all(any(need.specifier.filter(versions)) for need in needs)
-    ):
+    elif impossible and not (fitting and is_hashed):
         parents = [cause.parent.release for cause in causes if cause.parent]
-        why = f"no version of {name}{specifier} has a WebAssembly build; {advice.fix(name, versions, parents, finder)}"
+        why = f"no version of {impossible[0]} has a WebAssembly build; {advice.fix(name, versions, parents, finder)}"
     elif listing is None or not (listing.files or name in finder.present):
         where = index.url_for(name) if project.uses_index else "the package's wheels"
         why = f"there is no package {name} in {where}; check its spelling"

@@ -23,7 +23,12 @@ def make(build: Build) -> Wheel:
     source = build.unpack(SDIST, files_of(__name__)) / "src"
     jpeg, z, fonts, webp = libraries = [library.make(build) for library in (libjpeg, zlib, freetype, libwebp)]
     flags = [*FLAGS, "-msimd128", "-fno-strict-overflow", f'-DPILLOW_VERSION="{VERSION}"', "-DHAVE_LIBJPEG"]
-    flags += ["-DHAVE_LIBZ", f"-I{source}", *longjmp.includes(build), *(flag for one in libraries for flag in one.includes)]
+    flags += [
+        "-DHAVE_LIBZ",
+        f"-I{source}",
+        *longjmp.includes(build),
+        *(flag for one in libraries for flag in one.includes),
+    ]
     others = {"_imagingft": [fonts.archive], "_imagingmath": [], "_imagingmorph": [], "_webp": [webp.archive]}
     bindings = {name: casts.padded(build, source / f"{name}.c", flags) for name in (*_CORE, *others)}
     sources = [*(bindings[name] for name in _CORE), *sorted(source.glob("libImaging/*.c"))]
