@@ -14,13 +14,13 @@ use anyhow::{Context, Result};
 use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
 use crate::{
-    bundle,
-    go_library::{FUNCTION_PATCHES, HEAP_AFTER_ADAPTER, Patch, REMOVED_FILES},
+    bundle, go_jumps,
+    go_library::{FUNCTION_PATCHES, Patch, REMOVED_FILES, TOOL_PATCHES},
     shell::{Run, command, files_in, repository, target},
     tools,
 };
 
-const INPUTS: &str = "bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs xtask/src/go_library.rs";
+const INPUTS: &str = "bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs xtask/src/go_jumps.rs xtask/src/go_library.rs";
 /// Go's archives suit only the compiler that made them, so no Go that happens to be installed is used.
 const PACKAGE: &str = "go-nocgo=1.26.3";
 
@@ -79,7 +79,9 @@ pub fn check() -> Result<()> {
     anyhow::ensure!(unformatted.is_empty(), "run gofmt on:\n{unformatted}");
     let work = sources()?;
     ["plan", "runtime"].iter().try_for_each(|module| for_wasi("vet -trimpath ./...", &work.join(module))?.run())?;
-    ["tests/go", "tests/containers"].iter().try_for_each(|module| go("vet ./...")?.current_dir(module).run())?;
+    ["tests/go", "tests/go/testdata/servers", "tests/containers"]
+        .iter()
+        .try_for_each(|module| go("vet ./...")?.current_dir(module).run())?;
     let alone = ["examples/hello.go", "examples/identicon.go", "tests/conformance/go/good/main.go"];
     alone.iter().try_for_each(|file| go("vet")?.arg(file).run())
 }
@@ -118,7 +120,7 @@ pub fn write_bundle(output: &Path) -> Result<()> {
     let work = sources()?;
     let mut build = for_wasi("build -trimpath -o ../tools/", &work.join("plan"))?;
     build.args(["-ldflags=-s -w", ".", "cmd/compile", "cmd/link"]);
-    build.env("GOFLAGS", overlay_flags(&work, "tools", &[HEAP_AFTER_ADAPTER], BTreeMap::new())?).run()?;
+    build.env("GOFLAGS", overlay_flags(&work, "tools", TOOL_PATCHES, BTreeMap::new())?).run()?;
     let mut list = for_wasi("list -trimpath -export -deps -gcflags=all=-dwarf=false", &work.join("runtime"))?;
     list.env("GOFLAGS", overlay_flags(&work, "functions", FUNCTION_PATCHES, own_files(&work)?)?);
     let archives = list.args(["-f={{if .Export}}{{.ImportPath}} {{.Export}}{{end}}", "std", "./function"]).read()?;
@@ -137,7 +139,8 @@ pub fn write_bundle(output: &Path) -> Result<()> {
     add("bundle.json", &mut manifest()?.as_bytes())?;
     add("builder.wasm", &mut File::open(guests.join("wasm32-wasip1/guest/scission-go-builder.wasm"))?)?;
     for tool in ["plan", "compile", "link"] {
-        add(&format!("tools/{tool}.wasm"), &mut File::open(work.join("tools").join(tool))?)?;
+        let module = go_jumps::make_direct(&fs::read(work.join("tools").join(tool))?)?;
+        add(&format!("tools/{tool}.wasm"), &mut module.as_slice())?;
     }
     let wit = bundle::wit("runtimes/go/world.wit")?;
     for file in files_in(&wit)? {

@@ -7,14 +7,23 @@ pub struct Patch {
     pub after: &'static str,
 }
 
-/// The preview 1 adapter grows the memory for its own state, and Go takes every page after its data for
-/// its heap. So the tools' runtime makes the adapter allocate first, and starts its heap after that.
-pub const HEAP_AFTER_ADAPTER: Patch = Patch {
-    file: "runtime/os_wasm.go",
-    before: "\tinitBloc()\n",
-    after: "\tvar argc, bytes size\n\targs_sizes_get(&argc, &bytes)\n\
-            \tbloc = uintptr(currentMemory()) * physPageSize\n",
-};
+pub const TOOL_PATCHES: &[Patch] = &[
+    // The preview 1 adapter grows the memory for its own state, and Go takes every page after its data for its heap. So
+    // the runtime makes the adapter allocate first, and starts its heap after that.
+    Patch {
+        file: "runtime/os_wasm.go",
+        before: "\tinitBloc()\n",
+        after: "\tvar argc, bytes size\n\targs_sizes_get(&argc, &bytes)\n\
+                \tbloc = uintptr(currentMemory()) * physPageSize\n",
+    },
+    // With one thread, every collection delays the build. Most packages compile within this heap, which is a quarter of
+    // a builder's default memory limit. Larger heaps grow as usual.
+    Patch {
+        file: "runtime/mgcpacer.go",
+        before: "(1-goexperiment.HeapMinimum512KiBInt)*(4<<20)",
+        after: "(1-goexperiment.HeapMinimum512KiBInt)*(256<<20)",
+    },
+];
 
 /// The files in `runtimes/go/_std/net` define what these did.
 pub const REMOVED_FILES: &[&str] = &[
@@ -34,6 +43,8 @@ pub const FUNCTION_PATCHES: &[Patch] = &[
         before: "\t// Wake up the finalizer G.\n",
         after: "\twakeOverduePoller(pp)\n\t// Wake up the finalizer G.\n",
     },
+    // Reading a file blocks, as on Linux. It would otherwise wait in Go's own poller, which the one in `_std` does not see.
+    Patch { file: "os/file_unix.go", before: "pollable := kind == kindOpenFile || ", after: "pollable := " },
     // No signal ever comes. Go would spin while it waits for one, and the scheduler would never be idle.
     Patch { file: "runtime/sigqueue.go", before: "notetsleepg(&sig.note, -1)\n", after: "block()\n" },
     // With no `http.Server` in its context, a reverse proxy passes a truncated body on as complete. Linking a server
@@ -42,6 +53,16 @@ pub const FUNCTION_PATCHES: &[Patch] = &[
         file: "net/http/httputil/reverseproxy.go",
         before: "\tif req.Context().Value(http.ServerContextKey) != nil {\n",
         after: "\tif true {\n",
+    },
+    Patch {
+        file: "net/http/server.go",
+        before: "\tctx := context.WithValue(baseCtx, ServerContextKey, s)\n",
+        after: "\tctx := context.WithValue(baseCtx, ServerContextKey, s)\n\tdefer s.offerToHost(ctx, origListener)()\n",
+    },
+    Patch {
+        file: "net/dial.go",
+        before: "address string) (Listener, error) {\n\taddrs, err :=",
+        after: "address string) (Listener, error) {\n\taddress = withoutLocalhost(network, address)\n\taddrs, err :=",
     },
     // Every transport first offers its request to the host.
     Patch {

@@ -69,7 +69,7 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
     if suite != Suite::Quick {
         let write = || crate::dist::write(&target()?.join("release/scission"), &target()?.join("tmp/dist"));
         tests.env("SCISSION_TEST_RELEASE", phase("the release's tarball", write)?);
-        tests.env("SCISSION_TEST_GO_DRIVERS", tools::go_drivers()?);
+        tests.env("SCISSION_TEST_GO_PROJECTS", crate::go_projects::prepare()?);
         tests.args(["--include-ignored", "--skip=containers::", "--skip=kubernetes::"]);
     }
     phase("end-to-end tests in one process", || tests.run())

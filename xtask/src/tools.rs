@@ -66,32 +66,8 @@ pub fn oci_registry() -> Result<PathBuf> {
     unpack_from_debian(&[NAME], &root).with_context(|| format!("put {NAME} on the PATH")).map(|()| unpacked)
 }
 
-/// A GOPATH with Debian's sources of Go's database drivers, and of what they import.
-pub fn go_drivers() -> Result<PathBuf> {
-    const PACKAGES: [&str; 13] = [
-        "golang-github-go-sql-driver-mysql-dev",
-        "golang-github-jackc-chunkreader-v2-dev",
-        "golang-github-jackc-pgconn-dev",
-        "golang-github-jackc-pgio-dev",
-        "golang-github-jackc-pgpassfile-dev",
-        "golang-github-jackc-pgproto3-v2-dev",
-        "golang-github-jackc-pgservicefile-dev",
-        "golang-github-jackc-pgtype-dev",
-        "golang-github-jackc-pgx-v4-dev",
-        "golang-github-jackc-puddle-dev",
-        "golang-golang-x-crypto-dev",
-        "golang-golang-x-text-dev",
-        "golang-gopkg-redis.v5-dev",
-    ];
-    let root = cache()?.join("tools/go-drivers");
-    if !root.exists() {
-        unpack_from_debian(&PACKAGES, &root).context("the tests of Go's database drivers need Debian's packages")?;
-    }
-    Ok(root.join("usr/share/gocode"))
-}
-
 /// Creates `root` only once every package has been unpacked.
-fn unpack_from_debian(packages: &[&str], root: &Path) -> Result<()> {
+pub fn unpack_from_debian(packages: &[&str], root: &Path) -> Result<()> {
     let work = tempfile::tempdir()?;
     let download = || command("apt-get download -qq").args(packages).current_dir(&work).run();
     download().or_else(|_| command("apt-get update -qq").run().and_then(|()| download()))?;

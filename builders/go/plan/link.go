@@ -11,21 +11,32 @@ import (
 	"golang.org/x/mod/module"
 )
 
-const mainArchive = work + "/main.a"
+func (b programBuild) mainArchive() string {
+	return b.scratch + "/main.a"
+}
 
-func linkStep(modules *Modules, packages []*Package, listing []byte, output string) (Step, error) {
-	godebug, err := defaultGodebug(modules, packages[len(packages)-1])
+func (b programBuild) addLinkStep(listing []byte, main *mainPackage) error {
+	godebug, err := defaultGodebug(b.modules, b.packages[len(b.packages)-1])
 	if err != nil {
-		return Step{}, err
+		return err
 	}
 	// debug.ReadBuildInfo skips a marker of this length at each end.
 	marker := strings.Repeat("-", 16)
-	listing = fmt.Appendf(listing, "modinfo %q\n", marker+buildInfo(modules, packages, godebug).String()+marker)
+	listing = fmt.Appendf(listing, "modinfo %q\n", marker+buildInfo(b.modules, b.packages, godebug).String()+marker)
 	// The compiler refuses a modinfo line, so the linker has its own listing.
-	path := archives + ".link"
-	arguments := []string{"-o", output, "-importcfg", path, "-s", "-w", "-buildmode=c-shared", "-buildid="}
-	arguments = append(arguments, "-X=runtime.godebugDefault="+godebug, mainArchive)
-	return Step{Tool: "link", Arguments: arguments}, os.WriteFile(path, listing, 0o666)
+	path := b.scratch + "/importcfg.link"
+	b.Linked = b.scratch + "/linked.wasm"
+	arguments := []string{"-o", b.Linked, "-importcfg", path, "-s", "-w", "-buildmode=c-shared", "-buildid="}
+	arguments = append(arguments, "-X=runtime.godebugDefault="+godebug)
+	// These variables are in runtimes/go/_std/syscall.
+	if b.start != "." {
+		arguments = append(arguments, "-X=syscall.startDirectory="+b.start)
+	}
+	if main.hasMain() && !main.hasHandler() {
+		arguments = append(arguments, "-X=syscall.defaultPort="+defaultPort(b.start))
+	}
+	b.Steps = append(b.Steps, Step{Tool: "link", Arguments: append(arguments, b.mainArchive())})
+	return os.WriteFile(path, listing, 0o666)
 }
 
 func buildInfo(modules *Modules, packages []*Package, godebug string) *debug.BuildInfo {

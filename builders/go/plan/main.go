@@ -10,6 +10,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -24,10 +25,11 @@ var source = os.Getenv("SRC_PKG")
 // A Plan is mirrored in builders/go/src/plan.rs.
 type Plan struct {
 	Downloads []Download
-	Problem   *Problem
 	Warnings  []*Problem
 	Notes     []string
-	Steps     []Step
+	Programs  []*Program
+	// Files are copied from the upload to the package.
+	Files []string
 }
 
 // A Download is saved at Path. If it fails, the reason is saved at Path.missing or Path.failed instead.
@@ -38,6 +40,8 @@ type Step struct {
 	Tool         string
 	Arguments    []string
 	Output, Keep string
+	// Package is the import path of what it compiles.
+	Package string
 }
 
 // A Problem is an error or a warning about the user's code.
@@ -69,8 +73,15 @@ func placed(err error, place token.Position) error {
 var plan Plan
 
 func main() {
-	if err := placed(makePlan(), token.Position{}); err != nil && len(plan.Downloads) == 0 {
-		errors.As(err, &plan.Problem)
+	plan.Programs = findPrograms()
+	var literals []string
+	for index, program := range plan.Programs {
+		own, err := planProgram(program, fmt.Sprint(work, "/program-", index))
+		errors.As(placed(err, token.Position{}), &program.Problem)
+		literals = append(literals, own...)
+	}
+	if len(plan.Downloads) == 0 {
+		plan.Files = dataFiles(literals)
 	}
 	encoded, err := json.Marshal(plan)
 	if err = errors.Join(err, os.WriteFile(os.Args[1], encoded, 0o666)); err != nil {
@@ -79,30 +90,47 @@ func main() {
 	}
 }
 
-func makePlan() error {
-	directory, err := mainDirectory()
+// planProgram adds the program's steps, whose files go in scratch. It returns the string literals of the program's own code.
+func planProgram(program *Program, scratch string) ([]string, error) {
+	warnOfWorkspace(program.directory)
+	modules, err := readModules(program.directory)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	warnOfWorkspace(directory)
-	modules, err := readModules(directory)
-	if err != nil {
-		return err
-	}
-	packages, err := loadPackages(modules, directory)
+	packages, err := loadPackages(modules, program.directory)
 	// Finding a module for one import can change the versions of the others.
 	for errors.Is(err, errRequirementsChanged) {
-		packages, err = loadPackages(modules, directory)
+		packages, err = loadPackages(modules, program.directory)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	plan.Notes = modules.notes()
+	if !program.IsDefault && !usesHTTP(packages) {
+		return nil, errors.New("it does not import net/http, so it cannot serve requests")
+	}
+	note(modules.notes()...)
 	modules.warnOfStaleRequirements()
 	for _, p := range packages {
+		if len(p.standIns) > 0 {
+			note(fmt.Sprintf("%s has no code for WASI, so it is built with its %s", p.Path, strings.Join(p.standIns, ", ")))
+		}
 		if p.Module == modules.main {
 			warnOfLinuxFiles(p)
 		}
 	}
-	return addSteps(modules, packages, os.Args[2])
+	literals := stringsIn(packages, modules.main)
+	start := startDirectory(literals, ".", relative(modules.main.Directory), relative(program.directory))
+	if start != "." {
+		note(fmt.Sprintf("%s runs in the directory %s, which has the files that it names", program.EntryPoints[0], start))
+	}
+	return literals, programBuild{program, modules, packages, scratch, start}.addSteps()
+}
+
+// note adds lines to the build's log, each only once.
+func note(lines ...string) {
+	for _, line := range lines {
+		if !slices.Contains(plan.Notes, line) {
+			plan.Notes = append(plan.Notes, line)
+		}
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/build"
 	"go/token"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +25,8 @@ type Package struct {
 	Path   string
 	Module Module
 	Needs  []*Package
+	// standIns are the files for other systems that it is built with.
+	standIns []string
 	// key is a hash of everything that the package's archive depends on.
 	key string
 }
@@ -59,31 +60,14 @@ func loadPackages(modules *Modules, directory string) ([]*Package, error) {
 	return l.order, err
 }
 
-// mainDirectory is the top of the package, or else the one directory below it that has a package main.
-func mainDirectory() (string, error) {
-	var found []string
-	_ = filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
-			return nil
-		}
-		if name := entry.Name(); name == "vendor" || name == "testdata" || name[0] == '.' || name[0] == '_' {
-			return fs.SkipDir
-		}
-		if read, _ := buildContext.ImportDir(path, 0); read.Name == "main" {
-			if found = append(found, path); path == source {
-				return fs.SkipAll
-			}
-		}
-		return nil
-	})
-	if len(found) > 1 {
-		return "", fmt.Errorf("there is no package main at the top level, and several directories have one: %s; upload one", strings.Join(found, ", "))
-	}
-	return append(found, source)[0], nil
-}
-
 func (l *loader) load(path, directory string, within Module) (*Package, error) {
 	read, err := buildContext.ImportDir(directory, 0)
+	var standIns []string
+	if none := (*build.NoGoError)(nil); err == nil || errors.As(err, &none) {
+		if standIns = addStandIns(read); len(standIns) > 0 {
+			err = nil
+		}
+	}
 	// A file that matches the platform but is still excluded imports "C". A library may work without such files.
 	if isOwn := within == l.modules.main; isOwn || len(read.GoFiles) == 0 {
 		for _, name := range read.IgnoredGoFiles {
@@ -102,7 +86,7 @@ func (l *loader) load(path, directory string, within Module) (*Package, error) {
 		return nil, err
 	}
 
-	loaded := &Package{Package: read, Path: path, Module: within}
+	loaded := &Package{Package: read, Path: path, Module: within, standIns: standIns}
 	l.loaded[path] = nil
 	var pending error
 	for _, imported := range read.Imports {

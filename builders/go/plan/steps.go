@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -15,49 +14,69 @@ import (
 	"strings"
 )
 
-// archives is the file that tells the compiler where each package's archive is.
-const archives = work + "/importcfg"
+// A programBuild holds what the steps of one program are made from.
+type programBuild struct {
+	*Program
+	modules  *Modules
+	packages []*Package
+	// scratch is a directory for this program alone.
+	scratch string
+	// start is the working directory, relative to the upload.
+	start string
+}
 
 func (p *Package) archive() string {
 	return filepath.Join(cache, "archive-"+p.key+".a")
 }
 
-func (p *Package) files() (paths []string) {
-	for _, name := range p.GoFiles {
-		paths = append(paths, filepath.Join(p.Dir, name))
-	}
-	return paths
+func (p *Package) files() []string {
+	return pathsOf(p.Package)
 }
 
 // addSteps adds a step to compile each package that is not cached, and a step to link.
-func addSteps(modules *Modules, packages []*Package, output string) error {
+func (b programBuild) addSteps() error {
 	listing, err := os.ReadFile(bundledArchives)
+	if err = errors.Join(err, os.MkdirAll(b.scratch, 0o777)); err != nil {
+		return err
+	}
 	// The listing's first line identifies the bundle, whose archives the cached ones were compiled against.
 	toolchain, _, _ := strings.Cut(string(listing), "\n")
-	main := packages[len(packages)-1]
-	for _, p := range packages {
-		step, stepErr := compileStep(p, toolchain, p == main)
-		if err = errors.Join(err, stepErr); err != nil {
-			return cmp.Or(stepErr, err)
+	// This file tells the compiler where each package's archive is.
+	archives := b.scratch + "/importcfg"
+	last := b.packages[len(b.packages)-1]
+	main := readMain(last.files())
+	if main.hasMain() && main.hasHandler() {
+		warn(main.placeOf(main.main.Name), "func main does not run while Handler is the entry point; move what the handler needs "+
+			"to func init, or serve main with --entrypoint main")
+	}
+	for _, p := range b.packages {
+		name, glue := p.Path, ""
+		if p == last {
+			name, glue = "main", main.glue(b.EntryPoints, defaultPort(b.start))
+		} else if p.importsHTTP() {
+			glue = libraryGlue(p.Name)
 		}
-		if p == main {
-			step.Output, step.Keep = mainArchive, ""
+		step, err := compileStep(p, toolchain, name, glue)
+		if err != nil {
+			return err
+		}
+		if p == last {
+			step.Output, step.Keep = b.mainArchive(), ""
 		} else {
 			listing = fmt.Appendf(listing, "packagefile %s=%s\n", p.Path, p.archive())
 		}
-		if step.Arguments = append([]string{"-o", step.Output}, step.Arguments...); !exists(step.Keep) {
-			plan.Steps = append(plan.Steps, step)
+		if step.Arguments = append([]string{"-o", step.Output, "-importcfg", archives}, step.Arguments...); !exists(step.Keep) {
+			b.Steps = append(b.Steps, step)
 		}
 	}
-	link, err := linkStep(modules, packages, listing, output)
-	if err != nil {
+	if err := b.addLinkStep(listing, main); err != nil {
 		return err
 	}
-	plan.Steps = append(plan.Steps, link)
 	return os.WriteFile(archives, listing, 0o666)
 }
 
-func compileStep(p *Package, toolchain string, isMain bool) (Step, error) {
+// compileStep compiles the package under this name, with one more file if glue is not empty.
+func compileStep(p *Package, toolchain, name, glue string) (Step, error) {
 	embedded, err := embeddedIn(p)
 	if err != nil {
 		return Step{}, err
@@ -67,8 +86,8 @@ func compileStep(p *Package, toolchain string, isMain bool) (Step, error) {
 	if p.Module.Version != "" {
 		shown = p.Module.Directory + "=>" + p.Module.Path + "@" + p.Module.Version
 	}
-	name, files := p.Path, p.files()
-	flags := []string{"-lang=" + version.Lang("go"+p.Module.Language), "-trimpath", shown, "-importcfg", archives, "-pack", "-dwarf=false"}
+	files := p.files()
+	flags := []string{"-lang=" + version.Lang("go"+p.Module.Language), "-trimpath", shown, "-pack", "-dwarf=false"}
 	// An empty assembly file only allows functions with no body.
 	for _, assembly := range p.SFiles {
 		if content, _ := os.ReadFile(filepath.Join(p.Dir, assembly)); slices.Contains(strings.Fields(string(content)), "TEXT") {
@@ -86,19 +105,13 @@ func compileStep(p *Package, toolchain string, isMain bool) (Step, error) {
 		encoded, _ := json.Marshal(embedded)
 		flags, err = append(flags, "-embedcfg", path), os.WriteFile(path, encoded, 0o666)
 	}
-	var added string
-	if isMain {
-		name, added = "main", glue(files)
-	} else if slices.ContainsFunc(p.Imports, func(path string) bool { return isWithin(path, "net/http") }) {
-		added = libraryGlue(p.Name)
-	}
-	if added != "" {
+	if glue != "" {
 		// The directory keeps the packages' files apart.
 		path := filepath.Join(work, p.key, "scission_glue.go")
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(added), 0o666))
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(glue), 0o666))
 		files = append(files, path)
 	}
-	return Step{"compile", slices.Concat([]string{"-p", name}, flags, files), partial(), p.archive()}, err
+	return Step{"compile", slices.Concat([]string{"-p", name}, flags, files), partial(), p.archive(), p.Path}, err
 }
 
 func keyOf(p *Package, toolchain string, flags, files []string) (string, error) {

@@ -10,7 +10,11 @@ import (
 )
 
 func warn(place token.Position, format string, values ...any) {
-	plan.Warnings = append(plan.Warnings, problemAt(place, format, values...))
+	warning := problemAt(place, format, values...)
+	// Programs share packages and modules.
+	if !slices.ContainsFunc(plan.Warnings, func(earlier *Problem) bool { return *earlier == *warning }) {
+		plan.Warnings = append(plan.Warnings, warning)
+	}
 }
 
 func warnOfWorkspace(mainDirectory string) {

@@ -2,10 +2,12 @@
 package function
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"net/http"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,8 +23,9 @@ type export struct {
 }
 
 var (
-	exports = map[string]export{}
-	handler http.Handler
+	exports     = map[string]export{}
+	handler     http.Handler
+	directories []string
 )
 
 func init() {
@@ -34,17 +37,33 @@ func Register(name, place string, value any) {
 	exports[name] = export{value, place}
 }
 
+// RegisterDirectory adds a name by which --entrypoint may choose this program, such as cmd/api or api.
+func RegisterDirectory(name string) {
+	directories = append(directories, name)
+}
+
 func specialize(entryPoint string) string {
 	name := strings.TrimPrefix(entryPoint, "main.")
-	if name == "" {
-		name = usualName
+	// The host has already chosen this program by its directory.
+	if _, isExport := exports[name]; !isExport && slices.Contains(directories, path.Clean(entryPoint)) {
+		name = ""
 	}
+	if startMain != nil && (name == "main" || name == "" && asHandler(exports[usualName].value) == nil) {
+		return startMain()
+	}
+	if startMain != nil && name != "" {
+		skipMain(name)
+	}
+	name = cmp.Or(name, usualName)
 	chosen, exists := exports[name]
 	if !exists {
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(exports)), func(name string) bool {
 			return asHandler(exports[name].value) == nil
 		})
-		fix := fmt.Sprintf("write `func %s(w http.ResponseWriter, r *http.Request)`", usualName)
+		if startMain != nil {
+			names = append(names, "main")
+		}
+		fix := fmt.Sprintf("write `func %s(w http.ResponseWriter, r *http.Request)`, or call http.ListenAndServe in func main", usualName)
 		if len(names) > 0 {
 			fix = "choose one with --entrypoint, from: " + strings.Join(names, ", ")
 		}

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
+	"time"
 
 	"scission.io/runtime/internal/wasi"
 )
@@ -17,6 +19,8 @@ const (
 	bufferBytes = 2048
 	// A response with its own Content-Length is held for longer, so that a wrong one can still give a 500.
 	checkedBytes = 64 << 10
+	// The host has no event for a caller that leaves, so it is asked this often.
+	callerCheckPeriod = 100 * time.Millisecond
 )
 
 // An instance serves one request at a time, so all responses share one buffer.
@@ -39,6 +43,10 @@ type responseWriter struct {
 	buffer   []byte
 	body     *wasi.Writer
 	hasEnded bool
+	// watcher checks whether the caller has left. It is nil until something needs to know.
+	watcher *time.Timer
+	// Unless it is zero, nothing is sent after this time.
+	deadline time.Time
 }
 
 func (w *responseWriter) Header() http.Header {
@@ -110,11 +118,20 @@ func (w *responseWriter) Write(data []byte) (int, error) {
 
 func (w *responseWriter) Flush() {
 	_ = w.FlushError()
+	// Goroutines are never preempted, so a loop that only writes and flushes would never hear from CloseNotify.
+	if w.watcher != nil {
+		runtime.Gosched()
+	}
 }
 
 // FlushError is what http.ResponseController calls.
 func (w *responseWriter) FlushError() error {
 	w.WriteHeader(http.StatusOK)
+	if !w.hasEnded && !w.deadline.IsZero() && time.Now().After(w.deadline) {
+		w.refuse("the response came after the server's WriteTimeout or write deadline")
+		w.cancel()
+		return os.ErrDeadlineExceeded
+	}
 	if w.body == nil && !w.hasEnded {
 		w.start()
 	}
@@ -132,7 +149,22 @@ func (w *responseWriter) EnableFullDuplex() error {
 func (w *responseWriter) CloseNotify() <-chan bool {
 	closed := make(chan bool, 1)
 	context.AfterFunc(w.ctx, func() { closed <- true })
+	w.watchCaller()
 	return closed
+}
+
+// watchCaller has the request's context end soon after the caller leaves, even if nothing is written.
+func (w *responseWriter) watchCaller() {
+	if w.watcher != nil {
+		return
+	}
+	w.watcher = time.AfterFunc(callerCheckPeriod, func() {
+		if w.hasEnded || wasi.HasCallerLeft(w.body) {
+			w.cancel()
+		} else {
+			w.watcher.Reset(callerCheckPeriod)
+		}
+	})
 }
 
 func (w *responseWriter) start() {
@@ -212,6 +244,10 @@ func (w *responseWriter) refuse(cause string) {
 		fmt.Fprintln(os.Stderr, cause)
 	}
 	w.fail(cause)
+}
+
+func (w *responseWriter) failByPanic(panicked any) {
+	w.fail(fmt.Sprintf("the function panicked: %v", panicked))
 }
 
 // fail gives the caller a 500, or, if the response has begun, cuts it short.

@@ -43,7 +43,10 @@ func serve(incoming wasi.Request, reply wasi.Reply) {
 			if panicked != http.ErrAbortHandler {
 				fmt.Fprintf(os.Stderr, "panic: %v\n%s", panicked, debug.Stack())
 			}
-			writer.fail(fmt.Sprintf("the function panicked: %v", panicked))
+			writer.failByPanic(panicked)
+		}
+		if writer.watcher != nil {
+			writer.watcher.Stop()
 		}
 		if request.MultipartForm != nil {
 			_ = request.MultipartForm.RemoveAll()

@@ -1,13 +1,13 @@
 //! Go functions' sockets, TLS and database drivers, beside the same code built natively.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use serde_json::{Value, json};
 
 use crate::support::{
-    Backend, Backends, Loopback, Outcome, Server, Tenant, assert_contains, eventually, free_address,
-    go::{native_go, serve_natively},
-    provided, repository, request,
+    Backend, Backends, Loopback, Server, Tenant, assert_contains, eventually, free_address,
+    go::{serve_natively, vendored},
+    repository, request,
 };
 
 fn ask(t: &Tenant, path: &str, backends: &Backends, changes: Value) -> Value {
@@ -85,31 +85,14 @@ fn plain_sockets_behave_as_natively_and_last_as_long_as_their_instance(t: &Tenan
     eventually("it closes with its instance", || natively("/peers/echoes") == "0");
 }
 
-/// Copies the drivers' module to `app`, with the packages that it imports in its `vendor`.
-fn vendor_drivers(t: &Tenant) {
-    let module = repository().join("tests/go/testdata/drivers");
-    let copy_files = |from: &Path, to: &str| {
-        for file in fs::read_dir(from).unwrap().flatten().filter(|file| file.path().is_file()) {
-            t.write(&format!("{to}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
-        }
-    };
-    copy_files(&module, "app");
-    let path = provided("SCISSION_TEST_GO_DRIVERS");
-    let mut list = native_go("list -deps");
-    let listed = Outcome::of(list.env("GO111MODULE", "off").env("GOPATH", &path).current_dir(&module)).succeeded();
-    for package in listed.stdout.lines().filter(|package| path.join("src").join(package).is_dir()) {
-        copy_files(&path.join("src").join(package), &format!("app/vendor/{package}"));
-    }
-}
-
 #[test]
 #[ignore = "slow: run by `cargo xtask test full`"]
 fn database_drivers_work_over_tls_as_natively() {
     let (t, backends) = (Tenant::new(), Backends::start(&[Backend::Postgres, Backend::MySql, Backend::Redis]));
-    vendor_drivers(&t);
-    let (_native, native) = serve_natively(&t, &t.path("app"), &[]);
-    t.publish("drivers", &format!("--source-files app --concurrency 1 {}", backends.grants()));
-    backends.assert_as_native(&t, "drivers", &format!("http://{native}"), &["pgx", "mysql", "redis"]);
+    let source = vendored("drivers");
+    let (_native, native) = serve_natively(&t, &source, &[]);
+    t.publish("drivers", &format!("--source-files {} --concurrency 1 {}", source.display(), backends.grants()));
+    backends.assert_as_native(&t, "drivers", &format!("http://{native}"), &["pgx", "pq", "mysql", "redis"]);
     eventually("a pool keeps its connection between requests", || {
         let [first, second] = [(); 2].map(|()| ask(&t, "/drivers", &backends, json!({ "case": "kept pool" })));
         assert!(first["returned"].is_number(), "{first}");

@@ -6,6 +6,7 @@ mod crashes;
 mod databases;
 mod dev;
 mod go;
+mod go_main;
 mod go_network;
 mod go_proxy;
 mod inputs;

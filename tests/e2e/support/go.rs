@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     io::{Cursor, Write},
     net::TcpStream,
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
     sync::Mutex,
 };
@@ -20,11 +20,17 @@ pub fn native_go(line: &str) -> Command {
     go
 }
 
-/// Builds a module whose `main` listens on the address in its argument, and returns the server and that address.
+/// Returns a copy of one of the modules in tests/go/testdata, with its libraries in `vendor`. Only `test full` has these.
+pub fn vendored(name: &str) -> PathBuf {
+    provided("SCISSION_TEST_GO_PROJECTS").join(name)
+}
+
+/// Builds a module whose `main` listens on the address in its argument, or on `PORT`. Returns the server and that address.
 pub fn serve_natively(t: &Tenant, module: &Path, variables: &[(&str, &str)]) -> (Running, String) {
     Outcome::of(native_go("build -o").arg(t.path("native")).current_dir(module)).succeeded();
     let (mut command, address) = (Command::new(t.path("native")), free_address());
-    let server = Running::start(command.arg(&address).envs(variables.iter().copied()), &t.path("native.log"));
+    command.arg(&address).env("PORT", address.rsplit(':').next().unwrap()).current_dir(module);
+    let server = Running::start(command.envs(variables.iter().copied()), &t.path("native.log"));
     eventually("it listens", || TcpStream::connect(&address).is_ok());
     (server, address)
 }

@@ -11,7 +11,7 @@ use super::{
     scission::Scission,
 };
 use crate::{
-    bundle, go,
+    bundle, go, go_projects,
     shell::{Run, command},
 };
 
@@ -58,6 +58,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     while !scission.run("function log --name app")?.contains("optimised code") {
         sleep(Duration::from_secs(1));
     }
+    first_build_with_gin(&scission, &server)?;
     drop(server);
 
     let _pinned = OnLoadCore::enter()?;
@@ -76,6 +77,17 @@ pub fn run(bench: &Bench) -> Result<()> {
     print_ratio("Time to serve an edit vs go build", live / native_edit, "at most 8×", live / native_edit <= 8.0);
     let ratio = ours.per_second / theirs.per_second;
     print_ratio("Throughput vs the native server", ratio, "at least 0.3×", ratio >= 0.3);
+    Ok(())
+}
+
+/// The server has already compiled Go's tools, and its cache has none of the app's packages.
+fn first_build_with_gin(scission: &Scission, server: &Process) -> Result<()> {
+    command("cp -R").arg(go_projects::prepare()?.join("gin")).arg(scission.directory.path()).run()?;
+    server.await_idleness()?;
+    let before = server.cpu_ticks()?;
+    scission.run("package create --name gin --env go --source-files gin")?;
+    let seconds = (server.cpu_ticks()? - before) as f64 / 100.0;
+    println!("\nThe first build with gin takes {seconds:.1} s of CPU time.");
     Ok(())
 }
 

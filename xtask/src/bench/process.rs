@@ -54,17 +54,19 @@ impl Process {
         Ok(process)
     }
 
+    /// Returns the CPU time that the server has used, without its children, in hundredths of a second.
+    pub fn cpu_ticks(&self) -> Result<u64> {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id()))?;
+        Ok(stat.split(' ').skip(13).take(2).filter_map(|count| count.parse::<u64>().ok()).sum())
+    }
+
     /// Waits until the server's background work is done: it uses almost no CPU and has no child process.
     pub fn await_idleness(&self) -> Result<()> {
         let id = self.child.id();
-        let ticks = || {
-            let stat = fs::read_to_string(format!("/proc/{id}/stat"))?;
-            anyhow::Ok(stat.split(' ').skip(13).take(2).filter_map(|count| count.parse::<u64>().ok()).sum::<u64>())
-        };
         loop {
-            let before = ticks()?;
+            let before = self.cpu_ticks()?;
             sleep(SETTLING);
-            if ticks()? <= before + 1 && command(&format!("pgrep --parent {id}")).output()?.stdout.is_empty() {
+            if self.cpu_ticks()? <= before + 1 && command(&format!("pgrep --parent {id}")).output()?.stdout.is_empty() {
                 return Ok(());
             }
         }

@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"os"
 	"runtime"
-	"sync"
 	"syscall"
 	_ "unsafe" // for go:linkname
 )
@@ -93,28 +92,4 @@ func (fd *netFD) connect(ctx context.Context, remote *TCPAddr) error {
 	fd.laddr, fd.raddr = TCPAddrFromAddrPort(local), TCPAddrFromAddrPort(target)
 	runtime.AddCleanup(fd, func(socket hostSocket) { socket.Close() }, fd.host)
 	return nil
-}
-
-var listenerWarning sync.Once
-
-// warnOfListener logs a listener that seems meant for other programs. It is not refused, as the function may dial it.
-func warnOfListener(address sockaddr) {
-	var ip IP
-	switch address := address.(type) {
-	case *TCPAddr:
-		ip = address.IP
-	case *UDPAddr:
-		if address.Port == 0 {
-			return
-		}
-		ip = address.IP
-	default:
-		return
-	}
-	if !ip.IsLoopback() {
-		listenerWarning.Do(func() {
-			os.Stderr.WriteString("only the function itself can reach its listener on " + address.String() +
-				"; requests from outside come to the handler\n")
-		})
-	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
+	"time"
 )
 
 // ErrReaderGone is what a write gets once the other end has stopped reading.
@@ -12,6 +14,8 @@ var ErrReaderGone = errors.New("the other end has stopped reading")
 
 // A Reader is the body of an incoming request or response.
 type Reader struct {
+	// Deadline, unless it is zero, ends a wait for more of the body.
+	Deadline     time.Time
 	ctx          context.Context
 	body, stream uint32
 	waiter       waiter
@@ -33,12 +37,26 @@ func (r *Reader) Read(buffer []byte) (int, error) {
 		case count > 0:
 			return count, nil
 		default:
-			if err := r.waiter.wait(r.ctx, inputSubscribe(r.stream)); err != nil {
+			if err := r.wait(); err != nil {
 				r.end(err)
 			}
 		}
 	}
 	return 0, r.err
+}
+
+func (r *Reader) wait() error {
+	ctx := r.ctx
+	if !r.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadlineCause(ctx, r.Deadline, os.ErrDeadlineExceeded)
+		defer cancel()
+	}
+	// Allocating can let another goroutine close the reader.
+	if r.err != nil {
+		return nil
+	}
+	return r.waiter.wait(ctx, inputSubscribe(r.stream))
 }
 
 // IsEmpty reports, without waiting, whether the body is known to have nothing more.

@@ -138,3 +138,6 @@ func incomingConsume(self uint32, out *result)
 
 //go:wasmimport wasi:http/types@0.2.12 [resource-drop]incoming-response
 func dropIncomingResponse(self uint32)
+
+//go:wasmimport scission:runtime/replies@1.0.0 has-caller-left
+func hasCallerLeft() uint32

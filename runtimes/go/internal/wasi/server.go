@@ -102,6 +102,18 @@ func (r Reply) Start(ctx context.Context, status int, header http.Header) (*Writ
 	return writer, nil
 }
 
+// HasCallerLeft reports whether the caller has disconnected. The body is nil until the response has begun.
+func HasCallerLeft(body *Writer) bool {
+	if body == nil {
+		return hasCallerLeft() != 0
+	}
+	if body.hasEnded {
+		return false
+	}
+	_, state := writeStream(body.stream, nil)
+	return state != streamOpen
+}
+
 // Fail sends the caller a 500, and logs the cause.
 func (r Reply) Fail(cause string) {
 	cause = strings.ToValidUTF8(cause, "?")

@@ -151,3 +151,18 @@ func CatchUp() {
 		runtime.Gosched()
 	}
 }
+
+// HasRunnable reports whether another goroutine could run now.
+func HasRunnable() bool {
+	return idleTime() == 0
+}
+
+// HasTimers reports whether a timer may yet wake a goroutine.
+func HasTimers() bool {
+	return idleTime() >= 0
+}
+
+// HasWaiters reports whether a goroutine waits for I/O.
+func HasWaiters() bool {
+	return waiterCount > 0
+}

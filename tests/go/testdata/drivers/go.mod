@@ -1,3 +1,3 @@
 module example.test/drivers
 
-go 1.22
+go 1.26

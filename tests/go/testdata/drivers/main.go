@@ -1,6 +1,6 @@
 // Usage: drivers ADDRESS:PORT
 //
-// A test vendors the drivers, and runs this both as a function and natively.
+// The tests run this both as a function and natively.
 package main
 
 import (
@@ -13,11 +13,13 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v4/pgxpool"
+	"github.com/lib/pq"
 	"gopkg.in/redis.v5"
 )
 
@@ -28,7 +30,7 @@ type settings struct {
 }
 
 var cases = map[string]func(context.Context, settings) (any, error){
-	"pgx": usePgx, "mysql": useMySQL, "redis": useRedis, "kept pool": useKeptPool,
+	"pgx": usePgx, "pq": usePq, "mysql": useMySQL, "redis": useRedis, "kept pool": useKeptPool,
 }
 
 func main() {
@@ -78,6 +80,31 @@ func usePgx(ctx context.Context, s settings) (any, error) {
 	defer cancel()
 	_, interrupted := pool.Exec(impatient, "SELECT pg_sleep(600)")
 	return []any{text, length, isEncrypted, fmt.Sprint(refused), interrupted != nil}, pool.Ping(ctx)
+}
+
+func usePq(ctx context.Context, s settings) (any, error) {
+	roots := filepath.Join(os.TempDir(), s.Unique+".pem")
+	if err := os.WriteFile(roots, []byte(s.CA), 0o600); err != nil {
+		return nil, err
+	}
+	defer os.Remove(roots)
+	url := fmt.Sprintf("postgres://%s:%s@%s/postgres?sslmode=verify-full&sslrootcert=%s", s.User, s.Password, s.address("postgres"), roots)
+	database, err := sql.Open("postgres", url)
+	if err != nil {
+		return nil, err
+	}
+	defer database.Close()
+	var words []string
+	var length int
+	query := "SELECT $1::text[] || upper('b'), length($2::bytea)"
+	if err := database.QueryRowContext(ctx, query, pq.Array([]string{"é"}), make([]byte, 1<<20)).Scan(pq.Array(&words), &length); err != nil {
+		return nil, err
+	}
+	_, refused := database.ExecContext(ctx, "SELECT 1 / 0")
+	impatient, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_, interrupted := database.ExecContext(impatient, "SELECT pg_sleep(600)")
+	return []any{words, length, fmt.Sprint(refused), interrupted != nil}, database.PingContext(ctx)
 }
 
 func (s settings) openMySQL() (*sql.DB, error) {

@@ -1,0 +1,3 @@
+module example.test/gin
+
+go 1.26

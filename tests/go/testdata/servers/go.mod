@@ -1,0 +1,3 @@
+module example.test/servers
+
+go 1.26
