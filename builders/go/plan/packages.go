@@ -63,7 +63,8 @@ func loadPackages(modules *Modules, directory string) ([]*Package, error) {
 func (l *loader) load(path, directory string, within Module) (*Package, error) {
 	read, err := buildContext.ImportDir(directory, 0)
 	var standIns []string
-	if none := (*build.NoGoError)(nil); err == nil || errors.As(err, &none) {
+	// golang.org/x/sys is the system calls themselves, so none of its files can stand in.
+	if none := (*build.NoGoError)(nil); (err == nil || errors.As(err, &none)) && !isWithin(path, "golang.org/x/sys") {
 		if standIns = addStandIns(read); len(standIns) > 0 {
 			err = nil
 		}

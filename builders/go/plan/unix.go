@@ -39,10 +39,10 @@ func addStandIns(p *build.Package) (added []string) {
 	for _, name := range p.GoFiles {
 		include(readNames(p.Dir, name))
 	}
-	// A package that declares nothing is for other systems altogether.
-	takesAll := len(declared) == 0 && len(p.Imports) == 0
+	// A package with no file for WASI gets all of Linux's.
+	takesAll := len(p.GoFiles) == 0
 	isWanted := func(file sourceFile) bool {
-		isNeeded := takesAll && fitsSystem(p, "linux", file.name) && !usesSystemCalls(file)
+		isNeeded := takesAll && fitsSystem(p, "linux", file.name)
 		for name := range file.declared {
 			if declared[name] && name[0] != '.' {
 				return false
