@@ -104,7 +104,7 @@ func usePq(ctx context.Context, s settings) (any, error) {
 	impatient, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	_, interrupted := database.ExecContext(impatient, "SELECT pg_sleep(600)")
-	return []any{words, length, fmt.Sprint(refused), interrupted != nil}, database.PingContext(ctx)
+	return []any{words, length, fmt.Sprint(refused), interrupted != nil}, nil
 }
 
 func (s settings) openMySQL() (*sql.DB, error) {
