@@ -62,9 +62,21 @@ struct tm *python_localtime(const time_t *seconds, struct tm *local) {
 
 static int draw_seed(sqlite3_vfs *vfs, int size, char *seed) { return getentropy(seed, size) ? 0 : size; }
 
+/* While a database is locked, the thread that holds the lock must be able to run. */
+static int sleep_in_python(sqlite3_vfs *vfs, int microseconds) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *module = PyImport_ImportModule("time");
+    Py_XDECREF(module ? PyObject_CallMethod(module, "sleep", "d", microseconds / 1e6) : NULL);
+    PyErr_Clear();
+    Py_XDECREF(module);
+    PyGILState_Release(state);
+    return microseconds;
+}
+
 /* SQLite calls this as it starts. It would otherwise find no /dev/urandom, and seed `random()` with the time. */
 int prepare_sqlite(const char *unused) {
     sqlite3_vfs_find(NULL)->xRandomness = draw_seed;
+    sqlite3_vfs_find(NULL)->xSleep = sleep_in_python;
     return SQLITE_OK;
 }
 

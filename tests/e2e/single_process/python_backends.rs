@@ -22,7 +22,8 @@ fn psycopg_and_django_answer_as_over_libpq() {
 fn powertools_and_mangum_serve() {
     let index = Index::of_real_wheels("127.0.0.1");
     let t = Tenant::on(Server::start(&format!("--registry pypi={}", index.server.url)));
-    t.publish("f", &format!("--source-files {}", repository().join("tests/python/lambdas").display()));
+    let sources = repository().join("tests/python/lambdas");
+    t.publish("f", &format!("--source-files {} --entrypoint lambda_function", sources.display()));
     let check = || {
         let answer = t.post("/f/items/tea?tag=green", "application/json", "[1]");
         assert_eq!(answer.json(), json!({ "name": "tea", "tag": "green", "body": [1] }));

@@ -19,7 +19,7 @@ def start(target, name, **options):
 def forget():
     start(lambda: time.sleep(0.2) or done.append("thread"), "forgotten")
     threading.Timer(0.1, done.append, ["timer"]).start()
-    pool.submit(lambda: time.sleep(0.3) or done.append(request.args["case"]))
+    pool.submit(lambda: done.append([request.args["case"], time.sleep(0.3)][0]))
 
 
 def repeat():

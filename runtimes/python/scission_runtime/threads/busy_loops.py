@@ -17,6 +17,7 @@ from scission_runtime.threads import scheduler
 _TOOL = 4
 #: Reading the clock costs more than an iteration does.
 _ITERATIONS_PER_CHECK = 200
+_TURN_SECONDS = 0.1
 #: Its modules are loaded from the first of these if they are in the image.
 _LIBRARY = ("/python/", LIBRARY)
 _iterations = 0
@@ -42,5 +43,5 @@ def _on_jump(code: CodeType, source: int, target: int) -> object:
         return sys.monitoring.DISABLE
     _iterations += 1
     if not _iterations % _ITERATIONS_PER_CHECK:
-        scheduler.checkpoint()
+        scheduler.checkpoint(pinned_seconds=_TURN_SECONDS)
     return None

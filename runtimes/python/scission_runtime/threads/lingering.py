@@ -24,6 +24,10 @@ class Lingering:
     #: Shortly before the host would stop the instance.
     end: float
 
+    def has_just_begun(self, now: float) -> bool:
+        """Whether any thread that is ready may run."""
+        return now < min(self.start + _DAEMON_SECONDS, self.end)
+
     def until(self, fibers: Iterable[Fiber], pinned: Fiber | None) -> float:
         """Returns the last time at which one of the fibers may still be worth waiting for."""
         limits = ((fiber, min(self.start + _allowance(fiber, fiber is pinned), self.end)) for fiber in fibers)
@@ -52,12 +56,12 @@ def _may_run_by(fiber: Fiber, limit: float) -> bool:
     return not fiber.is_waiting or bool(fiber.interests) or (fiber.deadline <= limit and fiber.deadline < math.inf)
 
 
-def pause(fibers: Iterable[Fiber]) -> None:
+def pause(fibers: Iterable[Fiber], is_request: bool) -> None:
     """Names the threads that would go on by themselves if the instance kept running."""
     for fiber in fibers:
-        if _may_run_by(fiber, math.inf) and not _keeps_house(fiber):
+        if is_request and _may_run_by(fiber, math.inf) and not _keeps_house(fiber):
             fiber.warn_once(
                 "has not ended, and is paused until this instance's next request; its remaining work is lost if the "
                 "instance stops first. Join it in the request, or use a timer trigger for periodic work"
             )
-        fiber.is_new = fiber.was_woken = False
+        fiber.is_new = fiber.was_woken = fiber.has_job = False

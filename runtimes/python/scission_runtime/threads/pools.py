@@ -1,13 +1,16 @@
 """Adapts the standard library's two thread pools."""
 
+import asyncio
 import contextvars
 import sys
-from concurrent.futures import thread
+from concurrent.futures import Future, thread
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from scission_runtime.threads import locks, scheduler
 from scission_runtime.wasi.imports import after_import
+
+_submit = thread.ThreadPoolExecutor.submit
 
 
 class _Job(thread._WorkItem[Any]):
@@ -26,6 +29,14 @@ class _Job(thread._WorkItem[Any]):
             fiber.has_job = False
             # The job's exception refers to this frame.
             del self
+
+
+def _submit_and_start(pool: Any, function: Any, /, *values: Any, **named: Any) -> Future[Any]:
+    """Lets the job run until it waits, while the request that it may read is still open."""
+    future = _submit(pool, function, *values, **named)
+    if scheduler.current is scheduler.main and not asyncio._get_running_loop():
+        scheduler.checkpoint(is_urgent=True)
+    return future
 
 
 def _allow_pool_import(_module: Any) -> None:
@@ -48,5 +59,6 @@ def _adapt_thread_pool(module: Any) -> None:
 
 def adapt() -> None:
     vars(thread)["_WorkItem"] = _Job
+    thread.ThreadPoolExecutor.submit = _submit_and_start  # type: ignore[method-assign]
     after_import("multiprocessing", _allow_pool_import)
     after_import("multiprocessing.pool", _adapt_thread_pool)

@@ -16,11 +16,12 @@ from time import monotonic, sleep
 from scission_runtime.threads import lingering
 from scission_runtime.threads.fiber import Fiber, Interests
 
-#: The same as CPython's own switch interval.
-_SLICE_SECONDS = 0.005
-#: A pinned thread that lets others run may get stuck beneath them, so it does that later and less readily.
-_PINNED_SLICE_SECONDS = 0.1
+#: A switch costs far more than a native one, so this is longer than CPython's own interval.
+_SLICE_SECONDS = 0.02
+#: A pinned thread that lets others run may get stuck beneath them, so it first goes on alone for this long.
 _PATIENCE_SECONDS = 1
+#: The pools' jobs that loading leaves must not use up the time that loading has.
+_LOADING_JOB_SECONDS = 10
 #: Each pinned thread uses some of the one C stack.
 _MOST_PINNED = 16
 #: How long a pinned thread may hold up those beneath it.
@@ -68,8 +69,7 @@ def run[T](work: Callable[[], T], seconds: float = math.inf, is_request: bool = 
         _step(main, now)
     if others:
         _schedule(None, 0)
-        if is_request:
-            lingering.pause(list(others.values()))
+        lingering.pause(list(others.values()), is_request)
     if main.error:
         error, main.error = main.error, None
         raise error
@@ -168,7 +168,7 @@ def patience_in_all() -> float:
     return 0 if current is main else current.resumed_at + _PATIENCE_SECONDS
 
 
-def checkpoint(is_urgent: bool = False) -> None:
+def checkpoint(is_urgent: bool = False, pinned_seconds: float = _PATIENCE_SECONDS) -> None:
     """Lets other threads run if one is overdue, or if this one has had its turn."""
     global _slice_end
     if not (_may_switch and (_ready or _timed or _watching or _lingering)):
@@ -177,7 +177,7 @@ def checkpoint(is_urgent: bool = False) -> None:
     if not (is_urgent or now >= _earliest or (now >= _slice_end and (_ready or _watching or _lingering))):
         return
     if current.stack.is_pinned():
-        if now < _slice_end + _PINNED_SLICE_SECONDS:
+        if now < _slice_end + pinned_seconds:
             return
         # Another thread could otherwise see a module that is only partly imported.
         if _is_importing():
@@ -210,6 +210,8 @@ def _schedule(pinned: Fiber | None, alone_until: float) -> None:
             _await_events(now)
         if not _lingering:
             until = _check_time_limit(now)
+        elif _ready and not pinned and _lingering.has_just_begun(now):
+            until = now
         else:
             until = _lingering.until([one for one in list(others.values()) if one not in _pinned[:-1]], pinned)
             if now >= until:
@@ -246,7 +248,9 @@ def _step(fiber: Fiber, now: float) -> None:
     finally:
         current, _may_switch = caller, False
         if has_ended and fiber is main:
-            main.work, _lingering = int, lingering.Lingering(monotonic(), _time_limit)
+            now = monotonic()
+            main.work = int
+            _lingering = lingering.Lingering(now, _time_limit if _is_request else now + _LOADING_JOB_SECONDS)
             if not _is_request:
                 for other in others.values():
                     other.is_new = other.was_woken = False
@@ -327,9 +331,17 @@ def _check_for_stall(pinned: Fiber, now: float) -> float:
             return stuck.ready_at + _STALL_SECONDS
         if pinned.is_daemon and not pinned.has_job:
             _stop(pinned, f"held up {stuck.name} for {_STALL_SECONDS} s")
+        elif _waits_in_vain(pinned):
+            _break_deadlock(pinned)
         else:
             pinned.warn_once(f"has held up {stuck.name} for {_STALL_SECONDS} s, because it {_PINNED}")
     return math.inf
+
+
+def _waits_in_vain(pinned: Fiber) -> bool:
+    """Whether only daemons' timers and sockets could still wake it."""
+    can_run = any(fiber not in _pinned for fiber in _ready)
+    return pinned.is_waiting and not can_run and all(one.is_daemon and not one.has_job for one in _timed | _watching)
 
 
 def _stop(fiber: Fiber, reason: str) -> None:

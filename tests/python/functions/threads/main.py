@@ -8,7 +8,9 @@ import gc
 import logging
 import logging.handlers
 import queue
+import sqlite3
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -200,6 +202,21 @@ def locks_exclude_and_time_out():
         began = time.monotonic()
         others += [lock.acquire(timeout=0.05), time.monotonic() - began >= 0.04, lock.acquire(False)]
     return [count, others, outcome(lock.release), outcome(lambda: threading.Barrier(2).wait(0.01))]
+
+
+@case
+def a_locked_database_is_waited_for():
+    def insert():
+        with contextlib.closing(sqlite3.connect(path, timeout=60)) as connection, connection:
+            connection.execute("create table if not exists t (n)")
+            connection.execute("insert into t values (1)")
+            time.sleep(0.01)
+            counts.append(connection.execute("select count(*) from t").fetchone()[0])
+
+    with tempfile.TemporaryDirectory() as directory:
+        path, counts = f"{directory}/locked.db", []
+        run_all(insert, insert)
+    return counts
 
 
 @case

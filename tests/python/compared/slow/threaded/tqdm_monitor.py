@@ -5,4 +5,5 @@ from tqdm.contrib.concurrent import thread_map
 
 
 def call():
-    return [thread_map(abs, range(-3, 0), file=io.StringIO()), tqdm.monitor.is_alive()]
+    output = io.StringIO()
+    return [sum(tqdm(range(5), file=output)), tqdm.monitor.is_alive(), thread_map(abs, range(-3, 0), file=output)]
