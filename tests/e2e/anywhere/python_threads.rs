@@ -9,7 +9,10 @@ fn threads_finish_after_the_response_or_are_named() {
     let t = Tenant::new();
     deploy(&t, include_str!("../../python/cases/stuck_threads.py"), "--concurrency 1");
     let ask = |case: &str| t.get(&format!("/f?case={case}")).ok();
-    assert_eq!([ask("forget"), ask("look")], ["answered", "forget thread timer"]);
+    assert_eq!(ask("forget"), "answered");
+    // No request may come meanwhile, or the threads could have run during that one.
+    eventually("the last thread ends", || t.run("fn log --name f").contains("all done"));
+    assert_eq!(ask("look"), "forget thread timer");
     assert_contains(&ask("interleave"), "the thread 'pong' waits for 'ping'");
     assert_contains(&ask("deadlock"), "would never end, because every other thread is waiting too");
     for (case, line) in [("pin", "'summer' was stopped"), ("repeat", "'heartbeat' has not ended, and is paused")] {

@@ -19,7 +19,14 @@ def start(target, name, **options):
 def forget():
     start(lambda: time.sleep(0.2) or done.append("thread"), "forgotten")
     threading.Timer(0.1, done.append, ["timer"]).start()
-    pool.submit(lambda: done.append([request.args["case"], time.sleep(0.3)][0]))
+    pool.submit(finish_job)
+
+
+def finish_job():
+    name = request.args["case"]
+    time.sleep(0.3)
+    done.append(name)
+    print("all done")
 
 
 def repeat():
