@@ -52,7 +52,7 @@ def _reason(report: Any) -> str:
 def _restore_subpackages() -> None:
     """Makes tests that belong inside an installed package, such as `numpy.lib.tests`, importable there."""
     for tests in SUITE.glob("*/**/tests"):
-        package = ".".join(tests.parent.relative_to(SUITE).parts)
+        package = ".".join(tests.parent.relative_to(SUITE).parts).removeprefix("src.")
         if "tests" not in package.split("."):
             importlib.import_module(package).__path__.append(str(tests.parent))
 

@@ -17,7 +17,8 @@ _FLAGS = ["-O1", "-DNDEBUG", "-fno-strict-overflow", "-DCYTHON_CLINE_IN_TRACEBAC
 
 
 def make(build: Build) -> Wheel:
-    source, files = build.unpack(SDIST) / "src/lxml", files_of(__name__)
+    files = files_of(__name__)
+    source = build.unpack(SDIST, files) / "src/lxml"
     z = zlib.make(build)
     xml = libxml2.make_libxml2(build, z)
     xslt = libxml2.make_libxslt(build, xml)
@@ -28,6 +29,7 @@ def make(build: Build) -> Wheel:
     for name in ("etree", "objectify"):
         objects = build.compile(name, [source / f"{name}.c"], flags)
         wheel.add_extension(f"lxml.{name}", build.link(f"lxml.{name}", [*objects, *shared, *libxml2.LINK_FLAGS]))
+    wheel.files["lxml/html/diff.py"] = (source / "html/diff.py").read_bytes()
     wheel.files["lxml/_iconv.py"] = (files / "_iconv.py").read_bytes()
     for library in (xml, xslt, z):
         for licence in library.licences:

@@ -33,7 +33,8 @@ iconv_t iconv_open(const char *target, const char *source) {
 
 size_t iconv(iconv_t converter, char **input, size_t *input_left, char **output, size_t *output_left) {
     struct caller caller = enter();
-    PyObject *result = PyObject_CallMethod(converter, "convert", "NN", PyMemoryView_FromMemory(*input, *input_left, PyBUF_READ),
+    PyObject *result = PyObject_CallMethod(converter, "convert", "NN",
+                                           PyMemoryView_FromMemory(*input, *input_left, PyBUF_READ),
                                            PyMemoryView_FromMemory(*output, *output_left, PyBUF_WRITE));
     Py_ssize_t read = 0, written = 0;
     int error;

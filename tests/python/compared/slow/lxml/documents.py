@@ -4,6 +4,7 @@ import io
 import tempfile
 
 from lxml import etree, html, objectify
+from lxml.html.diff import htmldiff
 
 ORDERS = b'<orders><order id="1"><total>2.50</total></order><order id="2"><total>4</total></order></orders>'
 STYLESHEET = """
@@ -48,5 +49,6 @@ def call():
         "events": [element.tag for _, element in etree.iterparse(io.BytesIO(ORDERS))],
         "file": from_file,
         "html": [page.text_content(), html.tostring(page).decode()],
+        "diff": htmldiff("<p>green tea</p>", "<p>black tea</p>"),
         "objectify": sum(order.total for order in objectify.fromstring(ORDERS).order),
     }
