@@ -23,6 +23,8 @@ from native.cache import BuildError
 PYTEST = "pytest==9.2.0"
 #: A whole file of tests runs in one request.
 LIMITS = ["--fntimeout=1800", "--maxmemory=1024"]
+#: An instance's last lines are lost when it stops. To find the test at fault, this many are run again with pauses.
+CAREFUL_TESTS = 100
 #: This lets a file of tests be imported, so that only those that use the module fail.
 ABSENT_MODULE = """
 def __getattr__(name):
@@ -81,9 +83,10 @@ def upload(function: str, directory: Path, options: argparse.Namespace) -> None:
 
 def run_file(url: str, file: str, options: argparse.Namespace) -> Iterator[tuple[str, str, str]]:
     """Yields each outcome, test and reason. If a test stops the instance, the rest run in a new one."""
-    done = 0
+    done, careful_until = 0, 0
     while True:
-        job = {"file": file, "done": done, "every": options.every, "options": shlex.split(options.pytest)}
+        job = {"file": file, "done": done, "careful": max(0, careful_until - done), "every": options.every}
+        job["options"] = shlex.split(options.pytest)
         running, reason = None, "the response ended early"
         try:
             with urllib.request.urlopen(url, json.dumps(job).encode()) as response:
@@ -91,14 +94,20 @@ def run_file(url: str, file: str, options: argparse.Namespace) -> Iterator[tuple
                     if event == "finished":
                         return
                     if event == "started":
-                        running, done = test, done + 1
+                        running = test
+                    elif event == "ended":
+                        running, done = None, done + 1
                     else:
                         yield event, test, detail
         except (OSError, http.client.HTTPException, json.JSONDecodeError) as error:
             reason = str(error)
+        if done >= careful_until:
+            careful_until = done + CAREFUL_TESTS
+            continue
         yield "stopped", running or file, reason
         if running is None:
             return
+        done += 1
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import importlib
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,15 @@ SUITE = Path(__file__).parent / "suite"
 OPTIONS = "-p no:faulthandler -p no:cacheprovider --capture=sys --log-file=/tmp/pytest.log --basetemp=/tmp/pytest"
 #: Plain assertions let pytest use the bytecode that the builder compiled.
 OPTIONS += " --assert=plain --tb=line --no-summary --no-header -qq"
+#: This is long enough for the server to pass a line on.
+DELIVERY_SECONDS = 0.05
 
 
 class Reporter:
     """A pytest plugin. Each test is announced before it runs, since it may stop the instance."""
 
-    def __init__(self, write: Callable[[bytes], object], every: int, done: int) -> None:
-        self.write, self.every, self.done = write, every, done
+    def __init__(self, write: Callable[[bytes], object], every: int, done: int, careful: int) -> None:
+        self.write, self.every, self.done, self.careful = write, every, done, careful
 
     def send(self, event: str, test: str = "", reason: str = "") -> None:
         self.write(json.dumps([event, test, reason]).encode() + b"\n")
@@ -36,6 +39,12 @@ class Reporter:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.send("started", nodeid)
+        if self.careful:
+            self.careful -= 1
+            time.sleep(DELIVERY_SECONDS)
+
+    def pytest_runtest_logfinish(self) -> None:
+        self.send("ended")
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         is_subtest = hasattr(report, "context")
@@ -59,7 +68,7 @@ def _restore_subpackages() -> None:
 
 def main(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
     job = json.load(environ["wsgi.input"])
-    reporter = Reporter(start_response("200 OK", []), job["every"], job["done"])
+    reporter = Reporter(start_response("200 OK", []), job["every"], job["done"], job["careful"])
     os.chdir(SUITE)
     if str(SUITE) not in sys.path:
         sys.path.append(str(SUITE))
