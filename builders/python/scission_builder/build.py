@@ -30,7 +30,6 @@ def _build(command: list[str], source: str, deploy: str) -> list[BuildError]:
         raise BuildError(f"this builder has no command {' '.join(command)!r}; leave --buildcmd out, or use `build`")
     shutil.rmtree(f"{source}/.scission", ignore_errors=True)
     record = Record()
-    record.paths = []
     own = sources.compile_package(source, record)
     errors = [error for error in own.values() if error]
     if errors and len(errors) == len(own):
