@@ -1,5 +1,6 @@
-"""WASI's C library pretends to have every locale and a CPU clock. This keeps either from misleading."""
+"""WASI's C library pretends to have every locale and a CPU clock, and has no `kill`. This mends each."""
 
+import errno
 import locale
 import os
 import re
@@ -37,7 +38,16 @@ def _with_warning(name: str, clock: Callable[[], object]) -> Callable[[], object
     return read
 
 
+def _kill(pid: int, signal: int, /) -> None:
+    """Signal 0 only asks whether a process exists, as lock files do of their owner."""
+    if pid not in (0, os.getpid()):
+        raise ProcessLookupError(errno.ESRCH, os.strerror(errno.ESRCH))
+    if signal:
+        raise OSError(errno.ENOTSUP, "a function cannot send signals")
+
+
 def adapt() -> None:
+    built_ins.replace(os, kill=_kill)
     vars(locale)["_setlocale"] = _set_locale
     # The C library's own clock counts from when the image was built, so it can be negative.
     built_ins.replace(time, process_time=_with_warning("process_time", time.monotonic))
