@@ -44,7 +44,7 @@ pub fn go(line: &str) -> Result<Command> {
     let mut go = Command::new(programs()?.join("go"));
     go.args(line.split_whitespace()).env_clear().env("GOCACHE", tools::cache()?.join("go-build"));
     go.envs([("GOENV", "off"), ("GOTOOLCHAIN", "local"), ("GOFLAGS", "-buildvcs=false"), ("CGO_ENABLED", "0")]);
-    go.env("GOPATH", tools::cache()?.join("go-path"));
+    go.env("GOPATH", tools::cache()?.join("go-path")).env("GOWORK", "off");
     Ok(go)
 }
 
