@@ -23,6 +23,7 @@ mod node_sockets;
 pub mod npm;
 mod operating;
 mod outgoing;
+mod patched_wheels;
 mod popular_packages;
 mod pypi;
 mod python_absent_modules;

@@ -39,7 +39,9 @@ void *__cxa_allocate_exception(size_t size) {
 void __cxa_free_exception(void *exception) { free(exception); }
 
 void __cxa_throw(const struct exception *exception, const struct type_info *type, void *destructor) {
-    stop("threw a C++ exception", is_standard_exception(type) ? exception->vtable->what(exception) : type->name);
+    char other[200];
+    snprintf(other, sizeof other, "its type has the mangled name %s", type->name);
+    stop("threw a C++ exception", is_standard_exception(type) ? exception->vtable->what(exception) : other);
 }
 
 void __cxa_rethrow(void) { stop("threw a C++ exception", NULL); }
