@@ -75,10 +75,9 @@ def _linked_libraries() -> list[str]:
         return []
 
 
-_PSYCOPG = "require psycopg (version 3) in its place"
 _ALTERNATIVES = {
-    "asyncpg": _PSYCOPG,
-    "psycopg2": f"{_PSYCOPG}, which Django uses with the same settings, and SQLAlchemy as postgresql+psycopg",
+    "asyncpg": "require psycopg (version 3) in its place",
+    "psycopg2": "require psycopg2-binary in its place, or psycopg (version 3)",
 }
 
 

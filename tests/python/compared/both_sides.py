@@ -49,6 +49,7 @@ def application(folder, host):
 def single_call(file, certificates):
     """As `application`."""
     source, authority = file.read_text(), (certificates / "ca.pem").read_text()
+    os.chdir(certificates)
     caller.keep_sdks_from_metadata_servers()
     ca_file = caller.trust(authority)
     case, port = caller.load(source), None
@@ -92,7 +93,10 @@ def compare(case, certificates, router=None, host="localhost"):
 
 
 sys.addaudithook(refuse_other_machines)
-outcome = compare(*sys.argv[1:])
+try:
+    outcome = compare(*sys.argv[1:])
+finally:
+    servers.stop()
 sys.stdout.flush()
 # This does not wait for the servers' threads.
 os._exit(outcome.value)

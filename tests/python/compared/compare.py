@@ -10,6 +10,7 @@ A folder is one function. It has a requirements.txt, in which each `# flags:` li
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -83,12 +84,12 @@ class Comparer:
     def run_case(self, case, name, is_deployed):
         """Each case has a process of its own, with none of the developer's settings or credentials."""
         home = tempfile.mkdtemp(dir=self.work)
-        variables = {"HOME": home, "TMPDIR": home, "TZ": "UTC", "LC_ALL": "C.UTF-8"}
+        variables = {"HOME": home, "TMPDIR": home, "TZ": "UTC", "LC_ALL": "C.UTF-8", "PATH": os.environ["PATH"]}
         target = [self.options.router, f"{name}.test"] if is_deployed else []
         command = [sys.executable, "-B", "-Wignore", HERE / "both_sides.py"]
         ran = subprocess.run([*command, case, self.work, *target], env=variables, capture_output=True, text=True)
         outcome = Outcome.of_status(ran.returncode)
-        return outcome, ran.stdout + (ran.stderr if outcome is Outcome.FAILS_NATIVELY else "")
+        return outcome, {Outcome.PASSES: "", Outcome.DIFFERS: ran.stdout, Outcome.FAILS_NATIVELY: ran.stderr}[outcome]
 
     def run_function(self, folder, cases, flags, number):
         """Yields each case with its outcome, and the reason if it did not pass."""

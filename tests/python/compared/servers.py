@@ -1,11 +1,17 @@
 """Servers on loopback for the native side, and for cases to call. Each runs in a thread, and returns its port."""
 
 import logging
+import signal
 import socket
+import subprocess
 import threading
+from pathlib import Path
 
 import flask
 from werkzeug.serving import make_server
+
+_START = Path(__file__).parent.resolve() / "../../servers/start.sh"
+_databases = []
 
 
 def in_background(work, *arguments):
@@ -50,3 +56,20 @@ def serve_connections(converse):
 
     in_background(accept)
     return listener.getsockname()[1]
+
+
+def serve_postgres():
+    """Its files go in the working directory, which has the certificates."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    _databases.append(database := subprocess.Popen(["bash", _START, "postgres", str(port)], stderr=subprocess.PIPE))
+    assert any(b"ready to accept connections" in line for line in database.stderr), "PostgreSQL did not start"
+    in_background(database.stderr.read)
+    return port
+
+
+def stop():
+    for database in _databases:
+        # If PostgreSQL were killed, it would leave its shared memory behind.
+        database.send_signal(signal.SIGQUIT)
+        database.wait()
