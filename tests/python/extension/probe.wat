@@ -13,6 +13,8 @@
   (import "env" "_Unwind_RaiseException" (func $throw (param i32) (result i32)))
   (import "env" "getentropy" (func $getentropy (param i32 i32) (result i32)))
   (import "env" "sched_yield" (func (result i32)))
+  (import "env" "siprintf" (func (param i32 i32 i32) (result i32)))
+  (import "env" "sprintf" (func (param i32 i32 i32) (result i32)))
   (data (global.get $base) "_fast\00run\00")
   (elem (global.get $slots) $run)
 

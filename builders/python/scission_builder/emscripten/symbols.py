@@ -6,15 +6,9 @@ and structures such as `stat` differ. So a symbol is refused unless it is listed
 
 import re
 
-#: Each is imported under another name: an equivalent function, or an adapter in the support library.
+#: Each is imported from its own adapter in the support library, since a library may not import one name twice.
 REPLACED = {
-    # Emscripten's compiler calls smaller versions of these where it can.
-    **{f"__small_{name}": name for name in ("printf", "fprintf", "sprintf")},
-    "iprintf": "printf",
-    "fiprintf": "fprintf",
-    "siprintf": "sprintf",
-    **{name: f"em_{name}" for name in ("clock", "clock_gettime", "gmtime_r", "localtime_r")},
-    "pthread_condattr_setclock": "em_pthread_condattr_setclock",
+    name: f"em_{name}" for name in ("clock", "clock_gettime", "gmtime_r", "localtime_r", "pthread_condattr_setclock")
 }
 
 _MATH = """
@@ -39,6 +33,7 @@ _C = """
     bsearch qsort qsort_r htonl htons ntohl ntohs rand rand_r srand
 
     asprintf fprintf printf snprintf sprintf vasprintf vfprintf vprintf vsnprintf vsprintf fscanf sscanf vsscanf
+    __small_fprintf __small_printf __small_sprintf fiprintf iprintf siprintf
     stderr stdin stdout clearerr fclose fdopen feof ferror fflush fgetc fgets fileno fopen fputc fputs fread fseek
     fseeko ftell ftello fwrite getc perror putc putchar puts rewind ungetc
     close isatty lseek read readv write writev

@@ -2,7 +2,9 @@
 #include <Python.h>
 #include <errno.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -66,6 +68,26 @@ void *em_localtime_r(const time_t *time, void *result) {
     full.__tm_zone = zone.__tm_zone;
     return memcpy(result, &full, EM_TM_SIZE);
 }
+
+/* Emscripten's compiler calls these smaller versions of `fprintf` and `sprintf` where it can. */
+int fiprintf(FILE *file, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vfprintf(file, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+int siprintf(char *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsprintf(text, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+int __small_fprintf(FILE *file, const char *format, ...) __attribute__((alias("fiprintf")));
+int __small_sprintf(char *text, const char *format, ...) __attribute__((alias("siprintf")));
 
 int __signbitl(long double x) { return __builtin_signbit(x); }
 
