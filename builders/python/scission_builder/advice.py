@@ -22,7 +22,7 @@ _MOST_PARENTS_TRIED = 40
 class Advice:
     #: Completes "NAME VERSION needs native code, ".
     text: str
-    #: The packages that pin this one exactly, and so are useless without it, as pydantic is without pydantic-core.
+    #: The packages that pin this one exactly, as pydantic does pydantic-core.
     parents: list[str]
 
 

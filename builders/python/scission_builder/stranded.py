@@ -16,6 +16,8 @@ from scission_builder.problem import BuildError, Place, warn
 _SIMPLE = (ast.Import, ast.ImportFrom, ast.Expr, ast.Assign, ast.AnnAssign)
 #: These work without the native code of the package that they are in.
 _PLAIN_PARTS = ("pydantic.v1.",)
+#: These load their native code only when one of their parts is used.
+_PLAIN_TOPS = ("PIL", "cffi", "cryptography", "lxml")
 
 
 def report(name: str, version: str, advice: Advice, scripts: list[str], place: Place) -> None:
@@ -24,7 +26,8 @@ def report(name: str, version: str, advice: Advice, scripts: list[str], place: P
     # Only the packages that the release ships are known to have no fallback in Python.
     if not modules:
         return
-    modules |= {parent.replace("-", "_") for parent in advice.parents}
+    # Any package may pin another that it seldom imports, but not its own core, as pydantic-core is pydantic's.
+    modules |= {parent.replace("-", "_") for parent in advice.parents if name.startswith(f"{parent}-")}
     message = f"{name} {version} needs native code, {advice.text}"
     trees = (tree for tree in map(_parse, scripts) if not all(isinstance(node, ast.Expr) for node in tree.body))
     reaches = (any(_is_in(imported, modules) for imported in _certain_imports(tree)) for tree in trees)
@@ -34,7 +37,8 @@ def report(name: str, version: str, advice: Advice, scripts: list[str], place: P
 
 
 def _is_in(imported: str, modules: set[str]) -> bool:
-    return imported.partition(".")[0] in modules and not f"{imported}.".startswith(_PLAIN_PARTS)
+    is_plain = imported in _PLAIN_TOPS or f"{imported}.".startswith(_PLAIN_PARTS)
+    return imported.partition(".")[0] in modules and not is_plain
 
 
 def _parse(path: str) -> ast.Module:

@@ -123,6 +123,9 @@ def main(): return regex.sub(r'\\p{Greek}', '', 'α' + importlib.metadata.versio
     assert_refused(&t, "regex==2.0", &format!("use regex {version}"));
     t.write("app/main.py", "def main(): return 'unused'");
     assert_contains(&assert_answers(&t, "regex==1.0", "unused"), &format!("warning: {advice}"));
+    index.publish("outer-1.0", "Requires-Dist: regex==1.0");
+    t.write("app/main.py", "import outer\ndef main(): return outer.LABEL");
+    assert_contains(&assert_answers(&t, "outer", "outer-1.0"), &format!("warning: {advice}"));
 
     // This is what `pip install --target .` leaves.
     t.write("app/main.py", main).write("app/regex/__init__.py", "from . import _regex");
