@@ -25,7 +25,8 @@ const SHIPPED_CRATES: [&str; 2] = [
     "--target=wasm32-wasip1 --package=scission-js-runtime --package=scission-js-builder --package=scission-go-builder",
 ];
 /// Compilers put these in, and no package has their texts.
-const FROM_TOOLCHAINS: [&str; 3] = [
+const FROM_TOOLCHAINS: [&str; 4] = [
+    "LLVM's libc++, libc++abi and compiler-rt (Apache-2.0 WITH LLVM-exception)",
     "Rust's standard library (MIT OR Apache-2.0)",
     "wasi-libc, with parts of musl and cloudlibc (Apache-2.0 WITH LLVM-exception OR Apache-2.0 OR MIT; BSD-2-Clause)",
     "componentize-py's runtime (Apache-2.0 WITH LLVM-exception), with zlib (Zlib) and SQLite (public domain)",
@@ -119,11 +120,16 @@ impl Notices {
         for index in 0..zip.len() {
             let mut file = zip.by_index(index)?;
             let Some(path) = file.enclosed_name() else { continue };
-            let package = path.iter().find_map(|part| part.to_str()?.strip_suffix(".dist-info"));
+            let installed = path.iter().find_map(|part| part.to_str()?.strip_suffix(".dist-info"));
+            // The libraries that are linked into the loader have their texts at the top, each under its own name.
+            let linked = path.strip_prefix("licenses").ok().and_then(|name| name.file_stem()?.to_str());
+            let is_licence = is_notice(&path) || path.iter().any(|part| part == "licenses");
             if path.extension() == Some("whl".as_ref()) {
                 self.add_python_packages(&mut file)?;
-            } else if let Some(package) = package.filter(|_| is_notice(&path)) {
-                self.add_text(package, &io::read_to_string(file)?);
+            } else if let Some(package) = installed.or(linked).filter(|_| is_licence && file.is_file()) {
+                let mut text = Vec::new();
+                io::copy(&mut file, &mut text)?;
+                self.add_text(package, &String::from_utf8_lossy(&text));
             }
         }
         Ok(())
