@@ -29,6 +29,8 @@ jobs:
           .ci/run
 
   release:
+    # It builds all of Python's wheels, which is too slow for each pull request.
+    if: github.event_name == 'push'
     # The binary needs a C library no older than this one's.
     runs-on: ubuntu-22.04
     timeout-minutes: 90

@@ -6,7 +6,7 @@ use wasm_encoder::{
     SectionId,
     reencode::{Reencode, RoundtripReencoder},
 };
-use wasmparser::{DataKind, ExternalKind, Operator, Parser, Payload, TypeRef};
+use wasmparser::{DataKind, ExternalKind, Operator, Parser, Payload};
 
 use crate::state;
 
@@ -63,12 +63,19 @@ impl<'a> Survey<'a> {
             survey.sections.extend(payload.as_section().map(|(id, range)| RawSection { id, data: &module[range] }));
             match payload {
                 Payload::ImportSection(section) => {
-                    for import in section.clone().into_imports() {
-                        let kind = import?.ty;
-                        next_global += u32::from(matches!(kind, TypeRef::Global(_)));
-                        imports_memory |= matches!(kind, TypeRef::Memory(_));
+                    for import in section.into_imports() {
+                        let import = import?;
+                        let mut kind = RoundtripReencoder.entity_type(import.ty)?;
+                        next_global += u32::from(matches!(kind, EntityType::Global(_)));
+                        imports_memory |= matches!(kind, EntityType::Memory(_));
+                        // A library asks for its own sizes, which may exceed those that the loader declares.
+                        match &mut kind {
+                            EntityType::Memory(memory) if is_relocatable => memory.minimum = 0,
+                            EntityType::Table(table) if is_relocatable => table.minimum = 0,
+                            _ => {}
+                        }
+                        survey.imports.import(import.module, import.name, kind);
                     }
-                    RoundtripReencoder.parse_import_section(&mut survey.imports, section)?;
                 }
                 Payload::MemorySection(section) => {
                     for memory in section {

@@ -15,10 +15,11 @@ const COUNTER: &str = r#"(module (@dylink.0 (mem-info (memory 8 0)))
     (global.set $count (i32.add (global.get $count) (i32.const 1)))
     (global.get $count)))"#;
 
-/// Importing it raises a ValueError whose message is the label, with the next digit.
+/// Importing it raises a ValueError whose message is the label, with the next digit. It asks for a larger table
+/// than the loader has.
 const PROBE: &str = r#"(module (@dylink.0 (mem-info (table 1 0)) (import-info "env" "optional" binding-weak))
   (import "env" "memory" (memory 0))
-  (import "env" "__indirect_function_table" (table 0 funcref))
+  (import "env" "__indirect_function_table" (table 100000 funcref))
   (import "env" "__table_base" (global $slots i32))
   (import "env" "PyErr_SetString" (func $raise (param i32 i32)))
   (import "env" "optional" (func))
