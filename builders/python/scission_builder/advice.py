@@ -1,6 +1,7 @@
 """For a version whose native code cannot run, finds the versions that can."""
 
 import contextlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -54,7 +55,8 @@ def fix(name: str, versions: list[Version], others: list[Release], finder: Finde
         if any(asked.filter(versions, prereleases=True)):
             continue
         if _is_exact(asked) and (working := _parent_versions(parent.name, name, versions, finder)):
-            return f"use {parent.name} {_either(working)}, and the {name} that it needs: {_either(versions)}"
+            needed = _either({working[one] for one in sorted(working)[-_MOST_NAMED:]})
+            return f"use {parent.name} {_either(working)}, and the {name} that it needs: {needed}"
         text += f", which {parent.name} {parent.version} rules out by needing {name}{asked}"
     return text
 
@@ -77,14 +79,14 @@ def _asked_of(name: str, parent: Release) -> SpecifierSet:
     return SpecifierSet(",".join(map(str, asked)))
 
 
-def _parent_versions(parent: str, name: str, versions: list[Version], finder: Finder) -> list[Version]:
-    """Returns the versions of the parent that pin one of these versions."""
-    found, oldest = [], min(versions)
+def _parent_versions(parent: str, name: str, versions: list[Version], finder: Finder) -> dict[Version, Version]:
+    """Returns the versions of the parent that pin one of these versions, each with the one that it pins."""
+    found, oldest = {}, min(versions)
     with contextlib.suppress(BuildError):
         for release in islice(finder.published(parent), _MOST_PARENTS_TRIED):
             asked = _asked_of(name, release)
-            if asked and any(asked.filter(versions, prereleases=True)):
-                found.append(release.version)
+            if asked and (pinned := max(asked.filter(versions, prereleases=True), default=None)):
+                found[release.version] = pinned
             elif not any(one.operator == "==" and _is_newer(one.version, oldest) for one in asked):
                 break
     return found
@@ -94,6 +96,6 @@ def _is_newer(pin: str, version: Version) -> bool:
     return Version(pin.removesuffix(".*")) > version
 
 
-def _either(versions: list[Version]) -> str:
+def _either(versions: Iterable[Version]) -> str:
     *others, last = map(str, sorted(versions, reverse=True)[:_MOST_NAMED])
     return f"{', '.join(others)} or {last}" if others else last
