@@ -20,7 +20,10 @@ _SQLITE_SETTINGS = [
     "-DSQLITE_MAX_VARIABLE_NUMBER=250000",
     "-DSQLITE_SOUNDEX",
     "-DHAVE_USLEEP",
-    # sqlite.c defines these two functions.
+    # Once WASI's `read` has met the end of a file, it does not see what another connection appends.
+    "-DHAVE_PREAD",
+    "-DHAVE_PWRITE",
+    # sqlite_system.c defines these two functions.
     "-DSQLITE_EXTRA_INIT=prepare_sqlite",
     "-DHAVE_LOCALTIME_R",
     "-Dlocaltime_r=python_localtime",
@@ -46,7 +49,7 @@ def _xz(build: Build, crate: Path) -> Path:
 def make() -> dict[str, bytes]:
     """Returns the extension and its libraries' licences, by their paths in the bundle. SQLite has no licence."""
     tools = toolchain.install(None)
-    directory = cache.ROOT / "build" / tools.key / "clibs"
+    directory = cache.ROOT / "build" / tools.key / "_clibs"
     with cache.locked(directory):
         directory.mkdir(exist_ok=True)
         build = Build(tools, directory, os.process_cpu_count() or 1)

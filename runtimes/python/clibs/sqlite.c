@@ -1,12 +1,10 @@
-/* Gives SQLite the function's time zone and a secure seed, and lists the functions that CPython's `_sqlite3` calls.
+/* Lists the functions of SQLite that CPython's `_sqlite3` calls.
  *
  * bundles/python/native/sqlite.py redirects those calls to here, from the lesser SQLite that is inside libpython. */
 
 #include "clibs.h"
 
 #include <sqlite3.h>
-#include <time.h>
-#include <unistd.h>
 
 #define API(name) {"sqlite3_" #name, sqlite3_##name}
 
@@ -40,44 +38,6 @@ static PyObject *slots(PyObject *module, PyObject *unused) {
         Py_XDECREF(slot);
     }
     return found;
-}
-
-/* SQLite calls this in place of `localtime_r`. WASI's C library knows only UTC, while the `time` module follows TZ. */
-struct tm *python_localtime(const time_t *seconds, struct tm *local) {
-    PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *module = PyImport_ImportModule("time");
-    PyObject *fields = module ? PyObject_CallMethod(module, "localtime", "L", (long long)*seconds) : NULL;
-    int is_known = fields && PyArg_ParseTuple(fields, "iiiiii|iii", &local->tm_year, &local->tm_mon, &local->tm_mday,
-                                              &local->tm_hour, &local->tm_min, &local->tm_sec, &local->tm_wday,
-                                              &local->tm_yday, &local->tm_isdst);
-    /* SQLite reads only the date and the time, and reports a failure itself. */
-    local->tm_year -= 1900;
-    local->tm_mon -= 1;
-    PyErr_Clear();
-    Py_XDECREF(fields);
-    Py_XDECREF(module);
-    PyGILState_Release(state);
-    return is_known ? local : NULL;
-}
-
-static int draw_seed(sqlite3_vfs *vfs, int size, char *seed) { return getentropy(seed, size) ? 0 : size; }
-
-/* While a database is locked, the thread that holds the lock must be able to run. */
-static int sleep_in_python(sqlite3_vfs *vfs, int microseconds) {
-    PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *module = PyImport_ImportModule("time");
-    Py_XDECREF(module ? PyObject_CallMethod(module, "sleep", "d", microseconds / 1e6) : NULL);
-    PyErr_Clear();
-    Py_XDECREF(module);
-    PyGILState_Release(state);
-    return microseconds;
-}
-
-/* SQLite calls this as it starts. It would otherwise find no /dev/urandom, and seed `random()` with the time. */
-int prepare_sqlite(const char *unused) {
-    sqlite3_vfs_find(NULL)->xRandomness = draw_seed;
-    sqlite3_vfs_find(NULL)->xSleep = sleep_in_python;
-    return SQLITE_OK;
 }
 
 static PyObject *reseed(PyObject *module, PyObject *unused) {

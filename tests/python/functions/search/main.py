@@ -1,7 +1,8 @@
-"""SQLite's optional features, which the copy in libpython lacks."""
+"""What the SQLite in libpython lacks: optional features, and connections that share a database."""
 
 import contextlib
 import sqlite3
+import tempfile
 
 NOTES = [("Cafés", "running to the café"), ("Trains", "the train runs late, and runs slowly"), ("Tea", "green tea")]
 SCHEMA = """
@@ -31,14 +32,25 @@ def answer(database, query):
         return str(error)
 
 
-def connect():
-    return contextlib.closing(sqlite3.connect("file:search?mode=memory&cache=shared", uri=True))
+def connect(address):
+    return contextlib.closing(sqlite3.connect(address, uri=True, timeout=0))
+
+
+def in_one_file():
+    """During one connection's transaction, another reads what was there before, and cannot write."""
+    with tempfile.NamedTemporaryFile() as file, connect(file.name) as one, connect(file.name) as other:
+        one.execute("create table t(a)")
+        one.execute("insert into t values (1)")
+        during = [answer(other, "select * from t"), answer(other, "create table u(a)")]
+        one.commit()
+        return [during, answer(other, "select * from t")]
 
 
 def main():
-    with connect() as writer, connect() as reader:
+    in_memory = "file:search?mode=memory&cache=shared"
+    with connect(in_memory) as writer, connect(in_memory) as reader:
         writer.executescript(SCHEMA)
         for table in ("notes", "parts", "older"):
             writer.executemany(f"insert into {table} values (?, ?)", NOTES)
         writer.commit()
-        return [answer(reader, query) for query in QUERIES]
+        return [*(answer(reader, query) for query in QUERIES), in_one_file()]
