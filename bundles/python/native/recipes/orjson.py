@@ -16,9 +16,13 @@ MODULE = "orjson.orjson"
 
 
 def make(build: Build) -> Wheel:
-    library = pyo3.compile_crate(build, build.unpack(SDIST), "orjson", opt_level="3")
+    source = build.unpack(SDIST)
+    library = pyo3.compile_crate(build, source, "orjson", opt_level="3")
     wheel = Wheel.from_linux(LINUX)
     wheel.add_extension(MODULE, build.link(MODULE, [library]))
+    # The licence is the first comment of the header.
+    notice = (source / "include/yyjson/yyjson.h").read_bytes().partition(b"*/")
+    wheel.files[f"{wheel.dist_info}/licenses/yyjson/LICENSE"] = b"".join(notice[:2])
     return wheel
 
 
