@@ -1,17 +1,21 @@
 """Choosing which of a project's files gives its dependencies, and installing them."""
 
+import contextlib
+import copy
 import os
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
 
 from scission_builder import copies, layout, local, manifest, pipenv, poetry_lock, reach, requirements_txt, uv_lock
+from scission_builder.candidates import Finder
 from scission_builder.documents import Document
 from scission_builder.install import install
 from scission_builder.problem import BuildError, Place, UnavailableError, warn
 from scission_builder.requirements import MARKERS, Need, Project, names
-from scission_runtime.package import Record, distributions
+from scission_runtime.package import INSTALLED, Record, distributions
 from scission_runtime.system import BUNDLED
 
 #: Each with its reader, and the command that brings it up to date.
@@ -30,8 +34,7 @@ def install_all(root: str, record: Record, own: list[str]) -> None:
     if os.path.isfile(f"{root}/{requirements_txt.FILE}"):
         for name in present:
             print(f"Following {requirements_txt.FILE}, and not {name}")
-        requirements_txt.read(project := _new(root))
-        return _install(project, record, own)
+        return _install_requirements(root, record, own)
 
     top = manifest.of(root)
     is_declared = top is not None and (bool(top.get("project.dependencies")) or top.uses_poetry_table)
@@ -44,12 +47,59 @@ def install_all(root: str, record: Record, own: list[str]) -> None:
         warn(f"this lockfile is not followed, as {why}", Place(name))
     try:
         if not any(_follow(root, name, record, own) for name in lockfiles):
-            _install(_of_pipfile(root) if uses_pipenv else _of_manifest(root), record, own)
-    except UnavailableError as error:
-        # Such a project may list a server or a driver that its function never uses.
-        if not (uses_pipenv or (top and top.uses_poetry_table)) or reach.needs_libraries(root, own):
+            with _undone_on_failure(root, record):
+                _install(_of_pipfile(root) if uses_pipenv else _of_manifest(root), record, own)
+    except BuildError as error:
+        if uses_pipenv or (top and top.uses_poetry_table):
+            # Such a project may list a server or a driver that its function never uses.
+            if reach.needs_libraries(root, own):
+                raise
+            instead = "No dependency is installed. The code seems to import only what is preinstalled."
+            warn(f"{error}\n{instead}", error.place)
+        elif lockfiles and (project := _if_already_met(root)):
+            instead = f"The lockfile is not followed. What is already installed meets {manifest.FILE}."
+            warn(f"{error}\n{instead}", error.place)
+            _install(project, record, own)
+        else:
             raise
-        warn(f"{error}\nNo dependency is installed. The code seems to import only what is preinstalled.", error.place)
+
+
+def _install_requirements(root: str, record: Record, own: list[str]) -> None:
+    requirements_txt.read(project := _new(root))
+    try:
+        with _undone_on_failure(root, record):
+            _install(project, record, own)
+    except BuildError as error:
+        # The line `.` brings in Poetry's table, which the function may not need.
+        top = manifest.of(root) if "." in project.directories else None
+        if not (top and top.uses_poetry_table):
+            raise
+        _install(replace(project, needs=[need for need in project.needs if need.place.file != top.file]), record, own)
+        if reach.needs_libraries(root, own):
+            raise
+        warn(f"{error}\nPoetry's dependencies are not installed. The code seems to import none of them.", error.place)
+
+
+@contextlib.contextmanager
+def _undone_on_failure(root: str, record: Record) -> Iterator[None]:
+    before = copy.deepcopy(record)
+    try:
+        yield
+    except BuildError:
+        shutil.rmtree(f"{root}/{INSTALLED}", ignore_errors=True)
+        vars(record).update(vars(before))
+        raise
+
+
+def _if_already_met(root: str) -> Project | None:
+    """Returns the project without its lockfile, if it then needs nothing to be downloaded or installed."""
+    from scission_builder.resolve import resolve
+
+    with contextlib.suppress(BuildError):
+        project = replace(_of_manifest(root), uses_index=False)
+        if all(isinstance(release.source, str) for release in resolve(project, Finder(project))):
+            return project
+    return None
 
 
 def _new(root: str) -> Project:
@@ -77,26 +127,18 @@ def _follow(root: str, name: str, record: Record, own: list[str]) -> bool:
         warn(f"this lockfile is not followed: {error}; {fix}", Place(name))
         return False
     project, bundled = replace(_new(root), is_locked=True), distributions(BUNDLED)
-    for need in needs:
-        # Nothing is downloaded for a preinstalled version, so there is no file to check.
-        is_bundled = need.name in bundled and need.allows(bundled[need.name][0])
-        local.add(project, replace(need, hashes=frozenset()) if is_bundled else need)
     print(f"Following {name}")
     try:
-        _install(project, record, own)
+        with _undone_on_failure(root, record):
+            for need in needs:
+                # Nothing is downloaded for a preinstalled version, so there is no file to check.
+                is_bundled = need.name in bundled and need.allows(bundled[need.name][0])
+                local.add(project, replace(need, hashes=frozenset()) if is_bundled else need)
+            _install(project, record, own)
     except UnavailableError as error:
-        if not (wanted := _other_python(root, name)):
-            raise
-        warn(f"this lockfile is not followed, as it is for Python {wanted}, and here {error}", error.place)
+        warn(f"this lockfile is not followed, as {error}", error.place)
         return False
     return True
-
-
-def _other_python(root: str, lockfile: str) -> str | None:
-    if lockfile == pipenv.LOCK:
-        return pipenv.other_python(Document(root, lockfile, is_json=True))
-    top = manifest.of(root)
-    return top.other_python() if top else None
 
 
 def _of_manifest(root: str) -> Project:

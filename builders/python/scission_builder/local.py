@@ -66,4 +66,4 @@ def _built(project: Project, need: Need) -> str:
     try:
         return sdists.wheel_of_path(project, need.location)
     except BuildError as error:
-        raise BuildError(str(error), need.place) from None
+        raise type(error)(str(error), need.place) from None

@@ -33,11 +33,6 @@ def needs(document: Document, table: str = "packages") -> Iterator[Need]:
                 yield Need(canonicalize_name(name), specifier, extras, place=place, location=location)
 
 
-def other_python(document: Document) -> str | None:
-    wanted = str(document.get("requires.python_version") or document.get("_meta.requires.python_version", "3"))
-    return None if f"{MARKERS['python_full_version']}.".startswith(f"{wanted}.") else wanted
-
-
 def read_lock(root: str) -> list[Need]:
     document = Document(root, LOCK, is_json=True)
     if (version := document.get("_meta.pipfile-spec", _VERSION)) != _VERSION:

@@ -41,6 +41,12 @@ def _specifier(operator: str, version: str) -> str:
     return f">={version},<{f'{parsed.epoch}!' if parsed.epoch else ''}{limit}"
 
 
+def _newest_named(specifier: SpecifierSet) -> tuple[Version, bool]:
+    """Orders ranges that do not overlap. `<2` and `>=2` name the same version, and the one with a limit is older."""
+    versions = (Version(one.version.removesuffix(".*")) for one in specifier)
+    return max(versions, default=Version("0")), all(one.operator != "<" for one in specifier)
+
+
 def allows_python(constraint: str) -> bool:
     """A version with no third number, as in `3.14` or `<=3.14`, covers all of its releases."""
     version = MARKERS["python_full_version" if re.search(r"\d\.\d+\.\d", constraint) else "python_version"]
@@ -61,10 +67,8 @@ def needs(
             and (is_excluded or not {"*", MARKERS["sys_platform"]}.isdisjoint(platforms))
             and applies(fields.get("markers"), extras)
         ):
-            # The resolver takes one range, and the newest is written last.
-            *alternatives, specifier = ranges(fields.get("version", "*"))
-            if fields.get("allow-prereleases"):
-                specifier &= ">=0.dev0"
+            allowed = sorted(ranges(fields.get("version", "*")), key=_newest_named, reverse=True)
+            specifier, *alternatives = (one & ">=0.dev0" if fields.get("allow-prereleases") else one for one in allowed)
             location = fields.get("git") or fields.get("url") or fields.get("path") or fields.get("file")
             yield Need(
                 canonicalize_name(name),

@@ -34,6 +34,8 @@ class _Lock:
 
     def __init__(self, root: str, document: Document) -> None:
         self._root, self._document = root, document
+        #: Version 1 lists the files apart from the packages, and may spell their names differently.
+        self._files = {canonicalize_name(name): files for name, files in document.get("metadata.files", {}).items()}
         #: The versions that are still possible, from the newest.
         self._packages: dict[str, list[Any]] = defaultdict(list)
         for package in sorted(document.get("package", []), key=lambda one: Version(one["version"]), reverse=True):
@@ -74,7 +76,7 @@ class _Lock:
         place = self._document.place_of(f'name = "{name}"\nversion = "{version}"')
         if source.get("type", "legacy") != "legacy":
             return lockfile.in_package(self._root, name, source["url"], place)
-        files = package.get("files") or self._document.get("metadata.files", {}).get(name, [])
+        files = package.get("files") or self._files.get(canonicalize_name(name), [])
         return lockfile.pinned(name, version, (file["hash"] for file in files), place)
 
 

@@ -17,14 +17,26 @@ from scission_runtime.package import INSTALLED
 from scission_runtime.system import BUNDLED
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_TEST_FILE = re.compile(r"(^|/)(tests?/|test_|(conftest|setup|tests)\.py)")
+_USUAL_ENTRIES = {"main.py", "app.py"}
+#: Files that run on the developer's machine.
+_TOOLING = re.compile(r"(^|/)((tests?|docs|examples|scripts|tools)/|test_|(conftest|noxfile|setup|tests)\.py)")
 
 
 def needs_libraries(root: str, own: list[str]) -> bool:
-    """Returns whether a file that is not a test imports something that is neither installed nor in the package."""
-    known = _libraries(root) | {part for path in own for part in _module_of(path).split(".")}
-    files = (path for path in own if not _TEST_FILE.search(path))
-    return any(name.partition(".")[0] not in known for path in files for name in _imports_of(root, path))
+    """Returns whether the likely entry points lead to an import that is neither installed nor in the package."""
+    modules = {_module_of(path): path for path in own}
+    known = _libraries(root) | {part for module in modules for part in module.split(".")}
+    pending = [path for path in own if path in _USUAL_ENTRIES] or [path for path in own if not _TOOLING.search(path)]
+    seen = set(pending)
+    for path in pending:
+        for parts in (name.split(".") for name in _imports_of(root, path)):
+            if parts[0] not in known:
+                return True
+            above = (".".join(parts[: length + 1]) for length in range(len(parts)))
+            files = {modules[module] for module in above if module in modules}
+            pending += files - seen
+            seen |= files
+    return False
 
 
 def invalid_imports(

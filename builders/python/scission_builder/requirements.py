@@ -11,6 +11,7 @@ from packaging.markers import Marker, default_environment
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from scission_builder.problem import BuildError, Place
 
@@ -35,7 +36,7 @@ class Need:
     place: Place = field(default_factory=Place, compare=False)
     #: The directory or archive that it is in, relative to the package, or else its URL. Empty for the index.
     location: str = ""
-    #: Other ranges that would do, which only Poetry can express. They are used to check a lockfile.
+    #: Older ranges that would do too, from the newest. Only Poetry can express them.
     alternatives: tuple[SpecifierSet, ...] = ()
 
     @classmethod
@@ -44,11 +45,16 @@ class Need:
             raise BuildError(f"{requirement.name} is asked for by URL; {NO_URLS}", place)
         return cls(canonicalize_name(requirement.name), requirement.specifier, names(requirement.extras), place=place)
 
-    def allows(self, version: str) -> bool:
-        return any(one.contains(version, prereleases=True) for one in (self.specifier, *self.alternatives))
+    @property
+    def ranges(self) -> tuple[SpecifierSet, ...]:
+        return self.specifier, *self.alternatives
+
+    def allows(self, version: Version | str) -> bool:
+        return any(one.contains(version, prereleases=True) for one in self.ranges)
 
     def __str__(self) -> str:
-        return f"{self.name}{f'[{",".join(sorted(self.extras))}]' if self.extras else ''}{self.specifier}"
+        extras = f"[{','.join(sorted(self.extras))}]" if self.extras else ""
+        return f"{self.name}{extras}{' || '.join(map(str, self.ranges))}"
 
 
 @dataclass

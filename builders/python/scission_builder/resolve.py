@@ -4,6 +4,9 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from itertools import chain, product
+from operator import and_
 from typing import Any
 
 import resolvelib
@@ -77,11 +80,14 @@ class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
         needs = [*requirements[identifier], *self.bounds(name)]
         refused = {candidate.release for candidate in incompatibilities[identifier]}
         hashes = frozenset(one for need in needs for one in need.hashes)
-        specifier = _together(needs) & self._limits.get(name, SpecifierSet())
+        limit = self._limits.get(name, SpecifierSet())
+        specifiers = [
+            reduce(and_, ranges, limit) for ranges in product(*(need.ranges for need in dict.fromkeys(needs)))
+        ]
 
         def matches() -> Iterator[_Candidate]:
             try:
-                for release in self._finder.releases(name, specifier, hashes):
+                for release in chain.from_iterable(self._finder.releases(name, one, hashes) for one in specifiers):
                     if release in refused or (name in self._running and not release.can_run()):
                         continue
                     if not suits_python(metadata.of(release).get("Requires-Python", "")):
@@ -99,7 +105,7 @@ class _Provider(resolvelib.AbstractProvider[Need, _Candidate, _Key]):
         return matches
 
     def is_satisfied_by(self, requirement: Need, candidate: _Candidate) -> bool:
-        return requirement.specifier.contains(candidate.release.version, prereleases=True)
+        return requirement.allows(candidate.release.version)
 
     def get_dependencies(self, candidate: _Candidate) -> Iterator[Need]:
         release = candidate.release

@@ -6,7 +6,7 @@ use std::fs;
 use crate::support::{
     Server, Tenant, assert_contains,
     python::{Index, sha256},
-    registry::tarball,
+    registry::{Fault, tarball},
     repository,
 };
 
@@ -62,7 +62,11 @@ fn assert_follows(t: &Tenant, read: impl Fn(&str) -> String, tool: &str, files: 
     assert!(!printed.contains("warning"), "{printed}");
 
     t.write(&lockfile_path, lockfile.replace("sha256:", &format!("sha256:{}", sha256(b"other"))));
-    t.fail(UPDATE, "has any of the hashes given");
+    let main = fs::read_to_string(t.path("app/main.py")).unwrap();
+    t.write("app/main.py", format!("import web\n{main}")).fail(UPDATE, "has any of the hashes given");
+
+    t.write("app/main.py", main).write(&lockfile_path, lockfile.replace("1.0\"", "1.1\""));
+    assert_contains(&assert_answers(t, NEWEST), "has no version that matches ==1.1");
 
     t.write(&lockfile_path, lockfile).write(&manifest_path, manifest.replace(change[0], change[1]));
     assert_contains(&assert_answers(t, NEWEST), "this lockfile is not followed: it is out of date");
@@ -88,12 +92,19 @@ fn uv_is_followed_through_its_workspace() {
 fn poetry_is_followed() {
     let index = Index::in_json();
     let (read, t) = (publish(&index), start(&index));
-    assert_follows(&t, read, "poetry", ["pyproject.toml", "poetry.lock"], ["^2.0", "^2.1"]);
+    assert_follows(&t, &read, "poetry", ["pyproject.toml", "poetry.lock"], ["^2.0", "^2.1"]);
+    t.write("app/pyproject.toml", read("poetry/pyproject.toml"));
+    assert_answers(t.write("app/poetry.lock", read("poetry/version-1.lock")), LOCKED);
+
+    fs::remove_file(t.path("app/poetry.lock")).unwrap();
+    t.write("app/pyproject.toml", "[tool.poetry.dependencies]\ncodec = '^1 || ^7'\nforked = '^2 || ^1'");
+    assert_answers(&t, "codec-1.0 forked-2.5");
 
     // A package that cannot be had fails the build only if the code imports something that is missing.
-    fs::remove_file(t.path("app/poetry.lock")).unwrap();
+    t.write("app/deploy.py", "import nowhere");
     t.write("app/pyproject.toml", "[tool.poetry.dependencies]\nnowhere = '^1'");
     assert_contains(&assert_answers(&t, ""), "No dependency is installed");
+    assert_answers(t.write("app/requirements.txt", "-e .\ncodec"), "codec-2.0");
     t.write("app/main.py", "import nowhere").fail(UPDATE, "pyproject.toml:2:1: error: there is no package nowhere");
 }
 
@@ -102,6 +113,21 @@ fn pipenv_is_followed() {
     let index = Index::in_json();
     let (read, t) = (publish(&index), start(&index));
     assert_follows(&t, read, "pipenv", ["Pipfile", "Pipfile.lock"], ["~=2.0", "~=2.1"]);
+}
+
+#[test]
+fn a_project_that_needs_no_download_builds_while_the_index_fails() {
+    let index = Index::in_json();
+    let (_, t) = (publish(&index), start(&index));
+    let refusals = vec![Fault::Status(403); 2];
+    index.server.inject("/files/spare-1.0-py3-none-any.whl", &refusals);
+    t.write("app/Pipfile", "[packages]\ncodec = '*'\nspare = '*'");
+    assert_contains(&assert_answers(&t, ""), "No dependency is installed");
+
+    index.server.inject("/six/", &refusals);
+    let lockfile = "[[package]]\nname = 'six'\nversion = '1.0'";
+    t.write("app/pyproject.toml", "[project]\ndependencies = ['six']").write("app/poetry.lock", lockfile);
+    assert_contains(&assert_answers(&t, ""), "What is already installed meets pyproject.toml");
 }
 
 #[test]
