@@ -70,7 +70,10 @@ def errors(login):
         found.append(cancelled(connection))
         found += [outcome(lambda: connection.execute("select pg_terminate_backend(pg_backend_pid())"))[0]]
         found.append(connection.broken)
-    for change in [{"password": "wrong"}, {"dbname": "nothing"}, {"sslmode": "disable"}, {"nothing": 1}]:
+    changes = [{"password": "wrong"}, {"dbname": "nothing"}, {"sslmode": "disable"}, {"sslmode": ""}, {"nothing": 1}]
+    changes.append({"sslmode": "require", "sslrootcert": "/etc/ssl/certs/ca-certificates.crt"})
+    changes.append({"target_session_attrs": "read-only"})
+    for change in changes:
         found.append(outcome(lambda: psycopg.connect(**login | change)))  # noqa: B023
     texts = ["postgres://a%40:b%2F@h:1,[::1]:2/d?sslmode=require", "postgresql:///d", r"host = h user='a \' b' port=''"]
     return found + [outcome(lambda: sorted(conninfo_to_dict(text).items())) for text in [*texts, "a", "user='a"]]  # noqa: B023

@@ -10,6 +10,9 @@ from psycopg.pq.misc import ConninfoOption
 
 type Settings = dict[str, str]
 
+#: The values of `sslmode` that allow a connection without TLS.
+WEAK_MODES = ("disable", "allow", "prefer")
+
 #: Each option's environment variable and default.
 _OPTIONS: dict[str, tuple[str | None, str | None]] = {
     "application_name": ("PGAPPNAME", None),
@@ -58,6 +61,7 @@ _CHOICES = {
     "sslnegotiation": ("postgres", "direct"),
     "target_session_attrs": ("any", "read-write", "read-only", "primary", "standby"),
 }
+_MODES = _CHOICES.keys() - {"ssl_max_protocol_version", "ssl_min_protocol_version"}
 _PAIR = re.compile(r"\s*([^\s=]+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|(?!')((?:[^\s\\]|\\.)*))", re.DOTALL)
 _URL = re.compile(r"postgres(?:ql)?://(?:([^:@/]*)(?::([^@/]*))?@)?([^/?]*)(?:/([^?]*))?(?:\?(.*))?", re.DOTALL)
 
@@ -103,7 +107,10 @@ def with_defaults(given: Settings) -> Settings:
     settings = {name: default for name, (_, default) in _OPTIONS.items() if default is not None}
     if chosen.get("sslrootcert") == "system":
         settings["sslmode"] = "verify-full"
-    settings |= {name: value for name, value in chosen.items() if value}
+    if os.environ.get("PGREQUIRESSL", "").startswith("1"):
+        settings["sslmode"] = "require"
+    # An empty mode is invalid, and must not stand for the lax default.
+    settings |= {name: value for name, value in chosen.items() if value or name in _MODES}
     settings.setdefault("dbname", settings.setdefault("user", getpass.getuser()))
     return settings
 
@@ -114,6 +121,15 @@ def check(settings: Settings) -> None:
     for name, choices in _CHOICES.items():
         if name in settings and settings[name] not in choices:
             raise ValueError(f'invalid {name} value: "{settings[name]}"; choose from {", ".join(choices)}')
+    mode = settings["sslmode"]
+    if settings["sslnegotiation"] == "direct" and mode in WEAK_MODES:
+        raise ValueError(f'weak sslmode "{mode}" may not be used with sslnegotiation=direct')
+    if settings.get("sslrootcert") == "system" and mode != "verify-full":
+        raise ValueError(f'weak sslmode "{mode}" may not be used with sslrootcert=system (use "verify-full")')
+    if settings["ssl_min_protocol_version"] > settings.get("ssl_max_protocol_version", "TLSv1.3"):
+        raise ValueError("invalid SSL protocol version range")
+    if mode == "verify-full" and "host" not in settings:
+        raise ValueError("host name must be specified for a verified SSL connection")
     if not settings.get("hostaddr") and settings.get("host", "/").startswith(("/", "@")):
         raise ValueError("a function has no Unix sockets; give the server's host name, and grant it with --allow-host")
 

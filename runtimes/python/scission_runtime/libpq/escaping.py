@@ -20,7 +20,8 @@ class Escaping:
             text = bytes(data).partition(b"\0")[0].decode(encoding)
         except UnicodeDecodeError:
             raise errors.OperationalError("escaping failed: invalid multibyte character") from None
-        for character in characters:
+        # The server goes by bytes, and in Shift JIS 2004 the byte of a backslash is a yen sign.
+        for character in characters.encode().decode(encoding):
             text = text.replace(character, character * 2)
         return text.encode(encoding)
 

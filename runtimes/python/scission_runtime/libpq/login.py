@@ -8,6 +8,7 @@ import ssl
 import stringprep
 import struct
 import unicodedata
+import warnings
 from base64 import b64decode, b64encode
 
 from scission_runtime.libpq import results, transport, wire
@@ -17,11 +18,16 @@ from scission_runtime.libpq.wire import Wire
 _PROTOCOL = struct.pack("!HH", 3, 0)
 _OK, _CLEARTEXT, _MD5, _SASL, _SASL_CONTINUE, _SASL_FINAL = 0, 3, 5, 10, 11, 12
 _SESSION_VARIABLES = {"datestyle": "PGDATESTYLE", "timezone": "PGTZ", "geqo": "PGGEQO"}
-#: The hash for channel binding, by the certificate's signature algorithm: RSA and then ECDSA (RFC 5929).
+_PLAIN, _BOUND = b"SCRAM-SHA-256", b"SCRAM-SHA-256-PLUS"
+_RSA, _ECDSA, _SHA2 = "2a864886f70d0101", "2a8648ce3d04", "6086480165030402"
+#: The hash for channel binding, by the object identifier of the certificate's signature algorithm, or for RSA-PSS by
+#: that of its hash. SHA-256 stands in for MD5 and SHA-1 (RFC 5929).
 _BINDING_HASHES = {
-    **{bytes.fromhex(f"2a864886f70d0101{end}"): f"sha{bits}" for end, bits in (("0b", 256), ("0c", 384), ("0d", 512))},
-    **{bytes.fromhex(f"2a8648ce3d0403{end}"): f"sha{bits}" for end, bits in (("02", 256), ("03", 384), ("04", 512))},
+    **dict.fromkeys([f"{_RSA}04", f"{_RSA}05", f"{_RSA}0b", f"{_ECDSA}01", f"{_ECDSA}0302", f"{_SHA2}01"], "sha256"),
+    **dict.fromkeys([f"{_RSA}0c", f"{_ECDSA}0303", f"{_SHA2}02"], "sha384"),
+    **dict.fromkeys([f"{_RSA}0d", f"{_ECDSA}0304", f"{_SHA2}03"], "sha512"),
 }
+_RSA_PSS = f"{_RSA}0a"
 _PROHIBITED = [getattr(stringprep, f"in_table_{name}") for name in "a1 c21_c22 c3 c4 c5 c6 c7 c8 c9".split()]  # noqa: SIM905
 
 
@@ -31,17 +37,19 @@ class _RefusedError(ConnectionError):
 
 def log_in(settings: Settings) -> Wire:
     mode = settings["sslmode"]
-    if settings["sslnegotiation"] == "direct" and mode in ("disable", "allow", "prefer"):
-        raise ValueError(f'weak sslmode "{mode}" may not be used with sslnegotiation=direct')
     try:
         return _attempt(settings, wants_tls=mode not in ("disable", "allow"))
     except (_RefusedError, ssl.SSLError) as first:
         if mode not in ("allow", "prefer"):
             raise
         try:
-            return _attempt(settings, wants_tls=mode == "allow")
+            link = _attempt(settings, wants_tls=mode == "allow")
         except OSError as second:
             raise ConnectionError("\n".join(dict.fromkeys([str(first), str(second)]))) from None
+        if isinstance(first, ssl.SSLError):
+            # libpq falls back too, but its TLS has more versions and ciphers, and might have succeeded.
+            warnings.warn(f"the connection to PostgreSQL is not encrypted, as TLS failed: {first}", RuntimeWarning, 1)
+        return link
 
 
 def _attempt(settings: Settings, wants_tls: bool) -> Wire:
@@ -73,8 +81,12 @@ def _request(link: Wire, *expected: int) -> tuple[int, bytes]:
 def _authenticate(link: Wire, settings: Settings) -> None:
     code, content = _request(link, _OK, _CLEARTEXT, _MD5, _SASL)
     mechanisms = content.split(b"\0") if code == _SASL else []
-    binding = _binding(link) if settings["channel_binding"] != "disable" else None
-    if settings["channel_binding"] == "require" and not (binding and b"SCRAM-SHA-256-PLUS" in mechanisms):
+    has_tls = isinstance(link.socket, ssl.SSLSocket)
+    can_bind = has_tls and settings["channel_binding"] != "disable"
+    if _BOUND in mechanisms and not has_tls:
+        # Somebody on the way has removed TLS.
+        raise ConnectionError("server offered SCRAM-SHA-256-PLUS authentication over a non-SSL connection")
+    if settings["channel_binding"] == "require" and _BOUND not in mechanisms:
         raise ConnectionError("channel binding required, but server did not offer it")
     if code == _OK:
         return
@@ -85,11 +97,13 @@ def _authenticate(link: Wire, settings: Settings) -> None:
     elif code == _MD5:
         stored = hashlib.md5((password + settings["user"]).encode()).hexdigest()
         link.put("p", wire.text(b"md5" + hashlib.md5(stored.encode() + content).hexdigest().encode()))
-    elif binding and b"SCRAM-SHA-256-PLUS" in mechanisms:
-        _scram(link, password, b"SCRAM-SHA-256-PLUS", b"p=tls-server-end-point,,", binding)
-    else:
+    elif can_bind and _BOUND in mechanisms:
+        _scram(link, password, _BOUND, b"p=tls-server-end-point,,", _binding(link))
+    elif _PLAIN in mechanisms:
         # With "y", a server whose offer of binding was removed on the way refuses.
-        _scram(link, password, b"SCRAM-SHA-256", b"y,," if binding else b"n,,", b"")
+        _scram(link, password, _PLAIN, b"y,," if can_bind else b"n,,", b"")
+    else:
+        raise ConnectionError("none of the server's SASL authentication mechanisms are supported")
     _request(link, _OK)
 
 
@@ -124,13 +138,17 @@ def _prepared(password: str) -> str:
     return text
 
 
-def _binding(link: Wire) -> bytes | None:
-    if not isinstance(link.socket, ssl.SSLSocket) or not (certificate := link.socket.getpeercert(binary_form=True)):
-        return None
+def _binding(link: Wire) -> bytes:
+    assert isinstance(link.socket, ssl.SSLSocket)
+    certificate = link.socket.getpeercert(binary_form=True) or b""
     # A certificate is its signed part, the algorithm and the signature. The algorithm starts with its identifier.
     after_signed_part = _split(_split(certificate)[0])[1]
-    name = _BINDING_HASHES.get(_split(_split(after_signed_part)[0])[0])
-    return hashlib.new(name, certificate).digest() if name else None
+    identifier, parameters = _split(_split(after_signed_part)[0])
+    if identifier.hex() == _RSA_PSS and (fields := _split(parameters)[0]).startswith(b"\xa0"):
+        identifier = _split(_split(_split(fields)[0])[0])[0]
+    if not (name := _BINDING_HASHES.get(identifier.hex())):
+        raise ConnectionError("the server's certificate has no hash for channel binding; set channel_binding=disable")
+    return hashlib.new(name, certificate).digest()
 
 
 def _split(der: bytes) -> tuple[bytes, bytes]:

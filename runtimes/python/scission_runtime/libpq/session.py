@@ -18,6 +18,7 @@ from scission_runtime.libpq.results import PGresult
 from scission_runtime.libpq.wire import Wire
 
 _CANCEL_REQUEST = struct.pack("!HH", 1234, 5678)
+_KINDS_QUERY = b"select pg_catalog.pg_is_in_recovery(), pg_catalog.current_setting('transaction_read_only')\0"
 
 
 def _setting(name: str) -> Any:
@@ -57,11 +58,18 @@ class Session:
         if failure := self.get_result():
             raise ConnectionError(failure.error_message.decode(errors="replace").strip())
         link.socket.setblocking(False)
-        is_standby = self.parameter_status(b"in_hot_standby") == b"on"
-        is_read_only = is_standby or self.parameter_status(b"default_transaction_read_only") == b"on"
-        kinds = ("any", "standby" if is_standby else "primary", "read-only" if is_read_only else "read-write")
-        if (wanted := self._settings["target_session_attrs"]) not in kinds:
+        if (wanted := self._settings["target_session_attrs"]) != "any" and wanted not in self._kinds(link):
             raise ConnectionError(f"the session is not {wanted}, as target_session_attrs asks")
+
+    def _kinds(self, link: Wire) -> tuple[str, str]:
+        """This asks, because poolers and servers before version 14 do not announce it."""
+        link.put("Q", _KINDS_QUERY)
+        self._replies.pending.append((Command.SIMPLE, b""))
+        result, *_ = iter(self.get_result, None)
+        if not result.rows:
+            raise ConnectionError(result.error_message.decode(errors="replace").strip())
+        is_standby, is_read_only = result.rows[0]
+        return "standby" if is_standby == b"t" else "primary", "read-only" if is_read_only == b"on" else "read-write"
 
     def connect_poll(self) -> int:
         return int(PollingStatus.OK if self._link else PollingStatus.FAILED)
