@@ -13,6 +13,7 @@ LINUX = PyPIFile(
     "da039a0be9bf0d9f45d9993dc73335791f254049fb0acedf83b8af86d6dd99d4",
 )
 MODULE = "cryptography.hazmat.bindings._rust"
+PATCHED = "cryptography/hazmat/bindings/openssl/binding.py"
 
 
 def make(build: Build) -> Wheel:
@@ -24,9 +25,10 @@ def make(build: Build) -> Wheel:
         # This Python generates the C source of the cffi bindings.
         "PYO3_PYTHON": build.python_with(f"cffi=={cffi.VERSION}", "pycparser==3.12", "setuptools==84.2.1"),
     }
-    crate = build.unpack(SDIST, files_of(__name__)) / "src/rust"
-    library = pyo3.compile_crate(build, crate, "cryptography_rust", env=env)
+    source = build.unpack(SDIST, files_of(__name__)) / "src"
+    library = pyo3.compile_crate(build, source / "rust", "cryptography_rust", env=env)
     wheel = Wheel.from_linux(LINUX)
+    wheel.files[PATCHED] = (source / PATCHED).read_bytes()
     wheel.add_extension(MODULE, build.link(MODULE, [library]))
     wheel.add_licence("openssl", libraries / "LICENSE.txt")
     return wheel
