@@ -34,11 +34,13 @@ def make(build: Build) -> Wheel:
     sources = [*(bindings[name] for name in _CORE), *sorted(source.glob("libImaging/*.c"))]
     core = build.compile("core", [path for path in sources if path.stem not in _JUMPING], flags)
     core += longjmp.enable(build).compile("jpeg", [path for path in sources if path.stem in _JUMPING], flags)
+    core += build.compile("write", [files_of(__name__) / "write.c"], FLAGS)
     # Each extension takes from the archive what it needs.
     shared = [build.archive("imaging", core), *longjmp.runtime(build)]
     wheel = Wheel.from_linux(LINUX)
     wheel.files["PIL/PdfParser.py"] = (source / "PIL/PdfParser.py").read_bytes()
-    wheel.add_extension("PIL._imaging", build.link("PIL._imaging", [*shared, jpeg.archive, z.archive]))
+    imaging = build.link("PIL._imaging", [*shared, jpeg.archive, z.archive, "-Wl,--wrap=write"])
+    wheel.add_extension("PIL._imaging", imaging)
     for name, archives in others.items():
         objects = build.compile(name, [bindings[name]], flags)
         wheel.add_extension(f"PIL.{name}", build.link(f"PIL.{name}", [*objects, *shared, *archives]))

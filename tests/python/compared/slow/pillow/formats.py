@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import random
 import tempfile
 
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, PdfParser
@@ -22,6 +23,13 @@ def pdf_pages(image):
             return len(document.pages)
 
 
+def large_file():
+    """A progressive JPEG reaches its file in one call of `write`."""
+    with tempfile.NamedTemporaryFile(suffix=".jpg") as file:
+        Image.frombytes("L", (700, 700), random.Random(1).randbytes(700 * 700)).save(file.name, progressive=True)
+        return hashlib.sha256(file.read()).hexdigest()
+
+
 def call():
     ramp = Image.linear_gradient("L")
     image = Image.merge("RGB", [ramp, ramp.rotate(90), Image.radial_gradient("L")]).resize((80, 60))
@@ -31,6 +39,7 @@ def call():
     return {
         "formats": [round_trip(image, kind) for kind in ("JPEG", "PNG", "GIF", "BMP", "TIFF", "ICO", "WEBP")],
         "lossless": round_trip(image, "WEBP", lossless=True),
+        "large file": large_file(),
         "pdf": pdf_pages(image),
         "text": [font.getname(), page.getbbox()],
     }
