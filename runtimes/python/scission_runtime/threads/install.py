@@ -35,6 +35,7 @@ def _allocate_lock() -> locks.Lock:
 def adapt() -> None:
     # No thread is switched during an import unless it waits, so imports keep the faster locks.
     vars(importlib.import_module("importlib._bootstrap"))["_thread"] = SimpleNamespace(**vars(_thread))
+    native_lock = _thread.LockType
     before = {module: vars(module).copy() for module in (_queue, _thread, time)}
     vars(_queue).update(SimpleQueue=locks.SimpleQueue)
     vars(_thread).update(LockType=locks.Lock, lock=locks.Lock, RLock=locks.RLock, _ThreadHandle=starting.Handle)
@@ -53,6 +54,8 @@ def adapt() -> None:
     for module in [module for name, module in sys.modules.items() if not name.startswith("scission_runtime.")]:
         fields = vars(module)
         fields.update({name: replacements[id(old)] for name, old in fields.items() if id(old) in replacements})
+        # Waiting for a native lock, such as the one that all pools share, would stop the instance.
+        fields.update({name: locks.Lock() for name, old in fields.items() if type(old) is native_lock})
     handle = vars(threading.main_thread())["_os_thread_handle"] = starting.Handle()
     handle.ident = scheduler.main.ident
 

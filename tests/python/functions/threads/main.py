@@ -273,6 +273,17 @@ def pools_run_jobs_side_by_side():
 
 
 @case
+def jobs_have_pools_of_their_own():
+    def add_up(count):
+        time.sleep(0.01)
+        with ThreadPoolExecutor(2) as inner:
+            return sum(inner.map(int, range(count)))
+
+    with ThreadPoolExecutor(3) as outer:
+        return list(outer.map(add_up, [1500] * 3))
+
+
+@case
 def a_listener_logs_from_a_queue():
     records, handler = queue.SimpleQueue(), logging.handlers.BufferingHandler(10)
     logger = logging.Logger("queued")
