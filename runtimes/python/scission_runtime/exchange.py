@@ -130,13 +130,16 @@ class Exchange:
             self._writer = None
 
     def close(self, cause: str) -> None:
-        """Ends the request. If the response is unfinished, the caller gets a 500 or a truncated response."""
+        """Ends the response. If it is unfinished, the caller gets a 500 or a truncated response."""
         if self._outparam:
             text = cause.encode(errors="replace").decode()
             types.ResponseOutparam.set(self._outparam, Err(types.ErrorCode_InternalError(text)))
         if self._writer:
             self._writer.abandon()
+        self._head = self._outparam = self._writer = None
+
+    def release(self) -> None:
+        """Gives up the request, which threads may read after the response."""
         if self._reader:
             self._reader.close()
-        self._head = self._outparam = self._writer = None
         del self._request

@@ -64,6 +64,8 @@ def _handler_of(chosen: entry.Entry, signature: str | None, has_own_flask: bool)
 def serve(request: IncomingRequest, response: ResponseOutparam) -> None:
     exchange = Exchange(request, response)
     scheduler.run(lambda: _answer(exchange), _timeout_seconds - _MARGIN_SECONDS, is_request=True)
+    tracing.incoming = list
+    exchange.release()
     system.flush_output()
 
 
@@ -78,6 +80,5 @@ def _answer(exchange: Exchange) -> None:
         print(failures.trace(error), end="", file=sys.stderr)
         cause = f"the function raised {failures.headline(error)}"
     system.flush_output()
-    tracing.incoming = list
     exchange.close(cause)
     telemetry.flush()

@@ -5,9 +5,9 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from flask import request
+from flask import current_app, request
 
-done, pool = [], ThreadPoolExecutor()
+done, pool = [], ThreadPoolExecutor(initializer=lambda: current_app.name)
 
 
 def start(target, name, **options):
@@ -23,9 +23,8 @@ def forget():
 
 
 def finish_job():
-    name = request.args["case"]
     time.sleep(0.3)
-    done.append(name)
+    done.append(request.args["case"])
     print("all done")
 
 

@@ -34,7 +34,7 @@ class Fiber:
     #: Whether the current request started it, or woke it.
     is_new: bool = True
     was_woken: bool = False
-    #: Whether it is running a job of a `ThreadPoolExecutor` that began in the current request.
+    #: Whether it has begun a job of a `ThreadPoolExecutor` in the current request.
     has_job: bool = False
     has_warned: bool = False
 

@@ -21,18 +21,29 @@ class _Job(thread._WorkItem[Any]):
         self._context = contextvars.copy_context()
 
     def run(self, *values: Any) -> None:
-        fiber = scheduler.current
-        fiber.has_job = True
+        # This outlasts the job, so that the instance also stays for those that are queued behind it.
+        scheduler.current.has_job = True
         try:
             self._context.run(super().run, *values)
         finally:
-            fiber.has_job = False
             # The job's exception refers to this frame.
             del self
 
 
+class _WorkerContext(thread.WorkerContext):
+    """Runs the pool's initializer in a copy of the submitter's context too."""
+
+    def __init__(self, *values: Any) -> None:
+        super().__init__(*values)
+        self._context = contextvars.copy_context()
+
+    def initialize(self) -> None:
+        self._context.run(super().initialize)
+        del self._context
+
+
 def _submit_and_start(pool: Any, function: Any, /, *values: Any, **named: Any) -> Future[Any]:
-    """Lets the job run until it waits, while the request that it may read is still open."""
+    """Lets the job run until it waits, before the request's teardown closes what it may use."""
     future = _submit(pool, function, *values, **named)
     if scheduler.current is scheduler.main and not asyncio._get_running_loop():
         scheduler.checkpoint(is_urgent=True)
@@ -58,7 +69,7 @@ def _adapt_thread_pool(module: Any) -> None:
 
 
 def adapt() -> None:
-    vars(thread)["_WorkItem"] = _Job
+    vars(thread).update(_WorkItem=_Job, WorkerContext=_WorkerContext)
     thread.ThreadPoolExecutor.submit = _submit_and_start  # type: ignore[method-assign]
     after_import("multiprocessing", _allow_pool_import)
     after_import("multiprocessing.pool", _adapt_thread_pool)
