@@ -10,6 +10,9 @@ from typing import Any
 from scission_runtime.threads import busy_loops, scheduler, sockets
 from scission_runtime.threads.fiber import Fiber
 
+#: These modules' threads are daemons, but run jobs that others wait for, so they must not be stopped as endless loops.
+_POOL_MODULES = ("anyio._backends._asyncio", "multiprocessing.dummy")
+
 
 def get_ident() -> int:
     return scheduler.current.ident
@@ -54,8 +57,8 @@ def start_joinable_thread(function: Callable[[], object], handle: Handle | None 
         handle._set_done()
 
     sockets.share_waits()
-    handle.ident = scheduler.spawn(run, daemon).ident
     thread: Any = getattr(function, "__self__", None)
+    handle.ident = scheduler.spawn(run, daemon and type(thread).__module__ not in _POOL_MODULES).ident
     if isinstance(thread, threading.Thread):
         busy_loops.watch(thread)
         # `Thread.start` waits for these. Its caller goes on instead, and can answer the request first.
