@@ -58,7 +58,7 @@ class _Mutex:
         self._waiters = self._waiters if self._waiters is not None else deque()
         return scheduler.wait_for(self._try, self._waiters, None if timeout == -1 else timeout)
 
-    def _release(self, *_details: object) -> None:
+    def _release(self, _kind: object = None, _error: object = None, _trace: object = None, /) -> None:
         if self._owner is None:
             raise RuntimeError("release unlocked lock")
         self._owner = None
@@ -76,7 +76,13 @@ class _Mutex:
 class Lock(_Mutex):
     __slots__ = ()
 
-    acquire = acquire_lock = __enter__ = _Mutex._acquire
+    def __enter__(self) -> bool:
+        if _others or self._owner is not None:
+            return self._acquire()
+        self._owner = scheduler.current.ident
+        return True
+
+    acquire = acquire_lock = _Mutex._acquire
     release = release_lock = __exit__ = _Mutex._release
     locked_lock = _Mutex.locked
 
@@ -96,14 +102,22 @@ class RLock(_Mutex):
             return False
         return True
 
-    def release(self, *_details: object) -> None:
+    def __enter__(self) -> bool:
+        if _others or self._owner is not None:
+            return self.acquire()
+        self._owner, self._count = scheduler.current.ident, 1
+        return True
+
+    def release(self, _kind: object = None, _error: object = None, _trace: object = None, /) -> None:
         if self._owner != scheduler.current.ident:
             raise RuntimeError("cannot release un-acquired lock")
-        self._count -= 1
-        if not self._count:
+        if self._count > 1:
+            self._count -= 1
+        elif self._waiters:
             self._release()
+        else:
+            self._owner = None
 
-    __enter__ = acquire
     __exit__ = release
 
     def _is_owned(self) -> bool:

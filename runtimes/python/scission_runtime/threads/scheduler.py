@@ -51,7 +51,7 @@ _polled_at = 0.0
 _may_switch = False
 _time_limit = math.inf
 _is_request = False
-#: Set once the main thread's work has ended.
+#: Set once the main thread's work has ended, if there are other threads.
 _lingering: lingering.Lingering | None = None
 
 
@@ -240,7 +240,7 @@ def _take_ready(pinned: Fiber | None, is_alone: bool) -> Fiber | None:
 
 
 def _step(fiber: Fiber, now: float) -> None:
-    global current, _may_switch, _slice_end, _lingering
+    global current, _may_switch, _slice_end
     caller, has_ended = current, True
     current, fiber.resumed_at, _slice_end = fiber, now, now + _SLICE_SECONDS
     try:
@@ -248,14 +248,20 @@ def _step(fiber: Fiber, now: float) -> None:
     finally:
         current, _may_switch = caller, False
         if has_ended and fiber is main:
-            now = monotonic()
             main.work = int
-            _lingering = lingering.Lingering(now, _time_limit if _is_request else now + _LOADING_JOB_SECONDS)
-            if not _is_request:
-                for other in others.values():
-                    other.is_new = other.was_woken = False
+            if others:
+                _begin_lingering()
         elif has_ended:
             del others[fiber.ident]
+
+
+def _begin_lingering() -> None:
+    global _lingering
+    now = monotonic()
+    _lingering = lingering.Lingering(now, _time_limit if _is_request else now + _LOADING_JOB_SECONDS)
+    if not _is_request:
+        for other in others.values():
+            other.is_new = other.was_woken = False
 
 
 def _begin() -> None:
