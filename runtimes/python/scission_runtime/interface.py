@@ -27,6 +27,15 @@ class Interface(enum.Enum):
     LAMBDA_V1 = "lambda-v1"
 
 
+_ARGUMENTS = {
+    Interface.VIEW: (),
+    Interface.WSGI: ("environ", "start_response"),
+    Interface.ASGI: ("scope", "receive", "send"),
+    Interface.LAMBDA: ("event", "context"),
+    Interface.LAMBDA_V1: ("event", "context"),
+}
+
+
 def of(function: Callable[..., Any], file: str) -> Interface:
     parameters = _parameters(function)
     required = [one for one in parameters if one.default is one.empty and not _is_variadic(one)]
@@ -44,6 +53,25 @@ def of(function: Callable[..., Any], file: str) -> Interface:
         if may_be_application:
             return Interface.WSGI if len(names) == 2 else Interface.ASGI
     raise EntryError(f"the function takes arguments ({', '.join(names)}); it must {_ADVICE}", file)
+
+
+def accepts(function: Callable[..., Any], kind: Interface) -> bool:
+    """Whether the function can be given the arguments of the interface."""
+    try:
+        signature = _signature(function, follow_wrapped=False)
+    except ValueError:
+        return True
+    try:
+        signature.bind(*_ARGUMENTS[kind])
+    except TypeError:
+        return False
+    return True
+
+
+def check(function: Callable[..., Any], kind: Interface, file: str) -> None:
+    if not accepts(function, kind):
+        call = f"--signature {kind.value} calls the function with ({', '.join(_ARGUMENTS[kind])})"
+        raise EntryError(f"{call}, which it cannot take; change the signature, or --entrypoint", file)
 
 
 def _is_lambda(function: Callable[..., Any], parameters: list[Parameter], may_be_wsgi: bool) -> bool:

@@ -43,7 +43,14 @@ def _handler_of(chosen: entry.Entry, signature: str | None, has_own_flask: bool)
     host = importlib.import_module("scission_runtime.fission").host_in(chosen.directory)
     with host.app.app_context():
         function = chosen.load()
-    match kind := Interface(signature) if signature else interface.of(function, chosen.file):
+    kind = Interface(signature) if signature else interface.of(function, chosen.file)
+    # An object named `app` or `main` is often only what a handler wraps, as with Powertools' resolver.
+    is_lambda = kind in (Interface.LAMBDA, Interface.LAMBDA_V1)
+    if is_lambda and not (inspect.isfunction(function) and interface.accepts(function, kind)):
+        function = chosen.handler or function
+    if signature:
+        interface.check(function, kind, chosen.file)
+    match kind:
         case Interface.ASGI:
             return asgi.Application(function).serve
         case Interface.WSGI:
@@ -52,9 +59,6 @@ def _handler_of(chosen: entry.Entry, signature: str | None, has_own_flask: bool)
             # Few functions need this, so it is kept out of the image.
             from scission_runtime import lambda_handler
 
-            # An object named `app` is often only what the handler wraps, as with Powertools' resolver.
-            if not inspect.isfunction(function):
-                function = chosen.handler or function
             return lambda_handler.Handler(function, kind is Interface.LAMBDA_V1, _timeout_seconds).serve
         case Interface.VIEW:
             host.adopt(function)

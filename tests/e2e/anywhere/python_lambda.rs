@@ -53,6 +53,14 @@ fn events_are_the_same_as_in_javascript() {
 }
 
 #[test]
+fn a_signature_chooses_the_handler_and_must_fit_it() {
+    let t = Tenant::new();
+    deploy(&t, "def main(): return 'view'\ndef handler(a, b): return 'handler'", "--signature lambda");
+    assert_eq!(t.get("/f").ok(), "handler");
+    t.fail("fn update --name f --signature asgi", "calls the function with (scope, receive, send)");
+}
+
+#[test]
 fn results_are_sent_as_api_gateway_sends_them() {
     let t = Tenant::new();
     let source = "async def handler(event, _): return eval(event['body'])";
