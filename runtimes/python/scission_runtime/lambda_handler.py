@@ -5,7 +5,7 @@ import inspect
 import json
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from types import SimpleNamespace
 from typing import Any
@@ -84,7 +84,9 @@ def _plain(value: object) -> object:
     raise TypeError(f"the Lambda handler's result cannot be sent as JSON, because it has a {type(value).__name__}")
 
 
-def _pairs(fields: dict[str, Any] | None) -> list[tuple[str, bytes]]:
+def _pairs(fields: Any) -> list[tuple[str, bytes]]:
+    if fields and not isinstance(fields, Mapping):
+        raise TypeError(f"the headers in the Lambda handler's result are a {type(fields).__name__}; use a dict")
     return [
         (name.lower(), (json.dumps(value) if isinstance(value, bool) else str(value)).encode())
         for name, values in (fields or {}).items()
@@ -106,7 +108,10 @@ def _send(exchange: Exchange, result: dict[str, Any], is_first_version: bool) ->
     headers = [pair for pair in _pairs(result.get("headers")) if pair not in lists] + lists
     if content and "content-type" not in dict(headers):
         headers.append(("content-type", _JSON if is_first_version else b"text/plain; charset=utf-8"))
-    status = int(result["statusCode"])
+    try:
+        status = int(result["statusCode"])
+    except TypeError, ValueError:
+        raise TypeError(f"the Lambda handler's statusCode, {result['statusCode']!r}, is not a number") from None
     if status not in (204, 304) and (content or exchange.method() != "HEAD"):
         headers = [pair for pair in headers if pair[0] != "content-length"]
         headers.append(("content-length", b"%d" % len(content)))

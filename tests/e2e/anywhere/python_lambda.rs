@@ -84,6 +84,8 @@ fn results_are_sent_as_api_gateway_sends_them() {
         eventually(cause, || t.run("fn log --name f").contains(cause));
     };
     expect_failure("{'statusCode': 200, 'body': {}}", "use json.dumps");
+    expect_failure("{'statusCode': 'x'}", "is not a number");
+    expect_failure("{'statusCode': 200, 'headers': [1]}", "use a dict");
     expect_failure("event['httpMethod']", "--signature lambda-v1");
 
     t.run("fn update --name f --signature lambda-v1");
