@@ -29,6 +29,17 @@ struct tm *python_localtime(const time_t *seconds, struct tm *local) {
 /* SQLite would otherwise find no /dev/urandom, and seed `random()` with the time. */
 static int draw_seed(sqlite3_vfs *vfs, int size, char *seed) { return getentropy(seed, size) ? 0 : size; }
 
+/* While a database is locked, the thread that holds the lock must be able to run. */
+static int sleep_in_python(sqlite3_vfs *vfs, int microseconds) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *module = PyImport_ImportModule("time");
+    Py_XDECREF(module ? PyObject_CallMethod(module, "sleep", "d", microseconds / 1e6) : NULL);
+    PyErr_Clear();
+    Py_XDECREF(module);
+    PyGILState_Release(state);
+    return microseconds;
+}
+
 /* The numbers that SQLite gives to F_GETLK and F_UNLCK, which WASI lacks. */
 enum { GET_LOCK = 12, UNLOCKED = 2 };
 
@@ -41,17 +52,22 @@ static int grant_lock(int descriptor, int command, ...) {
     return 0;
 }
 
-/* No other instance can reach /tmp. A volume keeps the default lock, a directory that admits one connection at a time. */
+static int starts_with(const char *text, const char *start) { return text && !strncmp(text, start, strlen(start)); }
+
+/* No other instance can reach /tmp, and none can change the package. A volume keeps the default lock, a directory that
+ * admits one connection at a time. */
 static int open_file(sqlite3_vfs *vfs, sqlite3_filename path, sqlite3_file *file, int flags, int *given_flags) {
     sqlite3_vfs *posix = sqlite3_vfs_find("unix");
+    int is_private = starts_with(path, "/tmp/") || starts_with(path, "/userfunc/deployarchive/");
     /* Every Unix VFS has the same xOpen, and takes its kind of lock from the first argument. */
-    return posix->xOpen(path && !strncmp(path, "/tmp/", strlen("/tmp/")) ? posix : vfs, path, file, flags, given_flags);
+    return posix->xOpen(is_private ? posix : vfs, path, file, flags, given_flags);
 }
 
 /* SQLite calls this as it starts. */
 int prepare_sqlite(const char *unused) {
     sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
     vfs->xRandomness = draw_seed;
+    vfs->xSleep = sleep_in_python;
     vfs->xOpen = open_file;
     return vfs->xSetSystemCall(vfs, "fcntl", (sqlite3_syscall_ptr)grant_lock);
 }
