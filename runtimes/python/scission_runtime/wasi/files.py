@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, NoReturn
 
 from scission_runtime.wasi import built_ins
@@ -33,6 +34,7 @@ def _set_mask(mask: int, /) -> int:
 def _with_mode(get_status: Callable[..., Any]) -> Callable[..., os.stat_result]:
     """With no bits, a file seems to be unusable. With more than the owner's, a key or password would seem exposed."""
 
+    @wraps(get_status)
     def status(*values: Any, **named: Any) -> os.stat_result:
         (mode, *others), by_name = get_status(*values, **named).__reduce__()[1]
         return os.stat_result((mode | (0o700 if stat.S_ISDIR(mode) else 0o600), *others), by_name)

@@ -3,6 +3,7 @@
 import builtins
 import io
 import os
+from functools import wraps
 from typing import Any
 
 from scission_runtime.wasi import built_ins
@@ -14,6 +15,9 @@ class _Sink(io.RawIOBase):
     """Unlike a file, this takes any amount, and may stay open in a snapshot."""
 
     name = os.devnull
+
+    def __init__(self, mode: str) -> None:
+        self.mode = mode
 
     def readable(self) -> bool:
         return True
@@ -30,8 +34,14 @@ class _Sink(io.RawIOBase):
         return 0
 
 
-def _is_null(error: FileNotFoundError) -> bool:
-    return isinstance(error.filename, str | bytes | os.PathLike) and os.fsdecode(error.filename) == os.devnull
+def _is_null(error: Exception) -> bool:
+    path = error.filename if isinstance(error, FileNotFoundError) else None
+    return isinstance(path, str | bytes | os.PathLike) and os.fsdecode(path) == os.devnull
+
+
+def _hide_frame(error: Exception) -> None:
+    """A built-in has no frame in a traceback, and a bare `raise` does not add it again."""
+    error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
 
 
 def _open_null(
@@ -46,17 +56,24 @@ def _open_null(
 ) -> Any:
     if "r" in mode and "+" not in mode:
         return _open(file, mode, buffering, encoding, errors, newline, opener=_open_path)
+    sink = _Sink(mode)
     if buffering == 0:
-        return _Sink()
-    buffered: Any = io.BufferedRandom(_Sink()) if "+" in mode else io.BufferedWriter(_Sink())
-    return buffered if "b" in mode else io.TextIOWrapper(buffered, encoding, errors, newline)
+        return sink
+    buffered: Any = io.BufferedRandom(sink) if "+" in mode else io.BufferedWriter(sink)
+    if "b" in mode:
+        return buffered
+    text = io.TextIOWrapper(buffered, encoding, errors, newline)
+    vars(text)["mode"] = mode
+    return text
 
 
+@wraps(_open)
 def _open_file(*values: Any, **named: Any) -> Any:
     try:
         return _open(*values, **named)
-    except FileNotFoundError as error:
+    except Exception as error:
         if not _is_null(error):
+            _hide_frame(error)
             raise
     return _open_null(*values, **named)
 
@@ -64,8 +81,9 @@ def _open_file(*values: Any, **named: Any) -> Any:
 def _open_path(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
     try:
         return _open_descriptor(path, flags, mode, dir_fd=dir_fd)
-    except FileNotFoundError as error:
+    except Exception as error:
         if not _is_null(error):
+            _hide_frame(error)
             raise
     if not flags & os.O_WRONLY:
         return _open_descriptor(f"{os.path.dirname(__file__)}/empty", os.O_RDONLY)
