@@ -41,6 +41,9 @@ def prepare_to_reseed() -> bool:
     # `isinstance` would ask lazy proxies for their class, and so evaluate them.
     found = [value for value in gc.get_objects() if issubclass(type(value), kinds)]
     generators, sequences, legacy = ([value for value in found if isinstance(value, kind)] for kind in kinds)
+    # numpy makes this generator first, so it is missing if the function has hidden any with `gc.freeze`.
+    if not any(state is random.mtrand._rand for state in legacy):
+        return False
     if any(not type(generator).__module__.startswith("numpy.") for generator in generators):
         return False
     sequences = [sequence for sequence in sequences if type(sequence.entropy) is int and sequence.entropy in _drawn]

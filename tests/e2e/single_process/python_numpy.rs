@@ -13,7 +13,7 @@ fn instances_share_only_the_numpy_generators_that_were_seeded() {
         let source = repository().join("tests/python/functions/numpy_seeds").join(file);
         t.write(&format!("app/{file}"), fs::read(source).unwrap());
     }
-    for (name, has_snapshot) in [("unseeded", true), ("seeded", true), ("jumped", false)] {
+    for (name, has_snapshot) in [("unseeded", true), ("seeded", true), ("frozen", false), ("jumped", false)] {
         t.publish(name, &format!("--source-files app --onceonly -e LOADING={name}"));
         let [first, second] = [(); 2].map(|()| t.get(&format!("/{name}")).json());
         assert_eq!(first["loaded_at"] == second["loaded_at"], has_snapshot, "{name}");

@@ -1,5 +1,6 @@
 """Makes numpy's generators while loading, as the variable LOADING says, and draws from them in each request."""
 
+import gc
 import os
 import time
 
@@ -16,6 +17,8 @@ match os.environ["LOADING"]:
     case "seeded":
         np.random.seed(7)
         seeded["global"] = np.random
+    case "frozen":
+        gc.freeze()
     case "jumped":
         unseeded["jumped"] = np.random.Generator(np.random.PCG64().jumped())
 # A legacy generator makes normal deviates in pairs, and now holds the second.
