@@ -111,9 +111,7 @@ func planProgram(program *Program, scratch string) ([]string, error) {
 	note(modules.notes()...)
 	modules.warnOfStaleRequirements()
 	for _, p := range packages {
-		if len(p.standIns) > 0 {
-			note(fmt.Sprintf("%s has no code for WASI, so it is built with its %s", p.Path, strings.Join(p.standIns, ", ")))
-		}
+		reportStandIns(p)
 		if p.Module == modules.main {
 			warnOfLinuxFiles(p)
 		}

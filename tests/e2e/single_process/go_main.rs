@@ -111,18 +111,19 @@ fn command(expression: &str) -> String {
 #[test]
 fn the_entry_point_chooses_among_commands() {
     let t = Tenant::new();
-    // Only a file for Unix has what this package needs.
-    let unix = "//go:build linux || darwin\n\npackage system\nconst prefix = \"unix\"";
+    // Only files for Unix have what this package needs, and no name leads to the one that sets the prefix.
+    let unix = "//go:build linux || darwin\n\npackage system\nvar prefix string";
     t.write("app/go.mod", "module example.test/app\ngo 1.26")
         .write("app/system/system.go", "package system\ntype t int\nfunc Name() string { return prefix + t(0).gap() }")
         .write("app/system/unix.go", unix)
+        .write("app/system/init_linux.go", "package system\nfunc init() { prefix = \"unix\" }")
         .write("app/system/gap_linux.go", "package system\nfunc (t) gap() string { return \" \" }")
         .write("app/system/system_windows.go", "package system\nconst prefix = \"windows\"")
         .write("app/top.txt", "top ")
         .write("app/cmd/api/main.go", command(r#"read("top.txt"), os.Getenv("MAIN")"#));
     let printed = t.attempt("fn create --name one --url /@/one --source-files app").succeeded().stderr;
     assert_contains(&printed, "Compiling example.test/app/system (1 of 1)");
-    assert_contains(&printed, "system has no code for WASI, so it is built with its gap_linux.go, unix.go");
+    assert_contains(&printed, "no code for WASI, so it is built with its gap_linux.go, init_linux.go, unix.go");
     assert_eq!(t.get("/one").ok(), "unix top ran");
     t.run("fn update --name one --entrypoint Answer");
     assert_eq!(t.get("/one").ok(), "unix top ");

@@ -5,6 +5,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"go/ast"
 	"go/build"
 	"go/doc"
@@ -17,14 +18,17 @@ import (
 	"strings"
 )
 
-// A sourceFile holds a file's names. A method's or a field's begins with a dot.
+// A sourceFile holds a file's names. A method's or a field's begins with a dot. A method is also declared as
+// TYPE.NAME, which no two files may share.
 type sourceFile struct {
 	name, packageName string
 	imports           []string
 	declared, used    map[string]bool
+	// An init, or an exported method such as String, takes effect though nothing names it.
+	actsUnnamed bool
 }
 
-// addStandIns adds files to the package, and returns their names. It only ever supplies a name that is used and not
+// addStandIns adds files to the package, and returns their names. It adds none unless a name is used and not
 // declared, so it changes no package that compiles as it is.
 func addStandIns(p *build.Package) (added []string) {
 	candidates := standInsFor(p)
@@ -41,8 +45,10 @@ func addStandIns(p *build.Package) (added []string) {
 	}
 	// A package with no file for WASI gets all of Linux's.
 	takesAll := len(p.GoFiles) == 0
+	// Linux's files may count on each other in ways that no name shows.
+	hasLinuxFile := false
 	isWanted := func(file sourceFile) bool {
-		isNeeded := takesAll && fitsSystem(p, "linux", file.name)
+		isNeeded := (takesAll || hasLinuxFile && file.actsUnnamed) && fitsSystem(p, "linux", file.name)
 		for name := range file.declared {
 			if declared[name] && name[0] != '.' {
 				return false
@@ -54,6 +60,7 @@ func addStandIns(p *build.Package) (added []string) {
 	for index := slices.IndexFunc(candidates, isWanted); index >= 0; index = slices.IndexFunc(candidates, isWanted) {
 		file := candidates[index]
 		include(file)
+		hasLinuxFile = hasLinuxFile || fitsSystem(p, "linux", file.name)
 		candidates, added = slices.Delete(candidates, index, index+1), append(added, file.name)
 		p.Name = cmp.Or(p.Name, file.packageName)
 		for _, path := range file.imports {
@@ -65,6 +72,19 @@ func addStandIns(p *build.Package) (added []string) {
 	p.Imports = slices.Compact(slices.Sorted(slices.Values(p.Imports)))
 	p.IgnoredGoFiles = slices.DeleteFunc(p.IgnoredGoFiles, func(name string) bool { return slices.Contains(added, name) })
 	return added
+}
+
+// reportStandIns names the files. One for browsers gets a warning, as it often does less than Linux's.
+func reportStandIns(p *Package) {
+	if len(p.standIns) == 0 {
+		return
+	}
+	report := fmt.Sprintf("%s has no code for WASI, so it is built with its %s", p.Path, strings.Join(p.standIns, ", "))
+	if slices.ContainsFunc(p.standIns, func(name string) bool { return !fitsSystem(p.Package, "linux", name) }) {
+		warn(token.Position{}, "%s; code for browsers may not behave as that for Linux does", report)
+	} else {
+		note(report)
+	}
 }
 
 // standInsFor lists the files that might stand in, the best first. Linux's give the native result, but those that make
@@ -123,8 +143,12 @@ func readNames(directory, name string) sourceFile {
 			path, _ := strconv.Unquote(node.Path.Value)
 			read.imports = append(read.imports, path)
 		case *ast.FuncDecl:
-			if node.Recv != nil {
+			if node.Recv.NumFields() > 0 {
 				read.declared["."+node.Name.Name] = true
+				read.declared[typeName(node.Recv.List[0].Type)+"."+node.Name.Name] = true
+				read.actsUnnamed = read.actsUnnamed || node.Name.IsExported()
+			} else if node.Name.Name == "init" {
+				read.actsUnnamed = true
 			}
 		case *ast.StructType:
 			declareMembers(read, node.Fields)
@@ -138,6 +162,16 @@ func readNames(directory, name string) sourceFile {
 		return true
 	})
 	return read
+}
+
+// typeName returns T for a receiver such as *T[K].
+func typeName(receiver ast.Expr) string {
+	for node := range ast.Preorder(receiver) {
+		if name, is := node.(*ast.Ident); is {
+			return name.Name
+		}
+	}
+	return ""
 }
 
 func declareMembers(file sourceFile, members *ast.FieldList) {
