@@ -19,8 +19,8 @@ from native import bytecode, cache, clibs, frames, libraries, recipe, sqlite, to
 HERE = Path(__file__).parent
 RUNTIME = HERE.parent.parent / "runtimes/python"
 BUILDER = HERE.parent.parent / "builders/python"
-#: What needs a screen, a terminal or processes.
-UNUSABLE = ["_pyrepl", "curses", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtle*", "venv"]
+#: What needs a screen, a terminal or processes. `_pyrepl` stays, because `pydoc` imports it.
+UNUSABLE = ["curses", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtle*", "venv"]
 #: Wheels are slow to build, so CI has only these: one in Rust and one in C.
 DEFAULT_WHEELS = ["pydantic_core", "regex"]
 
