@@ -1,12 +1,10 @@
-"""Reads and edits the little that is needed of WebAssembly binaries, all of which come from pinned tools."""
+"""Reads the little that is needed of WebAssembly binaries, all of which come from pinned tools."""
 
 from collections.abc import Iterator
 from io import BytesIO
 
 MAGIC = b"\0asm"
 _HEADER_BYTES = 8
-#: The import of the table: its name, its kind, the type of its elements, and that it has no maximum size.
-_TABLE_IMPORT = b"\x03env\x19__indirect_function_table\x01\x70\x00"
 _CUSTOM, _CORE_MODULE, _EXPORT = 0, 1, 7
 
 
@@ -28,17 +26,6 @@ def module_name(module: bytes) -> str | None:
         return None
     _size = _number(section)
     return _name(section)
-
-
-def accepting_any_table(library: bytes) -> bytes:
-    """wasm-ld asks for a table as large as the library's part, which the host checks before it grows the table."""
-    before, found, after = library.partition(_TABLE_IMPORT)
-    if not found:
-        return library
-    stream = BytesIO(after)
-    _minimum = _number(stream)
-    # This zero is padded to the old number's length, so that no section's size changes.
-    return before + found + b"\x80" * (stream.tell() - 1) + b"\0" + stream.read()
 
 
 def _custom_section(module: bytes, name: str) -> BytesIO | None:

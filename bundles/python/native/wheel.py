@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from native import wasm
 from native.build import EXTENSION_SUFFIX
 from native.sources import Source
 
@@ -36,7 +35,7 @@ class Wheel:
         return cls(metadata.removesuffix("/METADATA"), files)
 
     def add_extension(self, module: str, library: Path) -> None:
-        self.files[module.replace(".", "/") + EXTENSION_SUFFIX] = wasm.accepting_any_table(library.read_bytes())
+        self.files[module.replace(".", "/") + EXTENSION_SUFFIX] = library.read_bytes()
 
     def add_licence(self, library: str, licence: Path) -> None:
         """Adds the licence of a library that is linked statically."""
