@@ -45,7 +45,7 @@ def call(given):
     extras.execute_values(cursor, "INSERT INTO t VALUES %s", [(1, extras.Json({"é": [1]})), (2, None)])
     cursor.copy_from(io.StringIO("3\t[]\n"), "t")
     answers["duplicate"] = failure(lambda: cursor.execute("INSERT INTO t VALUES (1)"))
-    with connection, connection.cursor("named", cursor_factory=extras.RealDictCursor) as named:
+    with connection.cursor("named", withhold=True, cursor_factory=extras.RealDictCursor) as named:
         named.execute("SELECT * FROM t ORDER BY id")
         answers["rows"] = list(named), [column.name for column in named.description]
     cursor.execute("LISTEN news")
