@@ -51,7 +51,8 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
     let built = phase("build the binary and the tests", build_tests)?;
     let filter = if let Suite::Matching(filter) = suite { Some(filter) } else { None };
     phase("unit tests", || cargo_on_host("test").args(["--lib", "--no-fail-fast", "--"]).args(filter).run())?;
-    if suite != Suite::Quick && has_slow_python_tests(&built, filter)? {
+    let needs_all_packages = suite != Suite::Quick && has_slow_python_tests(&built, filter)?;
+    if needs_all_packages {
         phase("Python's native packages", crate::bundle::add_all_wheels)?;
     }
     let mut tests = cargo_on_host("test");
@@ -61,7 +62,7 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
         tests.env("PATH", tools::path_with(&programs)?);
         tests.env("SCISSION_TEST_NODE", tools::install(tools::NODE.0, tools::NODE.1)?.join("bin"));
         tests.env("SCISSION_TEST_SERVERS", tools::npm_project("tests/servers")?);
-        let pins = if suite == Suite::Quick { python::QUICK_PINS } else { python::FULL_PINS };
+        let pins = if needs_all_packages { python::FULL_PINS } else { python::QUICK_PINS };
         tests.env("SCISSION_TEST_PYTHON_PACKAGES", python::environment_with_wheels(pins, &[])?);
         tests.env("SCISSION_TEST_REGISTRY", tools::oci_registry()?).envs(provisions()?);
         anyhow::Ok(())
