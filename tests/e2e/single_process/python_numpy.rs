@@ -10,7 +10,7 @@ fn instances_share_only_the_numpy_generators_that_were_seeded() {
     let index = Index::in_json();
     let t = Tenant::on(Server::start(&format!("--registry pypi={}", index.server.url)));
     for file in ["main.py", "requirements.txt"] {
-        let source = repository().join("tests/python/functions/numpy_seeds").join(file);
+        let source = repository().join("tests/python/numpy_seeds").join(file);
         t.write(&format!("app/{file}"), fs::read(source).unwrap());
     }
     for (name, has_snapshot) in [("unseeded", true), ("seeded", true), ("frozen", false), ("jumped", false)] {
