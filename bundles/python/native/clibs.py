@@ -20,6 +20,8 @@ _SQLITE_SETTINGS = [
     "-DSQLITE_MAX_VARIABLE_NUMBER=250000",
     "-DSQLITE_SOUNDEX",
     "-DHAVE_USLEEP",
+    # Without shared memory, a database with a write-ahead log could be reopened only in exclusive mode.
+    "-DSQLITE_OMIT_WAL",
     # Once WASI's `read` has met the end of a file, it does not see what another connection appends.
     "-DHAVE_PREAD",
     "-DHAVE_PWRITE",

@@ -46,6 +46,15 @@ def in_one_file():
         return [during, answer(other, "select * from t")]
 
 
+def reopened():
+    """Asking for a write-ahead log does not shut out later connections."""
+    with tempfile.NamedTemporaryFile() as file:
+        with connect(file.name) as first:
+            first.executescript("pragma locking_mode=exclusive; pragma journal_mode=wal; create table t as select 1")
+        with connect(file.name) as second:
+            return answer(second, "select * from t")
+
+
 def main():
     in_memory = "file:search?mode=memory&cache=shared"
     with connect(in_memory) as writer, connect(in_memory) as reader:
@@ -53,4 +62,4 @@ def main():
         for table in ("notes", "parts", "older"):
             writer.executemany(f"insert into {table} values (?, ?)", NOTES)
         writer.commit()
-        return [*(answer(reader, query) for query in QUERIES), in_one_file()]
+        return [*(answer(reader, query) for query in QUERIES), in_one_file(), reopened()]
