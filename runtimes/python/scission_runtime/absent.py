@@ -5,12 +5,12 @@ of `import_name`, so built packages depend on that name and its arguments. A sta
 that tests for the module still finds that it is missing.
 """
 
-import dis
 import importlib
 import sys
-from types import FrameType, ModuleType
+from types import ModuleType
 from typing import Any, NoReturn
 
+from scission_runtime.import_guards import has_fallback
 from scission_runtime.package import NATIVE_ADVICE
 
 #: Code asks for these to tell whether it runs on Windows.
@@ -51,22 +51,6 @@ def _stand_in(name: str) -> ModuleType:
     return module
 
 
-def _guards_import(frame: FrameType) -> bool:
-    """Whether the frame is at an import statement inside a `try` or a `with`."""
-    code, place = frame.f_code.co_code, frame.f_lasti
-    if code[place] != dis.opmap["IMPORT_NAME"]:
-        return False
-    entries: list[Any] = vars(dis.Bytecode(frame.f_code))["exception_entries"]
-    # The whole body of a generator or coroutine has a handler too, which starts with another instruction.
-    return any(one.start <= place < one.end and code[one.target] == dis.opmap["PUSH_EXC_INFO"] for one in entries)
-
-
-def _has_fallback(frame: FrameType | None) -> bool:
-    while frame and not _guards_import(frame):
-        frame = frame.f_back
-    return frame is not None
-
-
 def import_name(module: str, member: str | None, binds_top: bool) -> object:
     """Returns what `from module import member` binds, or `import module` if there is no member."""
     name = module.partition(".")[0] if binds_top else module
@@ -75,7 +59,7 @@ def import_name(module: str, member: str | None, binds_top: bool) -> object:
         found = importlib.import_module(name)
     except ModuleNotFoundError:
         # Whoever guards the import of this dependency has something else to use, which may well work.
-        if _has_fallback(sys._getframe(1)):
+        if has_fallback(sys._getframe(1)):
             raise
         found = _stand_in(name)
     return getattr(found, member) if member else found

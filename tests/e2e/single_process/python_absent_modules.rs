@@ -22,7 +22,8 @@ fn a_dependency_fails_when_it_uses_an_absent_module_and_keeps_its_fallbacks() {
         "mmap.PAGESIZE cannot be used, because WebAssembly's Python has no mmap",
         "ctypes.Structure cannot be used, because WebAssembly's Python has no ctypes",
     ];
-    let expected = json!({ "fallbacks": [null, null], "questions": [false, false, false], "uses": uses });
+    let fallbacks = json!([null, null, null, null, null, null]);
+    let expected = json!({ "fallbacks": fallbacks, "questions": [false, false, false], "uses": uses });
     assert_eq!(t.get("/app").json(), expected);
 
     t.write("app/main.py", "import mmap\ndef main(): pass");

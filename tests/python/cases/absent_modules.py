@@ -1,6 +1,8 @@
 """A dependency that imports modules which WASI lacks, in each of the usual ways."""
 
+import contextlib
 import ctypes.util
+import importlib
 import mmap
 import sys
 from ctypes import Structure
@@ -26,16 +28,57 @@ def failure(use):
         return str(error).partition(";")[0]
 
 
-def report():
+def by_statement():
     try:
         import locks
     except ImportError:
-        locks = None
+        return None
+    return locks
+
+
+def by_name(load):
+    try:
+        return load("locks")
+    except Exception:
+        return None
+
+
+def through_a_helper():
+    try:
+        return (lambda: importlib.import_module("locks"))()
+    except ImportError:
+        return None
+
+
+def suppressed():
+    with contextlib.suppress(ImportError):
+        return importlib.import_module("locks")
+
+
+def unguarded():
+    """Neither a handler that raises again, nor one for a whole request, is a fallback."""
+
+    def load():
+        try:
+            return importlib.import_module("locks")
+        except Exception:
+            print("locks cannot be imported")
+            raise
+
+    try:
+        return load()
+    except Exception:
+        return None
+
+
+def report():
+    guarded = [by_statement(), by_name(importlib.import_module), by_name(__import__), through_a_helper(), suppressed()]
+    locks = unguarded()
     return {
-        "fallbacks": [pwd, locks],
+        "fallbacks": [pwd, *guarded],
         "questions": [isinstance(b"", mmap.mmap), hasattr(ctypes, "windll"), "ctypes" in sys.modules],
         "uses": [
-            failure(lambda: fcntl.flock(1, fcntl.LOCK_EX)),
+            failure(lambda: locks.fcntl.flock(1, fcntl.LOCK_EX)),
             failure(lambda: ctypes.util.find_library("c")),
             failure(lambda: bool(mmap.PAGESIZE)),
             failure(Pair),
