@@ -1,6 +1,10 @@
-"""WASI has no devices, so this stands in for `os.devnull` in `open` and `os.open`."""
+"""WASI has no devices, so this stands in for `os.devnull` in `open` and `os.open`.
+
+It also corrects `open("")`, since WASI takes an empty path for the working directory.
+"""
 
 import builtins
+import errno
 import io
 import os
 from functools import wraps
@@ -72,6 +76,8 @@ def _open_file(*values: Any, **named: Any) -> Any:
     try:
         return _open(*values, **named)
     except Exception as error:
+        if isinstance(error, OSError) and error.filename in ("", b""):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), error.filename) from None
         if not _is_null(error):
             _hide_frame(error)
             raise

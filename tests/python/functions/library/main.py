@@ -58,6 +58,13 @@ def files():
         return [rows, sorted(str(path.relative_to(root)) for path in root.rglob("*"))]
 
 
+def open_empty_path(mode):
+    try:
+        open("", mode).close()
+    except OSError as error:
+        return [type(error).__name__, error.filename]
+
+
 def main():
     with ThreadPoolExecutor(2) as pool:
         squares = list(pool.map(lambda number: number**2, range(4)))
@@ -65,6 +72,7 @@ def main():
     return {
         "asyncio": asyncio.run(concurrently()),
         "files": files(),
+        "empty path": [open_empty_path("r"), open_empty_path("w")],
         "pool": squares,
         "zones": [
             summer.astimezone(zone("Europe/Paris")).isoformat() for zone in (zoneinfo.ZoneInfo, dateutil.tz.gettz)
