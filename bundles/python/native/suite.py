@@ -28,7 +28,12 @@ CAREFUL_TESTS = 100
 #: This lets a file of tests be imported, so that only those that use the module fail.
 ABSENT_MODULE = """
 def __getattr__(name):
-    raise (AttributeError if name.startswith("_") else OSError)(f"WASI has no {__name__}.{name}")
+    def refuse(*arguments, **options):
+        raise OSError(f"WASI has no {__name__}.{name}")
+
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return refuse
 """
 
 
@@ -66,7 +71,9 @@ def stage(package: recipe.Recipe, options: argparse.Namespace, scratch: Path) ->
     requirements = [f"{package.name}=={package.version}", PYTEST, *options.require]
     (suite.parent / "requirements.txt").write_text("\n".join(requirements))
     for module in options.absent:
-        (suite / f"{module}.py").write_text(ABSENT_MODULE)
+        package_directory = suite.joinpath(*module.split("."))
+        package_directory.mkdir(parents=True, exist_ok=True)
+        (package_directory / "__init__.py").write_text(ABSENT_MODULE)
     shutil.copyfile(Path(__file__).with_name("suite_function.py"), suite.parent / "main.py")
     return sorted(tests)
 
