@@ -20,3 +20,17 @@ fn threads_finish_after_the_response_or_are_named() {
         eventually(line, || t.run("fn log --name f").contains(line));
     }
 }
+
+#[test]
+fn an_instance_is_free_once_its_threads_and_its_request_have_ended() {
+    let t = Tenant::new();
+    let source = "import threading, time
+names = []
+def main():
+    thread = threading.Thread(target=lambda: time.sleep(0.01) or names.append('a'))
+    thread.start()
+    thread.join()
+    return ''.join(names)";
+    t.write("f.py", source).publish("f", "--code f.py --concurrency 1");
+    assert_eq!([(); 3].map(|()| t.get("/f").ok()), ["a", "aa", "aaa"]);
+}

@@ -32,7 +32,10 @@ _PINNED = (
 )
 _sleep, _poll, _import_code = sleep, select.poll, vars(sys.modules["importlib._bootstrap"])["_find_and_load"].__code__
 
-main = Fiber(_thread.get_ident(), int)
+#: The main thread's work once it has ended.
+_NO_WORK = int
+
+main = Fiber(_thread.get_ident(), _NO_WORK)
 current = main
 #: The threads that have not ended, by identity. The main thread is not among them.
 others: dict[int, Fiber] = {}
@@ -203,7 +206,7 @@ def _make_ready(fiber: Fiber) -> None:
 
 def _schedule(pinned: Fiber | None, alone_until: float) -> None:
     """Runs threads until the pinned one may continue or, at the bottom of the stack, until none is left to run."""
-    while True:
+    while others or main.work is not _NO_WORK:
         now = monotonic()
         _expire(now)
         if _watching and now >= _polled_at + _SLICE_SECONDS:
@@ -248,7 +251,7 @@ def _step(fiber: Fiber, now: float) -> None:
     finally:
         current, _may_switch = caller, False
         if has_ended and fiber is main:
-            main.work = int
+            main.work = _NO_WORK
             if others:
                 _begin_lingering()
         elif has_ended:
