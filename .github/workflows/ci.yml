@@ -31,13 +31,14 @@ jobs:
   release:
     # It builds all of Python's wheels, which is too slow for each pull request.
     if: github.event_name == 'push'
-    # The binary needs a C library no older than this one's.
     runs-on: ubuntu-22.04
+    # lxml's libraries come from Debian. The binary needs a C library no older than this one's.
+    container: rust:1.95-bookworm
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/tools
-      - run: cargo xtask dist
+      - run: apt-get update -qq && cargo xtask dist
       - uses: actions/upload-artifact@v4
         with:
           name: release

@@ -30,11 +30,13 @@ class Source(ABC):
 
     def fetch(self) -> Path:
         path = cache.ROOT / "downloads" / self.sha256[:16] / self.filename
-        if not path.is_file():
-            data = self.download()
-            if (digest := hashlib.sha256(data).hexdigest()) != self.sha256:
-                raise BuildError(f"{self.filename} has the SHA-256 digest {digest}, but {self.sha256} is pinned")
-            cache.write_if_changed(path, data)
+        try:
+            data = path.read_bytes() if path.is_file() else self.download()
+        except BuildError as error:
+            raise BuildError(f"{error}; or get that archive from its makers, and save it as {path}") from None
+        if (digest := hashlib.sha256(data).hexdigest()) != self.sha256:
+            raise BuildError(f"{self.filename} has the SHA-256 digest {digest}, but {self.sha256} is pinned")
+        cache.write_if_changed(path, data)
         return path
 
     def extract(self, directory: Path) -> Path:
