@@ -85,7 +85,9 @@ pub fn wit(world: &str) -> Result<PathBuf> {
     let _ = fs::remove_dir_all(&wit);
     fs::create_dir_all(&wit)?;
     command("cp -R").arg(world).arg(Path::new(manifest).with_file_name("wit/deps")).arg(&wit).run()?;
-    command("cp builders/sdk/wit/builder.wit").arg(wit.join("deps")).run()?;
+    command("cp builders/sdk/wit/builder.wit runtimes/sdk/wit-concurrent/concurrent.wit")
+        .arg(wit.join("deps"))
+        .run()?;
     command("cp -R runtimes/sdk/wit").arg(wit.join("deps/runtime")).run()?;
     Ok(wit)
 }

@@ -20,7 +20,7 @@ use crate::{
     tools,
 };
 
-const INPUTS: &str = "bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit xtask/src/go.rs xtask/src/go_jumps.rs xtask/src/go_library.rs";
+const INPUTS: &str = "bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit runtimes/sdk/wit-concurrent xtask/src/go.rs xtask/src/go_jumps.rs xtask/src/go_library.rs";
 /// Go's archives suit only the compiler that made them, so no Go that happens to be installed is used.
 const PACKAGE: &str = "go-nocgo=1.26.3";
 
