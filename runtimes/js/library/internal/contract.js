@@ -22,6 +22,8 @@ const loading = {};
  * A way to answer requests.
  * @typedef {object} Form
  * @property {(exchange: Exchange, bodyType: string | undefined) => any} serve returns what `dispatch` does
+ * @property {(exchange: Exchange) => void} [upgrade] takes a WebSocket's handshake; the host refuses them if there is none
+ * @property {number} [defaultRequests] how many requests an instance takes at once unless the user says, if more than one
  * @property {string} [advice] what to do about a request that was left unanswered
  * @property {string} [hint] for a TypeError, which may mean that the function was taken for the wrong form
  * @property {() => void} [loadAhead]

@@ -182,8 +182,23 @@ interface Groups {
     linger(exchange: number, change: number): void;
     /** After the response, keeps the instance running for a while if the request has left work pending. */
     finishWork(exchange: number): void;
-    /** Calls back once if the caller leaves before the response has ended. This does not keep the event loop running. */
+    /**
+     * Calls back once if the caller leaves, the connection breaks or the host ends the exchange, before the response has ended.
+     * This does not keep the event loop running.
+     */
     watchCaller(exchange: number, callback: () => void): void;
+    /** As `read`, for a request's body or, after `upgrade`, for what the peer sends. Throws if that was cut short. */
+    receive(exchange: number): Uint8Array<ArrayBuffer> | null;
+    /** After an empty `receive`, calls back once, when there is more or the input has ended or broken. */
+    onReadable(exchange: number, callback: () => void): void;
+    /** Whether the writer should wait for `onWritable`. It never is while the instance takes one request at a time. */
+    isFull(exchange: number): boolean;
+    /** Calls back once, when all that was written has gone to the host and there is room for more, or nothing more can be sent. */
+    onWritable(exchange: number, callback: () => void): void;
+    /** How many written bytes have yet to go to the host. */
+    unsent(exchange: number): number;
+    /** Answers a WebSocket's handshake with 101. `receive`, `write`, `finish` and `fail` then apply to the connection. */
+    upgrade(exchange: number, headers: string[]): void;
   };
   passwords: {
     argon2(password: Bytes, salt: Bytes, secret: Bytes, data: Bytes, numbers: [type: number, version: number, memory: number, passes: number, lanes: number, length: number]): Uint8Array<ArrayBuffer>;
@@ -334,8 +349,9 @@ declare const native: {
   /** A whole response of HTML or JSON, with no other header. */
   respondPlainly(exchange: number, status: number, isJson: boolean, body: string): void;
   random(): number;
-  /** Returns false if the caller has disconnected. */
+  /** Takes all the bytes, and returns false if nothing more can be sent. It fails an exchange that has too much unsent. */
   write(exchange: number, chunk: Bytes): boolean;
+  /** Ends the response, or closes the WebSocket's connection, once all that was written has been sent. */
   finish(exchange: number): void;
   fail(exchange: number, cause: string): void;
   body(exchange: number): number;
