@@ -1,14 +1,12 @@
 use std::{
     collections::HashSet,
-    io::{BufRead, BufReader, Read, Write},
-    net::TcpStream,
     sync::atomic::{AtomicBool, Ordering::SeqCst},
 };
 
 use serde_json::json;
 
 use super::{await_nothing_left, await_zero, pods, tenant};
-use crate::support::{HELLO, Tenant, assert_contains, at_once, cluster::kubectl_json, eventually, noise};
+use crate::support::{HELLO, Tenant, WebSocket, assert_contains, at_once, cluster::kubectl_json, eventually, noise};
 
 const APP: &str = "--image localhost/test/app:1";
 
@@ -72,21 +70,12 @@ fn a_websocket_passes_through_and_keeps_its_pod() {
     let t = tenant();
     t.publish("f", &format!("{APP} --idletimeout 1 --fntimeout 1"));
     await_zero(&t);
-    let mut socket = BufReader::new(TcpStream::connect(t.router().trim_start_matches("http://")).unwrap());
-    let handshake = "Host: x\r\nConnection: keep-alive, Upgrade\r\nUpgrade: WebSocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==";
-    write!(socket.get_mut(), "GET /{}/f/socket HTTP/1.1\r\n{handshake}\r\n\r\n", t.namespace).unwrap();
-    let head: Vec<_> = socket.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-    // The key and its answer are RFC 6455's example.
-    ["HTTP/1.1 101", "s3pPLMBiTxaQ9kYGzzhZRbK+xOo="].iter().for_each(|part| assert_contains(&head.join("\n"), part));
-
+    let mut socket = WebSocket::connect(&t.url("/f/socket"));
     let before = pods(&t, "function");
     // The socket must outlast both timeouts. There is no event to wait for, and a longer pause does no harm.
     for pause in [0, 5] {
         std::thread::sleep(std::time::Duration::from_secs(pause));
-        socket.get_mut().write_all(&[0x81, 0x82, 1, 1, 1, 1, b'h' ^ 1, b'i' ^ 1]).unwrap();
-        let mut echo = [0; 4];
-        socket.read_exact(&mut echo).unwrap();
-        assert_eq!(echo, [0x81, 2, b'h', b'i']);
+        assert_eq!(socket.ask("hi"), "hi");
     }
     assert_eq!(pods(&t, "function"), before);
     assert_eq!(t.get("/f?sleep=20s").status, 504);

@@ -16,6 +16,7 @@ pub mod registry;
 mod server;
 mod small_disk;
 mod tenant;
+mod websocket;
 pub mod zips;
 
 use std::{
@@ -36,6 +37,7 @@ pub use page::Page;
 pub use server::Server;
 pub use small_disk::SmallDisk;
 pub use tenant::Tenant;
+pub use websocket::{Message, WebSocket};
 
 pub const HELLO: &str = "module.exports = async () => ({ status: 200, body: 'hello' });";
 /// A function that answers with the file or directory at `?path=`. If `?text=` is given, it first writes that there.
