@@ -18,7 +18,7 @@ pub const TEMPLATE_STEPS: &str = "Write the language in its src, and then, in th
   scission env verify LANGUAGE.zip";
 
 /// By path. It has this release's SDKs in it, so it needs nothing of Scission's source.
-pub const TEMPLATE: [(&str, &str); 17] = [
+pub const TEMPLATE: [(&str, &str); 20] = [
     (".gitignore", "/target\n/bundle/*.wasm\n/*.zip\n"),
     ("Cargo.toml", include_str!("../template/Cargo.toml.in")),
     ("bundle/bundle.json", include_str!("../template/bundle.json")),
@@ -31,9 +31,12 @@ pub const TEMPLATE: [(&str, &str); 17] = [
     ("sdk/builder/wit/builder.wit", include_str!("../../builders/sdk/wit/builder.wit")),
     ("sdk/runtime/Cargo.toml", include_str!("../../runtimes/sdk/Cargo.toml")),
     ("sdk/runtime/src/lib.rs", include_str!("../../runtimes/sdk/src/lib.rs")),
+    ("sdk/runtime/src/concurrent.rs", include_str!("../../runtimes/sdk/src/concurrent.rs")),
     ("sdk/runtime/src/simple.rs", include_str!("../../runtimes/sdk/src/simple.rs")),
     ("sdk/runtime/wit/runtime.wit", include_str!("../../runtimes/sdk/wit/runtime.wit")),
     ("sdk/runtime/wit/crypto.wit", include_str!("../../runtimes/sdk/wit/crypto.wit")),
     ("sdk/runtime/wit/intl.wit", include_str!("../../runtimes/sdk/wit/intl.wit")),
     ("sdk/runtime/wit/tls.wit", include_str!("../../runtimes/sdk/wit/tls.wit")),
+    ("sdk/runtime/wit-concurrent/concurrent.wit", include_str!("../../runtimes/sdk/wit-concurrent/concurrent.wit")),
+    ("sdk/runtime/wit-concurrent/deps/poll.wit", include_str!("../../runtimes/sdk/wit-concurrent/deps/poll.wit")),
 ];

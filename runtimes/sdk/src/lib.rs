@@ -2,8 +2,9 @@
 //! [`export_loader!`], in a `cdylib` for `wasm32-wasip1` or `wasm32-wasip2`.
 //!
 //! [`tls`], [`http_client`], [`crypto`], [`intl`], [`zones`] and [`logging`] are the host's optional interfaces. A loader imports only
-//! the functions that it calls.
+//! the functions that it calls. [`concurrent`] lets an instance serve many requests at once, and WebSockets.
 
+pub mod concurrent;
 mod simple;
 
 #[doc(hidden)]
@@ -26,7 +27,8 @@ use wasip2::http::types::{IncomingRequest, ResponseOutparam};
 /// The directory where the deployment package is mounted, read-only.
 pub const PACKAGE: &str = "/userfunc/deployarchive";
 
-/// Loads a function and handles its requests. An instance serves one function, one request at a time.
+/// Loads a function and handles its requests. An instance serves one function, and one request at a time unless the
+/// loader is also a [`concurrent::Server`].
 pub trait Loader {
     /// Does start-up work that is the same for every function. The host may call this before `specialize`, when the
     /// instance has no function yet, and so no files, environment variables or output. Return true if the work shortens
