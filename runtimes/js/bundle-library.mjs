@@ -47,6 +47,7 @@ const keepLibraryApart = {
     plugin.onResolve({ filter: /./ }, ({ path: name, importer, kind, resolveDir }) => {
       if (kind === "entry-point") return undefined;
       if (name === INSPECT_ENGINE) return { path: name, external: true };
+      if (name === "bufferutil") return { path: "node:addons/bufferutil", external: true };
       const isOurs = importer.startsWith(library);
       if (isOurs && name.startsWith(".")) return { path: idOf(path.resolve(resolveDir, name)), external: true };
       // With a final slash, `buffer/` is the npm package, for which Node's module serves.

@@ -48,6 +48,7 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             compare: ranges::compare,
             fill: ranges::fill,
             swap: ranges::swap,
+            mask: ranges::mask,
             isUtf8: ranges::is_utf8,
             isAscii: ranges::is_ascii,
         }),

@@ -75,6 +75,11 @@ pub fn swap(array: Array<'_>, size: usize) {
     with_bytes_mut(&array, |bytes| bytes.chunks_exact_mut(size.max(1)).for_each(<[u8]>::reverse));
 }
 
+/// XORs the bytes with a repeating key, as WebSocket's frames need.
+pub fn mask(array: Array<'_>, Bytes(key): Bytes) {
+    with_bytes_mut(&array, |bytes| bytes.iter_mut().zip(key.iter().cycle()).for_each(|(byte, key)| *byte ^= key));
+}
+
 pub fn is_utf8(array: Array<'_>) -> bool {
     with_bytes(&array, |bytes| str::from_utf8(bytes).is_ok())
 }

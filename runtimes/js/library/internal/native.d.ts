@@ -12,6 +12,8 @@ interface Groups {
     fill(bytes: Uint8Array, pattern: Bytes, start: number, end: number): void;
     /** Reverses each group of `size` bytes. */
     swap(bytes: Uint8Array, size: number): void;
+    /** XORs the bytes with a repeating key. */
+    mask(bytes: Uint8Array, key: Uint8Array): void;
     isUtf8(bytes: Uint8Array): boolean;
     isAscii(bytes: Uint8Array): boolean;
   };

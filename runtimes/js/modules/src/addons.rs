@@ -22,6 +22,11 @@ pub fn built_in(name: &str, version: &str) -> Option<&'static Addon> {
     ADDONS.iter().find(|addon| addon.name == name && numbers[..] >= addon.oldest[..])
 }
 
+/// Returns the replacement for an addon that a package uses only if it is there, and is much slower without.
+pub fn accelerator(package: &str, specifier: &str) -> Option<&'static str> {
+    (package == "ws" && specifier == "bufferutil").then_some("node:addons/bufferutil")
+}
+
 /// Returns whether an addon that imports this is after its binary.
 pub fn leads_to_binary(specifier: &str) -> bool {
     BINARY_FINDERS.contains(&specifier) || specifier.ends_with(".node")

@@ -64,6 +64,9 @@ impl Resolver {
         {
             return Ok(addon.id.into());
         }
+        if let Some(id) = package_of(importer).and_then(|(_, name)| addons::accelerator(name, specifier)) {
+            return Ok(id.into());
+        }
         let resolver = if kind == ImportKind::Require { &self.require } else { &self.import };
         let owner = package_of(importer).map(|(_, name)| format!(", which {name} needs,")).unwrap_or_default();
         let native = || Err(format!("'{specifier}'{owner} {}", addons::refusal(&owner)));
