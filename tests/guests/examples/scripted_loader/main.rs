@@ -1,6 +1,7 @@
 //! A loader with the contract for many requests. Each request's query is a script of calls to make, such as
 //! `?print=a&sleep=50&respond`; `script.rs` has the steps. The function's variables say what `describe` answers.
 
+mod frames;
 mod script;
 
 use std::{cell::OnceCell, collections::BTreeMap, env};

@@ -16,7 +16,11 @@ use wasip2::{
     io::poll::Pollable,
 };
 
+use crate::frames;
+
 const CHUNK: usize = 64 << 10;
+/// The answer to RFC 6455's example of a key, which the tests' client always sends.
+const ACCEPT: &str = "s3pPLMBiTxaQ9kYGzzhZRbK+xOo=";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wait {
@@ -106,11 +110,16 @@ impl Script {
             }
             "respond" => report(exchanges::respond(id, status, &self.headers, Some(&self.body))),
             "begin" => report(exchanges::respond(id, status, &self.headers, None)),
-            "upgrade" => report(exchanges::upgrade(id, &self.headers)),
+            "upgrade" => {
+                let headers = [&self.headers[..], &[("sec-websocket-accept".into(), ACCEPT.into())]].concat();
+                report(exchanges::upgrade(id, &headers));
+            }
+            "message" => return self.write(&[&[0x81, text.len() as u8], text.as_bytes()].concat()),
             "write" => return self.write(text.as_bytes()),
             "write-body" => return self.write(&self.body),
             "read" => return self.read(step),
-            "echo" => return self.echo(step),
+            "echo" => return self.echo(step, mem::take),
+            "echo-frames" => return self.echo(step, frames::take_unmasked),
             "pour" => return self.pour(number()),
             // This writes so many chunks without waiting for `writable`.
             "flood" => (0..number()).for_each(|_| _ = exchanges::write(id, &[b'x'; CHUNK])),
@@ -159,11 +168,15 @@ impl Script {
         None
     }
 
-    /// Writes back each piece of a streamed body, or of a connection's bytes, as it comes.
-    fn echo(&mut self, step: &str) -> Option<Wait> {
+    /// Writes back a streamed body, or a connection's bytes, as they come. `take` chooses what is ready to be sent.
+    fn echo(&mut self, step: &str, take: fn(&mut Vec<u8>) -> Vec<u8>) -> Option<Wait> {
         match exchanges::read(self.target) {
             Ok(bytes) if bytes.is_empty() => self.repeat(step, Some(Wait::Readable)),
-            Ok(bytes) => self.repeat(step, self.write(&bytes)),
+            Ok(bytes) => {
+                self.body.extend(bytes);
+                let ready = take(&mut self.body);
+                self.repeat(step, ready.chunks(CHUNK).map(|chunk| self.write(chunk)).fold(None, Option::or))
+            }
             Err(end) => {
                 println!("echo: {}", if end == ReadEnd::Finished { "finished" } else { "broken" });
                 None
