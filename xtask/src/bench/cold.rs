@@ -9,11 +9,11 @@ use super::{
     measure::{expect, median, milliseconds},
     peers,
     process::{OnLoadCore, on_server_core},
-    scission::{HELLO, Scission, function},
+    scission::{HELLO, Scission, function, provide_python},
     targets::Row,
 };
 use crate::{
-    bundle, python,
+    python,
     shell::{Run, command},
     tools,
 };
@@ -29,7 +29,7 @@ const PYTHON_DEPENDENCIES: &str = "requests PyYAML jsonschema";
 const PYTHON: &str = "import flask, jsonschema, requests, yaml\ndef main():\n    return 'Hello, world!'\n";
 
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
-    bundle::make(Some("python"))?;
+    provide_python()?;
     let (scission, interpreter) =
         (Scission::new(bench)?, python::environment(python::TEST_REQUIREMENTS)?.join("bin/python"));
     let [hello, libraries, flask] = ["hello.js", "libraries", "flask"].map(|name| scission.directory.path().join(name));

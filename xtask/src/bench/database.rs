@@ -1,19 +1,18 @@
 //! Compares a function that makes one `SELECT` over TLS, on a kept connection, with the same code under Node.
 
-use std::{fs, path::Path, process::Command};
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::{
     Bench,
     measure::{expect, under_load},
     peers,
+    postgres::Postgres,
     process::{OnLoadCore, Process, free_address, on_server_core},
     scission::Scission,
     targets::{self, Row},
 };
 use crate::{
-    shell::{Run, command, repository},
+    shell::{Run, command},
     tools,
 };
 
@@ -23,31 +22,18 @@ const TARGET: f64 = 0.5;
 pub fn run(bench: &Bench) -> Result<()> {
     let (node, project) =
         (tools::install(tools::NODE.0, tools::NODE.1)?.join("bin/node"), tools::npm_project("tests/bench/select")?);
-    let (scission, data, address) = (Scission::new(bench)?, tempfile::tempdir()?, free_address()?);
-    let port = address.rsplit(':').next().context("an address has no port")?;
-    let variables = [
-        ("PGHOST", "localhost"),
-        ("PGPORT", port),
-        ("PGDATABASE", "postgres"),
-        ("PGUSER", "tester"),
-        ("PGPASSWORD", "test-password"),
-    ];
-    script("certificates.sh", data.path()).run()?;
-    fs::copy(data.path().join("ca.pem"), project.join("ca.pem"))?;
+    let (scission, postgres) = (Scission::new(bench)?, Postgres::new()?);
+    postgres.copy_authority(&project)?;
 
     let server = scission.serve_on_all_cores(&[])?;
     command("cp -R").arg(&project).arg(scission.directory.path().join("select")).run()?;
-    let flags = variables.map(|(name, value)| format!("-e {name}={value}")).join(" ");
-    scission
-        .run(&format!("function create --source-files select --url /select --allow-host localhost:{port} {flags}"))?;
+    scission.run(&format!("function create --source-files select --url /select {}", postgres.function_flags()))?;
     server.await_idleness()?;
     drop(server);
 
     // PostgreSQL shares the load generator's core.
     let _pinned = OnLoadCore::enter()?;
-    let mut postgres = script("start.sh", data.path());
-    postgres.args(["postgres", port]).env("PATH", tools::path_with(&[tools::POSTGRES])?);
-    let postgres = Process::start(&mut postgres, address.clone(), || true)?;
+    let database = postgres.start("postgres")?;
     let rate = |server: Process| {
         expect(&server.address, "/select", ROW)?;
         under_load(&server.address, "/select").map(|load| load.per_second)
@@ -55,7 +41,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let function = project.join("index.js");
     let under_node = |script| {
         let (address, mut node) = (free_address()?, on_server_core(&node));
-        node.args([script, address.as_str()]).arg(&function).envs(variables).env("NODE_ENV", "production");
+        node.args([script, address.as_str()]).arg(&function).envs(postgres.variables()).env("NODE_ENV", "production");
         Process::start(node.current_dir(&bench.project), address, || true)
     };
     let (ours, bare) = (rate(scission.serve()?)?, rate(under_node("http-server.mjs")?)?);
@@ -65,12 +51,5 @@ pub fn run(bench: &Bench) -> Result<()> {
         Row::rate("One `SELECT` over TLS vs Node 22 with Express", ours, rate(express)?, Some(TARGET)),
         Row::rate("One `SELECT` over TLS vs Node 22 with `node:http`", ours, bare, Some(TARGET)),
     ]);
-    // If PostgreSQL were killed, it would leave its shared memory behind.
-    postgres.quit()
-}
-
-fn script(name: &str, directory: &Path) -> Command {
-    let mut bash = command("bash");
-    bash.arg(repository().join("tests/servers").join(name)).current_dir(directory);
-    bash
+    database.quit()
 }

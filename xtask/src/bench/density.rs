@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{
     Bench,
-    measure::{expect, median, milliseconds},
+    measure::{expect, join, median, milliseconds},
     peers,
     process::OnLoadCore,
     scission::{Scission, function},
@@ -85,9 +85,7 @@ fn grow(scission: &Scission, Range { start, end }: Range<usize>) -> Result<Figur
         let fill =
             |first| move || (first..end - TIMED).step_by(FILLING_THREADS).try_for_each(|index| create(scission, index));
         let threads: Vec<_> = (start..start + FILLING_THREADS).map(|first| scope.spawn(fill(first))).collect();
-        threads
-            .into_iter()
-            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        threads.into_iter().try_for_each(join)
     })?;
     server.await_idleness()?;
     drop(server);

@@ -3,6 +3,7 @@
 use std::{
     io::{Read, Write},
     net::TcpStream,
+    thread::ScopedJoinHandle,
     time::Instant,
 };
 
@@ -14,6 +15,13 @@ const CONNECTIONS: u32 = 32;
 
 /// Sends one request on a new connection and returns the response body. Fails unless the status is 2xx.
 pub fn request(address: &str, method: &str, path: &str, body: &str) -> Result<String> {
+    let (status, answer) = send(address, method, path, body)?;
+    ensure!((200..300).contains(&status), "{method} {path} was answered with {status} {answer}");
+    Ok(answer)
+}
+
+/// As `request`, but returns any status with its body.
+pub fn send(address: &str, method: &str, path: &str, body: &str) -> Result<(u16, String)> {
     let mut stream = TcpStream::connect(address)?;
     let head = format!(
         "Host: {address}\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: {}",
@@ -22,17 +30,22 @@ pub fn request(address: &str, method: &str, path: &str, body: &str) -> Result<St
     stream.write_all(format!("{method} {path} HTTP/1.1\r\n{head}\r\n\r\n{body}").as_bytes())?;
     let mut answer = String::new();
     stream.read_to_string(&mut answer)?;
-    ensure!(answer.starts_with("HTTP/1.1 2"), "{method} {path} was answered with {answer}");
-    let (head, body) = answer.split_once("\r\n\r\n").context("the answer has no body")?;
+    let (head, body) = answer.split_once("\r\n\r\n").with_context(|| format!("{method} {path} got no answer"))?;
+    let status = head.split(' ').nth(1).context("the answer has no status")?.parse()?;
     let is_chunked = head.to_lowercase().contains("transfer-encoding: chunked");
     // Splitting at CRLF is enough to decode the chunks, because the bodies that are compared contain no CRLF.
-    Ok(if is_chunked { body.split("\r\n").skip(1).step_by(2).collect() } else { body.into() })
+    Ok((status, if is_chunked { body.split("\r\n").skip(1).step_by(2).collect() } else { body.into() }))
 }
 
 pub fn expect(address: &str, path: &str, expected: &str) -> Result<()> {
     let body = request(address, "GET", path, "")?;
     ensure!(body == expected, "{path} answered {body:?}, not {expected:?}");
     Ok(())
+}
+
+/// Waits for a thread's result, and passes on its panic.
+pub fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 pub fn milliseconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {

@@ -1,7 +1,9 @@
 //! `cargo xtask bench` compares Scission with other servers, in one run, over HTTP. Each server has one core
 //! and the load generator has another. docs/performance.md describes the method.
 
+mod burst;
 mod cold;
+mod concurrency;
 mod database;
 mod density;
 mod go;
@@ -10,6 +12,7 @@ mod measure;
 mod npm;
 mod passwords;
 mod peers;
+mod postgres;
 mod process;
 mod python;
 mod scission;
@@ -17,6 +20,7 @@ mod soak;
 mod targets;
 mod tenants;
 mod warm;
+mod websockets;
 
 use std::path::PathBuf;
 
@@ -47,11 +51,12 @@ const PARTS: [Part; 9] = [
     ("soak", soak::run),
 ];
 
-/// The three parts of `targets`. Each can be run alone, by name, and then draws no chart.
-const TARGET_PARTS: [Part; 3] = [
+/// The parts of `targets`. Each can be run alone, by name, and then draws no chart.
+const TARGET_PARTS: [Part; 4] = [
     ("cold", |bench| cold::rows(bench).map(|rows| targets::print(&rows))),
     ("warm", |bench| warm::rows(bench).map(|rows| targets::print(&rows))),
     ("density", |bench| density::rows(bench).map(|rows| targets::print(&rows))),
+    ("concurrency", |bench| concurrency::rows(bench).map(|rows| targets::print(&rows))),
 ];
 
 pub fn run(only: Option<&str>) -> Result<()> {

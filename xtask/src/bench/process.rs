@@ -29,6 +29,13 @@ pub fn free_address() -> Result<String> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.to_string())
 }
 
+/// Sets the soft limit of this process, and so of the servers that it starts.
+pub fn raise_open_file_limit(files: usize) -> Result<()> {
+    command(&format!("prlimit --pid {} --nofile={files}:", std::process::id()))
+        .run()
+        .with_context(|| format!("the benchmark needs a hard limit of at least {files} open files"))
+}
+
 pub fn on_server_core(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("taskset");
     command.args(["--cpu-list", SERVER_CORE]).arg(program).stdout(Stdio::null());

@@ -8,7 +8,7 @@ use super::{
     Bench,
     measure::{self, print_ratio},
     process::{OnLoadCore, Process, free_address, on_server_core},
-    scission::Scission,
+    scission::{Scission, provide_python},
 };
 use crate::python;
 
@@ -19,7 +19,7 @@ const FUNCTIONS: [(&str, &str, f64); 2] = [
 ];
 
 pub fn run(bench: &Bench) -> Result<()> {
-    crate::bundle::make(Some("python"))?;
+    provide_python()?;
     let (native, scission) = (python::environment("tests/bench/requirements.txt")?, Scission::new(bench)?);
     let file = |name| scission.directory.path().join(format!("{name}.py"));
     let server = scission.serve_on_all_cores(&[])?;

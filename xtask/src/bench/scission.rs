@@ -9,13 +9,24 @@ use super::{
     Bench,
     process::{Process, free_address, on_server_core},
 };
-use crate::shell::{Run, target};
+use crate::{
+    bundle,
+    shell::{Run, target},
+};
 
 pub const HELLO: &str = "Hello, world!";
 
 /// Returns the source of a Fission-style JavaScript function that responds with `text`.
 pub fn function(text: &str) -> String {
     format!("module.exports = async () => ({{ status: 200, body: {text:?} }});")
+}
+
+/// Brings Python's bundle up to date, unless the server is told to use other bundles.
+pub fn provide_python() -> Result<()> {
+    if std::env::var_os("SCISSION_BUNDLES").is_none() {
+        bundle::make(Some("python"))?;
+    }
+    Ok(())
 }
 
 pub struct Scission {
