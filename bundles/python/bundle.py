@@ -71,6 +71,7 @@ def write_bundle(wit: str, kdf: str, output: str, wheels: list[str]) -> None:
         shutil.copytree(RUNTIME, root / "runtime", ignore=not_python)
         shutil.copytree(BUILDER / "scission_builder", root / "builder/scission_builder")
         install(RUNTIME / "requirements.txt", root / "bundled")
+        install(RUNTIME / "loader-requirements.txt", root / "private")
         install(BUILDER / "requirements.txt", root / "builder")
         (root / "library").mkdir()
         (root / "extensions").mkdir()
