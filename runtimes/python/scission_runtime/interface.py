@@ -44,6 +44,8 @@ def of(function: Callable[..., Any], file: str) -> Interface:
         raise EntryError("the function is an async generator; return a response, or use a plain generator", file)
     if not names:
         return Interface.VIEW
+    if names == ["ws", "clients"]:
+        raise EntryError("Fission's WebSocket form, (ws, clients), needs gevent; use an ASGI application instead", file)
     if required[-1].kind != Parameter.KEYWORD_ONLY:
         is_possible = len(names) == 3 or (len(names) == 2 and not inspect.iscoroutinefunction(function))
         # Both kinds of application answer by calling their last argument.
