@@ -1,41 +1,11 @@
-//! The conformance suite. It tests what users expect of any language, through the CLI, in a namespace of its own. The
-//! suite knows no language, so it tells the sample function what to do in the header `x-do`. docs/languages.md lists
-//! that header's values.
-
-use std::{path::PathBuf, process::Stdio};
+//! The conformance suite. It tests what users expect of any language, through the CLI, in a namespace of its own.
 
 use anyhow::{Context, Result, bail, ensure};
-use reqwest::Method;
-use scission_model::{BuildStatus, Function, FunctionSpec, Manifest, Package, PackageSpec};
+use scission_model::{BuildStatus, Function, Package, PackageSpec};
 
-use crate::{api::Api, output};
+use super::trial::{NAME, Trial, check};
 
 pub const SAMPLES: [&str; 2] = ["good", "bad"];
-/// The name of the environment, the function and the secret that the suite creates.
-const NAME: &str = "trial";
-/// Makes a body that is too large to arrive with the request's headers, or to be sent in one write.
-const LARGE_REPEATS: usize = 150_000;
-const TEXT: &str = "é ✓ <&>\n";
-
-pub struct Trial {
-    pub api: Api,
-    pub data_dir: PathBuf,
-    pub samples: PathBuf,
-    /// The path of the bundle's zip, or the name of a built-in environment.
-    pub bundle: String,
-    pub manifest: Manifest,
-}
-
-/// Prints one check's result, and returns whether it passed. A check may add a remark.
-async fn check(what: &str, outcome: impl Future<Output = Result<&'static str>>) -> bool {
-    let outcome = output::while_working(format!("Checking that {what}"), async |_| outcome.await).await;
-    let _ = match &outcome {
-        Ok("") => output::line(format_args!("ok      {what}")),
-        Ok(remark) => output::line(format_args!("ok      {what} ({remark})")),
-        Err(error) => output::line(format_args!("FAILED  {what}: {error:#}")),
-    };
-    outcome.is_ok()
-}
 
 impl Trial {
     pub async fn run(self) -> Result<()> {
@@ -50,6 +20,9 @@ impl Trial {
                 check("an instance keeps its state", self.counts()).await,
                 check("a failure gives 500, and the function goes on", self.fails()).await,
                 check("the same source builds the same package", self.builds_alike()).await,
+            ]);
+            passed.extend(self.check_concurrency().await);
+            passed.extend([
                 check("fresh instances work, and draw their own random numbers", self.starts_afresh()).await,
                 check("the bad sample is refused at upload, with its file and line", self.refuses()).await,
             ]);
@@ -60,49 +33,9 @@ impl Trial {
         Ok(())
     }
 
-    /// Runs this program and returns its stdout. `line` is split at spaces, and `values` follow it unsplit.
-    async fn scission(&self, line: &str, values: &[&str]) -> Result<String> {
-        let mut command = tokio::process::Command::new(std::env::current_exe()?);
-        command.args(["-v0", "--namespace", &self.api.namespace, "--data-dir"]).arg(&self.data_dir);
-        command
-            .args(line.split(' '))
-            .args(values)
-            .env_remove("SCISSION_SERVER")
-            .stdin(Stdio::null())
-            .kill_on_drop(true);
-        let ended = command.output().await?;
-        ensure!(
-            ended.status.success(),
-            "{}",
-            String::from_utf8_lossy(&ended.stderr).trim().trim_start_matches("error: ")
-        );
-        Ok(String::from_utf8_lossy(&ended.stdout).into())
-    }
-
     async fn upload(&self, line: &str, sample: &str) -> Result<String> {
         let flag = if self.manifest.builder.is_some() { "--source-files" } else { "--deployment-package" };
         self.scission(line, &[flag, &self.samples.join(sample).to_string_lossy()]).await
-    }
-
-    async fn send(&self, word: &str, body: &str) -> Result<reqwest::Response> {
-        let path = format!("{}/invoke/a%20b?c=d", self.api.path::<FunctionSpec>(&NAME.parse()?));
-        let request = self.api.client.request(Method::PUT, &path).header("x-do", word).body(body.to_owned());
-        Ok(self.api.client.exchange(request).await?)
-    }
-
-    async fn ask(&self, word: &str, body: &str) -> Result<String> {
-        let response = self.send(word, body).await?;
-        if response.status() != 200 {
-            let log = self.scission(&format!("function log --name {NAME}"), &[]).await?;
-            bail!("`{word}` was answered with {}: {}", response.status(), log.lines().last().unwrap_or_default());
-        }
-        Ok(response.text().await?)
-    }
-
-    async fn expect(&self, word: &str, body: &str, wanted: &str) -> Result<()> {
-        let answer = self.ask(word, body).await?;
-        ensure!(answer == wanted, "`{word}` was answered with {answer:?}, not {wanted:?}");
-        Ok(())
     }
 
     async fn package(&self) -> Result<Package> {
@@ -123,17 +56,6 @@ impl Trial {
         self.upload(&create, SAMPLES[0]).await.map(|_| "")
     }
 
-    async fn echoes(&self) -> Result<&'static str> {
-        for body in [String::new(), TEXT.into(), TEXT.repeat(LARGE_REPEATS)] {
-            let response = self.send("echo", &body).await?;
-            ensure!(response.status() == 201, "the status is {}, not 201", response.status());
-            let seen = response.headers().get("x-seen").context("the header x-seen is missing")?;
-            ensure!(seen == "PUT c=d", "x-seen is {seen:?}, not the method and the query");
-            ensure!(response.text().await? == body, "a body of {} bytes came back changed", body.len());
-        }
-        Ok("")
-    }
-
     async fn has_variables_secrets_and_log(&self) -> Result<&'static str> {
         self.expect("variable", "GREETING", "hello").await?;
         self.expect("read", &format!("/secrets/{}/{NAME}/key", self.api.namespace), "hidden").await?;
@@ -145,10 +67,10 @@ impl Trial {
     }
 
     async fn counts(&self) -> Result<&'static str> {
-        let first: u32 = self.ask("count", "").await?.parse().context("`count` gave no number")?;
+        let first = self.count().await?;
         // A request that arrives before the previous one has quite ended gets another instance, so try several times.
         for _ in 0..10 {
-            if self.ask("count", "").await?.parse().is_ok_and(|later: u32| later > first) {
+            if self.count().await? > first {
                 return Ok("");
             }
         }
@@ -172,7 +94,7 @@ impl Trial {
     }
 
     async fn starts_afresh(&self) -> Result<&'static str> {
-        self.scission(&format!("function update --name {NAME} --onceonly"), &[]).await?;
+        self.update("--onceonly --requests-per-instance 1 --fntimeout 60").await?;
         self.has_variables_secrets_and_log().await?;
         self.expect("count", "", &self.ask("count", "").await?).await?;
         ensure!(

@@ -1,8 +1,10 @@
 //! `scission environment`
 
 mod bundle;
+mod concurrency;
 mod conformance;
 mod definition;
+mod trial;
 mod verify;
 
 use anyhow::Result;

@@ -8,7 +8,7 @@ use scission_archive::Format;
 use scission_model::{Manifest, Name};
 use scission_server::{Addresses, DataDir};
 
-use super::conformance::{self, Trial};
+use super::{conformance, trial::Trial};
 use crate::{
     api::Api,
     code::{Gathered, Layout},
