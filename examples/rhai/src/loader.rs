@@ -1,28 +1,14 @@
-//! Runs a script once, and then calls its `handle(request)` for each request.
+//! Loads a script, and serves it one request at a time. `server.rs` serves many at once.
 
-use std::{cell::RefCell, env, fs};
+mod script;
+mod server;
 
-use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, Map, Scope, module_resolvers::FileModuleResolver};
+use rhai::EvalAltResult;
 use scission_runtime_sdk::{
-    Diagnostic, Loader, PACKAGE, Request, Response, export_loader,
-    wasip2::{
-        http::types::{IncomingRequest, ResponseOutparam},
-        random::random::get_random_u64,
-    },
+    Diagnostic, Loader, Request, export_loader,
+    wasip2::http::types::{IncomingRequest, ResponseOutparam},
 };
-
-type Failure = Box<EvalAltResult>;
-
-struct Script {
-    engine: Engine,
-    ast: AST,
-    /// The script's top-level variables, which last as long as the instance.
-    scope: Scope<'static>,
-}
-
-thread_local! {
-    static SCRIPT: RefCell<Option<Script>> = const { RefCell::new(None) };
-}
+use script::{Outcome, SCRIPT, Script};
 
 struct Rhai;
 
@@ -44,49 +30,19 @@ impl Loader for Rhai {
     }
 
     fn handle(request: IncomingRequest, response: ResponseOutparam) {
-        let answer =
-            |request| SCRIPT.with_borrow_mut(|script| script.as_mut().ok_or("nothing is loaded")?.call(request));
-        Request::serve(request, response, |request| answer(request).map_err(|failure| failure.to_string()));
+        Request::serve(request, response, |request| {
+            let mut outcome = script::start(request)?;
+            loop {
+                match outcome {
+                    Outcome::Answer(response) => return Ok(response),
+                    Outcome::Wait(delay, then) => {
+                        std::thread::sleep(delay);
+                        outcome = script::resume(&then)?;
+                    }
+                }
+            }
+        });
     }
-}
-
-impl Script {
-    fn load(file: &str) -> Result<Self, Failure> {
-        let mut engine = Engine::new();
-        engine.set_max_expr_depths(256, 256).set_module_resolver(FileModuleResolver::new_with_path(PACKAGE));
-        engine.register_fn("env", |name: &str| env::var(name).unwrap_or_default());
-        engine.register_fn("random", || (get_random_u64() >> 1) as i64);
-        engine.register_fn("read_file", read).on_print(|text| println!("{text}"));
-        let (ast, mut scope) = (engine.compile(read(&format!("{PACKAGE}/{file}"))?)?, Scope::new());
-        engine.run_ast_with_scope(&mut scope, &ast)?;
-        Ok(Self { engine, ast, scope })
-    }
-
-    fn call(&mut self, Request { method, path, headers, body, .. }: Request) -> Result<Response, Failure> {
-        let text = |bytes: &[u8]| Dynamic::from(String::from_utf8_lossy(bytes).into_owned());
-        let (path, query) = path.split_once('?').unwrap_or((&path, ""));
-        let headers: Map = headers.iter().map(|(name, value)| (name.into(), text(value))).collect();
-        let parts = [("method", method.into()), ("path", path.into()), ("query", query.into()), ("body", text(&body))];
-        let request: Map =
-            parts.into_iter().chain([("headers", headers.into())]).map(|(name, part)| (name.into(), part)).collect();
-
-        let once = CallFnOptions::new().eval_ast(false);
-        let answer: Dynamic =
-            self.engine.call_fn_with_options(once, &mut self.scope, &self.ast, "handle", (request,))?;
-        let Some(mut parts) = answer.clone().try_cast::<Map>() else {
-            return Ok(Response::new(200, answer.to_string()));
-        };
-        let status =
-            parts.get("status").map_or(Ok(200), Dynamic::as_int).ok().and_then(|status| status.try_into().ok());
-        let body = parts.get("body").map(Dynamic::to_string).unwrap_or_default();
-        let headers = parts.remove("headers").and_then(Dynamic::try_cast::<Map>).unwrap_or_default();
-        let response = Response::new(status.ok_or("the status is not a number from 200 to 999")?, body);
-        Ok(headers.into_iter().fold(response, |response, (name, value)| response.with_header(name, value.to_string())))
-    }
-}
-
-fn read(path: &str) -> Result<String, Failure> {
-    fs::read_to_string(path).map_err(|error| format!("cannot read {path}: {error}").into())
 }
 
 fn diagnostic(file: &str, mut failure: EvalAltResult) -> Diagnostic {
