@@ -105,15 +105,6 @@ fn the_served_openapi_document_is_the_committed_one() {
 }
 
 #[test]
-fn a_websocket_to_a_wasi_function_gets_501_and_the_way_out() {
-    let t = Tenant::new();
-    t.deploy("f", HELLO, "");
-    let answer = t.send("GET", "/f", &[("connection", "Upgrade"), ("upgrade", "websocket")], ());
-    assert_eq!(answer.status, 501);
-    assert_contains(&answer.text, "run it as a container");
-}
-
-#[test]
 fn what_fission_has_and_we_lack_fails_by_name() {
     let t = Tenant::new();
     for (line, word) in [

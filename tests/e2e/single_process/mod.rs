@@ -38,6 +38,7 @@ mod restart;
 mod rogues;
 mod s3;
 mod settings;
+mod shared_instances;
 mod snapshots;
 mod stalls;
 mod tenants;

@@ -35,18 +35,31 @@ impl Answer {
     }
 }
 
+pub fn agent() -> Agent {
+    let config =
+        Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).timeout_global(Some(TIMEOUT));
+    config.build().into()
+}
+
+/// Sends a request's head, with lines of `headers` that each end with CRLF. Dropping the result is a caller leaving.
+pub fn send_head(method: &str, url: &str, headers: &str) -> TcpStream {
+    let url: http::Uri = url.parse().unwrap();
+    let (authority, path) = (url.authority().unwrap(), url.path_and_query().unwrap());
+    let mut stream = TcpStream::connect(authority.as_str()).unwrap();
+    stream.write_all(format!("{method} {path} HTTP/1.1\r\nHost: {authority}\r\n{headers}\r\n").as_bytes()).unwrap();
+    stream
+}
+
 pub fn request(
     method: &str,
     url: &str,
     headers: &[(&str, &str)],
     body: impl AsSendBody,
 ) -> Result<Answer, ureq::Error> {
-    let config =
-        Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).timeout_global(Some(TIMEOUT));
     let request = headers
         .iter()
         .fold(http::Request::builder().method(method).uri(url), |request, (name, value)| request.header(*name, *value));
-    let (head, mut body) = Agent::from(config.build()).run(request.body(body)?)?.into_parts();
+    let (head, mut body) = agent().run(request.body(body)?)?.into_parts();
     let bytes = body.with_config().limit(u64::MAX).read_to_vec()?;
     Ok(Answer {
         status: head.status.as_u16(),

@@ -11,6 +11,7 @@ pub mod modules;
 mod npm;
 mod oci;
 mod page;
+pub mod probe;
 pub mod python;
 pub mod registry;
 mod server;
@@ -29,7 +30,7 @@ use std::{
 pub use backends::{Backend, Backends};
 pub use command::{Outcome, Running, scission};
 pub use gate::{GATED, Gate, release_builds};
-pub use http::{Answer, Loopback, request, respond};
+pub use http::{Answer, Loopback, request, respond, send_head};
 pub use minio::Minio;
 pub use npm::{NpmProject, node};
 pub use oci::OciRegistry;
