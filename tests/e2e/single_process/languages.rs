@@ -6,6 +6,10 @@ use crate::support::{
     OciRegistry, Outcome, Page, Server, Tenant, assert_contains, eventually, guest, noise, repository,
 };
 
+/// What `env verify` prints of a sample that takes many requests at once, and of one that does not.
+const CONCURRENT: &str = "ok      a timeout ends only its own request";
+const SERIAL: &str = "the sample takes one request at a time";
+
 /// What `env init` writes, built and packed as `words.zip`.
 fn pack_template(t: &Tenant) {
     t.run("env init words");
@@ -41,9 +45,18 @@ fn the_tutorial_leads_from_init_through_a_registry_to_an_answer() {
 #[test]
 fn the_built_in_languages_conform() {
     let t = Tenant::on(Server::start(""));
-    for (name, start) in [("nodejs", "from a snapshot"), ("python", "from a snapshot"), ("go", "with no snapshot")] {
-        let samples = repository().join("tests/conformance").join(name);
-        assert_contains(&t.run(&format!("env verify {name} --samples '{}'", samples.display())), start);
+    for (samples, start, concurrency) in [
+        ("nodejs", "from a snapshot", CONCURRENT),
+        ("nodejs-listening", "from a snapshot", CONCURRENT),
+        ("python", "from a snapshot", SERIAL),
+        ("python-asgi", "from a snapshot", CONCURRENT),
+        ("go", "with no snapshot", CONCURRENT),
+    ] {
+        let (name, samples) =
+            (samples.split('-').next().unwrap(), repository().join("tests/conformance").join(samples));
+        let report = t.run(&format!("env verify {name} --samples '{}'", samples.display()));
+        assert_contains(&report, start);
+        assert_contains(&report, concurrency);
     }
     assert_eq!(t.json("fn list -A")["items"], Value::Array(Vec::new()));
 }
@@ -54,7 +67,9 @@ fn verify_needs_no_server_and_finds_a_language_at_fault() {
     pack_template(&t);
     t.fail("env init words", "not an empty directory");
     t.fail("env verify words.zip", "give --samples");
-    assert_contains(&t.run("env verify words/bundle --samples words/conformance --data-dir unused"), "from a snapshot");
+    let report = t.run("env verify words/bundle --samples words/conformance --data-dir unused");
+    assert_contains(&report, "from a snapshot");
+    assert_contains(&report, SERIAL);
 
     t.write(
         "words/conformance/good/main.words",
@@ -64,6 +79,19 @@ fn verify_needs_no_server_and_finds_a_language_at_fault() {
     let verdict = t.attempt("env verify words.zip --samples words/conformance").failed_with("2 of the checks failed");
     assert_contains(&verdict.stdout, "two instances drew the same");
     assert_contains(&verdict.stdout, "the bad sample was accepted");
+}
+
+#[test]
+fn verify_finds_requests_that_are_mixed_up() {
+    let (t, samples) = (Tenant::on(Server::start("")), repository().join("tests/conformance/nodejs-listening"));
+    let read = |name: &str| fs::read_to_string(samples.join(name)).unwrap();
+    // Requests for the same word share one buffer, which works as long as they do not overlap.
+    let sharing = read("good/index.js").replace("chunks = []", "chunks = (actions[word].chunks ??= [])");
+    t.write("samples/good/index.js", sharing.replace("concat(chunks)", "concat(chunks.splice(0))"));
+    t.write("samples/bad/index.js", read("bad/index.js"));
+    let report = t.attempt("env verify nodejs --samples samples").failed_with("2 of the checks failed").stdout;
+    assert_contains(&report, "FAILED  overlapping requests get their own answers");
+    assert_contains(&report, "FAILED  overlapping requests get their own log lines");
 }
 
 #[test]

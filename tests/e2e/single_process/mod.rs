@@ -5,6 +5,7 @@ mod connections;
 mod crashes;
 mod databases;
 mod dev;
+mod exchanges;
 mod go;
 mod go_main;
 mod go_network;
