@@ -43,6 +43,52 @@ pub const FUNCTION_PATCHES: &[Patch] = &[
         before: "\t// Wake up the finalizer G.\n",
         after: "\twakeOverduePoller(pp)\n\t// Wake up the finalizer G.\n",
     },
+    // Each goroutine knows which request it works for, and the host is told before any output.
+    Patch {
+        file: "runtime/runtime2.go",
+        before: "\tvalgrindStackID uintptr\n",
+        after: "\tvalgrindStackID uintptr\n\texchange uint32\n\tisHandler bool\n",
+    },
+    Patch {
+        file: "runtime/proc.go",
+        before: "\tif isSystemGoroutine(newg, false) {\n",
+        after: "\tnewg.exchange, newg.isHandler = callergp.exchange, false\n\
+                \tif isSystemGoroutine(newg, false) {\n\t\tnewg.exchange = 0\n",
+    },
+    Patch {
+        file: "runtime/os_wasip1.go",
+        before: "\tvar nwritten size\n",
+        after: "\tvar nwritten size\n\tannounceCurrentExchange()\n",
+    },
+    Patch {
+        file: "syscall/fs_wasip1.go",
+        before: "\terrno := fd_write(",
+        after: "\tattributeOutput(fd)\n\terrno := fd_write(",
+    },
+    // A goroutine that takes work from several requests through a channel belongs to none of them.
+    Patch { file: "runtime/chan.go", before: "\telemsize uint16\n", after: "\telemsize uint16\n\tsender uint32\n" },
+    Patch {
+        file: "runtime/chan.go",
+        before: "block bool, callerpc uintptr) bool {\n",
+        after: "block bool, callerpc uintptr) bool {\n\tnoteSend(c)\n",
+    },
+    Patch {
+        file: "runtime/chan.go",
+        before: "block bool) (selected, received bool) {\n",
+        after: "block bool) (selected, received bool) {\n\
+                \tif selected, received = receive(c, ep, block); received {\n\t\tnoteReceive(c)\n\t}\n\treturn\n}\n\
+                func receive(c *hchan, ep unsafe.Pointer, block bool) (selected, received bool) {\n",
+    },
+    Patch {
+        file: "runtime/select.go",
+        before: "\t\tif cas.c.timer != nil {\n",
+        after: "\t\tif i < nsends {\n\t\t\tnoteSend(cas.c)\n\t\t}\n\t\tif cas.c.timer != nil {\n",
+    },
+    Patch {
+        file: "runtime/select.go",
+        before: "\treturn casi, recvOK\n",
+        after: "\tif recvOK {\n\t\tnoteReceive(scases[casi].c)\n\t}\n\treturn casi, recvOK\n",
+    },
     // Reading a file blocks, as on Linux. It would otherwise wait in Go's own poller, which the one in `_std` does not see.
     Patch { file: "os/file_unix.go", before: "pollable := kind == kindOpenFile || ", after: "pollable := " },
     // No signal ever comes. Go would spin while it waits for one, and the scheduler would never be idle.

@@ -30,6 +30,7 @@ var (
 
 func init() {
 	wasi.Specialize, wasi.Handle = specialize, serve
+	wasi.DefaultRequests, wasi.HandleExchange = defaultRequests, serveExchange
 }
 
 // Register offers an exported function of package main, or a pointer to an exported variable, as an entry point.

@@ -42,6 +42,7 @@ var onListening func(address string)
 var (
 	// startMain returns "" or the reason why main cannot be served. A program with no main links none of this.
 	startMain       func() string
+	isServedByMain  bool
 	hasMainReturned bool
 )
 
@@ -61,7 +62,7 @@ func RegisterMain(main func(), place, port string) {
 		}()
 		problem := awaitServer()
 		if onListening = nil; problem == "" {
-			handler = http.HandlerFunc(serveByServer)
+			handler, isServedByMain = http.HandlerFunc(serveByServer), true
 			return ""
 		}
 		if len(servers) == 0 && len(addresses) > 0 && !hasMainReturned {

@@ -19,20 +19,31 @@ const (
 	bufferBytes = 2048
 	// A response with its own Content-Length is held for longer, so that a wrong one can still give a 500.
 	checkedBytes = 64 << 10
-	// The host has no event for a caller that leaves, so it is asked this often.
+	// wasi:http has no event for a caller that leaves, so the host is asked this often.
 	callerCheckPeriod = 100 * time.Millisecond
 )
 
-// An instance serves one request at a time, so all responses share one buffer.
+const onlyWebSockets = "a function can switch protocols only to answer a WebSocket's handshake; stream a response instead"
+
+// Responses that are made one at a time share one buffer.
 var sharedBuffer [checkedBytes]byte
 
 var errEnded = errors.New("the response has ended")
 
+// A reply is a wasi.Reply or a *wasi.Exchange.
+type reply interface {
+	Start(ctx context.Context, status int, header http.Header) (wasi.Sink, error)
+	Fail(cause string)
+}
+
 type responseWriter struct {
 	ctx    context.Context
 	cancel context.CancelFunc
-	reply  wasi.Reply
+	reply  reply
 	isHead bool
+	// exchange is nil for a request that came through wasi:http.
+	exchange *wasi.Exchange
+	hijacked *hijacked
 
 	header http.Header
 	status int
@@ -41,7 +52,7 @@ type responseWriter struct {
 	declared int64
 	written  int64
 	buffer   []byte
-	body     *wasi.Writer
+	body     wasi.Sink
 	hasEnded bool
 	// watcher checks whether the caller has left. It is nil until something needs to know.
 	watcher *time.Timer
@@ -60,10 +71,11 @@ func (w *responseWriter) WriteHeader(status int) {
 	if status < 100 || status > 999 {
 		panic(fmt.Sprintf("invalid WriteHeader code %v", status))
 	}
-	if w.status == 0 && status == http.StatusSwitchingProtocols {
-		w.refuse("a function cannot switch protocols; stream a response instead")
+	if w.status != 0 || w.hijacked != nil || status < 200 && status != http.StatusSwitchingProtocols {
+		return
 	}
-	if w.status != 0 || status < 200 {
+	if status == http.StatusSwitchingProtocols && (w.exchange == nil || !w.exchange.IsWebSocket) {
+		w.refuse(onlyWebSockets)
 		return
 	}
 	w.status, w.sent, w.declared = status, w.header.Clone(), -1
@@ -84,12 +96,14 @@ func (w *responseWriter) WriteHeader(status int) {
 }
 
 func allowsBody(status int) bool {
-	return status != http.StatusNoContent && status != http.StatusNotModified
+	return status >= http.StatusOK && status != http.StatusNoContent && status != http.StatusNotModified
 }
 
 func (w *responseWriter) Write(data []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
 	switch {
+	case w.hijacked != nil:
+		return 0, http.ErrHijacked
 	case w.hasEnded:
 		return 0, errEnded
 	case len(data) == 0:
@@ -119,7 +133,7 @@ func (w *responseWriter) Write(data []byte) (int, error) {
 func (w *responseWriter) Flush() {
 	_ = w.FlushError()
 	// Goroutines are never preempted, so a loop that only writes and flushes would never hear from CloseNotify.
-	if w.watcher != nil {
+	if w.watcher != nil || w.exchange != nil {
 		runtime.Gosched()
 	}
 }
@@ -127,9 +141,7 @@ func (w *responseWriter) Flush() {
 // FlushError is what http.ResponseController calls.
 func (w *responseWriter) FlushError() error {
 	w.WriteHeader(http.StatusOK)
-	if !w.hasEnded && !w.deadline.IsZero() && time.Now().After(w.deadline) {
-		w.refuse("the response came after the server's WriteTimeout or write deadline")
-		w.cancel()
+	if w.isLate() {
 		return os.ErrDeadlineExceeded
 	}
 	if w.body == nil && !w.hasEnded {
@@ -138,6 +150,16 @@ func (w *responseWriter) FlushError() error {
 	buffered := w.buffer
 	w.buffer = w.buffer[:0]
 	return w.send(buffered)
+}
+
+// isLate ends a response whose deadline has passed.
+func (w *responseWriter) isLate() bool {
+	if w.hasEnded || w.deadline.IsZero() || !time.Now().After(w.deadline) {
+		return false
+	}
+	w.refuse("the response came after the server's WriteTimeout or write deadline")
+	w.cancel()
+	return true
 }
 
 // EnableFullDuplex is what http.ResponseController calls; reading while writing always works.
@@ -155,7 +177,10 @@ func (w *responseWriter) CloseNotify() <-chan bool {
 
 // watchCaller has the request's context end soon after the caller leaves, even if nothing is written.
 func (w *responseWriter) watchCaller() {
-	if w.watcher != nil {
+	if w.exchange != nil {
+		w.exchange.OnGone(w.cancel)
+	}
+	if w.exchange != nil || w.watcher != nil {
 		return
 	}
 	w.watcher = time.AfterFunc(callerCheckPeriod, func() {
@@ -167,7 +192,7 @@ func (w *responseWriter) watchCaller() {
 	})
 }
 
-func (w *responseWriter) start() {
+func (w *responseWriter) completeHeader() {
 	_, hasType := w.sent["Content-Type"]
 	if !hasType && len(w.buffer) > 0 && w.sent.Get("Content-Encoding") == "" {
 		w.sent["Content-Type"] = []string{http.DetectContentType(w.buffer)}
@@ -178,6 +203,10 @@ func (w *responseWriter) start() {
 	if w.status == http.StatusNotModified {
 		delete(w.sent, "Content-Type")
 	}
+}
+
+func (w *responseWriter) start() {
+	w.completeHeader()
 	var err error
 	if w.body, err = w.reply.Start(w.ctx, w.status, w.sent); err != nil {
 		w.fail(err.Error())
@@ -200,6 +229,9 @@ func (w *responseWriter) send(data []byte) error {
 }
 
 func (w *responseWriter) finish() {
+	if w.hijacked != nil {
+		return
+	}
 	if w.status == 0 && errors.Is(w.ctx.Err(), context.DeadlineExceeded) {
 		delete(w.header, "Content-Length")
 		w.WriteHeader(http.StatusGatewayTimeout)
@@ -211,6 +243,10 @@ func (w *responseWriter) finish() {
 	if w.hasTrailers() {
 		fmt.Fprintln(os.Stderr, "the response's trailers were dropped, as a function cannot send any; send them as headers")
 	}
+	if w.body == nil && w.exchange != nil && !w.isHead && allowsBody(w.status) {
+		w.sendWhole()
+		return
+	}
 	if w.body == nil && w.declared < 0 && (w.written > 0 || !w.isHead) {
 		w.sent["Content-Length"] = []string{strconv.FormatInt(w.written, 10)}
 	}
@@ -220,6 +256,18 @@ func (w *responseWriter) finish() {
 	}
 	w.hasEnded = true
 	w.body.Finish()
+}
+
+// sendWhole takes one call to the host, where a streamed response takes three.
+func (w *responseWriter) sendWhole() {
+	if w.isLate() {
+		return
+	}
+	w.completeHeader()
+	if err := w.exchange.Send(w.status, w.sent, w.buffer); err != nil {
+		w.fail(err.Error())
+	}
+	w.hasEnded = true
 }
 
 func (w *responseWriter) hasTrailers() bool {
@@ -240,7 +288,7 @@ func (w *responseWriter) checkLength(actual int64) {
 
 // refuse fails the response, and logs the cause even if the response has begun.
 func (w *responseWriter) refuse(cause string) {
-	if w.body != nil && !w.hasEnded {
+	if w.body != nil && !w.hasEnded && w.exchange == nil {
 		fmt.Fprintln(os.Stderr, cause)
 	}
 	w.fail(cause)
@@ -252,8 +300,12 @@ func (w *responseWriter) failByPanic(panicked any) {
 
 // fail gives the caller a 500, or, if the response has begun, cuts it short.
 func (w *responseWriter) fail(cause string) {
-	if w.body != nil {
-		w.body.Abandon()
+	if w.hijacked != nil {
+		w.hijacked.fail(cause)
+	} else if w.exchange != nil {
+		w.exchange.Fail(cause)
+	} else if body, hasBegun := w.body.(*wasi.Writer); hasBegun {
+		body.Abandon()
 	} else if !w.hasEnded {
 		w.reply.Fail(cause)
 	}

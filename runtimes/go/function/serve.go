@@ -28,16 +28,38 @@ var requestTimeout = func() time.Duration {
 	return time.Duration(seconds)*time.Second - cleanupMargin
 }()
 
+// With --streaming, the timeout ends only a request whose response has not begun.
+var isStreaming = os.Getenv("SCISSION_STREAMING") != ""
+
 var hasReportedGoroutines bool
 
-func serve(incoming wasi.Request, reply wasi.Reply) {
+// An incoming request is a wasi.Request or a *wasi.Exchange.
+type incoming interface {
+	Head() (method, target, host string, header http.Header)
+	Body(context.Context) wasi.Source
+}
+
+// requestContext has a deadline if the whole of the request must end within the timeout.
+func requestContext(parent context.Context, isTimed bool) (context.Context, context.CancelFunc) {
+	if isTimed && !isStreaming {
+		return context.WithTimeout(parent, requestTimeout)
+	}
+	return context.WithCancel(parent)
+}
+
+// serve answers the request of an instance that takes one at a time.
+func serve(request wasi.Request, reply wasi.Reply) {
 	wasi.CatchUp()
 	defer reportGoroutines(runtime.NumGoroutine(), wasi.Connections())
-	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	ctx, cancel := requestContext(context.Background(), true)
 	defer cancel()
-	request := newRequest(ctx, incoming)
+	answer(&responseWriter{ctx: ctx, cancel: cancel, reply: reply, buffer: sharedBuffer[:0]}, request, handler)
+}
+
+func answer(writer *responseWriter, incoming incoming, handler http.Handler) {
+	request := newRequest(writer.ctx, incoming)
 	defer request.Body.Close()
-	writer := &responseWriter{ctx: ctx, cancel: cancel, reply: reply, isHead: request.Method == http.MethodHead, buffer: sharedBuffer[:0]}
+	writer.isHead = request.Method == http.MethodHead
 	defer func() {
 		if panicked := recover(); panicked != nil {
 			if panicked != http.ErrAbortHandler {
@@ -58,8 +80,10 @@ func serve(incoming wasi.Request, reply wasi.Reply) {
 	} else {
 		handler.ServeHTTP(writer, request)
 	}
-	// Goroutines are never preempted, and none runs between requests, so let the others and the collector run now.
-	runtime.Gosched()
+	if writer.exchange == nil {
+		// Goroutines are never preempted, and none runs between requests, so let the others and the collector run now.
+		runtime.Gosched()
+	}
 	writer.finish()
 }
 
@@ -76,7 +100,7 @@ func reportGoroutines(before, connectionsBefore int) {
 	}
 }
 
-func newRequest(ctx context.Context, incoming wasi.Request) *http.Request {
+func newRequest(ctx context.Context, incoming incoming) *http.Request {
 	method, target, host, header := incoming.Head()
 	request := http.Request{
 		Method: method, RequestURI: target, Host: host, Header: header, Body: http.NoBody,

@@ -19,7 +19,7 @@ import (
 type server struct {
 	*http.Server
 	listener net.Listener
-	accept   func(net.Conn) (ctx context.Context, handler http.Handler, end func())
+	accept   func(net.Conn) (ctx context.Context, handler http.Handler, setState func(http.ConnState))
 	port     string
 	began    time.Time
 	// isChecked is set once the listener has been found fit for the function's requests.
@@ -43,7 +43,7 @@ func announceChange() {
 // offer is called by every Server.Serve.
 //
 //go:linkname offer net/http.hostServe
-func offer(settings *http.Server, listener net.Listener, accept func(net.Conn) (context.Context, http.Handler, func())) (stop func()) {
+func offer(settings *http.Server, listener net.Listener, accept func(net.Conn) (context.Context, http.Handler, func(http.ConnState))) (stop func()) {
 	offered := &server{Server: settings, listener: listener, accept: accept, began: time.Now()}
 	if address := listener.Addr(); address != nil {
 		offered.port = address.String()[strings.LastIndexByte(address.String(), ':')+1:]
@@ -85,8 +85,9 @@ func chooseServer() string {
 	return chosen.check()
 }
 
-// currentServer returns the server for a request. Without one, it ends the instance, so that the next starts afresh.
-func currentServer() *server {
+// currentServer returns the server for a request, or why there is none. Unless a Shutdown may be waiting for other requests,
+// it then ends the instance instead, so that the next starts afresh.
+func currentServer() (*server, string) {
 	// A server on PORT takes over, however late it starts.
 	current := serverOn(os.Getenv("PORT"))
 	if current == nil {
@@ -96,11 +97,11 @@ func currentServer() *server {
 	if current != nil && !hasMainReturned {
 		problem = current.check()
 	}
-	if problem != "" {
+	if problem != "" && (activeRequests <= 1 || hasMainReturned) {
 		fmt.Fprintln(os.Stderr, problem)
 		os.Exit(1)
 	}
-	return current
+	return current, problem
 }
 
 // check looks at what wraps the listener, since requests do not pass through that. It returns "" or a refusal.

@@ -12,10 +12,24 @@ import (
 // ErrReaderGone is what a write gets once the other end has stopped reading.
 var ErrReaderGone = errors.New("the other end has stopped reading")
 
-// A Reader is the body of an incoming request or response.
+// A Source is the body of an incoming request.
+type Source interface {
+	io.ReadCloser
+	// IsEmpty reports, without waiting, whether the body is known to have nothing more.
+	IsEmpty() bool
+	// SetReadDeadline sets when a wait for more of the body ends. Zero is never.
+	SetReadDeadline(time.Time)
+}
+
+// A Sink is the body of a response.
+type Sink interface {
+	io.Writer
+	Finish()
+}
+
+// A Reader is the body of an incoming request or response, in wasi:http.
 type Reader struct {
-	// Deadline, unless it is zero, ends a wait for more of the body.
-	Deadline     time.Time
+	deadline     time.Time
 	ctx          context.Context
 	body, stream uint32
 	waiter       waiter
@@ -47,9 +61,9 @@ func (r *Reader) Read(buffer []byte) (int, error) {
 
 func (r *Reader) wait() error {
 	ctx := r.ctx
-	if !r.Deadline.IsZero() {
+	if !r.deadline.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, r.Deadline, os.ErrDeadlineExceeded)
+		ctx, cancel = context.WithDeadlineCause(ctx, r.deadline, os.ErrDeadlineExceeded)
 		defer cancel()
 	}
 	// Allocating can let another goroutine close the reader.
@@ -59,7 +73,10 @@ func (r *Reader) wait() error {
 	return r.waiter.wait(ctx, inputSubscribe(r.stream))
 }
 
-// IsEmpty reports, without waiting, whether the body is known to have nothing more.
+func (r *Reader) SetReadDeadline(deadline time.Time) {
+	r.deadline = deadline
+}
+
 func (r *Reader) IsEmpty() bool {
 	if _, state := readStream(r.stream, nil); state != streamOpen {
 		r.fail(state)
@@ -90,7 +107,7 @@ func (r *Reader) end(err error) {
 	}
 }
 
-// A Writer is the body of an outgoing request or response. It must be finished or abandoned.
+// A Writer is the body of an outgoing request or response, in wasi:http. It must be finished or abandoned.
 type Writer struct {
 	ctx          context.Context
 	body, stream uint32

@@ -51,6 +51,7 @@ func Send(ctx context.Context, method string, target *url.URL, host string, head
 		outgoingBody(request, results)
 		call.Body = newWriter(ctx, results[1])
 	}
+	announceExchange(exchangeOf(ctx))
 	borrow()
 	send(request, 0, 0, results)
 	release()

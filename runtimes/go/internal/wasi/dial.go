@@ -39,6 +39,7 @@ func addressAt(bytes []byte, isV6 bool) netip.Addr {
 
 //go:linkname resolve net.hostResolve
 func resolve(ctx context.Context, name string) ([]netip.Addr, error) {
+	announceExchange(exchangeOf(ctx))
 	network := instanceNetwork()
 	resolveAddresses(network, name, results)
 	dropNetwork(network)
@@ -99,6 +100,7 @@ func (s *Socket) connect(ctx context.Context, remote netip.AddrPort) error {
 		scope, _ := strconv.ParseUint(address.Zone(), 10, 32)
 		words[9] = uint32(scope)
 	}
+	announceExchange(exchangeOf(ctx))
 	network := instanceNetwork()
 	socketStartConnect(s.handle, network, flag(remote.Addr().Is6()), uint32(remote.Port()),
 		words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7], words[8], words[9], results)

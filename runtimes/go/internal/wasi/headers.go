@@ -28,21 +28,27 @@ func takeHeader(fields uint32) http.Header {
 	entries := listOf[entry](address, count)
 	header, values := make(http.Header, count), make([]string, count)
 	for index, entry := range entries {
-		name, known := spellings[string(view(entry.name.address, entry.name.length))]
-		if !known {
-			name = http.CanonicalHeaderKey(entry.name.String())
-			if len(spellings) < mostSpellings {
-				spellings[entry.name.String()] = name
-			}
-		}
+		name := view(entry.name.address, entry.name.length)
 		values[index] = entry.value.String()
-		if earlier, repeats := header[name]; repeats {
-			header[name] = append(earlier, values[index])
-		} else {
-			header[name] = values[index : index+1 : index+1]
-		}
+		addField(header, unsafe.String(unsafe.SliceData(name), len(name)), values[index:])
 	}
 	return header
+}
+
+// addField adds the first of the values, and shares the slice's memory to spare an allocation. It does not keep the name.
+func addField(header http.Header, name string, values []string) {
+	canonical, known := spellings[name]
+	if !known {
+		name = strings.Clone(name)
+		if canonical = http.CanonicalHeaderKey(name); len(spellings) < mostSpellings {
+			spellings[name] = canonical
+		}
+	}
+	if earlier, repeats := header[canonical]; repeats {
+		header[canonical] = append(earlier, values[0])
+	} else {
+		header[canonical] = values[:1:1]
+	}
 }
 
 // belongsToConnection says whether the host manages a header itself.
@@ -55,15 +61,15 @@ func belongsToConnection(name string) bool {
 	return strings.HasPrefix(name, http.TrailerPrefix)
 }
 
-// toFields adds a Host field only if host is not empty.
-func toFields(header http.Header, host string) (uint32, error) {
+// toEntries adds a Host field only if host is not empty. The entries point into the buffer, which must be kept alive.
+func toEntries(header http.Header, host string) (buffer []byte, entries []entry) {
 	size, count := len("host")+len(host), 0
 	for name, values := range header {
 		for _, value := range values {
 			size, count = size+len(name)+len(value), count+1
 		}
 	}
-	buffer, entries := pinnedBuffer(size), make([]entry, 0, count+1)
+	buffer, entries = pinnedBuffer(size), make([]entry, 0, count+1)
 	add := func(name, value string) {
 		var added entry
 		buffer, added.name = appendSpan(buffer, name)
@@ -84,6 +90,11 @@ func toFields(header http.Header, host string) (uint32, error) {
 			add(name, strings.TrimSpace(value))
 		}
 	}
+	return buffer, entries
+}
+
+func toFields(header http.Header, host string) (uint32, error) {
+	buffer, entries := toEntries(header, host)
 	fieldsFromList(unsafe.Pointer(unsafe.SliceData(entries)), uint32(len(entries)), results)
 	runtime.KeepAlive(buffer)
 	if tag(results[0]) != 0 {

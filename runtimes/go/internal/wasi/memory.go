@@ -13,7 +13,7 @@ var (
 	used  uint32
 	// What was allocated outside any borrow, such as the adapter's state, is never reused.
 	reserved uint32
-	// The number of results still being copied out. Copying allocates, which can let another goroutine run.
+	// The number of results still being copied out, all by one goroutine.
 	borrowers int
 )
 
@@ -25,7 +25,16 @@ func allocate(_, _, _, size uint32) unsafe.Pointer {
 	return unsafe.Pointer(&arena[:used+1][start])
 }
 
+//go:linkname procPin runtime.procPin
+func procPin() int
+
+//go:linkname procUnpin runtime.procUnpin
+func procUnpin()
+
+// borrow keeps the goroutine running until release, so it must not block meanwhile. Copying allocates, which could otherwise
+// park it for the collector while other goroutines filled the arena.
 func borrow() {
+	procPin()
 	if borrowers++; borrowers == 1 {
 		reserved = used
 	}
@@ -35,6 +44,7 @@ func release() {
 	if borrowers--; borrowers == 0 {
 		used = reserved
 	}
+	procUnpin()
 }
 
 // A result is where the host writes what a call returns.

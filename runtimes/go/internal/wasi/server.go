@@ -78,7 +78,7 @@ func optionalString() string {
 }
 
 // Body may be called once. The reader must be closed before the request ends.
-func (r Request) Body(ctx context.Context) *Reader {
+func (r Request) Body(ctx context.Context) Source {
 	requestConsume(uint32(r), results)
 	return newReader(ctx, results[1])
 }
@@ -87,7 +87,7 @@ func (r Request) Body(ctx context.Context) *Reader {
 type Reply uint32
 
 // Start sends the status and the headers.
-func (r Reply) Start(ctx context.Context, status int, header http.Header) (*Writer, error) {
+func (r Reply) Start(ctx context.Context, status int, header http.Header) (Sink, error) {
 	fields, err := toFields(header, "")
 	if err != nil {
 		return nil, err
@@ -103,7 +103,8 @@ func (r Reply) Start(ctx context.Context, status int, header http.Header) (*Writ
 }
 
 // HasCallerLeft reports whether the caller has disconnected. The body is nil until the response has begun.
-func HasCallerLeft(body *Writer) bool {
+func HasCallerLeft(sink Sink) bool {
+	body, _ := sink.(*Writer)
 	if body == nil {
 		return hasCallerLeft() != 0
 	}

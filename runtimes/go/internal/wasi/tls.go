@@ -35,7 +35,9 @@ func roots() (certificates [][]byte) {
 
 //go:linkname reportUnverified crypto/tls.hostReportUnverified
 func reportUnverified(name string) {
-	tlsReportUnverified(strings.ToValidUTF8(name, "?"))
+	name = strings.ToValidUTF8(name, "?")
+	announceCurrentExchange()
+	tlsReportUnverified(name)
 }
 
 // IsDirect says whether a socket reaches what the host would, which it does not for a function's name or through a proxy.

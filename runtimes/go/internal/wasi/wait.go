@@ -24,6 +24,8 @@ type waiter struct {
 	isWaiting      bool
 	previous, next *waiter
 	woken          chan struct{}
+	// keepsPollable is set for a pollable that serves many waits.
+	keepsPollable bool
 }
 
 var (
@@ -95,7 +97,9 @@ func (w *waiter) wake() {
 	if !w.isWaiting {
 		return
 	}
-	dropPollable(w.pollable)
+	if !w.keepsPollable {
+		dropPollable(w.pollable)
+	}
 	if w.previous == nil {
 		firstWaiter = w.next
 	} else {
