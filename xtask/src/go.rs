@@ -79,7 +79,7 @@ pub fn check() -> Result<()> {
     anyhow::ensure!(unformatted.is_empty(), "run gofmt on:\n{unformatted}");
     let work = sources()?;
     ["plan", "runtime"].iter().try_for_each(|module| for_wasi("vet -trimpath ./...", &work.join(module))?.run())?;
-    ["tests/go", "tests/go/testdata/servers", "tests/containers"]
+    ["tests/go", "tests/go/testdata/concurrent", "tests/go/testdata/servers", "tests/containers"]
         .iter()
         .try_for_each(|module| go("vet ./...")?.current_dir(module).run())?;
     let alone = ["examples/hello.go", "examples/identicon.go", "tests/conformance/go/good/main.go"];

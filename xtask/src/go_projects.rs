@@ -15,10 +15,11 @@ use crate::{
     tools,
 };
 
-const PROJECTS: [&str; 3] = ["drivers", "echo", "gin"];
+const PROJECTS: [&str; 4] = ["drivers", "echo", "gin", "websockets"];
 /// Debian calls each of these `golang-NAME-dev`.
 const LIBRARIES: &str = "github-gin-contrib-sse github-gin-gonic-gin github-go-playground-locales \
     github-go-playground-universal-translator github-go-playground-validator-v10 github-go-sql-driver-mysql \
+    github-gorilla-websocket github-klauspost-compress nhooyr-websocket \
     github-jackc-chunkreader-v2 github-jackc-pgconn github-jackc-pgio github-jackc-pgpassfile github-jackc-pgproto3-v2 \
     github-jackc-pgservicefile github-jackc-pgtype github-jackc-pgx-v4 github-jackc-puddle github-joho-godotenv \
     github-labstack-echo github-labstack-gommon github-leodido-go-urn github-lib-pq github-mattn-go-colorable \
@@ -29,10 +30,12 @@ const LIBRARIES: &str = "github-gin-contrib-sse github-gin-gonic-gin github-go-p
 /// Returns a directory that has a copy of each project, with what it imports in its `vendor`.
 pub fn prepare() -> Result<PathBuf> {
     let root = tools::cache()?.join("tools/go-libraries");
-    if !root.exists() {
+    let listing = root.join("libraries.txt");
+    if !fs::read_to_string(&listing).is_ok_and(|unpacked| unpacked == LIBRARIES) {
         let packages: Vec<_> = LIBRARIES.split_whitespace().map(|name| format!("golang-{name}-dev")).collect();
         let packages: Vec<_> = packages.iter().map(String::as_str).collect();
         tools::unpack_from_debian(&packages, &root).context("the tests of Go's libraries need Debian's packages")?;
+        fs::write(listing, LIBRARIES)?;
     }
     let copies = target()?.join("go-projects");
     let _ = fs::remove_dir_all(&copies);

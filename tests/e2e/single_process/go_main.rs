@@ -1,16 +1,13 @@
 //! Go programs whose `main` starts a server: the ways to start one, several commands, and the files beside the source.
 
-use std::{io::Write, net::TcpStream, path::Path, process::Command};
-
 use crate::support::{
-    Outcome, Tenant, assert_contains, eventually,
-    go::{serve_natively, vendored},
-    repository, request,
+    Tenant, assert_contains, eventually,
+    go::{copy_to_app, serve_natively, vendored},
+    probe::await_log,
+    repository, request, send_head,
 };
 
-fn await_log(t: &Tenant, text: &str) {
-    eventually(text, || t.run("fn log --name f --recordcount 999").contains(text));
-}
+const ID: &str = "x-fission-request-id";
 
 fn assert_as_native(t: &Tenant, native: &str, paths: &[&str]) {
     for path in paths {
@@ -20,19 +17,6 @@ fn assert_as_native(t: &Tenant, native: &str, paths: &[&str]) {
         });
         assert_eq!(ours, theirs, "{path}");
     }
-}
-
-/// Sends the head of a request. The caller stays until the connection is dropped.
-fn begin(t: &Tenant, method: &str, path: &str, headers: &str) -> TcpStream {
-    let url = t.url(&format!("/f{path}"));
-    let (authority, target) = url.trim_start_matches("http://").split_once('/').unwrap();
-    let mut connection = TcpStream::connect(authority).unwrap();
-    write!(connection, "{method} /{target} HTTP/1.1\r\nHost: {authority}\r\n{headers}\r\n").unwrap();
-    connection
-}
-
-fn copy_to_app(t: &Tenant, module: &Path) {
-    Outcome::of(Command::new("cp").arg("-R").arg(module).arg(t.path("app"))).succeeded();
 }
 
 #[test]
@@ -45,36 +29,40 @@ fn main_runs_and_its_server_answers_as_natively() {
         t.write(&format!("app/{unused}"), if unused.ends_with(".go") { "package main" } else { "\x7fELF" });
     }
     t.publish("f", "--source-files app -e FORM=graceful");
-    assert_as_native(&t, &native, &["/", "/page?name=%3Cb%3E", "/static/site.css", "/static/none", "/context"]);
     assert_eq!(t.get("/f/files").ok(), ".env static/site.css static/vendor/a.js templates/hello.html ");
     assert_eq!(t.get("/f/port").ok(), ":4000");
-    eventually("a ticker ticks", || t.get("/f/ticks").ok().parse::<u32>().unwrap() > 1);
 
-    the_servers_settings_apply(&t);
-    a_caller_that_leaves_is_noticed(&t);
-    assert_eq!(t.get("/f/quit").ok(), "finished", "Shutdown waits for a request");
+    // The runtime has one path for many requests at once, and another for one.
+    for limit in [1, 100] {
+        t.run(&format!("fn update --name f --requests-per-instance {limit}"));
+        assert_as_native(&t, &native, &["/", "/page?name=%3Cb%3E", "/static/site.css", "/static/none", "/context"]);
+        eventually("a ticker ticks", || t.get("/f/ticks").ok().parse::<u32>().unwrap() > 1);
+        the_servers_settings_apply(&t, &format!("settings-{limit}"));
+        a_caller_that_leaves_is_noticed(&t, &format!("caller-{limit}"));
+        assert_eq!(t.get("/f/quit").ok(), "finished", "Shutdown waits for a request");
+    }
     every_usual_form_is_served_and_the_others_fail_at_upload(&t);
 }
 
-fn the_servers_settings_apply(t: &Tenant) {
+fn the_servers_settings_apply(t: &Tenant, id: &str) {
     assert_eq!(t.send("GET", "/f/", &[("x-large", &"x".repeat(6000))], ()).status, 431);
-    assert_eq!((t.get("/f/panic").status, t.get("/f/late").status), (500, 500));
-    await_log(t, "own log: http: panic serving");
-    await_log(t, "the response came after the server's WriteTimeout");
-    let _stalled = begin(t, "POST", "/impatient", "Content-Length: 100000\r\n");
-    await_log(t, "the read timed out: true");
+    assert_eq!(["/f/panic", "/f/late"].map(|path| t.send("GET", path, &[(ID, id)], ()).status), [500, 500]);
+    await_log(t, id, "own log: http: panic serving");
+    await_log(t, id, "the response came after the server's WriteTimeout");
+    let _stalled = send_head("POST", &t.url("/f/impatient"), &format!("{ID}: {id}\r\nContent-Length: 100000\r\n"));
+    await_log(t, id, "the read timed out: true");
 }
 
-fn a_caller_that_leaves_is_noticed(t: &Tenant) {
+fn a_caller_that_leaves_is_noticed(t: &Tenant, id: &str) {
     for (path, when, sign) in [
         ("/wait?when=silent", "silent", "context canceled"),
         ("/wait?when=streaming", "streaming", "context canceled"),
         ("/flood", "flooding", "notified"),
     ] {
-        let caller = begin(t, "GET", path, "");
-        await_log(t, &format!("waiting while {when}"));
+        let caller = send_head("GET", &t.url(&format!("/f{path}")), &format!("{ID}: {id}\r\n"));
+        await_log(t, id, &format!("waiting while {when}"));
         drop(caller);
-        await_log(t, &format!("left while {when}: {sign}"));
+        await_log(t, id, &format!("left while {when}: {sign}"));
     }
 }
 
@@ -149,10 +137,10 @@ fn gin_runs_and_streams_as_natively() {
     let (_native, native) = serve_natively(&t, &source, &[]);
     t.publish("f", &format!("--source-files {}", source.display()));
     assert_as_native(&t, &native, &["/page/%3Cb%3E", "/bind?count=2", "/bind?count=9", "/events", "/none"]);
-    let caller = begin(&t, "GET", "/endless", "");
+    let caller = send_head("GET", &t.url("/f/endless"), &format!("{ID}: endless\r\n"));
     caller.peek(&mut [0]).unwrap();
     drop(caller);
-    await_log(&t, "the caller has left: true");
+    await_log(&t, "endless", "the caller has left: true");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod databases;
 mod dev;
 mod exchanges;
 mod go;
+mod go_concurrent;
 mod go_main;
 mod go_network;
 mod go_proxy;

@@ -25,6 +25,10 @@ pub fn vendored(name: &str) -> PathBuf {
     provided("SCISSION_TEST_GO_PROJECTS").join(name)
 }
 
+pub fn copy_to_app(t: &Tenant, module: &Path) {
+    Outcome::of(Command::new("cp").arg("-R").arg(module).arg(t.path("app"))).succeeded();
+}
+
 /// Builds a module whose `main` listens on the address in its argument, or on `PORT`. Returns the server and that address.
 pub fn serve_natively(t: &Tenant, module: &Path, variables: &[(&str, &str)]) -> (Running, String) {
     Outcome::of(native_go("build -o").arg(t.path("native")).current_dir(module)).succeeded();

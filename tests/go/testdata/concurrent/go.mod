@@ -1,0 +1,3 @@
+module example.test/concurrent
+
+go 1.26

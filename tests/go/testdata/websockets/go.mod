@@ -1,0 +1,3 @@
+module example.test/websockets
+
+go 1.26
