@@ -10,7 +10,8 @@
 /^    JSJobFunc \*job_func;$/a JSValue async_context;
 /^    e->job_func = job_func;$/a e->async_context = job_func == js_finrec_job ? JS_UNDEFINED : js_dup(async_context);
 /^    res = e->job_func(/i JSValue outer_context = scission_swap_async_context(e->async_context);
-/^    res = e->job_func(/a JS_FreeValue(ctx, scission_swap_async_context(outer_context));
+# A job that throws leaves its context current, which says whose exception it is.
+/^    res = e->job_func(/a JS_FreeValue(ctx, JS_IsException(res) ? outer_context : scission_swap_async_context(outer_context));
 
 # Reactions, which become jobs when their promise settles.
 /^    struct list_head link; .*promise_reaction_job/a JSValue async_context;

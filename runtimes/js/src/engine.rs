@@ -7,7 +7,7 @@ use scission_js_modules::stack;
 
 use crate::{
     afterwork, async_context, event_loop,
-    exchange::{self, Content},
+    exchange::{self, Content, response},
     idle, library, modules, native,
 };
 
@@ -60,27 +60,36 @@ pub fn load_ahead() {
     }
 }
 
+/// What `dispatch` is told of a request's body.
+pub struct Body<'h, 'js> {
+    media_type: Option<&'h str>,
+    /// JSON is passed as a string, because making a byte array of it costs more than parsing it.
+    json: Option<rquickjs::String<'js>>,
+}
+
+impl<'h, 'js> Body<'h, 'js> {
+    pub fn of(ctx: &Ctx<'js>, head: &'h str, content: &Content) -> Self {
+        let media_type = content.media_type(head);
+        let json = media_type.filter(|it| *it == "application/json").and_then(|_| content.short_text());
+        Self { media_type, json: json.and_then(|text| rquickjs::String::from_str(ctx.clone(), text).ok()) }
+    }
+}
+
+/// Serves a request of an instance that takes one at a time.
 pub fn serve(head: &str, content: Content) {
     idle::end();
-    let body_type = exchange::body_type(head, &content);
     if let Ok(context) = context() {
         context.with(|ctx| {
-            // Pass JSON as a string, because making a byte array of it costs more than parsing it.
-            let json = match (&content, body_type) {
-                (Content::Whole(bytes), Some("application/json")) => str::from_utf8(bytes).ok(),
-                _ => None,
-            };
-            let json = json.and_then(|text| rquickjs::String::from_str(ctx.clone(), text).ok());
-            let id = exchange::begin(content);
+            let body = Body::of(&ctx, head, &content);
+            let id = exchange::begin_serial(content);
             let served = rquickjs::String::from_str(ctx.clone(), head).and_then(|head| {
                 let context = async_context::begin_request(head.clone().into_value())?;
                 event_loop::catch_up(&ctx);
                 async_context::within(context, || {
-                    event_loop::report(&ctx, id, call(&ctx, (id, head, body_type, json)));
-                    event_loop::run_until(&ctx, exchange::is_over);
-                    if !exchange::is_answered() {
-                        let advice = hook(&ctx, "unanswered").and_then(|hook| hook.call(()));
-                        event_loop::report(&ctx, id, advice.map(|cause| exchange::fail(id, cause)));
+                    dispatch(&ctx, id, head, body);
+                    event_loop::run_until(&ctx, || exchange::is_over(id));
+                    if !exchange::is_answered(id) {
+                        fail_unanswered(&ctx, id);
                     }
                     afterwork::run(&ctx);
                 });
@@ -89,8 +98,18 @@ pub fn serve(head: &str, content: Content) {
             event_loop::report(&ctx, id, served);
         });
     }
-    exchange::end();
+    exchange::end_serial();
     idle::begin();
+}
+
+/// Gives a request to the function.
+pub fn dispatch<'js>(ctx: &Ctx<'js>, id: u32, head: rquickjs::String<'js>, body: Body<'_, 'js>) {
+    event_loop::report(ctx, id, call(ctx, (id, head, body.media_type, body.json)));
+}
+
+pub fn fail_unanswered(ctx: &Ctx<'_>, id: u32) {
+    let advice = hook(ctx, "unanswered").and_then(|hook| hook.call(()));
+    event_loop::report(ctx, id, advice.map(|cause| response::fail(id, cause)));
 }
 
 fn call<'js>(ctx: &Ctx<'js>, arguments: impl IntoArgs<'js>) -> rquickjs::Result<()> {

@@ -1,18 +1,21 @@
-//! The event loop. It runs only while the function is loading or handling a request. Timers and I/O that are still
-//! pending continue when the next request arrives.
+//! The event loop. In a serial instance it runs only while the function is loading or handling a request, and timers and I/O
+//! that are still pending continue when the next request arrives. In a concurrent one it never stops.
 
 use std::{
     cell::{Cell, RefCell},
     collections::{BTreeMap, VecDeque},
+    rc::Rc,
 };
 
 use rquickjs::{Ctx, Error, Function, Persistent, Result, Value, function::IntoArgs};
-use wasip2::clocks::monotonic_clock;
+use wasip2::{clocks::monotonic_clock, io::poll::Pollable};
 
 use crate::{
     async_context,
+    concurrent::{self, release},
     engine::hook,
-    exchange, idle, io,
+    exchange::{self, response},
+    idle, io,
     net::connections::{self, Signal},
     task::Task,
 };
@@ -38,6 +41,8 @@ struct Pending {
     /// Tasks that wait for I/O, each with its handle.
     waits: Vec<(u32, Task)>,
     ticks: VecDeque<Task>,
+    /// Tasks that concurrent exchanges have woken. Each keeps its exchange open until it has run.
+    woken: Vec<Task>,
     /// Unhandled rejections, each as the promise, its reason, and the async context in which it was rejected.
     rejections: Vec<[Persistent<Value<'static>>; 3]>,
 }
@@ -48,11 +53,28 @@ thread_local! {
 }
 
 fn run<'js>(ctx: &Ctx<'js>, task: Task, arguments: impl IntoArgs<'js>) {
-    task.run(ctx, arguments, |failure| {
-        // An exception fails the current request only if that request started the task.
-        let exchange = if async_context::leftover_origin(ctx).is_some() { 0 } else { exchange::current_id() };
-        report_to("uncaughtException", ctx, exchange, failure);
-    });
+    task.run(ctx, arguments, |failure| report_uncaught(ctx, failure));
+}
+
+/// An exception fails only the request that started the running work.
+fn report_uncaught(ctx: &Ctx<'_>, failure: Result<()>) {
+    report_to("uncaughtException", ctx, exchange::of_running_work(ctx), failure);
+}
+
+/// Runs a task of a timer or of I/O, and all that it sets off at once.
+fn run_whole<'js>(ctx: &Ctx<'js>, task: Task, arguments: impl IntoArgs<'js>, is_io: bool) {
+    if concurrent::is_running() {
+        release::note_task(task.exchange(), is_io);
+    }
+    run(ctx, task, arguments);
+    end_task(ctx);
+}
+
+pub fn end_task(ctx: &Ctx<'_>) {
+    run_microtasks(ctx);
+    if concurrent::is_running() {
+        release::review(ctx);
+    }
 }
 
 pub fn start_timer(callback: Function<'_>, milliseconds: f64) -> u32 {
@@ -117,7 +139,15 @@ pub fn wait(handle: u32, callback: Function<'_>) {
 
 /// As in Node, ticks run before promises' jobs, but never between them.
 pub fn next_tick(callback: Function<'_>) {
-    PENDING.with_borrow_mut(|pending| pending.ticks.push_back(Task::new(callback)));
+    add_tick(Task::new(callback));
+}
+
+pub fn add_tick(task: Task) {
+    PENDING.with_borrow_mut(|pending| pending.ticks.push_back(task));
+}
+
+pub fn wake(task: Task) {
+    PENDING.with_borrow_mut(|pending| pending.woken.push(task));
 }
 
 pub fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: Value<'js>, is_handled: bool) {
@@ -166,9 +196,12 @@ fn run_microtasks(ctx: &Ctx<'_>) {
         while let Some(tick) = PENDING.with_borrow_mut(|pending| pending.ticks.pop_front()) {
             run(ctx, tick, ());
         }
-        while ctx.drain_jobs().is_err() {
-            report_to("uncaughtException", ctx, exchange::current_id(), Err(Error::Exception));
-        }
+        // A job that throws leaves its own context current, and `within` undoes that.
+        while async_context::within(async_context::current(ctx.clone()), || {
+            let Err(error) = ctx.drain_jobs() else { return false };
+            report_uncaught(ctx, error.into_value(ctx).and_then(|thrown| Err(ctx.throw(thrown))));
+            true
+        }) {}
         if PENDING.with_borrow(|pending| !pending.ticks.is_empty()) {
             continue;
         }
@@ -180,7 +213,14 @@ fn run_microtasks(ctx: &Ctx<'_>) {
             return;
         }
         for [promise, reason, context] in rejections {
-            let log = || hook(ctx, "unhandledRejection")?.call((reason.restore(ctx)?, promise.restore(ctx)?));
+            let log = || {
+                let is_heard: bool =
+                    hook(ctx, "unhandledRejection")?.call((reason.restore(ctx)?, promise.restore(ctx)?))?;
+                if !is_heard {
+                    release::note_rejection(async_context::exchange(ctx));
+                }
+                Ok(())
+            };
             let logged = context.restore(ctx).and_then(|context| async_context::within(context, log));
             report(ctx, 0, logged);
         }
@@ -242,15 +282,28 @@ pub fn run_once(ctx: &Ctx<'_>, end: u64) -> bool {
     has_io
 }
 
+/// Runs one iteration of a concurrent instance, which also ends its wait when `has_events` is ready.
+pub fn run_concurrently(ctx: &Ctx<'_>, has_events: &Rc<Pollable>) {
+    for task in PENDING.with_borrow_mut(|pending| std::mem::take(&mut pending.woken)) {
+        let id = task.exchange();
+        response::end_burst(id);
+        exchange::linger(id, -1);
+        run_whole(ctx, task, (), true);
+    }
+    release::review_waiting(ctx);
+    connections::flush();
+    if let Some(ready) = next_ready(Blocking::ForEvents(has_events)) {
+        run_tasks(ctx, ready);
+    }
+}
+
 /// The ids of timers that are due, the tasks whose handles are ready, and the connections' signals.
 type Ready = (Vec<u32>, Vec<Task>, Vec<Signal>);
 
 fn run_tasks(ctx: &Ctx<'_>, (timers, waits, signals): Ready) {
     // A timer's callback may cancel another timer that is due in the same iteration.
-    for task in timers.into_iter().filter_map(take_timer).chain(waits) {
-        run(ctx, task, ());
-        run_microtasks(ctx);
-    }
+    timers.into_iter().filter_map(take_timer).for_each(|task| run_whole(ctx, task, (), false));
+    waits.into_iter().for_each(|task| run_whole(ctx, task, (), true));
     deliver(ctx, signals);
 }
 
@@ -258,49 +311,60 @@ fn run_tasks(ctx: &Ctx<'_>, (timers, waits, signals): Ready) {
 fn deliver(ctx: &Ctx<'_>, signals: Vec<Signal>) -> bool {
     let mut has_delivered = false;
     for (listener, event) in signals.into_iter().filter_map(connections::take_event) {
-        run(ctx, listener, (event,));
-        run_microtasks(ctx);
+        run_whole(ctx, listener, (event,), true);
         has_delivered = true;
     }
     has_delivered
 }
 
 #[derive(Clone, Copy)]
-enum Blocking {
+enum Blocking<'a> {
     Yes,
     No,
     Until(u64),
+    /// Until a concurrent instance has anything to do. The pollable is the host's.
+    ForEvents(&'a Rc<Pollable>),
 }
 
 /// Returns `None` if there is nothing to wait for.
-fn next_ready(blocking: Blocking) -> Option<Ready> {
-    PENDING.with_borrow_mut(|Pending { timers, waits, .. }| {
-        let due = || timers.range(..=(monotonic_clock::now(), u32::MAX)).map(|((_, id), _)| *id).collect();
+fn next_ready(blocking: Blocking<'_>) -> Option<Ready> {
+    PENDING.with_borrow_mut(|Pending { timers, waits, woken, .. }| {
+        let due = || match timers.is_empty() {
+            true => Vec::new(),
+            false => timers.range(..=(monotonic_clock::now(), u32::MAX)).map(|((_, id), _)| *id).collect(),
+        };
+        let next_timer = timers.keys().next().map(|(deadline, _)| *deadline);
         let wake_at = match blocking {
             Blocking::No if waits.is_empty() => return (!timers.is_empty()).then(|| (due(), Vec::new(), Vec::new())),
             Blocking::No => Some(0),
-            Blocking::Until(end) => Some(timers.keys().next().map_or(end, |(deadline, _)| end.min(*deadline))),
+            Blocking::Until(end) => Some(next_timer.map_or(end, |deadline| end.min(deadline))),
+            Blocking::ForEvents(_) if !woken.is_empty() => Some(0),
+            Blocking::ForEvents(_) => next_timer.into_iter().chain(release::next_review()).min(),
             Blocking::Yes
                 if waits.is_empty() && !connections::keep_loop_running() && !timers.values().any(|(_, held)| *held) =>
             {
                 return None;
             }
             Blocking::Yes => {
-                let check = exchange::is_caller_watched().then(|| monotonic_clock::now() + CALLER_CHECK_INTERVAL);
-                timers.keys().next().map(|(deadline, _)| *deadline).into_iter().chain(check).min()
+                let check =
+                    exchange::is_serial_caller_watched().then(|| monotonic_clock::now() + CALLER_CHECK_INTERVAL);
+                next_timer.into_iter().chain(check).min()
             }
         };
-        let now = || monotonic_clock::subscribe_duration(0);
+        let now = || monotonic_clock::subscribe_duration(0).into();
         let mut pollables: Vec<_> =
             waits.iter().map(|(handle, _)| io::subscribe(*handle).unwrap_or_else(now)).collect();
-        pollables.extend(wake_at.map(monotonic_clock::subscribe_instant));
+        pollables.extend(wake_at.map(|time| monotonic_clock::subscribe_instant(time).into()));
+        if let Blocking::ForEvents(has_events) = blocking {
+            pollables.push(has_events.clone());
+        }
         idle::begin();
         let (ready, signals) = connections::poll_with(&pollables);
         idle::end();
         drop(pollables);
 
         let mut index = 0..;
-        let woken = waits.extract_if(.., |_| index.next().is_some_and(|index| ready.contains(&index)));
-        Some((due(), woken.map(|(_, task)| task).collect(), signals))
+        let ended = waits.extract_if(.., |_| index.next().is_some_and(|index| ready.binary_search(&index).is_ok()));
+        Some((due(), ended.map(|(_, task)| task).collect(), signals))
     })
 }

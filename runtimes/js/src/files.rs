@@ -11,7 +11,10 @@ use std::{
 
 use rquickjs::{Ctx, Result, convert::List};
 
-use crate::values::{Bytes, Text, throw};
+use crate::{
+    concurrent,
+    values::{Bytes, Text, throw},
+};
 
 /// WASI's error numbers.
 const CODES: [(i32, &str); 16] = [
@@ -72,6 +75,7 @@ fn at<T>(mut file: &File, position: Option<f64>, act: impl FnOnce(&File) -> io::
 }
 
 pub fn open(ctx: Ctx<'_>, Text(path): Text, flags: u32) -> Result<u32> {
+    concurrent::attribute(&ctx);
     let has = |flag| flags & flag != 0;
     let mut options = OpenOptions::new();
     options.read(flags & ACCESS_MODE != WRITE_ONLY).write(flags & ACCESS_MODE != READ_ONLY).append(has(APPEND));
@@ -101,6 +105,7 @@ pub fn read(ctx: Ctx<'_>, descriptor: u32, length: f64, position: Option<f64>) -
 }
 
 pub fn write(ctx: Ctx<'_>, descriptor: u32, Bytes(bytes): Bytes, position: Option<f64>) -> Result<()> {
+    concurrent::attribute(&ctx);
     with_file(&ctx, descriptor, |file| at(file, position, |mut file| file.write_all(&bytes)))
 }
 
@@ -109,6 +114,7 @@ pub fn sync(ctx: Ctx<'_>, descriptor: u32) -> Result<()> {
 }
 
 pub fn truncate(ctx: Ctx<'_>, descriptor: u32, length: f64) -> Result<()> {
+    concurrent::attribute(&ctx);
     with_file(&ctx, descriptor, |file| file.set_len(length as u64))
 }
 
@@ -160,6 +166,7 @@ pub fn read_link(ctx: Ctx<'_>, Text(path): Text) -> Result<String> {
 /// Runs one of the calls that only change directory entries, selected by Node's name for it.
 #[expect(deprecated, reason = "the replacement of soft_link for WASI is unstable")]
 pub fn change(ctx: Ctx<'_>, call: String, Text(path): Text, Text(other): Text) -> Result<()> {
+    concurrent::attribute(&ctx);
     let changed = match call.as_str() {
         "mkdir" => fs::create_dir(path),
         "rmdir" => fs::remove_dir(path),

@@ -41,15 +41,18 @@ fn encode(name: &str, value: String) -> Vec<u8> {
     value.chars().map(u8::try_from).collect::<Result<_, _>>().unwrap_or_else(|_| value.into_bytes())
 }
 
-/// Decodes again the header values of a head that the host has passed as UTF-8.
-pub fn as_latin1(head: &str) -> Cow<'_, str> {
-    if head.is_ascii() {
-        return head.into();
+/// Decodes a request's head, in which header values are Latin-1.
+pub fn as_latin1(head: &[u8]) -> Cow<'_, str> {
+    if let Some(ascii) = str::from_utf8(head).ok().filter(|text| text.is_ascii()) {
+        return ascii.into();
     }
-    let items: Vec<_> = head.split('\n').collect();
-    let (start, headers) = items.split_at(items.len().min(2));
-    let headers = headers.chunks_exact(2).flat_map(|pair| [Cow::from(pair[0]), decode(pair[0], pair[1].as_bytes())]);
-    start.iter().copied().map(Cow::from).chain(headers).collect::<Vec<_>>().join("\n").into()
+    let mut items = head.split(|byte| *byte == b'\n');
+    let mut texts: Vec<_> = items.by_ref().take(2).map(String::from_utf8_lossy).collect();
+    while let Some((name, value)) = items.next().map(String::from_utf8_lossy).zip(items.next()) {
+        let value = decode(&name, value);
+        texts.extend([name, value]);
+    }
+    texts.join("\n").into()
 }
 
 /// Joins headers into one string, with names and values on alternating lines. One string is cheap to make, and most

@@ -1,12 +1,9 @@
 //! Streams, pending operations and TLS state, which JavaScript refers to by number. Numbers are never reused, and using a closed
 //! one is an error.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeMap,
-};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
-use rquickjs::{Ctx, Function, IntoJs, Result, Value};
+use rquickjs::{Ctx, Error, Function, IntoJs, Result, Value};
 use scission_runtime_sdk::tls;
 use wasip2::{
     http::types::{FutureIncomingResponse, IncomingBody, OutgoingBody},
@@ -17,23 +14,23 @@ use wasip2::{
     sockets::{ip_name_lookup::ResolveAddressStream, tcp::TcpSocket},
 };
 
-use crate::values::{Bytes, throw};
+use crate::{
+    concurrent,
+    values::{Bytes, throw},
+};
 
 const READ_BYTES: u64 = 64 * 1024;
 /// How many new handles trigger a garbage collection. A handle is expensive for the host but small on this heap, so the
 /// collector would not run soon enough by itself.
 const HANDLES_PER_COLLECTION: usize = 64;
+/// The same for a concurrent instance, whose requests may well have a few hundred in use.
+const CONCURRENT_HANDLES_PER_COLLECTION: usize = 256;
 
 /// A stream must be dropped before its body.
 pub enum Handle {
-    Readable {
-        stream: InputStream,
-        _body: IncomingBody,
-    },
+    Readable { stream: InputStream, _body: IncomingBody },
     Writable(OutputStream, OutgoingBody),
     Awaited(FutureIncomingResponse),
-    /// A body that came with its request.
-    Whole(Cell<Vec<u8>>),
     Lookup(ResolveAddressStream),
     Connecting(TcpSocket),
     TlsConfig(tls::Config),
@@ -44,6 +41,8 @@ pub enum Handle {
 struct Handles {
     last: u32,
     open: BTreeMap<u32, Handle>,
+    /// Kept so that each iteration of the event loop need not make them again. One must be dropped before its handle.
+    pollables: BTreeMap<u32, Rc<Pollable>>,
     /// How many were still open after the last collection.
     survivors: usize,
 }
@@ -65,7 +64,10 @@ pub fn open_body(body: IncomingBody) -> Option<u32> {
 }
 
 pub fn take(handle: u32) -> Option<Handle> {
-    HANDLES.with_borrow_mut(|handles| handles.open.remove(&handle))
+    HANDLES.with_borrow_mut(|handles| {
+        handles.pollables.remove(&handle);
+        handles.open.remove(&handle)
+    })
 }
 
 pub fn close(handle: u32) {
@@ -82,7 +84,8 @@ pub fn closer(ctx: Ctx<'_>, handle: u32) -> Result<Function<'_>> {
         }
     }
 
-    if HANDLES.with_borrow(|handles| handles.open.len() > handles.survivors + HANDLES_PER_COLLECTION) {
+    let allowance = if concurrent::is_running() { CONCURRENT_HANDLES_PER_COLLECTION } else { HANDLES_PER_COLLECTION };
+    if HANDLES.with_borrow(|handles| handles.open.len() > handles.survivors + allowance) {
         ctx.run_gc();
         HANDLES.with_borrow_mut(|handles| handles.survivors = handles.open.len());
     }
@@ -100,46 +103,55 @@ pub fn with<T>(handle: u32, act: impl FnOnce(&Handle) -> Option<T>) -> Option<T>
 }
 
 /// The pollable must be dropped before the handle is closed.
-pub fn subscribe(handle: u32) -> Option<Pollable> {
-    with(handle, |handle| {
-        Some(match handle {
+pub fn subscribe(handle: u32) -> Option<Rc<Pollable>> {
+    HANDLES.with_borrow_mut(|Handles { open, pollables, .. }| {
+        if let Some(pollable) = pollables.get(&handle) {
+            return Some(pollable.clone());
+        }
+        let pollable = match open.get(&handle)? {
             Handle::Readable { stream, .. } => stream.subscribe(),
             Handle::Writable(stream, _) => stream.subscribe(),
             Handle::Awaited(response) => response.subscribe(),
             Handle::Lookup(lookup) => lookup.subscribe(),
             Handle::Connecting(socket) => socket.subscribe(),
-            Handle::Whole(_) | Handle::TlsConfig(_) | Handle::TlsClient(_) => return None,
-        })
+            Handle::TlsConfig(_) | Handle::TlsClient(_) => return None,
+        };
+        Some(pollables.entry(handle).or_insert(pollable.into()).clone())
     })
 }
 
+pub enum ReadError {
+    CutShort,
+    Closed,
+}
+
+impl ReadError {
+    pub fn throw(self, ctx: &Ctx<'_>) -> Error {
+        match self {
+            Self::CutShort => throw(ctx, "ECONNRESET", "the body was cut short"),
+            Self::Closed => throw(ctx, "ERR_STREAM_DESTROYED", "the body is no longer available"),
+        }
+    }
+}
+
 /// Reads a chunk, or returns `None` at the end of the stream.
-fn read_chunk(ctx: &Ctx<'_>, handle: u32, block: bool) -> Result<Option<Vec<u8>>> {
+pub fn read_chunk(handle: u32, block: bool) -> std::result::Result<Option<Vec<u8>>, ReadError> {
     let read = with(handle, |handle| match handle {
         Handle::Readable { stream, .. } if block => Some(stream.blocking_read(READ_BYTES)),
         Handle::Readable { stream, .. } => Some(stream.read(READ_BYTES)),
-        Handle::Whole(bytes) => Some(Some(bytes.take()).filter(|bytes| !bytes.is_empty()).ok_or(StreamError::Closed)),
         _ => None,
     });
-    match read {
-        Some(Ok(chunk)) => Ok(Some(chunk)),
-        Some(Err(StreamError::Closed)) => Ok(None),
-        Some(Err(StreamError::LastOperationFailed(_))) => Err(throw(ctx, "ECONNRESET", "the body was cut short")),
-        None => Err(throw(ctx, "ERR_STREAM_DESTROYED", "the body is no longer available")),
+    match read.ok_or(ReadError::Closed)? {
+        Ok(chunk) => Ok(Some(chunk)),
+        Err(StreamError::Closed) => Ok(None),
+        Err(StreamError::LastOperationFailed(_)) => Err(ReadError::CutShort),
     }
 }
 
 /// A chunk, which is empty if none has arrived yet, or null at the end.
 pub fn read(ctx: Ctx<'_>, handle: u32) -> Result<Value<'_>> {
-    read_chunk(&ctx, handle, false)?.map_or(Ok(Value::new_null(ctx.clone())), |chunk| Bytes(chunk).into_js(&ctx))
-}
-
-pub fn read_to_end(ctx: Ctx<'_>, handle: u32) -> Result<Bytes> {
-    let mut bytes = Vec::new();
-    while let Some(chunk) = read_chunk(&ctx, handle, true)? {
-        bytes.extend(chunk);
-    }
-    Ok(Bytes(bytes))
+    let chunk = read_chunk(handle, false).map_err(|error| error.throw(&ctx))?;
+    chunk.map_or(Ok(Value::new_null(ctx.clone())), |chunk| Bytes(chunk).into_js(&ctx))
 }
 
 /// Writes what there is room for. Returns how much that was, or nothing once the reader has gone.

@@ -5,6 +5,7 @@ mod afterwork;
 mod async_context;
 mod codec;
 mod compression;
+mod concurrent;
 mod crypto;
 mod direct;
 mod engine;

@@ -5,6 +5,7 @@ use scission_js_modules::ImportKind;
 use scission_runtime_sdk::Diagnostic;
 
 use crate::{
+    concurrent,
     engine::{self, hook},
     entry::{self, Entry},
     event_loop, load_error, modules,
@@ -28,6 +29,7 @@ pub fn load(entry_point: &str) -> Result<(), Diagnostic> {
             (refusal, _) => (&first, refusal?),
         };
         event_loop::end_loading();
+        concurrent::learn_form(&ctx).map_err(|error| load_error::thrown(&ctx, error, &entry.id))?;
         refusal.map_or(Ok(()), |refusal| Err(load_error::at_exports(&entry.id, &refusal)))
     })
 }

@@ -5,8 +5,9 @@ use rquickjs::{Ctx, Exception, Function, Object, Result, Value};
 use scission_js_modules::ImportKind;
 
 use crate::{
-    async_context, codec, compression, crypto, event_loop, exchange, files, idle, intl, io, library, local_time,
-    modules,
+    async_context, codec, compression, concurrent, crypto, event_loop,
+    exchange::{self, body, response},
+    files, idle, intl, io, library, local_time, modules,
     net::{connections, dial, tls},
     outgoing, output, passwords, random, ranges, realms, types, url, wasm,
 };
@@ -31,13 +32,12 @@ pub fn core<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
         wrapper: modules::wrapper,
         sourcePlace: |id: String, line: u32, column: u32| Vec::from(<[u32; 2]>::from(modules::source_place(&id, line, column))),
         print: output::print,
-        respond: exchange::respond,
-        respondPlainly: exchange::respond_plainly,
+        respond: response::respond,
+        respondPlainly: response::respond_plainly,
         random: random::next,
-        write: exchange::write,
-        finish: exchange::finish,
-        fail: exchange::fail,
-        body: exchange::body,
+        write: response::write,
+        finish: response::finish,
+        fail: response::fail,
     })
 }
 
@@ -56,6 +56,10 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             current: async_context::stores,
             swap: async_context::swap_stores,
             enter: async_context::enter_stores,
+            capture: async_context::current,
+            resume: async_context::resume,
+            restore: |context: Value<'js>| drop(async_context::swap(context)),
+            head: async_context::head,
         }),
         "codec" => functions!(ctx, {
             encode: codec::encode,
@@ -172,11 +176,19 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
         }),
         "io" => functions!(ctx, {
             read: io::read,
-            readToEnd: io::read_to_end,
             wait: event_loop::wait,
             linger: exchange::linger,
             finishWork: exchange::ask_to_finish_work,
             watchCaller: exchange::watch_caller,
+            receive: body::receive,
+            readToEnd: body::read_to_end,
+            onReadable: body::on_readable,
+            isFull: response::is_full,
+            onWritable: response::on_writable,
+            unsent: response::unsent,
+            upgrade: response::upgrade,
+            later: exchange::later,
+            isConcurrent: concurrent::is_running,
         }),
         "passwords" => functions!(ctx, { argon2: passwords::argon2, bcrypt: passwords::bcrypt }),
         "process" => functions!(ctx, {
@@ -223,7 +235,7 @@ fn variables() -> Vec<Vec<String>> {
     std::env::vars().filter(|(name, _)| name != TIMEOUT_VARIABLE).map(|(name, value)| vec![name, value]).collect()
 }
 
-/// Leftover work may not end the instance, since another request is using it.
+/// Leftover work may not end a serial instance, since another request is using it.
 fn exit(ctx: Ctx<'_>, code: i32) -> Result<()> {
     if async_context::leftover_origin(&ctx).is_some() {
         return Err(Exception::throw_message(&ctx, "process.exit was refused, because its own request has ended"));

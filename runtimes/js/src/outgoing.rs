@@ -8,7 +8,7 @@ use wasip2::http::{
 };
 
 use crate::{
-    headers,
+    concurrent, headers,
     io::{self, Handle},
     values::{Text, throw},
 };
@@ -35,6 +35,7 @@ pub fn send(
         .and(request.set_path_with_query(Some(&path)))
         .map_err(|()| invalid())?;
     let body = has_body.then(|| request.body().ok()).flatten();
+    concurrent::attribute(&ctx);
     let response = outgoing_handler::handle(request, None).map_err(|code| failure(&ctx, &code))?;
     let body = body.and_then(|body| Some(Handle::Writable(body.write().ok()?, body)));
     Ok([Handle::Awaited(response)].into_iter().chain(body).map(io::open).collect())

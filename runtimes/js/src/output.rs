@@ -5,12 +5,13 @@ use std::io::Write;
 use rquickjs::Ctx;
 use scission_runtime_sdk::logging;
 
-use crate::{async_context, exchange, values::Bytes};
+use crate::{async_context, concurrent, exchange, values::Bytes};
 
 const REQUEST_ID_HEADER: &str = "x-fission-request-id";
 
 /// Writes to stdout or stderr. Leftover work is logged under the request that started it.
 pub fn print(ctx: Ctx<'_>, descriptor: u8, Bytes(bytes): Bytes) {
+    concurrent::attribute(&ctx);
     let leftover = async_context::leftover_origin(&ctx);
     if let Some(origin) = &leftover {
         let head = origin.get::<String>().unwrap_or_default();

@@ -2,24 +2,32 @@
 
 use rquickjs::{Ctx, Function, Persistent, Result, Value, function::IntoArgs};
 
-use crate::async_context;
+use crate::{async_context, concurrent};
 
 #[derive(Clone)]
 pub struct Task {
     callback: Persistent<Function<'static>>,
     context: Persistent<Value<'static>>,
+    /// The concurrent exchange that the context belongs to, or 0.
+    exchange: u32,
 }
 
 impl Task {
     /// The task takes the current context.
     pub fn new(callback: Function<'_>) -> Self {
         let ctx = callback.ctx().clone();
-        let context = Persistent::save(&ctx, async_context::current(ctx.clone()));
-        Self { callback: Persistent::save(&ctx, callback), context }
+        let context = async_context::current(ctx.clone());
+        let exchange = if concurrent::is_running() { async_context::exchange_of(&context) } else { 0 };
+        Self { callback: Persistent::save(&ctx, callback), context: Persistent::save(&ctx, context), exchange }
     }
 
     pub fn move_to(&mut self, context: Value<'_>) {
+        self.exchange = async_context::exchange_of(&context);
         self.context = Persistent::save(&context.ctx().clone(), context);
+    }
+
+    pub fn exchange(&self) -> u32 {
+        self.exchange
     }
 
     pub fn is_of_current_request(&self, ctx: &Ctx<'_>) -> bool {

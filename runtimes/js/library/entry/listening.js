@@ -45,6 +45,8 @@ let serve;
 /** @type {import("../internal/contract.js").Form} */
 const FORM = {
   serve: (exchange, bodyType) => (chosen ? serve(chosen, exchange, bodyType !== undefined) : native.fail(exchange.id, "the program's server has stopped listening")),
+  defaultRequests: 100,
+  streamsBodies: true,
   advice: "its server must call end on each response",
 };
 

@@ -55,10 +55,7 @@ function callAsNode(side) {
   /** @type {any} */
   const both = (/** @type {any} */ status, /** @type {unknown} */ body, /** @type {unknown} */ headers) => (status?.[Symbol.asyncIterator] ? pour(status) : side.callback(status, body, headers));
   // A pipeline takes any function for a step, and calls it with the stream.
-  const pour = async (/** @type {AsyncIterable<unknown>} */ chunks) => {
-    for await (const chunk of chunks) if (!both.write(chunk) && both.destroyed) return;
-    both.end();
-  };
+  const pour = (/** @type {AsyncIterable<unknown>} */ chunks) => require("../express/pour.js")(both, chunks);
   const { apply, bind, call: callWith } = Function.prototype;
   Object.assign(Object.setPrototypeOf(both, Response.prototype), { apply, bind, call: callWith });
   const response = argumentsFor(side.exchange, side.bodyType, (request) => (ServerResponse.call(both, request), both));

@@ -91,7 +91,7 @@ function inflated(bytes, encoding) {
 /** @param {Exchange} exchange */
 function bytesOf(exchange) {
   if (exchange.bytes) return exchange.bytes;
-  const rest = exchange.json && !exchange.peeked ? encode(exchange.json, "utf8") : readToEnd(native.body(exchange.id));
+  const rest = exchange.json && !exchange.peeked ? encode(exchange.json, "utf8") : readToEnd(exchange.id);
   return (exchange.bytes = exchange.peeked ? require("../internal/bytes.js").concat([exchange.peeked, rest]) : rest);
 }
 

@@ -1,7 +1,6 @@
 // The part of Express's request that functions use. It is also a readable stream of the body.
 "use strict";
 
-const native = require("../internal/native.js");
 const { bufferOf } = require("./body.js");
 
 /** @typedef {import("../internal/contract.js").Exchange & { headers?: Record<string, any>, query?: Record<string, any> }} Exchange */
@@ -24,7 +23,7 @@ class Request {
   /** @param {Request} request */
   static async nextChunk(request) {
     const { id, bytes, json, peeked } = request.#exchange;
-    return bytes || json || peeked ? undefined : require("../internal/chunks.js").nextChunk(native.body(id));
+    return bytes || json || peeked ? undefined : require("../internal/chunks.js").nextOfBody(id);
   }
 
   get rawHeaders() {

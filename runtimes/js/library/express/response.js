@@ -3,6 +3,8 @@
 
 const native = require("../internal/native.js");
 
+const io = native.group("io");
+
 /** @param {any} chunk @param {any} encoding */
 function toBytes(chunk, encoding) {
   if (typeof chunk === "string") return typeof encoding === "string" ? Buffer.from(chunk, /** @type {any} */ (encoding)) : chunk;
@@ -20,12 +22,6 @@ function disposition(file) {
 
 /** @param {number} status */
 const statusText = (status) => require("../internal/status-codes.js")[status] ?? String(status);
-
-/** @param {any} response @param {AsyncIterable<unknown>} chunks */
-async function pour(response, chunks) {
-  for await (const chunk of chunks) if (!response.write(chunk) && !response.socket?.writable) return;
-  response.end();
-}
 
 /**
  * @param {Response} response
@@ -49,6 +45,7 @@ class Response {
   headersSent = false;
   writableEnded = false;
   writable = true;
+  writableNeedDrain = false;
   /** @type {Record<string, unknown>} */
   locals = {};
 
@@ -142,8 +139,23 @@ class Response {
     if (bytes.length === 0) this.flushHeaders();
     else if (!this.headersSent) this.#start(bytes, false);
     if (this.headersSent && !native.write(this.#id, bytes) && this.writable) this.#close(["close"]);
-    if (typeof callback === "function") queueMicrotask(callback);
-    return this.writable;
+    const isFull = this.writable && io.isFull(this.#id);
+    if (isFull && !this.writableNeedDrain) io.onWritable(this.#id, () => this.#drain());
+    this.writableNeedDrain ||= isFull;
+    if (typeof callback === "function" && isFull) io.onWritable(this.#id, callback);
+    else if (typeof callback === "function") queueMicrotask(callback);
+    return this.writable && !isFull;
+  }
+
+  #drain() {
+    const emitter = /** @type {any} */ (this);
+    this.writableNeedDrain = false;
+    if (this.writable && emitter._events) emitter.emit("drain");
+  }
+
+  /** A serial instance learns at its next write that the caller has left. @param {Response} response */
+  static watchCaller(response) {
+    if (io.isConcurrent() && #id in response) io.watchCaller(response.#id, () => response.writable && response.#close(["close"]));
   }
 
   /** @param {any} [chunk] @param {any} [encoding] @param {any} [callback] */
@@ -306,7 +318,7 @@ class Response {
     if (typeof body.pipe === "function") {
       body.on("error", (/** @type {unknown} */ error) => this.destroy(error)).pipe(this);
     } else if (typeof body[Symbol.asyncIterator] === "function") {
-      pour(this, body).catch((error) => this.destroy(error));
+      require("./pour.js")(this, body).catch((error) => this.destroy(error));
     } else {
       this.json(body);
     }
@@ -318,7 +330,10 @@ require("../internal/lazy-base.js")(
   Response,
   () => require("../node/events.js"),
   ["on", "once", "addListener", "prependListener", "off", "removeListener", "emit", "listenerCount", "listeners"],
-  (response, EventEmitter) => EventEmitter.call(response),
+  (response, EventEmitter) => {
+    EventEmitter.call(response);
+    Response.watchCaller(response);
+  },
 );
 
 module.exports = Response;

@@ -4,12 +4,13 @@
 const native = require("../internal/native.js");
 const EventEmitter = require("../node/events.js");
 
-const { linger } = native.group("io");
+const io = native.group("io");
 const { nextTick } = native.group("process");
 const timers = native.group("timers");
 
 /** The key of the method that sends part of a response. */
 const CARRY = Symbol("carry");
+const EXCHANGE_ID = Symbol("exchange");
 /** A writer is told to pause after this much, so that timers and I/O get their turn. */
 const BURST_BYTES = 64 * 1024;
 
@@ -42,6 +43,14 @@ class CallerSocket extends EventEmitter {
     return this.remoteAddress?.includes(":") ? "IPv6" : "IPv4";
   }
 
+  get [EXCHANGE_ID]() {
+    return this.#id;
+  }
+
+  get writableLength() {
+    return io.unsent(this.#id);
+  }
+
   get localPort() {
     return this.address().port;
   }
@@ -55,8 +64,16 @@ class CallerSocket extends EventEmitter {
    * @param {{ status: number, fields: string[] } | undefined} head
    * @param {string | Uint8Array} chunk
    * @param {boolean} isLast
+   * @param {(() => void) | undefined} done called once the chunk has been sent, or never can be
    */
-  [CARRY](head, chunk, isLast) {
+  [CARRY](head, chunk, isLast, done) {
+    const wantsMore = this.#send(head, chunk, isLast);
+    if (done) io.onWritable(this.#id, done);
+    return wantsMore;
+  }
+
+  /** @param {{ status: number, fields: string[] } | undefined} head @param {string | Uint8Array} chunk @param {boolean} isLast */
+  #send(head, chunk, isLast) {
     if (this.destroyed) return false;
     // The host measures a whole body, but the answer to HEAD must keep the length that it was given.
     if (head && isLast && !this.#isHead) {
@@ -75,8 +92,9 @@ class CallerSocket extends EventEmitter {
   /** @param {number} length */
   #hasRoomAfter(length) {
     const hadRoom = this.#burst < BURST_BYTES;
-    if ((this.#burst += length) < BURST_BYTES) return true;
-    if (hadRoom) timers.start(() => this.#drain(), 0);
+    this.#burst += io.isFull(this.#id) ? BURST_BYTES : length;
+    if (this.#burst < BURST_BYTES) return true;
+    if (hadRoom) timers.start(() => io.onWritable(this.#id, () => this.#drain()), 0);
     return false;
   }
 
@@ -92,10 +110,10 @@ class CallerSocket extends EventEmitter {
   hangUp() {
     if (this.destroyed || this.#isAnswered) return;
     this.#isAnswered = true;
-    linger(this.#id, 1);
+    io.linger(this.#id, 1);
     native.finish(this.#id);
     this.destroy();
-    timers.start(() => linger(this.#id, -1), 0);
+    timers.start(() => io.linger(this.#id, -1), 0);
   }
 
   /** @param {any} [error] */
@@ -134,7 +152,7 @@ class CallerSocket extends EventEmitter {
   }
 }
 
-Object.assign(CallerSocket.prototype, { localAddress: "127.0.0.1", connecting: false, writableLength: 0 });
+Object.assign(CallerSocket.prototype, { localAddress: "127.0.0.1", connecting: false });
 
 // These only tune a connection.
 for (const name of ["cork", "uncork", "pause", "resume", "ref", "unref", "setKeepAlive", "setNoDelay"]) {
@@ -143,4 +161,4 @@ for (const name of ["cork", "uncork", "pause", "resume", "ref", "unref", "setKee
   };
 }
 
-module.exports = { CARRY, CallerSocket };
+module.exports = { CARRY, CallerSocket, EXCHANGE_ID };

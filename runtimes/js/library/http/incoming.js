@@ -28,7 +28,7 @@ function readerOf(request, exchange) {
     if (exchange.bytes) return offset < exchange.bytes.length ? exchange.bytes.subarray(offset, (offset += CHUNK_BYTES)) : null;
     const { peeked } = exchange;
     exchange.peeked = undefined;
-    return peeked?.length ? peeked : io.read(native.body(id));
+    return peeked?.length ? peeked : io.receive(id);
   };
   const resume = () => {
     io.linger(id, -1);
@@ -45,7 +45,7 @@ function readerOf(request, exchange) {
     if (chunk?.length === 0) {
       // An app may answer first and read afterwards.
       io.linger(id, 1);
-      return io.wait(native.body(id), resume);
+      return io.onReadable(id, resume);
     }
     request.complete = !chunk;
     request.push(chunk);
@@ -97,7 +97,7 @@ function receive(exchange, mayHaveBody, Request, makeResponse) {
   const rawHeaders = lines.slice(2);
   const headers = collectHeaders(rawHeaders);
   // The host hides Transfer-Encoding, and body parsers look for either that or a length.
-  if (mayHaveBody && !headers["content-length"]) exchange.peeked = io.read(native.body(id));
+  if (mayHaveBody && !headers["content-length"]) exchange.peeked = io.receive(id);
   if (exchange.peeked) rawHeaders.push("transfer-encoding", (headers["transfer-encoding"] = "chunked"));
 
   const socket = new CallerSocket(id, lines[0], headers);

@@ -46,8 +46,7 @@ function transmit(response, chunk, isLast, done) {
   response[HEAD] = undefined;
   if (!response._hasBody) chunk = "";
   if (!socket?.[CARRY]) return require("./response-text.js").write(response, Boolean(head), chunk, isLast, done);
-  if (done) nextTick(done);
-  return socket[CARRY](head, chunk, isLast);
+  return socket[CARRY](head, chunk, isLast, done);
 }
 
 /** @param {any} response @param {Function | undefined} callback */
@@ -75,6 +74,15 @@ class Members extends OutgoingMessage {
 
   set connection(socket) {
     this.socket = socket;
+  }
+
+  /** @type {any} */
+  get writableLength() {
+    return this.socket?.[CARRY] ? this.socket.writableLength : 0;
+  }
+
+  set writableLength(writableLength) {
+    setDefaults(this, { writableLength });
   }
 
   get closed() {
@@ -232,7 +240,6 @@ setDefaults(ServerResponse.prototype, {
   writableNeedDrain: false,
   writableObjectMode: false,
   writableCorked: 0,
-  writableLength: 0,
   writableHighWaterMark: 64 * 1024,
   writeContinue: writeInterim,
   writeEarlyHints: writeInterim,

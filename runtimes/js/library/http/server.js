@@ -4,9 +4,12 @@
 const listening = require("../entry/listening.js");
 const { coded, wrongType } = require("../internal/errors.js");
 const EventEmitter = require("../node/events.js");
+const { EXCHANGE_ID } = require("./caller-socket.js");
 const { abandon, receive } = require("./incoming.js");
 const { IncomingMessage, callable, setDefaults } = require("./messages.js");
 const { ServerResponse } = require("./server-response.js");
+
+const { isConcurrent } = require("../internal/native.js").group("io");
 
 /** @typedef {import("../internal/contract.js").Exchange} Exchange */
 
@@ -34,9 +37,20 @@ const overlap = (one, other) => (typeof one === "string" ? one === other : one.p
 /** @param {any} server */
 function closeIfIdle(server) {
   const state = server[STATE];
-  if (!state.isClosing || state.socket?.destroyed === false) return;
+  if (!state.isClosing || state.sockets.size > 0) return;
   state.isClosing = false;
   server.emit("close");
+}
+
+/** @this {any} */
+function onSocketClose() {
+  this.server[STATE].sockets.delete(this);
+  if (this.server[STATE].isClosing) process.nextTick(closeIfIdle, this.server);
+}
+
+/** @param {any} server */
+function destroySockets(server) {
+  for (const socket of server[STATE].sockets) socket.destroy();
 }
 
 class Members extends EventEmitter {
@@ -70,14 +84,14 @@ class Members extends EventEmitter {
   close(callback) {
     const error = this.listening ? undefined : coded(Error, "ERR_SERVER_NOT_RUNNING", "Server is not running.");
     if (typeof callback === "function") this.once("close", () => (error ? callback(error) : callback()));
-    Object.assign(this[STATE], { address: null, isClosing: true }).socket?.once("close", () => closeIfIdle(this));
+    Object.assign(this[STATE], { address: null, isClosing: true });
     listening.remove(this);
     process.nextTick(closeIfIdle, this);
     return this;
   }
 
   closeAllConnections() {
-    this[STATE].socket?.destroy();
+    destroySockets(this);
   }
 
   /** A socket lasts only as long as its request, so none is idle. */
@@ -85,7 +99,7 @@ class Members extends EventEmitter {
 
   /** @param {Function} callback */
   getConnections(callback) {
-    process.nextTick(callback, null, this[STATE].socket?.destroyed === false ? 1 : 0);
+    process.nextTick(callback, null, [...this[STATE].sockets].filter((socket) => !socket.destroyed).length);
     return this;
   }
 
@@ -106,7 +120,7 @@ class Members extends EventEmitter {
 
 /** An async listener's rejection fails its request. @this {any} @param {unknown} error @param {string} event @param {unknown} _ @param {any} response */
 function onRejection(error, event, _, response) {
-  if (event === "request" && response.socket === this[STATE].socket) abandon(this[STATE].id, response, error);
+  if (event === "request" && response.socket?.[EXCHANGE_ID]) abandon(response.socket[EXCHANGE_ID], response, error);
   else void Promise.reject(error);
 }
 
@@ -119,7 +133,7 @@ const Server = callable(
     if (options && typeof options !== "object") throw wrongType("options", "of type object", options);
     EventEmitter.call(this, { captureRejections: true });
     const Response = options?.ServerResponse ?? ServerResponse;
-    this[STATE] = { address: null, Request: options?.IncomingMessage ?? IncomingMessage, makeResponse: (/** @type {unknown} */ request) => new Response(request) };
+    this[STATE] = { address: null, sockets: new Set(), Request: options?.IncomingMessage ?? IncomingMessage, makeResponse: (/** @type {unknown} */ request) => new Response(request) };
     if (listener) this.on("request", listener);
   },
   Members,
@@ -140,12 +154,11 @@ setDefaults(Server.prototype, { timeout: 0, keepAliveTimeout: 5000, headersTimeo
  */
 function serve(server, exchange, mayHaveBody) {
   const state = server[STATE];
-  // A request that failed outside its listener is still open, and the app may clean up only when it closes.
-  state.socket?.destroy();
+  // A serial request that failed outside its listener is still open, and the app may clean up only when it closes.
+  if (state.sockets.size > 0 && !isConcurrent()) destroySockets(server);
   const response = receive(exchange, mayHaveBody, state.Request, state.makeResponse);
   const { req: request, socket } = response;
-  state.id = exchange.id;
-  state.socket = socket;
+  state.sockets.add(socket.on("close", onSocketClose));
   socket.server = server;
   try {
     if (server.timeout) socket.setTimeout(server.timeout);

@@ -15,16 +15,21 @@ const io = require("./native.js").group("io");
 const ready = (handle) => new Promise((resolve) => io.wait(handle, () => resolve(undefined)));
 
 /**
- * The next chunk, or null at the end.
- * @param {number} handle
+ * @param {(source: number) => Uint8Array<ArrayBuffer> | null} read
+ * @param {(source: number, callback: () => void) => void} wait
  */
-async function nextChunk(handle) {
-  let chunk = io.read(handle);
+const readerOf = (read, wait) => async (/** @type {number} */ source) => {
+  let chunk = read(source);
   while (chunk?.length === 0) {
-    await ready(handle);
-    chunk = io.read(handle);
+    await new Promise((resolve) => wait(source, () => resolve(undefined)));
+    chunk = read(source);
   }
   return chunk;
-}
+};
 
-module.exports = { nextChunk, ready };
+/** The next chunk of a handle, or null at the end. */
+const nextChunk = readerOf(io.read, io.wait);
+/** The same for the body of an exchange's request. */
+const nextOfBody = readerOf(io.receive, io.onReadable);
+
+module.exports = { nextChunk, nextOfBody, ready };

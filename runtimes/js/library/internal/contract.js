@@ -8,8 +8,6 @@ let handler;
 let takesCallback = false;
 /** Used instead of `handler` under any other contract. @type {Form | undefined} */
 let form;
-/** The head of the latest request. */
-let latestHead = "";
 
 /**
  * What the function has done while it loads. `failure` holds its first uncaught error or unhandled rejection.
@@ -24,6 +22,7 @@ const loading = {};
  * @property {(exchange: Exchange, bodyType: string | undefined) => any} serve returns what `dispatch` does
  * @property {(exchange: Exchange) => void} [upgrade] takes a WebSocket's handshake; the host refuses them if there is none
  * @property {number} [defaultRequests] how many requests an instance takes at once unless the user says, if more than one
+ * @property {boolean} [streamsBodies] if not, a concurrent instance receives all of a body before it calls `serve`
  * @property {string} [advice] what to do about a request that was left unanswered
  * @property {string} [hint] for a TypeError, which may mean that the function was taken for the wrong form
  * @property {() => void} [loadAhead]
@@ -41,7 +40,7 @@ const loading = {};
  * @property {import("../express/response.js")} [response]
  */
 
-/** The exchange that `dispatch` last returned a promise for. @type {Exchange} */
+/** The exchange that `dispatch` last returned a promise for. It is used before another can begin. @type {Exchange} */
 let latest;
 
 /** The function's argument. Most functions never read it, so its parts are created on first use. */
@@ -128,7 +127,6 @@ function sendResponse(id, response) {
  * @param {string | undefined} json
  */
 function dispatch(id, head, bodyType, json) {
-  latestHead = head;
   const exchange = { id, head, json };
   if (form) return form.serve(exchange, bodyType);
   if (bodyType && !acceptBody(exchange, bodyType)) return undefined;
@@ -138,6 +136,12 @@ function dispatch(id, head, bodyType, json) {
   latest = exchange;
   return result;
 }
+
+/** Passes on a WebSocket's handshake. @param {number} id @param {string} head */
+const upgrade = (id, head) => void form?.upgrade?.({ id, head });
+
+/** What src/concurrent/mod.rs needs to know of the form. */
+const abilities = () => [form?.defaultRequests ?? 1, Boolean(form?.upgrade), Boolean(form?.streamsBodies)];
 
 /**
  * Parses the body. If it is bad, this answers the request and returns false.
@@ -272,18 +276,20 @@ function uncaughtException(id, thrown) {
   }
 }
 
-/** @param {unknown} reason @param {unknown} promise */
+/** Returns whether the function has a listener for it. @param {unknown} reason @param {unknown} promise */
 function unhandledRejection(reason, promise) {
-  if (isHeard("unhandledRejection", reason, promise) || isHeard("uncaughtException", reason, "unhandledRejection")) return;
+  if (isHeard("unhandledRejection", reason, promise) || isHeard("uncaughtException", reason, "unhandledRejection")) return true;
   native.print(2, `Unhandled rejection: ${describe(reason)}\n`);
   noteFailure(reason);
+  return false;
 }
 
 /** Returns the Host header of the request that is being served. */
-const incomingHost = () => latestHead.split("\n", 4)[3];
+const incomingHost = () => native.group("context").head()?.split("\n", 4)[3];
 
 module.exports = {
   Context,
+  abilities,
   acceptBody,
   adopt,
   conclude,
@@ -300,5 +306,6 @@ module.exports = {
   unanswered,
   uncaughtException,
   unhandledRejection,
+  upgrade,
   use,
 };

@@ -34,6 +34,13 @@ interface Groups {
     enter(next: Map<object, unknown>): void;
     /** Returns the context that it replaces. */
     swap(next: Map<object, unknown> | undefined): Map<object, unknown> | undefined;
+    /** The stores, and the request that the running code belongs to. */
+    capture(): native.Captured;
+    /** Enters what was captured, and returns what to give to `restore`. Only a concurrent instance changes its request. */
+    resume(captured: native.Captured): native.Captured;
+    restore(earlier: native.Captured): void;
+    /** The head of the request that the running code serves. */
+    head(): string | undefined;
   };
   crypto: {
     hashes(): string[];
@@ -178,7 +185,6 @@ interface Groups {
   io: {
     /** Empty when nothing has arrived yet; null at the end. */
     read(handle: number): Uint8Array<ArrayBuffer> | null;
-    readToEnd(handle: number): Uint8Array<ArrayBuffer>;
     wait(handle: number, callback: () => void): void;
     /** Adds `change` to a counter. While that is above zero, the instance keeps running after its response. */
     linger(exchange: number, change: number): void;
@@ -191,6 +197,8 @@ interface Groups {
     watchCaller(exchange: number, callback: () => void): void;
     /** As `read`, for a request's body or, after `upgrade`, for what the peer sends. Throws if that was cut short. */
     receive(exchange: number): Uint8Array<ArrayBuffer> | null;
+    /** The rest of a request's body. A concurrent instance has it only if the form does not stream bodies. */
+    readToEnd(exchange: number): Uint8Array<ArrayBuffer>;
     /** After an empty `receive`, calls back once, when there is more or the input has ended or broken. */
     onReadable(exchange: number, callback: () => void): void;
     /** Whether the writer should wait for `onWritable`. It never is while the instance takes one request at a time. */
@@ -201,6 +209,10 @@ interface Groups {
     unsent(exchange: number): number;
     /** Answers a WebSocket's handshake with 101. `receive`, `write`, `finish` and `fail` then apply to the connection. */
     upgrade(exchange: number, headers: string[]): void;
+    /** Calls back in a concurrent instance's next iteration, as that exchange's work even if it is over. */
+    later(exchange: number, callback: () => void): void;
+    /** Whether the instance serves many exchanges at once. */
+    isConcurrent(): boolean;
   };
   passwords: {
     argon2(password: Bytes, salt: Bytes, secret: Bytes, data: Bytes, numbers: [type: number, version: number, memory: number, passes: number, lanes: number, length: number]): Uint8Array<ArrayBuffer>;
@@ -285,6 +297,7 @@ declare namespace native {
     root?: Uint8Array<ArrayBuffer>;
     chainFailure?: TlsFailure;
   }
+  type Captured = { readonly brand: "context" };
   type WasmModule = { readonly brand: "module" };
   type WasmStore = { readonly brand: "store" };
   /** The types of what can be put in, and of what comes out. An immutable global has no input. */
@@ -356,7 +369,6 @@ declare const native: {
   /** Ends the response, or closes the WebSocket's connection, once all that was written has been sent. */
   finish(exchange: number): void;
   fail(exchange: number, cause: string): void;
-  body(exchange: number): number;
   /** Added by boot.js: the `require` of the module with this id. */
   requireFor(id: string, module?: any): NodeJS.Require;
   /** Added by boot.js: the modules by their paths, what runs one of the package or the library, and their prototype. */

@@ -7,7 +7,7 @@ const { Headers } = require("../web/headers.js");
 const { Request } = require("../web/request.js");
 const { BODILESS_STATUSES, Response } = require("../web/response.js");
 
-const { linger } = native.group("io");
+const io = native.group("io");
 
 /** @typedef {{ fetch?: Function, scheduled?: Function }} Worker */
 
@@ -32,11 +32,19 @@ async function pour(id, status, headers, source, request) {
     headers = withoutStale(headers, chunk ?? "", false, source.isDecoded);
   }
   native.respond(id, status, headers);
+  let isCancelled = false;
+  const cancel = () => {
+    if (isCancelled) return;
+    isCancelled = true;
+    if (request) Request.abandon(request);
+    source.cancel(new Error("The caller has gone"));
+  };
+  // A stream that is quiet would otherwise stay in the instance for good.
+  if (io.isConcurrent()) io.watchCaller(id, cancel);
   if (chunk === undefined) chunk = await source.next();
   for (; chunk; chunk = await source.next()) {
-    if (native.write(id, chunk)) continue;
-    if (request) Request.abandon(request);
-    return source.cancel(new Error("The caller has gone"));
+    if (!native.write(id, chunk)) return cancel();
+    if (io.isFull(id)) await new Promise((resolve) => io.onWritable(id, () => resolve(undefined)));
   }
   native.finish(id);
 }
@@ -72,8 +80,8 @@ function send(id, response, request) {
 const contextOf = (id) => ({
   /** @param {unknown} work */
   waitUntil(work) {
-    linger(id, 1);
-    void Promise.resolve(work).finally(() => linger(id, -1));
+    io.linger(id, 1);
+    void Promise.resolve(work).finally(() => io.linger(id, -1));
   },
   passThroughOnException() {},
   props: {},
@@ -110,7 +118,7 @@ async function serve(worker, id, head, hasBody) {
   const [method, url, , host] = head.split("\n", 4);
   const headers = head.slice(method.length + url.length + 2);
   const scheme = headers.includes("\nx-forwarded-proto\nhttps") ? "https" : "http";
-  const body = hasBody && method !== "GET" && method !== "HEAD" ? { next: () => require("./chunks.js").nextChunk(native.body(id)), cancel() {} } : null;
+  const body = hasBody && method !== "GET" && method !== "HEAD" ? { next: () => require("./chunks.js").nextOfBody(id), cancel() {} } : null;
   const request = Request.incoming(method, `${scheme}://${host}${url}`, Headers.ofLines(headers), body, id);
   variables ??= readVariables();
   if (worker.scheduled && headers.includes("\nx-fission-timer-name\n") && request.headers.has("x-fission-timer-name")) return runScheduled(worker, id, request.headers);
@@ -124,6 +132,7 @@ async function serve(worker, id, head, hasBody) {
  */
 const formOf = (worker) => ({
   serve: ({ id, head }, bodyType) => void serve(worker, id, head, bodyType !== undefined).catch((error) => require("./contract.js").fail(id, error)),
+  streamsBodies: true,
   advice: "its fetch method must return a Response whose body ends",
   loadAhead() {
     variables ??= readVariables();

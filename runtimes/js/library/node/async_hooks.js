@@ -68,7 +68,7 @@ let [lastId, runningId] = [1, 1];
 
 /** Remembers the context in which it was made. */
 class AsyncResource {
-  #stores = context.current();
+  #captured = context.capture();
   #id = ++lastId;
   #triggerId = runningId;
 
@@ -99,12 +99,12 @@ class AsyncResource {
 
   /** @param {Function} work @param {unknown} self @param {unknown[]} values */
   runInAsyncScope(work, self, ...values) {
-    const [outerStores, outerId] = [context.swap(this.#stores), runningId];
+    const [outer, outerId] = [context.resume(this.#captured), runningId];
     runningId = this.#id;
     try {
       return Reflect.apply(work, self, values);
     } finally {
-      context.swap(outerStores);
+      context.restore(outer);
       runningId = outerId;
     }
   }

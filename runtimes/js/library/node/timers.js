@@ -31,9 +31,9 @@ class Timeout {
     if (typeof callback !== "function") throw require("../internal/errors.js").wrongType("callback", "of type function", callback);
     this.#delay = delay;
     // `refresh` may be called from another context, which must not replace this one.
-    const created = context.current();
+    const created = context.capture();
     this.#run = () => {
-      context.swap(created);
+      context.resume(created);
       if (repeats) this.refresh();
       else numbered.delete(this.#number);
       callback.apply(this, values);

@@ -6,6 +6,7 @@
 use std::{
     cell::{Cell, RefCell},
     collections::{BTreeMap, VecDeque},
+    rc::Rc,
 };
 
 use rquickjs::{Ctx, Function, IntoJs, Result, Value};
@@ -17,7 +18,7 @@ use wasip2::{
     sockets::tcp::{ShutdownType, TcpSocket},
 };
 
-use crate::{async_context, exchange, task::Task, values::Bytes};
+use crate::{async_context, concurrent, exchange, task::Task, values::Bytes};
 
 const READ_BYTES: u64 = 64 * 1024;
 /// An outbox that grew for one large write shrinks back to this.
@@ -45,6 +46,8 @@ struct Connection {
     is_held: bool,
     /// Whether nothing has been read since it was opened or last written to.
     awaits_reply: bool,
+    /// Whether concurrent requests have had questions open on it at once, so that a reply may be for any of them.
+    is_shared: bool,
 }
 
 /// One direction of a connection, which may have an event.
@@ -135,7 +138,10 @@ impl Connection {
     /// Leftover work counts as the request's if loading began it and no request has used the connection. Other leftover work
     /// may be writing for anyone, so the reply gets no request's stores.
     fn follow_writer(&mut self, ctx: &Ctx<'_>) {
-        let exchange = exchange::current_id();
+        if concurrent::is_running() {
+            return self.follow_concurrent_writer(ctx);
+        }
+        let exchange = exchange::serial_id();
         if self.exchange == exchange {
             return;
         }
@@ -152,6 +158,22 @@ impl Connection {
             self.listener.move_to(context);
         }
     }
+
+    /// The listener of a shared connection belongs to no request, so that none is blamed for another's reply.
+    fn follow_concurrent_writer(&mut self, ctx: &Ctx<'_>) {
+        let writer = async_context::exchange(ctx);
+        let previous = std::mem::replace(&mut self.exchange, writer);
+        if previous == writer || self.is_shared {
+            return;
+        }
+        self.is_shared = self.awaits_reply && exchange::is_open(previous) && exchange::is_open(writer);
+        let context = match exchange::is_open(writer) {
+            _ if self.is_shared => async_context::with_initial_stores(Value::new_undefined(ctx.clone())),
+            true => Ok(async_context::current(ctx.clone())),
+            false => async_context::origin(ctx).and_then(async_context::with_initial_stores),
+        };
+        context.into_iter().for_each(|context| self.listener.move_to(context));
+    }
 }
 
 fn with<T>(id: u32, act: impl FnOnce(&mut Connection) -> Option<T>) -> Option<T> {
@@ -163,17 +185,18 @@ fn change(id: u32, act: impl FnOnce(&mut Connection)) {
 }
 
 pub fn open(id: u32, socket: TcpSocket, (input, output): (InputStream, OutputStream), listener: Function<'_>) {
-    let is_leftover = async_context::leftover_origin(listener.ctx()).is_some();
+    let exchange = exchange::of_running_work(listener.ctx());
     let mut connection = Connection {
         handles: Handles { readable: input.subscribe(), writable: output.subscribe(), input, output, socket },
         listener: Task::new(listener),
-        exchange: if is_leftover { 0 } else { exchange::current_id() },
+        exchange,
         outbox: VecDeque::new(),
         permit: 0,
         is_reading: false,
         is_writing: true,
         is_held: true,
         awaits_reply: true,
+        is_shared: false,
     };
     let _ = connection.flush();
     OPEN.with_borrow_mut(|open| open.insert(id, connection));
@@ -253,7 +276,7 @@ pub fn flush() {
 /// Whether an event may still come that the request could be waiting for. Under Node, the server keeps the event loop
 /// running, so a request can wait for a connection that it has used even after `unref`.
 pub fn keep_loop_running() -> bool {
-    let exchange = exchange::current_id();
+    let exchange = exchange::serial_id();
     OPEN.with_borrow(|open| {
         open.values().any(|it| it.is_congested() || it.is_reading && (it.is_held || it.exchange == exchange))
     })
@@ -269,10 +292,14 @@ pub fn any_awaits_reply(is_wanted: impl Fn(&Task) -> bool) -> bool {
     OPEN.with_borrow(|open| open.values().any(|it| it.is_reading && it.awaits_reply && is_wanted(&it.listener)))
 }
 
-/// Waits for the connections and the other pollables. Returns the indices of those others that are ready, and the signals.
-pub fn poll_with(others: &[Pollable]) -> (Vec<u32>, Vec<Signal>) {
+pub fn awaits_reply_for(exchange: u32) -> bool {
+    OPEN.with_borrow(|open| open.values().any(|it| it.is_reading && it.awaits_reply && it.exchange == exchange))
+}
+
+/// Waits for the connections and the other pollables. Returns the indices of the others that are ready, in order, and the signals.
+pub fn poll_with(others: &[Rc<Pollable>]) -> (Vec<u32>, Vec<Signal>) {
     OPEN.with_borrow(|open| {
-        let (mut signals, mut pollables) = (Vec::new(), Vec::from_iter(others));
+        let (mut signals, mut pollables) = (Vec::new(), Vec::from_iter(others.iter().map(Rc::as_ref)));
         for (signal, pollable) in open.iter().flat_map(|(id, connection)| connection.watched(*id)) {
             signals.push(signal);
             pollables.push(pollable);

@@ -12,12 +12,14 @@ use wasip2::sockets::{
 
 use super::connections;
 use crate::{
+    concurrent,
     io::{self, Handle},
     values::{Text, throw},
 };
 
 /// Starts a lookup, and returns its handle.
 pub fn look_up(ctx: Ctx<'_>, Text(name): Text) -> Result<u32> {
+    concurrent::attribute(&ctx);
     let lookup = resolve_addresses(&instance_network(), &name).map_err(|code| failure(&ctx, code))?;
     Ok(io::open(Handle::Lookup(lookup)))
 }
@@ -40,6 +42,7 @@ pub fn addresses(ctx: Ctx<'_>, handle: u32) -> Result<Option<Vec<String>>> {
 
 /// Starts to connect, and returns the handle of the attempt.
 pub fn connect(ctx: Ctx<'_>, address: String, port: u16) -> Result<u32> {
+    concurrent::attribute(&ctx);
     let started = address.parse().map_err(|_| ErrorCode::InvalidArgument).and_then(|address| {
         let (family, address) = socket_address(SocketAddr::new(address, port));
         let socket = create_tcp_socket(family)?;
