@@ -5,6 +5,7 @@ import sys
 
 from componentize_py_types import Err
 from wit_world import exports
+from wit_world.exports.server import Abilities
 from wit_world.imports.types import IncomingRequest, ResponseOutparam
 
 import _clibs
@@ -46,6 +47,14 @@ class Snapshots(exports.Snapshots):
 class IncomingHandler(exports.IncomingHandler):
     def handle(self, request: IncomingRequest, response_out: ResponseOutparam) -> None:
         loader.serve(request, response_out)
+
+
+class Server(exports.Server):
+    def describe(self) -> Abilities:
+        return loader.describe()
+
+    def run(self) -> None:
+        scheduler.run(loader.serve_many)
 
 
 class Run(exports.Run):

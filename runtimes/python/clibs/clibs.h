@@ -6,7 +6,7 @@
 #define Py_LIMITED_API 0x030E0000
 #include <Python.h>
 
-extern PyMethodDef bzip2_methods[], lzma_methods[], sqlite_methods[];
+extern PyMethodDef bzip2_methods[], lzma_methods[], pollable_methods[], sqlite_methods[];
 
 /* The arguments of one step of a compressor or a decompressor. */
 struct step {

@@ -1,4 +1,5 @@
-/* The extension module `_clibs`, which has what CPython's WASI build lacks: libbz2, liblzma and a complete SQLite.
+/* The extension module `_clibs`, which has what CPython's WASI build lacks: libbz2, liblzma, a complete SQLite, and
+ * descriptors for pollables.
  *
  * It is one library with one export, and leaves all that it can to Python, because every instance binds each
  * library's imports and fills its table slots as it starts. */
@@ -29,7 +30,7 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_clibs"};
 
 PyMODINIT_FUNC PyInit__clibs(void) {
     PyObject *module = PyModule_Create(&definition);
-    PyMethodDef *parts[] = {bzip2_methods, lzma_methods, sqlite_methods, NULL};
+    PyMethodDef *parts[] = {bzip2_methods, lzma_methods, pollable_methods, sqlite_methods, NULL};
     for (PyMethodDef **part = parts; module && *part; part++)
         if (PyModule_AddFunctions(module, *part) < 0) Py_CLEAR(module);
     return module;

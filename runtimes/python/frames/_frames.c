@@ -10,6 +10,7 @@
 #include <Python.h>
 #include <opcode_ids.h>
 #include <internal/pycore_frame.h>
+#include <internal/pycore_genobject.h>
 #include <internal/pycore_interpframe.h>
 
 #if PY_MAJOR_VERSION != 3 || PY_MINOR_VERSION != 14 || defined(Py_GIL_DISABLED) || defined(Py_DEBUG)
@@ -33,7 +34,11 @@ static Py_ssize_t run_count;
 static PyObject *operands_held;
 static int was_collecting;
 
-static PyObject *suspended;
+static PyObject *on_context_switch;
+
+static PyGenObject *generator_of(Frame *frame) {
+    return frame->owner == FRAME_OWNED_BY_GENERATOR ? _PyGen_GetGeneratorFromFrame(frame) : NULL;
+}
 
 static PyObject *operands_of(Frame *frame, int count) {
     PyObject *found = PyList_New(0);
@@ -65,9 +70,9 @@ static PyObject *entries(PyObject *module, PyObject *floor) {
             crosses_c |= between->owner == FRAME_OWNED_BY_INTERPRETER;
         }
         if (crosses_c) {
-            int is_plain = frame->owner == FRAME_OWNED_BY_THREAD && frame->previous->owner == FRAME_OWNED_BY_INTERPRETER &&
-                           frame->previous->previous == caller->f_frame;
-            PyObject *entry = PyTuple_Pack(2, caller, is_plain ? PyStackRef_AsPyObjectBorrow(frame->f_funcobj) : Py_None);
+            int is_direct = frame->previous->owner == FRAME_OWNED_BY_INTERPRETER && frame->previous->previous == caller->f_frame;
+            PyObject *called = generator_of(frame) ? (PyObject *)generator_of(frame) : PyStackRef_AsPyObjectBorrow(frame->f_funcobj);
+            PyObject *entry = PyTuple_Pack(2, caller, is_direct ? called : Py_None);
             if (!entry || PyList_Append(found, entry) < 0) Py_CLEAR(found);
             Py_XDECREF(entry);
         }
@@ -92,8 +97,8 @@ static int plan(Run *run, PyObject *call, PyObject *held) {
 }
 
 static PyObject *unwind(PyObject *module, PyObject *arguments) {
-    PyObject *calls;
-    if (!PyArg_ParseTuple(arguments, "O!", &PyList_Type, &calls)) return NULL;
+    PyObject *calls, *placeholder;
+    if (!PyArg_ParseTuple(arguments, "O!O", &PyList_Type, &calls, &placeholder)) return NULL;
     Py_ssize_t count = PyList_GET_SIZE(calls);
     Run *planned = PyMem_New(Run, count);
     PyObject *held = planned ? PyList_New(0) : PyErr_NoMemory();
@@ -109,8 +114,10 @@ static PyObject *unwind(PyObject *module, PyObject *arguments) {
     for (Run *run = runs; run < runs + count; run++) {
         run->opcode = run->breakpoint->op.code;
         run->breakpoint->op.code = INTERPRETER_EXIT;
+        // The C that resumed a generator passes the result on only if the generator seems to have yielded it.
+        if (generator_of(run->bottom)) generator_of(run->bottom)->gi_frame_state = FRAME_SUSPENDED;
     }
-    return Py_NewRef(suspended);
+    return Py_NewRef(placeholder);
 }
 
 // Leaves each run as if its top frame were waiting for a Python function to return.
@@ -122,6 +129,7 @@ static void finish_unwinding(PyThreadState *state) {
         run->top->instr_ptr = run->instruction;
         run->top->stackpointer = run->stack_pointer;
         run->bottom->previous = run->below;
+        if (generator_of(run->bottom)) generator_of(run->bottom)->gi_frame_state = FRAME_EXECUTING;
     }
     state->current_frame = runs[0].top;
     PyMem_Free(runs);
@@ -168,6 +176,22 @@ static PyObject *new_state(PyObject *module, PyObject *unused) {
     return state ? PyCapsule_New(state, NULL, delete_state) : PyErr_NoMemory();
 }
 
+// This is here because unwinding leaves contexts too, while no Python code may run.
+static int notice_context(PyContextEvent event, PyObject *context) {
+    if (runs) return 0;
+    PyObject *pending = PyErr_GetRaisedException();
+    Py_XDECREF(PyObject_Vectorcall(on_context_switch, NULL, 0, NULL));
+    // This drops any error of the callback's, such as that the stack is too deep for it.
+    PyErr_SetRaisedException(pending);
+    return 0;
+}
+
+static PyObject *watch_contexts(PyObject *module, PyObject *callback) {
+    if (!on_context_switch && PyContext_AddWatcher(notice_context) < 0) return NULL;
+    Py_XSETREF(on_context_switch, Py_NewRef(callback));
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef methods[] = {
     {"call_in", _PyCFunction_CAST(call_in), METH_FASTCALL},
     {"entries", entries, METH_O},
@@ -175,14 +199,12 @@ static PyMethodDef methods[] = {
     {"operands", operands, METH_VARARGS},
     {"return_to", return_to, METH_VARARGS},
     {"unwind", unwind, METH_VARARGS},
+    {"watch_contexts", watch_contexts, METH_O},
     {NULL},
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_frames", NULL, -1, methods};
 
 PyMODINIT_FUNC PyInit__frames(void) {
-    PyObject *module = PyModule_Create(&definition);
-    suspended = PyObject_CallNoArgs((PyObject *)&PyBaseObject_Type);
-    if (module && PyModule_AddObjectRef(module, "SUSPENDED", suspended) < 0) Py_CLEAR(module);
-    return module;
+    return PyModule_Create(&definition);
 }

@@ -1,4 +1,4 @@
-"""The event loop, which persists between requests but runs only during them.
+"""The event loop, which persists between requests. While they come one at a time, it runs only during them.
 
 What a request leaves on it therefore runs during later ones, and is logged under the id of the request that began it.
 """
@@ -52,6 +52,12 @@ def run[T](work: Coroutine[Any, Any, T], exchange: Exchange | None) -> T:
         if loop._ready or loop._scheduled or asyncio.all_tasks(loop):
             origin.request_id = exchange.request_id() if exchange else ""
             asyncio.Handle._run = _run_attributed  # type: ignore[assignment, method-assign]
+
+
+def hand_over() -> asyncio.AbstractEventLoop:
+    """Returns the loop for `concurrent` to run from now on, which has its own way to attribute output."""
+    asyncio.Handle._run = _run_callback  # type: ignore[method-assign]
+    return get()
 
 
 def _catch_up(loop: Any) -> None:

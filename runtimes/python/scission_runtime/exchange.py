@@ -7,11 +7,11 @@ from wit_world.imports import replies, types
 
 from scission_runtime.wasi.bodies import Reader, Writer, to_fields
 
-_BODILESS_STATUSES = (204, 304)
+BODILESS_STATUSES = (204, 304)
 #: Well within what `replies` takes.
 _SMALL_BYTES = 512 * 1024
 #: How much of a streamed body is held back, so that a wrong `Content-Length` can still give a 500.
-_CHECKED_BYTES = 64 * 1024
+CHECKED_BYTES = 64 * 1024
 
 
 class CallerGoneError(BrokenPipeError):
@@ -20,6 +20,30 @@ class CallerGoneError(BrokenPipeError):
 
 class LengthError(ValueError):
     """A response's `Content-Length` is wrong."""
+
+
+def check_head(status: int, headers: Iterable[tuple[str, bytes]]) -> tuple[list[tuple[str, bytes]], int | None]:
+    """Returns the headers to send, and the length that they declare. If there is one, it is the last header."""
+    if not 200 <= status <= 999:
+        raise ValueError(f"{status} is not a status that a function can answer with")
+    entries, declared = [], None
+    for entry in headers:
+        name = entry[0].lower()
+        if name == "content-length":
+            text = entry[1].strip()
+            if not text.isdigit() or declared not in (None, int(text)):
+                raise LengthError(f"the response's Content-Length, {text.decode('latin-1')!r}, is not one number")
+            declared = int(text)
+        elif name != "host":
+            entries.append(entry)
+    if declared is not None:
+        entries.append(("content-length", b"%d" % declared))
+    return entries, declared
+
+
+def wrong_length(declared: int, written: int, is_last: bool) -> LengthError:
+    size = f"{written}" if is_last else f"at least {written}"
+    return LengthError(f"the response's Content-Length is {declared}, but its body has {size} bytes")
 
 
 class Exchange:
@@ -77,25 +101,12 @@ class Exchange:
     def start(self, status: int, headers: Iterable[tuple[str, bytes]]) -> None:
         if self.has_started:
             raise RuntimeError("the response has already begun")
-        if not 200 <= status <= 999:
-            raise ValueError(f"{status} is not a status that a function can answer with")
-        entries, declared = [], None
-        for entry in headers:
-            name = entry[0].lower()
-            if name == "content-length":
-                text = entry[1].strip()
-                if not text.isdigit() or declared not in (None, int(text)):
-                    raise LengthError(f"the response's Content-Length, {text.decode('latin-1')!r}, is not one number")
-                declared = int(text)
-            elif name != "host":
-                entries.append(entry)
-        if declared is not None:
-            entries.append(("content-length", b"%d" % declared))
+        entries, declared = check_head(status, headers)
         self._head = response = types.OutgoingResponse(to_fields(entries))
         if status != 200:
             response.set_status_code(status)
-        self._writer = Writer(response.body(), discards=status in _BODILESS_STATUSES)
-        self._declared = None if status in _BODILESS_STATUSES else declared
+        self._writer = Writer(response.body(), discards=status in BODILESS_STATUSES)
+        self._declared = None if status in BODILESS_STATUSES else declared
         self._held: list[bytes] = []
         if self._declared is None:
             self._send_head()
@@ -110,12 +121,11 @@ class Exchange:
         declared, written = self._declared, self._written
         if declared is not None and (written > declared or (is_last and written < declared)):
             if self.method() != "HEAD":
-                size = f"{written}" if is_last else f"at least {written}"
-                raise LengthError(f"the response's Content-Length is {declared}, but its body has {size} bytes")
+                raise wrong_length(declared, written, is_last)
             chunk = b""
         if self._head:
             self._held.append(bytes(chunk))
-            if not is_last and written <= _CHECKED_BYTES:
+            if not is_last and written <= CHECKED_BYTES:
                 return
             chunk = b"".join(self._held)
             self._send_head()

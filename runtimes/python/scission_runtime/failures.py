@@ -12,6 +12,7 @@ from scission_runtime.entry import EntryError
 from scission_runtime.package import INSTALLED, NATIVE_ADVICE, NativeCodeError
 from scission_runtime.system import PACKAGE
 
+UNFINISHED = "the function ended without finishing its response"
 #: The standard library's modules that need what WASI lacks.
 _ABSENT = {"_ctypes", "_curses", "_multiprocessing", "_zstd", "fcntl", "grp", "mmap", "pwd"}
 _ABSENT |= {"_posixsubprocess", "_tkinter", "readline", "resource", "termios"}
@@ -38,10 +39,12 @@ def headline(error: BaseException) -> str:
     return _shortened(f"{type(error).__name__}: {error}".strip().removesuffix(":"))
 
 
-def trace(error: BaseException) -> str:
+def report(error: BaseException) -> str:
+    """Logs the traceback of an exception that ended a request. Returns the cause to give the host."""
     described = traceback.TracebackException.from_exception(error)
     described.stack[:] = [frame for frame in described.stack if not _is_ours(frame)]
-    return _shortened("".join(described.format()))
+    print(_shortened("".join(described.format())), end="", file=sys.stderr)
+    return f"the function raised {headline(error)}"
 
 
 def _advice(error: BaseException, replaced: dict[str, str]) -> str:

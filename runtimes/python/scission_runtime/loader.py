@@ -3,11 +3,11 @@
 import importlib
 import inspect
 import os
-import sys
 from collections.abc import Callable
 from functools import partial
 
 from wit_world.exports.loader import Diagnostic
+from wit_world.exports.server import Abilities
 from wit_world.imports.types import IncomingRequest, ResponseOutparam
 
 from scission_runtime import asgi, entry, failures, interface, package, system, wsgi
@@ -18,8 +18,11 @@ from scission_runtime.wasi import tracing
 
 #: Threads give up this long before the host would stop the instance, so that they can say so.
 _MARGIN_SECONDS = 0.5
+_SERIAL_FORMS = {Interface.VIEW: "a function in Fission's form", Interface.WSGI: "a WSGI application"}
 
+_kind: Interface
 _handler: Callable[[Exchange], None]
+_application: asgi.Application
 _timeout_seconds = 60
 
 
@@ -39,11 +42,12 @@ def load(entry_point: str) -> Diagnostic | None:
 
 
 def _handler_of(chosen: entry.Entry, signature: str | None, has_own_flask: bool) -> Callable[[Exchange], None]:
+    global _kind, _application
     # Looked up now, since the function may have brought its own Flask.
     host = importlib.import_module("scission_runtime.fission").host_in(chosen.directory)
     with host.app.app_context():
         function = chosen.load()
-    kind = Interface(signature) if signature else interface.of(function, chosen.file)
+    _kind = kind = Interface(signature) if signature else interface.of(function, chosen.file)
     # An object named `app` or `main` is often only what a handler wraps, as with Powertools' resolver.
     is_lambda = kind in (Interface.LAMBDA, Interface.LAMBDA_V1)
     if is_lambda and not (inspect.isfunction(function) and interface.accepts(function, kind)):
@@ -52,7 +56,8 @@ def _handler_of(chosen: entry.Entry, signature: str | None, has_own_flask: bool)
         interface.check(function, kind, chosen.file)
     match kind:
         case Interface.ASGI:
-            return asgi.Application(function).serve
+            _application = asgi.Application(function)
+            return _application.serve
         case Interface.WSGI:
             return partial(wsgi.serve, function)
         case Interface.LAMBDA | Interface.LAMBDA_V1:
@@ -65,6 +70,21 @@ def _handler_of(chosen: entry.Entry, signature: str | None, has_own_flask: bool)
             return host.serve_in_full if has_own_flask or host.is_customised() else host.serve  # type: ignore[no-any-return]
 
 
+def describe() -> Abilities:
+    if _kind is Interface.ASGI:
+        return Abilities(default_requests=1, serial_reason=None, websockets=True)
+    form = _SERIAL_FORMS.get(_kind, "a Lambda handler")
+    fix = "leave out --requests-per-instance, or serve an ASGI application, such as FastAPI or Django's asgi.py"
+    return Abilities(default_requests=1, serial_reason=f"{form} takes one request at a time; {fix}", websockets=False)
+
+
+def serve_many() -> None:
+    # Few functions need this, so it is kept out of the image.
+    from scission_runtime.concurrent import server
+
+    server.run(_application)
+
+
 def serve(request: IncomingRequest, response: ResponseOutparam) -> None:
     exchange = Exchange(request, response)
     scheduler.run(lambda: _answer(exchange), _timeout_seconds - _MARGIN_SECONDS, is_request=True)
@@ -75,14 +95,13 @@ def serve(request: IncomingRequest, response: ResponseOutparam) -> None:
 
 def _answer(exchange: Exchange) -> None:
     tracing.incoming = exchange.headers
-    cause = "the function ended without finishing its response"
+    cause = failures.UNFINISHED
     try:
         _handler(exchange)
     except CallerGoneError:
         pass
     except BaseException as error:
-        print(failures.trace(error), end="", file=sys.stderr)
-        cause = f"the function raised {failures.headline(error)}"
+        cause = failures.report(error)
     system.flush_output()
     exchange.close(cause)
     telemetry.flush()

@@ -15,7 +15,18 @@ _OPEN, _FULL = exchanges.WriteState.OPEN, exchanges.WriteState.FULL
 class Channel:
     """Its methods are for the event loop's thread. None of them blocks."""
 
-    __slots__ = ("_body", "_waiters", "headers", "id", "is_full", "is_gone", "method", "on_event", "target")
+    __slots__ = (
+        "_body",
+        "_has_ended",
+        "_waiters",
+        "headers",
+        "id",
+        "is_full",
+        "is_gone",
+        "method",
+        "on_event",
+        "target",
+    )
 
     def __init__(self, request: exchanges.Request) -> None:
         method, self.target, *lines = request.head.split(b"\n")
@@ -29,6 +40,7 @@ class Channel:
         #: This is called when there may be more to read, when `is_full` becomes false, and when `is_gone` becomes true.
         self.on_event: Callable[[], None] | None = None
         self._body = request.body
+        self._has_ended = False
         self._waiters: list[asyncio.Future[None]] = []
 
     def take_body(self) -> bytes | None:
@@ -75,6 +87,7 @@ class Channel:
             exchanges.respond(self.id, status, headers, body)
         except Err as error:
             raise ValueError(error.value) from None
+        self._has_ended = body is not None
 
     def upgrade(self, headers: list[tuple[str, bytes]]) -> None:
         """Accepts a WebSocket's handshake. The host adds `connection` and `upgrade`."""
@@ -85,10 +98,14 @@ class Channel:
             raise ValueError(error.value) from None
 
     def finish(self) -> None:
+        self._has_ended = True
         exchanges.finish(self.id)
 
     def fail(self, cause: str) -> None:
-        exchanges.fail(self.id, cause.encode(errors="replace").decode())
+        """Does nothing once the response or the connection is complete."""
+        if not (self._has_ended or self.is_gone):
+            self._has_ended = True
+            exchanges.fail(self.id, cause.encode(errors="replace").decode())
 
     async def changed(self) -> None:
         """Waits for the next call of `notify`."""

@@ -17,8 +17,11 @@ class Fiber:
     ident: int
     work: Callable[[], object]
     is_daemon: bool = False
+    #: The request that started it, in an instance that serves many.
+    origin: object = None
     stack: Stack = field(default_factory=Stack)
 
+    has_ended: bool = False
     is_waiting: bool = False
     #: Whether it has been woken since it last looked at what it waits for.
     is_notified: bool = False

@@ -12,6 +12,7 @@ import sys
 from collections import deque
 from collections.abc import Callable
 from time import monotonic, sleep
+from typing import Protocol
 
 from scission_runtime.threads import lingering
 from scission_runtime.threads.fiber import Fiber, Interests
@@ -32,13 +33,21 @@ _PINNED = (
 )
 _sleep, _poll, _import_code = sleep, select.poll, vars(sys.modules["importlib._bootstrap"])["_find_and_load"].__code__
 
-#: The main thread's work once it has ended.
-_NO_WORK = int
 
-main = Fiber(_thread.get_ident(), _NO_WORK)
+class Observer(Protocol):
+    def origin(self) -> object:
+        """Returns what a thread that starts now inherits."""
+
+    def follow(self) -> None:
+        """Is called when a thread starts or continues."""
+
+
+main = Fiber(_thread.get_ident(), lambda: None)
 current = main
 #: The threads that have not ended, by identity. The main thread is not among them.
 others: dict[int, Fiber] = {}
+#: Set in an instance that serves many requests, where the main thread's work is an event loop that never ends.
+observer: Observer | None = None
 
 _idents = itertools.count(main.ident + 1)
 _ready: deque[Fiber] = deque()
@@ -63,7 +72,7 @@ def run[T](work: Callable[[], T], seconds: float = math.inf, is_request: bool = 
     global _lingering, _time_limit, _is_request
     results: list[T] = []
     now = monotonic()
-    main.work = lambda: results.append(work())
+    main.work, main.has_ended = lambda: results.append(work()), False
     _lingering, _time_limit, _is_request = None, now + seconds, is_request
     if others:
         _expire(now)
@@ -73,6 +82,8 @@ def run[T](work: Callable[[], T], seconds: float = math.inf, is_request: bool = 
     if others:
         _schedule(None, 0)
         lingering.pause(list(others.values()), is_request)
+    # The work refers to its request, which can now be freed.
+    del main.work
     if main.error:
         error, main.error = main.error, None
         raise error
@@ -80,10 +91,14 @@ def run[T](work: Callable[[], T], seconds: float = math.inf, is_request: bool = 
 
 
 def spawn(work: Callable[[], object], is_daemon: bool) -> Fiber:
-    fiber = Fiber(next(_idents), work, is_daemon)
+    fiber = Fiber(next(_idents), work, is_daemon, observer and observer.origin())
     others[fiber.ident] = fiber
     _ready.append(fiber)
     return fiber
+
+
+def has_ready_threads() -> bool:
+    return bool(_ready)
 
 
 def wake(fiber: Fiber) -> None:
@@ -153,6 +168,8 @@ def pause(deadline: float, interests: Interests = (), alone_until: float = 0) ->
         raise
     finally:
         current, _may_switch, fiber.is_notified = fiber, True, False
+        if observer:
+            observer.follow()
     if fiber.error:
         error, fiber.error = fiber.error, None
         raise error
@@ -163,7 +180,9 @@ def patience() -> float:
 
     Others often run the same code, and would then be pinned while they wait for a lock that this one holds.
     """
-    return monotonic() + _PATIENCE_SECONDS
+    until = monotonic() + _PATIENCE_SECONDS
+    # One that waits again and again must not keep other requests' threads from running for ever.
+    return min(until, current.resumed_at + _STALL_SECONDS) if observer and current is not main else until
 
 
 def patience_in_all() -> float:
@@ -206,7 +225,7 @@ def _make_ready(fiber: Fiber) -> None:
 
 def _schedule(pinned: Fiber | None, alone_until: float) -> None:
     """Runs threads until the pinned one may continue or, at the bottom of the stack, until none is left to run."""
-    while others or main.work is not _NO_WORK:
+    while others or not main.has_ended:
         now = monotonic()
         _expire(now)
         if _watching and now >= _polled_at + _SLICE_SECONDS:
@@ -251,7 +270,7 @@ def _step(fiber: Fiber, now: float) -> None:
     finally:
         current, _may_switch = caller, False
         if has_ended and fiber is main:
-            main.work = _NO_WORK
+            main.has_ended = True
             if others:
                 _begin_lingering()
         elif has_ended:
@@ -271,6 +290,8 @@ def _begin() -> None:
     global _may_switch
     _may_switch = True
     try:
+        if observer:
+            observer.follow()
         current.work()
     except BaseException as error:
         # It must not reach a pinned thread, on top of which this one may be running.
@@ -349,6 +370,9 @@ def _check_for_stall(pinned: Fiber, now: float) -> float:
 
 def _waits_in_vain(pinned: Fiber) -> bool:
     """Whether only daemons' timers and sockets could still wake it."""
+    if observer:
+        # The event loop always might, so a wait for a lock has to be taken for a deadlock.
+        return pinned.is_waiting and not (pinned.interests or pinned.is_sleeping)
     can_run = any(fiber not in _pinned for fiber in _ready)
     return pinned.is_waiting and not can_run and all(one.is_daemon and not one.has_job for one in _timed | _watching)
 

@@ -17,13 +17,16 @@ from scission_runtime.wasi import built_ins
 _select, _poll = select.select, select.poll
 _EVENTS = {selectors.EVENT_READ: select.POLLIN, selectors.EVENT_WRITE: select.POLLOUT}
 _EVENTS[selectors.EVENT_READ | selectors.EVENT_WRITE] = select.POLLIN | select.POLLOUT
+#: Sends a socket's own bytes, beneath any TLS.
+send: Callable[..., int] = _socket.socket.send
 
 
 def _deadline(timeout: float | None) -> float:
     return math.inf if timeout is None else monotonic() + timeout
 
 
-def _repeat[T](attempt: Callable[[], T], interests: Interests, timeout: float | None) -> T | None:
+def repeat[T](attempt: Callable[[], T], interests: Interests, timeout: float | None) -> T | None:
+    """Repeats the attempt after each event, until its result is true. Returns None if time runs out."""
     deadline, alone_until = _deadline(timeout), scheduler.patience()
     while not (result := attempt()):
         if monotonic() >= deadline:
@@ -34,11 +37,16 @@ def _repeat[T](attempt: Callable[[], T], interests: Interests, timeout: float | 
 
 def await_data(connection: _socket.socket) -> None:
     """Returns once receiving would not block."""
-    if scheduler.others and (timeout := connection.gettimeout()) != 0 and (descriptor := connection.fileno()) >= 0:
+    if scheduler.others and (timeout := connection.gettimeout()) != 0:
+        await_event(connection, select.POLLIN, timeout)
+
+
+def await_event(connection: _socket.socket, event: int, timeout: float | None) -> None:
+    """Returns once the socket has the event, or is closed."""
+    if (descriptor := connection.fileno()) >= 0:
         poll = _poll()
-        poll.register(descriptor, select.POLLIN)
-        interests = [(descriptor, select.POLLIN)]
-        if not _repeat(lambda: connection.fileno() < 0 or poll.poll(0), interests, timeout):
+        poll.register(descriptor, event)
+        if not repeat(lambda: connection.fileno() < 0 or poll.poll(0), [(descriptor, event)], timeout):
             raise TimeoutError("timed out")
 
 
@@ -60,7 +68,7 @@ def _select_lists(readers: Any, writers: Any, errors: Any, timeout: float | None
     def attempt() -> Any:
         return found if interests and any(found := _select(readers, writers, errors, 0)) else None
 
-    return _repeat(attempt, interests, timeout) or ([], [], [])
+    return repeat(attempt, interests, timeout) or ([], [], [])
 
 
 class _Poll:
@@ -84,7 +92,7 @@ class _Poll:
         if not scheduler.others or milliseconds == 0:
             return self._poll.poll(milliseconds)
         timeout = None if milliseconds is None or milliseconds < 0 else milliseconds / 1000
-        return _repeat(lambda: self._poll.poll(0) if self._events else [], list(self._events.items()), timeout) or []
+        return repeat(lambda: self._poll.poll(0) if self._events else [], list(self._events.items()), timeout) or []
 
 
 def _descriptor(file: Any) -> int:

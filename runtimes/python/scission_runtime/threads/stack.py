@@ -15,13 +15,20 @@ from typing import Any
 
 import _frames
 
+#: What a call returned, or else what it raised.
+type Outcome = tuple[Any, BaseException | None]
+#: Does the work that a dropped C function had left, to the outcome of what it called.
+type Ending = Callable[[Any, BaseException | None], Outcome]
+
 _CALL, _CALL_KW, _CALL_EX, _FOR_ITER = (
     opcode.opmap[name] for name in ("CALL", "CALL_KW", "CALL_FUNCTION_EX", "FOR_ITER")
 )
 #: The lengths of instructions, in code units.
 _LENGTHS = {opcode.opmap[name]: 1 + count for name, count in vars(opcode)["_inline_cache_entries"].items()}
 _CallableIterator = type(iter(int, 0))
-_NOT_A_LOOP = object()
+_NO_SENTINEL, _PLACEHOLDER = object(), object()
+#: If set, this is given a call of a C function, with the function or generator that C called. It may know the ending.
+ending_of: Callable[[list[Any], object], Ending | None] | None = None
 
 
 @dataclass(slots=True)
@@ -33,9 +40,21 @@ class _Call:
     length: int
     #: Those that `Context.run` entered, outermost first.
     contexts: list[Context]
-    #: A loop over `iter(function, sentinel)` jumps this far when it gets the sentinel.
-    sentinel: object = _NOT_A_LOOP
+    #: A loop jumps this far when its iterator ends, as `iter(function, sentinel)` does when it gets the sentinel.
     loop_length: int = 0
+    sentinel: object = _NO_SENTINEL
+    ending: Ending | None = None
+
+
+class Construction:
+    """The ending of a call of a class, which is in `__init__`. Unwinding brings out the instance."""
+
+    instance: object
+
+    def __call__(self, value: Any, error: BaseException | None) -> Outcome:
+        if value is not None and error is None:
+            error = TypeError(f"__init__() should return None, not {type(value).__name__!r}")
+        return self.instance, error
 
 
 class Stack:
@@ -43,12 +62,14 @@ class Stack:
         self._state = _frames.new_state()
         #: The calls that are off the C stack, outermost first.
         self._calls: list[_Call] = []
+        self._is_unwinding = False
+        self._construction: Construction | None = None
 
     def advance(self, function: Callable[[], object]) -> bool:
         """Continues the stack or, if it is empty, calls the function on it. Returns false if it is suspended again."""
         calls, value, error = self._calls, None, None
         if not calls:
-            return _frames.call_in(self._state, function) is not _frames.SUSPENDED
+            return not self._has_unwound(_frames.call_in(self._state, function))
         while calls:
             enter = [context.run for call in calls[:-1] for context in call.contexts]
             try:
@@ -57,8 +78,16 @@ class Stack:
                 if not calls:
                     raise
                 error = raised.with_traceback(raised.__traceback__ and raised.__traceback__.tb_next)
-            if value is _frames.SUSPENDED:
+            if self._has_unwound(value):
                 return False
+        return True
+
+    def _has_unwound(self, value: object) -> bool:
+        if not self._is_unwinding:
+            return False
+        if self._construction:
+            self._construction.instance = value
+        self._is_unwinding, self._construction = False, None
         return True
 
     def is_pinned(self) -> bool:
@@ -69,10 +98,12 @@ class Stack:
         calls = self._calls_on_c_stack()
         if calls is None:
             return False
-        calls.insert(0, _Call(sys._getframe(), 3, _LENGTHS[_CALL], []))
+        calls.insert(0, _Call(sys._getframe(), 4, _LENGTHS[_CALL], []))
         plan = [(call.frame, call.operand_count, call.length) for call in calls]
+        self._construction = next(iter(_constructions(calls)), None)
         self._calls += reversed(calls)
-        _frames.unwind(plan)
+        self._is_unwinding = True
+        _frames.unwind(plan, None if self._construction else _PLACEHOLDER)
         # This frame must not refer to itself, or its callers' variables would outlive them.
         del calls, plan
         return True
@@ -81,21 +112,27 @@ class Stack:
         # A profiler would be called while the stack unwinds.
         if sys.getprofile():
             return None
-        calls = []
+        calls: list[_Call] = []
         for frame, function in _frames.entries(self._calls[-1].frame if self._calls else None):
-            if not (call := function and _call_of(frame, function)):
+            if function is None or not (call := _call_of(frame, function)):
                 return None
             calls.append(call)
-        return calls
+        # `__init__` must get None, which a sentinel might equal, and the instance then takes the place of that.
+        count = len(_constructions(calls))
+        return None if count > 1 or (count and any(call.sentinel is not _NO_SENTINEL for call in calls)) else calls
+
+
+def _constructions(calls: list[_Call]) -> list[Construction]:
+    return [call.ending for call in calls if type(call.ending) is Construction]
 
 
 def _continue(calls: list[_Call], value: Any, error: BaseException | None) -> Any:
     """Ends the innermost call with a value or an error. The frames below that call then run on."""
     call = calls.pop()
     offset = call.length
-    if call.sentinel is not _NOT_A_LOOP and (
-        isinstance(error, StopIteration) if error else call.sentinel is value or call.sentinel == value
-    ):
+    if call.ending:
+        value, error = call.ending(value, error)
+    if call.loop_length and (isinstance(error, StopIteration) if error else _is_sentinel(call.sentinel, value)):
         offset, error = offset + call.loop_length, None
     _frames.return_to(calls[-1].frame if calls else None, offset)
     if error is None:
@@ -109,7 +146,11 @@ def _continue(calls: list[_Call], value: Any, error: BaseException | None) -> An
         raise
 
 
-def _call_of(frame: FrameType, function: FunctionType) -> _Call | None:
+def _is_sentinel(sentinel: object, value: object) -> bool:
+    return sentinel is not _NO_SENTINEL and (sentinel is value or sentinel == value)
+
+
+def _call_of(frame: FrameType, function: object) -> _Call | None:
     """Returns None unless the frame's instruction does nothing but call the function and take its result."""
     code, position = frame.f_code.co_code, frame.f_lasti
     operation, argument = code[position], code[position + 1]
@@ -126,26 +167,33 @@ def _call_of(frame: FrameType, function: FunctionType) -> _Call | None:
         operands = _loop_operands(call)
     else:
         return None
-    return call if operands and _final_callee(operands, call.contexts) is function else None
+    if not (operands := _final_call(operands, call.contexts)):
+        return None
+    if operands[0] is function or type(operands[0]).__call__ is function:
+        return call
+    call.ending = ending_of(operands, function) if ending_of else None
+    return call if call.ending else None
 
 
 def _loop_operands(call: _Call) -> list[Any]:
     found = _frames.operands(call.frame, 1)
+    if found and type(found[0]) is not _CallableIterator:
+        return [next, *found]
     # The iterator will not learn that it has ended, so only the loop, the list and this call may refer to it.
-    if not found or type(found[0]) is not _CallableIterator or sys.getrefcount(found[0]) > 3:
+    if not found or sys.getrefcount(found[0]) > 3:
         return []
-    function, call.sentinel = found[0].__reduce__()[1]  # type: ignore[str-unpack]
+    function, call.sentinel = found[0].__reduce__()[1]
     # Unwinding compares the sentinel with a placeholder.
     return [] if isinstance(type(call.sentinel).__eq__, FunctionType) else [function]
 
 
-def _final_callee(operands: list[Any], contexts: list[Context]) -> object:
+def _final_call(operands: list[Any], contexts: list[Context]) -> list[Any]:
     """Follows a call, given as the callable and its arguments, through the C functions that only pass it on."""
     while operands:
         callee, *values = operands
         kind = type(callee)
         if kind is FunctionType:
-            return callee
+            break
         if kind is MethodType:
             operands = [callee.__func__, callee.__self__, *values]
         elif kind is BuiltinMethodType and type(callee.__self__) is Context and callee.__name__ == "run":
@@ -158,5 +206,5 @@ def _final_callee(operands: list[Any], contexts: list[Context]) -> object:
         elif method is staticmethod.__call__:
             operands = [callee.__func__, *values]
         else:
-            return method
-    return None
+            break
+    return operands

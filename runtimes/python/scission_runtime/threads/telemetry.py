@@ -9,12 +9,12 @@ from weakref import WeakSet
 
 from scission_runtime.wasi.imports import after_import
 
-_processors: WeakSet[Any] = WeakSet()
+processors: WeakSet[Any] = WeakSet()
 
 
 def flush() -> None:
-    if _processors:
-        for processor in list(_processors):
+    if processors:
+        for processor in list(processors):
             processor.force_flush()
 
 
@@ -24,7 +24,7 @@ def _track(name: str, module: Any) -> None:
 
         def initialize_and_track(processor: object, *values: Any, **named: Any) -> None:
             initialize(processor, *values, **named)
-            _processors.add(processor)
+            processors.add(processor)
 
         kind.__init__ = initialize_and_track
 

@@ -2,54 +2,27 @@
 
 import errno
 import io
-import math
-import time
 from collections.abc import Buffer, Iterable
 
 from componentize_py_types import Err
-from wit_world.imports import monotonic_clock, poll, streams, types
+from wit_world.imports import poll, streams, types
 
-from scission_runtime.threads import scheduler
+from scission_runtime.wasi.pollables import wait
 
 #: These belong to the connection, which the host manages.
-_CONNECTION_HEADERS = {"connection", "http2-settings", "keep-alive", "transfer-encoding", "upgrade"}
-_CONNECTION_HEADERS |= {"proxy-authenticate", "proxy-authorization", "proxy-connection"}
-_SPELL_SECONDS = 0.005
+CONNECTION_HEADERS = {"connection", "http2-settings", "keep-alive", "transfer-encoding", "upgrade"}
+CONNECTION_HEADERS |= {"proxy-authenticate", "proxy-authorization", "proxy-connection"}
 #: Open bodies with their streams. A stream must be dropped before its body, and the collector keeps no order.
 _held: dict[int, object] = {}
 
 
 def to_fields(headers: Iterable[tuple[str, bytes]]) -> types.Fields:
-    entries = [entry for entry in headers if entry[0].lower() not in _CONNECTION_HEADERS]
+    entries = [entry for entry in headers if entry[0].lower() not in CONNECTION_HEADERS]
     try:
         return types.Fields.from_list(entries)
     except Err:
         names = ", ".join(repr(name) for name, _ in entries)
         raise ValueError(f"a header has an invalid name or value, among {names}") from None
-
-
-def wait(pollable: poll.Pollable, seconds: float | None) -> None:
-    with pollable:
-        if scheduler.others:
-            return _wait_in_turns(pollable, seconds)
-        if seconds is None:
-            return pollable.block()
-        with monotonic_clock.subscribe_duration(int(seconds * 1e9)) as deadline:
-            if 0 not in poll.poll([pollable, deadline]):
-                raise TimeoutError("timed out")
-
-
-def _wait_in_turns(pollable: poll.Pollable, seconds: float | None) -> None:
-    """The scheduler can watch only descriptors, so this waits in short spells, and lets others run between them."""
-    deadline, alone_until = math.inf if seconds is None else time.monotonic() + seconds, scheduler.patience()
-    while True:
-        now = time.monotonic()
-        with monotonic_clock.subscribe_duration(int(min(_SPELL_SECONDS, max(deadline - now, 0)) * 1e9)) as pause:
-            if 0 in poll.poll([pollable, pause]):
-                return
-        if now >= deadline:
-            raise TimeoutError("timed out")
-        scheduler.pause(now, (), alone_until)
 
 
 class Reader(io.RawIOBase):
@@ -68,12 +41,15 @@ class Reader(io.RawIOBase):
             return self.readall()
         try:
             while size > 0 and not (chunk := self._stream.read(size)):
-                wait(self._stream.subscribe(), timeout)
+                wait(self.subscribe(), timeout)
         except Err as error:
             if isinstance(error.value, streams.StreamError_Closed):
                 return b""
             raise ConnectionResetError(errno.ECONNRESET, "the body was cut short") from None
         return chunk if size > 0 else b""
+
+    def subscribe(self) -> poll.Pollable:
+        return self._stream.subscribe()
 
     def readinto(self, buffer: Buffer) -> int:
         view = memoryview(buffer).cast("B")
@@ -99,7 +75,7 @@ class Writer:
         self._discards = discards
         _held[id(self)] = self._stream, body
 
-    def write(self, data: bytes, timeout: float | None = None) -> bool:
+    def write(self, data: bytes) -> bool:
         """Blocks until the reader has made room. Returns false if the reader has disconnected."""
         sent = 0
         try:
@@ -108,10 +84,20 @@ class Writer:
                     self._stream.write(data[sent : sent + room])
                     sent += room
                 else:
-                    wait(self._stream.subscribe(), timeout)
+                    wait(self.subscribe(), None)
         except Err:
             return False
         return True
+
+    def room(self) -> int | None:
+        """Returns how much can be written without blocking, or None if the reader has disconnected."""
+        try:
+            return self._stream.check_write()
+        except Err:
+            return None
+
+    def subscribe(self) -> poll.Pollable:
+        return self._stream.subscribe()
 
     def finish(self) -> None:
         del _held[id(self)]

@@ -1,17 +1,12 @@
 """Has httpcore, which is beneath httpx, give the host the requests that a socket cannot deliver."""
 
 import asyncio
-import math
+import contextlib
 import sys
-import time
 from typing import Any
 
 from scission_runtime.wasi.http_socket import HttpSocket, is_direct
 from scission_runtime.wasi.imports import after_import
-
-#: The event loop cannot wait on the host's requests, so a task looks again after this share of its wait so far.
-_PAUSE_SHARE = 0.1
-_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.001, 0.05
 
 
 class _Backend:
@@ -31,36 +26,43 @@ class _AsyncBackend:
     async def connect_tcp(self, host: str, port: int, timeout: float | None = None, **_tuning: object) -> Any:
         stream = _Backend(self._package).connect_tcp(host, port, timeout)
         stream.get_extra_info("socket").connect_seconds = 0
-        return _AsyncStream(stream, sys.modules[self._package].ReadTimeout)
+        return _AsyncStream(stream, sys.modules[self._package])
 
     sleep = staticmethod(asyncio.sleep)
 
 
 class _AsyncStream:
-    """Other tasks run while this waits for the response, but not while it sends a body."""
+    """Calls the blocking stream with no time to wait, and does the waiting in the event loop."""
 
-    def __init__(self, stream: Any, timeout_error: type[Exception]) -> None:
+    def __init__(self, stream: Any, package: Any) -> None:
         self._stream = stream
-        self._timeout_error = timeout_error
+        self._package = package
+        self._socket: HttpSocket = stream.get_extra_info("socket")
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> Any:
-        start = time.monotonic()
         while True:
-            try:
+            with contextlib.suppress(self._package.ReadTimeout):
                 return self._stream.read(max_bytes, 0)
-            except self._timeout_error:
-                if (waited := time.monotonic() - start) >= (math.inf if timeout is None else timeout):
-                    raise
-            await asyncio.sleep(min(max(waited * _PAUSE_SHARE, _SHORTEST_PAUSE), _LONGEST_PAUSE))
+            await self._wait(timeout, self._package.ReadTimeout)
 
     async def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        self._stream.write(buffer, timeout)
+        with contextlib.suppress(self._package.WriteTimeout):
+            self._stream.write(buffer, 0)
+            return
+        while not self._socket.flush():
+            await self._wait(timeout, self._package.WriteTimeout)
+
+    async def _wait(self, timeout: float | None, error: type[Exception]) -> None:
+        try:
+            await self._socket.wait_in_loop(timeout)
+        except TimeoutError:
+            raise error("timed out") from None
 
     async def aclose(self) -> None:
         self._stream.close()
 
     async def start_tls(self, *values: Any, **named: Any) -> _AsyncStream:
-        return _AsyncStream(self._stream.start_tls(*values, **named), self._timeout_error)
+        return _AsyncStream(self._stream.start_tls(*values, **named), self._package)
 
     def get_extra_info(self, info: str) -> Any:
         return self._stream.get_extra_info(info)

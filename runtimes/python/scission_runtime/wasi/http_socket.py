@@ -7,16 +7,17 @@ import contextlib
 import errno
 import io
 import socket
-from collections.abc import Buffer
+from collections.abc import Buffer, Callable, Iterator
 from http import HTTPStatus
 from typing import Any
 
 from componentize_py_types import Err, Ok
-from wit_world.imports import http_client, types
+from wit_world.imports import http_client, poll, types
 
 from scission_runtime.wasi import sockets
-from scission_runtime.wasi.bodies import Reader, Writer, to_fields, wait
+from scission_runtime.wasi.bodies import Reader, Writer, to_fields
 from scission_runtime.wasi.http_trust import Trust
+from scission_runtime.wasi.pollables import wait, wait_in_loop
 from scission_runtime.wasi.tls import errors
 
 _READ_BYTES = 256 * 1024
@@ -39,6 +40,7 @@ class HttpSocket:
     connect_seconds = 0.1
     #: What to raise for a failed connection, if the client would take an `OSError` for a failure to write or read.
     connect_error: type[Exception] | None = None
+    buffered: Callable[[io.RawIOBase, int], io.BufferedIOBase] = io.BufferedReader
 
     def __init__(self, host: str, port: int, timeout: object) -> None:
         self.trust = Trust()
@@ -52,6 +54,7 @@ class HttpSocket:
         self._remaining = 0
         self._is_chunked = False
         self._has_sent = False
+        self._is_waiting = False
         self._reader: Reader | None = None
         self._unread = b""
 
@@ -61,13 +64,27 @@ class HttpSocket:
         self._unsent += data
         if self._future is None and not self._start():
             return
-        if self._send_body():
-            if self._writer:
-                self._writer.finish()
-                self._writer = None
-            self._has_sent = True
+        while not self.flush():
+            with self._subscription() as pollable:
+                wait(pollable, self._timeout)
+        if self._has_sent:
             with contextlib.suppress(TimeoutError):
                 self._await_response(min(self.connect_seconds, self._timeout or self.connect_seconds))
+
+    async def wait_in_loop(self, timeout: float | None) -> None:
+        """Waits until the call that has just timed out can make progress."""
+        with self._subscription() as pollable:
+            await wait_in_loop(pollable, timeout)
+
+    @contextlib.contextmanager
+    def _subscription(self) -> Iterator[poll.Pollable]:
+        source = self._writer or self._future or self._reader
+        assert source is not None
+        self._is_waiting = True
+        try:
+            yield source.subscribe()
+        finally:
+            self._is_waiting = False
 
     def _start(self) -> bool:
         head, has_ended, rest = bytes(self._unsent).partition(b"\r\n\r\n")
@@ -99,8 +116,8 @@ class HttpSocket:
             raise OSError(errno.EINVAL, f"cannot send {self._method} {target}; proxies are not supported") from None
         return True
 
-    def _send_body(self) -> bool:
-        """Returns whether there is no more to send."""
+    def flush(self) -> bool:
+        """Sends what the host has room for. Returns false if that leaves some unsent."""
         while self._writer:
             if self._remaining == 0:
                 if not self._is_chunked:
@@ -108,18 +125,25 @@ class HttpSocket:
                 # The last chunk's own line ending comes first.
                 end = self._unsent.find(b"\r\n", 1)
                 if end < 0:
-                    return False
+                    return True
                 self._remaining = int(self._unsent[:end].partition(b";")[0], 16)
                 self._is_chunked = self._remaining > 0
                 del self._unsent[: end + 2]
                 continue
-            piece = bytes(self._unsent[: self._remaining])
-            if not piece:
+            if not self._unsent:
+                return True
+            if (room := self._writer.room()) is None:
+                break
+            if not (piece := bytes(self._unsent[: min(self._remaining, room)])):
                 return False
             del self._unsent[: len(piece)]
             self._remaining -= len(piece)
-            if not self._writer.write(piece, self._timeout):
+            if not self._writer.write(piece):
                 break
+        if self._writer:
+            self._writer.finish()
+            self._writer = None
+        self._has_sent = True
         return True
 
     def _await_response(self, timeout: float | None) -> None:
@@ -179,8 +203,8 @@ class HttpSocket:
         piece, self._unread = self._unread[:size], self._unread[size:]
         return piece
 
-    def makefile(self, *_values: Any, **_named: Any) -> io.BufferedReader:
-        return io.BufferedReader(_File(self), _READ_BYTES)
+    def makefile(self, *_values: Any, **_named: Any) -> io.BufferedIOBase:
+        return HttpSocket.buffered(_File(self), _READ_BYTES)
 
     def settimeout(self, seconds: float | None) -> None:
         self._timeout = seconds
@@ -193,7 +217,8 @@ class HttpSocket:
 
     def close(self) -> None:
         """As with a real socket, a file from `makefile` can still be read after this."""
-        if self._writer:
+        # Dropping a stream while another thread or task waits for it would trap.
+        if self._writer and not self._is_waiting:
             self._writer.abandon()
             self._writer = None
 

@@ -3,9 +3,11 @@
 import contextlib
 import errno
 import socket
+from collections.abc import Callable
 from typing import Any, NoReturn
 
-_getaddrinfo = socket.getaddrinfo
+#: The lookup that is beneath `socket.getaddrinfo`.
+resolve: Callable[..., list[Any]] = socket.getaddrinfo
 _Socket: Any = socket.socket.__base__
 #: The name that led to each address of the last lookup, which is what the user would grant.
 _names: dict[object, object] = {}
@@ -16,6 +18,10 @@ def refusal(host: object, port: object) -> PermissionError:
     if str(host).endswith(".function.internal"):
         fix = "a socket cannot reach another function, so call it with requests, httpx or urllib"
     return PermissionError(errno.EACCES, f"a connection to {host} was refused; {fix}")
+
+
+def refusal_of(address: Any) -> PermissionError:
+    return refusal(_names.get(address[0], address[0]), address[1])
 
 
 def _set_option(self: socket.socket, *values: Any) -> None:
@@ -31,7 +37,7 @@ def _connect(self: socket.socket, address: Any) -> None:
     try:
         _Socket.connect(self, address)
     except PermissionError:
-        raise refusal(_names.get(address[0], address[0]), address[1]) from None
+        raise refusal_of(address) from None
 
 
 def _refuse_to_listen(*_values: object) -> NoReturn:
@@ -49,7 +55,7 @@ def _look_up(host: Any, port: Any, *values: Any, **named: Any) -> Any:
     host = host.decode() if isinstance(host, bytes) else host
     # The host leaves out the addresses that are not allowed.
     with contextlib.suppress(PermissionError):
-        if found := _getaddrinfo(host, port, *values, **named):
+        if found := resolve(host, port, *values, **named):
             _names.clear()
             _names.update((entry[4][0], host) for entry in found)
             return found

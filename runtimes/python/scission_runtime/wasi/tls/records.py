@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Buffer
 from typing import Protocol
 
-from scission_runtime.threads.sockets import await_data
+from scission_runtime.threads import sockets
 from scission_runtime.wasi.tls import errors
 
 _HEADER_BYTES = 5
@@ -85,14 +85,14 @@ class OverSocket:
 
     def receive(self, size: int) -> bytes:
         try:
-            await_data(self.socket())
+            sockets.await_data(self.socket())
             return _socket.socket.recv(self.socket(), size)
         except BlockingIOError:
             raise errors.want_read() from None
 
     def send(self, data: bytearray) -> int:
         try:
-            return _socket.socket.send(self.socket(), data)
+            return sockets.send(self.socket(), data)
         except BlockingIOError:
             raise errors.want_write() from None
 
