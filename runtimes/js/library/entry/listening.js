@@ -42,9 +42,13 @@ function remove(server) {
 /** @type {typeof import("../http/server.js").serve} */
 let serve;
 
+/** @param {{ id: number }} exchange */
+const refuse = ({ id }) => native.fail(id, "the program's server has stopped listening");
+
 /** @type {import("../internal/contract.js").Form} */
 const FORM = {
-  serve: (exchange, bodyType) => (chosen ? serve(chosen, exchange, bodyType !== undefined) : native.fail(exchange.id, "the program's server has stopped listening")),
+  serve: (exchange, bodyType) => (chosen ? serve(chosen, exchange, bodyType !== undefined) : refuse(exchange)),
+  upgrade: (exchange) => (chosen ? require("../http/server.js").upgrade(chosen, exchange) : refuse(exchange)),
   defaultRequests: 100,
   streamsBodies: true,
   advice: "its server must call end on each response",

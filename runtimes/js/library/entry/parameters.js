@@ -58,6 +58,19 @@ function isFastifyPlugin(handler) {
 }
 
 /**
+ * Whether a function is of Fission's form for WebSockets, `(ws, clients)`.
+ * @param {Function} handler
+ */
+function takesSocket(handler) {
+  const { first, second, has, secondHasMembers } = read(handler);
+  if (handler.length > 2 || second === "clients") return handler.length === 2;
+  if (/^(?:ws|(?:web)?socket|conn(?:ection)?)$/i.test(first)) return has(first, "\\.\\s*(?:(?:on|once|send|addEventListener)\\(|onmessage\\b)");
+  // In minified code, a short name may be an inner variable's.
+  const isDistinct = first.length > 2 && !secondHasMembers;
+  return handler.length === 2 && (isDistinct || showsFission(handler)) && has(first, "\\.\\s*(?:(?:on|once|addEventListener)\\(\\s*.message\\b|onmessage\\b)");
+}
+
+/**
  * Returns the likeliest kind of a function, and whether Fission's is ruled out.
  * @param {any} handler
  * @param {string} name the name of its export
@@ -95,4 +108,4 @@ function expectsFirstPayload(handler) {
   return /\bhttpMethod\b/.test(source) && !/\b(?:rawPath|routeKey|version|http)\b/.test(source);
 }
 
-module.exports = { expectsFirstPayload, givesStatus, isFastifyPlugin, kindOf, makesServer, showsFission };
+module.exports = { expectsFirstPayload, givesStatus, isFastifyPlugin, kindOf, makesServer, showsFission, takesSocket };

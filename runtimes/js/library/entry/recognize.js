@@ -41,6 +41,7 @@ const useWorker = (worker) => use(require("../internal/worker.js").formOf(worker
  * @param {string} kind
  */
 function useHandler(handler, kind, isCertain = true) {
+  if (kind === "websocket") return use(require("../websocket/fission.js")(handler, handler.length > 1 && parameters().showsFission(handler)));
   if (kind === "fission") return use(handler);
   if (!isCertain) return use(require("./undecided.js")(handler, kind));
   return use(kind === "node" ? require("./node-handler.js").formOf(handler) : require("./lambda.js").formOf(handler, kind === "lambda-v1"));
@@ -104,6 +105,7 @@ function adoptHandler(entry, handler, name) {
   const { next, mentionsListen } = entry;
   if (name === "default" && (next || mentionsListen) && parameters().makesServer(handler)) return adoptServer(entry);
   if (parameters().isFastifyPlugin(handler)) return adoptServer(entry, appOfPlugin(handler));
+  if (parameters().takesSocket(handler)) return useHandler(handler, "websocket");
   const [kind, isCertain] = parameters().kindOf(handler, name);
   const isOnlyForeign = kind !== "fission" && isCertain;
   if (isOnlyForeign && next === "start") return refusalOf(entry);

@@ -48,9 +48,9 @@ function onSocketClose() {
   if (this.server[STATE].isClosing) process.nextTick(closeIfIdle, this.server);
 }
 
-/** @param {any} server */
+/** As in Node, this spares the connections that have been upgraded. @param {any} server */
 function destroySockets(server) {
-  for (const socket of server[STATE].sockets) socket.destroy();
+  for (const socket of server[STATE].sockets) if (EXCHANGE_ID in socket) socket.destroy();
 }
 
 class Members extends EventEmitter {
@@ -170,4 +170,18 @@ function serve(server, exchange, mayHaveBody) {
   }
 }
 
-module.exports = { Server, serve };
+/**
+ * Gives a WebSocket's handshake to a server.
+ * @param {any} server
+ * @param {Exchange} exchange
+ */
+function upgrade(server, exchange) {
+  if (server.listenerCount("upgrade") === 0) return serve(server, exchange, false);
+  const request = require("../websocket/handshake.js")(exchange, server[STATE].Request, server.address().port ?? 0);
+  const socket = Object.assign(request.socket, { server });
+  server[STATE].sockets.add(socket.on("close", onSocketClose));
+  server.emit("connection", socket);
+  server.emit("upgrade", request, socket, Buffer.alloc(0));
+}
+
+module.exports = { Server, serve, upgrade };

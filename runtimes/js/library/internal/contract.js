@@ -130,7 +130,7 @@ function dispatch(id, head, bodyType, json) {
   const exchange = { id, head, json };
   if (form) return form.serve(exchange, bodyType);
   if (bodyType && !acceptBody(exchange, bodyType)) return undefined;
-  if (takesCallback) return callWithCallback(exchange);
+  if (takesCallback) return callWithCallback(exchange, handler);
   const result = handler(new Context(exchange));
   if (typeof result?.then !== "function") return conclude(result, exchange);
   latest = exchange;
@@ -154,11 +154,11 @@ function acceptBody(exchange, bodyType) {
   return !refusal;
 }
 
-/** @param {Exchange} exchange */
-function callWithCallback(exchange) {
+/** @param {Exchange} exchange @param {Function} called */
+function callWithCallback(exchange, called) {
   /** @type {(status: any, body: any, headers: any) => void} */
   const callback = (status, body, headers) => send(exchange, status, body, headers);
-  handler(new Context(exchange), callback)?.catch?.((/** @type {unknown} */ error) => fail(exchange.id, error));
+  called(new Context(exchange), callback)?.catch?.((/** @type {unknown} */ error) => fail(exchange.id, error));
 }
 
 /** @param {PromiseLike<unknown>} result */
@@ -213,13 +213,13 @@ function adopt(exports, names, signature, next, mentionsListen) {
 }
 
 /**
- * Only a class has a prototype that cannot be replaced. The two words are how other forms name their one parameter.
+ * Only a class has a prototype that cannot be replaced. The words are how other forms name their one parameter.
  * @param {any} value
  */
 function isPlain(value) {
   if (typeof value !== "function" || value.length > 1 || value.fetch || value.use) return false;
   const source = Function.prototype.toString.call(value);
-  return Object.getOwnPropertyDescriptor(value, "prototype")?.writable !== false && !source.includes("event") && !source.includes("fastify");
+  return Object.getOwnPropertyDescriptor(value, "prototype")?.writable !== false && !source.includes("event") && !source.includes("fastify") && !/^[^)=]*\b(?:ws|socket)\b/.test(source);
 }
 
 /** Ends the wait that `adopt` began, when the program has nothing left to do. */
@@ -292,6 +292,7 @@ module.exports = {
   abilities,
   acceptBody,
   adopt,
+  callWithCallback,
   conclude,
   describe,
   dispatch,

@@ -57,8 +57,8 @@ Object.defineProperty(Reflect.get(String.prototype, "localeCompare"), "length", 
 const weakClasses = { WeakRef, FinalizationRegistry };
 lazily(Object.keys(weakClasses), from(() => require("./weak.js")(weakClasses)));
 
-// The library reads the engine's clock through this, which loads nothing and which fake timers do not replace.
-module.exports = { now: performance.now };
+// The library reads the engine's clock through `now`, which loads nothing and which fake timers do not replace.
+module.exports = { lazily, now: performance.now };
 
 globalThis.global = globalThis;
 Math.random = require("./native.js").random;

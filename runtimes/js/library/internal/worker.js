@@ -70,6 +70,7 @@ function send(id, response, request) {
     response = new Response(BODILESS_STATUSES.includes(response.status) ? null : response.body, { status: response.status, headers: linesOf(response.headers) });
   }
   if (!(response instanceof Response)) return native.fail(id, `the fetch handler returned ${response === null ? null : typeof response}; return a Response`);
+  if (response.status === 101) return require("../websocket/response.js")(id, response, request);
   const content = Body.take(response) ?? "";
   const headers = Headers.flatten(response.headers);
   if (typeof content !== "string" && !(content instanceof Uint8Array)) return pour(id, response.status, headers, content, request);
@@ -130,15 +131,22 @@ async function serve(worker, id, head, hasBody) {
  * @param {Worker} worker
  * @returns {import("./contract.js").Form}
  */
-const formOf = (worker) => ({
-  serve: ({ id, head }, bodyType) => void serve(worker, id, head, bodyType !== undefined).catch((error) => require("./contract.js").fail(id, error)),
-  streamsBodies: true,
-  advice: "its fetch method must return a Response whose body ends",
-  loadAhead() {
-    variables ??= readVariables();
-    require("./bytes.js");
-    require("./chunks.js");
-  },
-});
+function formOf(worker) {
+  // Packages take this global for a sign that they run on Cloudflare, so no other form of function has it.
+  if (!("WebSocketPair" in globalThis)) require("./globals.js").lazily(["WebSocketPair"], () => require("../websocket/pair.js").WebSocketPair);
+  /** @type {(exchange: import("./contract.js").Exchange, bodyType?: string) => void} */
+  const answer = ({ id, head }, bodyType) => void serve(worker, id, head, bodyType !== undefined).catch((error) => require("./contract.js").fail(id, error));
+  return {
+    serve: answer,
+    upgrade: answer,
+    streamsBodies: true,
+    advice: "its fetch method must return a Response whose body ends",
+    loadAhead() {
+      variables ??= readVariables();
+      require("./bytes.js");
+      require("./chunks.js");
+    },
+  };
+}
 
 module.exports = { formOf, send };

@@ -10,7 +10,7 @@ const STATE = /** @type {any} */ (require("./body.js").STATE);
 
 /**
  * @typedef {{ type: string, url: string, redirected: boolean }} Origin
- * @typedef {import("./body.js").State & { status: number, statusText: string, origin: Origin }} State
+ * @typedef {import("./body.js").State & { status: number, statusText: string, origin: Origin, webSocket?: unknown }} State
  */
 
 const BODILESS_STATUSES = [204, 205, 304];
@@ -27,8 +27,10 @@ const toUnsignedShort = (value) => +value & 0xffff;
  */
 function stateOf(init, hasBody) {
   if (init === undefined) return { content: null, isUsed: false, headers: new Headers(), status: 200, statusText: "", origin: CONSTRUCTED };
-  const { headers, status: code = 200, statusText: reason = "" } = toDictionary(init, "init");
+  const { headers, status: code = 200, statusText: reason = "", webSocket } = toDictionary(init, "init");
   const status = toUnsignedShort(code);
+  if (webSocket && (status !== 101 || hasBody)) throw new RangeError("A response with a webSocket must have the status 101, and no body.");
+  if (webSocket) return { content: null, isUsed: false, headers: new Headers(headers ?? undefined), status, statusText: "Switching Protocols", origin: CONSTRUCTED, webSocket };
   if (status < 200 || status > 599) throw new RangeError('init["status"] must be in the range of 200 to 599, inclusive.');
   if (hasBody && BODILESS_STATUSES.includes(status)) throw new TypeError(`Response constructor: Invalid response status code ${status}`);
   return { content: null, isUsed: false, headers: new Headers(headers ?? undefined), status, statusText: `${reason}`, origin: CONSTRUCTED };

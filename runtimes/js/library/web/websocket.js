@@ -1,9 +1,8 @@
 // The WebSocket client of the WHATWG standard. The ws package speaks the protocol.
 "use strict";
 
-const Connection = require("ws");
-
 const { isBinary, toBytes, view } = require("../internal/bytes.js");
+const Connection = require("../websocket/ws.js");
 const { Blob, bytesOf } = require("./blob.js");
 const { Event } = require("./event.js");
 const { CloseEvent, ErrorEvent, MessageEvent } = require("./event-kinds.js");
@@ -156,4 +155,4 @@ defineHandlers(WebSocket, ["open", "message", "error", "close"]);
 defineInterface(WebSocket);
 defineConstants(WebSocket, STATES);
 
-module.exports = { WebSocket };
+module.exports = { MAX_REASON_BYTES, STATES, WebSocket };
