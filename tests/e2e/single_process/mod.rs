@@ -15,6 +15,7 @@ mod inputs;
 mod javascript_clients;
 mod javascript_headers;
 mod javascript_leniency;
+mod javascript_websockets;
 mod kept_connections;
 mod languages;
 mod lockfiles;
