@@ -12,6 +12,7 @@ mod insight;
 mod interleaving;
 mod isolation;
 mod javascript;
+mod javascript_concurrency;
 mod leftover_work;
 mod libraries;
 mod limits;
