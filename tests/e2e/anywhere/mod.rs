@@ -20,6 +20,7 @@ mod local_time;
 mod node_library;
 mod programs;
 pub mod python;
+mod python_concurrency;
 mod python_lambda;
 mod python_sqlite;
 mod python_threads;

@@ -35,6 +35,7 @@ mod python_extensions;
 mod python_numpy;
 mod python_packages;
 mod python_patched_wheels;
+mod python_pools;
 mod python_projects;
 mod quotas;
 mod restart;
