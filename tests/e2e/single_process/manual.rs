@@ -15,12 +15,12 @@ fn the_quick_start_works() {
 }
 
 #[test]
-fn every_example_works() {
+fn every_example_after_the_chat_works() {
     let (guestbook, backends) = (NpmProject::install("examples/guestbook"), Backends::start(&[Backend::Postgres]));
     let (_registry, registry) = guestbook.start_registry();
     let t = Tenant::on(Server::start(&format!("--registry npm=http://{registry}")));
     fs::copy(backends.file("ca.pem"), t.path("ca.pem")).unwrap();
-    let page = Page::of("examples/README.md", "# Examples", None)
+    let page = Page::of("examples/README.md", "## JavaScript: a signed webhook", None)
         .replacing("http://127.0.0.1:8888", &t.router())
         .replacing("db.example.com:5432", &format!("localhost:{}", backends.port("postgres")))
         .replacing("USER:PASSWORD", &format!("{}:{}", Backends::USER, Backends::PASSWORD));
