@@ -11,12 +11,25 @@ from scission_runtime.wasi.bodies import CONNECTION_HEADERS
 #: As under uvicorn, sending to a caller who has gone does nothing. Frameworks that are told 2.4 would instead wait for
 #: that to raise, and not stop a quiet stream at `http.disconnect`.
 _VERSIONS = {"version": "3.0", "spec_version": "2.3"}
+#: A stream whose reader keeps up never has to wait, so it lets other requests run after this many writes.
+_WRITES_PER_TURN = 64
 
 
 class Cycle:
     """A request and its response."""
 
-    __slots__ = ("_channel", "_declared", "_has_more", "_head", "_held", "_is_done", "_scope", "_status", "_written")
+    __slots__ = (
+        "_channel",
+        "_declared",
+        "_has_more",
+        "_head",
+        "_held",
+        "_is_done",
+        "_scope",
+        "_status",
+        "_writes",
+        "_written",
+    )
 
     def __init__(self, scope: Message, channel: Channel) -> None:
         scope["asgi"], scope["method"] = _VERSIONS, channel.method
@@ -24,7 +37,7 @@ class Cycle:
         self._channel = channel
         self._has_more = True
         self._is_done = False
-        self._status = self._written = 0
+        self._status = self._writes = self._written = 0
         self._declared: int | None = None
         #: A head with a `Content-Length` waits here with the start of the body, which may show that it is wrong.
         self._head: list[tuple[str, bytes]] | None = None
@@ -92,7 +105,8 @@ class Cycle:
             channel.respond(self._status, head, None)
         has_body = self._status not in BODILESS_STATUSES and channel.method != "HEAD"
         is_sent = has_body and await channel.write(chunk)
+        self._writes += 1
         if is_last:
             channel.finish()
-        elif not is_sent:
+        elif not (is_sent and self._writes % _WRITES_PER_TURN):
             await asyncio.sleep(0)

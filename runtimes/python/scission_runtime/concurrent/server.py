@@ -2,6 +2,7 @@
 
 import asyncio
 import select
+import sys
 from functools import cache
 from typing import Any, NoReturn
 
@@ -123,9 +124,9 @@ def run(application: asgi.Application) -> NoReturn:
     while True:
         try:
             loop.run_forever()
-        except SystemExit, KeyboardInterrupt:
+        except (SystemExit, KeyboardInterrupt) as error:
             # asyncio lets these out of any task, but also gives them to whatever awaits that task.
-            pass
+            print(f"a task or callback raised {failures.headline(error)}; the instance goes on", file=sys.stderr)
         except OSError:
             if not _forget_closed_sockets(loop):
                 raise

@@ -28,8 +28,12 @@ _LOOKUP_ERRORS = {
 }
 
 
+def _is_name(host: object) -> bool:
+    return isinstance(host, str) and ":" not in host and bool(host.strip("0123456789."))
+
+
 def _look_up(host: Any, port: Any, family: int = 0, type: int = 0, proto: int = 0, flags: int = 0) -> list[Any]:
-    if not (scheduler.others and isinstance(host, str) and host) or flags & socket.AI_NUMERICHOST:
+    if not (scheduler.others and _is_name(host)) or flags & socket.AI_NUMERICHOST:
         return _look_up_at_once(host, port, family, type, proto, flags)
     addresses = _addresses_of(host.encode("idna").decode())
     wanted = [address for kind, address in addresses if family in (kind, socket.AF_UNSPEC)]
@@ -72,6 +76,8 @@ def _not_blocking(connection: _Socket) -> Iterator[None]:
 def _connect(connection: socket.socket, address: Any, /) -> None:
     if not _may_share(connection):
         return _connect_at_once(connection, address)
+    if isinstance(address, tuple) and address and _is_name(address[0]):
+        address = (socket.getaddrinfo(address[0], None, connection.family, connection.type)[0][4][0], *address[1:])
     with _not_blocking(connection):
         return _connect_at_once(connection, address)
     shared.await_event(connection, select.POLLOUT, connection.gettimeout())

@@ -59,7 +59,7 @@ class _AsyncStream:
             raise error("timed out") from None
 
     async def aclose(self) -> None:
-        self._stream.close()
+        self._socket.discard()
 
     async def start_tls(self, *values: Any, **named: Any) -> _AsyncStream:
         return _AsyncStream(self._stream.start_tls(*values, **named), self._package)

@@ -224,6 +224,14 @@ class HttpSocket:
 
     __del__ = close
 
+    def discard(self) -> None:
+        """Also ends the response, for a client that reads only by `recv` and waits only in an event loop."""
+        self.close()
+        if not self._is_waiting:
+            self._future = None
+            if self._reader:
+                self._reader.close()
+
     def getpeercert(self, binary_form: bool = False) -> object:
         return self.trust.certificate(binary_form)
 

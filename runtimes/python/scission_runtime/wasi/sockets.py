@@ -9,8 +9,9 @@ from typing import Any, NoReturn
 #: The lookup that is beneath `socket.getaddrinfo`.
 resolve: Callable[..., list[Any]] = socket.getaddrinfo
 _Socket: Any = socket.socket.__base__
-#: The name that led to each address of the last lookup, which is what the user would grant.
+#: The name that led to each address of recent lookups, which is what the user would grant.
 _names: dict[object, object] = {}
+_MOST_NAMES = 256
 
 
 def refusal(host: object, port: object) -> PermissionError:
@@ -56,7 +57,8 @@ def _look_up(host: Any, port: Any, *values: Any, **named: Any) -> Any:
     # The host leaves out the addresses that are not allowed.
     with contextlib.suppress(PermissionError):
         if found := resolve(host, port, *values, **named):
-            _names.clear()
+            if len(_names) > _MOST_NAMES:
+                _names.clear()
             _names.update((entry[4][0], host) for entry in found)
             return found
     raise refusal(host, port)
