@@ -13,6 +13,7 @@ mod proxy;
 mod relay;
 mod seams;
 mod status;
+mod stream_timer;
 mod throttle;
 
 pub use access::{Access, Action, AdminToken, Caller, Identity, Verb, random_token};
@@ -23,10 +24,11 @@ pub use endpoints::{Endpoints, Operation, openapi};
 pub use extract::{JsonBody, Path, Query};
 pub use headers::{CALLER_HEADER, TOKEN_HEADER, strip_relay_headers};
 pub use listener::{ClientLimits, Listener, Tls};
-pub use proxy::{Proxy, RelayError, is_websocket};
+pub use proxy::{Proxy, RelayError, is_websocket, mark_as_websocket};
 pub use relay::{Relay, receiving_relayed};
 pub use seams::{Backend, Backends, Builders, Installation, Logs, Platform, Routers, Watched, Workers};
 pub use status::{ApiError, ApiResult, json_lines_response};
+pub use stream_timer::StreamTimer;
 pub use throttle::Throttle;
 
 /// Chooses the cryptography that every TLS client in the process uses.

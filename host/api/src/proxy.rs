@@ -7,12 +7,16 @@ use axum::{
     extract::Request,
     http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, Uri, header},
 };
-use hyper::upgrade::OnUpgrade;
+use futures::future::OptionFuture;
+use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper_util::{
     client::legacy::{Client, connect::HttpConnector},
     rt::{TokioExecutor, TokioIo, TokioTimer},
 };
-use scission_model::{Error, Fault, FaultKind};
+use scission_model::{Error, Fault, FaultKind, Streaming};
+use tokio_util::io::{InspectReader, InspectWriter};
+
+use crate::stream_timer::StreamTimer;
 
 const HOP_BY_HOP: [HeaderName; 6] = [
     header::CONNECTION,
@@ -52,11 +56,16 @@ pub fn is_websocket(headers: &HeaderMap) -> bool {
     headers.get(header::UPGRADE).is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket"))
 }
 
+/// Sets the headers that ask for an upgrade, or agree to one.
+pub fn mark_as_websocket(headers: &mut HeaderMap) {
+    headers.insert(header::CONNECTION, HeaderValue::from_static("Upgrade"));
+    headers.insert(header::UPGRADE, HeaderValue::from_static("websocket"));
+}
+
 fn reset_hop_by_hop(headers: &mut HeaderMap, is_upgrade: bool) {
     HOP_BY_HOP.iter().for_each(|name| drop(headers.remove(name)));
     if is_upgrade {
-        headers.insert(header::CONNECTION, HeaderValue::from_static("Upgrade"));
-        headers.insert(header::UPGRADE, HeaderValue::from_static("websocket"));
+        mark_as_websocket(headers);
     }
 }
 
@@ -74,7 +83,8 @@ impl Proxy {
         )
     }
 
-    /// Sends the request. If it becomes a WebSocket tunnel, `held` is dropped only when the tunnel closes.
+    /// Sends the request. If it becomes a WebSocket tunnel, `held` is dropped only when the tunnel closes. A `Streaming`
+    /// among the request's extensions limits the tunnel.
     pub async fn send(
         &self,
         authority: &str,
@@ -86,6 +96,7 @@ impl Proxy {
             .map_err(|error| RelayError::Undelivered(error.to_string()))?;
         *request.version_mut() = Default::default();
         let caller = request.extensions_mut().remove::<OnUpgrade>().filter(|_| is_websocket(request.headers()));
+        let limits = request.extensions_mut().remove::<Streaming>();
         reset_hop_by_hop(request.headers_mut(), caller.is_some());
 
         let mut response = self.0.request(request).await.map_err(|error| match error.is_connect() {
@@ -100,11 +111,21 @@ impl Proxy {
             let server = hyper::upgrade::on(&mut response);
             tokio::spawn(async move {
                 if let Ok((caller, server)) = tokio::try_join!(caller, server) {
-                    let _ = tokio::io::copy_bidirectional(&mut TokioIo::new(caller), &mut TokioIo::new(server)).await;
+                    tunnel(caller, server, limits.map(StreamTimer::start)).await;
                 }
                 drop(held);
             });
         }
         Ok(response.map(Body::new))
+    }
+}
+
+async fn tunnel(caller: Upgraded, server: Upgraded, timer: Option<StreamTimer>) {
+    let note_activity = |_: &[u8]| timer.iter().for_each(StreamTimer::note_activity);
+    let mut caller = InspectWriter::new(InspectReader::new(TokioIo::new(caller), note_activity), note_activity);
+    let mut server = TokioIo::new(server);
+    tokio::select! {
+        _ = tokio::io::copy_bidirectional(&mut caller, &mut server) => {}
+        Some(_) = OptionFuture::from(timer.as_ref().map(StreamTimer::expired)) => {}
     }
 }

@@ -35,6 +35,7 @@ pub use resource::{
     revision::{Revision, RevisionSpec, Specialization},
     route::{Claim, Route, RouteSpec, RouteStatus},
     scale::{ExecutionStrategy, Executor, InvokeStrategy},
+    streaming::{Streaming, StreamingProtocol},
     timer::{Timer, TimerLease, TimerRun, TimerSpec, TimerStatus},
     token::{Token, TokenSpec},
     volume::{POD_VOLUMES_PATH, Volume},

@@ -16,6 +16,16 @@ wasmtime::component::bindgen!({
     exports: { default: async },
 });
 
+pub mod concurrent {
+    pub use self::exports::scission::concurrent::server::{Abilities, Guest, GuestIndices};
+
+    wasmtime::component::bindgen!({
+        path: "../../runtimes/sdk/wit-concurrent",
+        interfaces: "export scission:concurrent/server@1.0.0;",
+        exports: { default: async },
+    });
+}
+
 impl From<loader::Diagnostic> for Diagnostic {
     fn from(loader::Diagnostic { severity, message, file, line, column }: loader::Diagnostic) -> Self {
         let severity = match severity {

@@ -58,6 +58,7 @@ capabilities! {
     files: capability::fs::Files,
     stdio: capability::stdio::Stdio,
     replies: capability::replies::Replies,
+    exchanges: capability::exchanges::Exchanges,
     logging: capability::logging::Logging,
     zones: capability::zones::Zones,
     intl: capability::intl::Intl,

@@ -21,6 +21,7 @@ pub mod system;
 pub use abort::AbortFlag;
 pub use capability::{
     Output,
+    exchanges::{Arrival, Chunk, Content, Event, Inbox, ReadEnd, WriteState},
     fs::{Access, FilesGrant, Mount, VolumeThreads},
     logging::RequestLog,
     net::{ConnectionPool, Neighbours, NetGrant, Network},
@@ -32,6 +33,7 @@ pub use engine::{
     Source, Tier, VerifyingKey, compile_in_this_process,
 };
 pub use error::{GuestError, Shortage};
+pub use exports::concurrent::Abilities;
 pub use fair::{FairPermit, FairQueue};
 pub use guest::Grants;
 pub use limits::{CpuShare, DiskQuota, Governor, Limits, MemoryBudget, MemoryLimit, Reclaim, size_of_tree};

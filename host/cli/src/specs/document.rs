@@ -81,7 +81,11 @@ pub(super) fn drop_empty(value: &mut Value) {
         Value::Object(fields) => {
             let ordinary = fields.iter_mut().filter(|(name, _)| !matches!(name.as_str(), "labels" | "annotations"));
             ordinary.for_each(|(_, value)| drop_empty(value));
-            fields.retain(|_, value| !(value.is_null() || *value == "" || *value == json!({}) || *value == json!([])));
+            // An empty `streaming` turns streaming on, with its defaults.
+            let is_empty = |name: &str, value: &Value| {
+                value.is_null() || *value == "" || *value == json!([]) || (*value == json!({}) && name != "streaming")
+            };
+            fields.retain(|name, value| !is_empty(name, value));
         }
         _ => {}
     }

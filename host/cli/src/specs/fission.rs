@@ -44,7 +44,7 @@ const UNSUPPORTED: [(&str, &str, &str); 7] = [
     ),
     ("Environment", "spec.runtime", "podspec"),
     ("Environment", "spec.builder", "podspec"),
-    ("Function", "spec", "envFrom retainPods streaming tool state invocation versioning provisionedConcurrency"),
+    ("Function", "spec", "envFrom retainPods tool state invocation versioning provisionedConcurrency"),
     ("Function", "spec.InvokeStrategy.ExecutionStrategy", "TargetCPUPercent hpaMetrics hpaBehavior"),
     ("HTTPTrigger", "spec", "createingress routeConfig corsConfig invocationMode"),
     ("*", "spec.functionref", "alias version"),

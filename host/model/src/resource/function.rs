@@ -14,6 +14,7 @@ use crate::{
         package::{Package, PackageSpec},
         pod_spec::PodSpec,
         scale::{ExecutionStrategy, InvokeStrategy},
+        streaming::Streaming,
         volume::Volume,
     },
     value::{
@@ -68,6 +69,12 @@ pub struct FunctionSpec {
     /// The maximum number of requests that the function serves at once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub concurrency: Option<u32>,
+    /// How many requests one instance of a WASI function serves at once. The default is 100 for a program that listens,
+    /// and otherwise 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requests_per_instance: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub streaming: Option<Streaming>,
     /// Gives every request a fresh instance.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub once_only: bool,
@@ -188,6 +195,9 @@ impl FunctionSpec {
             true if self.once_only => {
                 Err(Error::invalid("a container serves many requests; turn onceOnly off with --onceonly=false"))
             }
+            true if self.requests_per_instance.is_some() => Err(Error::invalid(
+                "a container takes as many requests as it is sent; remove requestsPerInstance with --requests-per-instance '', and scale with --requestsperpod",
+            )),
             true if self.signature.is_some() => Err(Error::invalid(
                 "a container decides for itself how to call its code; remove the signature with --signature ''",
             )),
@@ -272,11 +282,17 @@ impl Spec for FunctionSpec {
         for (value, field) in [
             (self.function_timeout, "functionTimeout (--fntimeout)"),
             (self.concurrency, "concurrency (--concurrency)"),
+            (self.requests_per_instance, "requestsPerInstance (--requests-per-instance)"),
             (self.requests_per_pod, "requestsPerPod (--requestsperpod)"),
         ] {
             if value == Some(0) {
                 return Err(Error::invalid(format_args!("{field} must be at least 1")));
             }
+        }
+        if self.once_only && self.requests_per_instance.is_some_and(|requests| requests > 1) {
+            return Err(Error::invalid(
+                "onceOnly gives every request its own instance; set --requests-per-instance 1, or --onceonly=false",
+            ));
         }
         self.env.iter().try_for_each(Variable::validate)
     }

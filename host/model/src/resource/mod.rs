@@ -12,6 +12,7 @@ pub(crate) mod pod_spec;
 pub(crate) mod revision;
 pub(crate) mod route;
 pub(crate) mod scale;
+pub(crate) mod streaming;
 pub(crate) mod timer;
 pub(crate) mod token;
 pub(crate) mod volume;

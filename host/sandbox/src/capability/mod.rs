@@ -3,11 +3,13 @@
 mod contract;
 pub mod crypto;
 pub mod diagnostics;
+pub mod exchanges;
 pub mod fs;
 pub mod intl;
 pub mod logging;
 pub mod net;
 pub mod replies;
+mod response;
 pub mod stdio;
 pub mod tools;
 pub mod zones;

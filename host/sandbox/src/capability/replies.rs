@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use bytes::Bytes;
-use http::{HeaderName, HeaderValue, Response, StatusCode, header::CONTENT_LENGTH};
+use http::Response;
 use http_body_util::StreamBody;
 use hyper::body::Frame;
 use parking_lot::Mutex;
@@ -13,7 +13,10 @@ use tokio::sync::{mpsc, oneshot};
 use wasmtime::component::Linker;
 
 use self::scission::runtime::replies as wit;
-use super::{Capability, Context, Has, Obstacle, View, ViewOf, net::is_forbidden};
+use super::{
+    Capability, Context, Has, Obstacle, View, ViewOf,
+    response::{Headers, MAX_BYTES, head_of, head_of_whole},
+};
 use crate::abort::AbortFlag;
 
 wasmtime::component::bindgen!({
@@ -22,13 +25,8 @@ wasmtime::component::bindgen!({
     imports: { "scission:runtime/replies.write": async },
 });
 
-/// A `wasi:http` body buffers this much too. More would be memory that no limit counts.
-const MAX_BYTES: usize = 1 << 20;
-const TOO_LARGE: &str = "the response is larger than 1 MiB";
-
 /// The start of a response, or the guest's reason for giving none.
 pub type Reply = Result<Response<Body>, String>;
-type Headers = Vec<(String, Vec<u8>)>;
 
 #[derive(Default)]
 pub struct Replies {
@@ -70,10 +68,7 @@ impl Replies {
 
 impl wit::Host for View<'_, Replies> {
     fn send(&mut self, status: u16, headers: Headers, body: Vec<u8>) -> Result<(), String> {
-        let head = head_of(status, headers, MAX_BYTES.checked_sub(body.len()).ok_or(TOO_LARGE)?)?;
-        if head.headers().contains_key(CONTENT_LENGTH) {
-            return Err("the host adds content-length".into());
-        }
+        let head = head_of_whole(status, headers, &body)?;
         Ok(self.state.give(Ok(head.map(|()| body.into())))?)
     }
 
@@ -84,7 +79,7 @@ impl wit::Host for View<'_, Replies> {
             chunks.poll_recv(context).map(|chunk| chunk.map(|chunk| Ok(Frame::data(chunk))))
         });
         let body = abort.clone().guard(StreamBody::new(chunks));
-        self.state.give(Ok(head_of(status, headers, MAX_BYTES)?.map(|()| body)))?;
+        self.state.give(Ok(head_of(status, headers)?.map(|()| body)))?;
         self.state.open = Some((sender, abort));
         Ok(())
     }
@@ -108,18 +103,4 @@ impl wit::Host for View<'_, Replies> {
         let is_unawaited = self.state.pending.lock().as_ref().is_some_and(oneshot::Sender::is_closed);
         is_unawaited || self.state.open.as_ref().is_some_and(|(sender, _)| sender.is_closed())
     }
-}
-
-fn head_of(status: u16, headers: Headers, room: usize) -> Result<Response<()>, &'static str> {
-    if headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > room {
-        return Err(TOO_LARGE);
-    }
-    let mut response = Response::new(());
-    *response.status_mut() = StatusCode::from_u16(status).map_err(|_| "the status is invalid")?;
-    for (name, value) in headers {
-        let name = HeaderName::try_from(name).ok().filter(|name| !is_forbidden(name));
-        let (name, value) = name.zip(HeaderValue::try_from(value).ok()).ok_or("a header is invalid or forbidden")?;
-        response.headers_mut().try_append(name, value).map_err(|_| "there are too many headers")?;
-    }
-    Ok(response)
 }

@@ -52,6 +52,10 @@ impl Limiter {
         self.used
     }
 
+    pub fn free_bytes(&self) -> u64 {
+        self.limit.bytes.saturating_sub(self.used + self.shared + self.held.load(Relaxed))
+    }
+
     pub fn has_room(&self, bytes: u64) -> bool {
         (self.used + self.shared + self.held.load(Relaxed)).saturating_add(bytes) <= self.limit.bytes
     }

@@ -1,4 +1,4 @@
-//! A running function, and the three ways in which a request reaches it: `serve`, `wasi:http` and CGI.
+//! A running function, and the four ways in which a request reaches it: `serve`, `wasi:http`, CGI and `run`.
 
 use std::sync::Arc;
 
@@ -23,9 +23,12 @@ use super::{
     request::{ReceivedRequest, head_of},
 };
 use crate::{
-    capability::{net, replies::Reply},
+    capability::{exchanges::Inbox, net, replies::Reply},
     error::GuestError,
-    exports::requests,
+    exports::{
+        concurrent::{self, Abilities},
+        requests,
+    },
     guest::Guest,
     limits::governed,
     sandbox::{Sandbox, Setup},
@@ -33,7 +36,7 @@ use crate::{
 
 type Exchange = (Resource<HostIncomingRequest>, Resource<HostResponseOutparam>);
 
-/// Serves one request at a time. After an error, or a call that was dropped, it must be discarded.
+/// After an error, or a call that was dropped, it must be discarded.
 pub struct Instance {
     pub(crate) sandbox: Arc<Sandbox>,
     pub(crate) state: State,
@@ -45,6 +48,7 @@ pub(crate) enum State {
         instance: component::Instance,
         handle: incoming_handler::Guest,
         serve: Option<requests::Guest>,
+        concurrent: Option<concurrent::Guest>,
     },
     Cgi(Command, Box<Setup>),
 }
@@ -63,6 +67,30 @@ impl Instance {
         }
     }
 
+    /// Asks what the loaded function can do. Returns `None` if the program does not export `scission:concurrent`.
+    pub async fn describe(&mut self) -> Result<Option<Abilities>, GuestError> {
+        let State::Http { store, concurrent: Some(server), .. } = &mut self.state else { return Ok(None) };
+        self.sandbox.start_slice(store);
+        Ok(Some(governed(server.call_describe(store)).await?))
+    }
+
+    /// Serves the inbox's requests, until this is dropped or the guest stops.
+    pub async fn run(&mut self, inbox: Arc<dyn Inbox>) -> GuestError {
+        let crashed = |cause| GuestError::Crashed(wasmtime::Error::msg(cause).into());
+        let State::Http { store, concurrent: Some(server), .. } = &mut self.state else {
+            return crashed("the loader does not export scission:concurrent");
+        };
+        store.data_mut().capabilities.exchanges.0 = Some(inbox);
+        self.sandbox.start_slice(store);
+        let image = store.data().core.limiter.image().cloned();
+        let run = async { Ok(governed(server.call_run(store)).await?) };
+        let ended = match image {
+            Some(image) => image.watch(run).await,
+            None => run.await,
+        };
+        ended.err().unwrap_or_else(|| crashed("the loader returned from `run`"))
+    }
+
     async fn call(&mut self, received: ReceivedRequest, reply: oneshot::Sender<Reply>) -> Result<(), GuestError> {
         let (store, handle, serve) = match &mut self.state {
             State::Http { store, handle, serve, .. } => (store, handle, serve),
@@ -74,7 +102,8 @@ impl Instance {
         };
         *store.data().capabilities.replies.pending.lock() = Some(reply);
         self.sandbox.start_slice(store);
-        let head = (serve.is_some() && received.body.is_some()).then(|| head_of(&received.request)).flatten();
+        let head = (serve.is_some() && received.body.is_some()).then(|| head_of(&received.request, false));
+        let head = head.and_then(|head| String::from_utf8(head).ok());
         let handled = match serve.as_ref().zip(head) {
             Some((serve, head)) => {
                 let body = received.body.as_deref().filter(|body| !body.is_empty());

@@ -2,10 +2,13 @@
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
-use http::{Request, header::HOST};
+use http::{
+    Request,
+    header::{CONNECTION, HOST, UPGRADE},
+};
 use http_body_util::BodyExt;
 
-use crate::capability::net::is_forbidden;
+use crate::capability::{exchanges::Arrival, net::is_forbidden};
 
 /// A body of up to this size mostly arrives with its head.
 const MAX_BODY_BYTES: u64 = 64 * 1024;
@@ -25,6 +28,13 @@ impl ReceivedRequest {
         Self { body: take_small_body(request.body_mut()).await, request }
     }
 
+    /// Returns the request as `scission:concurrent` has it, with no id yet, and its body if that is still to be read.
+    pub fn into_arrival(self, is_websocket: bool) -> (Arrival, Option<Body>) {
+        let head = head_of(&self.request, is_websocket);
+        let streamed = self.body.is_none().then(|| self.request.into_body());
+        (Arrival { id: 0, head, body: self.body, is_websocket }, streamed)
+    }
+
     pub(crate) fn into_request(self) -> Request<Body> {
         self.request.map(|streamed| self.body.filter(|body| !body.is_empty()).map_or(streamed, Body::from))
     }
@@ -40,8 +50,8 @@ async fn take_small_body(body: &mut Body) -> Option<Vec<u8>> {
     collected.map(|whole| whole.to_bytes().into()).map_err(failing).ok()
 }
 
-/// The request's head, in the format of `serve` in the WIT. There is none if a header is not UTF-8.
-pub(crate) fn head_of<B>(request: &Request<B>) -> Option<String> {
+/// The request's head, in the format of `serve` in the WIT.
+pub(crate) fn head_of<B>(request: &Request<B>, is_websocket: bool) -> Vec<u8> {
     let (mut head, headers) = (Vec::with_capacity(USUAL_HEAD_BYTES), request.headers());
     let mut add = |first: &str, second: &[u8]| {
         head.extend_from_slice(first.as_bytes());
@@ -53,8 +63,8 @@ pub(crate) fn head_of<B>(request: &Request<B>) -> Option<String> {
     add(HOST.as_str(), headers.get(HOST).map_or(&[], |host| host.as_bytes()));
     headers
         .iter()
-        .filter(|(name, _)| !is_forbidden(name))
+        .filter(|(name, _)| !is_forbidden(name) || (is_websocket && [CONNECTION, UPGRADE].contains(name)))
         .for_each(|(name, value)| add(name.as_str(), value.as_bytes()));
     head.pop();
-    String::from_utf8(head).ok()
+    head
 }

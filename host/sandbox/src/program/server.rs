@@ -18,7 +18,7 @@ use super::{
 use crate::{
     engine::{Code, CodeCache},
     error::GuestError,
-    exports::{loader, requests},
+    exports::{concurrent, loader, requests},
     guest::Guest,
     limits::governed,
     sandbox::{Sandbox, Setup},
@@ -42,6 +42,7 @@ struct Http {
     pre: InstancePre<Guest>,
     handle: incoming_handler::GuestIndices,
     serve: Option<requests::GuestIndices>,
+    concurrent: Option<concurrent::GuestIndices>,
     loader: Option<loader::GuestIndices>,
     spare: Option<Arc<Spare>>,
     resumable: Option<Resumable>,
@@ -55,6 +56,7 @@ impl ServerProgram {
                 code: code.clone(),
                 handle,
                 serve: requests::GuestIndices::new(&pre).ok(),
+                concurrent: concurrent::GuestIndices::new(&pre).ok(),
                 loader: loader::GuestIndices::new(&pre).ok(),
                 spare: Spare::start(sandbox, &pre),
                 resumable: Resumable::of(code, &pre),
@@ -113,7 +115,16 @@ impl ServerProgram {
     ) -> Result<Instance, GuestError> {
         let handle = http.handle.load(&mut store, &instance)?;
         let serve = http.serve.as_ref().map(|serve| serve.load(&mut store, &instance)).transpose()?;
-        Ok(Instance { sandbox: self.sandbox.clone(), state: State::Http { store, instance, handle, serve } })
+        let concurrent = http.concurrent.as_ref().map(|server| server.load(&mut store, &instance)).transpose()?;
+        Ok(Instance {
+            sandbox: self.sandbox.clone(),
+            state: State::Http { store, instance, handle, serve, concurrent },
+        })
+    }
+
+    /// Whether the program exports `scission:concurrent`.
+    pub fn is_concurrent(&self) -> bool {
+        matches!(&self.shape, Shape::Http(http) if http.concurrent.is_some())
     }
 
     fn resumable(&self) -> Result<(&Http, &Resumable)> {

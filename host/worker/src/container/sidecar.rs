@@ -33,6 +33,7 @@ use crate::{
         concurrency::ConcurrencyLimit,
         invocation::{Invocation, request_id, timed_out},
         logs::FunctionLog,
+        time_limit::cut_at_limits,
     },
 };
 
@@ -199,7 +200,11 @@ impl Sidecar {
         self.pass(&serving, request).await.map_err(|fault| self.log.failed(fault, &id))
     }
 
-    async fn pass(&self, serving: &Serving, request: Request) -> Result<Response<Body>, Fault> {
+    async fn pass(&self, serving: &Serving, mut request: Request) -> Result<Response<Body>, Fault> {
+        let streaming = serving.revision.spec.function_spec.streaming;
+        if let Some(limits) = streaming {
+            request.extensions_mut().insert(limits);
+        }
         let (permit, limit) = (serving.concurrency.acquire().await?, serving.revision.spec.limits.timeout());
         let Invocation { depth, deadline, .. } = Invocation::begin(request.headers(), limit);
         let in_flight = self.meter.begin(permit, depth);
@@ -213,7 +218,11 @@ impl Sidecar {
             let _ = &in_flight;
             error
         };
-        Ok(response.map(|body| Body::new(body.map_err(hold))))
+        let response = response.map(|body| Body::new(body.map_err(hold)));
+        Ok(match streaming {
+            Some(limits) => response.map(|body| cut_at_limits(body, limits)),
+            None => response,
+        })
     }
 }
 

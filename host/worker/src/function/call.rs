@@ -1,34 +1,27 @@
-//! One request to a hosted function. The guest runs on the caller's own task, and gets a task of
+//! One request to a hosted function. A guest that serves one at a time runs on the caller's own task, and gets a task of
 //! its own only if it outlasts the start of its response, or its caller.
 
 use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
     task::Poll,
-    time::Duration,
 };
 
 use axum::body::Body;
 use futures::{FutureExt, future::BoxFuture};
-use http::{Method, Request, Response, header::CONTENT_LENGTH};
+use http::{Method, Request, Response, StatusCode, header::CONTENT_LENGTH};
 use scission_api::{Backend, is_websocket};
-use scission_model::{Fault, FaultKind, PREPARATION_ALLOWANCE};
-use scission_sandbox::{AbortFlag, GuestError, ReceivedRequest, Reply};
-use tokio::{
-    sync::{OwnedSemaphorePermit, oneshot},
-    time::{Instant, sleep, timeout_at},
-};
+use scission_model::{Fault, FaultKind};
+use scission_sandbox::{AbortFlag, ReceivedRequest};
+use tokio::{sync::oneshot, time::timeout_at};
 
 use super::{
     declared_length,
     hosted::HostedFunction,
-    instance::FunctionInstance,
     invocation::{Invocation, request_id, timed_out},
-    work::Work,
+    shared::Handshake,
+    time_limit::time_limit,
+    work::{Admitted, Work},
 };
-
-/// A few of a busy guest's time slices.
-const FINISHING_WAIT: Duration = Duration::from_millis(25);
-const FINISHING_CHECK_INTERVAL: Duration = Duration::from_millis(1);
 
 impl Backend for HostedFunction {
     fn call(self: Arc<Self>, request: Request<Body>) -> BoxFuture<'static, Result<Response<Body>, Fault>> {
@@ -38,10 +31,12 @@ impl Backend for HostedFunction {
 
 impl HostedFunction {
     /// Every fault is also written to the function's log, under the request's id.
-    async fn respond(self: Arc<Self>, request: Request<Body>) -> Result<Response<Body>, Fault> {
+    async fn respond(self: Arc<Self>, mut request: Request<Body>) -> Result<Response<Body>, Fault> {
         let id = request_id(request.headers());
-        if is_websocket(request.headers()) {
-            let cause = "a WASI function cannot hold a WebSocket; stream a response instead, or run it as a container on Kubernetes";
+        let handshake = Handshake::take_from(&mut request);
+        let is_handshake = handshake.is_some();
+        if !is_handshake && is_websocket(request.headers()) {
+            let cause = "this connection cannot become a WebSocket; connect to the function's route with HTTP/1.1";
             return Err(self.log.failed(Fault::new(FaultKind::Unsupported, cause), &id));
         }
         let permit = self.concurrency.acquire().await.map_err(|fault| {
@@ -61,8 +56,10 @@ impl HostedFunction {
         let is_head = request.method() == Method::HEAD;
         let (sender, mut reply) = oneshot::channel();
         let abort = AbortFlag::default();
-        let mut work =
-            Work::new(Box::pin(self.clone().serve(request, sender, permit, abort.clone())), &self.resources.background);
+        let (stream_start, time_limit) = time_limit(self.revision.spec.function_spec.streaming);
+        let serve =
+            self.clone().serve(request, handshake, Admitted { reply: sender, permit, time_limit }, abort.clone());
+        let mut work = Work::new(Box::pin(serve), &self.resources.background);
 
         let mut unanswered = false;
         let (reply, finished) = std::future::poll_fn(|context| {
@@ -81,13 +78,16 @@ impl HostedFunction {
         .await?;
 
         let response = match reply {
+            Some(Ok(response)) if is_handshake && response.status() == StatusCode::SWITCHING_PROTOCOLS => {
+                return Ok(response);
+            }
             Some(Ok(response)) if response.status().is_informational() => {
                 Err("the function answered with a 1xx status".into())
             }
             Some(Ok(response)) if finished => Ok(response),
             Some(Ok(response)) => {
                 let length = response.headers().get(CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
-                Ok(response.map(|body| work.follow(abort.guard(body), length, &self.finishing)))
+                Ok(response.map(|body| work.follow(abort.guard(stream_start.begin(body)), length, &self.finishing)))
             }
             Some(Err(reason)) => Err(reason),
             None => Err("the function returned without a response".into()),
@@ -103,82 +103,67 @@ impl HostedFunction {
         .map_err(|cause| self.log.failed(Fault::new(FaultKind::FunctionFailed, cause), &id))
     }
 
-    /// Waits briefly for an instance that has already answered. A client's next request then finds what its last one left
-    /// in memory, such as a session or a connection.
-    async fn await_finishing(&self) -> Option<Box<FunctionInstance>> {
-        let end = Instant::now() + FINISHING_WAIT;
-        while self.finishing.is_any() && Instant::now() < end && !self.revision.spec.function_spec.once_only {
-            sleep(FINISHING_CHECK_INTERVAL).await;
-            if let Some(returned) = self.pool.take() {
-                return Some(returned);
-            }
-        }
-        self.pool.take()
-    }
-
-    /// Starts an instance for a request. The deadline moves back by the time that the worker took to prepare.
-    async fn start_for(
-        self: &Arc<Self>,
-        invocation: &mut Invocation,
-    ) -> Result<Result<Box<FunctionInstance>, GuestError>, Fault> {
-        if let Some(returned) = self.await_finishing().await {
-            return Ok(Ok(returned));
-        }
-        let (began, limit) = (Instant::now(), self.revision.spec.limits.timeout());
-        let prepared = timeout_at(invocation.deadline + PREPARATION_ALLOWANCE, self.prepare()).await.map_err(|_| {
-            Fault::new(FaultKind::Timeout, "the worker is still fetching or compiling the function; try again shortly")
-        })?;
-        invocation.deadline += began.elapsed().min(PREPARATION_ALLOWANCE);
-        let started = async { self.start(prepared?, invocation).await };
-        timeout_at(invocation.deadline, started).await.map_err(|_| timed_out(limit))
-    }
-
     async fn serve(
         self: Arc<Self>,
         request: Request<Body>,
-        reply: oneshot::Sender<Reply>,
-        _permit: OwnedSemaphorePermit,
+        handshake: Option<Handshake>,
+        admitted: Admitted,
         abort: AbortFlag,
     ) -> Result<(), Fault> {
         let limit = self.revision.spec.limits.timeout();
         let mut invocation = Invocation::begin(request.headers(), limit);
-        let (mut instance, id) = (None, invocation.id.clone());
+        let id = invocation.id.clone();
         let served = async {
             let received = timeout_at(invocation.deadline, ReceivedRequest::receive(request)).await;
             let received = received.map_err(|_| timed_out(limit))?;
-            let instance = instance.insert(match self.pool.take() {
-                Some(idle) => idle,
-                // Boxed, so that a warm request's future stays small.
-                None => match Box::pin(self.start_for(&mut invocation)).await? {
-                    Ok(started) => started,
-                    Err(error) => return Ok(Err(error)),
-                },
-            });
-            let deadline = invocation.deadline;
-            *instance.invocation.lock() = invocation;
-            timeout_at(deadline, instance.guest.handle(received, reply)).await.map_err(|_| timed_out(limit))
-        };
-        let began = std::time::Instant::now();
-        let served = served.await;
-        self.busy_micros.fetch_add(began.elapsed().as_micros() as u64, Relaxed);
-        let (fault, limit_hit) = match served {
-            Ok(Ok(())) => {
-                if let Some(instance) = instance.filter(|_| !self.revision.spec.function_spec.once_only) {
-                    self.release(instance);
-                }
-                return Ok(());
+            // The rarer paths are boxed, so that a warm request's future stays small.
+            let sharing = match self.sharing.get() {
+                Some(sharing) => *sharing,
+                None => Box::pin(self.learn_sharing(&mut invocation)).await?,
+            };
+            // A request may have something to tell the function's WebSockets, so it goes where they are.
+            if sharing.requests > 1 || handshake.is_some() || self.pool.shared.has_served_websockets() {
+                return Box::pin(self.serve_shared((received, handshake), invocation, admitted, sharing)).await;
             }
-            Ok(Err(error @ GuestError::NoRoom(_))) => (Fault::new(FaultKind::Busy, error), Some("capacity")),
-            Ok(Err(GuestError::OverLimit(limit, message))) => {
-                (Fault::new(FaultKind::FunctionFailed, message), Some(limit))
-            }
-            Ok(Err(error)) => (Fault::new(FaultKind::FunctionFailed, error), None),
-            Err(timed_out) => (timed_out, Some("time")),
+            let began = std::time::Instant::now();
+            let served = self.serve_serially(received, invocation, admitted, abort).await;
+            self.busy_micros.fetch_add(began.elapsed().as_micros() as u64, Relaxed);
+            served
         };
-        limit_hit.inspect(|limit| self.resources.metrics.count_limit(limit));
-        // Dropping the instance ends a streamed body as if it were complete, so the flag is set first.
-        abort.set(true);
-        drop(instance);
-        Err(self.log.failed(fault, &id))
+        served.await.map_err(|fault| {
+            if fault.kind == FaultKind::Timeout {
+                self.resources.metrics.count_limit("time");
+            }
+            self.log.failed(fault, &id)
+        })
+    }
+
+    async fn serve_serially(
+        self: &Arc<Self>,
+        request: ReceivedRequest,
+        mut invocation: Invocation,
+        Admitted { reply, permit: _permit, time_limit }: Admitted,
+        abort: AbortFlag,
+    ) -> Result<(), Fault> {
+        let mut instance = match self.pool.serial.take() {
+            Some(idle) => idle,
+            None => Box::pin(self.take_or_start(&mut invocation)).await?,
+        };
+        let time_up = time_limit.expired(invocation.deadline, self.revision.spec.limits.timeout());
+        *instance.invocation.lock() = invocation;
+        let served = tokio::select! {
+            biased;
+            handled = instance.guest.handle(request, reply) => {
+                handled.map_err(|error| self.resources.metrics.fault_of(error))
+            }
+            fault = time_up => Err(fault),
+        };
+        match served {
+            // Dropping the instance ends a streamed body as if it were complete, so the flag is set first.
+            Err(_) => abort.set(true),
+            Ok(()) if self.revision.spec.function_spec.once_only => {}
+            Ok(()) => self.release(instance),
+        }
+        served
     }
 }

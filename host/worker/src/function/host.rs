@@ -17,7 +17,7 @@ use scission_model::{
 };
 use scission_sandbox::system;
 use scission_store::Reserve;
-use tokio::time::{sleep, timeout};
+use tokio::time::{sleep, sleep_until, timeout};
 use tokio_util::task::TaskTracker;
 
 use super::{
@@ -132,13 +132,19 @@ impl FunctionHost {
         idle.map(|function| describe(&function.revision)).collect()
     }
 
-    /// Waits for the work that guests do after their responses. Call this once no more requests can arrive.
+    /// Closes WebSockets, and waits for the work that guests do after their responses. Call this once no more requests can
+    /// arrive.
     pub async fn drain(self: Arc<Self>) {
+        let functions = self.active_functions();
+        functions.iter().for_each(|(_, function)| function.pool.shared.drain());
         let background = &self.resources.background;
         background.close();
         if timeout(Duration::from_secs(1), background.wait()).await.is_err() {
             tracing::warn!("waiting for the work that {} requests left; signal again to stop now", background.len());
             background.wait().await;
+        }
+        if let Some(end) = functions.iter().filter_map(|(_, function)| function.pool.shared.lingers_until()).max() {
+            sleep_until(end).await;
         }
     }
 

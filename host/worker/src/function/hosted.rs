@@ -3,7 +3,7 @@
 use std::{
     path::Path,
     sync::{
-        Arc, Weak,
+        Arc, OnceLock, Weak,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
@@ -11,7 +11,7 @@ use std::{
 
 use http::HeaderMap;
 use parking_lot::Mutex;
-use scission_model::{AllowedHost, CONFIGURATION_HEADER, LogStream, Result, Revision};
+use scission_model::{AllowedHost, CONFIGURATION_HEADER, Fault, LogStream, Result, Revision};
 use scission_sandbox::{
     Access, ConnectionPool, CpuShare, DiskQuota, FilesGrant, Grants, GuestError, Limits, MemoryLimit, Mount, NetGrant,
     Network, Setup, Source, StdioGrant, VolumeThreads,
@@ -23,13 +23,16 @@ use super::{
     concurrency::ConcurrencyLimit,
     configuration::{Configured, Files, Reader},
     instance::FunctionInstance,
+    instances::Instances,
     invocation::{CurrentInvocation, Invocation},
     logs::{FunctionLog, InstanceLog},
     outgoing::Outgoing,
-    pool::InstancePool,
+    pool::{Evictable, InstancePool},
     resources::Resources,
     share::Share,
+    shared::SharedPool,
     shared_task::SharedTask,
+    sharing::Sharing,
     snapshots::Snapshots,
     work::Finishing,
 };
@@ -37,13 +40,18 @@ use crate::{cache::Workspace, program::Programs};
 
 /// Tells the `--fntimeout` to a package's own module, and to a loader with signatures, as Lambda's handlers ask for it.
 const TIMEOUT_VARIABLE: &str = "SCISSION_TIMEOUT_SECONDS";
+/// Tells the same guests that a response which has begun may outlast that.
+const STREAMING_VARIABLE: &str = "SCISSION_STREAMING";
 const SIGNATURE_VARIABLE: &str = "SCISSION_SIGNATURE";
 
 pub struct HostedFunction {
     pub(super) resources: Arc<Resources>,
     pub(super) revision: Arc<Revision>,
     pub(super) code: FunctionCode,
-    pub(super) pool: Arc<InstancePool<Box<FunctionInstance>>>,
+    pub(super) pool: Arc<Instances>,
+    /// Known once an instance has started on this worker.
+    pub(super) sharing: OnceLock<Sharing>,
+    pub(super) learning: SharedTask<Result<Sharing, Fault>>,
     pub(super) finishing: Finishing,
     pub(super) snapshots: Snapshots,
     pub(super) log: Arc<FunctionLog>,
@@ -66,6 +74,12 @@ pub(super) struct Prepared {
     files: Option<Arc<Files>>,
 }
 
+impl Prepared {
+    pub fn is_concurrent(&self) -> bool {
+        self.code.program.get().is_ok_and(|loaded| loaded.program.is_concurrent())
+    }
+}
+
 impl HostedFunction {
     pub(super) fn new(resources: Arc<Resources>, revision: Arc<Revision>, log: Arc<FunctionLog>) -> Self {
         let (limits, spec, namespace) = (revision.spec.limits, &revision.spec.function_spec, revision.namespace());
@@ -75,7 +89,9 @@ impl HostedFunction {
         let share = resources.room.share_of(namespace, resources.confinement.namespace_memory_bytes);
         Self {
             code: FunctionCode::new(resources.package_directory(&revision.key())),
-            pool: InstancePool::new(),
+            pool: Arc::new(Instances { serial: InstancePool::new(), shared: SharedPool::new(spec.once_only) }),
+            sharing: OnceLock::new(),
+            learning: SharedTask::default(),
             finishing: Finishing::default(),
             snapshots: Snapshots::new(cache, directory, log.clone(), may_snapshot),
             concurrency: ConcurrencyLimit::new(limits.concurrency),
@@ -116,7 +132,8 @@ impl HostedFunction {
         let (function, refreshed) = (self.clone(), configured.clone());
         let refresh = async move {
             let evict = || {
-                function.pool.clear();
+                function.pool.serial.clear();
+                function.pool.shared.drain();
                 function.snapshots.discard();
             };
             refreshed.refresh(function.reader(), version, evict).await
@@ -166,12 +183,17 @@ impl HostedFunction {
         metrics.starts.inc();
         *self.last_start.lock() = began;
         let (entry_point, is_check) = (self.revision.spec.function_spec.entry_point(), invocation.is_load_check());
-        let (guest, is_resumed) =
+        let (mut guest, is_resumed) =
             self.snapshots.start(&loaded.program, setup, entry_point, files.as_deref(), is_check).await?;
+        let sharing = match self.sharing.get() {
+            Some(known) => *known,
+            None => Sharing::of(&self.revision.spec.function_spec, guest.describe().await?)?,
+        };
         metrics.resumes.inc_by(is_resumed.into());
         metrics.start_durations.observe(began.elapsed());
         Ok(Box::new(FunctionInstance {
             guest,
+            sharing,
             log,
             invocation: current,
             files,
@@ -187,10 +209,12 @@ impl HostedFunction {
         let own = self.revision.variables().into_iter().map(|variable| (variable.name, variable.value));
         let timeout = (spec.runtime.is_none() || has_signatures)
             .then(|| (TIMEOUT_VARIABLE.into(), spec.limits.timeout_seconds.to_string()));
+        let streaming =
+            timeout.as_ref().and(spec.function_spec.streaming).map(|_| (STREAMING_VARIABLE.into(), "1".into()));
         let signature = spec.function_spec.signature.as_ref().map(|name| (SIGNATURE_VARIABLE.into(), name.to_string()));
         StdioGrant {
             arguments: vec![spec.function.to_string()],
-            variables: own.chain(timeout).chain(signature).collect(),
+            variables: own.chain(timeout).chain(streaming).chain(signature).collect(),
             working_directory: PACKAGE_PATH,
         }
     }
@@ -228,7 +252,8 @@ impl HostedFunction {
             self.resources.confinement.private_hosts.as_ref().is_some_and(|free| !free.contains(&namespace));
         let confine = |host: AllowedHost| if is_confined { host.public_only() } else { host };
         let hosts = self.revision.spec.function_spec.parsed_allowed_hosts()?.into_iter().map(confine).collect();
-        let outgoing = Outgoing { platform: self.resources.platform.clone(), namespace, invocation };
+        let outgoing =
+            Outgoing { platform: self.resources.platform.clone(), namespace, invocation, log: self.log.clone() };
         Ok(NetGrant { network: Network::Hosts(hosts, self.connections.clone()), neighbours: Some(Arc::new(outgoing)) })
     }
 
@@ -244,7 +269,8 @@ impl HostedFunction {
         let note = match optimized {
             Ok(program) => {
                 function.code.replace(program).await;
-                function.pool.clear();
+                function.pool.serial.clear();
+                function.pool.shared.supersede();
                 "optimised code has replaced the quick compile; instances start afresh".into()
             }
             Err(error) => format!("optimising this function failed: {error}; it keeps running on slower code"),
@@ -255,7 +281,10 @@ impl HostedFunction {
     /// Returns an instance to the pool, after a request or a load check that went well.
     pub(super) fn release(&self, instance: Box<FunctionInstance>) {
         instance.log.flush();
-        self.pool.put(instance);
+        let sharing = instance.sharing;
+        self.pool.serial.put(instance);
+        // Set last, so that a request that finds it also finds the instance.
+        self.sharing.get_or_init(|| sharing);
     }
 
     /// Has the host sweep this revision, and evict its instances when it needs room.
@@ -265,14 +294,20 @@ impl HostedFunction {
 
     /// Evicts the instances that have been idle too long, and unloads the code once no instance is left.
     pub(super) fn sweep(&self, is_overloaded: bool) {
-        let is_urgent = self.is_retired() || is_overloaded;
-        let idle_timeout = if is_urgent { Duration::ZERO } else { self.revision.spec.limits.idle_timeout() };
-        let Some(since) = Instant::now().checked_sub(idle_timeout) else { return };
-        self.pool.evict(since);
+        if self.is_retired() {
+            self.pool.shared.drain();
+            self.pool.serial.clear();
+        }
+        let limits = self.revision.spec.limits;
+        self.busy_micros.fetch_add(self.pool.shared.sweep(limits.timeout()).as_micros() as u64, Relaxed);
+        let idle_timeout = if is_overloaded { Duration::ZERO } else { limits.idle_timeout() };
+        let since = Instant::now().checked_sub(idle_timeout);
+        since.inspect(|since| self.pool.evict(*since));
         // Loading the code again would restart its optimisation.
         let is_optimizing = self.code.is_optimizing() && !self.is_retired();
         // A function that uses each instance once never has an idle one, however busy it is.
-        let is_between_requests = self.revision.spec.function_spec.once_only && *self.last_start.lock() > since;
+        let is_between_requests =
+            self.revision.spec.function_spec.once_only && !self.is_retired() && Some(*self.last_start.lock()) > since;
         if !(is_optimizing || is_between_requests || self.snapshots.is_being_written()) {
             self.code.unload_if_unused(|| self.snapshots.close());
         }

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use scission_sandbox::{Instance, ServerProgram};
 
-use super::{configuration::Files, invocation::CurrentInvocation, logs::InstanceLog, pool::Reusable, share::Slot};
+use super::{
+    configuration::Files, invocation::CurrentInvocation, logs::InstanceLog, pool::Reusable, share::Slot,
+    sharing::Sharing,
+};
 use crate::{
     cache::{Lease, Workspace},
     program::ProgramHandle,
@@ -13,6 +16,7 @@ use crate::{
 /// The fields are dropped in this order, so the guest goes before its directories and its slot.
 pub struct FunctionInstance {
     pub guest: Instance,
+    pub sharing: Sharing,
     pub log: Arc<InstanceLog>,
     pub invocation: CurrentInvocation,
     pub files: Option<Arc<Files>>,

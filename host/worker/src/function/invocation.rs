@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 #[derive(Clone)]
 pub struct Invocation {
-    /// The request's id. It is empty for a load check.
+    /// The request's id. It is empty for a load check, and for work that belongs to no request.
     pub id: HeaderValue,
     pub deadline: Instant,
     /// How many functions have called each other on the way to this request.
@@ -51,6 +51,21 @@ impl Invocation {
 
     pub fn begin_load_check(limit: Duration) -> Self {
         Self { id: HeaderValue::from_static(""), deadline: Instant::now() + limit, depth: 0, span: None }
+    }
+
+    pub fn outside_requests() -> Self {
+        Self::begin_load_check(Duration::ZERO)
+    }
+
+    pub fn restarted(&self, limit: Duration) -> Self {
+        Self { deadline: Instant::now() + limit, ..self.clone() }
+    }
+
+    /// Returns a copy that can be kept for long. A header's value keeps its connection's whole buffer in memory.
+    pub fn detached(&self) -> Self {
+        let copy = |value: &HeaderValue| HeaderValue::from_bytes(value.as_bytes()).unwrap_or_else(|_| value.clone());
+        let span = |Span { parent, state }: &Span| Span { parent: copy(parent), state: state.as_ref().map(copy) };
+        Self { id: copy(&self.id), span: self.span.as_ref().map(span), ..*self }
     }
 
     pub fn is_load_check(&self) -> bool {

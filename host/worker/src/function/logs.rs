@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use scission_model::{Fault, LogBuffer, LogLine, LogStream, Mask, text::truncate};
 use scission_sandbox::RequestLog;
 
-use super::invocation::CurrentInvocation;
+use super::invocation::{CurrentInvocation, Invocation};
 
 const MAX_LINE_BYTES: usize = LogBuffer::MAX_LINE_BYTES;
 const MAX_CAUSE_BYTES: usize = 4096;
@@ -99,6 +99,12 @@ impl InstanceLog {
     pub fn flush(&self) {
         self.attribute_to(None);
     }
+
+    /// Makes this the current request, for the log and for outgoing requests.
+    pub fn turn_to(&self, invocation: Invocation) {
+        self.flush();
+        *self.invocation.lock() = invocation;
+    }
 }
 
 impl RequestLog for InstanceLog {
@@ -122,7 +128,6 @@ impl Drop for InstanceLog {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::function::invocation::Invocation;
 
     #[test]
     fn a_flood_keeps_the_newest_lines_within_bounds() {

@@ -5,6 +5,8 @@ use prometheus_client::{
     registry::Registry,
 };
 use scission_api::Durations;
+use scission_model::{Fault, FaultKind};
+use scission_sandbox::GuestError;
 
 use super::room::Capacity;
 
@@ -35,6 +37,17 @@ impl Metrics {
         metrics.register("limits_hit", "Requests that a limit stopped", limits_hit.clone());
         let start_durations = Durations::register(metrics, "cold_start_duration", "How long instances took to start");
         Self { starts, resumes, start_durations, instances, memory_bytes, limits_hit }
+    }
+
+    /// Returns what a guest's error means for its requests, and counts the limit that it hit, if any.
+    pub fn fault_of(&self, error: GuestError) -> Fault {
+        let (kind, limit) = match error {
+            GuestError::NoRoom(_) => (FaultKind::Busy, Some("capacity")),
+            GuestError::OverLimit(limit, _) => (FaultKind::FunctionFailed, Some(limit)),
+            _ => (FaultKind::FunctionFailed, None),
+        };
+        limit.inspect(|limit| self.count_limit(limit));
+        Fault::new(kind, error)
     }
 
     pub fn count_limit(&self, limit: &'static str) {

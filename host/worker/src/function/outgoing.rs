@@ -1,5 +1,5 @@
 //! What an instance's outgoing requests inherit from the request that it is serving. The guest
-//! cannot set its own call depth.
+//! cannot write its own call depth.
 
 use std::sync::{Arc, OnceLock};
 
@@ -7,9 +7,12 @@ use axum::body::{Body, HttpBody};
 use http::{HeaderMap, Request, Response, header::CONTENT_LENGTH};
 use scission_api::Platform;
 use scission_model::{CALL_DEPTH_HEADER, Error, Name, REQUEST_ID_HEADER, Result, TRACE_HEADER, TRACE_STATE_HEADER};
-use scission_sandbox::Neighbours;
+use scission_sandbox::{Neighbours, Output};
 
-use super::invocation::{CurrentInvocation, Invocation, Span};
+use super::{
+    invocation::{CurrentInvocation, Invocation, Span},
+    logs::{FunctionLog, InstanceLog},
+};
 
 /// The platform, which is connected after the function host has started.
 #[derive(Clone, Default)]
@@ -25,14 +28,22 @@ impl PlatformLink {
     }
 }
 
+#[derive(Clone)]
 pub struct Outgoing {
     pub platform: PlatformLink,
     pub namespace: Name,
     pub invocation: CurrentInvocation,
+    pub log: Arc<FunctionLog>,
 }
 
 #[async_trait::async_trait]
 impl Neighbours for Outgoing {
+    fn for_current_request(&self) -> (Arc<dyn Neighbours>, Output) {
+        let invocation: CurrentInvocation = Arc::new(self.invocation.lock().clone().into());
+        let log = InstanceLog::new(self.log.clone(), invocation.clone());
+        (Arc::new(Self { invocation, ..self.clone() }), Arc::new(move |stream, bytes| log.write(stream, bytes)))
+    }
+
     fn annotate(&self, headers: &mut HeaderMap) {
         // A function that does its own tracing has already named its own span.
         let span = self.invocation.lock().span.clone().filter(|_| !headers.contains_key(TRACE_HEADER));

@@ -19,6 +19,13 @@ pub trait Reusable {
     fn is_outdated(&self) -> bool;
 }
 
+pub trait Evictable {
+    fn longest_idle_since(&self) -> Option<Instant>;
+
+    /// Drops the instances that have been idle since then or longer.
+    fn evict(&self, since: Instant);
+}
+
 /// One revision's idle instances.
 pub struct InstancePool<I> {
     /// Each with the time at which it became idle, oldest first.
@@ -26,8 +33,8 @@ pub struct InstancePool<I> {
 }
 
 impl<I: Reusable> InstancePool<I> {
-    pub fn new() -> Arc<Self> {
-        Arc::new(Self { idle: Mutex::default() })
+    pub fn new() -> Self {
+        Self { idle: Mutex::default() }
     }
 
     /// Takes the most recently used instance, so that the others can expire.
@@ -43,8 +50,13 @@ impl<I: Reusable> InstancePool<I> {
         }
     }
 
-    /// Drops the instances that have been idle since then or longer.
-    pub fn evict(&self, since: Instant) {
+    pub fn clear(&self) {
+        self.evict(Instant::now());
+    }
+}
+
+impl<I> Evictable for InstancePool<I> {
+    fn evict(&self, since: Instant) {
         let mut idle = self.idle.lock();
         let count = idle.partition_point(|(idle_since, _)| *idle_since <= since);
         let evicted: Vec<_> = idle.drain(..count).collect();
@@ -53,30 +65,26 @@ impl<I: Reusable> InstancePool<I> {
         drop(evicted);
     }
 
-    pub fn clear(&self) {
-        self.evict(Instant::now());
-    }
-
-    fn oldest(&self) -> Option<Instant> {
+    fn longest_idle_since(&self) -> Option<Instant> {
         self.idle.lock().first().map(|(since, _)| *since)
     }
 }
 
-type Candidate<I> = (Instant, Weak<InstancePool<I>>);
+type Candidate<P> = (Instant, Weak<P>);
 
 /// The pools of the revisions that are in memory or being retired. Sweeping and eviction cost nothing for the rest.
-pub struct ActivePools<I> {
-    pools: Mutex<HashMap<Key, Weak<InstancePool<I>>>>,
+pub struct ActivePools<P> {
+    pools: Mutex<HashMap<Key, Weak<P>>>,
     /// The longest idle is last.
-    candidates: Mutex<Vec<Candidate<I>>>,
+    candidates: Mutex<Vec<Candidate<P>>>,
 }
 
-impl<I: Reusable> ActivePools<I> {
+impl<P: Evictable> ActivePools<P> {
     pub fn new() -> Arc<Self> {
         Arc::new(Self { pools: Mutex::default(), candidates: Mutex::default() })
     }
 
-    pub fn add(&self, revision: Key, pool: &Arc<InstancePool<I>>) {
+    pub fn add(&self, revision: Key, pool: &Arc<P>) {
         self.pools.lock().insert(revision, Arc::downgrade(pool));
     }
 
@@ -85,7 +93,7 @@ impl<I: Reusable> ActivePools<I> {
     }
 
     /// Removes the pool if `is_inactive` holds. That is checked under the lock, so a concurrent `add` is not lost.
-    pub fn remove_if(&self, revision: &Key, pool: &Arc<InstancePool<I>>, is_inactive: impl FnOnce() -> bool) {
+    pub fn remove_if(&self, revision: &Key, pool: &Arc<P>, is_inactive: impl FnOnce() -> bool) {
         let mut pools = self.pools.lock();
         if pools.get(revision).is_some_and(|listed| listed.as_ptr() == Arc::as_ptr(pool)) && is_inactive() {
             pools.remove(revision);
@@ -109,12 +117,13 @@ impl<I: Reusable> ActivePools<I> {
         true
     }
 
-    fn longest_idle(&self, namespace: Option<&Name>) -> Vec<Candidate<I>> {
+    fn longest_idle(&self, namespace: Option<&Name>) -> Vec<Candidate<P>> {
         let pools: Vec<_> = (self.pools.lock().iter())
             .filter(|(revision, _)| namespace.is_none_or(|only| revision.namespace == *only))
             .map(|(_, pool)| pool.clone())
             .collect();
-        let mut idle: Vec<_> = pools.into_iter().filter_map(|pool| Some((pool.upgrade()?.oldest()?, pool))).collect();
+        let mut idle: Vec<_> =
+            pools.into_iter().filter_map(|pool| Some((pool.upgrade()?.longest_idle_since()?, pool))).collect();
         idle.sort_unstable_by_key(|(since, _)| Reverse(*since));
         idle.split_off(idle.len().saturating_sub(CANDIDATES))
     }
@@ -144,15 +153,15 @@ mod tests {
         std::iter::from_fn(|| pool.take()).collect()
     }
 
-    fn add(active: &ActivePools<&'static str>, namespace: &str, name: &str) -> Pool {
-        let pool = InstancePool::new();
+    fn add(active: &ActivePools<InstancePool<&'static str>>, namespace: &str, name: &str) -> Pool {
+        let pool = Arc::new(InstancePool::new());
         active.add(Key { namespace: namespace.parse().unwrap(), name: name.parse().unwrap() }, &pool);
         pool
     }
 
     #[test]
     fn the_most_recently_used_is_reused_first_and_an_outdated_one_never() {
-        let pool = InstancePool::new();
+        let pool = Arc::new(InstancePool::new());
         for instance in ["first", "outdated", "second"] {
             pool.put(instance);
         }
@@ -161,7 +170,7 @@ mod tests {
 
     #[test]
     fn eviction_spares_instances_that_became_idle_later() {
-        let pool = InstancePool::new();
+        let pool = Arc::new(InstancePool::new());
         let [_, since, _] = ["old", "expired", "fresh"].map(|instance| put(&pool, instance));
         pool.evict(since);
         assert_eq!(drain(&pool), ["fresh"]);

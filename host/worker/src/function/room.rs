@@ -17,7 +17,7 @@ use tokio::{
 
 use super::{
     concurrency::QUEUE_TIMEOUT,
-    instance::FunctionInstance,
+    instances::Instances,
     pool::ActivePools,
     share::{Share, Slot},
 };
@@ -26,7 +26,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// A namespace has little if it has less than the worker's slots, or its memory, divided by this.
 const SMALL_SHARE_DIVISOR: u32 = 16;
 
-type Pools = Arc<ActivePools<Box<FunctionInstance>>>;
+type Pools = Arc<ActivePools<Instances>>;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Capacity {

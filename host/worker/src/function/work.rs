@@ -9,10 +9,22 @@ use axum::body::{Body, HttpBody};
 use futures::{FutureExt, StreamExt, TryStreamExt, future::BoxFuture, stream};
 use http_body_util::{BodyStream, StreamBody};
 use scission_model::Fault;
+use scission_sandbox::Reply;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio_util::{
     sync::{CancellationToken, DropGuard},
     task::TaskTracker,
 };
+
+use super::time_limit::TimeLimit;
+
+/// What a request's work is given once the request has been admitted.
+pub struct Admitted {
+    pub reply: oneshot::Sender<Reply>,
+    /// The request counts against `--concurrency` until this is dropped.
+    pub permit: OwnedSemaphorePermit,
+    pub time_limit: TimeLimit,
+}
 
 /// If this is dropped unfinished, the work continues on a task of its own, which a shutdown waits for.
 pub struct Work<'a> {

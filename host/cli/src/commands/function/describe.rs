@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use scission_model::{
-    CONFIG_MAPS_PATH, DataUse, Function, FunctionLimits, FunctionSpec, MIB, RevisionSpec, SECRETS_PATH, TimerSpec,
+    CONFIG_MAPS_PATH, DataUse, Function, FunctionLimits, FunctionSpec, MIB, RevisionSpec, SECRETS_PATH, Streaming,
+    TimerSpec,
     wire::{Activity, FailedRequest},
 };
 use serde_json::json;
@@ -59,6 +60,8 @@ fn of_function(Function { metadata, spec, status, .. }: &Function) -> Vec<(&'sta
         ("Package", spec.package_name().iter().map(ToString::to_string).collect()),
         ("Entry point", vec![spec.entry_point().into()]),
         ("Signature", spec.signature.iter().map(ToString::to_string).collect()),
+        ("Per instance", spec.requests_per_instance.iter().map(|requests| format!("{requests} at once")).collect()),
+        ("Streaming", spec.streaming.iter().map(describe_streaming).collect()),
         (
             "Image",
             spec.podspec.iter().flat_map(|pod| &pod.containers).map(|container| container.image.clone()).collect(),
@@ -84,6 +87,11 @@ fn describe_limits(limits: FunctionLimits) -> String {
         "{} MiB{cpu}, timeout {timeout_seconds} s, idle {idle_seconds} s, {concurrency} at once",
         memory_bytes / MIB
     )
+}
+
+fn describe_streaming(streaming: &Streaming) -> String {
+    let longest = streaming.max_duration().map(|limit| format!(", at most {} s", limit.as_secs()));
+    format!("idle {} s{}", streaming.idle_timeout().as_secs(), longest.unwrap_or_default())
 }
 
 fn describe_latency(mut micros: Vec<u32>) -> Option<String> {

@@ -8,6 +8,7 @@ mod log;
 mod mounts;
 mod rollback;
 mod settings;
+mod streaming;
 pub mod unfinished;
 mod write;
 

@@ -1,9 +1,11 @@
 //! The flags that set how a function runs.
 
+use std::str::FromStr;
+
 use clap::Args;
 use scission_model::{Function, Name, Variable};
 
-use super::{image::ScaleFlags, mounts::MountFlags};
+use super::{image::ScaleFlags, mounts::MountFlags, streaming::StreamingFlags};
 use crate::commands::common::{Marks, ResourceFlags, key_and_value};
 
 /// Names the variables that came from a `.env`, so that one that leaves the file also leaves the function.
@@ -16,8 +18,8 @@ pub struct Settings {
     #[arg(long, visible_alias = "entry")]
     entrypoint: Option<String>,
     /// How to call the entry point, where its form leaves that open, such as lambda; '' removes it
-    #[arg(long, value_parser = name_or_nothing, value_name = "NAME")]
-    signature: Option<OptionalName>,
+    #[arg(long, value_parser = value_or_nothing::<Name>, value_name = "NAME")]
+    signature: Option<OrNothing<Name>>,
     /// An environment variable to set
     #[arg(long, short, value_parser = key_and_value, value_name = "KEY=VALUE")]
     env_var: Vec<(String, String)>,
@@ -41,6 +43,10 @@ pub struct Settings {
     /// The maximum number of concurrent requests [default: 500]
     #[arg(long, visible_alias = "con", value_name = "REQUESTS")]
     concurrency: Option<u32>,
+    /// How many requests one instance serves at once; '' restores the default [default: 100 for a program that listens,
+    /// and otherwise 1]
+    #[arg(long, value_parser = value_or_nothing::<u32>, value_name = "REQUESTS")]
+    requests_per_instance: Option<OrNothing<u32>>,
     /// Give every request a fresh instance; --onceonly=false undoes it
     #[arg(long, visible_alias = "yolo", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     onceonly: Option<bool>,
@@ -52,13 +58,15 @@ pub struct Settings {
     #[command(flatten)]
     mounts: MountFlags,
     #[command(flatten)]
+    streaming: StreamingFlags,
+    #[command(flatten)]
     scale: ScaleFlags,
 }
 
 /// The alias keeps clap from taking the flag's value to be optional.
-type OptionalName = Option<Name>;
+type OrNothing<T> = Option<T>;
 
-fn name_or_nothing(text: &str) -> scission_model::Result<OptionalName> {
+fn value_or_nothing<T: FromStr>(text: &str) -> Result<OrNothing<T>, T::Err> {
     Some(text).filter(|text| !text.is_empty()).map(str::parse).transpose()
 }
 
@@ -89,9 +97,11 @@ impl Settings {
         spec.function_timeout = self.fntimeout.or(spec.function_timeout);
         spec.idletimeout = self.idletimeout.or(spec.idletimeout);
         spec.concurrency = self.concurrency.or(spec.concurrency);
+        spec.requests_per_instance = self.requests_per_instance.unwrap_or(spec.requests_per_instance);
         spec.once_only = self.onceonly.unwrap_or(spec.once_only);
         spec.no_snapshot = self.no_snapshot.unwrap_or(spec.no_snapshot);
         self.mounts.apply(spec);
+        self.streaming.apply(&mut spec.streaming);
         self.scale.apply(spec);
         self.marks.apply(metadata);
     }

@@ -7,6 +7,7 @@ use http::{HeaderMap, Request, Response};
 use scission_model::{AllowedHost, Registry, Result};
 
 use super::http::ConnectionPool;
+use crate::capability::Output;
 
 #[derive(Clone, Default)]
 pub struct NetGrant {
@@ -27,6 +28,9 @@ pub enum Network {
 /// Connects a function to the request that it is serving, and to the other functions of its namespace.
 #[async_trait::async_trait]
 pub trait Neighbours: Send + Sync {
+    /// Returns a link and a log that stay with the request that is being served now, when the guest turns to another.
+    fn for_current_request(&self) -> (Arc<dyn Neighbours>, Output);
+
     /// Adds the headers that every outgoing request inherits from the request being served.
     fn annotate(&self, headers: &mut HeaderMap);
 

@@ -156,6 +156,10 @@ impl WasiHttpHooks for Egress {
         _: Completion,
     ) -> Box<dyn Future<Output = Result<Exchange, Error>> + Send> {
         self.was_used = true;
-        Box::new(self.clone().send(request, options.unwrap_or_default()))
+        let mut egress = self.clone();
+        if let Some((neighbours, output)) = self.grant.neighbours.as_ref().map(|link| link.for_current_request()) {
+            (egress.grant.neighbours, egress.output) = (Some(neighbours), output);
+        }
+        Box::new(egress.send(request, options.unwrap_or_default()))
     }
 }
