@@ -76,10 +76,10 @@ fn an_exit_or_the_memory_limit_fails_all_of_an_instances_requests_and_each_is_to
         let (t, gate) = (Tenant::new(), Gate::start());
         let mut socket = probe::deploy_and_connect(&t, &format!("--maxmemory 32 {}", gate.flags()));
         let first = socket.ask("instance");
-        let mut stream = probe::begin_stream(&t, "streaming", "hang");
+        let stream = probe::begin_stream(&t, "streaming", "hang");
         let crash = || assert_eq!(probe::send(&t, "culprit", step).status, 500, "{step}");
         assert_eq!(gate.hold(2, |index| probe::send(&t, &format!("held-{index}"), "hold").status, crash), [500; 2]);
-        assert!(std::io::read_to_string(&mut stream).is_err());
+        probe::assert_is_cut_short(stream);
         assert_eq!(socket.close_code(), 1011);
         for id in ["culprit", "held-0", "held-1", "streaming", socket.accepted.header("x-fission-request-id")] {
             await_log(&t, id, cause);

@@ -1,10 +1,10 @@
 //! The limits on a streamed response, in an instance of its own and in a shared one.
 
-use std::io::{Read, read_to_string};
+use std::io::Read;
 
 use crate::support::{
     Gate, Tenant, at_once,
-    probe::{self, await_log, begin_stream},
+    probe::{self, assert_is_cut_short, await_log, begin_stream},
 };
 
 /// Runs a check on a probe that takes one request at a time, and on one that takes many.
@@ -20,7 +20,7 @@ fn on_serial_and_shared(flags: &str, check: impl Fn(&Tenant, &Gate) + Sync) {
 #[test]
 fn without_the_flag_a_stream_ends_at_the_time_limit() {
     on_serial_and_shared("--fntimeout 2", |t, _| {
-        assert!(read_to_string(begin_stream(t, "stream", "tick")).is_err());
+        assert_is_cut_short(begin_stream(t, "stream", "tick"));
         await_log(t, "stream", "--fntimeout");
     });
 }
@@ -41,10 +41,19 @@ fn a_quiet_stream_ends_at_the_idle_timeout_and_a_busy_one_at_the_greatest_durati
     on_serial_and_shared("--streamingidletimeout 2 --streamingmaxduration 4", |t, _| {
         at_once(2, |index| {
             let (step, flag) = [("hang", "--streamingidletimeout"), ("tick", "--streamingmaxduration")][index];
-            assert!(read_to_string(begin_stream(t, step, step)).is_err(), "{step}");
+            assert_is_cut_short(begin_stream(t, step, step));
             await_log(t, step, flag);
         });
         t.get("/f").ok();
+    });
+}
+
+#[test]
+fn an_endless_stream_does_not_keep_old_code_running() {
+    on_serial_and_shared("--fntimeout 2 --streaming", |t, _| {
+        let stream = begin_stream(t, "stream", "tick");
+        t.run("fn update --name f -e VERSION=new");
+        assert_is_cut_short(stream);
     });
 }
 

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fs, process::Command, time::Duration};
 
 use crate::support::{
-    Gate, Outcome, Server, Tenant, WebSocket, assert_contains, eventually,
+    GATED, Gate, Outcome, Server, Tenant, WebSocket, assert_contains, eventually,
     probe::{self, await_log, instance_of},
     request, send_head,
 };
@@ -129,6 +129,25 @@ fn a_shutdown_with_only_a_websocket_open_still_closes_it_with_1001() {
     t.server().process.terminate();
     assert_eq!(socket.close_code(), 1001);
     eventually("the server stops", || t.server_mut().process.child.try_wait().unwrap().is_some());
+}
+
+#[test]
+fn an_endless_stream_does_not_hold_up_a_shutdown() {
+    let (shared, gate) = (Tenant::new(), Gate::start());
+    let serial = shared.neighbour();
+    shared.deploy("gated", GATED, &gate.flags());
+    let begin = |(t, requests): (&Tenant, u32)| {
+        t.deploy("f", probe::SOURCE, &format!("--requests-per-instance {requests} --streaming --fntimeout 2"));
+        probe::begin_stream(t, "stream", "tick")
+    };
+    let streams = [(&serial, 1), (&shared, 100)].map(begin);
+    let shut_down = || {
+        shared.server().process.terminate();
+        streams.into_iter().for_each(probe::assert_is_cut_short);
+    };
+    // This answer shows that the streams ended before the server gave up waiting for its requests.
+    assert_eq!(gate.hold(1, |_| shared.get("/gated?hold=1").status, shut_down), [200]);
+    eventually("the server stops", || shared.server_mut().process.child.try_wait().unwrap().is_some());
 }
 
 #[test]

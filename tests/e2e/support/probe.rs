@@ -52,6 +52,13 @@ pub fn finish_stream(stream: impl BufRead) -> Value {
     serde_json::from_reader(stream).unwrap()
 }
 
+/// Reads a streamed response, which the server must end in a way that shows it to be incomplete.
+#[track_caller]
+pub fn assert_is_cut_short(stream: impl BufRead) {
+    let error = ureq::Error::from(std::io::read_to_string(stream).expect_err("the response ended as if complete"));
+    assert!(!matches!(error, ureq::Error::Timeout(_)), "the response never ended");
+}
+
 /// Keeps a WebSocket busy until it is closed, and returns the code.
 #[track_caller]
 pub fn chat_until_closed(socket: &mut WebSocket) -> u16 {
