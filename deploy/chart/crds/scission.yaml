@@ -752,6 +752,39 @@ spec:
                 description: The maximum number of requests that the function serves at once.
                 minimum: 0
                 maximum: 4294967295
+              requestsPerInstance:
+                type: integer
+                description: |-
+                  How many requests one instance of a WASI function serves at once. The default is 100 for a program that listens,
+                  and otherwise 1.
+                minimum: 0
+                maximum: 4294967295
+              streaming:
+                type: object
+                properties:
+                  protocol:
+                    type: string
+                    enum:
+                    - auto
+                    - sse
+                    - chunked
+                    - websocket
+                    description: What the function streams. All kinds are treated alike.
+                  idleTimeoutSeconds:
+                    type: integer
+                    description: How many seconds may pass with nothing sent. 0 means the default, which is 60.
+                    minimum: 0
+                    maximum: 4294967295
+                  maxDurationSeconds:
+                    type: integer
+                    description: >-
+                      How many seconds a stream may last. 0 means that there is no limit, which is
+                      the default.
+                    minimum: 0
+                    maximum: 4294967295
+                description: >-
+                  Once a response has begun, these limits apply to it instead of
+                  `functionTimeout`. They also bound WebSockets.
               onceOnly:
                 type: boolean
                 description: Gives every request a fresh instance.
