@@ -126,7 +126,10 @@ impl Plan {
             Ok(answer) if answer.status == 500 && throws => Ending::Threw,
             Err(_) if is_late => Ending::TimedOut,
             Err(_) if throws => Ending::Threw,
-            other => panic!("{self:?} got {:.500}", format!("{:?}", other.map(|answer| (answer.status, answer.text)))),
+            other => {
+                let got = other.map(|answer| answer.status);
+                panic!("{self:?} got {got:?}, and its log is:\n{}", probe::log_of(t, &self.tag))
+            }
         }
     }
 
