@@ -18,7 +18,7 @@ use scission_model::{
 use scission_sandbox::system;
 use scission_store::Reserve;
 use tokio::time::{sleep, sleep_until, timeout};
-use tokio_util::task::TaskTracker;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
     hosted::HostedFunction,
@@ -132,17 +132,27 @@ impl FunctionHost {
         idle.map(|function| describe(&function.revision)).collect()
     }
 
-    /// Closes WebSockets, and waits for the work that guests do after their responses. Call this once no more requests can
-    /// arrive.
+    /// Starts to close WebSockets when the shutdown begins, so that they need not wait for the slowest request.
+    pub async fn close_websockets_at(self: Arc<Self>, shutdown: CancellationToken) {
+        shutdown.cancelled().await;
+        self.drain_shared_instances();
+    }
+
+    fn drain_shared_instances(&self) {
+        self.active_functions().iter().for_each(|(_, function)| function.pool.shared.drain());
+    }
+
+    /// Waits for WebSockets to close, and for the work that guests do after their responses. Call this once no more
+    /// requests can arrive.
     pub async fn drain(self: Arc<Self>) {
-        let functions = self.active_functions();
-        functions.iter().for_each(|(_, function)| function.pool.shared.drain());
+        self.drain_shared_instances();
         let background = &self.resources.background;
         background.close();
         if timeout(Duration::from_secs(1), background.wait()).await.is_err() {
             tracing::warn!("waiting for the work that {} requests left; signal again to stop now", background.len());
             background.wait().await;
         }
+        let functions = self.active_functions();
         if let Some(end) = functions.iter().filter_map(|(_, function)| function.pool.shared.lingers_until()).max() {
             sleep_until(end).await;
         }

@@ -57,6 +57,10 @@ impl Invocation {
         Self::begin_load_check(Duration::ZERO)
     }
 
+    pub fn unknown() -> Self {
+        Self::begin(&HeaderMap::new(), Duration::ZERO)
+    }
+
     pub fn restarted(&self, limit: Duration) -> Self {
         Self { deadline: Instant::now() + limit, ..self.clone() }
     }

@@ -198,8 +198,10 @@ impl InstanceInbox {
         self.state.lock().absence(now)
     }
 
+    /// This is never zero while there are exchanges, so that quiet WebSockets keep their function on this worker.
     pub fn take_busy_time(&self, now: Instant) -> Duration {
-        self.state.lock().load.take_busy_time(now)
+        let mut state = self.state.lock();
+        state.load.take_busy_time(now).max(Duration::from_micros((!state.is_empty()).into()))
     }
 
     pub fn idle_since(&self) -> Option<Instant> {
@@ -285,7 +287,8 @@ impl Inbox for InstanceInbox {
         let mut state = self.state.lock();
         if std::mem::replace(&mut state.working_on, id) != id {
             let known = state.taken.get(&id).map(|exchange| &exchange.invocation).or_else(|| state.finished.get(&id));
-            let invocation = known.cloned().unwrap_or_else(Invocation::outside_requests);
+            let invocation =
+                known.cloned().unwrap_or_else(if id == 0 { Invocation::outside_requests } else { Invocation::unknown });
             drop(state);
             if let Some(output) = self.output.get() {
                 output.turn_to(invocation);
