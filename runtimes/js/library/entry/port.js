@@ -6,8 +6,8 @@ const native = require("../internal/native.js");
 
 const DEFAULT_PORT = "3000";
 const SCRIPT = /\.[cm]?[jt]sx?$/;
-/** A `listen` that is given a name is a database client's. */
-const STARTS_SERVER = /\b(?:listen|serve|createServer)\((?!\s*["'`])/;
+/** A `listen` that is given a name is a database client's. The servers of ws and socket.io listen if they are given a port. */
+const STARTS_SERVER = /\b(?:listen|serve|createServer)\((?!\s*["'`])|Server\(\s*(?:\{[^}]*?|[^,{)]*?)\b(?:port|PORT)\b/;
 const READS_PORT = /\benv(?:\.|\[.)PORT\b/;
 
 const fs = () => require("../node/fs.js");
