@@ -70,9 +70,30 @@ fn what_a_loader_describes_decides_the_path_of_a_request() {
     );
 }
 
+/// These share a server, so that the loader is compiled once.
 #[test]
-fn a_request_arrives_as_the_contract_says() {
+fn single_exchanges_keep_the_contract() {
     let t = scripted("");
+    a_loader_learns_of_a_caller_that_has_gone(&t);
+    a_request_arrives_as_the_contract_says(&t);
+    an_invalid_response_is_refused_and_may_be_followed_by_another(&t);
+    an_exchange_that_fails_or_is_released_unfinished_is_not_taken_for_complete(&t);
+}
+
+fn a_loader_learns_of_a_caller_that_has_gone(t: &Tenant) {
+    let caller = start(t, "print=waiting&await-abandoned&print=went-on&write=a", "");
+    await_any_line(t, "waiting");
+    drop(caller);
+    ["abandoned", "went-on", "write: closed"].iter().for_each(|line| await_any_line(t, line));
+
+    let mut caller = start(t, "print=reading&read", "Content-Length: 100000\r\n");
+    caller.write_all(b"a start").unwrap();
+    await_any_line(t, "reading");
+    drop(caller);
+    await_any_line(t, "read: broken");
+}
+
+fn a_request_arrives_as_the_contract_says(t: &Tenant) {
     let head = t.send("PUT", "/f?head&respond", &[("X-Mixed", "Case"), ("connection", "keep-alive")], ()).ok();
     let lines: Vec<_> = head.split('\n').collect();
     assert_eq!((lines[0], lines[2]), ("PUT", "host"));
@@ -88,9 +109,7 @@ fn a_request_arrives_as_the_contract_says() {
     assert!(t.post("/f?begin&echo&finish", "a/b", noise(200_000, 2)).bytes == noise(200_000, 2));
 }
 
-#[test]
-fn an_invalid_response_is_refused_and_may_be_followed_by_another() {
-    let t = scripted("");
+fn an_invalid_response_is_refused_and_may_be_followed_by_another(t: &Tenant) {
     for (script, call) in [
         ("respond=99", "respond"),
         ("respond=101", "respond"),
@@ -98,16 +117,27 @@ fn an_invalid_response_is_refused_and_may_be_followed_by_another() {
         ("body=1048577&respond&body=0", "respond"),
         ("upgrade", "upgrade"),
     ] {
-        let answer = run(&t, &format!("{script}&respond=202"));
+        let answer = run(t, &format!("{script}&respond=202"));
         assert_eq!(answer.status, 202, "{script}");
-        await_line(&t, &answer, &format!("{call}: "));
+        await_line(t, &answer, &format!("{call}: "));
     }
     for header in ["a:b%0Ac", "(:b"] {
-        let answer = run(&t, &format!("header={header}&respond"));
+        let answer = run(t, &format!("header={header}&respond"));
         assert_eq!(answer.status, 500, "{header}");
-        await_line(&t, &answer, "respond: ");
+        await_line(t, &answer, "respond: ");
     }
-    assert_eq!(run(&t, "body=1000000&respond").ok().len(), 1_000_000);
+    assert_eq!(run(t, "body=1000000&respond").ok().len(), 1_000_000);
+}
+
+fn an_exchange_that_fails_or_is_released_unfinished_is_not_taken_for_complete(t: &Tenant) {
+    let failed = run(t, "fail=out-of-luck");
+    assert_eq!((failed.status, run(t, "release").status), (500, 500));
+    await_line(t, &failed, "out-of-luck");
+    for end in ["fail=midway", "release"] {
+        let cut = request("GET", &t.url(&format!("/f?begin&write=a&sleep=20&{end}")), &[], ());
+        assert!(cut.as_ref().map_or(true, |answer| answer.status == 500), "{end}: {cut:?}");
+        assert_ne!(connect(t, &format!("upgrade&{end}")).close_code(), 1000, "{end}");
+    }
 }
 
 #[test]
@@ -128,19 +158,6 @@ fn a_call_out_of_turn_harms_no_other_exchange() {
 }
 
 #[test]
-fn an_exchange_that_fails_or_is_released_unfinished_is_not_taken_for_complete() {
-    let t = scripted("");
-    let failed = run(&t, "fail=out-of-luck");
-    assert_eq!((failed.status, run(&t, "release").status), (500, 500));
-    await_line(&t, &failed, "out-of-luck");
-    for end in ["fail=midway", "release"] {
-        let cut = request("GET", &t.url(&format!("/f?begin&write=a&sleep=20&{end}")), &[], ());
-        assert!(cut.as_ref().map_or(true, |answer| answer.status == 500), "{end}: {cut:?}");
-        assert_ne!(connect(&t, &format!("upgrade&{end}")).close_code(), 1000, "{end}");
-    }
-}
-
-#[test]
 fn output_is_logged_under_the_exchange_that_work_on_names() {
     let t = scripted("");
     let _anchor = anchor(&t);
@@ -156,21 +173,6 @@ fn output_is_logged_under_the_exchange_that_work_on_names() {
     let owner = |text: &str| lines.iter().find(|line| line["text"] == text).unwrap()["requestId"].as_str().unwrap();
     assert_eq!(["own", "borrowed", "nobody"].map(owner), [later.header(REQUEST_ID), earlier.header(REQUEST_ID), ""]);
     assert!(["", "-"].contains(&owner("unknown")), "{log}");
-}
-
-#[test]
-fn a_loader_learns_of_a_caller_that_has_gone() {
-    let t = scripted("");
-    let caller = start(&t, "print=waiting&await-abandoned&print=went-on&write=a", "");
-    await_any_line(&t, "waiting");
-    drop(caller);
-    ["abandoned", "went-on", "write: closed"].iter().for_each(|line| await_any_line(&t, line));
-
-    let mut caller = start(&t, "print=reading&read", "Content-Length: 100000\r\n");
-    caller.write_all(b"a start").unwrap();
-    await_any_line(&t, "reading");
-    drop(caller);
-    await_any_line(&t, "read: broken");
 }
 
 #[test]
