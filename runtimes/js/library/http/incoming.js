@@ -22,6 +22,7 @@ const reset = () => require("../internal/errors.js").coded(Error, "ECONNRESET", 
  */
 function readerOf(request, exchange) {
   const { id } = exchange;
+  const { socket } = request;
   let offset = 0;
   const next = () => {
     // A helper may have read all of the body, to parse it.
@@ -40,7 +41,8 @@ function readerOf(request, exchange) {
     try {
       chunk = next();
     } catch {
-      return void request.socket?.destroy();
+      // A concurrent instance may learn of a broken body just before it learns that the caller has left.
+      return void (io.isConcurrent() ? socket.hangUp() : socket.destroy());
     }
     if (chunk?.length === 0) {
       // An app may answer first and read afterwards.
