@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pip._internal.models.index import PyPI
 
-from native import bytecode, cache, clibs, frames, libraries, recipe, sqlite, toolchain
+from native import byte_lists, bytecode, cache, clibs, frames, libraries, recipe, sqlite, toolchain
 
 HERE = Path(__file__).parent
 RUNTIME = HERE.parent.parent / "runtimes/python"
@@ -44,7 +44,8 @@ def componentize(wit: str, root: Path) -> None:
     command = [tool, "--quiet", f"--wit-path={wit}", "--world=python", "componentize", "component", *paths]
     subprocess.run([*command, f"--output={root / 'python.wasm'}"], check=True, env={})
     slots = json.loads((root / "extensions/sqlite_slots.json").read_text())
-    (root / "python.wasm").write_bytes(sqlite.redirect((root / "python.wasm").read_bytes(), slots))
+    component = root / "python.wasm"
+    component.write_bytes(byte_lists.lend(sqlite.redirect(component.read_bytes(), slots)))
 
 
 def add_native_code(root: Path, wheels: list[str]) -> None:
