@@ -18,10 +18,12 @@ _LIBRARY_COPY = "/2"
 _SQLITE_SLOTS = Path("/3/sqlite_slots.json")
 #: What most functions or builds would import anyway.
 _AHEAD_OF_TIME = ("encodings.idna", "encodings.utf_8_sig", "importlib.metadata", "urllib.request", "zipfile")
+#: The bundle has no files of the bindings, and componentize-py itself imports only those that define types.
+_BINDINGS = ("wit_world.imports.instance_network",)
 
 
 def finish() -> None:
-    for name in _AHEAD_OF_TIME:
+    for name in (*_AHEAD_OF_TIME, *_BINDINGS):
         importlib.import_module(name)
     assert not sys._jit.is_available(), "with a JIT, leaving the interpreter does more than _frames expects"
     fission.warm_up()

@@ -111,12 +111,12 @@ fn threads_are_suspended_in_generators_and_constructors() {
 #[test]
 fn only_asgi_takes_many_requests() {
     let t = Tenant::new();
-    for (source, form) in [
-        ("def main(): return 'a'", "Fission's form"),
-        ("def app(environ, start_response): start_response('200 OK', [])", "a WSGI application"),
-        ("def handler(event, context): return 1", "a Lambda handler"),
+    for (name, source, form) in [
+        ("view", "def main(): return 'a'", "Fission's form"),
+        ("wsgi", "def app(environ, start_response): start_response('200 OK', [])", "a WSGI application"),
+        ("lambda", "def handler(event, context): return 1", "a Lambda handler"),
     ] {
-        let line = "fn create --name f --code f.py --requests-per-instance 2";
-        assert_contains(&t.write("f.py", source).fail(line, "one request at a time"), form);
+        let line = format!("fn create --name {name} --code f.py --requests-per-instance 2");
+        assert_contains(&t.write("f.py", source).fail(&line, "one request at a time"), form);
     }
 }
