@@ -8,7 +8,7 @@ const native = require("../internal/native.js");
 const requestOf = require("./handshake.js");
 const { WebSocketServer } = /** @type {any} */ (require("./ws.js"));
 
-/** Clients that connect at the same moment must reach the same instance, to be in each other's `clients`. */
+/** Only the connections of one instance are in each other's `clients`, so a burst of handshakes should not start another. */
 const HANDSHAKES_AT_ONCE = 100;
 
 /**
