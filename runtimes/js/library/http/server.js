@@ -15,6 +15,8 @@ const { isConcurrent } = require("../internal/native.js").group("io");
 
 /** @type {any} */
 const STATE = Symbol("state");
+/** The key of the exchange's id, on a socket that has been given to `upgrade`. */
+const HANDSHAKE_ID = Symbol("handshake");
 let lastFreePort = 49151;
 
 /**
@@ -118,9 +120,10 @@ class Members extends EventEmitter {
   }
 }
 
-/** An async listener's rejection fails its request. @this {any} @param {unknown} error @param {string} event @param {unknown} _ @param {any} response */
+/** An async listener's rejection fails its request. @this {any} @param {unknown} error @param {string} event @param {unknown} _ @param {any} response or a handshake's socket */
 function onRejection(error, event, _, response) {
   if (event === "request" && response.socket?.[EXCHANGE_ID]) abandon(response.socket[EXCHANGE_ID], response, error);
+  else if (event === "upgrade" && response?.[HANDSHAKE_ID]) require("../internal/contract.js").fail(response[HANDSHAKE_ID], error);
   else void Promise.reject(error);
 }
 
@@ -178,7 +181,7 @@ function serve(server, exchange, mayHaveBody) {
 function upgrade(server, exchange) {
   if (server.listenerCount("upgrade") === 0) return serve(server, exchange, false);
   const request = require("../websocket/handshake.js")(exchange, server[STATE].Request, server.address().port ?? 0);
-  const socket = Object.assign(request.socket, { server });
+  const socket = Object.assign(request.socket, { server, [HANDSHAKE_ID]: exchange.id });
   server[STATE].sockets.add(socket.on("close", onSocketClose));
   server.emit("connection", socket);
   server.emit("upgrade", request, socket, Buffer.alloc(0));
