@@ -38,6 +38,7 @@ mod python_packages;
 mod python_patched_wheels;
 mod python_pools;
 mod python_projects;
+mod python_websockets;
 mod quotas;
 mod restart;
 mod rogues;
