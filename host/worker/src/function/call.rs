@@ -56,7 +56,8 @@ impl HostedFunction {
         let is_head = request.method() == Method::HEAD;
         let (sender, mut reply) = oneshot::channel();
         let abort = AbortFlag::default();
-        let (stream_start, time_limit) = time_limit(self.revision.spec.function_spec.streaming);
+        let (stream_start, time_limit) =
+            time_limit(self.revision.spec.function_spec.streaming, || self.pool.next_drain());
         let serve =
             self.clone().serve(request, handshake, Admitted { reply: sender, permit, time_limit }, abort.clone());
         let mut work = Work::new(Box::pin(serve), &self.resources.background);

@@ -132,20 +132,20 @@ impl FunctionHost {
         idle.map(|function| describe(&function.revision)).collect()
     }
 
-    /// Starts to close WebSockets when the shutdown begins, so that they need not wait for the slowest request.
+    /// Starts to end WebSockets and streams when the shutdown begins, so that they need not wait for the slowest request.
     pub async fn close_websockets_at(self: Arc<Self>, shutdown: CancellationToken) {
         shutdown.cancelled().await;
-        self.drain_shared_instances();
+        self.drain_instances();
     }
 
-    fn drain_shared_instances(&self) {
-        self.active_functions().iter().for_each(|(_, function)| function.pool.shared.drain());
+    fn drain_instances(&self) {
+        self.active_functions().iter().for_each(|(_, function)| function.pool.drain());
     }
 
     /// Waits for WebSockets to close, and for the work that guests do after their responses. Call this once no more
     /// requests can arrive.
     pub async fn drain(self: Arc<Self>) {
-        self.drain_shared_instances();
+        self.drain_instances();
         let background = &self.resources.background;
         background.close();
         if timeout(Duration::from_secs(1), background.wait()).await.is_err() {

@@ -27,10 +27,9 @@ use super::{
     invocation::{CurrentInvocation, Invocation},
     logs::{FunctionLog, InstanceLog},
     outgoing::Outgoing,
-    pool::{Evictable, InstancePool},
+    pool::Evictable,
     resources::Resources,
     share::Share,
-    shared::SharedPool,
     shared_task::SharedTask,
     sharing::Sharing,
     snapshots::Snapshots,
@@ -89,7 +88,7 @@ impl HostedFunction {
         let share = resources.room.share_of(namespace, resources.confinement.namespace_memory_bytes);
         Self {
             code: FunctionCode::new(resources.package_directory(&revision.key())),
-            pool: Arc::new(Instances { serial: InstancePool::new(), shared: SharedPool::new(spec.once_only) }),
+            pool: Arc::new(Instances::new(spec.once_only)),
             sharing: OnceLock::new(),
             learning: SharedTask::default(),
             finishing: Finishing::default(),
@@ -132,8 +131,7 @@ impl HostedFunction {
         let (function, refreshed) = (self.clone(), configured.clone());
         let refresh = async move {
             let evict = || {
-                function.pool.serial.clear();
-                function.pool.shared.drain();
+                function.pool.drain();
                 function.snapshots.discard();
             };
             refreshed.refresh(function.reader(), version, evict).await
@@ -295,8 +293,7 @@ impl HostedFunction {
     /// Evicts the instances that have been idle too long, and unloads the code once no instance is left.
     pub(super) fn sweep(&self, is_overloaded: bool) {
         if self.is_retired() {
-            self.pool.shared.drain();
-            self.pool.serial.clear();
+            self.pool.drain();
         }
         let limits = self.revision.spec.limits;
         self.busy_micros.fetch_add(self.pool.shared.sweep(limits.timeout()).as_micros() as u64, Relaxed);

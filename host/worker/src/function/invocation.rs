@@ -7,9 +7,11 @@ use parking_lot::Mutex;
 use scission_model::{CALL_DEPTH_HEADER, Fault, FaultKind, REQUEST_ID_HEADER, TRACE_HEADER, TRACE_STATE_HEADER};
 use tokio::time::Instant;
 
+pub const NO_REQUEST_ID: HeaderValue = HeaderValue::from_static("-");
+
 #[derive(Clone)]
 pub struct Invocation {
-    /// The request's id. It is empty for a load check, and for work that belongs to no request.
+    /// The request's id. It is empty for a load check.
     pub id: HeaderValue,
     pub deadline: Instant,
     /// How many functions have called each other on the way to this request.
@@ -28,7 +30,7 @@ pub struct Span {
 pub type CurrentInvocation = Arc<Mutex<Invocation>>;
 
 pub fn request_id(headers: &HeaderMap) -> HeaderValue {
-    headers.get(REQUEST_ID_HEADER).cloned().unwrap_or(HeaderValue::from_static("-"))
+    headers.get(REQUEST_ID_HEADER).cloned().unwrap_or(NO_REQUEST_ID)
 }
 
 pub fn timed_out(limit: Duration) -> Fault {
@@ -54,10 +56,6 @@ impl Invocation {
     }
 
     pub fn outside_requests() -> Self {
-        Self::begin_load_check(Duration::ZERO)
-    }
-
-    pub fn unknown() -> Self {
         Self::begin(&HeaderMap::new(), Duration::ZERO)
     }
 

@@ -10,7 +10,7 @@ use scission_model::{CALL_DEPTH_HEADER, Error, Name, REQUEST_ID_HEADER, Result, 
 use scission_sandbox::{Neighbours, Output};
 
 use super::{
-    invocation::{CurrentInvocation, Invocation, Span},
+    invocation::{CurrentInvocation, Invocation, NO_REQUEST_ID, Span},
     logs::{FunctionLog, InstanceLog},
 };
 
@@ -55,7 +55,9 @@ impl Neighbours for Outgoing {
 
     async fn call(&self, mut request: Request<Body>) -> Result<Response<Body>> {
         let Invocation { id, depth, .. } = self.invocation.lock().clone();
-        request.headers_mut().insert(REQUEST_ID_HEADER, id);
+        if id != NO_REQUEST_ID {
+            request.headers_mut().insert(REQUEST_ID_HEADER, id);
+        }
         request.headers_mut().insert(CALL_DEPTH_HEADER, (u16::from(depth) + 1).into());
         let mut response = self.platform.get()?.call(&self.namespace, request).await?;
         // An HTTP server would have added this header, but this response may not have crossed a connection.

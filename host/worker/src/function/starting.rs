@@ -44,7 +44,7 @@ impl HostedFunction {
     }
 
     /// The deadline moves back by the time that the worker took to prepare.
-    async fn prepare_for(self: &Arc<Self>, invocation: &mut Invocation) -> Result<Prepared, Fault> {
+    pub(super) async fn prepare_for(self: &Arc<Self>, invocation: &mut Invocation) -> Result<Prepared, Fault> {
         let began = Instant::now();
         let prepared = timeout_at(invocation.deadline + PREPARATION_ALLOWANCE, self.prepare()).await.map_err(|_| {
             Fault::new(FaultKind::Timeout, "the worker is still fetching or compiling the function; try again shortly")

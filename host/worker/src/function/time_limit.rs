@@ -6,35 +6,50 @@ use axum::body::{Body, HttpBody};
 use futures::{FutureExt, StreamExt, stream};
 use http_body_util::{BodyExt, BodyStream, StreamBody};
 use scission_api::StreamTimer;
-use scission_model::{Fault, Streaming};
+use scission_model::{Fault, FaultKind, Streaming};
 use tokio::{
     sync::oneshot,
-    time::{Instant, sleep_until, timeout_at},
+    time::{Instant, sleep, sleep_until, timeout_at},
 };
+use tokio_util::sync::CancellationToken;
 
 use super::invocation::timed_out;
 
-/// The end that the guest's work has.
-pub struct TimeLimit(Option<oneshot::Receiver<StreamTimer>>);
+/// The end that the guest's work has. The token is cancelled when the request's instance is to be replaced.
+pub struct TimeLimit(Option<(oneshot::Receiver<StreamTimer>, CancellationToken)>);
 
 /// The end that the response passes through.
 pub struct StreamStart(Option<(Streaming, oneshot::Sender<StreamTimer>)>);
 
-pub fn time_limit(streaming: Option<Streaming>) -> (StreamStart, TimeLimit) {
+pub fn time_limit(
+    streaming: Option<Streaming>,
+    draining: impl FnOnce() -> CancellationToken,
+) -> (StreamStart, TimeLimit) {
     let ends = streaming.map(|limits| (limits, oneshot::channel()));
-    let (start, limit) = ends.map(|(limits, (sender, receiver))| ((limits, sender), receiver)).unzip();
+    let (start, limit) = ends.map(|(limits, (sender, receiver))| ((limits, sender), (receiver, draining()))).unzip();
     (StreamStart(start), TimeLimit(limit))
 }
 
 impl TimeLimit {
     pub async fn expired(self, deadline: Instant, timeout: Duration) -> Fault {
-        if let Some(stream) = self.0
+        if let Some((stream, draining)) = self.0
             && let Ok(Ok(timer)) = timeout_at(deadline, stream).await
         {
-            return timer.expired().await;
+            // Boxed, so that the future of a request that does not stream stays small.
+            return Box::pin(stream_expired(timer, draining, timeout)).await;
         }
         sleep_until(deadline).await;
         timed_out(timeout)
+    }
+}
+
+/// An endless stream must not keep old code or old secrets in use, so a drain gives it only as long as a request has.
+async fn stream_expired(timer: StreamTimer, draining: CancellationToken, timeout: Duration) -> Fault {
+    tokio::select! {
+        fault = timer.expired() => fault,
+        () = draining.cancelled().then(|()| sleep(timeout)) => {
+            Fault::new(FaultKind::Timeout, "the stream outlasted an update or a shutdown by --fntimeout")
+        }
     }
 }
 

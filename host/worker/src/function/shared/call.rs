@@ -10,7 +10,7 @@ use scission_model::{Fault, FaultKind, Streaming};
 use scission_sandbox::{Arrival, ReceivedRequest, Reply};
 use tokio::{
     sync::{OwnedSemaphorePermit, oneshot},
-    time::{sleep, timeout},
+    time::timeout,
 };
 
 use super::{
@@ -59,11 +59,15 @@ impl HostedFunction {
     pub(in crate::function) async fn serve_shared(
         self: &Arc<Self>,
         (request, handshake): (ReceivedRequest, Option<Handshake>),
-        invocation: Invocation,
+        mut invocation: Invocation,
         Admitted { reply, permit, time_limit }: Admitted,
         sharing: Sharing,
     ) -> Result<(), Fault> {
         let _websocket = handshake.as_ref().map(|_| self.admit_websocket(sharing)).transpose()?;
+        if !self.pool.shared.has_instances() {
+            // The code may have been unloaded, and fetching it must not count against the request's time.
+            Box::pin(self.prepare_for(&mut invocation)).await?;
+        }
         let limits = self.revision.spec.limits;
         let allowance = Allowance { requests: sharing.requests as usize, memory_bytes: limits.memory_bytes };
         let (time_up, (arrival, body)) =
@@ -76,13 +80,7 @@ impl HostedFunction {
             while timeout(RECONSIDER_INTERVAL, exchange.taken()).await.ok().transpose()?.is_none() {
                 seat.instance = self.pool.shared.reconsider(&seat.instance, &exchange, start);
             }
-            tokio::select! {
-                biased;
-                answered = self.pass_answer(&exchange, reply) => answered,
-                () = self.outlast_drain(&seat.instance) => {
-                    Err(Fault::new(FaultKind::Timeout, "the response outlasted its instance, which was being replaced"))
-                }
-            }
+            self.pass_answer(&exchange, reply).await
         };
         let upgraded = tokio::select! {
             biased;
@@ -161,12 +159,6 @@ impl HostedFunction {
             self.log.failed(Fault::new(FaultKind::FunctionFailed, untold), &exchange.invocation.id);
         }
         exchange.outcome().await.map(|()| None)
-    }
-
-    /// Returns once the instance has been draining for as long as a request may take.
-    async fn outlast_drain(&self, instance: &SharedInstance) {
-        instance.draining.cancelled().await;
-        sleep(self.revision.spec.limits.timeout()).await;
     }
 
     async fn hold_websocket(

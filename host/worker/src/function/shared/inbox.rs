@@ -9,7 +9,7 @@ use std::{
 
 use http::Response;
 use parking_lot::Mutex;
-use scission_model::{Fault, FaultKind};
+use scission_model::{Fault, FaultKind, LogStream};
 use scission_sandbox::{Arrival, Chunk, Content, Event, Inbox, ReadEnd, WriteState};
 use tokio::time::Instant;
 
@@ -20,7 +20,7 @@ use super::{
     placement::Standing,
 };
 use crate::function::{
-    invocation::Invocation,
+    invocation::{Invocation, NO_REQUEST_ID},
     logs::{FunctionLog, InstanceLog},
 };
 
@@ -134,14 +134,12 @@ impl InstanceInbox {
         let state = self.state.lock();
         let queued = state.queue.len().saturating_sub(is_current.into());
         let (requests, exchanges) = (state.requests_taken() + queued, state.taken.len() + queued);
-        // Running out of memory would fail them all, so the last quarter is for those that are here.
-        let has_memory = state.free_bytes >= self.allowance.memory_bytes / 4 || exchanges == 0;
         // The rest of the id's range is for the requests that are queued.
         let has_ids = state.last_id < u32::MAX / 2;
         // Whatever delays its first request would delay a new instance too.
         let is_responsive = state.absence(now) < PATIENCE || state.last_id == 0;
         Standing {
-            is_available: !state.is_closed && has_memory && has_ids && is_responsive,
+            is_available: !state.is_closed && self.has_memory(&state, exchanges) && has_ids && is_responsive,
             has_request_slot: requests < self.allowance.requests,
             has_connection_slot: exchanges < MAX_CONNECTIONS.max(self.allowance.requests),
             is_advancing: state.advanced_at.is_none_or(|then| now - then < PATIENCE),
@@ -217,23 +215,31 @@ impl InstanceInbox {
         is_idle
     }
 
-    /// Fails the exchanges that the guest has taken. Those in the queue go to another instance, unless this one never took
-    /// any, since the next would fare no better.
+    /// Fails the exchanges that the guest has taken. Those in the queue go to another instance, unless this one failed before
+    /// it took any, since the next would fare no better. Each has its own time limit.
     pub fn close(&self, fault: &Fault) {
         self.output.get().inspect(|output| output.flush());
         let mut state = self.state.lock();
         state.is_closed = true;
-        let queued = state.queue.iter().map(|(_, exchange)| exchange).filter(|_| state.last_id == 0);
+        let is_hopeless = state.last_id == 0 && fault.kind != FaultKind::Timeout;
+        let queued = state.queue.iter().map(|(_, exchange)| exchange).filter(|_| is_hopeless);
         let failed: Vec<_> = state.taken.values().chain(queued).cloned().collect();
         drop(state);
         if failed.is_empty() {
-            self.log.note(&format!("an instance stopped between requests: {}", fault.cause));
+            let note = format!("an instance stopped between requests: {}", fault.cause);
+            self.log.push(LogStream::Platform, &NO_REQUEST_ID, note.as_bytes());
         }
         failed.iter().for_each(|exchange| exchange.cancel(Err(fault.clone())));
     }
 
+    /// Running out of memory would fail all of the exchanges, so the last quarter is for those that are here.
+    fn has_memory(&self, state: &State, exchanges: usize) -> bool {
+        state.free_bytes >= self.allowance.memory_bytes / 4 || exchanges == 0
+    }
+
     fn has_request_to_take(&self, state: &State) -> bool {
-        !state.queue.is_empty() && state.requests_taken() < self.allowance.requests && !state.is_closed
+        let has_room = state.requests_taken() < self.allowance.requests && self.has_memory(state, state.taken.len());
+        !state.queue.is_empty() && has_room && !state.is_closed
     }
 
     fn find(&self, id: u32) -> Option<Arc<Exchange>> {
@@ -287,8 +293,7 @@ impl Inbox for InstanceInbox {
         let mut state = self.state.lock();
         if std::mem::replace(&mut state.working_on, id) != id {
             let known = state.taken.get(&id).map(|exchange| &exchange.invocation).or_else(|| state.finished.get(&id));
-            let invocation =
-                known.cloned().unwrap_or_else(if id == 0 { Invocation::outside_requests } else { Invocation::unknown });
+            let invocation = known.cloned().unwrap_or_else(Invocation::outside_requests);
             drop(state);
             if let Some(output) = self.output.get() {
                 output.turn_to(invocation);

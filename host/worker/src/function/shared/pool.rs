@@ -43,10 +43,14 @@ impl SharedPool {
         Self { instances: Mutex::default(), has_instances: false.into(), is_once_only, websockets }
     }
 
+    pub fn has_instances(&self) -> bool {
+        self.has_instances.load(Relaxed)
+    }
+
     /// Whether an instance that takes requests has accepted a WebSocket.
     pub fn has_served_websockets(&self) -> bool {
         let is_open = |instance: &Arc<SharedInstance>| !instance.is_draining() && !instance.inbox.is_closed();
-        self.has_instances.load(Relaxed)
+        self.has_instances()
             && !self.is_once_only
             && self.instances.lock().iter().any(|instance| instance.inbox.has_upgraded() && is_open(instance))
     }
