@@ -68,7 +68,7 @@ fn a_timeout_cancels_its_task_and_the_loop_turns_between_requests() {
     assert_eq!(probe::send(&t, "late", "hang").status, 504);
     await_log(&t, "late", "stopped");
     assert_eq!(instance_of(&probe::send(&t, "waker", "wake_ticker")), socket.ask("instance"));
-    await_log(&t, "", "ticked for waker");
+    await_log(&t, "-", "ticked for waker");
 }
 
 #[test]

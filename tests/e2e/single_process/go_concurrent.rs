@@ -85,7 +85,7 @@ fn a_shared_goroutine_names_no_wrong_request(t: &Tenant, tracer: &str) {
         let headers = [(ID, name), ("traceparent", &format!("00-{trace}-{}-01", "3".repeat(16)))];
         assert_contains(&t.send("GET", &format!("/f/job?name={name}&url=http://{tracer}"), &headers, ()).ok(), &trace);
     }
-    await_log(t, "", "job of follower");
+    await_log(t, "-", "job of follower");
     assert_eq!(log_of(t, "starter"), "job of starter");
 }
 

@@ -20,7 +20,7 @@ fn timers_run_between_requests_and_do_not_keep_an_idle_instance() {
     probe::send(&t, "first", "later:hold,later:log:afterwards").ok();
     eventually("the timer's call arrives", || gate.held() == 1);
     await_log(&t, "first", "afterwards");
-    eventually("the interval goes on", || probe::log_of(&t, "").matches("from loading").count() > 10);
+    eventually("the interval goes on", || probe::log_of(&t, "-").matches("from loading").count() > 10);
     assert_eq!(probe::log_of(&t, "first"), "afterwards");
 
     t.run("fn update --name f --idletimeout 1");
