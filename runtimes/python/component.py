@@ -34,6 +34,7 @@ class Snapshots(exports.Snapshots):
                 flush=True,
             )
             return False
+        loader.prepare_snapshot()
         image.settle()
         return True
 

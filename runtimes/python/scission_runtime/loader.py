@@ -78,6 +78,12 @@ def describe() -> Abilities:
     return Abilities(default_requests=1, serial_reason=f"{form} takes one request at a time; {fix}", websockets=False)
 
 
+def prepare_snapshot() -> None:
+    """Imports what `serve_many` needs, which would otherwise delay the first requests of each instance."""
+    if _kind is Interface.ASGI:
+        importlib.import_module("scission_runtime.concurrent.server")
+
+
 def serve_many() -> None:
     # Few functions need this, so it is kept out of the image.
     from scission_runtime.concurrent import server
