@@ -171,8 +171,8 @@ fn output_is_logged_under_the_exchange_that_work_on_names() {
     let log = t.run("fn log --name f -o json");
     let lines: Vec<serde_json::Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let owner = |text: &str| lines.iter().find(|line| line["text"] == text).unwrap()["requestId"].as_str().unwrap();
-    assert_eq!(["own", "borrowed", "nobody"].map(owner), [later.header(REQUEST_ID), earlier.header(REQUEST_ID), ""]);
-    assert!(["", "-"].contains(&owner("unknown")), "{log}");
+    assert_eq!(["own", "borrowed", "nobody"].map(owner), [later.header(REQUEST_ID), earlier.header(REQUEST_ID), "-"]);
+    assert_eq!(owner("unknown"), "-");
 }
 
 #[test]
