@@ -9,17 +9,12 @@ from scission_runtime.concurrent.channel import MOST_BYTES, Channel
 _MOST_WAITING_MIB = 16
 #: About what the task behind a waiting frame takes.
 _SENDER_BYTES = 1024
-#: A fast reader never makes its sender wait, so a sender lets other tasks run after this many frames.
-_MOST_FRAMES_IN_BURST = 100
+#: A fast reader never makes its sender wait, so a sender that gets this far with no pause lets other tasks run.
+_BURST_FRAMES = 64
 _NOTHING = memoryview(b"")
-
-#: How many frames each outbox has had in this iteration of the event loop.
-_bursts: dict[Outbox, int] = {}
 
 
 class Outbox:
-    __slots__ = ("_channel", "_close", "_is_finishing", "_pong", "_rest", "_waiting", "_waiting_bytes", "finished")
-
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         #: The part of the current frame that the host has not had.
@@ -28,7 +23,8 @@ class Outbox:
         self._waiting: OrderedDict[asyncio.Future[bool], bytes] = OrderedDict()
         self._waiting_bytes = 0
         self._close = b""
-        self._is_finishing = False
+        self._is_finishing = self._is_in_burst = False
+        self._frame_count = 0
         #: This is done once the host has had everything, or can take nothing more.
         self.finished: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
@@ -41,12 +37,17 @@ class Outbox:
         self._write(frame)
         if self.finished.done():
             return False
-        if not _bursts:
-            asyncio.get_running_loop().call_soon(_bursts.clear)
-        _bursts[self] = count = _bursts.get(self, 0) + 1
-        if count >= _MOST_FRAMES_IN_BURST:
-            await asyncio.sleep(0)
+        self._frame_count += 1
+        if self._frame_count % _BURST_FRAMES == 0:
+            if self._is_in_burst:
+                await asyncio.sleep(0)
+            else:
+                self._is_in_burst = True
+                asyncio.get_running_loop().call_soon(self._end_burst)
         return True
+
+    def _end_burst(self) -> None:
+        self._is_in_burst = False
 
     async def _wait_to_send(self, frame: bytes) -> bool:
         if self._waiting_bytes >= _MOST_WAITING_MIB << 20:
