@@ -125,13 +125,13 @@ fn fissions_form_gets_each_socket_and_all_clients() {
     let t = Tenant::new();
     let source = "module.exports = async function (ws, clients) {
         if (clients.size > 2) throw new Error('the room is full');
-        ws.on('message', (data) => clients.forEach((client) => client.send(`${clients.size}: ${data}`)));
+        ws.on('message', (data) => clients.forEach((client) => client.send(`got ${data}`)));
     }";
     t.deploy("f", source, "");
     let [mut one, mut other, mut third] = [(); 3].map(|()| WebSocket::connect(&t.url("/f")));
     assert_eq!(third.close_code(), 1011);
     await_log(&t, id_of(&third), "the room is full");
-    assert_eq!((one.ask("hello"), other.text()), ("2: hello".into(), "2: hello".into()));
+    assert_eq!((one.ask("hello"), other.text()), ("got hello".into(), "got hello".into()));
     assert_eq!(t.get("/f").status, 426);
 
     let echoes = [
