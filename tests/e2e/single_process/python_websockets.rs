@@ -35,8 +35,9 @@ fn check_handshakes(base: &str) {
 
     let refusal = |path, headers| WebSocket::handshake(&format!("{base}/{path}"), headers).unwrap_err();
     assert_eq!(["refuse", "ignore", "raise_early"].map(|path| refusal(path, &[]).status), [403, 500, 500]);
-    let denial = refusal("deny", &[]);
-    assert_eq!((denial.status, denial.header("www-authenticate"), &*denial.text), (401, "Bearer", "who are you?"));
+    for denial in ["deny", "deny?12"].map(|path| refusal(path, &[])) {
+        assert_eq!((denial.status, denial.header("www-authenticate"), &*denial.text), (401, "Bearer", "who are you?"));
+    }
     for invalid in
         [&[("Sec-WebSocket-Version", "8")], &[("Sec-WebSocket-Key", "AA==")], &[("Sec-WebSocket-Protocol", "a b")]]
     {

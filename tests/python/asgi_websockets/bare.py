@@ -55,7 +55,8 @@ async def refuse(peer):
 
 
 async def deny(peer):
-    await peer.send("http.response.start", status=401, headers=[(b"www-authenticate", b"Bearer")])
+    length = [(b"content-length", peer.name.encode())] if peer.name else []
+    await peer.send("http.response.start", status=401, headers=[(b"www-authenticate", b"Bearer"), *length])
     await peer.send("http.response.body", body=b"who ", more_body=True)
     await peer.send("http.response.body", body=b"are you?")
 

@@ -3,12 +3,13 @@
 from collections.abc import Awaitable, Callable
 from enum import Enum, auto
 
-from scission_runtime.concurrent.channel import MOST_BYTES, Channel
+from scission_runtime.concurrent import http
+from scission_runtime.concurrent.channel import Channel
 from scission_runtime.concurrent.websocket import handshake
 from scission_runtime.concurrent.websocket.connection import Code, Connection, Message
 from scission_runtime.exchange import CallerGoneError
 
-_PLAIN_TEXT = ("content-type", b"text/plain; charset=utf-8")
+_PLAIN_TEXT = b"text/plain; charset=utf-8"
 _CLOSE_CODES = range(1000, 5000)
 
 
@@ -30,10 +31,10 @@ async def serve(application: Callable[..., Awaitable[None]], scope: Message, cha
         scope.update(subprotocols=handshake.subprotocols(channel.headers), extensions={"websocket.http.response": {}})
     except handshake.HandshakeError as error:
         text = f"the WebSocket's handshake is invalid: {error}\n".encode()
-        channel.respond(400, [_PLAIN_TEXT, ("sec-websocket-version", handshake.VERSION)], text)
+        channel.respond(400, [("content-type", _PLAIN_TEXT), ("sec-websocket-version", handshake.VERSION)], text)
         return
     connection = Connection(channel)
-    session = _Session(channel, connection, accept_value)
+    session = _Session(scope, channel, connection, accept_value)
     try:
         await application(scope, session.receive, session.send)
     except GeneratorExit:
@@ -46,7 +47,7 @@ async def serve(application: Callable[..., Awaitable[None]], scope: Message, cha
     else:
         if session.is_accepted:
             await connection.finish()
-        elif session.stage is not _Stage.DENIED and not channel.is_gone:
+        elif session.stage is _Stage.CONNECTING and not channel.is_gone:
             channel.fail("the function ended without accepting or refusing the WebSocket")
     finally:
         connection.release()
@@ -66,10 +67,10 @@ def _content_of(message: Message) -> str | bytes:
 
 
 class _Session:
-    __slots__ = ("_accept_value", "_channel", "_connection", "_denial", "_has_connected", "stage")
+    __slots__ = ("_accept_value", "_channel", "_connection", "_denial", "_has_connected", "_scope", "stage")
 
-    def __init__(self, channel: Channel, connection: Connection, accept_value: bytes) -> None:
-        self._channel, self._connection, self._accept_value = channel, connection, accept_value
+    def __init__(self, scope: Message, channel: Channel, connection: Connection, accept_value: bytes) -> None:
+        self._scope, self._channel, self._connection, self._accept_value = scope, channel, connection, accept_value
         self._has_connected = False
         self.stage = _Stage.CONNECTING
 
@@ -97,15 +98,14 @@ class _Session:
             case _Stage.CONNECTING, "websocket.accept":
                 self._accept(_headers_of(message), message.get("subprotocol"))
             case _Stage.CONNECTING, "websocket.close":
-                await self._deny(403, [], b"")
+                self._channel.respond(403, [], b"")
+                self._end_denial()
             case _Stage.CONNECTING, "websocket.http.response.start":
-                self._denial = (message["status"], _headers_of(message), bytearray())
-                self.stage = _Stage.DENYING
+                await self._begin_denial(message["status"], list(message.get("headers") or ()))
             case _Stage.DENYING, "websocket.http.response.body":
-                status, headers, body = self._denial
-                body += message.get("body", b"")
+                await self._denial.send({**message, "type": "http.response.body"})
                 if not message.get("more_body"):
-                    await self._deny(status, headers, bytes(body))
+                    self._end_denial()
             case stage, kind:
                 raise RuntimeError(f"the ASGI message {kind!r} is not for a WebSocket that is {stage.name.lower()}")
 
@@ -123,13 +123,13 @@ class _Session:
         self._connection.close(code, reason)
         self.stage = _Stage.CLOSED
 
-    async def _deny(self, status: int, headers: list[tuple[str, bytes]], body: bytes) -> None:
-        if "content-type" not in dict(headers):
-            headers.append(_PLAIN_TEXT)
-        is_small = len(body) <= MOST_BYTES
-        self._channel.respond(status, headers, body if is_small else None)
+    async def _begin_denial(self, status: int, headers: list[tuple[bytes, bytes]]) -> None:
+        if all(name.lower() != b"content-type" for name, _ in headers):
+            headers.append((b"content-type", _PLAIN_TEXT))
+        self._denial = http.Cycle(self._scope.copy(), self._channel)
+        await self._denial.send({"type": "http.response.start", "status": status, "headers": headers})
+        self.stage = _Stage.DENYING
+
+    def _end_denial(self) -> None:
         self.stage = _Stage.DENIED
         self._connection.set_end()
-        if not is_small:
-            await self._channel.write(body)
-            self._channel.finish()
