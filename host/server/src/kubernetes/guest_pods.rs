@@ -89,7 +89,7 @@ pub async fn routes(pod: &Pod, running: &mut Running, mut metrics: Registry) -> 
             for (environment, _) in guests.builtin_environments()?.iter().filter(|(_, is_embedded)| *is_embedded) {
                 guests.programs.prepare_runtime(&Name::default_namespace(), environment.runtime.as_ref()).await?;
             }
-            running.spawn(guests.host.clone().close_websockets_at(running.shutdown()));
+            running.spawn(guests.host.clone().begin_drain_at(running.shutdown()));
             running.finish_with(guests.host.clone().drain());
             scission_worker::worker_routes(guests.host, access.clone(), probes)
         }

@@ -130,7 +130,7 @@ impl Serve {
 
         let mut running = Running::new()?;
         running.spawn(router.clone().fire_timers(store.timers.clone(), running.shutdown()));
-        running.spawn(guests.host.clone().close_websockets_at(running.shutdown()));
+        running.spawn(guests.host.clone().begin_drain_at(running.shutdown()));
         running.finish_with(guests.host.clone().drain());
         let controller = Controller {
             store: store.clone(),

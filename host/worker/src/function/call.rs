@@ -12,7 +12,7 @@ use http::{Method, Request, Response, StatusCode, header::CONTENT_LENGTH};
 use scission_api::{Backend, is_websocket};
 use scission_model::{Fault, FaultKind};
 use scission_sandbox::{AbortFlag, ReceivedRequest};
-use tokio::{sync::oneshot, time::timeout_at};
+use tokio::{sync::oneshot, task::unconstrained, time::timeout_at};
 
 use super::{
     declared_length,
@@ -157,7 +157,8 @@ impl HostedFunction {
             handled = instance.guest.handle(request, reply) => {
                 handled.map_err(|error| self.resources.metrics.fault_of(error))
             }
-            fault = time_up => Err(fault),
+            // A guest may spend all of the task's budget in each turn, and the timer would then never be polled.
+            fault = unconstrained(time_up) => Err(fault),
         };
         match served {
             // Dropping the instance ends a streamed body as if it were complete, so the flag is set first.

@@ -133,7 +133,7 @@ impl FunctionHost {
     }
 
     /// Starts to end WebSockets and streams when the shutdown begins, so that they need not wait for the slowest request.
-    pub async fn close_websockets_at(self: Arc<Self>, shutdown: CancellationToken) {
+    pub async fn begin_drain_at(self: Arc<Self>, shutdown: CancellationToken) {
         shutdown.cancelled().await;
         self.drain_instances();
     }

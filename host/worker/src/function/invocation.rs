@@ -7,6 +7,8 @@ use parking_lot::Mutex;
 use scission_model::{CALL_DEPTH_HEADER, Fault, FaultKind, REQUEST_ID_HEADER, TRACE_HEADER, TRACE_STATE_HEADER};
 use tokio::time::Instant;
 
+/// W3C Trace Context asks that this much of `tracestate` be passed on.
+const MAX_KEPT_BYTES: usize = 512;
 pub const NO_REQUEST_ID: HeaderValue = HeaderValue::from_static("-");
 
 #[derive(Clone)]
@@ -63,11 +65,14 @@ impl Invocation {
         Self { deadline: Instant::now() + limit, ..self.clone() }
     }
 
-    /// Returns a copy that can be kept for long. A header's value keeps its connection's whole buffer in memory.
+    /// Returns a copy that can be kept for long. A header's value may be large, and keeps its connection's buffer in memory.
     pub fn detached(&self) -> Self {
-        let copy = |value: &HeaderValue| HeaderValue::from_bytes(value.as_bytes()).unwrap_or_else(|_| value.clone());
-        let span = |Span { parent, state }: &Span| Span { parent: copy(parent), state: state.as_ref().map(copy) };
-        Self { id: copy(&self.id), span: self.span.as_ref().map(span), ..*self }
+        let copy = |value: &HeaderValue| {
+            (value.len() <= MAX_KEPT_BYTES).then(|| HeaderValue::from_bytes(value.as_bytes()).ok()).flatten()
+        };
+        let span =
+            |Span { parent, state }: &Span| Some(Span { parent: copy(parent)?, state: state.as_ref().and_then(copy) });
+        Self { id: copy(&self.id).unwrap_or(NO_REQUEST_ID), span: self.span.as_ref().and_then(span), ..*self }
     }
 
     pub fn is_load_check(&self) -> bool {

@@ -80,6 +80,14 @@ impl InstanceLog {
         Arc::new(Self { log, invocation, pending: Mutex::default() })
     }
 
+    /// Returns a log, and its invocation, that stay with the current request.
+    pub fn for_current_request(&self) -> (Arc<Self>, CurrentInvocation) {
+        let earlier_request = self.pending.lock().earlier_request.clone();
+        let invocation: CurrentInvocation = Arc::new(self.invocation.lock().clone().into());
+        let pending = Pending { earlier_request, ..Pending::default() }.into();
+        (Arc::new(Self { log: self.log.clone(), invocation: invocation.clone(), pending }), invocation)
+    }
+
     fn end_line(&self, stream: LogStream, line: &mut Vec<u8>, earlier_request: Option<&HeaderValue>) {
         self.log.push(stream, earlier_request.unwrap_or(&self.invocation.lock().id), &std::mem::take(line));
     }

@@ -11,7 +11,7 @@ use scission_sandbox::{Neighbours, Output};
 
 use super::{
     invocation::{CurrentInvocation, Invocation, NO_REQUEST_ID, Span},
-    logs::{FunctionLog, InstanceLog},
+    logs::InstanceLog,
 };
 
 /// The platform, which is connected after the function host has started.
@@ -28,20 +28,20 @@ impl PlatformLink {
     }
 }
 
-#[derive(Clone)]
 pub struct Outgoing {
     pub platform: PlatformLink,
     pub namespace: Name,
     pub invocation: CurrentInvocation,
-    pub log: Arc<FunctionLog>,
+    pub log: Arc<InstanceLog>,
 }
 
 #[async_trait::async_trait]
 impl Neighbours for Outgoing {
     fn for_current_request(&self) -> (Arc<dyn Neighbours>, Output) {
-        let invocation: CurrentInvocation = Arc::new(self.invocation.lock().clone().into());
-        let log = InstanceLog::new(self.log.clone(), invocation.clone());
-        (Arc::new(Self { invocation, ..self.clone() }), Arc::new(move |stream, bytes| log.write(stream, bytes)))
+        let (log, invocation) = self.log.for_current_request();
+        let pinned =
+            Self { platform: self.platform.clone(), namespace: self.namespace.clone(), invocation, log: log.clone() };
+        (Arc::new(pinned), Arc::new(move |stream, bytes| log.write(stream, bytes)))
     }
 
     fn annotate(&self, headers: &mut HeaderMap) {

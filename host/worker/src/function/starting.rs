@@ -75,7 +75,10 @@ impl HostedFunction {
             function.release(instance);
             Ok(sharing)
         };
-        let learnt = timeout_at(invocation.deadline, self.learning.join(learn)).await;
-        learnt.map_err(|_| timed_out(self.revision.spec.limits.timeout()))?
+        let (began, limit) = (Instant::now(), self.revision.spec.limits.timeout());
+        let learnt = timeout_at(invocation.deadline, self.learning.join(learn)).await.map_err(|_| timed_out(limit))?;
+        // That instance may have gone to another request, so this one must still have the time to load its own.
+        invocation.deadline += began.elapsed().min(PREPARATION_ALLOWANCE);
+        learnt
     }
 }

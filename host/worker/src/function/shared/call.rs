@@ -112,7 +112,7 @@ impl HostedFunction {
         arrival: Arrival,
         exchange: &Arc<Exchange>,
     ) -> Arc<SharedInstance> {
-        let inbox = InstanceInbox::new(allowance, self.log.clone());
+        let inbox = InstanceInbox::new(allowance, self.pool.shared.free_at_start.clone(), self.log.clone());
         let _ = inbox.offer(arrival, exchange);
         let (function, guests_inbox) = (self.clone(), inbox.clone());
         let mut invocation = exchange.invocation.restarted(self.revision.spec.limits.timeout());
@@ -158,7 +158,12 @@ impl HostedFunction {
         if let Some(Err(Err(untold))) = answer.map(|answer| reply.send(answer)) {
             self.log.failed(Fault::new(FaultKind::FunctionFailed, untold), &exchange.invocation.id);
         }
-        exchange.outcome().await.map(|()| None)
+        let outcome = exchange.outcome().await;
+        if outcome.is_err() {
+            // The caller's task would otherwise see the fault first, and drop an answer that was given before it.
+            tokio::task::yield_now().await;
+        }
+        outcome.map(|()| None)
     }
 
     async fn hold_websocket(

@@ -218,8 +218,12 @@ impl Exchange {
         })
     }
 
-    pub fn is_unfinished(&self) -> bool {
-        self.state.lock().is_unfinished()
+    pub fn why_unfinished(&self) -> Option<&'static str> {
+        let state = self.state.lock();
+        state.is_unfinished().then_some(match state.input {
+            Err(ReadEnd::Broken) => "the request's body was cut short",
+            _ => "the function ended without finishing its response",
+        })
     }
 
     pub fn release(&self) {

@@ -1,7 +1,7 @@
 //! One shared instance's exchanges: those that wait for its guest, those that it has taken, and the guest's calls about them.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet, VecDeque},
+    collections::{HashMap, HashSet, VecDeque},
     sync::{Arc, OnceLock},
     task::{Context, Poll},
     time::Duration,
@@ -16,6 +16,7 @@ use tokio::time::Instant;
 use super::{
     events::{Events, Notifier},
     exchange::Exchange,
+    finished::Finished,
     load::Load,
     placement::Standing,
 };
@@ -25,8 +26,6 @@ use crate::function::{
 };
 
 const MAX_CONNECTIONS: usize = 1000;
-/// So many finished exchanges are remembered, for the log lines and the calls of the work that they left.
-const REMEMBERED_EXCHANGES: usize = 4096;
 /// An instance that has not come back for events, or taken a request, for this long is not waited for.
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -46,6 +45,8 @@ impl Allowance {
 
 pub struct InstanceInbox {
     allowance: Allowance,
+    /// How much memory the revision's instances have free once they have loaded, if that is known yet.
+    free_at_start: Arc<OnceLock<u64>>,
     log: Arc<FunctionLog>,
     /// Set when the guest starts to run.
     output: OnceLock<Arc<InstanceLog>>,
@@ -58,7 +59,7 @@ struct State {
     taken: HashMap<u32, Arc<Exchange>>,
     /// The ids in `taken` that have become WebSockets.
     connections: HashSet<u32>,
-    finished: BTreeMap<u32, Invocation>,
+    finished: Finished,
     last_id: u32,
     working_on: u32,
     has_upgraded: bool,
@@ -89,10 +90,7 @@ impl State {
     fn forget(&mut self, id: u32) -> Option<Arc<Exchange>> {
         let exchange = self.taken.remove(&id)?;
         self.connections.remove(&id);
-        self.finished.insert(id, exchange.invocation.clone());
-        if self.finished.len() > REMEMBERED_EXCHANGES {
-            self.finished.pop_first();
-        }
+        self.finished.add(id, exchange.invocation.clone());
         self.used_at = Instant::now();
         Some(exchange)
     }
@@ -100,24 +98,31 @@ impl State {
 
 /// The host's side.
 impl InstanceInbox {
-    pub fn new(allowance: Allowance, log: Arc<FunctionLog>) -> Arc<Self> {
+    pub fn new(allowance: Allowance, free_at_start: Arc<OnceLock<u64>>, log: Arc<FunctionLog>) -> Arc<Self> {
         let now = Instant::now();
         let state = State {
             queue: VecDeque::new(),
             taken: HashMap::new(),
             connections: HashSet::new(),
-            finished: BTreeMap::new(),
+            finished: Finished::default(),
             last_id: 0,
             working_on: 0,
             has_upgraded: false,
             is_closed: false,
-            free_bytes: allowance.memory_bytes,
+            free_bytes: free_at_start.get().copied().unwrap_or(allowance.memory_bytes),
             load: Load::idle(now),
             seen_at: now,
             advanced_at: None,
             used_at: now,
         };
-        Arc::new(Self { allowance, log, output: OnceLock::new(), events: Arc::default(), state: state.into() })
+        Arc::new(Self {
+            allowance,
+            free_at_start,
+            log,
+            output: OnceLock::new(),
+            events: Arc::default(),
+            state: state.into(),
+        })
     }
 
     /// Call this just before the guest starts to run.
@@ -179,8 +184,10 @@ impl InstanceInbox {
         }
     }
 
-    pub fn has_connections(&self) -> bool {
-        !self.state.lock().connections.is_empty()
+    /// Handshakes count too.
+    pub fn has_websockets(&self) -> bool {
+        let state = self.state.lock();
+        state.taken.values().chain(state.queue.iter().map(|(_, queued)| queued)).any(|exchange| exchange.is_handshake)
     }
 
     pub fn has_upgraded(&self) -> bool {
@@ -226,7 +233,8 @@ impl InstanceInbox {
         let failed: Vec<_> = state.taken.values().chain(queued).cloned().collect();
         drop(state);
         if failed.is_empty() {
-            let note = format!("an instance stopped between requests: {}", fault.cause);
+            let what = if self.output.get().is_some() { "stopped between requests" } else { "did not start" };
+            let note = format!("an instance {what}: {}", fault.cause);
             self.log.push(LogStream::Platform, &NO_REQUEST_ID, note.as_bytes());
         }
         failed.iter().for_each(|exchange| exchange.cancel(Err(fault.clone())));
@@ -276,6 +284,7 @@ impl Inbox for InstanceInbox {
     fn take_events(&self, free_bytes: u64) -> Vec<Event> {
         let (mut state, now) = (self.state.lock(), Instant::now());
         (state.seen_at, state.free_bytes) = (now, free_bytes);
+        self.free_at_start.get_or_init(|| free_bytes);
         let mut events = self.events.take();
         if self.has_request_to_take(&state)
             && let Some((arrival, exchange)) = state.queue.pop_front()
@@ -292,7 +301,7 @@ impl Inbox for InstanceInbox {
     fn work_on(&self, id: u32) {
         let mut state = self.state.lock();
         if std::mem::replace(&mut state.working_on, id) != id {
-            let known = state.taken.get(&id).map(|exchange| &exchange.invocation).or_else(|| state.finished.get(&id));
+            let known = state.taken.get(&id).map(|exchange| &exchange.invocation).or_else(|| state.finished.get(id));
             let invocation = known.cloned().unwrap_or_else(Invocation::outside_requests);
             drop(state);
             if let Some(output) = self.output.get() {
@@ -335,8 +344,8 @@ impl Inbox for InstanceInbox {
         drop(state);
         let Some(exchange) = released else { return };
         self.output.get().filter(|_| is_current).inspect(|output| output.flush());
-        if exchange.is_unfinished() {
-            self.report(&exchange, "the function ended without finishing its response".into());
+        if let Some(cause) = exchange.why_unfinished() {
+            self.report(&exchange, cause.into());
         }
         exchange.release();
     }

@@ -71,7 +71,7 @@ impl SharedInstance {
 
     /// Faster code is no reason to close WebSockets, so a superseded instance drains only once it has none.
     pub fn is_draining(&self) -> bool {
-        if self.is_superseded.load(Relaxed) && !self.inbox.has_connections() {
+        if self.is_superseded.load(Relaxed) && !self.inbox.has_websockets() {
             self.draining.cancel();
         }
         self.draining.is_cancelled()

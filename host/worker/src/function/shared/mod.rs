@@ -6,6 +6,7 @@
 mod call;
 mod events;
 mod exchange;
+mod finished;
 mod frames;
 mod inbox;
 mod instance;

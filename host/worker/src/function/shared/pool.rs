@@ -3,7 +3,7 @@
 use std::{
     num::NonZero,
     sync::{
-        Arc, LazyLock,
+        Arc, LazyLock, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::Duration,
@@ -34,13 +34,20 @@ pub struct SharedPool {
     /// Spares the requests of a function that has none from taking the lock.
     has_instances: AtomicBool,
     is_once_only: bool,
+    pub(super) free_at_start: Arc<OnceLock<u64>>,
     pub(super) websockets: Arc<Semaphore>,
 }
 
 impl SharedPool {
     pub fn new(is_once_only: bool) -> Self {
         let websockets = Semaphore::new(MAX_WEBSOCKETS).into();
-        Self { instances: Mutex::default(), has_instances: false.into(), is_once_only, websockets }
+        Self {
+            instances: Mutex::default(),
+            has_instances: false.into(),
+            is_once_only,
+            free_at_start: Arc::default(),
+            websockets,
+        }
     }
 
     pub fn has_instances(&self) -> bool {
