@@ -83,7 +83,10 @@ pub fn review_waiting(ctx: &Ctx<'_>) {
 pub fn review(ctx: &Ctx<'_>) {
     while let Some(id) = REVIEWS.with_borrow_mut(|reviews| reviews.due.pop()) {
         let waited = REVIEWS.with_borrow(|reviews| reviews.waiting.get(&id).copied());
-        if !exchange::is_over(id) {
+        if exchange::is_live_websocket(id) {
+            // It owes no response, and to look at it again would wake the instance for as long as it is connected.
+            REVIEWS.with_borrow_mut(|reviews| reviews.waiting.remove(&id));
+        } else if !exchange::is_over(id) {
             let is_suspect = matches!(waited, Some(Wait::Rejected)) && !exchange::is_answered(id);
             if is_suspect && !exchange::is_waiting(id) && !has_work(id, u64::MAX) {
                 engine::fail_unanswered(ctx, id);

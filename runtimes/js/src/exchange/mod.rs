@@ -201,6 +201,11 @@ pub fn is_open(id: u32) -> bool {
     with(id, |_| ()).is_some()
 }
 
+/// Whether the exchange is a WebSocket that has been accepted, and that neither side has closed.
+pub fn is_live_websocket(id: u32) -> bool {
+    with(id, |it| it.outbox.is_websocket && it.answer == Answer::Streaming) == Some(true)
+}
+
 /// Whether the function has nothing more to send, and nothing keeps the exchange open.
 pub fn is_over(id: u32) -> bool {
     with(id, |it| it.answer == Answer::Given && it.lingering == 0 && it.outbox.is_empty()) != Some(false)
