@@ -23,7 +23,7 @@ fn the_chat_example_carries_messages_between_two_clients_as_under_node() {
     Page::of("examples/README.md", "## JavaScript: a chat", Some("\n## "))
         .replacing("http://127.0.0.1:8888", &t.router())
         .follow(&t.path(""), &[("SCISSION_DATA_DIR", &t.server().data_dir())]);
-    two_people_talk(&t.url("/chat"));
+    two_people_talk(&format!("{}/chat", t.router()));
 
     let (address, mut node) = (free_address(), node());
     node.arg(chat.path("index.js")).env("PORT", address.rsplit(':').next().unwrap());
