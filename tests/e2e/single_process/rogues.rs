@@ -55,7 +55,7 @@ fn a_function_is_stopped_at_each_limit() {
     assert!(log.lines().next().unwrap().contains("keeps its newest 256 KiB") && log.len() < 512 * 1024);
 
     t.run("fn update --name f --fntimeout 1");
-    for order in ["spin", "sleep"] {
+    for order in ["spin", "sleep", "poll"] {
         assert_contains(&try_order(order).1, "time limit of 1 s; raise it with --fntimeout");
     }
     t.write("table.wasm", modules::growing_its_table()).run("fn create --code table.wasm --onceonly");

@@ -30,6 +30,10 @@ fn main() -> io::Result<()> {
     match verb {
         "spin" => spin(),
         "sleep" => sleep(Duration::from_secs(1 << 30)),
+        "poll" => {
+            let timer = wasip2::clocks::monotonic_clock::subscribe_duration(1_000_000);
+            forever.for_each(|_| _ = timer.ready());
+        }
         "recurse" => eprintln!("{}", recurse(black_box(0))),
         "memory" => forever.for_each(|_| std::mem::forget(black_box(vec![1u8; MIB]))),
         "handles" => forever.for_each(|_| std::mem::forget(Fields::new())),
