@@ -219,7 +219,7 @@ function adopt(exports, names, signature, next, mentionsListen) {
 function isPlain(value) {
   if (typeof value !== "function" || value.length > 1 || value.fetch || value.use) return false;
   const source = Function.prototype.toString.call(value);
-  return Object.getOwnPropertyDescriptor(value, "prototype")?.writable !== false && !source.includes("event") && !source.includes("fastify") && !/^[^)=]*\b(?:ws|socket)\b/.test(source);
+  return Object.getOwnPropertyDescriptor(value, "prototype")?.writable !== false && !source.includes("event") && !source.includes("fastify") && !/^[^)=]*\b(?:ws|(?:web)?socket|conn(?:ection)?)\b/i.test(source);
 }
 
 /** Ends the wait that `adopt` began, when the program has nothing left to do. */
