@@ -11,7 +11,8 @@ const io = native.group("io");
 
 /** @typedef {(error?: Error | null) => void} Done */
 
-const [FIRST_DYNAMIC_PORT, DYNAMIC_PORTS] = [1024, 64_512];
+/** The unprivileged ports, one of which stands in for the caller's. */
+const [FIRST_PORT, PORT_COUNT] = [1024, 64_512];
 
 class UpgradeSocket extends Socket {
   #id;
@@ -30,7 +31,7 @@ class UpgradeSocket extends Socket {
     this.#channel = new ExchangeChannel(id);
     // The router appends its client's address as the last entry. Programs tell connections apart by their ports.
     const address = headers["x-forwarded-for"]?.split(", ").at(-1);
-    const remote = { address, family: address?.includes(":") ? "IPv6" : "IPv4", port: FIRST_DYNAMIC_PORT + (id % DYNAMIC_PORTS) };
+    const remote = { address, family: address?.includes(":") ? "IPv6" : "IPv4", port: FIRST_PORT + (id % PORT_COUNT) };
     this._attach(this.#channel, { local: { address: "127.0.0.1", family: "IPv4", port }, remote });
     this._carry();
     if (headers["x-forwarded-proto"] === "https") this.encrypted = true;
