@@ -25,7 +25,7 @@ use std::{
 use fastrand::Rng;
 use ureq::SendBody;
 
-use crate::support::{Tenant, at_once, probe, request, send_head};
+use crate::support::{Tenant, at_once, eventually, probe, request, send_head};
 
 const REQUESTS: usize = 300;
 const CALLERS: usize = 30;
@@ -163,12 +163,16 @@ fn assert_nothing_lands_on_the_wrong_request(file: &str, source: &str) {
     let flags = format!("--requests-per-instance 12 --fntimeout {} -e VERSION=0", TIME_LIMIT.as_secs());
     t.write(file, source).publish("f", &format!("--code {file} {flags}"));
 
-    let (next, version, updating) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(()));
+    let (next, version, updating) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(0));
     let perform = |index: usize| {
         if index % UPDATE_INTERVAL == UPDATE_INTERVAL - 1 {
-            let _alone = updating.lock().unwrap();
-            t.run(&format!("fn update --name f -e VERSION={}", version.load(SeqCst) + 1));
-            version.fetch_add(1, SeqCst);
+            let mut newest = updating.lock().unwrap();
+            // On a loaded machine, loading may pass the short time limit.
+            eventually("an update loads", || {
+                *newest += 1;
+                t.attempt(&format!("fn update --name f -e VERSION={newest}")).code == Some(0)
+            });
+            version.store(*newest, SeqCst);
         }
         (&plans[index], plans[index].perform(&t, version.load(SeqCst)))
     };
