@@ -41,7 +41,10 @@ func addField(header http.Header, name string, values []string) {
 	if !known {
 		name = strings.Clone(name)
 		if canonical = http.CanonicalHeaderKey(name); len(spellings) < mostSpellings {
+			// Growing the map allocates, which could otherwise let another request read it in the middle of the write.
+			procPin()
 			spellings[name] = canonical
+			procUnpin()
 		}
 	}
 	if earlier, repeats := header[canonical]; repeats {
