@@ -50,6 +50,8 @@ func resolve(ctx context.Context, name string) ([]netip.Addr, error) {
 	defer dropLookup(lookup)
 	var found []netip.Addr
 	for {
+		// The host may log that it refuses an address, and other requests may have run during the wait.
+		announceExchange(exchangeOf(ctx))
 		lookupNext(lookup, results)
 		switch bytes, err := resultBytes(), socketError(2); {
 		case err == syscall.EINPROGRESS:
