@@ -29,7 +29,8 @@ func serveExchange(exchange *wasi.Exchange) {
 	writer := &responseWriter{ctx: ctx, cancel: cancel, reply: exchange, exchange: exchange}
 	activeRequests++
 	defer func() {
-		if cancel(); writer.hijacked != nil {
+		cancel()
+		if writer.hijacked != nil {
 			writer.hijacked.outliveHandler()
 		} else {
 			activeRequests--
