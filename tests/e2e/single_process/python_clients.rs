@@ -51,6 +51,9 @@ fn tls_settings_hold_through_the_operators_proxy() {
     ];
     let t = Tenant::on(Server::start_with(&format!("--registry pypi={}", index.server.url), variables));
     t.deploy("neighbour", &answering("next door"), "");
+    let stall = "start(body) { body.enqueue(new Uint8Array(1)); setTimeout(() => body.close(), 50000); }";
+    let stalling = format!("export default {{ fetch: () => new Response(new ReadableStream({{ {stall} }})) }};");
+    t.deploy("stalling", &stalling, "");
     t.write("app/main.py", include_str!("../../python/cases/indirect.py")).write("app/requirements.txt", "httpx");
     t.publish("f", "--source-files app --allow-host service.test --allow-host other.test");
 
@@ -72,6 +75,7 @@ fn tls_settings_hold_through_the_operators_proxy() {
         ("async httpx with a wrong name", "not valid for 'other.test'"),
         ("httpx to a function", "next door"),
         ("async httpx to a function", "next door"),
+        ("abandoned task", "collected"),
     ] {
         assert_contains(outcomes[case].as_str().unwrap(), part);
     }

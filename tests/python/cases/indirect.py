@@ -1,6 +1,7 @@
 """Makes requests that only the host can deliver: through the operator's proxy, and to another function."""
 
 import asyncio
+import gc
 import hashlib
 import ssl
 import urllib.request
@@ -31,6 +32,20 @@ async def fetch(url):
         return (await client.get(url)).text
 
 
+def abandon_reading_task():
+    """The response is older than the task, so the collector comes to it first."""
+    loop, client = asyncio.new_event_loop(), httpx.AsyncClient(timeout=60)
+    stalling = client.build_request("GET", "http://stalling.function.internal/")
+    response = loop.run_until_complete(client.send(stalling, stream=True))
+    task = loop.create_task(response.aread())
+    loop.run_until_complete(asyncio.sleep(0.2))
+    loop.close()
+    was_done = task.done()
+    del loop, client, response, task
+    gc.collect()
+    return "ended early" if was_done else "collected"
+
+
 def main():
     for name, text in request.json.items():
         Path("/tmp", name).write_text(text)
@@ -51,5 +66,6 @@ def main():
         "wrong pin": lambda: pinned(b""),
         "httpx to a function": lambda: httpx.get(NEIGHBOUR, timeout=60).text,
         "async httpx to a function": lambda: asyncio.run(fetch(NEIGHBOUR)),
+        "abandoned task": abandon_reading_task,
     }
     return {name: outcome(work) for name, work in attempts.items()}

@@ -23,6 +23,8 @@ from scission_runtime.wasi.tls import errors
 _READ_BYTES = 256 * 1024
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _ONLY_HTTP = "this connection carries only HTTP/1.1; open a socket for another protocol"
+#: Dropping a stream before its pollable would trap, and the collector keeps no order when it frees an abandoned task.
+_waiting: dict[HttpSocket, poll.Pollable] = {}
 
 
 def _authority_of(host: str, port: int, is_secure: bool) -> str:
@@ -54,7 +56,6 @@ class HttpSocket:
         self._remaining = 0
         self._is_chunked = False
         self._has_sent = False
-        self._is_waiting = False
         self._reader: Reader | None = None
         self._unread = b""
 
@@ -80,11 +81,11 @@ class HttpSocket:
     def _subscription(self) -> Iterator[poll.Pollable]:
         source = self._writer or self._future or self._reader
         assert source is not None
-        self._is_waiting = True
+        _waiting[self] = source.subscribe()
         try:
-            yield source.subscribe()
+            yield _waiting[self]
         finally:
-            self._is_waiting = False
+            _waiting.pop(self, None)
 
     def _start(self) -> bool:
         head, has_ended, rest = bytes(self._unsent).partition(b"\r\n\r\n")
@@ -217,8 +218,7 @@ class HttpSocket:
 
     def close(self) -> None:
         """As with a real socket, a file from `makefile` can still be read after this."""
-        # Dropping a stream while another thread or task waits for it would trap.
-        if self._writer and not self._is_waiting:
+        if self._writer and self not in _waiting:
             self._writer.abandon()
             self._writer = None
 
@@ -227,7 +227,7 @@ class HttpSocket:
     def discard(self) -> None:
         """Also ends the response, for a client that reads only by `recv` and waits only in an event loop."""
         self.close()
-        if not self._is_waiting:
+        if self not in _waiting:
             self._future = None
             if self._reader:
                 self._reader.close()
