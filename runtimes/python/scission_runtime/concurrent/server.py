@@ -3,7 +3,6 @@
 import asyncio
 import select
 import sys
-from functools import cache
 from typing import Any, NoReturn
 
 from wit_world.imports import exchanges
@@ -28,15 +27,15 @@ class _Server:
         self._websockets: set[int] = set()
 
     def take_events(self) -> None:
+        # A request's thread starts before more are taken, which can still go to another instance if it computes.
+        if scheduler.has_ready_threads():
+            scheduler.checkpoint(is_urgent=True)
         for event in exchanges.take_events():
             if isinstance(event, exchanges.Event_Request):
                 channel = self._channels[event.value.id] = Channel(event.value)
                 self._loop.create_task(self._serve(channel, event.value.is_websocket))
             elif known := self._channels.get(event.value):
                 self._notify(known, event)
-        # A request's thread starts before more are taken, which can still go to another instance if it computes.
-        if scheduler.has_ready_threads():
-            scheduler.checkpoint(is_urgent=True)
 
     def _notify(self, channel: Channel, event: exchanges.Event) -> None:
         if isinstance(event, exchanges.Event_Writable):
@@ -64,8 +63,10 @@ class _Server:
             path, _, query = channel.target.partition(b"?")
             scope = self._application.scope_of("websocket" if is_websocket else "http", path, query, channel.headers[:])
             if is_websocket:
+                from scission_runtime.concurrent import websocket
+
                 self._websockets.add(channel.id)
-                await _websocket().serve(self._application.function, scope, channel)
+                await websocket.serve(self._application.function, scope, channel)
             else:
                 cycle = http.Cycle(scope, channel)
                 await self._application.function(scope, cycle.receive, cycle.send)
@@ -91,13 +92,6 @@ class _Server:
                 await asyncio.to_thread(telemetry.flush)
         finally:
             exchanges.release(channel.id)
-
-
-@cache
-def _websocket() -> Any:
-    from scission_runtime.concurrent import websocket
-
-    return websocket
 
 
 def _forget_closed_sockets(loop: Any) -> bool:
