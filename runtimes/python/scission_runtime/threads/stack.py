@@ -1,7 +1,7 @@
 """A thread's stack of Python frames, which can be suspended unless a C function on it has work left to do.
 
 A C function that only passes a call on, as a bound method or `functools.partial` does, can be dropped from the stack.
-Any other, such as `sorted` or the one that resumes a generator, pins the stack in place.
+Any other, such as `sorted`, pins the stack in place, unless `ending_of` can do the rest of its work.
 """
 
 import opcode

@@ -8,11 +8,11 @@ import io
 from collections import deque
 from typing import Any
 
+from scission_runtime.asgi import Message
 from scission_runtime.concurrent.channel import Channel
 from scission_runtime.concurrent.websocket.frames import frame_protocol
 from scission_runtime.concurrent.websocket.outbox import Outbox
 
-Message = dict[str, Any]
 Code = frame_protocol.CloseReason
 _Opcode = frame_protocol.Opcode
 

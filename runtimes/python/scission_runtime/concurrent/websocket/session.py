@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from enum import Enum, auto
 
+from scission_runtime.asgi import Message
 from scission_runtime.concurrent import http
 from scission_runtime.concurrent.channel import Channel
 from scission_runtime.concurrent.websocket import handshake
-from scission_runtime.concurrent.websocket.connection import Code, Connection, Message
+from scission_runtime.concurrent.websocket.connection import Code, Connection
 from scission_runtime.exchange import CallerGoneError
 
 _PLAIN_TEXT = b"text/plain; charset=utf-8"
