@@ -155,7 +155,7 @@ fn an_endless_stream_does_not_hold_up_a_shutdown() {
 fn an_instance_holds_a_thousand_websockets_and_a_function_ten_thousand() {
     Outcome::of(Command::new("prlimit").args(["--nofile=12000:", &format!("--pid={}", std::process::id())]))
         .succeeded();
-    let t = Tenant::new();
+    let t = Tenant::on(Server::start("--max-connections 10100"));
     t.deploy("f", probe::SOURCE, "");
     let mut sockets: Vec<_> = (0..10_000).map(|_| probe::connect(&t)).collect();
     let mut counts = HashMap::<_, usize>::new();
