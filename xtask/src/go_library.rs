@@ -65,6 +65,12 @@ pub const FUNCTION_PATCHES: &[Patch] = &[
         before: "\terrno := fd_write(",
         after: "\tattributeOutput(fd)\n\terrno := fd_write(",
     },
+    // The host logs a path that it refuses.
+    Patch {
+        file: "syscall/fs_wasip1.go",
+        before: "\terrno := path_open(\n",
+        after: "\tannounceCurrentExchange()\n\terrno := path_open(\n",
+    },
     // A goroutine that takes work from several requests through a channel belongs to none of them.
     Patch { file: "runtime/chan.go", before: "\telemsize uint16\n", after: "\telemsize uint16\n\tsender uint32\n" },
     Patch {
