@@ -150,6 +150,19 @@ pub fn leftover_origin<'js>(ctx: &Ctx<'js>) -> Option<Value<'js>> {
     origin(ctx).ok().filter(|origin| *origin != served)
 }
 
+/// Runs promises' jobs until none is left. `report` runs in the context of a job that has thrown.
+pub fn run_jobs(ctx: &Ctx<'_>, report: impl Fn(Result<()>)) {
+    // SAFETY: the context is alive, and so is its runtime.
+    while unsafe { qjs::JS_IsJobPending(qjs::JS_GetRuntime(ctx.as_raw().as_ptr())) } {
+        // A job that throws leaves its own context current, and `within` undoes that.
+        within(current(ctx.clone()), || {
+            if let Err(error) = ctx.drain_jobs() {
+                report(error.into_value(ctx).and_then(|thrown| Err(ctx.throw(thrown))));
+            }
+        });
+    }
+}
+
 /// Runs `work` in the context, and then restores the earlier one, whatever `work` has entered meanwhile.
 pub fn within<T>(context: Value<'_>, work: impl FnOnce() -> T) -> T {
     let outer = swap(context);

@@ -9,7 +9,8 @@ use crate::{JavaScript, engine, exchange::Content, headers};
 
 impl exports::scission::runtime::requests::Guest for JavaScript {
     fn serve(head: String, body: Option<Vec<u8>>) {
-        engine::serve(&headers::as_latin1(head.as_bytes()), Content::whole(body.unwrap_or_default()));
+        let head = if head.is_ascii() { head } else { headers::as_latin1(head.as_bytes()).into_owned() };
+        engine::serve(&head, Content::whole(body.unwrap_or_default()));
     }
 }
 

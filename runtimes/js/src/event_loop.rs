@@ -196,12 +196,7 @@ fn run_microtasks(ctx: &Ctx<'_>) {
         while let Some(tick) = PENDING.with_borrow_mut(|pending| pending.ticks.pop_front()) {
             run(ctx, tick, ());
         }
-        // A job that throws leaves its own context current, and `within` undoes that.
-        while async_context::within(async_context::current(ctx.clone()), || {
-            let Err(error) = ctx.drain_jobs() else { return false };
-            report_uncaught(ctx, error.into_value(ctx).and_then(|thrown| Err(ctx.throw(thrown))));
-            true
-        }) {}
+        async_context::run_jobs(ctx, |failure| report_uncaught(ctx, failure));
         if PENDING.with_borrow(|pending| !pending.ticks.is_empty()) {
             continue;
         }
@@ -231,7 +226,7 @@ fn run_microtasks(ctx: &Ctx<'_>) {
 pub fn run_until(ctx: &Ctx<'_>, is_done: impl Fn() -> bool) {
     run_microtasks(ctx);
     loop {
-        run_tasks(ctx, (Vec::new(), exchange::take_watchers_if_left(), Vec::new()));
+        exchange::take_watchers_if_left().into_iter().for_each(|task| run_whole(ctx, task, (), true));
         connections::flush();
         if is_done() {
             return;

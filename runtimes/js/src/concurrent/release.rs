@@ -129,6 +129,6 @@ fn wait(id: u32, wait: Wait) {
 
 pub fn now(id: u32) {
     REVIEWS.with_borrow_mut(|reviews| reviews.waiting.remove(&id));
-    exchange::end(id);
+    exchange::end_concurrent(id);
     host::release(id);
 }

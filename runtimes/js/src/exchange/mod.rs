@@ -52,13 +52,18 @@ struct Exchange {
 }
 
 thread_local! {
-    static OPEN: RefCell<BTreeMap<u32, Box<Exchange>>> = const { RefCell::new(BTreeMap::new()) };
+    static CONCURRENT: RefCell<BTreeMap<u32, Box<Exchange>>> = const { RefCell::new(BTreeMap::new()) };
+    /// Kept apart, so that a serial request needs no allocation and no search.
+    static SERIAL: RefCell<Option<Exchange>> = const { RefCell::new(None) };
     static SERIAL_ID: Cell<u32> = const { Cell::new(0) };
     static LAST_SERIAL_ID: Cell<u32> = const { Cell::new(0) };
 }
 
 fn with<T>(id: u32, act: impl FnOnce(&mut Exchange) -> T) -> Option<T> {
-    OPEN.with_borrow_mut(|open| open.get_mut(&id).map(|exchange| act(exchange)))
+    match id == SERIAL_ID.get() {
+        true => SERIAL.with_borrow_mut(|serial| serial.as_mut().map(act)),
+        false => CONCURRENT.with_borrow_mut(|open| open.get_mut(&id).map(|exchange| act(exchange))),
+    }
 }
 
 /// Starts a request of an instance that takes one at a time, and returns its id.
@@ -66,16 +71,19 @@ pub fn begin_serial(content: Content) -> u32 {
     let id = LAST_SERIAL_ID.get().checked_add(1).unwrap_or(1);
     LAST_SERIAL_ID.set(id);
     SERIAL_ID.set(id);
-    OPEN.with_borrow_mut(|open| open.insert(id, Box::new(Exchange { content, ..Exchange::default() })));
+    SERIAL.set(Some(Exchange { content, ..Exchange::default() }));
     id
 }
 
 pub fn end_serial() {
-    let id = SERIAL_ID.replace(0);
+    let id = SERIAL_ID.get();
     if !is_answered(id) {
         response::fail(id, Text("the function ended without finishing its response".into()));
     }
-    end(id);
+    SERIAL_ID.set(0);
+    if let Some(Exchange { content: Content::Opened(handle), .. }) = SERIAL.take() {
+        io::close(handle);
+    }
 }
 
 /// Returns the id of the one request that is being served. It is 0 while the function is loading, or concurrent.
@@ -89,15 +97,13 @@ pub fn last_serial_id() -> u32 {
 
 pub fn begin_concurrent(id: u32, content: Content, origin: Value<'_>) {
     let origin = Some(Persistent::save(&origin.ctx().clone(), origin));
-    OPEN.with_borrow_mut(|open| open.insert(id, Box::new(Exchange { content, origin, ..Exchange::default() })));
+    CONCURRENT.with_borrow_mut(|open| open.insert(id, Box::new(Exchange { content, origin, ..Exchange::default() })));
 }
 
-pub fn end(id: u32) {
-    let Some(exchange) = OPEN.with_borrow_mut(|open| open.remove(&id)) else { return };
-    if let Content::Opened(handle) = exchange.content {
-        io::close(handle);
+pub fn end_concurrent(id: u32) {
+    if let Some(exchange) = CONCURRENT.with_borrow_mut(|open| open.remove(&id)) {
+        wake(id, exchange.readers);
     }
-    wake(id, exchange.readers);
 }
 
 /// Returns the id of the request that the running code belongs to, or 0. One that is being served serially has no leftover

@@ -17,6 +17,12 @@ const MAX_WEBSOCKET_BACKLOG_MIB: usize = 16;
 /// A program may write a large response in one go, and this is half of the default memory limit.
 const MAX_RESPONSE_BACKLOG_MIB: usize = 64;
 
+thread_local! {
+    /// The headers of `respond_plainly`, made once.
+    static PLAIN_HEADERS: [headers::Entries; 2] = ["text/html; charset=utf-8", "application/json; charset=utf-8"]
+        .map(|media_type| vec![("content-type".into(), media_type.into())]);
+}
+
 fn answer(id: u32) -> Answer {
     with(id, |exchange| exchange.answer).unwrap_or(Answer::Given)
 }
@@ -35,8 +41,15 @@ pub fn respond(ctx: Ctx<'_>, id: u32, status: i32, headers: Vec<Text>, Opt(whole
 
 /// Sends a complete response whose only header is its content type, which is the common case.
 pub fn respond_plainly(ctx: Ctx<'_>, id: u32, status: i32, is_json: bool, whole: Bytes) -> Result<()> {
-    let media_type = if is_json { "application/json; charset=utf-8" } else { "text/html; charset=utf-8" };
-    start(&ctx, id, status, vec![("content-type".into(), media_type.into())], Some(whole))
+    PLAIN_HEADERS.with(|[html, json]| {
+        let entries = if is_json { json } else { html };
+        match status {
+            200 if whole.0.len() <= CHUNK_BYTES && answer(id) == Answer::Owed => {
+                send_head(&ctx, id, 200, entries, Some(&whole.0))
+            }
+            _ => start(&ctx, id, status, entries.clone(), Some(whole)),
+        }
+    })
 }
 
 fn start(ctx: &Ctx<'_>, id: u32, status: i32, mut entries: headers::Entries, mut whole: Option<Bytes>) -> Result<()> {
@@ -55,21 +68,29 @@ fn start(ctx: &Ctx<'_>, id: u32, status: i32, mut entries: headers::Entries, mut
         if let (Some(Bytes(bytes)), None) = (&whole, short) {
             entries.push(("content-length".into(), bytes.len().to_string().into()));
         }
-        let sent = match short {
-            _ if concurrent::is_running() => host::respond(id, status, &entries, short),
-            Some(bytes) => replies::send(status, &entries, bytes),
-            None => replies::begin(status, &entries),
-        };
-        sent.map_err(|_| headers::refusal(ctx, &entries))?;
+        send_head(ctx, id, status, &entries, short)?;
         if short.is_some() {
-            advance(id, Answer::Given);
             return Ok(());
         }
-        begin_streaming(id);
     }
     if let Some(whole) = whole {
         write(id, whole);
         finish(id);
+    }
+    Ok(())
+}
+
+/// With a body, the response is complete.
+fn send_head(ctx: &Ctx<'_>, id: u32, status: u16, entries: &headers::Entries, body: Option<&[u8]>) -> Result<()> {
+    let sent = match body {
+        _ if concurrent::is_running() => host::respond(id, status, entries, body),
+        Some(bytes) => replies::send(status, entries, bytes),
+        None => replies::begin(status, entries),
+    };
+    sent.map_err(|_| headers::refusal(ctx, entries))?;
+    match body {
+        Some(_) => advance(id, Answer::Given),
+        None => begin_streaming(id),
     }
     Ok(())
 }
