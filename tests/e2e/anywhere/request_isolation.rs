@@ -94,11 +94,12 @@ fn logs_traces_and_call_depth_follow_each_of_the_requests_that_overlap() {
     t.deploy("headers", "module.exports = ({ request }) => ({ status: 200, body: request.headers })", "");
     let mut socket = probe::deploy_and_connect(&t, &gate.flags());
     let trace = |index: usize| format!("00-{:032x}-b7ad6b7169203331-01", index + 1);
+    let state = ["a", "b", "c"].map(|vendor| format!("{vendor}={}", "x".repeat(200))).join(",");
     // Every other request goes through the function twice, and so is one call deeper.
     let call = |index: usize| {
         let (id, is_relayed) = (format!("request-{index}"), index % 2 == 1);
         let rest = if is_relayed { format!("relay:after-{index}") } else { format!("hold,log:after-{index},call") };
-        let headers = [("x-fission-request-id", &*id), ("traceparent", &trace(index))];
+        let headers = [("x-fission-request-id", &*id), ("traceparent", &trace(index)), ("tracestate", &state)];
         let answer = t.send("GET", &format!("/f?do=log:before-{index},{rest}"), &headers, ()).json();
         if is_relayed { answer["relay"].clone() } else { answer }
     };
@@ -108,6 +109,7 @@ fn logs_traces_and_call_depth_follow_each_of_the_requests_that_overlap() {
         let inherited =
             ["x-fission-request-id", "traceparent", "x-fission-call-depth"].map(|name| &answer["call"][name]);
         assert_eq!(json!(inherited), json!([id, trace(index), (1 + index % 2).to_string()]));
+        assert_eq!(answer["call"]["tracestate"], state);
         assert_eq!(answer["instance"], instance);
         assert_eq!(log_of(&t, &id), format!("before-{index}\nafter-{index}"));
     }

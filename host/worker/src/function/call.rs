@@ -33,9 +33,9 @@ impl HostedFunction {
     /// Every fault is also written to the function's log, under the request's id.
     async fn respond(self: Arc<Self>, mut request: Request<Body>) -> Result<Response<Body>, Fault> {
         let id = request_id(request.headers());
-        let handshake = Handshake::take_from(&mut request);
-        let is_handshake = handshake.is_some();
-        if !is_handshake && is_websocket(request.headers()) {
+        let is_handshake = is_websocket(request.headers());
+        let handshake = is_handshake.then(|| Handshake::take_from(&mut request)).flatten();
+        if is_handshake && handshake.is_none() {
             let cause = "this connection cannot become a WebSocket; connect to the function's route with HTTP/1.1";
             return Err(self.log.failed(Fault::new(FaultKind::Unsupported, cause), &id));
         }

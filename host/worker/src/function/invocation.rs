@@ -65,11 +65,17 @@ impl Invocation {
         Self { deadline: Instant::now() + limit, ..self.clone() }
     }
 
-    /// Returns a copy that can be kept for long. A header's value may be large, and keeps its connection's buffer in memory.
+    /// Returns a copy that can be kept for long. A header's value keeps its connection's buffer in memory.
     pub fn detached(&self) -> Self {
-        let copy = |value: &HeaderValue| {
-            (value.len() <= MAX_KEPT_BYTES).then(|| HeaderValue::from_bytes(value.as_bytes()).ok()).flatten()
-        };
+        self.with_values(|value| HeaderValue::from_bytes(value.as_bytes()).ok())
+    }
+
+    /// Returns a copy without large values, since an instance remembers thousands of finished requests.
+    pub fn abridged(&self) -> Self {
+        self.with_values(|value| (value.len() <= MAX_KEPT_BYTES).then(|| value.clone()))
+    }
+
+    fn with_values(&self, copy: fn(&HeaderValue) -> Option<HeaderValue>) -> Self {
         let span =
             |Span { parent, state }: &Span| Some(Span { parent: copy(parent)?, state: state.as_ref().and_then(copy) });
         Self { id: copy(&self.id).unwrap_or(NO_REQUEST_ID), span: self.span.as_ref().and_then(span), ..*self }

@@ -61,6 +61,8 @@ impl HostedFunction {
 
     /// Requests wait together for the first instance, since each would otherwise start one that it may not need.
     pub(super) async fn learn_sharing(self: &Arc<Self>, invocation: &mut Invocation) -> Result<Sharing, Fault> {
+        // A router on Kubernetes waits no longer than this.
+        let latest_deadline = invocation.deadline + PREPARATION_ALLOWANCE;
         let prepared = self.prepare_for(invocation).await?;
         let is_serial = !prepared.is_concurrent();
         let known = self.sharing.get().copied();
@@ -78,7 +80,7 @@ impl HostedFunction {
         let (began, limit) = (Instant::now(), self.revision.spec.limits.timeout());
         let learnt = timeout_at(invocation.deadline, self.learning.join(learn)).await.map_err(|_| timed_out(limit))?;
         // That instance may have gone to another request, so this one must still have the time to load its own.
-        invocation.deadline += began.elapsed().min(PREPARATION_ALLOWANCE);
+        invocation.deadline = latest_deadline.min(invocation.deadline + began.elapsed());
         learnt
     }
 }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use axum::body::Body;
 use http::{Request, Response};
 use hyper::upgrade::OnUpgrade;
-use scission_api::{StreamTimer, is_websocket, mark_as_websocket};
+use scission_api::{StreamTimer, mark_as_websocket};
 use scission_model::{Fault, FaultKind, Streaming};
 use scission_sandbox::{Arrival, ReceivedRequest, Reply};
 use tokio::{
@@ -37,7 +37,7 @@ pub struct Handshake(OnUpgrade);
 
 impl Handshake {
     pub fn take_from(request: &mut Request<Body>) -> Option<Self> {
-        is_websocket(request.headers()).then(|| request.extensions_mut().remove().map(Self)).flatten()
+        request.extensions_mut().remove().map(Self)
     }
 }
 

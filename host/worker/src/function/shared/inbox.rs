@@ -2,7 +2,11 @@
 
 use std::{
     collections::{HashMap, HashSet, VecDeque},
-    sync::{Arc, OnceLock},
+    num::NonZero,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     task::{Context, Poll},
     time::Duration,
 };
@@ -45,8 +49,8 @@ impl Allowance {
 
 pub struct InstanceInbox {
     allowance: Allowance,
-    /// How much memory the revision's instances have free once they have loaded, if that is known yet.
-    free_at_start: Arc<OnceLock<u64>>,
+    /// The most memory that any of the revision's instances has had free, or 0. A new one is taken to have as much.
+    free_at_start: Arc<AtomicU64>,
     log: Arc<FunctionLog>,
     /// Set when the guest starts to run.
     output: OnceLock<Arc<InstanceLog>>,
@@ -90,7 +94,7 @@ impl State {
     fn forget(&mut self, id: u32) -> Option<Arc<Exchange>> {
         let exchange = self.taken.remove(&id)?;
         self.connections.remove(&id);
-        self.finished.add(id, exchange.invocation.clone());
+        self.finished.add(id, exchange.invocation.abridged());
         self.used_at = Instant::now();
         Some(exchange)
     }
@@ -98,7 +102,7 @@ impl State {
 
 /// The host's side.
 impl InstanceInbox {
-    pub fn new(allowance: Allowance, free_at_start: Arc<OnceLock<u64>>, log: Arc<FunctionLog>) -> Arc<Self> {
+    pub fn new(allowance: Allowance, free_at_start: Arc<AtomicU64>, log: Arc<FunctionLog>) -> Arc<Self> {
         let now = Instant::now();
         let state = State {
             queue: VecDeque::new(),
@@ -109,7 +113,7 @@ impl InstanceInbox {
             working_on: 0,
             has_upgraded: false,
             is_closed: false,
-            free_bytes: free_at_start.get().copied().unwrap_or(allowance.memory_bytes),
+            free_bytes: NonZero::new(free_at_start.load(Relaxed)).map_or(allowance.memory_bytes, NonZero::get),
             load: Load::idle(now),
             seen_at: now,
             advanced_at: None,
@@ -284,7 +288,9 @@ impl Inbox for InstanceInbox {
     fn take_events(&self, free_bytes: u64) -> Vec<Event> {
         let (mut state, now) = (self.state.lock(), Instant::now());
         (state.seen_at, state.free_bytes) = (now, free_bytes);
-        self.free_at_start.get_or_init(|| free_bytes);
+        if state.last_id == 0 {
+            self.free_at_start.fetch_max(free_bytes, Relaxed);
+        }
         let mut events = self.events.take();
         if self.has_request_to_take(&state)
             && let Some((arrival, exchange)) = state.queue.pop_front()

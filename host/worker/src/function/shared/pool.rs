@@ -3,8 +3,8 @@
 use std::{
     num::NonZero,
     sync::{
-        Arc, LazyLock, OnceLock,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        Arc, LazyLock,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -34,7 +34,7 @@ pub struct SharedPool {
     /// Spares the requests of a function that has none from taking the lock.
     has_instances: AtomicBool,
     is_once_only: bool,
-    pub(super) free_at_start: Arc<OnceLock<u64>>,
+    pub(super) free_at_start: Arc<AtomicU64>,
     pub(super) websockets: Arc<Semaphore>,
 }
 
