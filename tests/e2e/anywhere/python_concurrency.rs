@@ -72,6 +72,30 @@ fn a_timeout_cancels_its_task_and_the_loop_turns_between_requests() {
 }
 
 #[test]
+fn a_stream_outlasts_the_time_limit_only_with_the_flag() {
+    let (t, gate) = (Tenant::new(), Gate::start());
+    deploy(&t, APPLICATION, &format!("--requests-per-instance 100 --fntimeout 2 {}", gate.flags()));
+    probe::assert_is_cut_short(probe::begin_stream(&t, "timed", "hang"));
+
+    t.run("fn update --name f --streaming");
+    let stream = probe::begin_stream(&t, "streamed", "hold_in_thread");
+    assert_eq!(probe::send(&t, "late", "hang").status, 504);
+    gate.open();
+    assert_eq!(probe::finish_stream(stream)["hold_in_thread"], 200);
+}
+
+#[test]
+fn the_memory_limit_fails_all_of_an_instances_requests() {
+    let (t, gate) = (Tenant::new(), Gate::start());
+    let mut socket = deploy_and_connect(&t, &gate.flags());
+    let exhaust = || assert_eq!(probe::send(&t, "culprit", "exhaust_memory").status, 500);
+    assert_eq!(gate.hold(1, |_| probe::send(&t, "held", "hold").status, exhaust), [500]);
+    assert_eq!(socket.close_code(), 1011);
+    ["culprit", "held"].iter().for_each(|id| await_log(&t, id, "--maxmemory"));
+    t.get("/f").ok();
+}
+
+#[test]
 fn bodies_stream_with_backpressure() {
     let t = Tenant::new();
     let _socket = deploy_and_connect(&t, "");

@@ -43,6 +43,7 @@ fn requests_and_websockets_share_an_instance() {
     answers_are_as_native(&t, &native);
     a_slow_reader_holds_up_only_its_writer(&t);
     connections_behave_as_sockets(&t, &mut first);
+    t.server().process.await_rest();
 
     // A handler takes one request at a time, and still takes WebSockets, after a request that it served alone.
     t.run("fn update --name f --entrypoint Routes --fntimeout 5");
@@ -51,6 +52,9 @@ fn requests_and_websockets_share_an_instance() {
     assert_eq!(get_as(&t, "slow", "/never").status, 504);
     await_log(&t, "slow", "ended: context");
     assert_eq!(lasting.ask("after the timeout"), "after the timeout");
+
+    t.run("fn update --name f --streaming");
+    assert_eq!(t.get("/f/outlast?for=6s").ok(), "begun, and finished");
 }
 
 fn requests_overlap_and_end_alone(t: &Tenant, gate: &Gate) {

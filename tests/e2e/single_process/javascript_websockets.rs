@@ -136,6 +136,7 @@ fn fissions_form_gets_each_socket_and_all_clients() {
 
     let echoes = [
         ("one", "(ws) => ws.on('message', (data) => ws.send(`${data}`))", ""),
+        ("long", "(connection) => connection.on('message', () => connection.send('hi'))", ""),
         ("named", "(a, b) => a.send('hi')", "--signature websocket"),
         ("both", "(a, b) => typeof b === 'function' ? b(200, 'plain') : a.on('message', () => a.send('hi'))", ""),
     ];
@@ -148,4 +149,23 @@ fn fissions_form_gets_each_socket_and_all_clients() {
     t.deploy("callback", "module.exports = (context, callback) => callback(200, 'plain')", "");
     assert_eq!(WebSocket::handshake(&t.url("/callback"), &[]).unwrap_err().status, 501);
     assert_eq!(t.get("/callback").ok(), "plain");
+}
+
+#[test]
+fn an_unhandled_rejection_leaves_a_paused_connection_open() {
+    let t = Tenant::new();
+    let source = "module.exports = (ws, clients) => ws.on('message', (data) => {
+        ws.send(`${data.length}`);
+        if (`${data}` === 'resume') clients.forEach((client) => client.resume());
+        if (`${data}` !== 'pause') return;
+        ws.pause();
+        setTimeout(() => Promise.reject(new Error('a stray rejection')), 100);
+    })";
+    t.deploy("f", source, "");
+    let [mut paused, mut other] = [(); 2].map(|()| WebSocket::connect(&t.url("/f")));
+    assert_eq!(paused.ask("pause"), "5");
+    // This fills the socket's buffer, so that nothing waits to read from it.
+    paused.send(Message::Binary(vec![0; 200_000]));
+    await_log(&t, id_of(&paused), "a stray rejection");
+    assert_eq!((other.ask("resume"), paused.text()), ("6".into(), "200000".into()));
 }

@@ -1,6 +1,6 @@
 //! The life of an instance that takes many requests: its work between them, its place on the worker, and its end.
 
-use std::{collections::HashMap, fs, process::Command, time::Duration};
+use std::{collections::HashMap, process::Command};
 
 use crate::support::{
     GATED, Gate, Outcome, Server, Tenant, WebSocket, assert_contains, eventually,
@@ -35,16 +35,17 @@ fn an_idle_instance_costs_no_cpu() {
     let _first = probe::deploy_and_connect(&t, "");
     let _others = [(); 50].map(|()| probe::connect(&t));
     t.get("/f").ok();
-    let ticks = || {
-        let stat = fs::read_to_string(format!("/proc/{}/stat", t.server().process.child.id())).unwrap();
-        // These are the hundredths of a second spent in user mode and in the kernel.
-        stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2).map(|n| n.parse::<u64>().unwrap()).sum::<u64>()
-    };
-    eventually("the server rests", || {
-        let before = ticks();
-        std::thread::sleep(Duration::from_secs(2));
-        ticks() - before <= 1
-    });
+    t.server().process.await_rest();
+}
+
+#[test]
+fn an_idle_python_instance_costs_no_cpu() {
+    let t = Tenant::new();
+    t.write("f.py", include_str!("../../python/cases/many_requests.py"));
+    t.publish("f", "--code f.py --requests-per-instance 100");
+    let _sockets = [(); 20].map(|()| probe::connect(&t));
+    t.get("/f?do=say").ok();
+    t.server().process.await_rest();
 }
 
 #[test]

@@ -87,6 +87,22 @@ impl Running {
         assert!(self.child.try_wait().unwrap().is_none(), "it exited:\n{}", self.output());
     }
 
+    /// Waits until the process uses next to no CPU.
+    #[track_caller]
+    pub fn await_rest(&self) {
+        let ticks = || {
+            let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+            // These are the hundredths of a second spent in user mode and in the kernel.
+            let times = stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2);
+            times.map(|time| time.parse::<u64>().unwrap()).sum::<u64>()
+        };
+        super::eventually("the process rests", || {
+            let before = ticks();
+            std::thread::sleep(std::time::Duration::from_secs(2));
+            ticks() - before <= 1
+        });
+    }
+
     pub fn terminate(&self) {
         self.signal("TERM");
     }

@@ -95,6 +95,9 @@ class Steps:
 
         await asyncio.create_task(leave())
 
+    async def exhaust_memory(self):
+        return len([b"x" * 1_000_000 * size for size in range(1, 100)])
+
     async def throw_in_callback(self):
         asyncio.get_running_loop().call_soon(int, "raised in a callback")
         await asyncio.sleep(0)

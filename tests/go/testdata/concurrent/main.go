@@ -50,6 +50,7 @@ func init() {
 		"/job":     job,
 		"/later":   later,
 		"/never":   never,
+		"/outlast": outlast,
 		"/rally":   rally,
 		"/copy":    copyBody,
 		"/pour":    pour,
@@ -107,6 +108,18 @@ func never(_ http.ResponseWriter, r *http.Request) {
 	fmt.Println("waiting")
 	<-r.Context().Done()
 	fmt.Println("ended:", context.Cause(r.Context()))
+}
+
+// outlast begins a response, and finishes it after a wait unless its context ends first.
+func outlast(w http.ResponseWriter, r *http.Request) {
+	io.WriteString(w, "begun")
+	http.NewResponseController(w).Flush()
+	wait, _ := time.ParseDuration(r.FormValue("for"))
+	select {
+	case <-time.After(wait):
+		io.WriteString(w, ", and finished")
+	case <-r.Context().Done():
+	}
 }
 
 // rally has two goroutines keep each other runnable, until another request stops them.
