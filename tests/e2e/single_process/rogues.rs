@@ -105,14 +105,11 @@ fn a_module_that_is_too_costly_to_compile_is_refused() {
         let t = Tenant::on(Server::start(limit));
         t.write("costly.wasm", modules::costly_to_compile());
         t.fail("env create --name costly --runtime costly.wasm", limit.split(' ').next().unwrap());
-        assert_eq!(
-            fs::read_dir(t.server().data_dir().join("cache/code"))
-                .unwrap()
-                .flatten()
-                .filter(|file| file.path().extension().is_none())
-                .count(),
-            0
-        );
+        // Another compile may be in progress, with a temporary file of its own.
+        eventually("no partial file is left", || {
+            let mut files = fs::read_dir(t.server().data_dir().join("cache/code")).unwrap().flatten();
+            files.all(|file| file.path().extension().is_some())
+        });
     }
 }
 
