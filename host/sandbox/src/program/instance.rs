@@ -1,6 +1,6 @@
 //! A running function, and the four ways in which a request reaches it: `serve`, `wasi:http`, CGI and `run`.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use axum::body::Body;
 use http::Request;
@@ -55,12 +55,16 @@ pub(crate) enum State {
 
 impl Instance {
     /// Replies as soon as the guest has a status and headers, and returns when the guest does.
-    pub async fn handle(&mut self, received: ReceivedRequest, reply: oneshot::Sender<Reply>) -> Result<(), GuestError> {
+    pub async fn handle(
+        &mut self,
+        received: &mut ReceivedRequest,
+        reply: oneshot::Sender<Reply>,
+    ) -> Result<(), GuestError> {
         let image = match &self.state {
             State::Http { store, .. } => store.data().core.limiter.image().cloned(),
             State::Cgi(..) => None,
         };
-        let call = std::pin::pin!(self.call(received, reply));
+        let call = pin!(self.call(received, reply));
         match image {
             Some(image) => image.watch(call).await,
             None => call.await,
@@ -91,12 +95,12 @@ impl Instance {
         ended.err().unwrap_or_else(|| crashed("the loader returned from `run`"))
     }
 
-    async fn call(&mut self, received: ReceivedRequest, reply: oneshot::Sender<Reply>) -> Result<(), GuestError> {
+    async fn call(&mut self, received: &mut ReceivedRequest, reply: oneshot::Sender<Reply>) -> Result<(), GuestError> {
         let (store, handle, serve) = match &mut self.state {
             State::Http { store, handle, serve, .. } => (store, handle, serve),
             // Boxed, so that the common path's future stays small.
             State::Cgi(command, setup) => {
-                return Box::pin(governed(cgi::serve(&self.sandbox, command, setup, received.into_request(), reply)))
+                return Box::pin(governed(cgi::serve(&self.sandbox, command, setup, received.take_request(), reply)))
                     .await;
             }
         };
@@ -104,14 +108,15 @@ impl Instance {
         self.sandbox.start_slice(store);
         let head = (serve.is_some() && received.body.is_some()).then(|| head_of(&received.request, false));
         let head = head.and_then(|head| String::from_utf8(head).ok());
+        // The calls are pinned here, since `governed` would otherwise hold each twice.
         let handled = match serve.as_ref().zip(head) {
             Some((serve, head)) => {
                 let body = received.body.as_deref().filter(|body| !body.is_empty());
-                governed(serve.call_serve(&mut *store, &head, body)).await
+                governed(pin!(serve.call_serve(&mut *store, &head, body))).await
             }
             None => {
-                let (request, response) = exchange(store.data_mut(), received.into_request())?;
-                governed(handle.call_handle(&mut *store, request, response)).await
+                let (request, response) = exchange(store.data_mut(), received.take_request())?;
+                governed(pin!(handle.call_handle(&mut *store, request, response))).await
             }
         };
         store.data_mut().capabilities.replies.end();

@@ -15,7 +15,8 @@ const MAX_BODY_BYTES: u64 = 64 * 1024;
 /// Holds a browser's headers and the router's.
 const USUAL_HEAD_BYTES: usize = 1024;
 
-/// A request, with its body already read if that is known to be small.
+/// A request, with its body read ahead if that is known to be small. It is passed by reference, since each future that
+/// took it by value would grow by its size.
 pub struct ReceivedRequest {
     pub(crate) request: Request<Body>,
     /// The whole body. With `None`, the body is still in the request, to be streamed.
@@ -23,9 +24,22 @@ pub struct ReceivedRequest {
 }
 
 impl ReceivedRequest {
+    pub fn new(request: Request<Body>) -> Self {
+        Self { body: (request.body().size_hint().exact() == Some(0)).then(Vec::new), request }
+    }
+
+    pub fn has_small_unread_body(&self) -> bool {
+        self.body.is_none() && self.request.body().size_hint().exact().is_some_and(|length| length <= MAX_BODY_BYTES)
+    }
+
     /// Call this before taking an instance. Otherwise each request that waits for its body would occupy one.
-    pub async fn receive(mut request: Request<Body>) -> Self {
-        Self { body: take_small_body(request.body_mut()).await, request }
+    /// If reading fails, the body is replaced with one that gives the guest the same error.
+    pub async fn read_body(&mut self) {
+        let body = self.request.body_mut();
+        match std::mem::take(body).collect().await {
+            Ok(whole) => self.body = Some(whole.to_bytes().into()),
+            Err(error) => *body = Body::from_stream(futures::stream::iter([Err::<Bytes, _>(error)])),
+        }
     }
 
     /// Returns the request as `scission:concurrent` has it, with no id yet, and its body if that is still to be read.
@@ -35,19 +49,11 @@ impl ReceivedRequest {
         (Arrival { id: 0, head, body: self.body, is_websocket }, streamed)
     }
 
-    pub(crate) fn into_request(self) -> Request<Body> {
-        self.request.map(|streamed| self.body.filter(|body| !body.is_empty()).map_or(streamed, Body::from))
+    /// Leaves an empty request in its place.
+    pub(crate) fn take_request(&mut self) -> Request<Body> {
+        let whole = self.body.take().filter(|body| !body.is_empty());
+        std::mem::take(&mut self.request).map(|streamed| whole.map_or(streamed, Body::from))
     }
-}
-
-/// If reading fails, the body is replaced with one that gives the guest the same error.
-async fn take_small_body(body: &mut Body) -> Option<Vec<u8>> {
-    if body.size_hint().exact().filter(|length| *length <= MAX_BODY_BYTES)? == 0 {
-        return Some(Vec::new());
-    }
-    let collected = std::mem::take(body).collect().await;
-    let failing = |error| *body = Body::from_stream(futures::stream::iter([Err::<Bytes, _>(error)]));
-    collected.map(|whole| whole.to_bytes().into()).map_err(failing).ok()
 }
 
 /// The request's head, in the format of `serve` in the WIT.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use axum::body::Body;
-use futures::{FutureExt, future::BoxFuture};
+use futures::{FutureExt, TryFutureExt, future::BoxFuture};
 use http::{Method, Request, Response, StatusCode, header::CONTENT_LENGTH};
 use scission_api::{Backend, is_websocket};
 use scission_model::{Fault, FaultKind};
@@ -60,7 +60,7 @@ impl HostedFunction {
             time_limit(self.revision.spec.function_spec.streaming, || self.pool.next_drain());
         let serve =
             self.clone().serve(request, handshake, Admitted { reply: sender, permit, time_limit }, abort.clone());
-        let mut work = Work::new(Box::pin(serve), &self.resources.background);
+        let mut work = Work::new(serve, &self.resources.background);
 
         let mut unanswered = false;
         let (reply, finished) = std::future::poll_fn(|context| {
@@ -104,54 +104,57 @@ impl HostedFunction {
         .map_err(|cause| self.log.failed(Fault::new(FaultKind::FunctionFailed, cause), &id))
     }
 
-    async fn serve(
+    /// This is not an `async fn`, whose future would hold each argument twice. A warm request pays for that future's size,
+    /// which is also why the rarer paths are boxed.
+    fn serve(
         self: Arc<Self>,
         request: Request<Body>,
         handshake: Option<Handshake>,
         admitted: Admitted,
         abort: AbortFlag,
-    ) -> Result<(), Fault> {
+    ) -> BoxFuture<'static, Result<(), Fault>> {
         let limit = self.revision.spec.limits.timeout();
         let mut invocation = Invocation::begin(request.headers(), limit);
-        let id = invocation.id.clone();
-        let served = async {
-            let received = timeout_at(invocation.deadline, ReceivedRequest::receive(request)).await;
-            let received = received.map_err(|_| timed_out(limit))?;
-            // The rarer paths are boxed, so that a warm request's future stays small.
+        let mut request = ReceivedRequest::new(request);
+        let (function, id) = (self.clone(), invocation.id.clone());
+        let served = async move {
+            if request.has_small_unread_body() {
+                timeout_at(invocation.deadline, request.read_body()).await.map_err(|_| timed_out(limit))?;
+            }
             let sharing = match self.sharing.get() {
                 Some(sharing) => *sharing,
                 None => Box::pin(self.learn_sharing(&mut invocation)).await?,
             };
             // A request may have something to tell the function's WebSockets, so it goes where they are.
             if sharing.requests > 1 || handshake.is_some() || self.pool.shared.has_served_websockets() {
-                return Box::pin(self.serve_shared((received, handshake), invocation, admitted, sharing)).await;
+                return Box::pin(self.serve_shared((request, handshake), invocation, admitted, sharing)).await;
             }
             let began = std::time::Instant::now();
-            let served = self.serve_serially(received, invocation, admitted, abort).await;
+            let served = self.serve_serially(&mut request, &mut invocation, admitted, abort).await;
             self.busy_micros.fetch_add(began.elapsed().as_micros() as u64, Relaxed);
             served
         };
-        served.await.map_err(|fault| {
+        Box::pin(served.map_err(move |fault| {
             if fault.kind == FaultKind::Timeout {
-                self.resources.metrics.count_limit("time");
+                function.resources.metrics.count_limit("time");
             }
-            self.log.failed(fault, &id)
-        })
+            function.log.failed(fault, &id)
+        }))
     }
 
     async fn serve_serially(
         self: &Arc<Self>,
-        request: ReceivedRequest,
-        mut invocation: Invocation,
+        request: &mut ReceivedRequest,
+        invocation: &mut Invocation,
         Admitted { reply, permit: _permit, time_limit }: Admitted,
         abort: AbortFlag,
     ) -> Result<(), Fault> {
         let mut instance = match self.pool.serial.take() {
             Some(idle) => idle,
-            None => Box::pin(self.take_or_start(&mut invocation)).await?,
+            None => Box::pin(self.take_or_start(invocation)).await?,
         };
         let time_up = time_limit.expired(invocation.deadline, self.revision.spec.limits.timeout());
-        *instance.invocation.lock() = invocation;
+        std::mem::swap(&mut *instance.invocation.lock(), invocation);
         let served = tokio::select! {
             biased;
             handled = instance.guest.handle(request, reply) => {

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use http::{HeaderMap, HeaderValue};
+use http::{HeaderMap, HeaderName, HeaderValue};
 use parking_lot::Mutex;
 use scission_model::{CALL_DEPTH_HEADER, Fault, FaultKind, REQUEST_ID_HEADER, TRACE_HEADER, TRACE_STATE_HEADER};
 use tokio::time::Instant;
@@ -10,6 +10,10 @@ use tokio::time::Instant;
 /// W3C Trace Context asks that this much of `tracestate` be passed on.
 const MAX_KEPT_BYTES: usize = 512;
 pub const NO_REQUEST_ID: HeaderValue = HeaderValue::from_static("-");
+// Every request looks these up, and a name given as text would be parsed each time.
+static REQUEST_ID: HeaderName = HeaderName::from_static(REQUEST_ID_HEADER);
+static CALL_DEPTH: HeaderName = HeaderName::from_static(CALL_DEPTH_HEADER);
+static TRACE: HeaderName = HeaderName::from_static(TRACE_HEADER);
 
 #[derive(Clone)]
 pub struct Invocation {
@@ -32,7 +36,7 @@ pub struct Span {
 pub type CurrentInvocation = Arc<Mutex<Invocation>>;
 
 pub fn request_id(headers: &HeaderMap) -> HeaderValue {
-    headers.get(REQUEST_ID_HEADER).cloned().unwrap_or(NO_REQUEST_ID)
+    headers.get(&REQUEST_ID).cloned().unwrap_or(NO_REQUEST_ID)
 }
 
 pub fn timed_out(limit: Duration) -> Fault {
@@ -48,8 +52,8 @@ impl Invocation {
         Self {
             id: request_id(headers),
             deadline: Instant::now() + limit,
-            depth: headers.get(CALL_DEPTH_HEADER).and_then(|depth| depth.to_str().ok()?.parse().ok()).unwrap_or(0),
-            span: headers.get(TRACE_HEADER).map(span),
+            depth: headers.get(&CALL_DEPTH).and_then(|depth| depth.to_str().ok()?.parse().ok()).unwrap_or(0),
+            span: headers.get(&TRACE).map(span),
         }
     }
 

@@ -70,11 +70,12 @@ function send(id, response, request) {
     response = new Response(BODILESS_STATUSES.includes(response.status) ? null : response.body, { status: response.status, headers: linesOf(response.headers) });
   }
   if (!(response instanceof Response)) return native.fail(id, `the fetch handler returned ${response === null ? null : typeof response}; return a Response`);
-  if (response.status === 101) return require("../websocket/response.js")(id, response, request);
+  const { status } = response;
+  if (status === 101) return require("../websocket/response.js")(id, response, request);
   const content = Body.take(response) ?? "";
   const headers = Headers.flatten(response.headers);
-  if (typeof content !== "string" && !(content instanceof Uint8Array)) return pour(id, response.status, headers, content, request);
-  return native.respond(id, response.status, headers.includes("content-encoding") ? require("./content-encoding.js").withoutStale(headers, content, true) : headers, content);
+  if (typeof content !== "string" && !(content instanceof Uint8Array)) return pour(id, status, headers, content, request);
+  return native.respond(id, status, headers.includes("content-encoding") ? require("./content-encoding.js").withoutStale(headers, content, true) : headers, content);
 }
 
 /** @param {number} id */
@@ -110,21 +111,36 @@ async function runScheduled(worker, id, headers) {
 }
 
 /**
+ * @param {number} id
+ * @param {string} head
+ * @param {boolean} hasBody
+ */
+function requestOf(id, head, hasBody) {
+  const [method, url, , host] = head.split("\n", 4);
+  const headers = head.slice(method.length + url.length + 2);
+  const scheme = headers.includes("\nx-forwarded-proto\nhttps") ? "https" : "http";
+  const body = hasBody && method !== "GET" && method !== "HEAD" ? { next: () => require("./chunks.js").nextOfBody(id), cancel() {} } : null;
+  return Request.incoming(method, `${scheme}://${host}${url}`, Headers.ofLines(headers), body, id);
+}
+
+/**
+ * It catches its own errors, since `catch` on its promise would slow every request.
  * @param {Worker} worker
  * @param {number} id
  * @param {string} head
  * @param {boolean} hasBody
  */
 async function serve(worker, id, head, hasBody) {
-  const [method, url, , host] = head.split("\n", 4);
-  const headers = head.slice(method.length + url.length + 2);
-  const scheme = headers.includes("\nx-forwarded-proto\nhttps") ? "https" : "http";
-  const body = hasBody && method !== "GET" && method !== "HEAD" ? { next: () => require("./chunks.js").nextOfBody(id), cancel() {} } : null;
-  const request = Request.incoming(method, `${scheme}://${host}${url}`, Headers.ofLines(headers), body, id);
-  variables ??= readVariables();
-  if (worker.scheduled && headers.includes("\nx-fission-timer-name\n") && request.headers.has("x-fission-timer-name")) return runScheduled(worker, id, request.headers);
-  if (!worker.fetch) return native.fail(id, "the export has only a scheduled method, which timers call; add a fetch method to answer requests");
-  return send(id, await worker.fetch(request, variables, contextOf(id)), request);
+  try {
+    const request = requestOf(id, head, hasBody);
+    variables ??= readVariables();
+    if (worker.scheduled && head.includes("\nx-fission-timer-name\n") && request.headers.has("x-fission-timer-name")) return await runScheduled(worker, id, request.headers);
+    if (!worker.fetch) return native.fail(id, "the export has only a scheduled method, which timers call; add a fetch method to answer requests");
+    const sending = send(id, await worker.fetch(request, variables, contextOf(id)), request);
+    if (sending) await sending;
+  } catch (error) {
+    require("./contract.js").fail(id, error);
+  }
 }
 
 /**
@@ -135,7 +151,7 @@ function formOf(worker) {
   // Packages take this global for a sign that they run on Cloudflare, so no other form of function has it.
   if (!("WebSocketPair" in globalThis)) require("./globals.js").lazily(["WebSocketPair"], () => require("../websocket/pair.js").WebSocketPair);
   /** @type {(exchange: import("./contract.js").Exchange, bodyType?: string) => void} */
-  const answer = ({ id, head }, bodyType) => void serve(worker, id, head, bodyType !== undefined).catch((error) => require("./contract.js").fail(id, error));
+  const answer = ({ id, head }, bodyType) => void serve(worker, id, head, bodyType !== undefined);
   return {
     serve: answer,
     upgrade: answer,
