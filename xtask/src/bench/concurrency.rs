@@ -145,7 +145,7 @@ fn database_rows(programs: &Programs) -> Result<Vec<Row>> {
     });
     database.quit()?;
     let ((ours, our_peak), (nodes, nodes_peak)) = measured?;
-    let mut rows = burst_rows("Express and `pg`", "Node", [&ours, &nodes], MOST_JAVASCRIPT_MIB, None);
+    let mut rows = burst_rows("Express and `pg`", "Node", [&ours, &nodes], MOST_JAVASCRIPT_MIB, Some(P99_TARGET));
     let name = format!("Database connections of {} instances with pools of {POOL_SIZE} vs Node", ours.instances);
     rows.push(Row::count(name, "connections", our_peak, nodes_peak).at_most((ours.instances * POOL_SIZE) as f64));
     Ok(rows)

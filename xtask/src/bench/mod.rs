@@ -6,6 +6,7 @@ mod cold;
 mod concurrency;
 mod database;
 mod density;
+mod earlier;
 mod go;
 pub mod kubernetes;
 mod measure;
@@ -51,8 +52,9 @@ const PARTS: [Part; 9] = [
     ("soak", soak::run),
 ];
 
-/// The parts of `targets`. Each can be run alone, by name, and then draws no chart.
-const TARGET_PARTS: [Part; 4] = [
+/// These run only when they are named: `earlier` needs a second build, and the rest are the parts of `targets`, with no chart.
+const NAMED_PARTS: [Part; 5] = [
+    ("earlier", earlier::run),
     ("cold", |bench| cold::rows(bench).map(|rows| targets::print(&rows))),
     ("warm", |bench| warm::rows(bench).map(|rows| targets::print(&rows))),
     ("density", |bench| density::rows(bench).map(|rows| targets::print(&rows))),
@@ -60,7 +62,7 @@ const TARGET_PARTS: [Part; 4] = [
 ];
 
 pub fn run(only: Option<&str>) -> Result<()> {
-    let parts: Vec<_> = PARTS.into_iter().chain(TARGET_PARTS.into_iter().filter(|_| only.is_some())).collect();
+    let parts: Vec<_> = PARTS.into_iter().chain(NAMED_PARTS.into_iter().filter(|_| only.is_some())).collect();
     let names: Vec<_> = parts.iter().map(|(name, _)| *name).collect();
     ensure!(
         only.is_none_or(|only| names.contains(&only)),
