@@ -18,7 +18,7 @@ from scission_runtime.wasi import tracing
 
 #: Threads give up this long before the host would stop the instance, so that they can say so.
 _MARGIN_SECONDS = 0.5
-_SERIAL_FORMS = {Interface.VIEW: "a function in Fission's form", Interface.WSGI: "a WSGI application"}
+_SERIAL_FORMS = {Interface.VIEW: "a Flask view", Interface.WSGI: "a WSGI application"}
 
 _kind: Interface
 _handler: Callable[[Exchange], None]
@@ -74,8 +74,8 @@ def describe() -> Abilities:
     if _kind is Interface.ASGI:
         return Abilities(default_requests=1, serial_reason=None, websockets=True)
     form = _SERIAL_FORMS.get(_kind, "a Lambda handler")
-    fix = "leave out --requests-per-instance, or serve an ASGI application, such as FastAPI or Django's asgi.py"
-    return Abilities(default_requests=1, serial_reason=f"{form} takes one request at a time; {fix}", websockets=False)
+    reason = f"it is {form}, and only an ASGI application, such as FastAPI or Django's asgi.py, takes more"
+    return Abilities(default_requests=1, serial_reason=reason, websockets=False)
 
 
 def prepare_snapshot() -> None:

@@ -136,7 +136,7 @@ fn threads_are_suspended_in_generators_and_constructors() {
 fn only_asgi_takes_many_requests() {
     let t = Tenant::new();
     for (name, source, form) in [
-        ("view", "def main(): return 'a'", "Fission's form"),
+        ("view", "def main(): return 'a'", "a Flask view"),
         ("wsgi", "def app(environ, start_response): start_response('200 OK', [])", "a WSGI application"),
         ("lambda", "def handler(event, context): return 1", "a Lambda handler"),
     ] {

@@ -33,11 +33,13 @@ fn the_flags_set_and_clear_their_fields_and_refuse_what_cannot_work() {
     t.fail("fn update --name f --requests-per-instance 0", "must be at least 1");
     t.fail("fn update --name f --onceonly", "--requests-per-instance 1");
     t.fail("fn create --name g --code f.js --onceonly --requests-per-instance 2", "--onceonly=false");
+    t.fail("fn update --name f --streaming=false --streamingidletimeout 10", "leave out either");
     for flags in ["--requests-per-instance many", "--streamingprotocol grpc", "--streamingidletimeout=-1"] {
         assert_eq!(t.attempt(&format!("fn update --name f {flags}")).code, Some(2), "{flags}");
     }
     assert_eq!(update("--requests-per-instance '' --streaming=false"), json!([null, null]));
     assert_eq!(update("--requests-per-instance 1 --onceonly --streaming"), json!([1, {}]));
+    assert_contains(&t.run("fn describe --name f"), "--onceonly");
     assert_eq!(t.get("/f").ok(), "hello");
 }
 

@@ -60,7 +60,7 @@ fn of_function(Function { metadata, spec, status, .. }: &Function) -> Vec<(&'sta
         ("Package", spec.package_name().iter().map(ToString::to_string).collect()),
         ("Entry point", vec![spec.entry_point().into()]),
         ("Signature", spec.signature.iter().map(ToString::to_string).collect()),
-        ("Per instance", spec.requests_per_instance.iter().map(|requests| format!("{requests} at once")).collect()),
+        ("Per instance", describe_instance(spec).into_iter().collect()),
         ("Streaming", spec.streaming.iter().map(describe_streaming).collect()),
         (
             "Image",
@@ -87,6 +87,13 @@ fn describe_limits(limits: FunctionLimits) -> String {
         "{} MiB{cpu}, timeout {timeout_seconds} s, idle {idle_seconds} s, {concurrency} at once",
         memory_bytes / MIB
     )
+}
+
+fn describe_instance(spec: &FunctionSpec) -> Option<String> {
+    match spec.once_only {
+        true => Some("one request in all (--onceonly)".into()),
+        false => spec.requests_per_instance.map(|requests| format!("{requests} at once")),
+    }
 }
 
 fn describe_streaming(streaming: &Streaming) -> String {

@@ -58,7 +58,7 @@ pub struct Settings {
     #[command(flatten)]
     mounts: MountFlags,
     #[command(flatten)]
-    streaming: StreamingFlags,
+    pub streaming: StreamingFlags,
     #[command(flatten)]
     scale: ScaleFlags,
 }
