@@ -159,7 +159,11 @@ fn an_unhandled_rejection_leaves_a_paused_connection_open() {
         if (`${data}` === 'resume') clients.forEach((client) => client.resume());
         if (`${data}` !== 'pause') return;
         ws.pause();
-        setTimeout(() => Promise.reject(new Error('a stray rejection')), 100);
+        const timer = setInterval(() => {
+            if (ws._socket.readableLength < ws._socket.readableHighWaterMark) return;
+            clearInterval(timer);
+            Promise.reject(new Error('a stray rejection'));
+        }, 10);
     })";
     t.deploy("f", source, "");
     let [mut paused, mut other] = [(); 2].map(|()| WebSocket::connect(&t.url("/f")));

@@ -12,7 +12,7 @@ pub struct StreamingFlags {
     /// Bound a response that has begun by the two limits below, and not by --fntimeout; --streaming=false undoes it
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     streaming: Option<bool>,
-    /// How long a stream or a WebSocket may be silent; 0 is the default [default: 60; without --streaming, a WebSocket has 600]
+    /// How long a stream or a WebSocket may be silent; 0 means 60 [default: 60; without --streaming, a WebSocket has 600]
     #[arg(long, value_name = "SECONDS")]
     streamingidletimeout: Option<u32>,
     /// How long a stream or a WebSocket may last; 0 is no limit [default: 0]

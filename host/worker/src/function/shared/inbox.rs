@@ -49,7 +49,7 @@ impl Allowance {
 
 pub struct InstanceInbox {
     allowance: Allowance,
-    /// The most memory that any of the revision's instances has had free, or 0. A new one is taken to have as much.
+    /// The most memory that any of the revision's instances had free before its first exchange, or 0 if that is not known.
     free_at_start: Arc<AtomicU64>,
     log: Arc<FunctionLog>,
     /// Set when the guest starts to run.
