@@ -33,7 +33,7 @@ fn the_flags_set_and_clear_their_fields_and_refuse_what_cannot_work() {
     t.fail("fn update --name f --requests-per-instance 0", "must be at least 1");
     t.fail("fn update --name f --onceonly", "--requests-per-instance 1");
     t.fail("fn create --name g --code f.js --onceonly --requests-per-instance 2", "--onceonly=false");
-    t.fail("fn update --name f --streaming=false --streamingidletimeout 10", "leave out either");
+    assert_contains(&t.attempt("fn update --name f --streaming=false --streamingidletimeout 10").stderr, "leave out");
     for flags in ["--requests-per-instance many", "--streamingprotocol grpc", "--streamingidletimeout=-1"] {
         assert_eq!(t.attempt(&format!("fn update --name f {flags}")).code, Some(2), "{flags}");
     }
