@@ -24,7 +24,7 @@ use super::{
     configuration::{Configured, Files, Reader},
     instance::FunctionInstance,
     instances::Instances,
-    invocation::{CurrentInvocation, Invocation},
+    invocation::Invocation,
     logs::{FunctionLog, InstanceLog},
     outgoing::Outgoing,
     pool::Evictable,
@@ -172,7 +172,7 @@ impl HostedFunction {
             grants: Grants {
                 stdio: self.stdio_grant(!loaded.signatures.is_empty()),
                 files: self.files_grant(&tmp, loaded.files.as_deref(), files.as_deref()).await?,
-                net: self.net_grant(current.clone(), log.clone())?,
+                net: self.net_grant(log.clone())?,
                 logging: Some(log.clone()),
                 ..Grants::default()
             },
@@ -244,13 +244,13 @@ impl HostedFunction {
         Ok(FilesGrant { mounts, volumes, quota })
     }
 
-    fn net_grant(&self, invocation: CurrentInvocation, log: Arc<InstanceLog>) -> Result<NetGrant> {
+    fn net_grant(&self, log: Arc<InstanceLog>) -> Result<NetGrant> {
         let namespace = self.revision.namespace().clone();
         let is_confined =
             self.resources.confinement.private_hosts.as_ref().is_some_and(|free| !free.contains(&namespace));
         let confine = |host: AllowedHost| if is_confined { host.public_only() } else { host };
         let hosts = self.revision.spec.function_spec.parsed_allowed_hosts()?.into_iter().map(confine).collect();
-        let outgoing = Outgoing { platform: self.resources.platform.clone(), namespace, invocation, log };
+        let outgoing = Outgoing { platform: self.resources.platform.clone(), namespace, log };
         Ok(NetGrant { network: Network::Hosts(hosts, self.connections.clone()), neighbours: Some(Arc::new(outgoing)) })
     }
 

@@ -63,7 +63,7 @@ impl FunctionLog {
 /// Gathers one instance's writes into lines, and marks them with the request that it is serving.
 pub(crate) struct InstanceLog {
     log: Arc<FunctionLog>,
-    invocation: CurrentInvocation,
+    pub invocation: CurrentInvocation,
     pending: Mutex<Pending>,
 }
 
@@ -80,12 +80,12 @@ impl InstanceLog {
         Arc::new(Self { log, invocation, pending: Mutex::default() })
     }
 
-    /// Returns a log, and its invocation, that stay with the current request.
-    pub fn for_current_request(&self) -> (Arc<Self>, CurrentInvocation) {
+    /// Returns a log that stays with the current request.
+    pub fn for_current_request(&self) -> Arc<Self> {
         let earlier_request = self.pending.lock().earlier_request.clone();
-        let invocation: CurrentInvocation = Arc::new(self.invocation.lock().clone().into());
+        let invocation = Arc::new(self.invocation.lock().clone().into());
         let pending = Pending { earlier_request, ..Pending::default() }.into();
-        (Arc::new(Self { log: self.log.clone(), invocation: invocation.clone(), pending }), invocation)
+        Arc::new(Self { log: self.log.clone(), invocation, pending })
     }
 
     fn end_line(&self, stream: LogStream, line: &mut Vec<u8>, earlier_request: Option<&HeaderValue>) {

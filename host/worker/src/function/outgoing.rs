@@ -10,7 +10,7 @@ use scission_model::{CALL_DEPTH_HEADER, Error, Name, REQUEST_ID_HEADER, Result, 
 use scission_sandbox::{Neighbours, Output};
 
 use super::{
-    invocation::{CurrentInvocation, Invocation, NO_REQUEST_ID, Span},
+    invocation::{Invocation, NO_REQUEST_ID, Span},
     logs::InstanceLog,
 };
 
@@ -31,22 +31,21 @@ impl PlatformLink {
 pub struct Outgoing {
     pub platform: PlatformLink,
     pub namespace: Name,
-    pub invocation: CurrentInvocation,
+    /// It also says which request the instance is working on.
     pub log: Arc<InstanceLog>,
 }
 
 #[async_trait::async_trait]
 impl Neighbours for Outgoing {
     fn for_current_request(&self) -> (Arc<dyn Neighbours>, Output) {
-        let (log, invocation) = self.log.for_current_request();
-        let pinned =
-            Self { platform: self.platform.clone(), namespace: self.namespace.clone(), invocation, log: log.clone() };
+        let log = self.log.for_current_request();
+        let pinned = Self { platform: self.platform.clone(), namespace: self.namespace.clone(), log: log.clone() };
         (Arc::new(pinned), Arc::new(move |stream, bytes| log.write(stream, bytes)))
     }
 
     fn annotate(&self, headers: &mut HeaderMap) {
         // A function that does its own tracing has already named its own span.
-        let span = self.invocation.lock().span.clone().filter(|_| !headers.contains_key(TRACE_HEADER));
+        let span = self.log.invocation.lock().span.clone().filter(|_| !headers.contains_key(TRACE_HEADER));
         if let Some(Span { parent, state }) = span {
             let _ = headers.try_insert(TRACE_HEADER, parent);
             let _ = state.map(|state| headers.try_insert(TRACE_STATE_HEADER, state));
@@ -54,7 +53,7 @@ impl Neighbours for Outgoing {
     }
 
     async fn call(&self, mut request: Request<Body>) -> Result<Response<Body>> {
-        let Invocation { id, depth, .. } = self.invocation.lock().clone();
+        let Invocation { id, depth, .. } = self.log.invocation.lock().clone();
         if id != NO_REQUEST_ID {
             request.headers_mut().insert(REQUEST_ID_HEADER, id);
         }

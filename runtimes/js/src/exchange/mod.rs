@@ -55,12 +55,11 @@ thread_local! {
     static CONCURRENT: RefCell<BTreeMap<u32, Box<Exchange>>> = const { RefCell::new(BTreeMap::new()) };
     /// Kept apart, so that a serial request needs no allocation and no search.
     static SERIAL: RefCell<Option<Exchange>> = const { RefCell::new(None) };
-    static SERIAL_ID: Cell<u32> = const { Cell::new(0) };
     static LAST_SERIAL_ID: Cell<u32> = const { Cell::new(0) };
 }
 
 fn with<T>(id: u32, act: impl FnOnce(&mut Exchange) -> T) -> Option<T> {
-    match id == SERIAL_ID.get() {
+    match id == last_serial_id() {
         true => SERIAL.with_borrow_mut(|serial| serial.as_mut().map(act)),
         false => CONCURRENT.with_borrow_mut(|open| open.get_mut(&id).map(|exchange| act(exchange))),
     }
@@ -70,17 +69,15 @@ fn with<T>(id: u32, act: impl FnOnce(&mut Exchange) -> T) -> Option<T> {
 pub fn begin_serial(content: Content) -> u32 {
     let id = LAST_SERIAL_ID.get().checked_add(1).unwrap_or(1);
     LAST_SERIAL_ID.set(id);
-    SERIAL_ID.set(id);
     SERIAL.set(Some(Exchange { content, ..Exchange::default() }));
     id
 }
 
 pub fn end_serial() {
-    let id = SERIAL_ID.get();
+    let id = last_serial_id();
     if !is_answered(id) {
         response::fail(id, Text("the function ended without finishing its response".into()));
     }
-    SERIAL_ID.set(0);
     if let Some(Exchange { content: Content::Opened(handle), .. }) = SERIAL.take() {
         io::close(handle);
     }
@@ -88,7 +85,7 @@ pub fn end_serial() {
 
 /// Returns the id of the one request that is being served. It is 0 while the function is loading, or concurrent.
 pub fn serial_id() -> u32 {
-    SERIAL_ID.get()
+    if SERIAL.with_borrow(Option::is_some) { last_serial_id() } else { 0 }
 }
 
 pub fn last_serial_id() -> u32 {
