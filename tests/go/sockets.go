@@ -136,7 +136,10 @@ func wakeups(w http.ResponseWriter, r *http.Request) {
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	connection := dialPeer(r, "ignore")
 	defer connection.Close()
-	runtime.GC()
+	// An earlier request has left a goroutine that waits for I/O, and the poller must not block any of these collections.
+	for range 100 {
+		runtime.GC()
+	}
 	before := count()
 	connection.SetDeadline(time.Now().Add(300 * time.Millisecond))
 	connection.Read(make([]byte, 1))

@@ -14,6 +14,9 @@ var poller struct {
 	hasStarted bool
 	parked     guintptr
 	lastRan    int64
+	// isOverdue is set when the poller runs although the scheduler is not idle. It must not block then, because the
+	// collector may have work left, which no run queue shows.
+	isOverdue bool
 }
 
 // setPoller is called by scission.io/runtime/internal/wasi.
@@ -33,7 +36,7 @@ func runPoller() {
 		if poller.poll != nil {
 			poller.poll()
 		}
-		poller.lastRan = nanotime()
+		poller.lastRan, poller.isOverdue = nanotime(), false
 	}
 }
 
@@ -59,6 +62,7 @@ func hasRunnable(pp *p) bool {
 // wakeOverduePoller keeps busy goroutines from starving those that wait for I/O.
 func wakeOverduePoller(pp *p) {
 	if poller.poll != nil && poller.parked != 0 && hasRunnable(pp) && nanotime()-poller.lastRan > busyPollPeriod {
+		poller.isOverdue = true
 		ready(takePoller(), 0, false)
 	}
 }
@@ -68,7 +72,7 @@ func wakeOverduePoller(pp *p) {
 //go:linkname idleTime
 func idleTime() int64 {
 	pp := getg().m.p.ptr()
-	if hasRunnable(pp) {
+	if poller.isOverdue || hasRunnable(pp) {
 		return 0
 	}
 	if next := pp.timers.wakeTime(); next != 0 {
