@@ -8,6 +8,8 @@ pub const TOKEN_HEADER: HeaderName = HeaderName::from_static("x-scission-token")
 pub const CALLER_HEADER: HeaderName = HeaderName::from_static("x-scission-caller");
 /// Names the revision or function that a relayed request is for, as `NAMESPACE/NAME`.
 pub const TARGET_HEADER: HeaderName = HeaderName::from_static("x-scission-target");
+/// Marks a relayed request as a stored one, whose headers a router has already vetted.
+pub const QUEUED_HEADER: HeaderName = HeaderName::from_static("x-scission-queued");
 /// Marks a response as an error of the receiving service, rather than the function's answer.
 pub const FAULT_HEADER: HeaderName = HeaderName::from_static("x-scission-fault");
 

@@ -16,6 +16,8 @@ use scission_model::{
 };
 use tokio::sync::watch;
 
+use crate::durable::Keys;
+
 #[async_trait]
 pub trait Builders: Send + Sync {
     /// `progress` gets the start of the log as it grows. An error means that the platform failed, not the build,
@@ -62,6 +64,9 @@ pub trait Routers: Send + Sync {
     /// Calls a function as a route would, with the request's own path.
     async fn invoke(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>>;
 
+    /// Calls a function with a stored request. Unlike `invoke`, this keeps the request's `x-fission-` headers.
+    async fn deliver(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>>;
+
     async fn activity(&self, function: &Key) -> Result<Activity>;
 }
 
@@ -82,6 +87,9 @@ pub trait Platform: Send + Sync {
 
     /// Passes a request for an internal host to a router.
     async fn call(&self, namespace: &Name, request: Request<Body>) -> Result<Response<Body>>;
+
+    /// Returns the store of keys. It may refuse any keyspace outside the namespace.
+    fn keys(&self, namespace: &Name) -> Result<Arc<dyn Keys>>;
 
     fn volume(&self, namespace: &Name, volume: &Volume) -> Result<PathBuf>;
 }

@@ -11,9 +11,10 @@ pub mod wire;
 
 pub use error::{Error, ErrorKind, Result};
 pub use policy::{
+    broker::{BrokerSettings, QueueType},
     container::ContainerPolicy,
     egress::{AllowedHost, Grant},
-    internal::{CALL_DEPTH_HEADER, InternalHost, MAX_CALL_DEPTH},
+    internal::{CALL_DEPTH_HEADER, InternalHost, MAX_CALL_DEPTH, STATE_URL},
     limits::{ArchiveLimits, BuildLimits, FunctionLimits, NamespaceLimits, PREPARATION_ALLOWANCE},
     mask::Mask,
     registry::{Registry, RegistryKind},
@@ -29,12 +30,15 @@ pub use resource::{
     environment::{BuildCommand, Environment, EnvironmentSpec, EnvironmentStatus, Image, ImageSettings},
     function::{AWAITED_PACKAGE_ANNOTATION, Function, FunctionSpec, FunctionStatus, KEPT_REVISIONS, PackageUse},
     function_reference::FunctionReference,
+    invocation::{Destination, InvocationMode, InvocationSpec, Retry, RetryPolicy, TopicReference},
+    mqtrigger::{MqTrigger, MqTriggerSpec, MqTriggerStatus},
     object::{API_VERSION, Condition, Metadata, NoStatus, Object, Readiness, Reference, Spec, Truth},
     package::{BuildStatus, GENERATED_ANNOTATION, MAX_STATUS_LOG_BYTES, Package, PackageSpec, PackageStatus},
     pod_spec::{Container, PodSpec, Port, PullSecret},
     revision::{Revision, RevisionSpec, Specialization},
     route::{Claim, Route, RouteSpec, RouteStatus},
     scale::{ExecutionStrategy, Executor, InvokeStrategy},
+    state::{MAX_VALUE_BYTES, RETAIN_STATE_ANNOTATION, StateSpec},
     streaming::{Streaming, StreamingProtocol},
     timer::{Timer, TimerLease, TimerRun, TimerSpec, TimerStatus},
     token::{Token, TokenSpec},
@@ -47,11 +51,13 @@ pub use value::{
     digest::{Digest, Hasher},
     format::refuse_newer_format,
     name::{Key, Name},
+    period::Period,
     ports::{INTERNAL_CALL_PORT, PLATFORM_PORT, RUNTIME_PORT, service_authority},
     quantity::{MAX_WASI_MEMORY_MIB, MIB, Quantity, ResourceList, Resources},
     schedule::Schedule,
     strict::{FieldError, from_json_locating, from_json_strictly, unknown_field},
     template::{PathPattern, Template},
+    topic::Topic,
     variable::Variable,
 };
 pub use wire::{

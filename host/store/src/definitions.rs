@@ -2,7 +2,7 @@
 
 use schemars::{JsonSchema, generate::SchemaSettings};
 use scission_model::{
-    API_VERSION, EnvironmentSpec, FunctionSpec, Name, PackageSpec, RevisionSpec, RouteSpec, Spec, TimerSpec,
+    API_VERSION, EnvironmentSpec, FunctionSpec, MqTriggerSpec, Name, PackageSpec, RevisionSpec, RouteSpec, Spec, TimerSpec,
 };
 use serde_json::{Map, Value, json};
 
@@ -32,6 +32,16 @@ pub fn definitions() -> Vec<Value> {
         typed::<TimerSpec>(
             "stt",
             &[("Cron", ".spec.cron"), ("Function", ".spec.functionref.name"), ("Next", ".status.nextRun"), READY],
+        ),
+        typed::<MqTriggerSpec>(
+            "smqt",
+            &[
+                ("Type", ".spec.messageQueueType"),
+                ("Topic", ".spec.topic"),
+                ("Function", ".spec.functionref.name"),
+                READY,
+                REASON,
+            ],
         ),
         // Only poolmgr writes these.
         definition::<RevisionSpec>("srev", anything.clone(), anything, &[("Function", ".spec.function")]),

@@ -23,7 +23,7 @@ pub use mirror::{Change, Mirror};
 pub use queue::{Queue, Reconcile};
 pub use reserve::Reserve;
 use scission_model::{
-    Catalog, ConfigMapSpec, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key, Name,
+    Catalog, ConfigMapSpec, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key, MqTriggerSpec, Name,
     PackageSpec, ResolvedEnvironment, Result, RevisionSpec, RouteSpec, SecretSpec, Spec, TimerSpec, TokenSpec,
 };
 pub use table::Table;
@@ -39,6 +39,7 @@ pub struct Store {
     pub revisions: Table<RevisionSpec>,
     pub routes: Table<RouteSpec>,
     pub timers: Table<TimerSpec>,
+    pub mqtriggers: Table<MqTriggerSpec>,
     pub secrets: Table<SecretSpec>,
     pub configmaps: Table<ConfigMapSpec>,
     pub tokens: Table<TokenSpec>,
@@ -50,7 +51,8 @@ pub struct Store {
 impl Store {
     /// Returns once every kind has been read.
     pub async fn open(backend: &Arc<dyn Backend>, catalog: Catalog, containers: ContainerPolicy) -> Result<Self> {
-        let (environments, packages, functions, revisions, routes, timers, secrets, configmaps, tokens) = tokio::try_join!(
+        let (environments, packages, functions, revisions, routes, timers, mqtriggers, secrets, configmaps, tokens) = tokio::try_join!(
+            Table::open(backend),
             Table::open(backend),
             Table::open(backend),
             Table::open(backend),
@@ -70,6 +72,7 @@ impl Store {
             revisions,
             routes,
             timers,
+            mqtriggers,
             secrets,
             configmaps,
             tokens,
@@ -131,6 +134,7 @@ stored!(
     RevisionSpec => revisions,
     RouteSpec => routes,
     TimerSpec => timers,
+    MqTriggerSpec => mqtriggers,
     SecretSpec => secrets,
     ConfigMapSpec => configmaps,
     TokenSpec => tokens

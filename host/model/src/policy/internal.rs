@@ -1,4 +1,4 @@
-//! The host names by which a function calls other functions in its namespace.
+//! The host names by which a function reaches its state, and the other functions in its namespace.
 
 use crate::value::name::Name;
 
@@ -6,6 +6,10 @@ use crate::value::name::Name;
 pub const CALL_DEPTH_HEADER: &str = "x-fission-call-depth";
 pub const MAX_CALL_DEPTH: u8 = 8;
 
+/// Where a WASI function finds the state API.
+pub const STATE_URL: &str = "http://state.fission";
+
+const STATE_NAME: &str = "state.fission";
 const FUNCTION_SUFFIX: &str = ".function.internal";
 const ROUTER_NAMES: [&str; 2] = ["router.fission", "router-internal.fission"];
 const CLUSTER_SUFFIXES: [&str; 4] = ["", ".svc", ".svc.cluster", ".svc.cluster.local"];
@@ -15,6 +19,7 @@ pub enum InternalHost {
     Function(Name),
     /// The router, which serves the namespace's routes.
     Router,
+    State,
 }
 
 impl InternalHost {
@@ -22,6 +27,9 @@ impl InternalHost {
         let host = host.trim_end_matches('.').to_ascii_lowercase();
         if let Some(name) = host.strip_suffix(FUNCTION_SUFFIX) {
             return name.parse().ok().map(Self::Function);
+        }
+        if host == STATE_NAME {
+            return Some(Self::State);
         }
         let mut endings = ROUTER_NAMES.iter().filter_map(|name| host.strip_prefix(name));
         endings.any(|ending| CLUSTER_SUFFIXES.contains(&ending)).then_some(Self::Router)

@@ -1,5 +1,6 @@
 //! The rules for what a guest or a namespace may use, reach and reveal.
 
+pub(crate) mod broker;
 pub(crate) mod container;
 pub(crate) mod egress;
 pub(crate) mod internal;

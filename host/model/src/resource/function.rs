@@ -10,10 +10,12 @@ use crate::{
     resource::{
         configuration::{ConfigurationState, DataUse, Declared},
         environment::EnvironmentSpec,
+        invocation::InvocationSpec,
         object::{Object, Readiness, Reference, Spec},
         package::{Package, PackageSpec},
         pod_spec::PodSpec,
         scale::{ExecutionStrategy, InvokeStrategy},
+        state::StateSpec,
         streaming::Streaming,
         volume::Volume,
     },
@@ -75,6 +77,12 @@ pub struct FunctionSpec {
     pub requests_per_instance: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub streaming: Option<Streaming>,
+    /// Gives the function a keyspace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<StateSpec>,
+    /// How asynchronous calls are retried. With this, even if it is empty, any caller may ask for one by a header.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub invocation: Option<InvocationSpec>,
     /// Gives every request a fresh instance.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub once_only: bool,
@@ -248,6 +256,10 @@ impl Function {
         self.metadata.annotations.get(AWAITED_PACKAGE_ANNOTATION) == Some(&package.spec_identity())
     }
 
+    pub fn keyspace(&self) -> Option<Key> {
+        self.spec.state.as_ref().map(|state| state.keyspace_of(&self.key()))
+    }
+
     pub fn serving_key(&self) -> Option<Key> {
         self.status.serving.as_ref().map(|name| self.key().sibling(name))
     }
@@ -279,6 +291,8 @@ impl Spec for FunctionSpec {
         DataUse::validate_all(&self.secrets, "secrets", namespace)?;
         DataUse::validate_all(&self.configmaps, "configmaps", namespace)?;
         Volume::validate_all(&self.volumes)?;
+        self.state.iter().try_for_each(StateSpec::validate)?;
+        self.invocation.iter().try_for_each(InvocationSpec::validate)?;
         for (value, field) in [
             (self.function_timeout, "functionTimeout (--fntimeout)"),
             (self.concurrency, "concurrency (--concurrency)"),

@@ -9,6 +9,7 @@ use crate::{
     error::{Error, Result},
     resource::{
         function_reference::FunctionReference,
+        invocation::InvocationMode,
         object::{Object, Readiness, Spec},
     },
     value::{name::Name, template::PathPattern},
@@ -41,6 +42,9 @@ pub struct RouteSpec {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub host: String,
     pub functionref: FunctionReference,
+    /// With `async`, the call is stored and answered with 202, and the function runs later.
+    #[serde(default, skip_serializing_if = "InvocationMode::is_sync")]
+    pub invocation_mode: InvocationMode,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -100,6 +104,7 @@ impl RouteSpec {
             method: String::new(),
             host: String::new(),
             functionref: FunctionReference::to(function),
+            invocation_mode: InvocationMode::Sync,
         }
     }
 

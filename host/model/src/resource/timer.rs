@@ -8,6 +8,7 @@ use crate::{
     error::{Error, Result},
     resource::{
         function_reference::FunctionReference,
+        invocation::InvocationMode,
         object::{Object, Readiness, Spec},
         route::check_method,
     },
@@ -34,6 +35,9 @@ pub struct TimerSpec {
     /// The path, and perhaps a query, that the function sees.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub subpath: String,
+    /// With `async`, each tick is stored as an asynchronous call, which is retried if it fails.
+    #[serde(default, skip_serializing_if = "InvocationMode::is_sync")]
+    pub invocation_mode: InvocationMode,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

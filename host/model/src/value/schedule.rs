@@ -7,7 +7,10 @@ use croner::{
 use jiff::{SignedDuration, Timestamp};
 use jiff_zones::tz::TimeZone;
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    value::period::go_duration,
+};
 
 const MAX_CRON_BYTES: usize = 500;
 /// No field has more values than this, so every longer step selects only the first.
@@ -125,29 +128,6 @@ fn item_for_croner(item: &str, is_weekday: bool) -> String {
         Some(Ok(step)) => format!("{range}/{step}"),
         Some(Err(_)) => item.into(),
     }
-}
-
-/// Parses a positive duration as Go does: decimal numbers with units, in any order, which are added up.
-fn go_duration(text: &str) -> Option<SignedDuration> {
-    let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
-    let (mut rest, mut nanoseconds) = (text.strip_prefix('+').unwrap_or(text), 0_i64);
-    while !rest.is_empty() {
-        let (number, tail) = rest.split_at(rest.find(|character| !is_numeric(character))?);
-        let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
-        let scale = match unit {
-            "ns" => 1.0,
-            "us" | "\u{b5}s" | "\u{3bc}s" => 1e3,
-            "ms" => 1e6,
-            "s" => 1e9,
-            "m" => 60e9,
-            "h" => 3600e9,
-            _ => return None,
-        };
-        let part = (number.parse::<f64>().ok()? * scale).round() as i128;
-        nanoseconds = nanoseconds.checked_add(part.try_into().ok()?)?;
-        rest = tail;
-    }
-    Some(SignedDuration::from_nanos(nanoseconds))
 }
 
 #[cfg(test)]

@@ -25,6 +25,10 @@ pub enum FaultKind {
     Unsupported,
     /// Functions have called each other too deeply.
     TooDeep,
+    /// A call or a message cannot be stored now.
+    StoreUnavailable,
+    /// The namespace's queues are full.
+    QueueFull,
 }
 
 /// The reason why the platform answers a request with an error, in place of the function's response.
