@@ -10,7 +10,7 @@ start_postgres() {
   # PostgreSQL refuses to run as root.
   if [ "$(id -u)" = 0 ]; then as_a_user=(unshare --user --map-user=65534); fi
   echo "$password" >password
-  "${as_a_user[@]}" initdb --pgdata=postgres --username="$user" --pwfile=password --auth=scram-sha-256 \
+  [ -d postgres ] || "${as_a_user[@]}" initdb --pgdata=postgres --username="$user" --pwfile=password --auth=scram-sha-256 \
     --no-sync --encoding=UTF8 --no-locale >/dev/null
   echo "$connections all all 127.0.0.1/32 scram-sha-256" >postgres/pg_hba.conf
   exec "${as_a_user[@]}" postgres -D postgres -h 127.0.0.1 -k '' -p "$port" --fsync=off "$@"

@@ -3,6 +3,7 @@
 mod backends;
 pub mod cluster;
 mod command;
+mod engines;
 mod gate;
 pub mod go;
 mod http;
@@ -12,6 +13,7 @@ mod npm;
 mod oci;
 mod page;
 pub mod probe;
+pub mod puppet;
 pub mod python;
 pub mod registry;
 mod server;
@@ -29,8 +31,9 @@ use std::{
 
 pub use backends::{Backend, Backends};
 pub use command::{Outcome, Running, scission};
+pub use engines::{Database, on_each_engine, on_each_engine_with};
 pub use gate::{GATED, Gate, release_builds};
-pub use http::{Answer, Loopback, request, respond, send_head};
+pub use http::{Answer, Loopback, agent, request, respond, send_head};
 pub use minio::Minio;
 pub use npm::{NpmProject, node};
 pub use oci::OciRegistry;

@@ -99,6 +99,34 @@ impl Backends {
         bash
     }
 
+    pub fn process_id(&self, backend: Backend) -> u32 {
+        self.processes[&backend].child.id()
+    }
+
+    /// Stops a PostgreSQL that takes TLS with no warning, does something, and starts it again with the same data.
+    pub fn without_postgres(&mut self, meanwhile: impl FnOnce()) {
+        self.stop_postgres();
+        meanwhile();
+        let (mut start, log) = (self.script("start.sh"), self.file("postgres.log"));
+        fs::remove_file(&log).unwrap();
+        let mut process = Running::start(start.args(["postgres", &self.port("postgres").to_string()]), &log);
+        eventually("postgres is ready again", || {
+            process.assert_alive();
+            process.output().contains(Backend::Postgres.ports_and_greeting().1)
+        });
+        self.processes.insert(Backend::Postgres, process);
+    }
+
+    fn stop_postgres(&mut self) {
+        // If PostgreSQL were killed, it would leave its shared memory behind.
+        if let Some(postgres) = self.processes.get_mut(&Backend::Postgres)
+            && matches!(postgres.child.try_wait(), Ok(None))
+        {
+            postgres.signal("QUIT");
+            let _ = postgres.child.wait();
+        }
+    }
+
     pub fn port(&self, name: &str) -> u16 {
         self.ports[name]
     }
@@ -140,13 +168,7 @@ impl Backends {
 
 impl Drop for Backends {
     fn drop(&mut self) {
-        // If PostgreSQL were killed, it would leave its shared memory behind.
-        if let Some(postgres) = self.processes.get_mut(&Backend::Postgres)
-            && matches!(postgres.child.try_wait(), Ok(None))
-        {
-            postgres.signal("QUIT");
-            let _ = postgres.child.wait();
-        }
+        self.stop_postgres();
     }
 }
 
