@@ -24,12 +24,17 @@ impl Reserve {
     /// Runs `attempt`. If that fails, runs it once more with the reserved space free, and takes back what is left.
     pub fn lend<T, E>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
         let first = attempt();
-        if first.is_ok() || File::options().write(true).truncate(true).open(&self.0).is_err() {
+        if first.is_ok() || !self.release() {
             return first;
         }
         let second = attempt();
         self.refill();
         second
+    }
+
+    /// Frees the reserved space, until `refill`. Returns false if there is no reserve.
+    pub fn release(&self) -> bool {
+        File::options().write(true).truncate(true).open(&self.0).is_ok()
     }
 
     /// Takes as much of the reserve's size as the disk has room for.
