@@ -11,7 +11,8 @@ pub mod wire;
 
 pub use error::{Error, ErrorKind, Result};
 pub use policy::{
-    broker::{BrokerSettings, QueueType},
+    broker::{QueueType, subjects_overlap},
+    broker_settings::{BrokerEndpoint, BrokerLogin, BrokerSettings},
     container::ContainerPolicy,
     egress::{AllowedHost, Grant},
     internal::{CALL_DEPTH_HEADER, InternalHost, MAX_CALL_DEPTH, STATE_URL},
@@ -38,7 +39,10 @@ pub use resource::{
     revision::{Revision, RevisionSpec, Specialization},
     route::{Claim, Route, RouteSpec, RouteStatus},
     scale::{ExecutionStrategy, Executor, InvokeStrategy},
-    state::{MAX_VALUE_BYTES, RETAIN_STATE_ANNOTATION, StateSpec},
+    state::{
+        CONTAINER_STATE_TOKEN_PATH, MAX_VALUE_BYTES, RETAIN_STATE_ANNOTATION, STATE_TOKEN_PATH_VARIABLE,
+        STATE_URL_VARIABLE, StateSpec, state_token_file,
+    },
     streaming::{Streaming, StreamingProtocol},
     timer::{Timer, TimerLease, TimerRun, TimerSpec, TimerStatus},
     token::{Token, TokenSpec},

@@ -1,6 +1,8 @@
 //! The rules for what a guest or a namespace may use, reach and reveal.
 
 pub(crate) mod broker;
+pub(crate) mod broker_settings;
+pub(crate) mod broker_url;
 pub(crate) mod container;
 pub(crate) mod egress;
 pub(crate) mod internal;

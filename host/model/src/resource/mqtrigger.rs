@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     error::{Error, Result},
-    policy::broker::{BrokerSettings, QueueType},
+    policy::{broker::QueueType, broker_settings::BrokerSettings},
     resource::{
         configuration::SecretSpec,
         function_reference::FunctionReference,
@@ -109,7 +109,7 @@ impl Spec for MqTriggerSpec {
         if self.secret.is_none() && !self.is_built_in() {
             settings.require_address()?;
         }
-        Ok(())
+        settings.check_topic(&self.topic)
     }
 
     fn index_terms(trigger: &MqTrigger) -> Vec<String> {
