@@ -6,6 +6,8 @@ cd "$(dirname "$0")"
 
 options=(--locked --quiet --profile=guest --target=wasm32-wasip1 --target-dir="$1/guests")
 ../../bundles/with-wasi.sh cargo build "${options[@]}" --bins --example={cold_loader,loader,scripted_loader,template_loader}
-# A real component, as a user's own toolchain would make it. The others stay preview 1 modules.
-../../bundles/with-wasi.sh cargo rustc "${options[@]}" --example component -- -C linker=wasm-component-ld
+# Real components, as a user's own toolchain would make them. The others stay preview 1 modules.
+for example in component keyvalue; do
+  ../../bundles/with-wasi.sh cargo rustc "${options[@]}" --example "$example" -- -C linker=wasm-component-ld
+done
 echo "$1/guests/wasm32-wasip1/guest"

@@ -55,6 +55,7 @@ macro_rules! capabilities {
 
 capabilities! {
     net: capability::net::Net,
+    state: capability::state::State,
     files: capability::fs::Files,
     stdio: capability::stdio::Stdio,
     replies: capability::replies::Replies,

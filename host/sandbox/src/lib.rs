@@ -26,6 +26,7 @@ pub use capability::{
     logging::RequestLog,
     net::{ConnectionPool, Neighbours, NetGrant, Network},
     replies::Reply,
+    state::StateStore,
     stdio::StdioGrant,
 };
 pub use engine::{

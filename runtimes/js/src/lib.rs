@@ -32,6 +32,7 @@ mod random;
 mod ranges;
 mod realms;
 mod start_script;
+mod state;
 mod task;
 mod types;
 mod url;

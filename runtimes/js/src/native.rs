@@ -9,7 +9,7 @@ use crate::{
     exchange::{self, body, response},
     files, idle, intl, io, library, local_time, modules,
     net::{connections, dial, tls},
-    outgoing, output, passwords, random, ranges, realms, types, url, wasm,
+    outgoing, output, passwords, random, ranges, realms, state, types, url, wasm,
 };
 
 const WASM_PAGE_BYTES: usize = 64 * 1024;
@@ -199,6 +199,7 @@ fn group<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
             setTimeZone: local_time::set_zone,
             exit: exit,
         }),
+        "state" => functions!(ctx, { getAtOnce: state::get_at_once }),
         "timers" => functions!(ctx, {
             start: event_loop::start_timer,
             cancel: event_loop::cancel_timer,

@@ -1,8 +1,9 @@
 //! Write a Scission runtime loader in Rust: implement [`Loader`], and name the type in
 //! [`export_loader!`], in a `cdylib` for `wasm32-wasip1` or `wasm32-wasip2`.
 //!
-//! [`tls`], [`http_client`], [`crypto`], [`intl`], [`zones`] and [`logging`] are the host's optional interfaces. A loader imports only
-//! the functions that it calls. [`concurrent`] lets an instance serve many requests at once, and WebSockets.
+//! [`tls`], [`http_client`], [`crypto`], [`intl`], [`zones`], [`state`] and [`logging`] are the host's optional interfaces.
+//! A loader imports only the functions that it calls. [`concurrent`] lets an instance serve many requests at once, and
+//! WebSockets.
 
 pub mod concurrent;
 mod simple;
@@ -19,7 +20,7 @@ mod services {
 }
 
 pub use bindings::exports::scission::runtime::loader::{Diagnostic, Severity};
-pub use services::scission::runtime::{crypto, http_client, intl, logging, tls, zones};
+pub use services::scission::runtime::{crypto, http_client, intl, logging, state, tls, zones};
 pub use simple::{Request, Response};
 pub use wasip2;
 use wasip2::http::types::{IncomingRequest, ResponseOutparam};

@@ -10,6 +10,7 @@ pub mod logging;
 pub mod net;
 pub mod replies;
 mod response;
+pub mod state;
 pub mod stdio;
 pub mod tools;
 pub mod zones;

@@ -228,6 +228,10 @@ interface Groups {
     setTimeZone(value: string | undefined): void;
     exit(code: number): never;
   };
+  state: {
+    /** Returns null if the key is missing, and undefined if the HTTP API has to be asked. `expires` is in milliseconds. */
+    getAtOnce(key: string, asText: boolean): [value: string | Uint8Array<ArrayBuffer>, version: number, expires: number | undefined, metadata: string | undefined] | null | undefined;
+  };
   timers: {
     start(callback: () => void, milliseconds: number): number;
     cancel(id: number): void;

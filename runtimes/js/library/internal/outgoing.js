@@ -40,7 +40,7 @@ class Outgoing {
 
   /**
    * @param {string} method
-   * @param {URL} url
+   * @param {Pick<URL, "protocol" | "hostname" | "port" | "host" | "origin">} url
    * @param {string} path
    * @param {string[]} headers names in lower case and values, by turns
    * @param {boolean} hasBody

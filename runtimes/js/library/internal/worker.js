@@ -11,9 +11,16 @@ const io = native.group("io");
 
 /** @typedef {{ fetch?: Function, scheduled?: Function }} Worker */
 
-/** @type {Record<string, string> | undefined} */
-let variables;
-const readVariables = () => Object.fromEntries(native.group("process").variables());
+/** @type {Record<string, unknown> | undefined} */
+let env;
+
+/** Returns the function's variables, with its state if it has any and no variable takes that name. */
+function makeEnv() {
+  /** @type {Record<string, unknown>} */
+  const made = Object.fromEntries(native.group("process").variables());
+  if (made.FISSION_STATE_URL === "http://state.fission") made.STATE ??= require("../node/scission/state.js");
+  return made;
+}
 
 /**
  * @param {number} id
@@ -104,7 +111,7 @@ async function runScheduled(worker, id, headers) {
   const failures = [];
   /** @param {unknown} work */
   const waitUntil = (work) => void pending.push(Promise.resolve(work).catch((error) => failures.push(error)));
-  waitUntil(Promise.try(() => worker.scheduled?.(controller, variables, { ...contextOf(id), waitUntil })));
+  waitUntil(Promise.try(() => worker.scheduled?.(controller, env, { ...contextOf(id), waitUntil })));
   for (const work of pending) await work;
   if (failures.length > 0) throw failures[0];
   native.respond(id, 200, [], "");
@@ -133,10 +140,10 @@ function requestOf(id, head, hasBody) {
 async function serve(worker, id, head, hasBody) {
   try {
     const request = requestOf(id, head, hasBody);
-    variables ??= readVariables();
+    env ??= makeEnv();
     if (worker.scheduled && head.includes("\nx-fission-timer-name\n") && request.headers.has("x-fission-timer-name")) return await runScheduled(worker, id, request.headers);
     if (!worker.fetch) return native.fail(id, "the export has only a scheduled method, which timers call; add a fetch method to answer requests");
-    const sending = send(id, await worker.fetch(request, variables, contextOf(id)), request);
+    const sending = send(id, await worker.fetch(request, env, contextOf(id)), request);
     if (sending) await sending;
   } catch (error) {
     require("./contract.js").fail(id, error);
@@ -158,7 +165,7 @@ function formOf(worker) {
     streamsBodies: true,
     advice: "its fetch method must return a Response whose body ends",
     loadAhead() {
-      variables ??= readVariables();
+      env ??= makeEnv();
       require("./bytes.js");
       require("./chunks.js");
     },

@@ -15,6 +15,8 @@ use crate::{
 
 /// Where the loader sees the package, and so where absolute paths in users' code point.
 const RUNTIME_ROOT: &str = "/userfunc/deployarchive/";
+/// The library's id for `scission:state`. Stored packages hold it, so it must not change.
+const STATE_MODULE: &str = "node:scission/state";
 
 pub struct Resolver {
     import: ResolverGeneric<Rooted>,
@@ -58,6 +60,9 @@ impl Resolver {
     pub fn resolve(&self, importer: &str, specifier: &str, kind: ImportKind) -> Result<String, String> {
         if specifier == COMPILER_HELPERS {
             return Ok(specifier.into());
+        }
+        if specifier == "scission:state" {
+            return Ok(STATE_MODULE.into());
         }
         if addons::leads_to_binary(specifier)
             && let Some(addon) = package_of(importer).and_then(|(location, _)| self.built_in_addon(location))
