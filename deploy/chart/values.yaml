@@ -25,11 +25,36 @@ storage:
     requests: { cpu: 20m, memory: 32Mi }
     limits: { memory: 512Mi }
 
-# Flags of `scission serve` that set limits, without their dashes, such as `build-timeout: 300`.
+# Functions' keys, asynchronous calls and topics. Changing the type does not move them.
+state:
+  # embedded, postgres or none. If this is empty, the type is postgres if postgres.secretName is set, and otherwise
+  # embedded. But if `storage` shows that the cluster may not provision volumes, and `volume` names neither a class nor
+  # a claim, it is none.
+  type: ""
+  # For the embedded type, which has one pod.
+  volume:
+    size: 10Gi
+    # Defaults to storage.volume.storageClassName.
+    storageClassName: ""
+    existingClaim: ""
+  postgres:
+    # A Secret that holds a URL such as postgres://USER:PASSWORD@HOST/DATABASE, and its key.
+    secretName: ""
+    urlKey: url
+    # A Secret that holds the authority of the server's certificate, if that is not a public one, and its key.
+    caSecretName: ""
+    caKey: ca.crt
+    replicas: 2
+  # A call's body and its response, of up to 1 MiB each, are in memory while the call runs.
+  resources:
+    requests: { cpu: 50m, memory: 64Mi }
+    limits: { memory: 2Gi }
+
+# Flags of `scission serve` that set limits, without their dashes, such as `namespace-state-mib: 100`.
 limits: {}
 # The namespaces that may claim hosts and catch-all paths, besides default.
 grantHosts: []
-# If this is a list, even an empty one, only WASI functions in the listed namespaces may reach private addresses.
+# If this is a list, even an empty one, only the listed namespaces' WASI functions and triggers may reach private addresses.
 privateHosts: null
 # How the pods write their own logs: text or json.
 logFormat: text

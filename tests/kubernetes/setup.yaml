@@ -20,6 +20,19 @@ spec:
         - matchExpressions: [{ key: kubernetes.io/hostname, operator: Exists }]
 ---
 apiVersion: v1
+kind: PersistentVolume
+metadata: { name: scission-test-state }
+spec:
+  storageClassName: scission-test-state
+  capacity: { storage: 5Gi }
+  accessModes: [ReadWriteOnce]
+  local: { path: /var/lib/scission-test-state }
+  nodeAffinity:
+    required:
+      nodeSelectorTerms:
+        - matchExpressions: [{ key: kubernetes.io/hostname, operator: Exists }]
+---
+apiVersion: v1
 kind: Pod
 metadata: { name: scission-test-make-volume, namespace: default }
 spec:
@@ -27,13 +40,17 @@ spec:
   # Mounting the path is what makes the directory.
   volumes:
     - { name: volume, hostPath: { path: /var/lib/scission-test, type: DirectoryOrCreate } }
+    - { name: state, hostPath: { path: /var/lib/scission-test-state, type: DirectoryOrCreate } }
     - { name: claims, hostPath: { path: /var/lib/scission-test-claims, type: DirectoryOrCreate } }
   containers:
     - name: nothing
       image: localhost/scission:test
       imagePullPolicy: Never
       args: [--version]
-      volumeMounts: [{ name: volume, mountPath: /volume }, { name: claims, mountPath: /claims }]
+      volumeMounts:
+        - { name: volume, mountPath: /volume }
+        - { name: state, mountPath: /state }
+        - { name: claims, mountPath: /claims }
 ---
 # For tests that call the APIs without the CLI.
 apiVersion: v1

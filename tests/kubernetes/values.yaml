@@ -1,6 +1,8 @@
 image: { tag: test, pullPolicy: Never }
 storage:
   volume: { storageClassName: scission-test, size: 5Gi }
+state:
+  volume: { storageClassName: scission-test-state, size: 5Gi }
 router: { serviceType: NodePort }
 ingress: { enabled: true, hosts: [functions.example] }
 # Many namespaces share one small node, and tests do not wait minutes for a pool to shrink.

@@ -10,6 +10,29 @@ app.kubernetes.io/component: {{ . }}
 {{- end }}
 {{- end }}
 
+{{/*
+Gives embedded, postgres or none. By default it asks for a volume only where one is likely to be provisioned, so that an
+upgrade never waits for a claim. Once the claim exists, a change to `storage` does not turn state off.
+*/}}
+{{- define "scission.stateType" -}}
+{{- $state := .Values.state | default dict }}
+{{- if $state.type }}
+  {{- if not (has $state.type (list "embedded" "postgres" "none")) }}
+    {{- fail "state.type must be embedded, postgres or none" }}
+  {{- end }}
+  {{- $state.type }}
+{{- else if ($state.postgres).secretName }}postgres
+{{- else if or ($state.volume).existingClaim ($state.volume).storageClassName }}embedded
+{{- else if lookup "v1" "PersistentVolumeClaim" .Release.Namespace "scission-state" }}embedded
+{{- else if or (ne .Values.storage.type "volume") .Values.storage.volume.existingClaim }}none
+{{- else }}
+  {{- /* Kubernetes annotates each claim that it gives to a provisioner. Any other was bound to a hand-made volume. */}}
+  {{- $archives := lookup "v1" "PersistentVolumeClaim" .Release.Namespace "scission-archives" }}
+  {{- $provisioner := dig "metadata" "annotations" "volume.kubernetes.io/storage-provisioner" "" $archives }}
+  {{- if and $archives (not $provisioner) }}none{{ else }}embedded{{ end }}
+{{- end }}
+{{- end }}
+
 {{/* The settings that every pod has. With only our own containers, a pod meets the restricted Pod Security level. */}}
 {{- define "scission.pod" -}}
 securityContext:
@@ -60,6 +83,9 @@ args:
   {{- end }}
   {{- with include "scission.storageLocation" $ }}
   - {{ printf "--storage=%s" . | quote }}
+  {{- end }}
+  {{- if and (has $role (list "controller" "router" "worker" "sidecar")) (eq (include "scission.stateType" $) "none") }}
+  - --no-state
   {{- end }}
   {{- range $flag, $value := $.Values.limits }}
   - {{ printf "--%s=%d" $flag (int64 $value) | quote }}

@@ -19,7 +19,7 @@ kind: NetworkPolicy
 metadata:
   name: scission-from-tenants
 spec:
-  podSelector: { matchExpressions: [{ key: scission.io/role, operator: In, values: [compiler, poolmgr, router] }] }
+  podSelector: { matchExpressions: [{ key: scission.io/role, operator: In, values: [compiler, poolmgr, router, state] }] }
   policyTypes: [Ingress]
   ingress:
     - ports: [{ port: 8880 }]

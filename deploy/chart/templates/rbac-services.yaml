@@ -1,5 +1,5 @@
 {{- $read := list "get" "list" "watch" }}
-{{- $kinds := list "environments" "packages" "functions" "httptriggers" "timetriggers" }}
+{{- $kinds := list "environments" "packages" "functions" "httptriggers" "timetriggers" "messagequeuetriggers" }}
 {{- $readAll := list "scission.io" (append $kinds "revisions") $read }}
 {{- $reviews := list "authentication.k8s.io" (list "tokenreviews") (list "create") }}
 {{- $events := list "events.k8s.io" (list "events") (list "create" "patch") }}
@@ -7,11 +7,11 @@
 {{- $accounts := list "" (list "serviceaccounts") (list "create") }}
 {{- $deployments := list "apps" (list "deployments") (list "list" "watch" "create" "patch" "delete") }}
 {{- $policies := list "networking.k8s.io" (list "networkpolicies") (list "create" "patch") (list "scission") }}
-{{- /* Each rule lists an API group, resources, verbs and optional names. Only poolmgr can read Secrets. */}}
+{{- /* Each rule lists an API group, resources, verbs and optional names. Only poolmgr and state can read Secrets. */}}
 {{- $rules := dict
   "controller" (list $readAll $reviews $events $pods $accounts
     (list "scission.io" $kinds (list "create" "patch" "delete"))
-    (list "scission.io" (list "httptriggers/status" "packages/status" "timetriggers/status") (list "patch"))
+    (list "scission.io" (list "httptriggers/status" "packages/status" "timetriggers/status" "messagequeuetriggers/status") (list "patch"))
     (list "" (list "namespaces") (list "list" "watch")))
   "storage" (list $readAll $reviews (list "scission.io" (list "packages") (list "delete")))
   "buildmgr" (list $readAll $events $pods $accounts $deployments $policies
@@ -28,6 +28,14 @@
     (list "scission.io" (list "timetriggers/status") (list "patch")))
   "compiler" (list $reviews)
 }}
+{{- $leaders := list "controller" "buildmgr" "poolmgr" }}
+{{- if ne (include "scission.stateType" .) "none" }}
+{{- $leaders = append $leaders "state" }}
+{{- $_ := set $rules "state" (list $readAll $events $pods
+    (list "scission.io" (list "messagequeuetriggers/status") (list "patch"))
+    (list "" (list "secrets" "configmaps") $read))
+}}
+{{- end }}
 {{- range $role, $ruleList := $rules }}
 ---
 apiVersion: v1
@@ -71,6 +79,6 @@ metadata:
   name: scission-leases
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: scission-leases }
 subjects:
-  {{- range list "controller" "buildmgr" "poolmgr" }}
+  {{- range $leaders }}
   - { kind: ServiceAccount, name: scission-{{ . }}, namespace: {{ quote $.Release.Namespace }} }
   {{- end }}

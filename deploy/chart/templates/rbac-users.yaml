@@ -7,9 +7,14 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [scission.io]
-    resources: [environments, packages, functions, httptriggers, timetriggers]
+    resources: [environments, packages, functions, httptriggers, timetriggers, messagequeuetriggers]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - { apiGroups: [scission.io], resources: [revisions], verbs: [get, list, watch] }
+  # Only Scission's API serves these. The rules show, in `kubectl auth can-i`, what it lets the role's account do.
+  - { apiGroups: [scission.io], resources: [functions/state], verbs: [get, list, update, delete] }
+  - { apiGroups: [scission.io], resources: [invocations], verbs: [get] }
+  - { apiGroups: [scission.io], resources: [deadletters], verbs: [get, list, update, delete] }
+  - { apiGroups: [scission.io], resources: [topics], verbs: [get, create] }
   - { apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [scission-editor], verbs: [create] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -18,8 +23,9 @@ metadata:
   name: scission-viewer
 rules:
   - apiGroups: [scission.io]
-    resources: [environments, packages, functions, httptriggers, timetriggers, revisions]
+    resources: [environments, packages, functions, httptriggers, timetriggers, messagequeuetriggers, revisions]
     verbs: [get, list, watch]
+  - { apiGroups: [scission.io], resources: [functions/state, invocations, deadletters, topics], verbs: [get, list] }
   - { apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [scission-viewer], verbs: [create] }
 ---
 # Anyone known to the cluster may find the API and send it requests. The API then checks their token.

@@ -7,9 +7,20 @@ kind: ConfigMap
 metadata:
   name: scission-pod-templates
 data: {{ toJson $templates }}
-{{- range $role := list "controller" "storage" "buildmgr" "poolmgr" "router" "compiler" }}
+{{- $stateType := include "scission.stateType" . }}
+{{- $roles := list "controller" "storage" "buildmgr" "poolmgr" "router" "compiler" }}
+{{- if ne $stateType "none" }}{{ $roles = append $roles "state" }}{{ end }}
+{{- range $role := $roles }}
+{{- $hasFile := and (eq $role "state") (eq $stateType "embedded") }}
+{{- $database := dict }}
 {{- $replicas := 1 }}
-{{- if ne $role "storage" }}{{ $replicas = int (index $.Values $role).replicas }}{{ end }}
+{{- if and (eq $role "state") (eq $stateType "postgres") }}
+{{- /* These defaults are repeated for an upgrade with --reuse-values, which does not read values.yaml. */}}
+{{- $database = mergeOverwrite (dict "urlKey" "url" "caKey" "ca.crt" "replicas" 2) ($.Values.state.postgres | default dict) }}
+{{- $replicas = int $database.replicas }}
+{{- else if not (has $role (list "storage" "state")) }}
+{{- $replicas = int (index $.Values $role).replicas }}
+{{- end }}
 {{- $tenant := get (dict "poolmgr" "worker" "buildmgr" "builder") $role }}
 {{- $registries := and (eq $role "buildmgr") ($.Values.registries).secretName }}
 {{- $hasVolume := and (eq $role "storage") (eq $.Values.storage.type "volume") }}
@@ -26,8 +37,11 @@ spec:
   {{- if eq $role "storage" }}
   # Only one storage pod may run: it may have a volume, and only it knows which archives were recently renewed.
   strategy: { type: Recreate }
+  {{- else if $hasFile }}
+  # Only one pod can open the file.
+  strategy: { type: Recreate }
   {{- else }}
-  strategy: { rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } }
+  strategy: { type: RollingUpdate, rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } }
   {{- end }}
   template:
     metadata:
@@ -53,6 +67,12 @@ spec:
             {{- if eq $role "compiler" }}
             - name: SCISSION_SIGNING_KEY
               valueFrom: { secretKeyRef: { name: scission-keys, key: signing-key } }
+            {{- else if $database }}
+            - name: SCISSION_STATE_DATABASE
+              valueFrom:
+                secretKeyRef:
+                  name: {{ required "state.postgres.secretName is required" $database.secretName | quote }}
+                  key: {{ quote $database.urlKey }}
             {{- end }}
           {{- if and (eq $role "storage") (eq $.Values.storage.type "s3") $.Values.storage.s3.secretName }}
           envFrom:
@@ -64,6 +84,10 @@ spec:
             - { name: templates, mountPath: /etc/scission, readOnly: true }
             {{- else if $hasVolume }}
             - { name: archives, mountPath: /archives }
+            {{- else if $hasFile }}
+            - { name: state, mountPath: /state }
+            {{- else if $database.caSecretName }}
+            - { name: database-ca, mountPath: /etc/scission-database, readOnly: true }
             {{- end }}
             {{- if $registries }}
             - { name: registries, mountPath: /etc/scission-registries, readOnly: true }
@@ -80,6 +104,9 @@ spec:
             {{- end }}
             {{- if and (eq $role "storage") $.Values.storage.keepSuperseded }}
             - --keep-superseded
+            {{- end }}
+            {{- if $database.caSecretName }}
+            - --state-database-ca=/etc/scission-database/ca.crt
             {{- end }}
             {{- if $registries }}
             - --registries=/etc/scission-registries/registries.yaml
@@ -99,6 +126,14 @@ spec:
         {{- else if $hasVolume }}
         - name: archives
           persistentVolumeClaim: { claimName: {{ $.Values.storage.volume.existingClaim | default "scission-archives" | quote }} }
+        {{- else if $hasFile }}
+        - name: state
+          persistentVolumeClaim: { claimName: {{ (($.Values.state).volume).existingClaim | default "scission-state" | quote }} }
+        {{- else if $database.caSecretName }}
+        - name: database-ca
+          secret:
+            secretName: {{ quote $database.caSecretName }}
+            items: [{ key: {{ quote $database.caKey }}, path: ca.crt }]
         {{- end }}
 {{- if ne $role "buildmgr" }}
 ---

@@ -8,6 +8,8 @@ pub(crate) const GROUP_LABEL: &str = "scission.io/group";
 pub(crate) const FUNCTION_LABEL: &str = "scission.io/function";
 /// Marks a pod whose sidecar has loaded its function. The value is the pod's restart count at that time.
 pub(crate) const ASSIGNED_ANNOTATION: &str = "scission.io/assigned";
+/// Holds the content of the state token's file, for a container that has state.
+pub(crate) const STATE_TOKEN_ANNOTATION: &str = "scission.io/state-token";
 /// When a ReplicaSet shrinks, it removes the pod with the lowest cost first.
 pub(crate) const DELETION_COST_ANNOTATION: &str = "controller.kubernetes.io/pod-deletion-cost";
 /// The name of the user's container, in a pod that has one.

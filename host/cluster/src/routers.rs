@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use axum::body::Body;
 use futures::future::{join_all, try_join_all};
 use http::{HeaderValue, Method, Request, Response};
-use scission_api::{Relay, Routers, Watched};
+use scission_api::{QUEUED_HEADER, Relay, Routers, Watched};
 use scission_model::{Error, Key, Result, wire::Activity};
 use tokio::time::timeout;
 
@@ -30,6 +30,17 @@ impl RouterPods {
             group,
             relay: Relay::default(),
         }))
+    }
+
+    async fn relay_to_any(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>> {
+        let router =
+            fastrand::choice(self.pods.ready(&self.group)).ok_or_else(|| Error::unavailable("no router is ready"))?;
+        let header = |text: &str| HeaderValue::from_str(text).map_err(Error::wrap_internal);
+        let sent = self
+            .relay
+            .send(&router.authority, &header(&self.cluster.token)?, &header(&function.to_string())?, request)
+            .await;
+        Ok(sent?)
     }
 
     /// Routers that are starting or stopping may be serving too, so they are asked, but need not answer.
@@ -72,14 +83,13 @@ impl Routers for RouterPods {
         Ok(all)
     }
 
-    async fn invoke(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>> {
-        let router =
-            fastrand::choice(self.pods.ready(&self.group)).ok_or_else(|| Error::unavailable("no router is ready"))?;
-        let header = |text: &str| HeaderValue::from_str(text).map_err(Error::wrap_internal);
-        let sent = self
-            .relay
-            .send(&router.authority, &header(&self.cluster.token)?, &header(&function.to_string())?, request)
-            .await;
-        Ok(sent?)
+    async fn invoke(&self, function: &Key, mut request: Request<Body>) -> Result<Response<Body>> {
+        request.headers_mut().remove(QUEUED_HEADER);
+        self.relay_to_any(function, request).await
+    }
+
+    async fn deliver(&self, function: &Key, mut request: Request<Body>) -> Result<Response<Body>> {
+        request.headers_mut().insert(QUEUED_HEADER, HeaderValue::from_static("true"));
+        self.relay_to_any(function, request).await
     }
 }

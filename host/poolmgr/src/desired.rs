@@ -1,8 +1,9 @@
 //! Works out which revision a function should run, given its package and environment as they are now.
 
 use scission_model::{
-    Archive, BuildStatus, ContainerImage, Error, Failure, Function, FunctionLimits, Package, PackageSpec, Program,
-    ResolvedEnvironment, Resources, Revision, RevisionSpec, Spec, Specialization, Variable,
+    Archive, BuildStatus, CONTAINER_STATE_TOKEN_PATH, ContainerImage, Error, Failure, Function, FunctionLimits,
+    INTERNAL_CALL_PORT, Package, PackageSpec, Program, ResolvedEnvironment, Resources, Revision, RevisionSpec,
+    STATE_TOKEN_PATH_VARIABLE, STATE_URL_VARIABLE, Spec, Specialization, Variable,
 };
 use scission_store::Store;
 
@@ -61,6 +62,13 @@ pub(crate) fn revision(
 /// Applies the function's variables and resources to its container. If that changes the container, the function can
 /// no longer take a pod from its environment's pool.
 fn customize(container: &mut ContainerImage, function: &Function) {
+    if function.spec.state.is_some() {
+        let state = [
+            Variable { name: STATE_URL_VARIABLE.into(), value: format!("http://127.0.0.1:{INTERNAL_CALL_PORT}") },
+            Variable { name: STATE_TOKEN_PATH_VARIABLE.into(), value: CONTAINER_STATE_TOKEN_PATH.into() },
+        ];
+        Variable::set_all(&mut container.variables, state);
+    }
     Variable::set_all(&mut container.variables, function.spec.env.iter().cloned());
     container.resources = function.spec.resources.or(&container.resources);
 }

@@ -35,7 +35,7 @@ use tokio::time::{sleep, timeout};
 use crate::{
     Cluster, Pods, Role, Workloads,
     labels::{ASSIGNED_ANNOTATION, FUNCTION_LABEL},
-    mounts::mount_all,
+    mounts::{mount_all, mount_state_token},
     pods::Pod,
     workloads::log_failure,
 };
@@ -201,6 +201,7 @@ impl Containers {
         // A spare pod is already running, so mounts cannot be added to it.
         let fits_a_spare = spec.declared().is_empty()
             && spec.volumes.is_empty()
+            && spec.state.is_none()
             && scale_of(revision).executor_type != Some(Executor::Newdeploy);
         while count > 0
             && fits_a_spare
@@ -222,6 +223,9 @@ impl Containers {
         let fill = |template: &mut Value| {
             fill_container(template, container);
             mount_all(template, spec, revision.namespace());
+            if let Some(state) = &spec.state {
+                mount_state_token(template, &state.keyspace_of(&revision.function_key()));
+            }
             if let Some(state) = configuration {
                 // When this annotation changes, Kubernetes replaces the pods.
                 template["metadata"]["annotations"]["scission.io/configuration"] = state.stamp.short().into();

@@ -15,6 +15,12 @@ use crate::{
 pub const RETAIN_STATE_ANNOTATION: &str = "fission.io/state-retain";
 /// The highest `maxValueBytes`.
 pub const MAX_VALUE_BYTES: u32 = 8 << 20;
+/// The variable that gives a function the state API's URL.
+pub const STATE_URL_VARIABLE: &str = "FISSION_STATE_URL";
+/// The variable that names the file with the function's `state_token_file`.
+pub const STATE_TOKEN_PATH_VARIABLE: &str = "FISSION_STATE_TOKEN_PATH";
+/// Where a container finds that file.
+pub const CONTAINER_STATE_TOKEN_PATH: &str = "/var/run/scission-state/token.json";
 
 const DEFAULT_VALUE_BYTES: u32 = 256 << 10;
 const DEFAULT_KEYS: u32 = 10_000;
@@ -61,4 +67,9 @@ impl StateSpec {
         }
         Ok(())
     }
+}
+
+/// Returns the credentials that Fission's clients read. They are no secret: the sandbox or sidecar is the identity.
+pub fn state_token_file(keyspace: &Key) -> String {
+    serde_json::json!({ "namespace": keyspace.namespace, "keyspace": keyspace.name, "token": "unused" }).to_string()
 }

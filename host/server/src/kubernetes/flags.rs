@@ -13,6 +13,8 @@ pub enum PodRole {
     Buildmgr,
     Poolmgr,
     Router,
+    /// Holds the store of keys and queues, and the dispatcher.
+    State,
     Compiler,
     Worker,
     Builder,
@@ -33,6 +35,15 @@ pub struct Pod {
     /// Whether the archives of superseded code are kept until `storage gc` is run.
     #[arg(long)]
     pub(super) keep_superseded: bool,
+    /// Whether the installation has no state service.
+    #[arg(long)]
+    pub(super) no_state: bool,
+    /// The URL of the state service's PostgreSQL database. Without one, it keeps a file.
+    #[arg(long, env = "SCISSION_STATE_DATABASE", hide_env_values = true)]
+    pub(super) state_database: Option<String>,
+    /// The file of the authorities that the database's certificate is checked against.
+    #[arg(long)]
+    pub(super) state_database_ca: Option<String>,
     #[arg(long, default_value = "")]
     pub(super) router_url: String,
     #[arg(long, default_value = "text")]

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use axum::{Extension, Router};
 use prometheus_client::registry::Registry;
-use scission_api::{Access, Client};
+use scission_api::{Access, Client, Keys};
 use scission_model::{Name, service_authority};
 use scission_sandbox::{CodeCache, SigningKey, VerifyingKey};
+use scission_state::RemoteState;
 use scission_storage::{Archives, StorageClient};
 use scission_worker::{
     Fetcher, RemoteCompiler, RemotePlatform, Scratch,
@@ -44,13 +45,17 @@ fn fetcher(pod: &Pod) -> Result<Fetcher> {
     })
 }
 
-fn platform() -> Result<Arc<RemotePlatform>> {
-    Ok(RemotePlatform::new(&variable("SCISSION_PLATFORM_NAMESPACE")?, variable("SCISSION_CALLER_DIGEST")?.parse()?)?)
+fn platform(pod: &Pod) -> Result<Arc<RemotePlatform>> {
+    let namespace = variable("SCISSION_PLATFORM_NAMESPACE")?;
+    let url = format!("http://{}", service_authority("state", &namespace));
+    let state = (!pod.no_state).then(|| Client::new(&url, String::new())).transpose()?;
+    let keys_for = move |proof| -> Arc<dyn Keys> { Arc::new(RemoteState::for_tenant(state.clone(), proof)) };
+    Ok(RemotePlatform::new(&namespace, variable("SCISSION_CALLER_DIGEST")?.parse()?, keys_for)?)
 }
 
 /// Returns the sidecar, the routes that the platform calls, and the routes that the function's container calls.
 pub fn sidecar(pod: &Pod, metrics: Registry) -> Result<(Arc<Sidecar>, Router, Router)> {
-    let (sidecar, platform) = (Sidecar::new(fetcher(pod)?), platform()?);
+    let (sidecar, platform) = (Sidecar::new(fetcher(pod)?), platform(pod)?);
     let routes = sidecar.clone().routes(platform.clone(), operational_routes(metrics));
     Ok((
         sidecar.clone(),
@@ -61,9 +66,11 @@ pub fn sidecar(pod: &Pod, metrics: Registry) -> Result<(Arc<Sidecar>, Router, Ro
 
 pub fn build_fetcher_routes(pod: &Pod, metrics: Registry) -> Result<Router> {
     let builder = ContainerBuilder::new(fetcher(pod)?, pod.settings.build_limits(), pod.settings.max_builds.into())?;
-    Ok(scission_worker::builder_routes(Arc::new(builder))
-        .merge(operational_routes(metrics))
-        .layer(Extension::<Arc<dyn Access>>(platform()?)))
+    Ok(scission_worker::builder_routes(Arc::new(builder)).merge(operational_routes(metrics)).layer(Extension::<
+        Arc<dyn Access>,
+    >(platform(
+        pod,
+    )?)))
 }
 
 /// Returns the routes of a worker or a builder, according to the pod's role.
@@ -81,7 +88,7 @@ pub async fn routes(pod: &Pod, running: &mut Running, mut metrics: Registry) -> 
         &mut metrics,
     )?;
     guests.host.keep_on_disk(Vec::new())?;
-    let platform = platform()?;
+    let platform = platform(pod)?;
     guests.host.connect(platform.clone());
     let (probes, access): (_, Arc<dyn Access>) = (operational_routes(metrics), platform);
     let routes = match pod.role {

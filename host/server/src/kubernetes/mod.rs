@@ -7,5 +7,6 @@ mod flags;
 mod guest_pods;
 mod platform_pods;
 mod run;
+mod state_store;
 
 pub use flags::Pod;

@@ -1,28 +1,31 @@
-//! Wires the platform's own services, which have access to Kubernetes: the controller, storage, buildmgr, poolmgr
-//! and the router. The compiler starts here too, though its routes are in `guest_pods`.
+//! Wires the platform's own services, which have access to Kubernetes: the controller, storage, buildmgr, poolmgr,
+//! the router and state. The compiler starts here too, though its routes are in `guest_pods`.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::Pin, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use axum::Extension;
 use prometheus_client::registry::Registry;
-use scission_api::{Access, AdminToken, Listener, audited, retrying};
+use scission_api::{Access, AdminToken, Keys, Listener, audited, retrying};
 use scission_cluster::{
-    BuilderPods, ByKind, Cluster, ClusterAccess, ContainerLogs, Containers, Pods, PoolSettings, Pools, RemoteBackends,
-    Role, RouterPods, WorkerPods, Workloads, report_events,
+    BuilderPods, ByKind, Cluster, ClusterAccess, ClusterInstallation, ContainerLogs, Containers, Pods, PoolSettings,
+    Pools, RemoteBackends, Role, RouterPods, WorkerPods, Workloads, report_events,
 };
 use scission_controller::{Claims, Controller, Quotas};
+use scission_dispatch::Dispatcher;
 use scission_model::ContainerPolicy;
 use scission_router::Router;
+use scission_state::RemoteState;
 use scission_storage::{Archives, Collector, Storage, StorageClient};
 use scission_store::{Backend, CustomResources, Store, Table};
 use scission_worker::Scratch;
+use tokio_util::sync::CancellationToken;
 
 use super::{
     build_quota::BuildQuota,
     chart::{pod_template, work_dir},
     flags::{Pod, PodRole},
-    guest_pods,
+    guest_pods, state_store,
 };
 use crate::{
     audit, bundles,
@@ -31,6 +34,8 @@ use crate::{
 };
 
 const ROUTES_PORT: u16 = 8888;
+/// The pods that may call functions and use state on behalf of their namespace.
+const FUNCTION_ROLES: &[Role] = &[Role::Worker, Role::Container];
 
 /// The name of a Lease, and the work to start once this replica holds that Lease.
 pub type Leader = (&'static str, Box<dyn FnOnce()>);
@@ -40,6 +45,8 @@ pub type Leader = (&'static str, Box<dyn FnOnce()>);
 pub struct Service {
     pub routes: axum::Router,
     pub leader: Option<Leader>,
+    /// What a pod that is told to stop must finish while it still serves its routes.
+    pub wind_down: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
 }
 
 impl Pod {
@@ -55,31 +62,34 @@ impl Pod {
             _ => Arc::new(AdminToken::new(&cluster.token)),
         };
         let mut router = None;
-        let Service { routes, leader } = match self.role {
+        let Service { routes, leader, wind_down } = match self.role {
             PodRole::Controller => self.controller(cluster, running).await?,
             PodRole::Storage => self.storage(cluster).await?,
             PodRole::Buildmgr => self.buildmgr(cluster, &mut metrics).await?,
             PodRole::Poolmgr => self.poolmgr(cluster).await?,
+            PodRole::State => self.state(cluster, &mut metrics).await?,
             PodRole::Router => {
                 router = Some(self.router(cluster, running, &mut metrics).await?);
                 Service::default()
             }
-            _ => Service { routes: guest_pods::compiler_routes(self)?, leader: None },
+            _ => Service { routes: guest_pods::compiler_routes(self)?, ..Service::default() },
         };
         let is_api = matches!(self.role, PodRole::Controller | PodRole::Storage);
         let routes = if is_api { audited(routes, audit::to_log()) } else { routes };
         let mut routes = routes.merge(operational_routes(metrics));
         if let Some(router) = router {
             let cluster = cluster.clone();
-            let namespace_of = move |proof: &str| cluster.namespace_of(proof, &[Role::Worker, Role::Container]);
+            let namespace_of = move |proof: &str| cluster.namespace_of(proof, FUNCTION_ROLES);
             routes = router.internal_routes(access.clone(), namespace_of, routes);
         }
-        Ok(Service { routes: routes.layer(Extension(access)), leader })
+        Ok(Service { routes: routes.layer(Extension(access)), leader, wind_down })
     }
 
     async fn controller(&self, cluster: &Cluster, running: &Running) -> Result<Service> {
         let (store, routers) = (self.open_store(cluster).await?, RouterPods::watch(cluster).await?);
         let claims = Claims { granted: self.settings.granted_namespaces() };
+        let state = self.remote_state(cluster);
+        let keys = (!self.no_state).then(|| state.clone() as Arc<dyn Keys>);
         let controller = Controller {
             store: store.clone(),
             storage: self
@@ -92,17 +102,23 @@ impl Pod {
             database: None,
             routers: routers.clone(),
             logs: Arc::new(WorkerPods { cluster: cluster.clone(), pods: Pods::watch(cluster, Role::Worker).await }),
-            installation: Arc::new(cluster.clone()),
+            keys: state.clone(),
+            queues: state,
+            installation: Arc::new(ClusterInstallation { cluster: cluster.clone(), keys: keys.clone() }),
             router_url: self.router_url.clone(),
             shutdown: running.shutdown(),
         };
         let cluster = cluster.clone();
         let lead = move || {
             report_events(&cluster, &store.routes);
+            match keys {
+                Some(keys) => scission_controller::start_clearing_keyspaces(store.clone(), keys),
+                None => scission_cluster::start_refusing_triggers(&store.mqtriggers),
+            }
             tokio::spawn(scission_cluster::keep_client_accounts(cluster));
             scission_controller::start_admitting_routes(store, claims, routers);
         };
-        Ok(Service { routes: controller.into_routes(), leader: Some(("controller", Box::new(lead))) })
+        Ok(Service { routes: controller.into_routes(), leader: Some(("controller", Box::new(lead))), wind_down: None })
     }
 
     async fn storage(&self, cluster: &Cluster) -> Result<Service> {
@@ -123,7 +139,7 @@ impl Pod {
         if !self.keep_superseded {
             collector.start_removing_superseded();
         }
-        Ok(Service { routes: scission_storage::routes(Arc::new(collector)), leader: None })
+        Ok(Service { routes: scission_storage::routes(Arc::new(collector)), ..Service::default() })
     }
 
     async fn buildmgr(&self, cluster: &Cluster, metrics: &mut Registry) -> Result<Service> {
@@ -178,7 +194,7 @@ impl Pod {
             tokio::spawn(pools.manage());
             tokio::spawn(containers.manage(scission_poolmgr::start(store, workers, routers, defaults)));
         };
-        Ok(Service { routes, leader: Some(("poolmgr", Box::new(lead))) })
+        Ok(Service { routes, leader: Some(("poolmgr", Box::new(lead))), wind_down: None })
     }
 
     async fn router(&self, cluster: &Cluster, running: &mut Running, metrics: &mut Registry) -> Result<Arc<Router>> {
@@ -191,7 +207,14 @@ impl Pod {
             Table::open(&backend)
         )?;
         let backends = RemoteBackends::watch(cluster.clone(), revisions).await;
-        let router = Router::new(functions, routes, backends, self.settings.max_body_bytes(), metrics);
+        let router = Router::new(
+            functions,
+            routes,
+            backends,
+            self.remote_state(cluster),
+            self.settings.max_body_bytes(),
+            metrics,
+        );
         let listener =
             Listener { tcp: listen_everywhere(ROUTES_PORT).await?, tls: None, limits: self.settings.client_limits() };
         running.spawn(router.clone().serve(listener, running.shutdown()));
@@ -199,8 +222,43 @@ impl Pod {
         Ok(router)
     }
 
+    async fn state(&self, cluster: &Cluster, metrics: &mut Registry) -> Result<Service> {
+        scission_sandbox::system::raise_open_file_limit();
+        let (store, routers) = (self.open_store(cluster).await?, RouterPods::watch(cluster).await?);
+        let (engine, triggers) = (state_store::open(self).await?, store.mqtriggers.clone());
+        let private_hosts = self.settings.confinement().private_hosts;
+        let dispatcher = Dispatcher::new(store, engine.clone(), routers, private_hosts, metrics);
+
+        // The dispatcher stops before the routes do, because the calls that it waits for may still use state.
+        let stop = CancellationToken::new();
+        let dispatching = tokio::spawn(dispatcher.clone().run(stop.clone()));
+        let wind_down = async move {
+            stop.cancel();
+            let _ = dispatching.await;
+        };
+
+        let (callers, cluster) = (cluster.clone(), cluster.clone());
+        let routes = scission_state::routes(engine, move |proof: &str| callers.namespace_of(proof, FUNCTION_ROLES));
+        let lead = move || {
+            report_events(&cluster, &triggers);
+            dispatcher.lead();
+        };
+        let mut service = Service { routes, leader: None, wind_down: Some(Box::pin(wind_down)) };
+        match self.state_database {
+            Some(_) => service.leader = Some(("state", Box::new(lead))),
+            // Only one pod can open the file. With a Lease, an outage of Kubernetes' API would stop that pod.
+            None => lead(),
+        }
+        Ok(service)
+    }
+
+    fn remote_state(&self, cluster: &Cluster) -> Arc<RemoteState> {
+        Arc::new(RemoteState::new((!self.no_state).then(|| cluster.service("state"))))
+    }
+
     fn backend(&self, cluster: &Cluster) -> Arc<dyn Backend> {
-        Arc::new(CustomResources { client: cluster.kube.clone(), reads_configuration: self.role == PodRole::Poolmgr })
+        let reads_configuration = matches!(self.role, PodRole::Poolmgr | PodRole::State);
+        Arc::new(CustomResources { client: cluster.kube.clone(), reads_configuration })
     }
 
     /// Waits for the compiler, because these pods need its public key to verify compiled code.

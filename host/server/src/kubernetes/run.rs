@@ -21,6 +21,8 @@ use crate::{
 
 /// Kubernetes goes on sending requests for a moment after it has told a pod to stop.
 const LINGER: Duration = Duration::from_secs(3);
+/// This equals a function's default timeout, and is within the pod's grace period.
+const WIND_DOWN_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl Pod {
     /// Serves until a signal arrives. Fails if this replica was the leader and loses its Lease.
@@ -55,7 +57,7 @@ impl Pod {
     /// Runs one of the platform's own roles, which have access to Kubernetes and may elect a leader.
     async fn run_in_platform(&self, mut running: Running, metrics: Registry) -> Result<()> {
         let cluster = Cluster::join(&variable("SCISSION_PLATFORM_TOKEN")?).await?;
-        let Service { routes, leader } = self.platform_service(&cluster, &mut running, metrics).await?;
+        let Service { routes, leader, wind_down } = self.platform_service(&cluster, &mut running, metrics).await?;
         running.serve(listen_everywhere(PLATFORM_PORT).await?, routes);
 
         let mut leadership = leader.map(|(name, lead)| (Leadership::new(&cluster, name), Some(lead)));
@@ -65,9 +67,17 @@ impl Pod {
                 None => std::future::pending().await,
             }
         };
+        let before_drain = async move {
+            let finish = async move {
+                if let Some(work) = wind_down {
+                    let _ = tokio::time::timeout(WIND_DOWN_TIMEOUT, work).await;
+                }
+            };
+            tokio::join!(linger(), finish);
+        };
         tokio::select! {
             () = lead => bail!("the Lease was lost, so another replica may be leading"),
-            () = serve_until_stopped(running, linger()) => {}
+            () = serve_until_stopped(running, before_drain) => {}
         }
         if let Some((leadership, _)) = leadership {
             leadership.release().await;

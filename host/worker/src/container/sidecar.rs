@@ -13,14 +13,17 @@ use axum::{
 use http_body_util::BodyExt;
 use parking_lot::RwLock;
 use percent_encoding::percent_decode_str;
-use scission_api::{Access, ApiResult, Caller, JsonBody, Platform, Proxy, RelayError, receiving_relayed};
+use scission_api::{Access, ApiResult, Caller, JsonBody, Keyspace, Platform, Proxy, RelayError, receiving_relayed};
 use scission_archive::{Format, open_dir};
 use scission_model::{
-    CALL_DEPTH_HEADER, Error, Failure, Fault, FaultKind, Key, RUNTIME_PORT, Result, Revision, Specialization,
-    text::truncate, wire::Assignment,
+    CALL_DEPTH_HEADER, Error, Failure, Fault, FaultKind, InternalHost, Key, RUNTIME_PORT, Result, Revision,
+    Specialization, text::truncate, wire::Assignment,
 };
 use serde_json::json;
-use tokio::time::{sleep, timeout, timeout_at};
+use tokio::{
+    sync::watch,
+    time::{sleep, timeout, timeout_at},
+};
 
 use super::{
     ports::await_port,
@@ -33,6 +36,7 @@ use crate::{
         concurrency::ConcurrencyLimit,
         invocation::{Invocation, request_id, timed_out},
         logs::FunctionLog,
+        state_api,
         time_limit::cut_at_limits,
     },
 };
@@ -43,6 +47,8 @@ const KEEP_IDLE: Duration = Duration::from_secs(1);
 const WRONG_PORT_GRACE: Duration = Duration::from_secs(5);
 /// Routers go on sending for a moment after a pod has been told to stop.
 const LINGER: Duration = Duration::from_secs(1);
+/// A container may ask for its state as it starts, which is a moment before poolmgr says what it runs.
+const ASSIGNMENT_WAIT: Duration = Duration::from_secs(30);
 const MAX_REFUSAL_BYTES: usize = 2000;
 
 pub struct Sidecar {
@@ -52,6 +58,8 @@ pub struct Sidecar {
     log: FunctionLog,
     /// The container's restart count at the last assignment, and the outcome of that assignment.
     loaded: tokio::sync::Mutex<Option<(u32, Result<(), Failure>)>>,
+    /// The revision, from the moment that it begins to load.
+    assigned: watch::Sender<Option<Arc<Revision>>>,
     serving: RwLock<Option<Arc<Serving>>>,
 }
 
@@ -72,6 +80,7 @@ impl Sidecar {
             meter: Meter::new(),
             log: FunctionLog::default(),
             loaded: Default::default(),
+            assigned: watch::Sender::new(None),
             serving: RwLock::default(),
         })
     }
@@ -91,15 +100,29 @@ impl Sidecar {
         receiving_relayed(routes.merge(others), access, move |revision, request| self.clone().answer(revision, request))
     }
 
-    /// Serves the container's calls to the routes and functions of its namespace, which it makes to `router.fission`.
+    /// Serves the container's calls to its state, and to the routes, functions and topics of its namespace.
     pub fn neighbour_routes(self: Arc<Self>, platform: Arc<dyn Platform>) -> Router {
         Router::new().fallback(async move |mut request: Request| -> ApiResult<_> {
+            if is_for_state(&request)
+                && let Some(keyspace) = self.keyspace(platform.as_ref()).await?
+            {
+                return Ok(state_api::answer(Some(&keyspace), request).await);
+            }
             let revision = self.serving.read().as_ref().map(|serving| serving.revision.key());
             let revision = revision.ok_or_else(|| Error::unavailable("the function has not loaded yet"))?;
             // Nothing says which request this call is for, so it gets the depth of the deepest one in flight.
             request.headers_mut().insert(CALL_DEPTH_HEADER, (self.meter.deepest() + 1).into());
             Ok(platform.call(&revision.namespace, request).await?)
         })
+    }
+
+    /// Returns the function's keyspace, if it has one.
+    async fn keyspace(&self, platform: &dyn Platform) -> Result<Option<Keyspace>> {
+        let mut changes = self.assigned.subscribe();
+        let _ = timeout(ASSIGNMENT_WAIT, changes.wait_for(Option::is_some)).await;
+        let Some(revision) = changes.borrow().clone() else { return Ok(None) };
+        let Some(spec) = &revision.spec.function_spec.state else { return Ok(None) };
+        Ok(Some(Keyspace::new(platform.keys(revision.namespace())?, &revision.function_key(), spec)))
     }
 
     pub async fn drained(&self) {
@@ -115,6 +138,7 @@ impl Sidecar {
             return Ok(outcome.clone());
         }
         self.serving.write().take();
+        self.assigned.send_replace(Some(revision.clone()));
         let limit = revision.spec.function_spec.scale().start_timeout();
         let outcome = match timeout(limit, self.load(&revision)).await {
             Ok(Ok(authority)) => {
@@ -243,6 +267,15 @@ async fn listening(port: u16, grace: Duration, is_image: bool) -> Result<String>
     })
 }
 
+/// Whether the request is for the state API. One whose host is a function or the router never is.
+fn is_for_state(request: &Request) -> bool {
+    let named = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()?.split(':').next());
+    let host = request.uri().host().or(named).and_then(InternalHost::of);
+    let rest = request.uri().path().strip_prefix(state_api::PATH);
+    matches!(host, None | Some(InternalHost::State))
+        && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 /// Whether a server might route this path to its own specialize call, however it tidies paths.
 fn is_specialize(path: &str) -> bool {
     let path = percent_decode_str(path).decode_utf8_lossy().to_lowercase();
@@ -261,6 +294,21 @@ fn is_specialize(path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_neighbours_paths_are_not_taken_for_the_state_api() {
+        for (host, target, expected) in [
+            ("127.0.0.1:8879", "/v1/state?prefix=a", true),
+            ("127.0.0.1:8879", "/v1/state/a/cas", true),
+            ("127.0.0.1:8879", "/v1/statement", false),
+            ("cart.function.internal:80", "/v1/state/a", false),
+            ("router.fission", "/v1/state", false),
+            ("127.0.0.1:8879", "http://cart.function.internal/v1/state", false),
+        ] {
+            let request = Request::builder().uri(target).header(header::HOST, host).body(Body::empty()).unwrap();
+            assert_eq!(is_for_state(&request), expected, "{host} {target}");
+        }
+    }
 
     #[test]
     fn every_spelling_of_the_specialize_call_is_kept_from_callers() {

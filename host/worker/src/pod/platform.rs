@@ -10,7 +10,9 @@ use std::{
 use async_trait::async_trait;
 use axum::body::Body;
 use http::{HeaderValue, Method, Request, Response, header};
-use scission_api::{Access, Action, AdminToken, CALLER_HEADER, Client, Platform, Proxy, retrying, strip_relay_headers};
+use scission_api::{
+    Access, Action, AdminToken, CALLER_HEADER, Client, Keys, Platform, Proxy, retrying, strip_relay_headers,
+};
 use scission_model::{
     Configuration, Declared, Digest, Error, Name, POD_VOLUMES_PATH, Result, Volume, service_authority,
 };
@@ -18,16 +20,24 @@ use scission_model::{
 const KEEP_IDLE: Duration = Duration::from_secs(30);
 const POOLMGR_TIMEOUT: Duration = Duration::from_secs(3);
 
+/// Makes a client of the state service, which presents the given credential.
+type KeysFor = Box<dyn Fn(HeaderValue) -> Arc<dyn Keys> + Send + Sync>;
+
 pub struct RemotePlatform {
     access: AdminToken,
     token: OnceLock<String>,
     poolmgr: Client,
     router: String,
     proxy: Proxy,
+    keys_for: KeysFor,
 }
 
 impl RemotePlatform {
-    pub fn new(platform_namespace: &str, token: Digest) -> Result<Arc<Self>> {
+    pub fn new(
+        platform_namespace: &str,
+        token: Digest,
+        keys_for: impl Fn(HeaderValue) -> Arc<dyn Keys> + Send + Sync + 'static,
+    ) -> Result<Arc<Self>> {
         let authority = |service| service_authority(service, platform_namespace);
         Ok(Arc::new(Self {
             access: AdminToken::of_digest(token),
@@ -35,6 +45,7 @@ impl RemotePlatform {
             poolmgr: Client::new(&format!("http://{}", authority("poolmgr")), String::new())?,
             router: authority("router-internal"),
             proxy: Proxy::new(KEEP_IDLE),
+            keys_for: Box::new(keys_for),
         }))
     }
 
@@ -74,6 +85,10 @@ impl Platform for RemotePlatform {
         strip_relay_headers(request.headers_mut());
         request.headers_mut().insert(CALLER_HEADER, self.credential(namespace)?);
         Ok(self.proxy.send(&self.router, request, ()).await?)
+    }
+
+    fn keys(&self, namespace: &Name) -> Result<Arc<dyn Keys>> {
+        Ok((self.keys_for)(self.credential(namespace)?))
     }
 
     fn volume(&self, _: &Name, volume: &Volume) -> Result<PathBuf> {
