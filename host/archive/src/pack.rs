@@ -27,11 +27,18 @@ impl<W: Write + Seek> Packer<W> {
     }
 
     pub fn add_file(&mut self, name: &str, content: impl Read, executable: bool) -> Result<()> {
+        self.deflate(name, content, options().unix_permissions(if executable { 0o755 } else { 0o644 }))
+    }
+
+    /// Adds a file that may be larger than 4 GiB, which takes a ZIP64 header.
+    pub fn add_large_file(&mut self, name: &str, content: impl Read) -> Result<()> {
+        self.deflate(name, content, options().unix_permissions(0o644).large_file(true))
+    }
+
+    fn deflate(&mut self, name: &str, content: impl Read, options: SimpleFileOptions) -> Result<()> {
         self.admit(name)?;
-        let options = options()
-            .compression_method(CompressionMethod::Deflated)
-            .compression_level(Some(COMPRESSION_LEVEL))
-            .unix_permissions(if executable { 0o755 } else { 0o644 });
+        let options =
+            options.compression_method(CompressionMethod::Deflated).compression_level(Some(COMPRESSION_LEVEL));
         self.zip.start_file(name, options).map_err(|error| cannot_add(name, error))?;
         self.allowance.copy(content, &mut self.zip)?;
         self.files += 1;

@@ -1,6 +1,6 @@
 //! The CLI's client: it finds a server, and makes typed calls to it in one namespace.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, fmt::Display, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use futures::TryStreamExt;
@@ -8,11 +8,13 @@ use reqwest::Method;
 use scission_api::{Client, json_lines};
 use scission_cluster::Kubeconfig;
 use scission_model::{
-    EnvironmentSpec, Error, ErrorKind, Key, Name, Object, Package, PackageSpec, ResolvedEnvironment, Spec,
+    EnvironmentSpec, Error, ErrorKind, Key, MqTriggerSpec, Name, Object, Package, PackageSpec, ResolvedEnvironment,
+    Spec,
     wire::{List, PlatformInfo, WatchEvent},
 };
 use scission_server::Contact;
 use scission_storage::StorageClient;
+use serde::de::DeserializeOwned;
 
 use crate::global::{Global, variable};
 
@@ -22,6 +24,16 @@ const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 
 /// Lists are read in pages, because a single package can be a megabyte.
 const PAGE_SIZE: u32 = 200;
+/// The most keys or dead letters that the server puts on a page.
+const CURSOR_PAGE_SIZE: u32 = 1000;
+
+/// Treats as empty what an older server does not have, and what a role that was written for one may not read.
+pub fn if_offered<T: Default>(result: Result<T, Error>) -> Result<T, Error> {
+    match result {
+        Err(error) if matches!(error.kind, ErrorKind::NotFound | ErrorKind::Forbidden) => Ok(T::default()),
+        other => other,
+    }
+}
 
 #[derive(Clone)]
 pub struct Api {
@@ -81,8 +93,13 @@ impl Api {
         StorageClient(self.client.clone())
     }
 
+    /// Returns the path of something in the namespace.
+    pub fn path_to(&self, rest: impl Display) -> String {
+        format!("/v2/namespaces/{}/{rest}", self.namespace)
+    }
+
     fn collection<S: Spec>(&self) -> String {
-        format!("/v2/namespaces/{}/{}", self.namespace, S::PLURAL)
+        self.path_to(S::PLURAL)
     }
 
     pub fn path<S: Spec>(&self, name: &Name) -> String {
@@ -118,9 +135,30 @@ impl Api {
     pub async fn list_in<S: Spec>(&self, namespaces: &BTreeSet<Name>) -> Result<Vec<Object<S>>, Error> {
         let mut items = Vec::new();
         for namespace in namespaces {
-            items.extend(self.in_namespace(namespace.clone()).list(false).await?);
+            let listed = self.in_namespace(namespace.clone()).list::<S>(false).await;
+            items.extend(if S::KIND == MqTriggerSpec::KIND { if_offered(listed)? } else { listed? });
         }
         Ok(items)
+    }
+
+    /// Reads up to `limit` items from an endpoint that takes a `cursor`. The result has a `next` if some are left.
+    pub async fn pages<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        filter: (&str, Option<String>),
+        limit: u32,
+    ) -> Result<List<T>, Error> {
+        let mut all = List::whole(Vec::new());
+        loop {
+            let size = (limit as usize - all.items.len()).min(CURSOR_PAGE_SIZE as usize);
+            let request = self.client.request(Method::GET, path).query(&[&filter, &("cursor", all.next.take())]);
+            let page: List<T> = self.client.json(request.query(&[("limit", size)])).await?;
+            all.items.extend(page.items);
+            all.next = page.next;
+            if all.next.is_none() || all.items.len() >= limit as usize {
+                return Ok(all);
+            }
+        }
     }
 
     /// Asks the server to run every check of a write, without storing anything.

@@ -3,11 +3,11 @@
 use std::ffi::OsString;
 
 use clap::error::{ContextKind, ContextValue};
+use scission_model::QueueType;
 
 /// Each entry has the spellings, separated by spaces, and the advice. A final `*` matches any ending, and a spelling
 /// written as `COMMAND/WORD` counts only after that command.
 const LACKING: &[(&str, &str)] = &[
-    ("mqtrigger mqt messagequeue topic", "have a consumer call the function's route"),
     ("watch w", "have a controller call the function's route"),
     ("canary canary-config", "split a route with --function and --weight, and change the weights yourself"),
     ("archive ar", "see the storage API in docs/api.md"),
@@ -21,10 +21,13 @@ const LACKING: &[(&str, &str)] = &[
         "publish gc-versions alias --versioning --retain-versions",
         "each change is a revision, and three are kept; see `function versions`",
     ),
+    ("tools workflow --expose-as-mcp --tool-*", "there is no counterpart"),
+    ("--state-sticky-*", "leave it out; every instance sees every write to a keyspace"),
     (
-        "tools dlq state workflow --state* --async* --invocation-mode --expose-as-mcp --tool-*",
-        "there is no counterpart",
+        "--pollinginterval --cooldownperiod --minreplicacount --maxreplicacount",
+        "a trigger has no pods for KEDA to scale; set how many messages run at once with --metadata concurrent=N",
     ),
+    ("--mqtkind", "leave it out; every --mqtype works without KEDA"),
     ("version", "use `scission --version`"),
     ("support --pre", "use `scission check`"),
     ("tenant", "a namespace needs no setting up; choose one with --namespace"),
@@ -73,4 +76,14 @@ pub fn explain(error: &clap::Error, line: &[OsString]) -> Option<String> {
     };
     let (_, advice) = LACKING.iter().find(|(spellings, _)| spellings.split(' ').any(is_match))?;
     Some(format!("error: Scission does not have Fission's `{word}`: {advice}"))
+}
+
+/// Parses a type of message queue. The error is for Fission's other types, such as kafka, and for misspellings.
+pub fn queue_type(text: &str) -> Result<QueueType, String> {
+    serde_json::from_value(text.into()).map_err(|_| {
+        format!(
+            "Scission has no message queue of type {text:?}: use statestore (built in), nats-jetstream or rabbitmq, \
+             or have a consumer call the function's route"
+        )
+    })
 }

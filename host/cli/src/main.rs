@@ -16,7 +16,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    backup, check, data, dev, environment, function, internal, package, route, spec, storage, timer, token,
+    backup, check, data, dev, environment, function, internal, mqtrigger, package, route, spec, storage, timer, token,
+    topic,
 };
 
 use crate::{api::Api, global::Global};
@@ -55,6 +56,12 @@ enum Command {
     /// Call functions on a schedule
     #[command(subcommand, visible_aliases = ["timetrigger", "tt"])]
     Timer(timer::Command),
+    /// Call functions for the messages of built-in topics, NATS JetStream or RabbitMQ
+    #[command(subcommand, visible_alias = "mqt", alias = "messagequeue")]
+    Mqtrigger(mqtrigger::Command),
+    /// Publish to built-in topics, and look at their messages
+    #[command(subcommand)]
+    Topic(topic::Command),
     /// Manage the secrets of a single-process server
     #[command(subcommand)]
     Secret(data::Command),
@@ -122,6 +129,8 @@ async fn dispatch(global: &Global, command: Command) -> Result<()> {
         Command::Package(command) => command.run(global).await,
         Command::Environment(command) => command.run(global).await,
         Command::Timer(command) => command.run(global).await,
+        Command::Mqtrigger(command) => command.run(global).await,
+        Command::Topic(command) => command.run(&Api::connect(global).await?).await,
         Command::Secret(command) => command.run::<true>(&Api::connect(global).await?).await,
         Command::Configmap(command) => command.run::<false>(&Api::connect(global).await?).await,
         Command::Spec(command) => command.run(global).await,

@@ -12,7 +12,7 @@ use std::{
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
-use scission_model::{Diagnostic, Metadata, Readiness, Truth, text::printable};
+use scission_model::{Diagnostic, Metadata, Readiness, Truth, text::printable, wire::List};
 use serde::Serialize;
 
 const SPINNER: &str = "{spinner} {msg} {elapsed}";
@@ -81,6 +81,33 @@ pub fn bytes(bytes: &[u8]) -> Result<()> {
     Ok(stdout.flush()?)
 }
 
+/// Ends the line after output that ended with `last`, so that a shell's prompt does not follow on it.
+pub fn end_line_on_terminal(last: &[u8]) -> Result<()> {
+    let is_open = last.last().is_some_and(|byte| *byte != b'\n');
+    if is_open && io::stdout().is_terminal() { line("") } else { Ok(()) }
+}
+
+/// Returns a stored body as text, or else says what it is.
+pub fn body_as_text(body: &[u8]) -> String {
+    match str::from_utf8(body) {
+        Ok(text) => text.into(),
+        Err(_) => format!("({}, not text; -o json shows it in base64)", counted(body.len() as u64, "byte")),
+    }
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Prints each heading with its lines beside it. Empty lines are left out, and so is a heading that has no others.
+pub fn sections(sections: Vec<(&str, Vec<String>)>) -> Result<()> {
+    let rows = sections.into_iter().flat_map(|(heading, lines)| {
+        let lines = lines.into_iter().filter(|line| !line.is_empty()).enumerate();
+        lines.map(move |(index, line)| vec![if index == 0 { format!("{heading}:") } else { String::new() }, line])
+    });
+    table(&rows.collect::<Vec<_>>())
+}
+
 pub fn table(rows: &[Vec<String>]) -> Result<()> {
     let cell = |text: &String| printable(text).replace(['\n', '\t'], " ");
     let rows: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(cell).collect()).collect();
@@ -89,7 +116,9 @@ pub fn table(rows: &[Vec<String>]) -> Result<()> {
     };
     let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     rows.iter().try_for_each(|row| {
-        let padded: Vec<_> = row.iter().zip(&widths).map(|(text, width)| format!("{text:width$}")).collect();
+        // A width in a format string may not pass 65,535, and a user's text may be longer.
+        let pad = |(text, width): (&String, &usize)| format!("{text}{}", " ".repeat(width - text.chars().count()));
+        let padded: Vec<_> = row.iter().zip(&widths).map(pad).collect();
         line(padded.join("  ").trim_end())
     })
 }
@@ -126,6 +155,26 @@ impl FormatFlag {
             _ => return Ok(false),
         };
         bytes(text.as_bytes()).map(|()| true)
+    }
+
+    /// Prints a list of things that are not resources. Without `-o wide`, a table has only `narrow` columns.
+    pub fn print_list<T: Serialize>(
+        &self,
+        list: &List<T>,
+        headings: &[&str],
+        narrow: usize,
+        row: impl Fn(&T) -> Vec<String>,
+    ) -> Result<()> {
+        if !self.print(list)? {
+            let columns = if self.output == Some(Format::Wide) { headings.len() } else { narrow };
+            let headings: Vec<_> = headings.iter().map(ToString::to_string).collect();
+            let rows = [headings].into_iter().chain(list.items.iter().map(row));
+            table(&rows.map(|row| row.into_iter().take(columns).collect()).collect::<Vec<Vec<_>>>())?;
+        }
+        if list.next.is_some() {
+            note("There are more; raise --limit to see them.");
+        }
+        Ok(())
     }
 }
 

@@ -8,13 +8,15 @@ use futures::StreamExt;
 use reqwest::Method;
 use scission_api::Client;
 use scission_model::{
-    EnvironmentSpec, ErrorKind, FunctionSpec, Origin, Readiness, RouteSpec, Spec, TimerSpec, Truth,
+    EnvironmentSpec, ErrorKind, FunctionSpec, MqTriggerSpec, Object, Origin, Readiness, RouteSpec, Spec, TimerSpec,
+    Truth,
     wire::{Finding, List, Verdict},
 };
 use scission_storage::Archives;
 
+use super::function::dlq;
 use crate::{
-    api::Api,
+    api::{Api, if_offered},
     global::Global,
     output::{self, FormatFlag},
 };
@@ -69,11 +71,41 @@ async fn examine(api: &Api) -> Result<Vec<Finding>> {
             if let Origin::Missing(advice) = &builtin.origin { Err(advice.clone()) } else { Ok("built in".into()) };
         findings.push(Finding::new(&builtin.manifest.name, Verdict::Warning, found));
     }
-    findings.push(objects::<EnvironmentSpec>(api).await?);
-    findings.push(objects::<FunctionSpec>(api).await?);
-    findings.push(objects::<RouteSpec>(api).await?);
-    findings.push(objects::<TimerSpec>(api).await?);
+    findings.push(objects(api, &api.list::<EnvironmentSpec>(false).await?));
+    let functions = api.list::<FunctionSpec>(false).await?;
+    findings.push(objects(api, &functions));
+    findings.push(objects(api, &api.list::<RouteSpec>(false).await?));
+    findings.push(objects(api, &api.list::<TimerSpec>(false).await?));
+    findings.push(objects(api, &if_offered(api.list::<MqTriggerSpec>(false).await)?));
+    findings.extend(durable_data(api, &functions).await);
     Ok(findings)
+}
+
+/// Counting the namespace's dead letters also shows whether the store of keys and queues answers.
+async fn durable_data(api: &Api, functions: &[Object<FunctionSpec>]) -> Vec<Finding> {
+    let with_state = functions.iter().filter(|function| function.spec.state.is_some()).count();
+    let with_async = functions.iter().filter(|function| function.spec.invocation.is_some()).count();
+    let (namespace, counting) = (&api.namespace, tokio::time::timeout(PROBE_TIMEOUT, dlq::summary(api, None)));
+    let problem = match counting.await {
+        Ok(Ok(summary)) => {
+            let users =
+                format!("in namespace {namespace}, functions with --state: {with_state}; with --async: {with_async}");
+            let dead_letters = match summary {
+                Some(summary) => Err(format!("namespace {namespace} has {summary}")),
+                None => Ok(format!("namespace {namespace} has none")),
+            };
+            return vec![
+                Finding::new("keys and queues", Verdict::Ok, Ok(users)),
+                Finding::new("dead letters", Verdict::Warning, dead_letters),
+            ];
+        }
+        // An older server has no such store, and a role that was written for one may not read it.
+        Ok(Err(error)) if matches!(error.kind, ErrorKind::NotFound | ErrorKind::Forbidden) => return Vec::new(),
+        Ok(Err(error)) => error.message,
+        Err(_) => format!("no answer within {} s", PROBE_TIMEOUT.as_secs()),
+    };
+    let verdict = if with_state + with_async > 0 { Verdict::Failed } else { Verdict::Warning };
+    vec![Finding::new("keys and queues", verdict, Err(problem))]
 }
 
 async fn probe(attempt: impl Future<Output = Result<String>>) -> Result<String, String> {
@@ -125,9 +157,8 @@ async fn stored_code(api: &Api) -> Vec<Finding> {
     }
 }
 
-async fn objects<S: Spec<Status: AsRef<Readiness>>>(api: &Api) -> Result<Finding> {
-    let all = api.list::<S>(false).await?;
-    let is_ready = |object: &&scission_model::Object<S>| {
+fn objects<S: Spec<Status: AsRef<Readiness>>>(api: &Api, all: &[Object<S>]) -> Finding {
+    let is_ready = |object: &&Object<S>| {
         object.status.as_ref().current(&object.metadata).is_some_and(|ready| ready.status == Truth::True)
     };
     let others: Vec<_> = all.iter().filter(|object| !is_ready(object)).collect();
@@ -141,5 +172,5 @@ async fn objects<S: Spec<Status: AsRef<Readiness>>>(api: &Api) -> Result<Finding
     } else {
         Err(format!("{count}; not {}", named.collect::<Vec<_>>().join(", ")))
     };
-    Ok(Finding::new(&format!("{}s", S::NOUN), Verdict::Warning, found))
+    Finding::new(&format!("{}s", S::NOUN), Verdict::Warning, found)
 }

@@ -1,11 +1,13 @@
 //! Flags and verbs that are the same for every kind.
 
-use std::time::Duration;
+use std::{path::Path, str::FromStr, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use jiff::SignedDuration;
-use scission_model::{ErrorKind, Metadata, Name, Object, Quantity, Resources, Spec, wire::List};
+use scission_model::{ErrorKind, InvocationMode, Metadata, Name, Object, Quantity, Resources, Spec, wire::List};
+use scission_server::yaml;
+use serde::Serialize;
 
 use crate::{
     api::Api,
@@ -99,6 +101,43 @@ pub fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
         .filter(|(key, _)| !key.is_empty())
         .map(|(key, value)| (key.into(), value.into()))
         .ok_or("write KEY=VALUE")
+}
+
+/// The alias keeps clap from taking the flag's value to be optional.
+pub type OrNothing<T> = Option<T>;
+
+pub fn value_or_nothing<T: FromStr>(text: &str) -> Result<OrNothing<T>, T::Err> {
+    Some(text).filter(|text| !text.is_empty()).map(str::parse).transpose()
+}
+
+/// As in Fission, an empty mode is the default one.
+pub fn invocation_mode(text: &str) -> Result<InvocationMode, &'static str> {
+    match text {
+        "" | "sync" => Ok(InvocationMode::Sync),
+        "async" => Ok(InvocationMode::Async),
+        _ => Err("write sync or async"),
+    }
+}
+
+/// Returns the word by which specs and the API name a variant of an enum.
+pub fn spelling(variant: &impl Serialize) -> String {
+    serde_json::to_value(variant).ok().and_then(|word| word.as_str().map(Into::into)).unwrap_or_default()
+}
+
+/// Returns the bytes of `file`, which may be `-` for stdin, or else those of `text`. `what` names them in an error.
+pub fn text_or_file(text: Option<String>, file: Option<&Path>, max_bytes: usize, what: &str) -> Result<Vec<u8>> {
+    let bytes = match file {
+        Some(path) => {
+            yaml::read_up_to(path, max_bytes as u64 + 1).with_context(|| format!("cannot read {}", path.display()))?
+        }
+        None => text.unwrap_or_default().into_bytes(),
+    };
+    ensure!(
+        bytes.len() <= max_bytes,
+        "{what} may have at most {} MiB; split it, or keep it elsewhere",
+        max_bytes >> 20
+    );
+    Ok(bytes)
 }
 
 #[derive(Args, Default)]

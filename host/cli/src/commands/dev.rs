@@ -43,7 +43,7 @@ pub struct Dev {
 impl Dev {
     pub async fn run(mut self, global: &Global) -> Result<()> {
         self.settings.marks.annotation.push((DEV_ANNOTATION.into(), "true".into()));
-        self.settings.streaming.check()?;
+        self.settings.check()?;
         // A mistyped path is refused before a server is started for it.
         self.paths.iter().filter(|path| !is_url(path)).try_for_each(|path| expand(path).map(drop))?;
         let code = CodeFlags::of_files(self.paths, self.env);

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
-use scission_model::{FunctionReference, FunctionSpec, Name, Route, RouteSpec, Spec};
+use scission_model::{FunctionReference, FunctionSpec, InvocationMode, Name, Route, RouteSpec, Spec};
 
-use super::common::{Deleting, Get, Listing, Shown, announce, unique_name};
+use super::common::{Deleting, Get, Listing, Shown, announce, invocation_mode, spelling, unique_name};
 use crate::{
     api::Api,
     global::Global,
@@ -117,13 +117,16 @@ pub struct PathFlags {
     /// Serve only requests for this host
     #[arg(long)]
     host: Option<String>,
+    /// sync, or async to store each call, answer 202 and run the function later [default: sync]
+    #[arg(long, value_parser = invocation_mode, value_name = "MODE")]
+    invocation_mode: Option<InvocationMode>,
 }
 
 impl PathFlags {
     /// Returns a route to the function, or `None` if neither `--url` nor `--prefix` was given.
     pub fn spec_for(&self, function: &Name) -> Result<Option<RouteSpec>> {
         if self.url.is_none() && self.prefix.is_none() {
-            let is_stray = !self.method.is_empty() || self.host.is_some();
+            let is_stray = !self.method.is_empty() || self.host.is_some() || self.invocation_mode.is_some();
             return if is_stray { Err(Usage("a route needs --url or --prefix").into()) } else { Ok(None) };
         }
         let mut spec = RouteSpec::to(function);
@@ -141,6 +144,7 @@ impl PathFlags {
             spec.prefix = self.prefix.as_ref().map(rooted).unwrap_or_default();
         }
         spec.keep_prefix = self.keepprefix.unwrap_or(spec.keep_prefix);
+        spec.invocation_mode = self.invocation_mode.unwrap_or(spec.invocation_mode);
         if !self.method.is_empty() {
             spec.methods.clone_from(&self.method);
             spec.method.clear();
@@ -238,12 +242,13 @@ pub async fn conclude(api: &Api, route: &Route, no_wait: bool, outcome: &str) ->
 
 pub fn describe(api: &Api, spec: &RouteSpec) -> String {
     let host = if spec.host.is_empty() { String::new() } else { format!(" (Host: {})", spec.host) };
-    format!("{} {}{}{host}", spec.all_methods().join(","), api.platform.router_url, spec.path())
+    let mode = if spec.invocation_mode.is_sync() { "" } else { " (async)" };
+    format!("{} {}{}{host}{mode}", spec.all_methods().join(","), api.platform.router_url, spec.path())
 }
 
 impl Shown for RouteSpec {
     const NARROW: usize = 5;
-    const HEADINGS: &[&str] = &["Methods", "URL", "Function", "State", "Host", "Problem"];
+    const HEADINGS: &[&str] = &["Methods", "URL", "Function", "State", "Host", "Mode", "Problem"];
 
     fn fields(Route { metadata, spec, status, .. }: &Route) -> Vec<String> {
         vec![
@@ -252,6 +257,7 @@ impl Shown for RouteSpec {
             spec.functionref.to_string(),
             output::state(&status.readiness, metadata),
             spec.host.clone(),
+            spelling(&spec.invocation_mode),
             status.readiness.message().into(),
         ]
     }

@@ -4,9 +4,9 @@ use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand};
 use jiff::Timestamp;
 use reqwest::Method;
-use scission_model::{FunctionReference, FunctionSpec, Name, Schedule, Timer, TimerRun, TimerSpec};
+use scission_model::{FunctionReference, FunctionSpec, InvocationMode, Name, Schedule, Timer, TimerRun, TimerSpec};
 
-use super::common::{Deleting, Get, Listing, Shown, announce};
+use super::common::{Deleting, Get, Listing, Shown, announce, invocation_mode, spelling};
 use crate::{
     api::Api,
     global::Global,
@@ -94,19 +94,23 @@ pub struct Change {
     /// The path that the function sees [default: /]
     #[arg(long, value_name = "PATH")]
     subpath: Option<String>,
+    /// sync, or async to store each tick as a call that is retried if it fails [default: sync]
+    #[arg(long, value_parser = invocation_mode, value_name = "MODE")]
+    invocation_mode: Option<InvocationMode>,
 }
 
 impl Change {
     /// Returns the new timer's spec, and the name of its function.
     fn new_spec(&self) -> Result<(TimerSpec, &Name)> {
         let function = self.function.as_ref().ok_or(Usage("name the function with --function"))?;
-        let (time_zone, method, subpath) = Default::default();
+        let (time_zone, method, subpath, invocation_mode) = Default::default();
         let mut spec = TimerSpec {
             cron: self.when.cron()?.into(),
             time_zone,
             functionref: FunctionReference::to(function),
             method,
             subpath,
+            invocation_mode,
         };
         self.apply(&mut spec);
         Ok((spec, function))
@@ -114,6 +118,7 @@ impl Change {
 
     fn apply(&self, spec: &mut TimerSpec) {
         self.function.iter().for_each(|function| spec.functionref = FunctionReference::to(function));
+        spec.invocation_mode = self.invocation_mode.unwrap_or(spec.invocation_mode);
         for (flag, field) in [
             (&self.when.cron, &mut spec.cron),
             (&self.when.timezone, &mut spec.time_zone),
@@ -184,6 +189,9 @@ async fn run(api: &Api, name: &Name) -> Result<()> {
         |timer: &Timer| timer.status.requested != tick && timer.status.running.map(|lease| lease.tick) != tick;
     let ended = output::while_working(format!("Running {name}"), async |_| api.watch(&asked, has_ended).await).await?;
     match ended.status.last_run.filter(|run| Some(run.tick) == tick) {
+        Some(run) if run.status == Some(202) && !asked.spec.invocation_mode.is_sync() => {
+            announce::<TimerSpec>(name, &format!("queued its call, whose request id is {}", run.request_id))
+        }
         Some(run) if run.status.is_some_and(|status| status < 400) => {
             announce::<TimerSpec>(name, &format!("ran: {}", result(&run)))
         }
@@ -217,6 +225,7 @@ impl Shown for TimerSpec {
         "Next run",
         "Last skipped",
         "Request",
+        "Mode",
         "Problem",
     ];
 
@@ -234,6 +243,7 @@ impl Shown for TimerSpec {
             show(timer, status.next_run),
             show(timer, status.last_skipped),
             format!("{} {}", spec.method(), spec.path()),
+            spelling(&spec.invocation_mode),
             status.readiness.message().into(),
         ]
     }

@@ -7,8 +7,8 @@ use anyhow::Result;
 use clap::Args;
 use jiff::Timestamp;
 use scission_model::{
-    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Digest, EnvironmentSpec, Error, ErrorKind, FunctionSpec, Key, Name,
-    Object, PackageSpec, RouteSpec, Spec, TimerSpec,
+    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Digest, EnvironmentSpec, Error, ErrorKind, FunctionSpec, Key,
+    MqTriggerSpec, Name, Object, PackageSpec, RouteSpec, Spec, TimerSpec,
 };
 use scission_storage::Archives;
 
@@ -192,6 +192,7 @@ struct Plans {
     functions: Plan<FunctionSpec>,
     routes: Plan<RouteSpec>,
     timers: Plan<TimerSpec>,
+    mqtriggers: Plan<MqTriggerSpec>,
 }
 
 impl Specs {
@@ -205,6 +206,7 @@ impl Specs {
             functions: planner.plan(self.functions, report).await?,
             routes: planner.plan(self.routes, report).await?,
             timers: planner.plan(self.timers, report).await?,
+            mqtriggers: planner.plan(self.mqtriggers, report).await?,
         };
         plans.environments.find_damage(api, |environment| environment.stored_archives().collect()).await;
         plans.packages.find_damage(api, |package| package.stored_archives().collect()).await;
@@ -212,12 +214,13 @@ impl Specs {
         plans.rehearse(api, report).await?;
         report.conclude(NOTHING_APPLIED)?;
 
-        let Plans { environments, packages, functions, routes, timers } = &plans;
+        let Plans { environments, packages, functions, routes, timers, mqtriggers } = &plans;
         let is_current = environments.is_empty()
             && packages.is_empty()
             && functions.is_empty()
             && routes.is_empty()
-            && timers.is_empty();
+            && timers.is_empty()
+            && mqtriggers.is_empty();
         if is_current && plans.failed_packages().is_empty() {
             output::line("Everything is up to date.")?;
         }
@@ -228,6 +231,7 @@ impl Specs {
                 functions.print_dry_run(),
                 routes.print_dry_run(),
                 timers.print_dry_run(),
+                mqtriggers.print_dry_run(),
             ]
             .into_iter()
             .collect::<Result<()>>()?;
@@ -289,7 +293,8 @@ impl Plans {
         self.routes
             .rehearse(api, |_, error| !moving.iter().any(|start| error.message.starts_with(start)), report)
             .await?;
-        self.timers.rehearse(api, |_, _| true, report).await
+        self.timers.rehearse(api, |_, _| true, report).await?;
+        self.mqtriggers.rehearse(api, |_, _| true, report).await
     }
 
     async fn execute(mut self, api: &Api, waits: bool) -> Result<()> {
@@ -305,6 +310,8 @@ impl Plans {
         summarize("being built again", &failed)?;
         delete_all(api, &self.routes.stale).await?;
         let (routes, timers) = (self.routes.write(api).await?, self.timers.write(api).await?);
+        let mqtriggers = self.mqtriggers.write(api).await?;
+        delete_all(api, &self.mqtriggers.stale).await?;
         delete_all(api, &self.timers.stale).await?;
         delete_all(api, &self.functions.stale).await?;
         delete_all(api, &self.packages.stale).await?;
@@ -333,6 +340,9 @@ impl Plans {
         }
         for timer in &timers {
             outcomes.push(wait::ready(&within(timer.namespace()), timer).await);
+        }
+        for trigger in &mqtriggers {
+            outcomes.push(wait::ready(&within(trigger.namespace()), trigger).await);
         }
         let failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).map(output::error).count();
         anyhow::ensure!(

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use scission_model::{Catalog, EnvironmentSpec, FunctionReference, Key, ResolvedEnvironment, Spec};
+use scission_model::{Catalog, EnvironmentSpec, FunctionReference, InvocationSpec, Key, ResolvedEnvironment, Spec};
 
 use super::{Entry, Report, Specs, fit};
 use crate::{
@@ -44,6 +44,7 @@ impl Specs {
         }
         self.check_packages(&environments, &Omissions::of(catalog), report).await;
         self.check_functions(&environments, report);
+        self.check_destinations(report);
         self.check_triggers(report);
         Ok(())
     }
@@ -127,9 +128,26 @@ impl Specs {
         }
     }
 
+    fn check_destinations(&self, report: &mut Report) {
+        for Entry { object: function, place, .. } in &self.functions {
+            let names = function.spec.invocation.iter().flat_map(InvocationSpec::destination_functions);
+            for key in names.map(|name| function.key().sibling(name)).filter(|key| !self.has_function(key)) {
+                let message = format_args!("the destination {key} is not in the specs, so the server must have it");
+                report.warn(place.of("spec.invocation"), message);
+            }
+        }
+    }
+
+    fn has_function(&self, key: &Key) -> bool {
+        self.functions.iter().any(|function| function.object.key() == *key)
+    }
+
     fn check_triggers(&self, report: &mut Report) {
         self.routes.iter().for_each(|route| self.check_reference(route, &route.object.spec.functionref, report));
         self.timers.iter().for_each(|timer| self.check_reference(timer, &timer.object.spec.functionref, report));
+        for trigger in &self.mqtriggers {
+            self.check_reference(trigger, &trigger.object.spec.functionref, report);
+        }
         let (mut served, mut claims) = (HashMap::new(), HashMap::new());
         for Entry { object: route, place, .. } in &self.routes {
             let (Ok(urls), Ok(claim)) = (route.spec.urls_term(), route.spec.claim()) else { continue };
@@ -152,7 +170,7 @@ impl Specs {
 
     fn check_reference<S: Spec>(&self, entry: &Entry<S>, reference: &FunctionReference, report: &mut Report) {
         for key in reference.names().map(|name| entry.object.key().sibling(name)) {
-            if !self.functions.iter().any(|function| function.object.key() == key) {
+            if !self.has_function(&key) {
                 report.fail(entry.place.of("spec.functionref"), format_args!("function {key} is not in the specs"));
             }
         }

@@ -19,6 +19,7 @@ use super::{
     fission,
     paths::Patterns,
 };
+use crate::lacking;
 
 const IGNORE_FILE: &str = ".specignore";
 
@@ -37,7 +38,7 @@ pub struct Reading {
     /// Put every object in the command's namespace, even if its spec names another
     #[arg(long)]
     pub force_namespace: bool,
-    /// Skip the Fission resource kinds that Scission does not have
+    /// Skip the Fission resource kinds, and the triggers of message queues, that Scission does not have
     #[arg(long)]
     skip_unsupported: bool,
 }
@@ -146,15 +147,28 @@ add_entry(&mut self.packages, document, wanted, namespace, report);
             "Function" => add_entry(&mut self.functions, document, Vec::new(), namespace, report),
             "HTTPTrigger" => add_entry(&mut self.routes, document, Vec::new(), namespace, report),
             "TimeTrigger" => add_entry(&mut self.timers, document, Vec::new(), namespace, report),
+            "MessageQueueTrigger" => self.add_mqtrigger(document, namespace, reading, report),
             _ if is_foreign => report.warn(place, format_args!("{kind} is not a Scission resource, and is ignored; create it separately")),
             _ => match fission::LACKING_KINDS.iter().find(|(lacking, _)| *lacking == kind) {
                 Some(_) if reading.skip_unsupported => report.warn(place, format_args!("Scission has no {kind}, so it is skipped")),
                 Some((_, advice)) => report.fail(place, format_args!("Scission has no {kind}: {advice}; --skip-unsupported skips it")),
                 None => report.fail(
                     place,
-                    format_args!("the document's kind must be Environment, Package, Function, HTTPTrigger, TimeTrigger, {ARCHIVE_KIND} or {DEPLOYMENT_KIND}, not {kind:?}"),
+                    format_args!("the document's kind must be Environment, Package, Function, HTTPTrigger, TimeTrigger, MessageQueueTrigger, {ARCHIVE_KIND} or {DEPLOYMENT_KIND}, not {kind:?}"),
                 ),
             },
+        }
+    }
+
+    fn add_mqtrigger(&mut self, mut document: Document, namespace: &Name, reading: &Reading, report: &mut Report) {
+        const PATH: &str = "spec.messageQueueType";
+        let place = document.place.of(PATH);
+        match document.at(PATH).and_then(|value| lacking::queue_type(value.as_str()?).err()) {
+            None => add_entry(&mut self.mqtriggers, document, Vec::new(), namespace, report),
+            Some(problem) if reading.skip_unsupported => {
+                report.warn(place, format_args!("the trigger is skipped, since {problem}"))
+            }
+            Some(problem) => report.fail(place, format_args!("{problem}; --skip-unsupported skips the trigger")),
         }
     }
 

@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use super::{Report, spelling::respell};
 use crate::yaml::{self, Lines};
 
+/// Each of these fields turns something on, with its defaults, even if it is an empty mapping.
+const SWITCHES: [&str; 3] = ["streaming", "state", "invocation"];
+
 #[derive(Clone)]
 pub struct Place(Rc<(String, Lines)>);
 
@@ -81,9 +84,11 @@ pub(super) fn drop_empty(value: &mut Value) {
         Value::Object(fields) => {
             let ordinary = fields.iter_mut().filter(|(name, _)| !matches!(name.as_str(), "labels" | "annotations"));
             ordinary.for_each(|(_, value)| drop_empty(value));
-            // An empty `streaming` turns streaming on, with its defaults.
             let is_empty = |name: &str, value: &Value| {
-                value.is_null() || *value == "" || *value == json!([]) || (*value == json!({}) && name != "streaming")
+                value.is_null()
+                    || *value == ""
+                    || *value == json!([])
+                    || (*value == json!({}) && !SWITCHES.contains(&name))
             };
             fields.retain(|name, value| !is_empty(name, value));
         }

@@ -8,8 +8,7 @@ use super::{Document, Report, document::drop_empty};
 pub(super) const API_VERSION: &str = "fission.io/v1";
 
 /// Kinds that have no counterpart, with what to do instead.
-pub(super) const LACKING_KINDS: [(&str, &str); 7] = [
-    ("MessageQueueTrigger", "have a consumer call the function's route"),
+pub(super) const LACKING_KINDS: [(&str, &str); 6] = [
     ("KubernetesWatchTrigger", "have a controller call the function's route"),
     ("CanaryConfig", "change a route's weights yourself"),
     ("FunctionAlias", "use a route's weights, or `function rollback`"),
@@ -36,7 +35,7 @@ const SILENTLY_DROPPED: [(&str, &str, &str); 8] = [
     ("HTTPTrigger", "spec", "ingressconfig"),
 ];
 
-const UNSUPPORTED: [(&str, &str, &str); 7] = [
+const UNSUPPORTED: [(&str, &str, &str); 11] = [
     (
         "Environment",
         "spec",
@@ -44,9 +43,13 @@ const UNSUPPORTED: [(&str, &str, &str); 7] = [
     ),
     ("Environment", "spec.runtime", "podspec"),
     ("Environment", "spec.builder", "podspec"),
-    ("Function", "spec", "envFrom retainPods tool state invocation versioning provisionedConcurrency"),
+    ("Function", "spec", "envFrom retainPods tool versioning provisionedConcurrency"),
+    ("Function", "spec.state", "backend"),
+    ("Function", "spec.invocation.onSuccess.function", "alias version"),
+    ("Function", "spec.invocation.onFailure.function", "alias version"),
     ("Function", "spec.InvokeStrategy.ExecutionStrategy", "TargetCPUPercent hpaMetrics hpaBehavior"),
-    ("HTTPTrigger", "spec", "createingress routeConfig corsConfig invocationMode"),
+    ("HTTPTrigger", "spec", "createingress routeConfig corsConfig"),
+    ("MessageQueueTrigger", "spec", "podspec"),
     ("*", "spec.functionref", "alias version"),
 ];
 
@@ -61,11 +64,17 @@ const PARTLY_SUPPORTED: [(&str, &str, &str); 7] = [
     ("*", "spec.resources.requests", "cpu memory"),
 ];
 
-const ZERO_MEANS_UNSET: [(&str, &str, &str); 3] = [
+const ZERO_MEANS_UNSET: [(&str, &str, &str); 5] = [
     ("Function", "spec", "functionTimeout concurrency requestsPerPod"),
+    ("Function", "spec.state", "defaultTTL maxValueBytes maxKeys"),
+    ("Function", "spec.invocation.retry", "backoffBase backoffCap"),
     ("*", "spec.resources.limits", "cpu memory"),
     ("*", "spec.resources.requests", "cpu memory"),
 ];
+
+/// The fields by which KEDA scales a trigger's pods, with the values that Fission's CLI writes unless it is given others.
+const KEDA_DEFAULTS: [(&str, u32); 4] =
+    [("pollingInterval", 30), ("cooldownPeriod", 300), ("minReplicaCount", 0), ("maxReplicaCount", 100)];
 
 const VARIABLE_LISTS: [&str; 3] = ["spec.env", "spec.runtime.container.env", "spec.builder.container.env"];
 
@@ -86,6 +95,11 @@ pub(super) fn translate(document: &mut Document, kind: &str, is_fissions: bool, 
     paths_for(kind, &UNSUPPORTED).for_each(|path| ignore(document, &path, report));
     if kind == "Function" {
         normalize_podspec(document, report);
+        ignore_stickiness(document, report);
+        refuse_brokers_as_destinations(document, report)?;
+    }
+    if kind == "MessageQueueTrigger" {
+        ignore_keda(document, report);
     }
     for (_, parent, supported) in PARTLY_SUPPORTED
         .iter()
@@ -100,7 +114,7 @@ pub(super) fn translate(document: &mut Document, kind: &str, is_fissions: bool, 
     }
     VARIABLE_LISTS.iter().for_each(|path| ignore_indirect_variables(document, path, report));
     for path in paths_for(kind, &ZERO_MEANS_UNSET).filter(|_| is_fissions) {
-        if document.at(&path).is_some_and(|value| *value == 0 || *value == "0") {
+        if document.at(&path).is_some_and(|value| *value == 0 || *value == "0" || *value == "0s") {
             document.take(&path);
         }
     }
@@ -146,6 +160,46 @@ fn normalize_podspec(document: &mut Document, report: &mut Report) {
             && let Some(value) = document.take(&format!("spec.podspec.containers.0.{field}"))
         {
             document.value["spec"][field] = value;
+        }
+    }
+}
+
+fn ignore_stickiness(document: &mut Document, report: &mut Report) {
+    const PATH: &str = "spec.state.sticky";
+    if document.take(PATH).is_some() {
+        let message = format_args!("{PATH} is ignored: any instance may get any request, and each sees every write");
+        report.warn(document.place.of(PATH), message);
+    }
+}
+
+/// Dropping such a destination would lose the outcomes that it is there to get.
+fn refuse_brokers_as_destinations(document: &mut Document, report: &mut Report) -> Option<()> {
+    for outcome in ["onSuccess", "onFailure"] {
+        let path = format!("spec.invocation.{outcome}.topic.messageQueueType");
+        if let Some(other) = document.take(&path).filter(|queue_type| *queue_type != "statestore") {
+            let message = format_args!(
+                "a destination cannot be a topic of {other}; use statestore, or a function that publishes to the broker"
+            );
+            report.fail(document.place.of(&path), message);
+            return None;
+        }
+    }
+    Some(())
+}
+
+fn ignore_keda(document: &mut Document, report: &mut Report) {
+    if document.take("spec.mqtkind").is_some_and(|kind| kind == "keda") {
+        let message = "the trigger runs without KEDA: its function gets the headers X-Fission-MQTrigger-*, and its \
+                       error topic gets the message itself";
+        report.warn(document.place.of("spec.mqtkind"), message);
+    }
+    for (field, default) in KEDA_DEFAULTS {
+        let path = format!("spec.{field}");
+        if document.take(&path).is_some_and(|value| value != default && value != 0) {
+            let message = format_args!(
+                "{path} is for KEDA, and is ignored; metadata.concurrent sets how many messages run at once"
+            );
+            report.warn(document.place.of(&path), message);
         }
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use scission_model::{
-    EnvironmentSpec, ErrorKind, FunctionSpec, Metadata, Name, Object, PackageSpec, Readiness, RouteSpec, Spec,
-    TimerSpec,
+    EnvironmentSpec, ErrorKind, FunctionSpec, Metadata, MqTriggerSpec, Name, Object, PackageSpec, Readiness, RouteSpec,
+    Spec, TimerSpec,
 };
 
 use super::{Deployment, Entry, Specs};
@@ -60,10 +60,8 @@ impl Specs {
             .into_iter()
             .filter(|_| api.namespace_given || self.object_count() == 0)
             .collect();
-        [own, of(&self.environments), of(&self.packages), of(&self.functions), of(&self.routes), of(&self.timers)]
-            .concat()
-            .into_iter()
-            .collect()
+        let triggers = [of(&self.routes), of(&self.timers), of(&self.mqtriggers)].concat();
+        [own, of(&self.environments), of(&self.packages), of(&self.functions), triggers].concat().into_iter().collect()
     }
 
     async fn owned<S: Spec>(&self, api: &Api) -> Result<Vec<Object<S>>> {
@@ -80,6 +78,7 @@ impl Specs {
             self.rows::<FunctionSpec>(api).await?,
             self.rows::<RouteSpec>(api).await?,
             self.rows::<TimerSpec>(api).await?,
+            self.rows::<MqTriggerSpec>(api).await?,
         ];
         output::table(&rows.concat())
     }
@@ -98,6 +97,7 @@ impl Specs {
 
     /// Deletes every object that the specs own. Each kind is deleted before the kinds that it depends on.
     pub async fn destroy(&self, api: &Api) -> Result<()> {
+        delete_all(api, &self.owned::<MqTriggerSpec>(api).await?).await?;
         delete_all(api, &self.owned::<TimerSpec>(api).await?).await?;
         delete_all(api, &self.owned::<RouteSpec>(api).await?).await?;
         delete_all(api, &self.owned::<FunctionSpec>(api).await?).await?;

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use scission_model::{EnvironmentSpec, FunctionSpec, Object, PackageSpec, RouteSpec, Spec, TimerSpec};
+use scission_model::{EnvironmentSpec, FunctionSpec, MqTriggerSpec, Object, PackageSpec, RouteSpec, Spec, TimerSpec};
 use serde::Deserialize;
 
 use super::{
@@ -46,6 +46,7 @@ pub struct Specs {
     pub(super) functions: Vec<Entry<FunctionSpec>>,
     pub(super) routes: Vec<Entry<RouteSpec>>,
     pub(super) timers: Vec<Entry<TimerSpec>>,
+    pub(super) mqtriggers: Vec<Entry<MqTriggerSpec>>,
 }
 
 impl Specs {
@@ -55,6 +56,7 @@ impl Specs {
     }
 
     pub fn object_count(&self) -> usize {
-        self.environments.len() + self.packages.len() + self.functions.len() + self.routes.len() + self.timers.len()
+        let triggers = self.routes.len() + self.timers.len() + self.mqtriggers.len();
+        self.environments.len() + self.packages.len() + self.functions.len() + triggers
     }
 }

@@ -17,7 +17,11 @@ const FIELDS: &str = "
     InvokeStrategy StrategyType ExecutionStrategy ExecutorType MinScale MaxScale TargetCPUPercent SpecializationTimeout
     hpaMetrics hpaBehavior containers imagePullSecrets args ports containerPort
     relativeurl prefix keepPrefix method methods host functionref functionweights alias createingress ingressconfig
-    routeConfig corsConfig invocationMode cron subpath";
+    routeConfig corsConfig invocationMode cron subpath
+    keyspace defaultTTL maxValueBytes maxKeys backend sticky
+    retry maxAttempts backoffBase backoffCap jitter maxAge onSuccess onFailure function
+    messageQueueType mqtkind topic respTopic errorTopic maxRetries contentType secret
+    pollingInterval cooldownPeriod minReplicaCount maxReplicaCount";
 
 /// Mappings whose keys are data, not fields.
 const OPAQUE: [&str; 5] = ["labels", "annotations", "functionweights", "limits", "requests"];
@@ -49,7 +53,8 @@ fn respell_fields(value: &mut Value, parent: &str) {
                 {
                     fields.insert(known.to_owned(), inner);
                 }
-                if let Some(inner) = fields.get_mut(known) {
+                // The keys of a trigger's `spec.metadata` are its broker's settings.
+                if let Some(inner) = fields.get_mut(known).filter(|_| (parent, known) != ("spec", "metadata")) {
                     respell_fields(inner, known);
                 }
             }

@@ -9,7 +9,7 @@ use crate::{
     error::{Error, Result},
     policy::broker::QueueType,
     resource::function_reference::FunctionReference,
-    value::{period::Period, topic::Topic},
+    value::{name::Name, period::Period, topic::Topic},
 };
 
 const LONGEST_AGE: Period = Period::from_secs(30 * 24 * 3600);
@@ -103,6 +103,12 @@ impl RetryPolicy {
 }
 
 impl InvocationSpec {
+    /// Returns the functions that are told of outcomes.
+    pub fn destination_functions(&self) -> impl Iterator<Item = &Name> {
+        let destinations = self.on_success.iter().chain(&self.on_failure);
+        destinations.flat_map(|destination| &destination.function).flat_map(FunctionReference::names)
+    }
+
     pub fn retry_policy(&self) -> RetryPolicy {
         let base = self.retry.backoff_base.map_or(Duration::from_secs(1), Period::duration);
         RetryPolicy {

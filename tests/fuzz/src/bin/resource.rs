@@ -2,7 +2,7 @@
 #![no_main]
 
 use scission_model::{
-    EnvironmentSpec, FunctionSpec, Manifest, Name, PackageSpec, RouteSpec, SecretSpec, Spec, TimerSpec,
+    EnvironmentSpec, FunctionSpec, Manifest, MqTriggerSpec, Name, PackageSpec, RouteSpec, SecretSpec, Spec, TimerSpec,
     from_json_strictly,
 };
 use serde_json::{Value, json};
@@ -22,5 +22,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     check::<FunctionSpec>(&value);
     check::<RouteSpec>(&value);
     check::<TimerSpec>(&value);
+    check::<MqTriggerSpec>(&value);
     check::<SecretSpec>(&value);
 });

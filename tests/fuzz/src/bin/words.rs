@@ -3,7 +3,9 @@
 
 use jiff::Timestamp;
 use scission_model::{
-    AllowedHost, Grant, InternalHost, Key, Name, Quantity, Registry, ResourceList, Resources, Schedule, text,
+    AllowedHost, Grant, InternalHost, Key, Name, Period, Quantity, Registry, ResourceList, Resources, Schedule, Topic,
+    text,
+    wire::queues::{InvocationId, QueueName},
 };
 
 libfuzzer_sys::fuzz_target!(|word: &str| {
@@ -19,6 +21,11 @@ libfuzzer_sys::fuzz_target!(|word: &str| {
     let amount = Some(Quantity::Text(word.into()));
     let resources = Resources { limits: ResourceList { cpu: amount.clone(), memory: amount }, ..Resources::default() };
     assert!(resources.millicores() != Ok(Some(0)) && resources.memory_bytes() != Ok(Some(0)));
+
+    let _ = (word.parse::<Topic>(), word.parse::<QueueName>(), word.parse::<InvocationId>());
+    if let Ok(period) = word.parse::<Period>() {
+        assert_eq!(period.to_string().parse(), Ok(period));
+    }
 
     let now = Timestamp::constant(1_800_000_000, 0);
     if let Ok(schedule) = Schedule::parse(word, "", now) {

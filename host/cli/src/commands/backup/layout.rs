@@ -1,12 +1,28 @@
-//! What a backup contains. It is a zip of every resource, as they were at one moment, and of the archives that those
-//! resources refer to.
+//! What a backup contains. It is a zip of every resource, as they were at one moment, of the archives that those
+//! resources refer to, and of the keys, queues and topics.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use scission_model::{Digest, EnvironmentSpec, Name, Object, PackageSpec, RevisionSpec, Spec, wire::Dump};
+use scission_model::{
+    Digest, EnvironmentSpec, MqTriggerSpec, Name, Object, PackageSpec, RevisionSpec, Spec, wire::Dump,
+};
 
 pub const RESOURCES: &str = "resources.json";
+pub const STATE: &str = "state.jsonl";
+
+/// A backup that has `STATE` gives this as the version of `RESOURCES`, since that is all that a release without state
+/// checks. The resources in it are of `PLAIN_VERSION`, so their own next format must skip this number.
+pub const VERSION_WITH_STATE: u64 = 2;
+pub const PLAIN_VERSION: u64 = 1;
+
+/// Returns whether any resource asks for keys, queues or topics. A release without them would restore it as if it did not.
+pub fn needs_state(dump: &Dump) -> bool {
+    dump.objects.iter().any(|(path, object)| {
+        path.split('/').next() == Some(MqTriggerSpec::PLURAL)
+            || ["state", "invocation", "invocationMode"].iter().any(|field| object["spec"].get(field).is_some())
+    })
+}
 
 pub fn entry_name((namespace, digest): &(Name, Digest)) -> String {
     format!("archives/{namespace}/{digest}")

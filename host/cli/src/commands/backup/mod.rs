@@ -3,6 +3,7 @@
 mod layout;
 mod restore;
 mod save;
+mod state;
 
 pub use restore::Restore;
 pub use save::Backup;

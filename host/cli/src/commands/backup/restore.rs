@@ -3,18 +3,22 @@
 use std::{
     fs::{self, File},
     io::BufReader,
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use scission_archive::{open_dir, unpack};
-use scission_model::{ArchiveLimits, NamespaceLimits, wire::Dump};
-use scission_server::DataDir;
+use scission_model::{ArchiveLimits, ErrorKind, NamespaceLimits, refuse_newer_format, wire::Dump};
+use scission_server::{DataDir, open_state};
+use scission_state::Limits;
 use scission_storage::{Archives, Location, Storage, stream_of};
 use scission_store::Embedded;
 
-use super::layout::{RESOURCES, archives_of, entry_name};
+use super::{
+    layout::{PLAIN_VERSION, RESOURCES, STATE, VERSION_WITH_STATE, archives_of, entry_name},
+    state::{self, Records},
+};
 use crate::output;
 
 #[derive(Args)]
@@ -24,6 +28,9 @@ pub struct Restore {
     /// Where to put the archives, as for `serve` [default: in the data directory]
     #[arg(long, env = "SCISSION_STORAGE", hide_env_values = true, value_name = "LOCATION")]
     storage: Option<Location>,
+    /// An empty PostgreSQL database for the keys, queues and topics, as for `serve` [default: in the data directory]
+    #[arg(long, env = "SCISSION_STATE_DATABASE", hide_env_values = true, value_name = "URL")]
+    state_database: Option<String>,
 }
 
 impl Restore {
@@ -32,7 +39,7 @@ impl Restore {
         data_dir.create()?;
         let _lock = data_dir.lock()?;
         ensure!(
-            !data_dir.database().exists(),
+            !data_dir.database().exists() && !data_dir.state().exists(),
             "{} has data already; restore into a new --data-dir",
             data_dir.path().display()
         );
@@ -40,8 +47,12 @@ impl Restore {
         unpack(BufReader::new(zip), &open_dir(work.path())?, ArchiveLimits::NONE)
             .with_context(|| self.file.display().to_string())?;
         let dump = fs::read(work.path().join(RESOURCES)).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        let dump: Dump =
+        let mut dump: Dump =
             dump.with_context(|| format!("{} is not a backup that this release can read", self.file.display()))?;
+        refuse_newer_format("the backup", dump.format_version, VERSION_WITH_STATE)?;
+        let has_state = dump.format_version == VERSION_WITH_STATE;
+        let records = has_state.then(|| state::read(&work.path().join(STATE))).transpose()?;
+        dump.format_version = dump.format_version.min(PLAIN_VERSION);
         let database = work.path().join("database");
         Embedded::restore(&database, &dump)?;
 
@@ -59,9 +70,38 @@ impl Restore {
                 )),
             }
         }
+        // A database is checked even if the backup has nothing for it, since it may belong to another installation.
+        let url = self.state_database.as_deref().filter(|url| !url.is_empty());
+        if let Some(records) = records.or_else(|| url.map(|_| state::empty())) {
+            let file = work.path().join("state");
+            import(records, url, &file).await?;
+            if url.is_none() {
+                fs::rename(file, data_dir.state())?;
+                File::open(data_dir.path())?.sync_all()?;
+            }
+        }
         // The database is moved into place last, so that an interrupted restore can be run again.
         fs::rename(database, data_dir.database())?;
         File::open(data_dir.path())?.sync_all()?;
-        output::line(format_args!("restored {} resources into {}", dump.objects.len(), data_dir.path().display()))
+        let (resources, directory) = (dump.objects.len(), data_dir.path().display());
+        output::line(match (has_state, url) {
+            (false, _) => format!("restored {resources} resources into {directory}"),
+            (true, None) => format!("restored {resources} resources and the state into {directory}"),
+            (true, Some(_)) => {
+                format!("restored {resources} resources into {directory}, and the state into PostgreSQL")
+            }
+        })
     }
+}
+
+/// Fills the PostgreSQL database at `url`, or else a new file.
+async fn import(records: Records, url: Option<&str>, file: &Path) -> Result<()> {
+    let engine = open_state(url, file, Limits::DEFAULT).await?;
+    engine.import(records).await.map_err(|error| match error.kind {
+        ErrorKind::Conflict => anyhow!(
+            "the state database has data already; name an empty one, or to keep that data, restore without \
+             --state-database and give it only to `serve`"
+        ),
+        _ => error.about("cannot restore the state").into(),
+    })
 }

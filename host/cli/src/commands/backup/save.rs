@@ -14,7 +14,10 @@ use scission_archive::Packer;
 use scission_model::{ArchiveLimits, Digest, Error, ErrorKind, Name, wire::Dump};
 use scission_storage::Archives;
 
-use super::layout::{RESOURCES, archives_of, entry_name};
+use super::{
+    layout::{RESOURCES, STATE, VERSION_WITH_STATE, archives_of, entry_name, needs_state},
+    state,
+};
 use crate::{api::Api, output};
 
 /// A backup is tried again because garbage collection can delete an archive after the resources have been read, and
@@ -23,7 +26,7 @@ const ATTEMPTS: u32 = 30;
 
 #[derive(Args)]
 pub struct Backup {
-    /// The zip to write; keep it private, since it contains every secret
+    /// The zip to write; keep it private, since it contains every secret, key and queued message
     file: PathBuf,
 }
 
@@ -36,20 +39,27 @@ impl Backup {
         let directory = Path::new(".").join(self.file.parent().unwrap_or(&self.file));
         let cannot_write = || format!("cannot write in {}", directory.display());
         let spool = tempfile::tempdir_in(&directory).with_context(cannot_write)?;
-        let (dump, lost) = fetch(api, spool.path()).await?;
+        // The state is read first, so that the backup has the function of every call that it holds.
+        let records = state::download(api, &spool.path().join(STATE)).await?;
+        let (mut dump, lost) = fetch(api, spool.path()).await?;
+        let records = records.filter(|records| *records > 0 || needs_state(&dump));
+        if records.is_some() {
+            dump.format_version = dump.format_version.max(VERSION_WITH_STATE);
+        }
         // The temporary file has mode 0600, and replaces an older backup only once it is complete.
         let file = tempfile::NamedTempFile::new_in(&directory).with_context(cannot_write)?;
-        let archives = write(&dump, spool.path(), file.as_file())?;
+        let archives = write(&dump, records.is_some(), spool.path(), file.as_file())?;
         let path = if lost.is_empty() { self.file } else { self.file.with_added_extension("partial") };
         file.persist(&path)
             .map_err(|failed| failed.error)
             .with_context(|| format!("cannot write {}", path.display()))?;
         if lost.is_empty() {
             let resources = dump.objects.len();
-            return output::line(format_args!(
-                "saved {resources} resources and {archives} archives in {}",
-                path.display()
-            ));
+            let contents = match records {
+                Some(records) => format!("{resources} resources, {archives} archives and {records} records of state"),
+                None => format!("{resources} resources and {archives} archives"),
+            };
+            return output::line(format_args!("saved {contents} in {}", path.display()));
         }
         lost.iter().for_each(|error| output::to_stderr(format_args!("warning: {error}")));
         output::to_stderr(format_args!("All the rest is in {}.", path.display()));
@@ -90,9 +100,13 @@ async fn download(api: &Api, (namespace, digest): &(Name, Digest), path: &Path) 
 }
 
 /// Writes the zip, and returns the number of archives. Each is deleted from `spool` once it is in the zip.
-fn write(dump: &Dump, spool: &Path, file: &File) -> Result<usize> {
+fn write(dump: &Dump, has_state: bool, spool: &Path, file: &File) -> Result<usize> {
     let (mut packer, archives) = (Packer::new(BufWriter::new(file), ArchiveLimits::NONE), archives_of(dump)?);
     packer.add_file(RESOURCES, &*serde_json::to_vec(dump)?, false)?;
+    if has_state {
+        packer.add_large_file(STATE, File::open(spool.join(STATE))?)?;
+        fs::remove_file(spool.join(STATE))?;
+    }
     for name in archives.iter().map(entry_name).filter(|name| spool.join(name).exists()) {
         packer.add_file(&name, File::open(spool.join(&name))?, false)?;
         fs::remove_file(spool.join(name))?;

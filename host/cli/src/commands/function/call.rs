@@ -2,17 +2,20 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use futures::TryStreamExt;
 use reqwest::{
-    Method,
+    Method, Response,
     header::{AUTHORIZATION, HeaderName, HeaderValue},
 };
 use scission_api::{Client, transport_error};
 use scission_model::{
-    FunctionSpec, Name, REQUEST_ID_HEADER,
-    wire::{FUNCTION_AUTHORIZATION_HEADER, INVOKED_HEADER},
+    FunctionSpec, Name, Period, REQUEST_ID_HEADER,
+    wire::{
+        FUNCTION_AUTHORIZATION_HEADER, INVOKED_HEADER,
+        queues::{Accepted, INVOKE_DELAY_HEADER, INVOKE_MODE_HEADER},
+    },
 };
 
 use super::log::read_log;
@@ -52,6 +55,12 @@ pub struct Test {
     /// How long to wait for the response; 0 waits for as long as the function may run
     #[arg(long, short, default_value = "0", value_parser = duration, value_name = "DURATION")]
     timeout: Duration,
+    /// Queue the call and print its id, without waiting for it to run; the function must have --async
+    #[arg(long = "async")]
+    is_async: bool,
+    /// How long the queued call waits before it runs, such as 10m, up to 30d
+    #[arg(long, requires = "is_async", value_name = "DURATION")]
+    delay: Option<Period>,
 }
 
 impl Test {
@@ -81,23 +90,30 @@ impl Test {
                 name => request.header(name, value),
             };
         }
+        if self.is_async {
+            require_opt_in(api, &self.name).await?;
+            // With a delay, even of zero, a router that has not yet seen the opt-in refuses the call and does not run it.
+            let delay = self.delay.unwrap_or_default().to_string();
+            request = request.header(INVOKE_MODE_HEADER, "async").header(INVOKE_DELAY_HEADER, delay);
+        }
         let mut response = api.client.exchange(request).await?;
         if !response.headers().contains_key(INVOKED_HEADER) {
             response = Client::successful(response).await?;
+        }
+        if self.is_async {
+            return print_id(response).await;
         }
         let status = response.status();
         let id =
             response.headers().get(REQUEST_ID_HEADER).and_then(|id| id.to_str().ok()).unwrap_or_default().to_owned();
         let mut chunks =
             response.bytes_stream().map_err(|error| transport_error(error).about("the answer was cut short"));
-        let mut ends_in_newline = true;
+        let mut last = None;
         while let Some(chunk) = chunks.try_next().await? {
-            ends_in_newline = chunk.ends_with(b"\n");
+            last = chunk.last().copied().or(last);
             output::bytes(&chunk)?;
         }
-        if !ends_in_newline && std::io::IsTerminal::is_terminal(&std::io::stdout()) {
-            output::line("")?;
-        }
+        output::end_line_on_terminal(last.as_slice())?;
         if status.as_u16() < 400 {
             return Ok(());
         }
@@ -107,4 +123,23 @@ impl Test {
             .for_each(|line| output::to_stderr(&line.text));
         bail!("function \"{}\" answered {status} (request {id})", self.name)
     }
+}
+
+async fn require_opt_in(api: &Api, name: &Name) -> Result<()> {
+    ensure!(
+        api.get::<FunctionSpec>(name).await?.spec.invocation.is_some(),
+        "function \"{name}\" has not opted in to asynchronous calls; run `scission function update --name {name} --async`"
+    );
+    Ok(())
+}
+
+async fn print_id(response: Response) -> Result<()> {
+    let (status, body) = (response.status(), response.text().await.map_err(transport_error)?);
+    let Ok(Accepted { invocation_id }) = serde_json::from_str(&body) else {
+        let error = serde_json::from_str::<serde_json::Value>(&body).unwrap_or_default();
+        bail!("the call was not queued ({status}): {}", error["message"].as_str().unwrap_or(&body));
+    };
+    output::line(invocation_id)?;
+    output::note(format_args!("Queued; follow it with `scission function invocation --id {invocation_id}`."));
+    Ok(())
 }

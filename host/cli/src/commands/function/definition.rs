@@ -58,7 +58,7 @@ impl Definition {
     /// Gathers the code. An `oci://` image is not a container but a WebAssembly artifact, so it counts as code that is
     /// ready to run.
     pub(super) async fn gather(&mut self, catalog: &Catalog) -> Result<Option<Code>> {
-        self.settings.streaming.check()?;
+        self.settings.check()?;
         if let Some(artifact) = self.image.image.take_if(|image| image.starts_with(OCI_SCHEME)) {
             ensure!(
                 !self.image.is_given(),

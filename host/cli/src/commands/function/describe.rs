@@ -2,15 +2,16 @@
 
 use anyhow::Result;
 use scission_model::{
-    CONFIG_MAPS_PATH, DataUse, Function, FunctionLimits, FunctionSpec, MIB, RevisionSpec, SECRETS_PATH, Streaming,
-    TimerSpec,
-    wire::{Activity, FailedRequest},
+    CONFIG_MAPS_PATH, DataUse, Destination, Function, FunctionLimits, FunctionSpec, InvocationSpec, Key, MIB,
+    MqTrigger, Name, Period, RetryPolicy, RevisionSpec, SECRETS_PATH, StateSpec, Streaming, Timer,
+    wire::{Activity, FailedRequest, queues::QueueName},
 };
 use serde_json::json;
 
+use super::{dlq, triggers::Triggers};
 use crate::{
-    api::Api,
-    commands::{common::Get, route},
+    api::{Api, if_offered},
+    commands::{common::Get, mqtrigger, route},
     output,
 };
 
@@ -20,31 +21,51 @@ pub async fn describe(api: &Api, Get { name, format }: Get) -> Result<()> {
         Some(serving) => api.find::<RevisionSpec>(serving).await?,
         None => None,
     };
-    let (limits, routes) = (revision.map(|revision| revision.spec.limits), route::list(api, false, Some(&name)).await?);
-    let mut timers = api.list::<TimerSpec>(false).await?;
-    timers.retain(|timer| timer.spec.functionref.names().any(|called| *called == name));
+    let limits = revision.map(|revision| revision.spec.limits);
+    let Triggers { routes, timers, mqtriggers } = Triggers::of(api, &name).await?;
     let activity: Activity = api.client.get(&format!("{}/activity", api.path::<FunctionSpec>(&name))).await?;
-    if format.print(
-        &json!({ "function": function, "limits": limits, "routes": routes, "timers": timers, "activity": activity }),
-    )? {
+    let everything = json!({
+        "function": function,
+        "limits": limits,
+        "routes": routes,
+        "timers": timers,
+        "mqtriggers": mqtriggers,
+        "activity": activity,
+    });
+    if format.print(&everything)? {
         return Ok(());
     }
 
+    let is_queued = function.spec.invocation.is_some()
+        || !mqtriggers.is_empty()
+        || routes.iter().any(|route| !route.spec.invocation_mode.is_sync())
+        || timers.iter().any(|timer| !timer.spec.invocation_mode.is_sync());
+    // A store that is away is worth a line only if the function depends on its queues.
+    let dead_letters = dead_letters(api, &name, &mqtriggers)
+        .await
+        .unwrap_or_else(|error| Vec::from_iter(is_queued.then(|| format!("unknown: {error}"))));
     let mut sections = of_function(&function);
     sections.extend([
         ("Limits", limits.map(describe_limits).into_iter().collect()),
         ("Routes", routes.iter().map(|route| route::describe(api, &route.spec)).collect()),
-        ("Timers", timers.iter().map(|timer| format!("{} ({})", timer.name(), timer.spec.cron)).collect()),
+        ("Timers", timers.iter().map(describe_timer).collect()),
+        ("Triggers", mqtriggers.iter().map(describe_mqtrigger).collect()),
+        ("Dead letters", dead_letters),
         ("Requests", vec![format!("{}, of which {} failed", activity.requests, activity.failures)]),
         ("Latency", describe_latency(activity.recent_micros).into_iter().collect()),
         ("Recent errors", activity.recent_failures.iter().map(describe_failure).collect()),
     ]);
-    let rows = sections.into_iter().flat_map(|(heading, lines): (_, Vec<String>)| {
-        let lines = lines.into_iter().filter(|line| !line.is_empty()).enumerate();
-        lines.map(move |(index, line)| vec![if index == 0 { format!("{heading}:") } else { String::new() }, line])
-    });
-    output::table(&rows.collect::<Vec<_>>())?;
+    output::sections(sections)?;
     function.status.diagnostics.iter().try_for_each(output::line)
+}
+
+async fn dead_letters(api: &Api, function: &Name, mqtriggers: &[MqTrigger]) -> Result<Vec<String>> {
+    let of_triggers = mqtriggers.iter().map(|trigger| QueueName::Mqtrigger(trigger.name().clone()));
+    let mut lines = Vec::new();
+    for queue in [QueueName::Function(function.clone())].into_iter().chain(of_triggers) {
+        lines.extend(if_offered(dlq::summary(api, Some(queue)).await)?);
+    }
+    Ok(lines)
 }
 
 fn of_function(Function { metadata, spec, status, .. }: &Function) -> Vec<(&'static str, Vec<String>)> {
@@ -62,6 +83,8 @@ fn of_function(Function { metadata, spec, status, .. }: &Function) -> Vec<(&'sta
         ("Signature", spec.signature.iter().map(ToString::to_string).collect()),
         ("Per instance", describe_instance(spec).into_iter().collect()),
         ("Streaming", spec.streaming.iter().map(describe_streaming).collect()),
+        ("Keyspace", spec.state.iter().map(|state| describe_keyspace(state, &metadata.key())).collect()),
+        ("Async calls", spec.invocation.iter().flat_map(describe_invocation).collect()),
         (
             "Image",
             spec.podspec.iter().flat_map(|pod| &pod.containers).map(|container| container.image.clone()).collect(),
@@ -99,6 +122,43 @@ fn describe_instance(spec: &FunctionSpec) -> Option<String> {
 fn describe_streaming(streaming: &Streaming) -> String {
     let longest = streaming.max_duration().map(|limit| format!(", at most {} s", limit.as_secs()));
     format!("idle {} s{}", streaming.idle_timeout().as_secs(), longest.unwrap_or_default())
+}
+
+fn describe_keyspace(state: &StateSpec, function: &Key) -> String {
+    let ttl = state.default_ttl.filter(|ttl| !ttl.is_zero()).map(|ttl| format!(", which last {ttl} by default"));
+    format!(
+        "{}: up to {} of {} bytes{}",
+        state.keyspace_of(function).name,
+        output::counted(state.key_limit().into(), "key"),
+        state.value_limit(),
+        ttl.unwrap_or_default()
+    )
+}
+
+fn describe_invocation(invocation: &InvocationSpec) -> Vec<String> {
+    let RetryPolicy { max_attempts, base, cap, has_jitter, max_age } = invocation.retry_policy();
+    let [base, cap, max_age] = [base, cap, max_age].map(|duration| Period::from_millis(duration.as_millis() as u64));
+    let attempts = output::counted(max_attempts.into(), "attempt");
+    let jitter = if has_jitter { ", with jitter" } else { "" };
+    let destination = |outcome: &str, destination: &Option<Destination>| match destination {
+        Some(Destination { function: Some(function), .. }) => format!("on {outcome}, calls {function}"),
+        Some(Destination { topic: Some(to), .. }) => format!("on {outcome}, publishes to {}", to.topic),
+        _ => String::new(),
+    };
+    vec![
+        format!("up to {attempts} within {max_age}; backoff from {base} to {cap}{jitter}"),
+        destination("success", &invocation.on_success),
+        destination("failure", &invocation.on_failure),
+    ]
+}
+
+fn describe_timer(timer: &Timer) -> String {
+    let mode = if timer.spec.invocation_mode.is_sync() { "" } else { ", async" };
+    format!("{} ({}{mode})", timer.name(), timer.spec.cron)
+}
+
+fn describe_mqtrigger(MqTrigger { metadata, spec, status, .. }: &MqTrigger) -> String {
+    format!("{} ({}): {}", metadata.name, mqtrigger::source(spec), output::state(&status.readiness, metadata))
 }
 
 fn describe_latency(mut micros: Vec<u32>) -> Option<String> {

@@ -1,14 +1,20 @@
 //! `scission function`
 
+mod asynchronous;
 mod call;
 mod definition;
 mod describe;
+pub mod dlq;
 mod image;
+mod invocation;
+mod keyspace;
 mod log;
 mod mounts;
 mod rollback;
 mod settings;
+mod state;
 mod streaming;
+mod triggers;
 pub mod unfinished;
 mod write;
 
@@ -19,6 +25,7 @@ pub use definition::Definition;
 pub use log::Log;
 use scission_model::{Function, FunctionSpec, Name};
 pub use settings::Settings;
+use triggers::Triggers;
 use write::{Create, Update};
 
 use super::common::{Deleting, Get, Listing, Shown, describe_resources};
@@ -40,7 +47,7 @@ pub enum Command {
     /// Show one function
     #[command(visible_alias = "getmeta")]
     Get(Get),
-    /// Show a function's state, limits, routes, latency and recent errors
+    /// Show a function's state, limits, triggers, dead letters, latency and recent errors
     Describe(Get),
     /// List the revisions that a function can be rolled back to
     Versions(Get),
@@ -53,9 +60,17 @@ pub enum Command {
         #[arg(long, value_name = "REVISION")]
         to: Option<Name>,
     },
+    /// Read and write the keys in a function's keyspace
+    #[command(subcommand)]
+    State(state::Command),
+    /// Show what has become of an asynchronous call, or of a trigger's message
+    Invocation(invocation::Inquiry),
+    /// Manage dead letters: the asynchronous calls and the messages that were given up
+    #[command(subcommand)]
+    Dlq(dlq::Command),
     /// List functions
     List(Listing),
-    /// Delete a function; `storage gc` then removes its package
+    /// Delete a function, and its keys unless another function shares them; `storage gc` then removes its package
     Delete {
         /// The function's name
         #[arg(long)]
@@ -88,10 +103,23 @@ impl Command {
             Self::Describe(get) => describe::describe(api, get).await,
             Self::Versions(get) => rollback::versions(api, get).await,
             Self::Rollback { name, to } => rollback::rollback(api, &name, to).await,
+            Self::State(command) => command.run(api).await,
+            Self::Invocation(inquiry) => inquiry.run(api).await,
+            Self::Dlq(command) => command.run(api).await,
             Self::List(listing) => listing.print(&api.list::<FunctionSpec>(listing.all_namespaces).await?),
-            Self::Delete { name, deleting } => deleting.delete::<FunctionSpec>(api, &name, false).await,
+            Self::Delete { name, deleting } => delete(api, &name, &deleting).await,
         }
     }
+}
+
+async fn delete(api: &Api, name: &Name, deleting: &Deleting) -> Result<()> {
+    deleting.delete::<FunctionSpec>(api, name, false).await?;
+    // The function is gone, so a failure to list these must not fail the command.
+    let left = Triggers::of(api, name).await.map(|triggers| triggers.names()).unwrap_or_default();
+    if !left.is_empty() {
+        output::note(format_args!("These still name the function; delete or update them: {}", left.join(", ")));
+    }
+    Ok(())
 }
 
 impl Shown for FunctionSpec {

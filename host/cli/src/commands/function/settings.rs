@@ -1,12 +1,13 @@
 //! The flags that set how a function runs.
 
-use std::str::FromStr;
-
+use anyhow::Result;
 use clap::Args;
 use scission_model::{Function, Name, Variable};
 
-use super::{image::ScaleFlags, mounts::MountFlags, streaming::StreamingFlags};
-use crate::commands::common::{Marks, ResourceFlags, key_and_value};
+use super::{
+    asynchronous::AsyncFlags, image::ScaleFlags, keyspace::KeyspaceFlags, mounts::MountFlags, streaming::StreamingFlags,
+};
+use crate::commands::common::{Marks, OrNothing, ResourceFlags, key_and_value, value_or_nothing};
 
 /// Names the variables that came from a `.env`, so that one that leaves the file also leaves the function.
 const DOTENV_ANNOTATION: &str = "scission.io/dotenv";
@@ -58,19 +59,23 @@ pub struct Settings {
     #[command(flatten)]
     mounts: MountFlags,
     #[command(flatten)]
-    pub streaming: StreamingFlags,
+    streaming: StreamingFlags,
+    #[command(flatten)]
+    keyspace: KeyspaceFlags,
+    #[command(flatten)]
+    asynchronous: AsyncFlags,
     #[command(flatten)]
     scale: ScaleFlags,
 }
 
-/// The alias keeps clap from taking the flag's value to be optional.
-type OrNothing<T> = Option<T>;
-
-fn value_or_nothing<T: FromStr>(text: &str) -> Result<OrNothing<T>, T::Err> {
-    Some(text).filter(|text| !text.is_empty()).map(str::parse).transpose()
-}
-
 impl Settings {
+    /// Refuses flags that contradict each other.
+    pub fn check(&self) -> Result<()> {
+        self.streaming.check()?;
+        self.keyspace.check()?;
+        self.asynchronous.check()
+    }
+
     pub fn apply(&self, Function { metadata, spec, .. }: &mut Function) {
         if let (Some(entry_point), Some(package)) = (&self.entrypoint, &mut spec.package) {
             package.function_name.clone_from(entry_point);
@@ -102,6 +107,8 @@ impl Settings {
         spec.no_snapshot = self.no_snapshot.unwrap_or(spec.no_snapshot);
         self.mounts.apply(spec);
         self.streaming.apply(&mut spec.streaming);
+        self.keyspace.apply(&mut spec.state);
+        self.asynchronous.apply(&mut spec.invocation);
         self.scale.apply(spec);
         self.marks.apply(metadata);
     }

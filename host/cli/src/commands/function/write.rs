@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use clap::Args;
-use scission_model::FunctionSpec;
+use scission_model::{Function, FunctionSpec, InvocationSpec};
 
 use super::{
     definition::{Definition, NO_CODE},
@@ -63,6 +63,7 @@ impl Create {
         let name = definition.name(code.as_ref())?;
         let route = self.route.spec_for(&name)?;
         let (function, package) = definition.create(api, &name, code, route.as_ref()).await?;
+        warn_of_missing_destinations(api, &function).await;
         let ready =
             definition.wait(api, &function, package).await.and_then(|_| announce::<FunctionSpec>(&name, "created"));
         // The route is created even if the function failed, so that fixing the function is all that is left to do.
@@ -91,6 +92,7 @@ impl Update {
         let definition = &self.definition;
         let name = definition.name(code.as_ref())?;
         let (function, package, others) = definition.update(api, &name, code, self.force).await?;
+        warn_of_missing_destinations(api, &function).await;
         let package = definition.wait(api, &function, package).await?;
         announce::<FunctionSpec>(&name, "updated")?;
         for other in others.iter().filter(|_| !definition.no_wait) {
@@ -100,5 +102,14 @@ impl Update {
             }
         }
         Ok(())
+    }
+}
+
+/// This is no error, since two functions may be each other's destinations, and one of them must come first.
+async fn warn_of_missing_destinations(api: &Api, function: &Function) {
+    for name in function.spec.invocation.iter().flat_map(InvocationSpec::destination_functions) {
+        if matches!(api.find::<FunctionSpec>(name).await, Ok(None)) {
+            output::note(format_args!("warning: the destination \"{name}\" does not exist; create that function"));
+        }
     }
 }
