@@ -28,6 +28,7 @@ func serveApp() error {
 	http.HandleFunc("/exit", func(http.ResponseWriter, *http.Request) { os.Exit(3) })
 	http.HandleFunc("/file", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, r.FormValue("path")) })
 	http.HandleFunc("/call", callNeighbour)
+	http.HandleFunc("/sidecar", askSidecar)
 	return http.ListenAndServe(":"+cmp.Or(os.Getenv("LISTEN"), os.Getenv("PORT")), nil)
 }
 

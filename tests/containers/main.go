@@ -9,6 +9,9 @@ import (
 
 func main() {
 	log.SetFlags(0)
+	if err := countStart(); err != nil {
+		log.Fatal(err)
+	}
 	parts := map[string]func() error{"app": serveApp, "runtime": serveRuntime, "builder": serveBuilds, "build": build}
 	if err := parts[filepath.Base(os.Args[0])](); err != nil {
 		log.Fatal(err)

@@ -45,6 +45,7 @@ func serveRuntime() error {
 		}
 		load(w, request.FilePath)
 	})
+	http.HandleFunc("/sidecar", askSidecar)
 	http.HandleFunc("/exit", func(http.ResponseWriter, *http.Request) { os.Exit(3) })
 	http.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		code := loaded.Load()

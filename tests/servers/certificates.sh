@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Writes two authorities into the current directory. `ca` signs `server`, for the name localhost only, and `client`.
-# `other-ca` signs nothing. Each has a NAME.pem and a NAME.key.
+# `other-ca` signs nothing. Each has a NAME.pem and a NAME.key. If EXTRA_ADDRESS is set, `server` is for it too.
 set -euo pipefail
 
 certify() {
@@ -15,5 +15,6 @@ authority=(-addext 'basicConstraints=critical,CA:TRUE' -addext 'keyUsage=critica
 leaf=(-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext authorityKeyIdentifier=keyid)
 certify ca test-ca "${authority[@]}"
 certify other-ca test-other-ca "${authority[@]}"
-certify server localhost "${leaf[@]}" -addext extendedKeyUsage=serverAuth -addext subjectAltName=DNS:localhost
+certify server localhost "${leaf[@]}" -addext extendedKeyUsage=serverAuth \
+  -addext "subjectAltName=DNS:localhost${EXTRA_ADDRESS:+,IP:$EXTRA_ADDRESS}"
 certify client test-client "${leaf[@]}" -addext extendedKeyUsage=clientAuth

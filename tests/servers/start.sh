@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: start.sh NAME PORT..., in a directory that certificates.sh has filled.
 # Becomes that server, on loopback, with its data in the directory. It takes only TLS, unless its name says "plain".
+# If EXTRA_ADDRESS is set, PostgreSQL listens there too.
 set -euo pipefail
 here=$(dirname "$0") name=$1 port=$2 user=tester password=test-password
 
@@ -12,8 +13,8 @@ start_postgres() {
   echo "$password" >password
   [ -d postgres ] || "${as_a_user[@]}" initdb --pgdata=postgres --username="$user" --pwfile=password --auth=scram-sha-256 \
     --no-sync --encoding=UTF8 --no-locale >/dev/null
-  echo "$connections all all 127.0.0.1/32 scram-sha-256" >postgres/pg_hba.conf
-  exec "${as_a_user[@]}" postgres -D postgres -h 127.0.0.1 -k '' -p "$port" --fsync=off "$@"
+  echo "$connections all all all scram-sha-256" >postgres/pg_hba.conf
+  exec "${as_a_user[@]}" postgres -D postgres -h "127.0.0.1${EXTRA_ADDRESS:+,$EXTRA_ADDRESS}" -k '' -p "$port" --fsync=off "$@"
 }
 
 start_mysql() {

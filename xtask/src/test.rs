@@ -12,7 +12,7 @@ use crate::{
     cluster::{self, Cluster},
     phase::phase,
     python,
-    shell::{Run, cargo_on_host, command, target},
+    shell::{Run, cargo_on_host, command, repository, target},
     tools,
 };
 
@@ -96,6 +96,7 @@ pub fn on_kubernetes(suite: Suite<'_>) -> Result<()> {
         if !group.is_empty() {
             let mut run = cluster.command(&tests)?;
             run.args(["--exact", "--include-ignored", threads]).args(group);
+            run.env("SCISSION_TEST_SERVERS", repository().join("tests/servers"));
             phase(name, || run.env("SCISSION_TEST_ON_KUBERNETES", "1").envs(variables.clone()).run())?;
         }
     }

@@ -5,6 +5,7 @@ mod builders;
 mod configuration;
 mod environments;
 mod images;
+mod state;
 
 use crate::support::{
     Tenant,

@@ -1,11 +1,13 @@
 //! What only a cluster can show. `cargo xtask test kubernetes` runs these, one at a time.
 
 mod access;
+mod chart;
 mod disruption;
 mod operating;
 mod pods;
 mod registries;
 mod resources;
+mod state;
 mod storage;
 
 use serde_json::Value;
@@ -17,7 +19,11 @@ use crate::support::{
 
 /// The tenant's pods of a role that are ready and staying.
 fn ready_pods(t: &Tenant, role: &str) -> Vec<Value> {
-    let pods = kubectl_json(&format!("get pods -n {} -l scission.io/role={role}", t.namespace));
+    ready_pods_in(&t.namespace, role)
+}
+
+fn ready_pods_in(namespace: &str, role: &str) -> Vec<Value> {
+    let pods = kubectl_json(&format!("get pods -n {namespace} -l scission.io/role={role}"));
     let is_ready = |pod: &&Value| {
         pod["metadata"]["deletionTimestamp"].is_null() && pod["status"]["containerStatuses"][0]["ready"] == true
     };

@@ -55,6 +55,8 @@ impl Backend {
 pub struct Backends {
     processes: BTreeMap<Backend, Running>,
     ports: BTreeMap<&'static str, u16>,
+    /// An address besides loopback.
+    address: Option<String>,
     directory: TempDir,
 }
 
@@ -64,17 +66,26 @@ impl Backends {
 
     /// Starts servers that take only TLS. Their certificate is for `localhost`, so `127.0.0.1` is a wrong name.
     pub fn start(wanted: &[Backend]) -> Self {
-        Self::launch(wanted, "")
+        Self::launch(wanted, "", None)
+    }
+
+    /// Starts PostgreSQL where a cluster's pods can reach it. Its certificate is for that IP address too.
+    pub fn postgres_at(address: &str) -> Self {
+        Self::launch(&[Backend::Postgres], "", Some(address.into()))
     }
 
     /// Starts PostgreSQL or Redis on plain TCP.
     pub fn without_tls(wanted: &[Backend]) -> Self {
-        Self::launch(wanted, "plain-")
+        Self::launch(wanted, "plain-", None)
     }
 
-    fn launch(wanted: &[Backend], prefix: &str) -> Self {
-        let mut all =
-            Self { processes: BTreeMap::new(), ports: BTreeMap::new(), directory: tempfile::tempdir().unwrap() };
+    fn launch(wanted: &[Backend], prefix: &str, address: Option<String>) -> Self {
+        let mut all = Self {
+            processes: BTreeMap::new(),
+            ports: BTreeMap::new(),
+            address,
+            directory: tempfile::tempdir().unwrap(),
+        };
         Outcome::of(&mut all.script("certificates.sh")).succeeded();
         for backend in wanted {
             let (names, _) = backend.ports_and_greeting();
@@ -96,6 +107,7 @@ impl Backends {
     fn script(&self, name: &str) -> Command {
         let mut bash = Command::new("bash");
         bash.arg(provided("SCISSION_TEST_SERVERS").join(name)).current_dir(&self.directory);
+        bash.env("EXTRA_ADDRESS", self.address.as_deref().unwrap_or_default());
         bash
     }
 
