@@ -80,7 +80,7 @@ function bytesOf(value) {
 function expiryHeader({ expiration, expirationTtl }) {
   const given = expirationTtl ?? expiration ?? undefined;
   if (given === undefined) return [];
-  const isRelative = given === expirationTtl;
+  const isRelative = Object.is(given, expirationTtl);
   const milliseconds = Math.ceil(Number(given) * 1000) - (isRelative ? 0 : Date.now());
   if (milliseconds === Infinity) return ["x-fission-state-ttl", "0"];
   if (milliseconds > 0 && milliseconds <= MAX_TTL_SECONDS * 1000) return ["x-fission-state-ttl", `${milliseconds}ms`];
