@@ -1,11 +1,14 @@
 //! What must hold wherever the platform runs. Each test has a namespace to itself.
 
 mod api;
+mod async_calls;
 mod builds;
 mod calls;
+mod clients;
 mod command_line;
 mod configuration;
 mod draining;
+mod durable_isolation;
 mod environments;
 mod go;
 mod insight;
@@ -13,6 +16,8 @@ mod interleaving;
 mod isolation;
 mod javascript;
 mod javascript_concurrency;
+mod javascript_state;
+mod keyvalue;
 mod leftover_work;
 mod libraries;
 mod limits;
@@ -30,9 +35,11 @@ mod rollouts;
 mod routing;
 mod snapshots;
 mod specs;
+mod state;
 pub mod storage;
 mod streaming;
 mod timers;
+mod topics;
 mod updates;
 mod upload_errors;
 mod wasm;

@@ -1,6 +1,12 @@
 use std::fs;
 
-use crate::support::{HELLO, Running, Server, Tenant, answering, assert_contains, eventually, repository, request};
+use serde_json::json;
+
+use crate::support::{
+    HELLO, Running, Server, Tenant, answering, assert_contains, eventually,
+    puppet::{self, Puppet},
+    repository, request, scission,
+};
 
 fn url_printed_by(dev: &mut Running) -> String {
     eventually("dev prints its URL", || {
@@ -76,4 +82,22 @@ fn dev_loads_a_dotenv_and_uploads_only_what_the_build_needs() {
 
     t.write("app/package.json", "{}");
     eventually("unlisted dependencies are uploaded", || uploaded().contains(&"node_modules/linter/index.js".into()));
+}
+
+#[test]
+fn dev_has_state_and_asynchronous_calls_with_no_set_up_and_keeps_them_between_runs() {
+    let directory = Server::warm_directory();
+    fs::write(directory.path().join("f.js"), puppet::SOURCE).unwrap();
+    for run in 1..=2 {
+        let mut command = scission();
+        command.args(
+            "dev f.js --state --async --api-addr 127.0.0.1:0 --router-addr 127.0.0.1:0 --data-dir data".split(' '),
+        );
+        let mut dev = Running::start(command.current_dir(&directory), &directory.path().join(format!("{run}.log")));
+        let f = Puppet { url: url_printed_by(&mut dev) };
+        f.await_state(&f.queue(json!({})), "succeeded");
+        assert_eq!(f.jobs().len(), run);
+        dev.terminate();
+        assert!(dev.child.wait().unwrap().success());
+    }
 }

@@ -79,18 +79,24 @@ pub fn under_posts(address: &str, path: &str, json: &str) -> Result<Load> {
 
 /// Returns the server's CPU time for each request, which does not depend on how much of a core it gets.
 pub fn cpu_micros_per_request(server: &Process, path: &str) -> Result<f64> {
-    wrk(&server.address, path, "", 1)?;
-    let (before, report) = (server.cpu_ticks()?, wrk(&server.address, path, "", 8)?);
-    let requests = report.lines().find_map(|line| line.trim().split_once(" requests in")?.0.parse::<f64>().ok());
-    Ok((server.cpu_ticks()? - before) as f64 * 10_000.0 / requests.context("wrk's report is incomplete")?)
+    count_answers(&server.address, path, CONNECTIONS, 1)?;
+    let (before, requests) = (server.cpu_ticks()?, count_answers(&server.address, path, CONNECTIONS, 8)?);
+    Ok((server.cpu_ticks()? - before) as f64 * 10_000.0 / requests)
+}
+
+/// Returns how many requests were answered in so many seconds.
+pub fn count_answers(address: &str, path: &str, connections: u32, seconds: u32) -> Result<f64> {
+    let report = wrk(address, path, "", connections, seconds)?;
+    let requests = report.lines().find_map(|line| line.trim().split_once(" requests in")?.0.parse().ok());
+    requests.context("wrk's report is incomplete")
 }
 
 /// Returns wrk's report. `setup` is a Lua script for it.
-fn wrk(address: &str, path: &str, setup: &str, seconds: u32) -> Result<String> {
+fn wrk(address: &str, path: &str, setup: &str, connections: u32, seconds: u32) -> Result<String> {
     let script = tempfile::NamedTempFile::new()?;
     std::fs::write(&script, setup)?;
     let line = format!(
-        "wrk --threads 1 --connections {CONNECTIONS} --latency --duration {seconds}s http://{address}{path} --script"
+        "wrk --threads 1 --connections {connections} --latency --duration {seconds}s http://{address}{path} --script"
     );
     let report = command(&line).arg(script.path()).read()?;
     ensure!(!report.contains("Non-2xx") && !report.contains("Socket errors"), "some requests failed:\n{report}");
@@ -99,7 +105,7 @@ fn wrk(address: &str, path: &str, setup: &str, seconds: u32) -> Result<String> {
 
 /// Measures after a shorter run that warms up JIT compilers.
 fn load(address: &str, path: &str, setup: &str) -> Result<Load> {
-    let report = wrk(address, path, setup, 3).and_then(|_| wrk(address, path, setup, 10))?;
+    let report = wrk(address, path, setup, CONNECTIONS, 3).and_then(|_| wrk(address, path, setup, CONNECTIONS, 10))?;
     let field = |label| {
         report
             .lines()

@@ -6,6 +6,7 @@ mod cold;
 mod concurrency;
 mod database;
 mod density;
+mod durable;
 mod earlier;
 mod go;
 pub mod kubernetes;
@@ -40,10 +41,11 @@ pub struct Bench {
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const PARTS: [Part; 9] = [
+const PARTS: [Part; 10] = [
     ("targets", targets::run),
     ("npm", npm::run),
     ("database", database::run),
+    ("durable", durable::run),
     ("passwords", passwords::run),
     ("python", python::run),
     ("go", go::run),

@@ -67,6 +67,14 @@ impl Process {
         Ok(stat.split(' ').skip(13).take(2).filter_map(|count| count.parse::<u64>().ok()).sum())
     }
 
+    /// Returns how many times the server's present threads have gone to sleep, and so have had to be woken.
+    pub fn wake_ups(&self) -> Result<u64> {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.child.id()))?.flatten();
+        let statuses = threads.filter_map(|thread| fs::read_to_string(thread.path().join("status")).ok());
+        let count = |line: &str| line.strip_prefix("voluntary_ctxt_switches:")?.trim().parse::<u64>().ok();
+        Ok(statuses.filter_map(|status| status.lines().find_map(count)).sum())
+    }
+
     /// Waits until the server's background work is done: it uses almost no CPU and has no child process.
     pub fn await_idleness(&self) -> Result<()> {
         let id = self.child.id();
