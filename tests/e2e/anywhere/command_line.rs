@@ -69,7 +69,7 @@ fn wrong_usage_exits_with_2() {
         ("fn list --all-namespaces=perhaps", "perhaps"),
         ("env create --name a --image b --period 5", "Fission's `--period`: leave it out"),
         ("fn update --name a --spec", "Fission's `--spec`: edit the spec's file"),
-        ("fn create --code a.js --state-ttl 1m", "Fission's `--state-ttl`"),
+        ("fn create --code a.js --state-sticky-name a", "Fission's `--state-sticky-name`"),
         ("spec destroy --force", "Fission's `--force`"),
     ] {
         let outcome = t.attempt(line);

@@ -108,7 +108,7 @@ fn the_served_openapi_document_is_the_committed_one() {
 fn what_fission_has_and_we_lack_fails_by_name() {
     let t = Tenant::new();
     for (line, word) in [
-        ("mqt create --topic a", "mqt"),
+        ("mqt create --pollinginterval 5", "--pollinginterval"),
         ("fn pods", "pods"),
         ("route create --createingress", "--createingress"),
         ("fn create --targetcpu=80", "--targetcpu"),

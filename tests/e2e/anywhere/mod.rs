@@ -9,6 +9,7 @@ mod command_line;
 mod configuration;
 mod draining;
 mod durable_isolation;
+mod durable_commands;
 mod environments;
 mod go;
 mod insight;

@@ -1,11 +1,14 @@
 use std::fs;
 
+use serde_json::json;
+
 use crate::support::{
     HELLO, Loopback, Running, Tenant, answering, assert_contains, eventually, guest, noise, repository,
 };
 
 const APPLY: &str = "spec apply --force-namespace --wait";
 const CART: &str = "specs/function-cart.yaml";
+const DURABLE: &str = "specs/durable.yaml";
 
 /// tests/fission-specs, which has the forms that Fission's CLI writes, with its URLs made the tenant's.
 fn with_fissions_specs() -> Tenant {
@@ -96,6 +99,50 @@ fn fissions_fields_are_read_in_any_case_and_force_moves_the_namespace() {
 }
 
 #[test]
+fn fissions_state_invocation_and_message_queue_triggers_apply() {
+    let t = with_fissions_specs();
+    fs::rename(t.path("durable.yaml"), t.path(DURABLE)).unwrap();
+    let warnings = t.attempt(APPLY).succeeded().stderr;
+    assert_contains(&warnings, "spec.state.backend is not supported");
+    assert_contains(&warnings, "spec.state.sticky is ignored");
+    assert_eq!(warnings.matches("durable.yaml").count(), 2, "{warnings}");
+    let [worker, plain] = ["worker", "plain"].map(|name| t.json(&format!("fn get --name {name}"))["spec"].clone());
+    assert_eq!(worker["state"], json!({ "defaultTTL": "24h" }));
+    assert_eq!(worker["invocation"]["retry"], json!({ "maxAttempts": 2 }));
+    assert_eq!([&plain["state"], &plain["invocation"]], [&json!({}); 2]);
+    assert_eq!(t.get("/later").status, 202);
+    t.run("topic publish --topic orders --data {}");
+    eventually("the trigger has answered", || t.run("topic peek --topic replies").contains("pong"));
+    assert_eq!(t.run(APPLY), "Everything is up to date.\n");
+    assert_contains(&t.run("spec list --force-namespace"), "\nmqtrigger ");
+    assert_contains(&t.run("spec destroy --force-namespace"), "1 mqtrigger deleted: orders");
+}
+
+#[test]
+fn what_needs_keda_is_dropped_with_a_warning_and_kafka_is_refused() {
+    let t = with_fissions_specs();
+    let original = fs::read(t.path("durable.yaml")).unwrap();
+    for (old, new, code, message) in [
+        ("mqtkind: fission", "MqtKind: keda", 0, "warning: the trigger runs without KEDA"),
+        ("maxReplicaCount: 100", "maxReplicaCount: 3", 0, "warning: spec.maxReplicaCount is for KEDA"),
+        ("respTopic: replies", "respTopic: orders", 1, "error: mqtrigger \"orders\": respTopic"),
+        ("        messageQueueType: statestore", "        messageQueueType: kafka", 1, "error: a destination cannot"),
+        (
+            "messageQueueType: statestore\n  metadata",
+            "messageQueueType: kafka\n  metadata",
+            1,
+            "error: Scission has no",
+        ),
+    ] {
+        let place = edit(t.write(DURABLE, &original), DURABLE, old, new);
+        let outcome = t.attempt("spec validate");
+        assert_eq!(outcome.code, Some(code), "{}", outcome.stderr);
+        assert_contains(&outcome.stderr, &format!("{place}: {message}"));
+    }
+    assert_contains(&t.attempt("spec validate --skip-unsupported").succeeded().stderr, "the trigger is skipped");
+}
+
+#[test]
 fn fault_4_a_spec_whose_include_matches_one_file_builds() {
     let t = with_fissions_specs();
     t.run(APPLY);
@@ -127,8 +174,8 @@ fn a_mistake_is_shown_at_its_line_and_nothing_is_applied() {
         assert_contains(&t.fail(APPLY, cause), &format!("{place}: error"));
     }
     t.write(CART, &original)
-        .write("specs/queue.yaml", "apiVersion: fission.io/v1\nkind: MessageQueueTrigger\nmetadata: { name: q }");
-    t.fail(APPLY, "queue.yaml:2: error: Scission has no MessageQueueTrigger");
+        .write("specs/watch.yaml", "apiVersion: fission.io/v1\nkind: KubernetesWatchTrigger\nmetadata: { name: q }");
+    t.fail(APPLY, "watch.yaml:2: error: Scission has no KubernetesWatchTrigger");
 
     // What only the server can know.
     t.write("f.js", HELLO).run("fn create --name ping --code f.js --url /@/cart");
@@ -138,7 +185,7 @@ fn a_mistake_is_shown_at_its_line_and_nothing_is_applied() {
     t.run("route delete --name ping");
     t.run(&format!("{APPLY} --skip-unsupported --allowconflicts"));
     assert_eq!(t.run("fn test --name ping"), "pong");
-    t.write("specs/.specignore", "# ours\nqueue.*\n").run("spec validate");
+    t.write("specs/.specignore", "# ours\nwatch.*\n").run("spec validate");
 }
 
 #[test]
@@ -155,8 +202,9 @@ fn create_writes_specs_that_apply_and_what_leaves_them_is_deleted_when_asked() {
         "pkg create --name p --env js --source-files src/a.js src/deep/*.js src/large.bin",
         "fn create --name f --pkg p --entrypoint a -e X=$(no):#yes --labels a=b",
         "route create --function f --url /@/f",
-        "fn create --code g.js --url /@/g",
+        "fn create --code g.js --url /@/g --state --async",
         "timer create --function g --cron @daily",
+        "mqt create --function g --topic t --metadata concurrent=2",
     ] {
         t.run(&format!("{line} --spec"));
     }
@@ -165,13 +213,18 @@ fn create_writes_specs_that_apply_and_what_leaves_them_is_deleted_when_asked() {
     t.run("spec apply --wait");
     assert_eq!((t.get("/f").ok(), t.get("/g").ok()), ("b$(no):#yes".into(), "hello".into()));
     assert_eq!(t.run("spec apply"), "Everything is up to date.\n");
+    let spec = &t.json("fn get --name g")["spec"];
+    assert_eq!([&spec["state"], &spec["invocation"]], [&json!({}); 2]);
+    assert_eq!(t.json("mqt get --name g")["spec"]["metadata"]["concurrent"], "2");
 
-    ["function-g", "timer-g"].iter().for_each(|file| fs::remove_file(t.path(&format!("specs/{file}.yaml"))).unwrap());
+    ["function-g", "timer-g", "mqtrigger-g"]
+        .iter()
+        .for_each(|file| fs::remove_file(t.path(&format!("specs/{file}.yaml"))).unwrap());
     edit(&t, "specs/route-f.yaml", "name: f", "name: renamed");
     t.fail("spec apply", "route \"f\" already serves");
     assert_contains(&t.run("spec apply --delete --dry-run"), "1 function would be deleted: g");
     t.run("spec apply --delete --wait");
-    assert_eq!([t.names("fn"), t.names("pkg"), t.names("route")].concat(), ["f", "p", "renamed"]);
+    assert_eq!([t.names("fn"), t.names("pkg"), t.names("route"), t.names("mqt")].concat(), ["f", "p", "renamed"]);
     assert_eq!(t.get("/f").status, 200);
 }
 

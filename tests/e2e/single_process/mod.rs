@@ -50,6 +50,7 @@ mod settings;
 mod shared_instances;
 mod snapshots;
 mod stalls;
+mod state_backups;
 mod tenants;
 mod typescript;
 mod under_node;

@@ -64,7 +64,11 @@ fn copy_compiled(from: &Path, to: &Path) {
 impl Server {
     /// Starts a server in a directory that `warm_directory` made.
     pub fn start_in(directory: TempDir) -> Self {
-        Self::launch(directory, "", Vec::new())
+        Self::start_in_with(directory, "")
+    }
+
+    pub fn start_in_with(directory: TempDir, flags: &str) -> Self {
+        Self::launch(directory, flags, Vec::new())
     }
 
     pub fn start(flags: &str) -> Self {
