@@ -19,6 +19,7 @@ from native import byte_lists, bytecode, cache, clibs, frames, libraries, recipe
 HERE = Path(__file__).parent
 RUNTIME = HERE.parent.parent / "runtimes/python"
 BUILDER = HERE.parent.parent / "builders/python"
+CLIENT = HERE.parent.parent / "clients/python"
 #: What needs a screen, a terminal or processes. `_pyrepl` stays, because `pydoc` imports it.
 UNUSABLE = ["curses", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtle*", "venv"]
 #: Wheels are slow to build, so CI has only these: one in Rust and one in C.
@@ -71,6 +72,7 @@ def write_bundle(wit: str, kdf: str, output: str, wheels: list[str]) -> None:
         not_python = shutil.ignore_patterns("*.txt", "*.wit", "*.pyi", "clibs", "frames", "kdf")
         shutil.copytree(RUNTIME, root / "runtime", ignore=not_python)
         shutil.copytree(BUILDER / "scission_builder", root / "builder/scission_builder")
+        shutil.copytree(CLIENT / "scission", root / "client/scission")
         install(RUNTIME / "requirements.txt", root / "bundled")
         install(RUNTIME / "loader-requirements.txt", root / "private")
         install(BUILDER / "requirements.txt", root / "builder")

@@ -46,8 +46,8 @@ pub fn write(binary: &Path, output: &Path) -> Result<PathBuf> {
         fs::write(place(file)?, Command::new(binary).args(["completion", shell]).read()? + "\n")?;
     }
     fs::write(place("THIRD-PARTY-LICENSES")?, licences::of_all_that_ships()?)?;
-    let own = command("git ls-files LICENSE README.md ARCHITECTURE.md CONTRIBUTING.md docs examples").read()?;
-    for file in own.lines() {
+    let own = command("git ls-files LICENSE README.md ARCHITECTURE.md CONTRIBUTING.md clients docs examples").read()?;
+    for file in own.lines().chain(["runtimes/js/scission-state.d.ts"]) {
         fs::copy(file, place(file)?)?;
     }
 

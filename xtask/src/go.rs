@@ -20,7 +20,11 @@ use crate::{
     tools,
 };
 
-const INPUTS: &str = "bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk runtimes/go runtimes/sdk/wit runtimes/sdk/wit-concurrent xtask/src/go.rs xtask/src/go_jumps.rs xtask/src/go_library.rs";
+const INPUTS: &str = "bundles/with-wasi.sh bundles/go.json builders/go builders/downloads builders/sdk clients/go runtimes/go runtimes/sdk/wit runtimes/sdk/wit-concurrent xtask/src/go.rs xtask/src/go_jumps.rs xtask/src/go_library.rs";
+/// The module for state and queues. The bundle has its sources, which are compiled for the functions that import it.
+const CLIENT: &str = "clients/go";
+/// A module that requires it. Files that have no go.mod are vetted from there, so that they can import it too.
+const CLIENT_USER: &str = "tests/clients/go";
 /// Go's archives suit only the compiler that made them, so no Go that happens to be installed is used.
 const PACKAGE: &str = "go-nocgo=1.26.3";
 
@@ -74,16 +78,16 @@ fn sources() -> Result<PathBuf> {
 }
 
 pub fn check() -> Result<()> {
-    let unformatted =
-        Command::new(programs()?.join("gofmt")).args(["-l", "builders", "examples", "runtimes", "tests"]).read()?;
+    let directories = ["builders", "clients", "examples", "runtimes", "tests"];
+    let unformatted = Command::new(programs()?.join("gofmt")).arg("-l").args(directories).read()?;
     anyhow::ensure!(unformatted.is_empty(), "run gofmt on:\n{unformatted}");
     let work = sources()?;
     ["plan", "runtime"].iter().try_for_each(|module| for_wasi("vet -trimpath ./...", &work.join(module))?.run())?;
-    ["tests/go", "tests/go/testdata/concurrent", "tests/go/testdata/servers", "tests/containers"]
+    ["tests/go", "tests/go/testdata/concurrent", "tests/go/testdata/servers", "tests/containers", CLIENT, CLIENT_USER]
         .iter()
         .try_for_each(|module| go("vet ./...")?.current_dir(module).run())?;
-    let alone = ["examples/hello.go", "examples/identicon.go", "tests/conformance/go/good/main.go"];
-    alone.iter().try_for_each(|file| go("vet")?.arg(file).run())
+    let alone = command("git ls-files :(glob)examples/*.go tests/conformance/go/good/main.go").read()?;
+    alone.lines().try_for_each(|file| go("vet")?.arg(repository().join(file)).current_dir(CLIENT_USER).run())
 }
 
 /// Maps paths in the standard library to the files of `runtimes/go/_std`. An empty path removes a file.
@@ -145,6 +149,9 @@ pub fn write_bundle(output: &Path) -> Result<()> {
     let wit = bundle::wit("runtimes/go/world.wit")?;
     for file in files_in(&wit)? {
         add(&Path::new("wit").join(file.strip_prefix(&wit)?).to_string_lossy(), &mut File::open(&file)?)?;
+    }
+    for file in files_in(CLIENT)? {
+        add(&Path::new("client").join(file.strip_prefix(CLIENT)?).to_string_lossy(), &mut File::open(&file)?)?;
     }
     let mut listing = format!("# {PACKAGE} {}\n", fingerprint()?);
     for (path, file) in archives.lines().filter_map(|line| line.split_once(' ')) {

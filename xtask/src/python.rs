@@ -18,7 +18,7 @@ pub const WORLD: &str = "runtimes/python/world.wit";
 pub const TEST_REQUIREMENTS: &str = "tests/python/requirements.txt";
 pub const QUICK_PINS: &str = "tests/python/compared/pins/quick.txt";
 pub const FULL_PINS: &str = "tests/python/compared/pins/full.txt";
-const INPUTS: &str = "bundles/python bundles/with-wasi.sh builders/python runtimes/python builders/sdk/wit runtimes/sdk/wit runtimes/sdk/wit-concurrent Cargo.lock";
+const INPUTS: &str = "bundles/python bundles/with-wasi.sh builders/python clients/python/scission runtimes/python builders/sdk/wit runtimes/sdk/wit runtimes/sdk/wit-concurrent Cargo.lock";
 
 /// Which of our native wheels the bundle holds.
 #[derive(Debug, Clone, Copy, PartialEq)]

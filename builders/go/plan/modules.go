@@ -150,6 +150,9 @@ func (m *Modules) expand() error {
 }
 
 func (m *Modules) goModOf(wanted module.Version) (*modfile.File, error) {
+	if wanted.Path == clientPath && m.usesBundledClient() {
+		return dependencyGoMod(clientDirectory)
+	}
 	actual := m.replacement(wanted)
 	if actual.Version == "" {
 		directory, err := m.localDirectory(actual)
@@ -227,6 +230,9 @@ func (m *Modules) find(importPath string) (Module, error) {
 		return vendored, err
 	}
 	for _, prefix := range prefixes(importPath) {
+		if prefix == clientPath && m.usesBundledClient() {
+			return bundledClient(importPath)
+		}
 		if required, isRequired := m.required[prefix]; isRequired {
 			opened, err := m.open(module.Version{Path: prefix, Version: required})
 			if err != nil || opened.directoryOf(importPath) != "" {

@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from scission_builder.problem import BuildError
-from scission_runtime.package import INSTALLED
+from scission_runtime.package import CLIENT_NAME, INSTALLED
 from scission_runtime.system import BUNDLED
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -25,7 +25,7 @@ _TOOLING = re.compile(r"(^|/)((tests?|docs|examples|scripts|tools)/|test_|(conft
 def needs_libraries(root: str, own: list[str]) -> bool:
     """Returns whether the likely entry points lead to an import that is neither installed nor in the package."""
     modules = {_module_of(path): path for path in own}
-    known = _libraries(root) | {part for module in modules for part in module.split(".")}
+    known = _libraries(root) | {CLIENT_NAME} | {part for module in modules for part in module.split(".")}
     pending = [path for path in own if path in _USUAL_ENTRIES] or [path for path in own if not _TOOLING.search(path)]
     seen = set(pending)
     for path in pending:

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from importlib.machinery import ModuleSpec, PathFinder
 
 from scission_runtime import extensions
-from scission_runtime.system import BUNDLED, LIBRARY, PACKAGE
+from scission_runtime.system import BUNDLED, CLIENT, LIBRARY, PACKAGE
 
 #: Relative to the package.
 INSTALLED = ".scission/site-packages"
@@ -20,6 +20,8 @@ FORMAT_VERSION = 1
 #: The host reads this file, and refuses a version that it does not know.
 _LIBRARIES = ".scission/libraries.json"
 _LIBRARIES_VERSION = 1
+#: The package for state and queues.
+CLIENT_NAME = "scission"
 #: Flask and all that it needs, which are in the image.
 IMPORTED_AHEAD = {"blinker", "click", "flask", "itsdangerous", "jinja2", "markupsafe", "werkzeug"}
 #: The loader's modules that import Flask.
@@ -118,6 +120,13 @@ class _DecomposedFinder:
         return found
 
 
+class _ClientFinder:
+    """Finds the package for state and queues. It runs last, so that a function's own module of that name wins."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, [CLIENT]) if name == CLIENT_NAME else None
+
+
 def canonical(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
@@ -144,7 +153,7 @@ def add_to_path(replaced: dict[str, str]) -> None:
     if os.path.isdir(f"{PACKAGE}/{INSTALLED}"):
         site.addsitedir(f"{PACKAGE}/{INSTALLED}")
     sys.path += [PACKAGE, BUNDLED] if has_copies else [BUNDLED, PACKAGE]
-    sys.meta_path.append(_DecomposedFinder())
+    sys.meta_path += [_DecomposedFinder(), _ClientFinder()]
     record = Record.read()
     sys.path += [f"{PACKAGE}/{path}" for path in record.paths]
     extensions.install(record.libraries)

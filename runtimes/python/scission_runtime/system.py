@@ -15,6 +15,7 @@ from scission_runtime.wasi import handles
 PACKAGE = "/userfunc/deployarchive"
 LIBRARY = "/env/library"
 BUNDLED = "/env/bundled"
+CLIENT = "/env/client"
 RUNTIME = "/env/runtime"
 PRIVATE = "/env/private"
 BUILDER = "/env/builder"

@@ -1,0 +1,3 @@
+module scission.io/client
+
+go 1.23
