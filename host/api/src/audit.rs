@@ -37,8 +37,8 @@ pub fn audited(routes: Router, log: AuditLog) -> Router {
         async move {
             let (mut head, body) = request.into_parts();
             let path = head.uri.path();
-            let is_change =
-                !head.method.is_safe() && path.split('/').nth(VERB_SEGMENT) != Some("invoke") || path == BACKUP_PATH;
+            let is_change = !head.method.is_safe() && path.split('/').nth(VERB_SEGMENT) != Some("invoke")
+                || path.starts_with(BACKUP_PATH);
             let caller = if is_change { Caller::from_request_parts(&mut head, &()).await.ok() } else { None };
             let (method, mut path, request) =
                 (head.method.to_string(), head.uri.to_string(), Request::from_parts(head, body));

@@ -82,15 +82,31 @@ impl Client {
 
     /// Sends a request and returns the response. Unlike `send`, it does not turn an error status into an error.
     pub async fn exchange(&self, request: RequestBuilder) -> Result<Response> {
+        self.try_exchange(request).await?.map_err(|error| self.unreachable(error))
+    }
+
+    /// As `send`, but returns `None` if no connection could be made, so that nothing was sent.
+    pub async fn send_if_reachable(&self, request: RequestBuilder) -> Result<Option<Response>> {
+        match self.try_exchange(request).await? {
+            Err(error) if error.is_connect() => Ok(None),
+            sent => Self::successful(sent.map_err(|error| self.unreachable(error))?).await.map(Some),
+        }
+    }
+
+    fn unreachable(&self, error: reqwest::Error) -> Error {
+        transport_error(error).about(format_args!("cannot reach {}", self.base))
+    }
+
+    async fn try_exchange(&self, request: RequestBuilder) -> Result<reqwest::Result<Response>> {
         let request = match &self.credential {
             Credential::Token(token) => request.bearer_auth(token),
             Credential::File(path) => request.bearer_auth(std::fs::read_to_string(path)?.trim()),
             Credential::Transport(transport) => {
                 let request = request.build().and_then(TryInto::try_into).map_err(Error::wrap_invalid)?;
-                return Ok(transport.send(request).await?.into());
+                return Ok(Ok(transport.send(request).await?.into()));
             }
         };
-        request.send().await.map_err(|error| transport_error(error).about(format_args!("cannot reach {}", self.base)))
+        Ok(request.send().await)
     }
 
     pub async fn send(&self, request: RequestBuilder) -> Result<Response> {

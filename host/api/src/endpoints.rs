@@ -22,6 +22,8 @@ pub struct Operation {
     method: Method,
     path: String,
     summary: String,
+    /// The one variable of the path that is not a name, if there is one.
+    variable: Option<(&'static str, Describe)>,
     query: Option<Describe>,
     body: Option<Content>,
     status: StatusCode,
@@ -35,7 +37,20 @@ fn json<T: JsonSchema>() -> Content {
 impl Operation {
     pub fn new(method: Method, path: impl Into<String>, summary: impl Into<String>) -> Self {
         let (path, summary) = (path.into(), summary.into());
-        Self { method, path, summary, query: None, body: None, status: StatusCode::OK, answers: Vec::new() }
+        Self {
+            method,
+            path,
+            summary,
+            variable: None,
+            query: None,
+            body: None,
+            status: StatusCode::OK,
+            answers: Vec::new(),
+        }
+    }
+
+    pub fn variable<T: JsonSchema>(self, name: &'static str) -> Self {
+        Self { variable: Some((name, SchemaGenerator::subschema_for::<T>)), ..self }
     }
 
     /// Each of the type's fields is a parameter.
@@ -74,9 +89,12 @@ impl Operation {
 
     fn parameters(&self, generator: &mut SchemaGenerator) -> Vec<Value> {
         let variables = self.path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
-        let name = generator.subschema_for::<Name>();
+        let mut schema = |variable: &str| match self.variable {
+            Some((name, describe)) if name == variable => describe(generator),
+            _ => generator.subschema_for::<Name>(),
+        };
         let mut parameters: Vec<_> = variables
-            .map(|variable| json!({ "name": variable, "in": "path", "required": true, "schema": name }))
+            .map(|variable| json!({ "name": variable, "in": "path", "required": true, "schema": schema(variable) }))
             .collect();
         let query = self.query.map(|describe| describe(generator).to_value()).unwrap_or_default();
         let fields = query["properties"].as_object().into_iter().flatten();

@@ -57,7 +57,8 @@ impl Keyspace {
 
     pub fn value_too_large(&self) -> KeyError {
         let limit = self.value_limit();
-        let message = format_args!("the value is larger than {limit} bytes; raise the limit with --state-max-value-bytes");
+        let message =
+            format_args!("the value is larger than {limit} bytes; raise the limit with --state-max-value-bytes");
         KeyError::new(KeyErrorCode::QuotaValueBytes, message)
     }
 
@@ -89,9 +90,8 @@ impl Keyspace {
             }
         }
         let ttl = options.ttl.or(self.spec.default_ttl).filter(|ttl| !ttl.is_zero());
-        let expires = ttl.and_then(|ttl| {
-            Timestamp::from_millisecond((Timestamp::now() + ttl.duration()).as_millisecond()).ok()
-        });
+        let expires =
+            ttl.and_then(|ttl| Timestamp::from_millisecond((Timestamp::now() + ttl.duration()).as_millisecond()).ok());
         let write = Write { key, change, if_version: options.if_version, expires, max_keys: self.spec.key_limit() };
         self.keys.write(&self.id, write).await
     }
@@ -118,5 +118,7 @@ fn check_key(key: &str) -> KeyResult<()> {
     if (1..=MAX_KEY_BYTES).contains(&key.len()) && !matches!(key, "." | "..") {
         return Ok(());
     }
-    Err(KeyError::bad_request(format_args!("a key must have 1 to {MAX_KEY_BYTES} bytes, and cannot be \".\" or \"..\"")))
+    Err(KeyError::bad_request(format_args!(
+        "a key must have 1 to {MAX_KEY_BYTES} bytes, and cannot be \".\" or \"..\""
+    )))
 }

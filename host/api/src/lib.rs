@@ -25,7 +25,7 @@ pub use durable::{Keys, Queues};
 pub use durations::Durations;
 pub use endpoints::{Endpoints, Operation, openapi};
 pub use extract::{JsonBody, Path, Query};
-pub use headers::{CALLER_HEADER, QUEUED_HEADER, TOKEN_HEADER, strip_relay_headers};
+pub use headers::{CALLER_HEADER, QUEUED_HEADER, TOKEN_HEADER, is_replayed, strip_relay_headers};
 pub use keyspace::{Keyspace, PageRequest, WriteOptions};
 pub use listener::{ClientLimits, Listener, Tls};
 pub use proxy::{Proxy, RelayError, is_websocket, mark_as_websocket};

@@ -2,13 +2,13 @@
 //! objects can also be created and changed without this API.
 
 use scission_model::{
-    Archive, ConfigMapSpec, Environment, EnvironmentSpec, Error, Function, FunctionSpec, Key, Name, Object, Package,
-    PackageSpec, Result, Route, RouteSpec, SecretSpec, TimerSpec, TokenSpec,
+    Archive, ConfigMapSpec, Environment, EnvironmentSpec, Error, Function, FunctionSpec, Key, MqTriggerSpec, Name,
+    Object, Package, PackageSpec, Result, Route, RouteSpec, SecretSpec, TimerSpec, TokenSpec,
 };
 use scission_storage::switched_off;
 use scission_store::{Store, Stored};
 
-use crate::{rebuilds::rebuild_damaged, state::Controller};
+use crate::{keys::clear_if_unused, rebuilds::rebuild_damaged, state::Controller};
 
 pub(crate) trait Admit: Stored {
     fn admit(
@@ -22,6 +22,11 @@ pub(crate) trait Admit: Stored {
     /// Mends what the object would otherwise inherit. It runs before admission, and not for a dry run.
     fn repair(_controller: &Controller, _new: &mut Object<Self>) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }
+    }
+
+    /// Removes what the object leaves behind, once it has been deleted.
+    fn clean_up(_controller: &Controller, _old: &Object<Self>) -> impl Future<Output = ()> + Send {
+        async {}
     }
 
     /// Returns the names of the functions that would break if the object were deleted.
@@ -71,6 +76,11 @@ impl Admit for PackageSpec {
 }
 
 impl Admit for FunctionSpec {
+    /// The leader would clear the keyspace too, but perhaps only after a function of the same name had been created.
+    async fn clean_up(controller: &Controller, old: &Function) {
+        let _ = clear_if_unused(&controller.store, &*controller.keys, old).await;
+    }
+
     async fn admit(controller: &Controller, new: &Function, _: Option<&Function>) -> Result<()> {
         controller.store.environment_of(new)?;
         match new.package_key().and_then(|key| controller.store.packages.get(&key)) {
@@ -87,6 +97,7 @@ impl Admit for RouteSpec {
 }
 
 impl Admit for TimerSpec {}
+impl Admit for MqTriggerSpec {}
 impl Admit for SecretSpec {}
 impl Admit for ConfigMapSpec {}
 impl Admit for TokenSpec {}

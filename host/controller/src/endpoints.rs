@@ -5,14 +5,15 @@ use std::sync::Arc;
 use axum::{Json, Router, extract::State, http::Method, routing::get};
 use scission_api::{ApiError, ApiResult, BACKUP_PATH, Caller, Endpoints, Operation, Verb};
 use scission_model::{
-    ConfigMapSpec, EnvironmentSpec, Error, FunctionSpec, PackageSpec, RevisionSpec, RouteSpec, SecretSpec, TimerSpec,
-    TokenSpec,
+    ConfigMapSpec, EnvironmentSpec, Error, FunctionSpec, MqTriggerSpec, PackageSpec, RevisionSpec, RouteSpec,
+    SecretSpec, TimerSpec, TokenSpec,
     wire::{Dump, Finding, List, PlatformInfo},
 };
 
 use crate::{
-    actions, resources,
+    actions, keys, queues, resources,
     state::{Controller, Shared},
+    state_backup,
 };
 
 impl Controller {
@@ -40,6 +41,7 @@ fn endpoints(is_one_process: bool) -> Endpoints<Arc<Controller>> {
     endpoints = resources::readable::<RevisionSpec>(endpoints);
     endpoints = resources::writable::<RouteSpec>(endpoints);
     endpoints = resources::writable::<TimerSpec>(endpoints);
+    endpoints = resources::writable::<MqTriggerSpec>(endpoints);
     if is_one_process {
         endpoints = endpoints.with(
             Operation::new(Method::GET, BACKUP_PATH, "Read every resource, including secrets").gives::<Dump>(),
@@ -49,12 +51,15 @@ fn endpoints(is_one_process: bool) -> Endpoints<Arc<Controller>> {
         endpoints = resources::writable::<SecretSpec>(endpoints);
         endpoints = resources::writable::<ConfigMapSpec>(endpoints);
     }
-    actions::add_to(endpoints)
+    queues::add_to(keys::add_to(actions::add_to(endpoints)))
 }
 
 /// Returns the OpenAPI document of the whole API, including the storage service's endpoints.
 pub fn openapi() -> serde_json::Value {
-    scission_api::openapi(&[endpoints(true).operations, scission_storage::endpoints().operations].concat())
+    scission_api::openapi(
+        &[endpoints(true).operations, state_backup::endpoints().operations, scission_storage::endpoints().operations]
+            .concat(),
+    )
 }
 
 async fn backup(caller: Caller, State(controller): Shared) -> ApiResult<Json<Dump>> {

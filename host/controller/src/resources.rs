@@ -251,5 +251,6 @@ async fn delete<S: Admit>(
     // With no resource version, the delete succeeds even if the status has changed since the object was read.
     object.metadata.resource_version.clear();
     table.delete(&object).await?;
+    S::clean_up(&controller, &object).await;
     Ok(shown(object))
 }

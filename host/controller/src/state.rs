@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use scission_api::{Installation, Logs, Routers};
+use scission_api::{Installation, Keys, Logs, Queues, Routers};
 use scission_model::ArchiveLimits;
 use scission_storage::Archives;
 use scission_store::{Embedded, Store};
@@ -19,6 +19,8 @@ pub struct Controller {
     pub quotas: Quotas,
     /// The embedded database. It is `None` on Kubernetes.
     pub database: Option<Arc<Embedded>>,
+    pub keys: Arc<dyn Keys>,
+    pub queues: Arc<dyn Queues>,
     pub routers: Arc<dyn Routers>,
     pub logs: Arc<dyn Logs>,
     pub installation: Arc<dyn Installation>,

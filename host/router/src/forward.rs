@@ -11,10 +11,12 @@ use std::{
 use axum::body::{Body, HttpBody};
 use http::{HeaderValue, Request, Response, request::Parts};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use scission_model::{Fault, FaultKind, Key, MIB, TRACE_HEADER};
+use scission_api::QUEUED_HEADER;
+use scission_model::{Fault, FaultKind, InvocationMode, Key, MIB, TRACE_HEADER};
 
 use crate::{
     headers,
+    queueing::{Errand, Wishes},
     refusal::Refusal,
     request::{Origin, function_uri, prepare},
     resolve::{Target, resolve},
@@ -23,30 +25,50 @@ use crate::{
     table::MatchedRoute,
 };
 
+enum Admitted {
+    Call(Key),
+    Errand(Errand),
+}
+
 impl Router {
     /// Returns the function's response, or the platform's error in its place, and records the outcome.
     pub(crate) async fn answer(&self, request: Request<Body>, origin: Origin<'_>) -> Response<Body> {
         let (began, (mut head, body)) = (Instant::now(), request.into_parts());
         let (id, trace) = (headers::request_id(&head.headers), head.headers.get(TRACE_HEADER).cloned());
-        let found = self.admit(&mut head, &id, origin).and_then(|key| {
-            let serving = self.routing.functions.load().get(&key).cloned();
-            Ok((serving.ok_or_else(|| self.not_ready(&key))?, key))
-        });
-        let (answered, serving) = match found {
-            Ok((serving, key)) => {
-                head.headers.extend(serving.headers.iter().cloned());
-                let called = self.call(&serving, Request::from_parts(head, body)).await;
-                (called.map_err(|fault| Refusal::from(fault).in_function(key)), Some(serving))
+        let (answered, serving) = match self.admit(&mut head, &id, origin) {
+            Ok(Admitted::Call(key)) => {
+                let serving = self.routing.functions.load().get(&key).cloned();
+                let called = match &serving {
+                    Some(serving) => {
+                        head.headers.extend(serving.headers.iter().cloned());
+                        let called = self.call(serving, Request::from_parts(head, body)).await;
+                        called.map_err(|fault| Refusal::from(fault).in_function(key))
+                    }
+                    None => Err(self.not_ready(&key)),
+                };
+                (called, serving)
+            }
+            // This is boxed, so that every other request's future stays small.
+            Ok(Admitted::Errand(errand)) => {
+                (Box::pin(self.run_errand(errand, head, body)).await.map_err(Refusal::from), None)
             }
             Err(refusal) => (Err(refusal), None),
         };
-        let (mut response, cause) = match answered {
+        let (mut response, fault) = match answered {
             Ok(response) => (response, None),
             Err(refusal) => {
                 self.metrics.count_fault(refusal.fault.kind);
-                (refusal.response(&id, trace.as_ref()), Some(refusal.fault.cause))
+                (refusal.response(&id, trace.as_ref()), Some(refusal.fault))
             }
         };
+        if matches!(origin, Origin::Queued(_)) {
+            match fault.as_ref().map(|fault| fault.kind) {
+                Some(FaultKind::Busy | FaultKind::NotReady) => {
+                    response.headers_mut().insert(QUEUED_HEADER, HeaderValue::from_static("refused"))
+                }
+                _ => response.headers_mut().remove(QUEUED_HEADER),
+            };
+        }
         let latency = began.elapsed();
         self.metrics.count_response(response.status(), latency);
         if let Some(serving) = serving {
@@ -54,29 +76,44 @@ impl Router {
                 latency,
                 response.status(),
                 &id,
-                cause.as_deref().unwrap_or("the function's own answer"),
+                fault.as_ref().map_or("the function's own answer", |fault| &fault.cause),
             );
         }
         response.headers_mut().insert(headers::REQUEST_ID, id);
         response
     }
 
-    /// Returns the function to call, and rewrites the request as that function is to see it. This is the only place
-    /// where a route's policy is applied.
-    fn admit(&self, head: &mut Parts, id: &HeaderValue, origin: Origin<'_>) -> Result<Key, Refusal> {
+    /// Decides what to do with a request, and rewrites it as its function is to see it. This is the only place where a
+    /// route's policy is applied.
+    fn admit(&self, head: &mut Parts, id: &HeaderValue, origin: Origin<'_>) -> Result<Admitted, Refusal> {
+        let wishes = Wishes::of(&head.headers);
         let (authority, uri) = prepare(head, id, origin)?;
         let routes = self.routing.routes.load();
         let target = resolve(&routes, &self.functions, origin, authority.host(), &head.method, uri.path())?;
-        match target {
+        let (key, mode) = match target {
             Target::Route(MatchedRoute { entry, captures }) => {
                 entry.policy.apply(head, &uri, &captures)?;
-                entry.choose_function().ok_or_else(|| Refusal::unrouted(Vec::new()))
+                (entry.choose_function().ok_or_else(|| Refusal::unrouted(Vec::new()))?, entry.mode)
             }
             Target::Function { key, path } => {
                 head.uri = function_uri(path, uri.query())?;
-                Ok(key)
+                match origin {
+                    Origin::Timer { timer, .. } => (key, timer.spec.invocation_mode),
+                    _ => (key, InvocationMode::Sync),
+                }
             }
+            Target::Topic(namespace, topic) => {
+                return Errand::publish(namespace, topic, &head.method).map(Admitted::Errand);
+            }
+            Target::Invocation(namespace, id) => {
+                return Errand::report(namespace, id, &head.method).map(Admitted::Errand);
+            }
+        };
+        if mode.is_sync() && wishes.is_empty() {
+            return Ok(Admitted::Call(key));
         }
+        let function = self.functions.get(&key).ok_or_else(|| self.not_ready(&key))?;
+        Ok(wishes.errand(&function, mode, origin)?.map_or(Admitted::Call(key), Admitted::Errand))
     }
 
     fn not_ready(&self, key: &Key) -> Refusal {

@@ -103,6 +103,14 @@ pub(crate) fn describe_request(
     }
 }
 
+/// Adds what a topic's message lacks, since it was never a request.
+pub(crate) fn describe_message(headers: &mut HeaderMap, uri: &Uri, host: HeaderValue) {
+    headers.entry(header::HOST).or_insert(host);
+    if !headers.contains_key(FULL_URL) {
+        headers.extend(uri.path().try_into().map(|url| (FULL_URL, url)));
+    }
+}
+
 fn named_in_connection(headers: &HeaderMap) -> Vec<HeaderName> {
     headers
         .get_all(header::CONNECTION)

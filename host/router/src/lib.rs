@@ -2,13 +2,14 @@
 //! no lock.
 //!
 //! A request enters through one of the `triggers`. `resolve` finds its route or its function. `forward` applies the
-//! route's `policy`, and then calls the function.
+//! route's `policy`, and then calls the function, or has `queueing` store the call.
 
 mod activity;
 mod forward;
 mod headers;
 mod metrics;
 mod policy;
+mod queueing;
 mod refusal;
 mod request;
 mod resolve;

@@ -46,6 +46,8 @@ impl Refusal {
             FaultKind::FunctionFailed => (StatusCode::INTERNAL_SERVER_ERROR, "function"),
             FaultKind::Timeout => (StatusCode::GATEWAY_TIMEOUT, "function"),
             FaultKind::Unsupported => (StatusCode::NOT_IMPLEMENTED, "worker"),
+            FaultKind::StoreUnavailable => (StatusCode::SERVICE_UNAVAILABLE, "router"),
+            FaultKind::QueueFull => (StatusCode::TOO_MANY_REQUESTS, "router"),
             FaultKind::TooDeep => (StatusCode::LOOP_DETECTED, "router"),
         };
         match &self.function {
@@ -67,7 +69,7 @@ impl Refusal {
             body["traceId"] = trace_id.into();
         }
         let mut response = (status, [("x-fission-component", component)], Json(body)).into_response();
-        if kind == FaultKind::Busy {
+        if matches!(kind, FaultKind::Busy | FaultKind::QueueFull | FaultKind::StoreUnavailable) {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
         }
         let mut allowed: Vec<_> = self.allowed.iter().map(Method::as_str).collect();

@@ -16,6 +16,8 @@ pub(crate) enum Origin<'a> {
     Platform(&'a Key),
     /// A timer calls its function, on schedule or because a user asked for a run.
     Timer { function: &'a Key, timer: &'a Timer, tick: Timestamp },
+    /// The dispatcher delivers a stored request to this function. A router prepared it before it was stored.
+    Queued(&'a Key),
     /// A function in this namespace. The function's worker has set the call depth header.
     Function(&'a Name),
 }
@@ -31,6 +33,10 @@ pub(crate) fn prepare(head: &mut Parts, id: &HeaderValue, origin: Origin<'_>) ->
     let (peer, depth) = match origin {
         Origin::Outside(peer) => (peer, None),
         Origin::Platform(_) | Origin::Timer { .. } => (None, None),
+        Origin::Queued(_) => {
+            headers::describe_message(&mut head.headers, &uri, host);
+            return Ok((authority, uri));
+        }
         Origin::Function(_) => (None, Some(depth_of(head)?)),
     };
     headers::describe_request(&mut head.headers, &uri, host, id.clone(), peer);

@@ -12,12 +12,18 @@ use crate::{
 
 /// The start of Fission's internal URL for a function.
 const FUNCTION_PREFIX: &str = "/fission-function/";
+const TOPIC_SEGMENT: &str = "fission-topic";
+const INVOCATION_SEGMENT: &str = "fission-invocation";
 
 pub(crate) enum Target<'t, 'p> {
     /// The request matched a route, and must obey the route's policy, even if a function sent it.
     Route(MatchedRoute<'t, 'p>),
     /// The request names its function, so it has no route and no policy. The function sees `path`.
     Function { key: Key, path: &'p str },
+    /// A function publishes to this topic of its namespace.
+    Topic(Name, &'p str),
+    /// A function asks what became of the invocation with this id.
+    Invocation(Name, &'p str),
 }
 
 pub(crate) fn resolve<'t, 'p>(
@@ -30,7 +36,7 @@ pub(crate) fn resolve<'t, 'p>(
 ) -> Result<Target<'t, 'p>, Refusal> {
     let matched = match origin {
         Origin::Outside(_) => routes.find(host, method, path),
-        Origin::Platform(function) | Origin::Timer { function, .. } => {
+        Origin::Platform(function) | Origin::Queued(function) | Origin::Timer { function, .. } => {
             return Ok(Target::Function { key: function.clone(), path });
         }
         Origin::Function(namespace) => match (InternalHost::of(host), path.strip_prefix(FUNCTION_PREFIX)) {
@@ -38,7 +44,20 @@ pub(crate) fn resolve<'t, 'p>(
                 return existing(functions, Some((Key::new(namespace, &name), path)));
             }
             (_, Some(rest)) => return existing(functions, named_in(functions, namespace, rest)),
-            (_, None) => routes.find_within(namespace, method, path),
+            (_, None) => {
+                let matched = routes.find_within(namespace, method, path);
+                // A route that names such a segment itself keeps it.
+                let is_free = |segment| !matched.as_ref().is_ok_and(|matched| matched.entry.begins_with(segment));
+                match path.strip_prefix('/').and_then(|path| path.split_once('/')) {
+                    Some((TOPIC_SEGMENT, topic)) if is_free(TOPIC_SEGMENT) => {
+                        return Ok(Target::Topic(namespace.clone(), topic));
+                    }
+                    Some((INVOCATION_SEGMENT, id)) if is_free(INVOCATION_SEGMENT) => {
+                        return Ok(Target::Invocation(namespace.clone(), id));
+                    }
+                    _ => matched,
+                }
+            }
         },
     };
     matched.map(Target::Route).map_err(Refusal::unrouted)

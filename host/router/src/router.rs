@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use prometheus_client::registry::Registry;
-use scission_api::Backends;
+use scission_api::{Backends, Queues};
 use scission_model::{FunctionSpec, RouteSpec};
 use scission_store::Table;
 
@@ -13,6 +13,7 @@ pub struct Router {
     pub(crate) routing: Arc<Routing>,
     pub(crate) functions: Table<FunctionSpec>,
     pub(crate) routes: Table<RouteSpec>,
+    pub(crate) queues: Arc<dyn Queues>,
     pub(crate) max_body_bytes: u64,
     pub(crate) metrics: Metrics,
 }
@@ -23,6 +24,7 @@ impl Router {
         functions: Table<FunctionSpec>,
         routes: Table<RouteSpec>,
         backends: Arc<dyn Backends>,
+        queues: Arc<dyn Queues>,
         max_body_bytes: u64,
         metrics: &mut Registry,
     ) -> Arc<Self> {
@@ -30,6 +32,7 @@ impl Router {
             routing: Routing::follow(&functions, &routes, backends),
             functions,
             routes,
+            queues,
             max_body_bytes,
             metrics: Metrics::register(metrics),
         })

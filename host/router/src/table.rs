@@ -8,7 +8,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use http::Method;
 use percent_encoding::percent_decode_str;
-use scission_model::{FunctionReference, Key, Name, PathPattern, Result, Route, RouteSpec};
+use scission_model::{FunctionReference, InvocationMode, Key, Name, PathPattern, Result, Route, RouteSpec};
 
 use crate::policy::{Captures, Policy};
 
@@ -21,6 +21,7 @@ pub(crate) struct Entry {
     methods: Vec<Method>,
     pattern: PathPattern,
     pub policy: Policy,
+    pub mode: InvocationMode,
     functions: FunctionReference,
 }
 
@@ -33,9 +34,14 @@ impl Entry {
             host: spec.host.to_ascii_lowercase(),
             methods: spec.all_methods().iter().filter_map(|method| method.parse().ok()).collect(),
             policy: Policy::compile(spec, &pattern),
+            mode: spec.invocation_mode,
             pattern,
             functions: spec.functionref.clone(),
         })
+    }
+
+    pub fn begins_with(&self, segment: &str) -> bool {
+        self.pattern.literal_segments().first().is_some_and(|first| first == segment)
     }
 
     /// Returns the route's function. If the route has several, one is drawn at random by weight.

@@ -103,6 +103,11 @@ impl DataDir {
         }
     }
 
+    /// The file of keys, queues and topics.
+    pub fn state(&self) -> PathBuf {
+        self.0.join("state.redb")
+    }
+
     pub fn archives(&self) -> PathBuf {
         self.0.join("storage")
     }

@@ -13,6 +13,7 @@ mod probes;
 mod registries;
 mod settings;
 mod single_process;
+mod state;
 pub mod yaml;
 
 pub use bundles::builtin_catalog;
@@ -21,3 +22,4 @@ pub use guest_services::precompile;
 pub use kubernetes::Pod;
 pub use logging::{LogFormat, start_logging};
 pub use single_process::{Addresses, Serve, Server};
+pub use state::open_state;

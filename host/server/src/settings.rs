@@ -6,6 +6,7 @@ use clap::{Args, FromArgMatches, value_parser};
 use scission_api::ClientLimits;
 use scission_model::{ArchiveLimits, BuildLimits, FunctionLimits, MIB, Name, NamespaceLimits};
 use scission_sandbox::{CompileLimits, system};
+use scission_state::Limits as StateLimits;
 use scission_worker::{Capacity, Confinement};
 
 /// Each instance reserves 4 GiB of address space, and a process has only 128 TiB.
@@ -104,6 +105,12 @@ pub struct Settings {
     /// The size limit of a namespace's archives, and separately of its resources [default: no limit]
     #[arg(long, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     namespace_storage_mib: Option<u64>,
+    /// The size limit of a namespace's keys and values
+    #[arg(long, default_value_t = StateLimits::DEFAULT.key_bytes / MIB, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
+    namespace_state_mib: u64,
+    /// The size limit of a namespace's queued calls, messages and dead letters
+    #[arg(long, default_value_t = StateLimits::DEFAULT.queue_bytes / MIB, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
+    namespace_queue_mib: u64,
     /// Memory for all of a namespace's instances [default: no limit]
     #[arg(long, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     namespace_memory_mib: Option<u64>,
@@ -175,6 +182,14 @@ impl Settings {
         NamespaceLimits {
             functions: self.namespace_functions,
             stored_bytes: self.namespace_storage_mib.map(|mebibytes| mebibytes * MIB),
+        }
+    }
+
+    pub fn state_limits(&self) -> StateLimits {
+        StateLimits {
+            key_bytes: self.namespace_state_mib * MIB,
+            queue_bytes: self.namespace_queue_mib * MIB,
+            ..StateLimits::DEFAULT
         }
     }
 

@@ -15,10 +15,27 @@ pub const DUMP_VERSION: u64 = 1;
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Record {
     /// No key has had a version above `last_version`.
-    Header { format_version: u64, last_version: u64 },
-    Entry { keyspace: Key, entry: Entry },
+    Header {
+        format_version: u64,
+        last_version: u64,
+    },
+    Entry {
+        keyspace: Key,
+        entry: Entry,
+    },
     /// One that was running is imported as queued.
-    Invocation { namespace: Name, invocation: Invocation },
-    History { namespace: Name, topic: Topic, id: InvocationId, message: TopicMessage },
-    Subscription { trigger: Key, topic: Topic },
+    Invocation {
+        namespace: Name,
+        invocation: Invocation,
+    },
+    History {
+        namespace: Name,
+        topic: Topic,
+        id: InvocationId,
+        message: TopicMessage,
+    },
+    Subscription {
+        trigger: Key,
+        topic: Topic,
+    },
 }

@@ -15,4 +15,4 @@ pub use embedded::Embedded;
 pub use engine::{Engine, FollowUp, Lease, Leased, Queue, Settlement, Verdict, Wake};
 pub use postgres::Postgres;
 pub use remote::{RemoteState, routes};
-pub use rules::{Limits, accepted, new_id, now};
+pub use rules::{Limits, accepted, new_id, now, settle};

@@ -7,12 +7,12 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use axum::{
     Json, Router,
-    body::to_bytes,
+    body::{Bytes, to_bytes},
     extract::{FromRequestParts, Request},
     http::{HeaderValue, Method},
     routing::post,
 };
-use scission_api::{ApiResult, CALLER_HEADER, Caller, Client, Keys, Queues, Throttle};
+use scission_api::{ApiResult, CALLER_HEADER, Caller, Client, Keys, Queues, Throttle, transport_error};
 use scission_model::{
     Error, ErrorKind, Key, MAX_VALUE_BYTES, Name, Result, Topic,
     wire::{
@@ -21,6 +21,7 @@ use scission_model::{
     },
 };
 use serde::{Serialize, de::DeserializeOwned};
+use tokio::time::{Instant, sleep};
 
 use crate::engine::Engine;
 
@@ -29,6 +30,10 @@ const MAX_BODY_BYTES: usize = 2 * MAX_VALUE_BYTES as usize;
 const TIMEOUT: Duration = Duration::from_secs(15);
 /// For the calls that work through a whole keyspace, or all of a namespace's dead letters.
 const LONG_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// A call that could not be sent is safe to send again. It waits this long for a pod that is being replaced.
+const RESTART_TIMEOUT: Duration = Duration::from_secs(10);
+const RETRY_PAUSE: Duration = Duration::from_millis(200);
 
 pub struct RemoteState {
     client: Option<Client>,
@@ -55,11 +60,20 @@ impl RemoteState {
         let client = self.client.as_ref().ok_or_else(|| {
             Error::conflict("state and queues are switched off; the operator turns them on with the chart's state.type")
         })?;
-        let mut request = client.request(Method::POST, path).timeout(timeout).json(&arguments);
-        if let Some(proof) = &self.proof {
-            request = request.header(CALLER_HEADER, proof);
-        }
-        client.json::<Result<T, E>>(request).await.map_err(|error| {
+        let (body, began) = (Bytes::from(serde_json::to_vec(&arguments).map_err(Error::from)?), Instant::now());
+        let answered = loop {
+            let mut request = client.request(Method::POST, path).timeout(timeout).body(body.clone());
+            if let Some(proof) = &self.proof {
+                request = request.header(CALLER_HEADER, proof);
+            }
+            match client.send_if_reachable(request).await {
+                Ok(Some(response)) => break response.json::<Result<T, E>>().await.map_err(transport_error),
+                Ok(None) if began.elapsed() < RESTART_TIMEOUT => sleep(RETRY_PAUSE).await,
+                Ok(None) => break Err(Error::unavailable("no connection could be made")),
+                Err(error) => break Err(error),
+            }
+        };
+        answered.map_err(|error| {
             if error.kind != ErrorKind::Unavailable {
                 return error;
             }

@@ -113,7 +113,7 @@ pub(crate) fn begin_attempt(status: &mut InvocationStatus, term: Duration) {
 }
 
 /// Records an attempt's outcome. A message that is settled gives up its deduplication key.
-pub(crate) fn settle(status: &mut InvocationStatus, settlement: &Settlement) {
+pub fn settle(status: &mut InvocationStatus, settlement: &Settlement) {
     (status.state, status.at, status.reason) = match &settlement.verdict {
         Verdict::Succeeded => (InvocationState::Succeeded, now(), None),
         Verdict::Retry(due) => (InvocationState::Queued, whole_milliseconds(*due), None),
@@ -121,6 +121,8 @@ pub(crate) fn settle(status: &mut InvocationStatus, settlement: &Settlement) {
         Verdict::Dead(reason) => (InvocationState::Dead, now(), Some(reason.clone())),
     };
     status.failures = status.failures.saturating_add(settlement.is_failure.into());
+    // A message that expired in its queue, for one, was leased but never tried.
+    status.attempts = status.attempts.saturating_sub(settlement.attempt.is_none().into());
     status.last_attempt = settlement.attempt.clone().or(status.last_attempt.take());
     status.dedup_key.take_if(|_| status.state.is_settled());
 }

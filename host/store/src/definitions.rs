@@ -2,7 +2,8 @@
 
 use schemars::{JsonSchema, generate::SchemaSettings};
 use scission_model::{
-    API_VERSION, EnvironmentSpec, FunctionSpec, MqTriggerSpec, Name, PackageSpec, RevisionSpec, RouteSpec, Spec, TimerSpec,
+    API_VERSION, EnvironmentSpec, FunctionSpec, MqTriggerSpec, Name, PackageSpec, RevisionSpec, RouteSpec, Spec,
+    TimerSpec,
 };
 use serde_json::{Map, Value, json};
 

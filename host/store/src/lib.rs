@@ -23,8 +23,8 @@ pub use mirror::{Change, Mirror};
 pub use queue::{Queue, Reconcile};
 pub use reserve::Reserve;
 use scission_model::{
-    Catalog, ConfigMapSpec, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key, MqTriggerSpec, Name,
-    PackageSpec, ResolvedEnvironment, Result, RevisionSpec, RouteSpec, SecretSpec, Spec, TimerSpec, TokenSpec,
+    Catalog, ConfigMapSpec, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key, MqTriggerSpec,
+    Name, PackageSpec, ResolvedEnvironment, Result, RevisionSpec, RouteSpec, SecretSpec, Spec, TimerSpec, TokenSpec,
 };
 pub use table::Table;
 

@@ -13,7 +13,9 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-use scission_api::{Access, ApiError, ApiResult, CALLER_HEADER, Caller, Path, Routers, Watched, receiving_relayed};
+use scission_api::{
+    Access, ApiError, ApiResult, CALLER_HEADER, Caller, Path, QUEUED_HEADER, Routers, Watched, receiving_relayed,
+};
 use scission_model::{Key, Name, Result, wire::Activity};
 
 use crate::{request::Origin, router::Router};
@@ -53,9 +55,12 @@ impl Router {
         // function's credential.
         let routes =
             axum::Router::new().fallback_service(routes.merge(others)).layer(middleware::from_fn(receive_call));
-        receiving_relayed(routes, access, move |function, request| {
-            let router = self.clone();
-            async move { Ok(router.answer(request, Origin::Platform(&function)).await) }
+        receiving_relayed(routes, access, move |function, mut request| {
+            let (router, is_queued) = (self.clone(), request.headers_mut().remove(QUEUED_HEADER).is_some());
+            async move {
+                let origin = if is_queued { Origin::Queued(&function) } else { Origin::Platform(&function) };
+                Ok(router.answer(request, origin).await)
+            }
         })
     }
 }
@@ -72,6 +77,10 @@ impl Routers for Router {
 
     async fn invoke(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>> {
         Ok(self.answer(request, Origin::Platform(function)).await)
+    }
+
+    async fn deliver(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>> {
+        Ok(self.answer(request, Origin::Queued(function)).await)
     }
 
     async fn activity(&self, function: &Key) -> Result<Activity> {

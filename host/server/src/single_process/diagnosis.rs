@@ -1,12 +1,13 @@
 //! The findings that `scission check` reports about a server that runs in one process.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use indicatif::HumanBytes;
 use scission_api::Installation;
 use scission_model::wire::{Finding, Verdict};
 use scission_sandbox::system;
+use scission_state::Engine;
 use scission_store::Store;
 
 const LOW_DISK_BYTES: u64 = 1 << 30;
@@ -15,6 +16,7 @@ const LOW_OPEN_FILES: u64 = 4096;
 pub struct LocalInstallation {
     pub data: PathBuf,
     pub store: Store,
+    pub state: Arc<dyn Engine>,
     /// The flags that a server with tenants should have, and that this one was not given.
     pub missing_for_tenants: Vec<&'static str>,
 }
@@ -38,8 +40,10 @@ impl Installation for LocalInstallation {
             )),
             limit => Ok(format!("up to {limit}")),
         };
+        let state = self.state.subscribers().await.map(|_| "the store of keys and queues answers".into());
         let mut findings = vec![
             Finding::new("data directory", Verdict::Failed, writable),
+            Finding::new("state", Verdict::Failed, state.map_err(|error| error.message)),
             Finding::new("disk", Verdict::Warning, disk),
             Finding::new("open files", Verdict::Warning, files),
         ];

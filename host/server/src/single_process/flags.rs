@@ -42,6 +42,9 @@ pub struct Serve {
     /// Keep the archives of superseded code until `storage gc` is run, instead of removing them automatically
     #[arg(long)]
     pub(super) keep_superseded: bool,
+    /// Keep keys, queues and topics in this PostgreSQL database, as postgres://USER@HOST/NAME [default: in the data directory]
+    #[arg(long, env = "SCISSION_STATE_DATABASE", hide_env_values = true, value_name = "URL")]
+    pub(super) state_database: Option<String>,
     /// Serve the API and routes over TLS, with this certificate chain in PEM
     #[arg(long, requires = "tls_key", value_name = "FILE")]
     pub(super) tls_cert: Option<PathBuf>,
@@ -71,6 +74,7 @@ impl Serve {
             storage: None,
             no_storage: false,
             keep_superseded: false,
+            state_database: None,
             tls_cert: None,
             tls_key: None,
             volume: Vec::new(),

@@ -7,7 +7,7 @@ use axum::{
     body::Body,
     http::{Request, Response},
 };
-use scission_api::{Backend, Backends, Logs, Platform, Workers};
+use scission_api::{Backend, Backends, Keys, Logs, Platform, Workers};
 use scission_model::{
     Configuration, Declared, Failure, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision, Volume,
 };
@@ -84,6 +84,7 @@ impl Logs for LocalWorker {
 pub struct LocalPlatform {
     pub store: Store,
     pub router: Arc<Router>,
+    pub keys: Arc<dyn Keys>,
     pub volumes: Vec<AllowedVolume>,
 }
 
@@ -95,6 +96,10 @@ impl Platform for LocalPlatform {
 
     async fn call(&self, namespace: &Name, request: Request<Body>) -> Result<Response<Body>> {
         Ok(self.router.call_within(namespace, request).await)
+    }
+
+    fn keys(&self, _: &Name) -> Result<Arc<dyn Keys>> {
+        Ok(self.keys.clone())
     }
 
     fn volume(&self, namespace: &Name, volume: &Volume) -> Result<PathBuf> {

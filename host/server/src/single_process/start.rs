@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use prometheus_client::registry::Registry;
 use scission_api::{Access, AdminToken, Listener, Tls, audited};
 use scission_controller::{Claims, Controller, Quotas, Tokens};
+use scission_dispatch::Dispatcher;
 use scission_model::ContainerPolicy;
 use scission_router::Router;
 use scission_sandbox::SigningKey;
@@ -26,6 +27,7 @@ use crate::{
     listeners::{self, Running},
     logging::{LogFormat, start_logging},
     probes::operational_routes,
+    state::open_state,
 };
 
 /// A running server. It holds the lock on its data directory.
@@ -71,6 +73,7 @@ impl Serve {
         let lock = data_dir.lock()?;
         let database = Arc::new(data_dir.open_database()?);
         data_dir.remove_contact();
+        let state = open_state(self.state_database.as_deref(), &data_dir.state(), self.settings.state_limits()).await?;
         let tls = self
             .tls_cert
             .as_ref()
@@ -114,6 +117,7 @@ impl Serve {
             store.functions.clone(),
             store.routes.clone(),
             worker.clone(),
+            state.clone(),
             settings.max_body_bytes(),
             &mut metrics,
         );
@@ -121,14 +125,20 @@ impl Serve {
         guests.host.connect(Arc::new(LocalPlatform {
             store: store.clone(),
             router: router.clone(),
+            keys: state.clone(),
             volumes: self.volume.clone(),
         }));
         let claims = Claims { granted: settings.granted_namespaces() };
         scission_buildmgr::prepare(store.clone(), builders, &mut metrics)();
         scission_poolmgr::start(store.clone(), worker.clone(), router.clone(), settings.function_limits());
         scission_controller::start_admitting_routes(store.clone(), claims.clone(), router.clone());
+        scission_controller::start_clearing_keyspaces(store.clone(), state.clone());
+        let private_hosts = settings.confinement().private_hosts;
+        let dispatcher = Dispatcher::new(store.clone(), state.clone(), router.clone(), private_hosts, &mut metrics);
+        dispatcher.lead();
 
         let mut running = Running::new()?;
+        running.spawn(dispatcher.run(running.shutdown()));
         running.spawn(router.clone().fire_timers(store.timers.clone(), running.shutdown()));
         running.spawn(guests.host.clone().begin_drain_at(running.shutdown()));
         running.finish_with(guests.host.clone().drain());
@@ -139,11 +149,14 @@ impl Serve {
             claims,
             quotas: Quotas::new(&store, settings.namespace_limits()),
             database: Some(database),
+            keys: state.clone(),
+            queues: state.clone(),
             routers: router.clone(),
             logs: worker,
             installation: Arc::new(LocalInstallation {
                 data: data_dir.path().into(),
                 store: store.clone(),
+                state: state.clone(),
                 missing_for_tenants: settings.missing_for_tenants(),
             }),
             router_url: contact.router.clone(),
@@ -156,6 +169,7 @@ impl Serve {
             collector.start_removing_superseded();
         }
         let api = controller.into_routes().merge(scission_storage::routes(Arc::new(collector)));
+        let api = api.merge(scission_controller::state_backup_routes(state));
         let api = audited(api, audit::to_file(data_dir.path().join("audit.log")))
             .merge(operational_routes(metrics))
             .layer(axum::Extension(access));

@@ -33,6 +33,7 @@ use super::{
     shared_task::SharedTask,
     sharing::Sharing,
     snapshots::Snapshots,
+    state::FunctionState,
     work::Finishing,
 };
 use crate::{cache::Workspace, program::Programs};
@@ -63,6 +64,8 @@ pub struct HostedFunction {
     volume_threads: OnceCell<Arc<VolumeThreads>>,
     /// Set if the function declares secrets or config maps.
     configured: Option<Arc<Configured>>,
+    /// Set once an instance has started, if the function has state.
+    state: OnceCell<Arc<FunctionState>>,
     retired: AtomicBool,
     last_start: Mutex<Instant>,
 }
@@ -106,6 +109,7 @@ impl HostedFunction {
             preparing: SharedTask::default(),
             volume_threads: OnceCell::new(),
             configured: (!spec.declared().is_empty()).then(Arc::default),
+            state: OnceCell::new(),
             retired: AtomicBool::new(false),
             last_start: Instant::now().into(),
             resources,
@@ -166,13 +170,14 @@ impl HostedFunction {
         let (loaded, tmp) = (program.get()?, programs.fetcher.scratch.unmade_directory());
         let current = Arc::new(Mutex::new(invocation.clone()));
         let log = InstanceLog::new(self.log.clone(), current.clone());
-        let written = log.clone();
+        let (written, state) = (log.clone(), self.state().await?);
         let setup = Setup {
             limits: self.limits.clone(),
             grants: Grants {
                 stdio: self.stdio_grant(!loaded.signatures.is_empty()),
                 files: self.files_grant(&tmp, loaded.files.as_deref(), files.as_deref()).await?,
                 net: self.net_grant(log.clone())?,
+                state: state.map(|state| state as _),
                 logging: Some(log.clone()),
                 ..Grants::default()
             },
@@ -202,6 +207,12 @@ impl HostedFunction {
         }))
     }
 
+    async fn state(&self) -> Result<Option<Arc<FunctionState>>> {
+        let Some(spec) = &self.revision.spec.function_spec.state else { return Ok(None) };
+        let open = async || FunctionState::open(&self.resources, &self.revision.function_key(), spec).map(Arc::new);
+        self.state.get_or_try_init(open).await.cloned().map(Some)
+    }
+
     fn stdio_grant(&self, has_signatures: bool) -> StdioGrant {
         let spec = &self.revision.spec;
         let own = self.revision.variables().into_iter().map(|variable| (variable.name, variable.value));
@@ -210,9 +221,10 @@ impl HostedFunction {
         let streaming =
             timeout.as_ref().and(spec.function_spec.streaming).map(|_| (STREAMING_VARIABLE.into(), "1".into()));
         let signature = spec.function_spec.signature.as_ref().map(|name| (SIGNATURE_VARIABLE.into(), name.to_string()));
+        let state = self.state.get().into_iter().flat_map(|state| state.variables());
         StdioGrant {
             arguments: vec![spec.function.to_string()],
-            variables: own.chain(timeout).chain(streaming).chain(signature).collect(),
+            variables: own.chain(timeout).chain(streaming).chain(signature).chain(state).collect(),
             working_directory: PACKAGE_PATH,
         }
     }
@@ -226,6 +238,7 @@ impl HostedFunction {
         let mut mounts = vec![Mount::new(&self.code.package, PACKAGE_PATH, Access::Read)];
         mounts.extend(bundle.map(|bundle| Mount::new(bundle, "/env", Access::Read)));
         mounts.extend(configuration.into_iter().flat_map(Files::mounts));
+        mounts.extend(self.state.get().map(|state| state.mount()));
         // A full disk leaves this out, and a snapshot knows its directories by their order, so it comes last.
         mounts.push(Mount::new(tmp.path(), "/tmp", Access::Create));
         let mut volumes = Vec::new();
@@ -250,7 +263,8 @@ impl HostedFunction {
             self.resources.confinement.private_hosts.as_ref().is_some_and(|free| !free.contains(&namespace));
         let confine = |host: AllowedHost| if is_confined { host.public_only() } else { host };
         let hosts = self.revision.spec.function_spec.parsed_allowed_hosts()?.into_iter().map(confine).collect();
-        let outgoing = Outgoing { platform: self.resources.platform.clone(), namespace, log };
+        let keyspace = self.state.get().map(|state| state.keyspace.clone());
+        let outgoing = Outgoing { platform: self.resources.platform.clone(), namespace, keyspace, log };
         Ok(NetGrant { network: Network::Hosts(hosts, self.connections.clone()), neighbours: Some(Arc::new(outgoing)) })
     }
 

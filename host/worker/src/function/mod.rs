@@ -24,6 +24,8 @@ mod shared_task;
 mod sharing;
 mod snapshots;
 mod starting;
+mod state;
+pub(crate) mod state_api;
 pub(crate) mod time_limit;
 mod work;
 

@@ -5,13 +5,16 @@ use std::sync::{Arc, OnceLock};
 
 use axum::body::{Body, HttpBody};
 use http::{HeaderMap, Request, Response, header::CONTENT_LENGTH};
-use scission_api::Platform;
-use scission_model::{CALL_DEPTH_HEADER, Error, Name, REQUEST_ID_HEADER, Result, TRACE_HEADER, TRACE_STATE_HEADER};
+use scission_api::{Keyspace, Platform};
+use scission_model::{
+    CALL_DEPTH_HEADER, Error, InternalHost, Name, REQUEST_ID_HEADER, Result, TRACE_HEADER, TRACE_STATE_HEADER,
+};
 use scission_sandbox::{Neighbours, Output};
 
 use super::{
     invocation::{Invocation, NO_REQUEST_ID, Span},
     logs::InstanceLog,
+    state_api,
 };
 
 /// The platform, which is connected after the function host has started.
@@ -31,6 +34,7 @@ impl PlatformLink {
 pub struct Outgoing {
     pub platform: PlatformLink,
     pub namespace: Name,
+    pub keyspace: Option<Arc<Keyspace>>,
     /// It also says which request the instance is working on.
     pub log: Arc<InstanceLog>,
 }
@@ -39,7 +43,12 @@ pub struct Outgoing {
 impl Neighbours for Outgoing {
     fn for_current_request(&self) -> (Arc<dyn Neighbours>, Output) {
         let log = self.log.for_current_request();
-        let pinned = Self { platform: self.platform.clone(), namespace: self.namespace.clone(), log: log.clone() };
+        let pinned = Self {
+            platform: self.platform.clone(),
+            namespace: self.namespace.clone(),
+            keyspace: self.keyspace.clone(),
+            log: log.clone(),
+        };
         (Arc::new(pinned), Arc::new(move |stream, bytes| log.write(stream, bytes)))
     }
 
@@ -58,7 +67,10 @@ impl Neighbours for Outgoing {
             request.headers_mut().insert(REQUEST_ID_HEADER, id);
         }
         request.headers_mut().insert(CALL_DEPTH_HEADER, (u16::from(depth) + 1).into());
-        let mut response = self.platform.get()?.call(&self.namespace, request).await?;
+        let mut response = match request.uri().host().and_then(InternalHost::of) {
+            Some(InternalHost::State) => state_api::answer(self.keyspace.as_deref(), request).await,
+            _ => self.platform.get()?.call(&self.namespace, request).await?,
+        };
         // An HTTP server would have added this header, but this response may not have crossed a connection.
         if let Some(length) = response.body().size_hint().exact().filter(|length| *length > 0) {
             response.headers_mut().entry(CONTENT_LENGTH).or_insert(length.into());

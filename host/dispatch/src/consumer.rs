@@ -1,0 +1,79 @@
+//! Takes a broker's message to its outcome. The broker holds the message until that outcome is safe.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use axum::http::{HeaderName, HeaderValue};
+use jiff::Timestamp;
+use scission_api::is_replayed;
+use scission_model::{
+    Error, MqTrigger, Result,
+    wire::queues::{Message, QueueName},
+};
+use scission_state::{Settlement, Verdict, accepted, settle};
+use tokio::{sync::Notify, time::sleep};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    brokers::{Consumer, Outlet},
+    dispatcher::Dispatcher,
+    messages::ERROR_HEADER_PREFIX,
+};
+
+pub struct TriggerConsumer {
+    pub dispatcher: Arc<Dispatcher>,
+    pub trigger: Arc<MqTrigger>,
+    /// Notified once the broker has accepted the connection.
+    pub connected: Notify,
+    pub stop: CancellationToken,
+}
+
+#[async_trait]
+impl Consumer for TriggerConsumer {
+    fn connected(&self, outlet: Arc<dyn Outlet>) {
+        self.dispatcher.outlets.lock().insert(self.trigger.key(), outlet);
+        self.connected.notify_one();
+    }
+
+    async fn handle(&self, mut message: Message, outlet: &dyn Outlet) -> Result<()> {
+        message.headers.retain(|(name, value)| is_passed_on(name, value));
+        let (dispatcher, namespace) = (&self.dispatcher, self.trigger.namespace());
+        let mut status = accepted(QueueName::Mqtrigger(self.trigger.name().clone()), None, None);
+        let stopped = || Error::unavailable("the trigger is stopping");
+        loop {
+            let slot = self.stop.run_until_cancelled(dispatcher.slots.take(namespace, 1)).await.ok_or_else(stopped)?;
+            status.attempts = status.attempts.saturating_add(1);
+            let (settlement, output) = dispatcher.try_message(&self.trigger, &status, &message).await;
+            drop(slot);
+            dispatcher.count(&settlement.verdict);
+            settle(&mut status, &settlement);
+            match (settlement.verdict.clone(), output) {
+                (Verdict::Retry(due), _) => {
+                    let wait = due.duration_since(Timestamp::now()).try_into().unwrap_or_default();
+                    self.stop.run_until_cancelled(sleep(wait)).await.ok_or_else(stopped)?;
+                }
+                (Verdict::Dead(_), _) => return dispatcher.engine.bury(namespace, status, message).await,
+                (_, None) => return Ok(()),
+                (_, Some((topic, output))) => {
+                    // Giving the message back would call the function again for as long as the broker refuses this.
+                    return match outlet.publish(topic, &output).await {
+                        Ok(()) => Ok(()),
+                        Err(error) if error.is_transient() => Err(error),
+                        Err(error) => {
+                            let verdict = Verdict::Dead(format!("cannot publish to {topic}: {error}"));
+                            settle(&mut status, &Settlement { verdict, is_failure: false, ..settlement });
+                            dispatcher.engine.bury(namespace, status, message).await
+                        }
+                    };
+                }
+            }
+        }
+    }
+}
+
+/// Whether a function may see a header that a stranger to the platform wrote.
+fn is_passed_on(name: &str, value: &str) -> bool {
+    let is_reserved = name.starts_with("x-fission-") && !name.starts_with(ERROR_HEADER_PREFIX);
+    let is_valid = HeaderName::from_lowercase(name.as_bytes()).is_ok() && HeaderValue::from_str(value).is_ok();
+    is_valid && is_replayed(name) && !is_reserved && name != "host"
+}
