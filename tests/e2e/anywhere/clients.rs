@@ -226,7 +226,9 @@ func Handler(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, state.ErrNo
     t.write("app/main.go", source);
     let required = "module app\ngo 1.16\nrequire scission.io/client v0.1.0\n";
     for go_mod in [None, Some("module app\ngo 1.26\n"), Some(required)] {
-        go_mod.inspect(|text| _ = t.write("app/go.mod", text));
+        if let Some(text) = go_mod {
+            t.write("app/go.mod", text);
+        }
         t.run("fn update --name f --source-files app");
         assert_eq!(t.get("/f").ok(), "the function has no keyspace");
     }
