@@ -29,6 +29,8 @@ fn check_text() -> Result<()> {
     let tool = |name: &str| std::process::Command::new(library.join("node_modules/.bin").join(name));
     tool("oxlint").args(["--deny-warnings", "."]).run()?;
     tool("tsc").arg("--project").arg(&library).run()?;
+    let example = ["examples/shortener.ts", "runtimes/js/scission-state.d.ts"];
+    tool("tsc").args(["--noEmit", "--strict", "--module", "preserve", "--lib", "esnext,dom"]).args(example).run()?;
 
     command("cargo-deny --locked --log-level=error check licenses bans")
         .env("PATH", tools::path_with(&[tools::CARGO_DENY])?)

@@ -15,6 +15,16 @@ fn the_quick_start_works() {
 }
 
 #[test]
+fn the_pages_on_state_calls_and_topics_open_with_commands_that_work() {
+    let t = Tenant::on(Server::start(""));
+    let opening = |path| Page::of(path, "# ", Some("\n## "));
+    let at_router = |path| opening(path).replacing("http://127.0.0.1:8888", &t.router());
+    for page in [at_router("docs/state.md"), at_router("docs/async.md"), opening("docs/topics.md")] {
+        page.follow(&t.path(""), &[("SCISSION_DATA_DIR", &t.server().data_dir())]);
+    }
+}
+
+#[test]
 fn every_example_after_the_chat_works() {
     let (guestbook, backends) = (NpmProject::install("examples/guestbook"), Backends::start(&[Backend::Postgres]));
     let (_registry, registry) = guestbook.start_registry();

@@ -6,9 +6,11 @@ use super::{Outcome, assert_contains, command::without_settings, repository};
 
 /// Runs before a page's commands. It makes them use the project's WASI toolchain and lockfile, in place of rustup's
 /// target and the newest crates. Cargo runs at the lowest priority, so that it does not slow the other tests. Any
-/// process that the page starts in the background is killed when the script ends.
+/// process that the page starts in the background is killed when the script ends. A page sleeps only between polls, so
+/// its sleeps are shortened, and counted so that a poll that never succeeds fails the test.
 const PRELUDE: &str = r#"
 trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
+sleep() { command sleep 0.1; (( ++sleeps < 600 )); }
 rustc() { command rustc $CARGO_TARGET_WASM32_WASIP1_RUSTFLAGS "$@"; }
 cargo() { cp --no-clobber "$LOCKFILE" . 2>/dev/null || true; nice -n 19 cargo --quiet "$@"; }
 "#;
