@@ -50,7 +50,10 @@ pub fn everywhere(suite: Suite<'_>) -> Result<()> {
 pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
     let built = phase("build the binary and the tests", build_tests)?;
     let filter = if let Suite::Matching(filter) = suite { Some(filter) } else { None };
-    phase("unit tests", || cargo_on_host("test").args(["--lib", "--no-fail-fast", "--"]).args(filter).run())?;
+    phase("unit tests", || {
+        let path = tools::path_with(&[tools::POSTGRES])?;
+        cargo_on_host("test").args(["--lib", "--no-fail-fast", "--", TEST_THREADS]).args(filter).env("PATH", path).run()
+    })?;
     let needs_all_packages = suite != Suite::Quick && has_slow_python_tests(&built, filter)?;
     if needs_all_packages {
         phase("Python's native packages", crate::bundle::add_all_wheels)?;

@@ -1,0 +1,144 @@
+//! Collects a transaction's changes to a namespace's messages, and accounts for them. The transaction holds the
+//! namespace's row of `queue_usage`, which makes quotas and deduplication exact. Only leasing goes without that lock,
+//! and it waits for no row, so there can be no deadlock.
+
+use std::{collections::HashMap, time::Duration};
+
+use jiff::Timestamp;
+use scission_model::{
+    Name, Result, Topic,
+    wire::queues::{InvocationId, InvocationState, InvocationStatus, Message, QueueName, TopicMessage},
+};
+use tokio_postgres::Row;
+
+use super::{
+    database::Database,
+    rows::{self, CHUNK_ROWS, Columns, id_bytes, milliseconds, only},
+    session::{Session, Statement, sql},
+    signals::{self, Signal},
+};
+use crate::rules;
+
+pub struct Ledger<'a> {
+    database: &'a Database,
+    namespace: &'a Name,
+    bytes: u64,
+    outcomes: u64,
+    statements: Vec<Statement>,
+    due: HashMap<QueueName, Timestamp>,
+    /// When the first thing that this transaction stores will expire.
+    expiry: Option<i64>,
+}
+
+impl<'a> Ledger<'a> {
+    /// Must be the transaction's first statement.
+    pub fn lock(namespace: &Name) -> Statement {
+        sql!(
+            "INSERT INTO queue_usage (namespace) VALUES ($1)
+             ON CONFLICT (namespace) DO UPDATE SET bytes = queue_usage.bytes RETURNING bytes, outcomes",
+            namespace.to_string(),
+        )
+    }
+
+    /// `usage` is what `lock` returned.
+    pub fn new(database: &'a Database, namespace: &'a Name, usage: &[Row]) -> Result<Self> {
+        let (bytes, outcomes) = (only(usage)?.number("bytes")?, only(usage)?.number("outcomes")?);
+        Ok(Self { database, namespace, bytes, outcomes, statements: Vec::new(), due: HashMap::new(), expiry: None })
+    }
+
+    pub fn check_room(&self, added: u64, is_follow_up: bool) -> Result<()> {
+        self.database.limits.check_queues(self.bytes + added, is_follow_up)
+    }
+
+    pub fn insert(&mut self, status: &InvocationStatus, message: &Message) -> Result<()> {
+        self.statements.push(rows::insert_invocation(self.namespace, status, Some(message))?);
+        self.bytes += rules::message_bytes(message);
+        self.schedule(status);
+        Ok(())
+    }
+
+    /// Changes the status of a message, whose size is `bytes`.
+    pub fn update(&mut self, status: &InvocationStatus, bytes: u64) -> Result<()> {
+        self.statements.push(rows::update_status(self.namespace, status)?);
+        if rows::is_outcome(status) {
+            (self.bytes, self.outcomes) = (self.bytes.saturating_sub(bytes), self.outcomes + 1);
+        }
+        self.schedule(status);
+        Ok(())
+    }
+
+    /// Deletes settled messages. Each row has their `id` and `bytes`.
+    pub fn delete(&mut self, rows: &[Row]) -> Result<()> {
+        let mut ids = Vec::new();
+        for row in rows {
+            ids.push(id_bytes(row.id()?));
+            // Only an outcome has no size.
+            match row.number("bytes")? {
+                0 => self.outcomes = self.outcomes.saturating_sub(1),
+                bytes => self.bytes = self.bytes.saturating_sub(bytes),
+            }
+        }
+        let namespace = self.namespace.to_string();
+        self.statements.push(sql!("DELETE FROM invocations WHERE namespace = $1 AND id = ANY($2)", namespace, ids));
+        Ok(())
+    }
+
+    pub fn insert_history(&mut self, topic: &Topic, id: InvocationId, message: &Message) -> Result<()> {
+        let kept = TopicMessage { published: rules::now(), message: message.clone() };
+        self.statements.push(rows::insert_history(self.namespace, topic, id, &kept)?);
+        self.bytes += rules::message_bytes(message);
+        self.expire(kept.published, self.database.limits.keep_history);
+        Ok(())
+    }
+
+    pub fn delete_history(&mut self, topic: &Topic, id: InvocationId, bytes: u64) {
+        self.bytes = self.bytes.saturating_sub(bytes);
+        self.statements.push(sql!(
+            "DELETE FROM history WHERE namespace = $1 AND topic = $2 AND id = $3",
+            self.namespace.to_string(),
+            topic.to_string(),
+            id_bytes(id),
+        ));
+    }
+
+    pub async fn commit(mut self, session: &mut Session) -> Result<()> {
+        let excess = self.outcomes.saturating_sub(self.database.limits.outcomes).min(CHUNK_ROWS as u64);
+        if excess > 0 {
+            self.statements.push(sql!(
+                "DELETE FROM invocations WHERE namespace = $1 AND id = ANY(ARRAY(
+                     SELECT id FROM invocations WHERE namespace = $1 AND phase = 'outcome' ORDER BY at, id LIMIT $2
+                 ))",
+                self.namespace.to_string(),
+                excess as i64,
+            ));
+        }
+        self.statements.push(sql!(
+            "UPDATE queue_usage SET bytes = $2, outcomes = $3 WHERE namespace = $1",
+            self.namespace.to_string(),
+            self.bytes as i64,
+            (self.outcomes - excess) as i64,
+        ));
+        for (queue, due) in self.due {
+            self.statements.push(Signal::Due(self.namespace.clone(), queue, due).send()?);
+        }
+        signals::commit_with_expiry(self.database, session, self.statements, self.expiry).await
+    }
+
+    /// Notes when the message next needs attention.
+    fn schedule(&mut self, status: &InvocationStatus) {
+        let limits = self.database.limits;
+        match status.state {
+            InvocationState::Queued => {
+                let due = self.due.entry(status.queue.clone()).or_insert(status.at);
+                *due = status.at.min(*due);
+            }
+            InvocationState::Running => {}
+            InvocationState::Succeeded | InvocationState::Failed => self.expire(status.at, limits.keep_outcomes),
+            InvocationState::Dead => self.expire(status.at, limits.keep_dead_letters),
+        }
+    }
+
+    fn expire(&mut self, from: Timestamp, kept: Duration) {
+        self.expiry = Some((from.as_millisecond() + milliseconds(kept)).min(self.expiry.unwrap_or(i64::MAX)));
+    }
+}

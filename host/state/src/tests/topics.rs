@@ -1,0 +1,51 @@
+//! Subscriptions, and topics' histories.
+
+use futures::future::join_all;
+
+use super::fixture::*;
+
+super::on_both_engines!(each_subscriber_gets_its_own_copy, a_topic_keeps_its_latest_messages);
+
+async fn each_subscriber_gets_its_own_copy(kind: Kind) {
+    let store = kind.open().await;
+    assert!(store.announce("a", "news", "too early").await.is_empty());
+    for (trigger, to) in
+        [("a/one", "news"), ("a/two", "news"), ("a/two", "news"), ("a/loud", "News"), ("b/one", "news")]
+    {
+        store.subscribe(&key(trigger), Some(topic(to))).await.unwrap();
+    }
+    let store = store.restart();
+    let ids = store.publish(&name("a"), &topic("news"), awkward_message()).await.unwrap();
+    assert_eq!(store.waiting().await.unwrap().len(), 2);
+    for (trigger, id) in ["a/one", "a/two"].into_iter().zip(<[_; 2]>::try_from(ids).unwrap()) {
+        let [(status, copy)] = store.lease(&deliveries(trigger), 9, HOUR).await.unwrap().messages.try_into().unwrap();
+        assert_eq!((status.id, copy), (id, awkward_message()));
+    }
+
+    store.subscribe(&key("a/one"), Some(topic("replies"))).await.unwrap();
+    store.subscribe(&key("a/two"), None).await.unwrap();
+    assert!(store.announce("a", "news", "too late").await.is_empty());
+    let mut subscribers = store.subscribers().await.unwrap();
+    subscribers.sort();
+    assert_eq!(subscribers, ["a/loud", "a/one", "b/one"].map(key));
+
+    let follow_up = Some(FollowUp::Publish(topic("replies"), message("reply")));
+    let success = Settlement { follow_up, ..settlement(Verdict::Succeeded) };
+    store.settle(store.running("a/f", "").await, success).await.unwrap();
+    let [(_, copy)] = store.lease(&deliveries("a/one"), 9, HOUR).await.unwrap().messages.try_into().unwrap();
+    assert_eq!((copy, store.peek("a", "replies", 9).await), (message("reply"), vec![message("reply")]));
+}
+
+async fn a_topic_keeps_its_latest_messages(kind: Kind) {
+    // The quota would be passed if the messages that are dropped still counted.
+    let queue_bytes = crate::rules::message_bytes(&message("000")) * u64::from(TOPIC_HISTORY + 5);
+    let store = kind.open_with(Limits { queue_bytes, ..Limits::DEFAULT }).await;
+    store.publish(&name("a"), &topic("news.other"), awkward_message()).await.unwrap();
+    join_all((0..150).map(|_| store.announce("a", "news", "old"))).await;
+    for body in ["one", "two", "end"] {
+        store.announce("a", "news", body).await;
+    }
+    assert_eq!(store.peek("a", "news", 1000).await.len(), TOPIC_HISTORY as usize);
+    assert_eq!(store.peek("a", "news", 3).await, ["one", "two", "end"].map(message));
+    assert_eq!(store.peek("a", "news.other", 3).await, [awkward_message()]);
+}
