@@ -45,8 +45,8 @@ impl Cluster {
             anyhow::Ok(archives)
         })?;
         let load = env::var(OWN_CLUSTER).ok();
-        let cluster =
-            Self { path: tools::path_with(&[tools::MINIO, tools::HELM, tools::POSTGRES])?, is_ours: load.is_none() };
+        let path = tools::path_with_brokers(&[tools::MINIO, tools::HELM, tools::POSTGRES])?;
+        let cluster = Self { path, is_ours: load.is_none() };
         phase("start the cluster", || match load {
             Some(load) => archives.iter().try_for_each(|archive| command(&load).arg(archive).run()),
             None => {

@@ -12,7 +12,7 @@ use crate::{
     cluster::{self, Cluster},
     phase::phase,
     python,
-    shell::{Run, cargo_on_host, command, repository, target},
+    shell::{Run, cargo_on_host, command, target},
     tools,
 };
 
@@ -62,7 +62,7 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
     tests.args(["--test=e2e", "--", TEST_THREADS]).args(filter);
     phase("bundles and tools", || {
         let programs = [tools::MINIO, tools::MONGODB, tools::MYSQL, tools::ORAS, tools::POSTGRES, tools::REDIS];
-        tests.env("PATH", tools::path_with(&programs)?);
+        tests.env("PATH", tools::path_with_brokers(&programs)?);
         tests.env("SCISSION_TEST_NODE", tools::install(tools::NODE.0, tools::NODE.1)?.join("bin"));
         tests.env("SCISSION_TEST_SERVERS", tools::npm_project("tests/servers")?);
         let pins = if needs_all_packages { python::FULL_PINS } else { python::QUICK_PINS };
@@ -92,6 +92,7 @@ pub fn on_kubernetes(suite: Suite<'_>) -> Result<()> {
         command("bash tests/guests/build.sh").arg(target()?).read()?;
         anyhow::Ok((build_tests()?, provisions()?))
     })?;
+    let servers = tools::npm_project("tests/servers")?;
     let chosen = choose_for_cluster(&tests, suite)?;
     let cluster = Cluster::start(&target()?.join("release/scission"))?;
     for (prefix, name, threads) in CLUSTER_GROUPS {
@@ -99,7 +100,7 @@ pub fn on_kubernetes(suite: Suite<'_>) -> Result<()> {
         if !group.is_empty() {
             let mut run = cluster.command(&tests)?;
             run.args(["--exact", "--include-ignored", threads]).args(group);
-            run.env("SCISSION_TEST_SERVERS", repository().join("tests/servers"));
+            run.env("SCISSION_TEST_SERVERS", &servers);
             phase(name, || run.env("SCISSION_TEST_ON_KUBERNETES", "1").envs(variables.clone()).run())?;
         }
     }

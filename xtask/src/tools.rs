@@ -21,6 +21,7 @@ pub const NODE: (&str, &str) = ("node", "nodejs=22");
 pub const ORAS: (&str, &str) = ("oras", "oras");
 pub const POSTGRES: (&str, &str) = ("pg_ctl", "postgresql");
 pub const PYTHON: (&str, &str) = ("python3.14", "python=3.14");
+pub const RABBITMQ: (&str, &str) = ("rabbitmq-server", "rabbitmq-server");
 pub const REDIS: (&str, &str) = ("redis-server", "redis-server");
 pub const SHELLCHECK: (&str, &str) = ("shellcheck", "shellcheck");
 
@@ -52,18 +53,29 @@ pub fn install(program: &str, package: &str) -> Result<PathBuf> {
     Ok(prefix)
 }
 
-/// The Distribution registry. conda-forge has none, so it is unpacked from Debian's package unless it is installed.
+/// As `path_with`, with NATS and RabbitMQ too.
+pub fn path_with_brokers(programs: &[(&str, &str)]) -> Result<OsString> {
+    let path = path_with(&[programs, &[RABBITMQ]].concat())?;
+    let nats = debian_program("nats-server", "usr/sbin")?;
+    Ok(env::join_paths(env::split_paths(&path).chain(nats.parent().map(Path::to_owned)))?)
+}
+
+/// The Distribution registry.
 pub fn oci_registry() -> Result<PathBuf> {
-    const NAME: &str = "docker-registry";
-    let root = cache()?.join("tools").join(NAME);
-    let unpacked = root.join("usr/bin").join(NAME);
+    debian_program("docker-registry", "usr/bin")
+}
+
+/// A program that does not come from conda-forge. Unless it is installed, it is unpacked from Debian's package.
+fn debian_program(name: &str, directory: &str) -> Result<PathBuf> {
+    let root = cache()?.join("tools").join(name);
+    let unpacked = root.join(directory).join(name);
     let installed = env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .map(|directory| directory.join(NAME))
+        .map(|directory| directory.join(name))
         .collect::<Vec<_>>();
     if let Some(found) = installed.into_iter().chain([unpacked.clone()]).find(|path| path.is_file()) {
         return Ok(found);
     }
-    unpack_from_debian(&[NAME], &root).with_context(|| format!("put {NAME} on the PATH")).map(|()| unpacked)
+    unpack_from_debian(&[name], &root).with_context(|| format!("put {name} on the PATH")).map(|()| unpacked)
 }
 
 /// Creates `root` only once every package has been unpacked.

@@ -2,6 +2,7 @@
 
 mod api;
 mod async_calls;
+mod brokers;
 mod builds;
 mod calls;
 mod clients;

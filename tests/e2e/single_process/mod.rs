@@ -1,6 +1,7 @@
 //! What needs a server to itself: its flags, its files, or its restarts.
 
 mod backups;
+mod brokers;
 mod chat;
 mod connections;
 mod crashes;

@@ -117,7 +117,7 @@ impl Running {
     }
 
     /// Returns the ids of the processes that this one has started and that are still its children.
-    fn children(&mut self) -> Vec<OsString> {
+    pub fn children(&mut self) -> Vec<OsString> {
         // Once the process has been reaped, its id may belong to another.
         if !matches!(self.child.try_wait(), Ok(None)) {
             return Vec::new();

@@ -1,6 +1,7 @@
 //! Servers, clients and helpers that the end-to-end tests share.
 
 mod backends;
+pub mod broker;
 pub mod cluster;
 mod command;
 mod engines;

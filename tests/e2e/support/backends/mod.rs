@@ -186,7 +186,7 @@ impl Drop for Backends {
 
 /// A server may bind its port seconds after this chose it. So the ports lie below 32768, where Linux starts to assign
 /// them to other sockets.
-fn unused_port() -> u16 {
+pub(super) fn unused_port() -> u16 {
     static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| fastrand::u16(20_000..30_000).into());
     let mut ports = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed));
     ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
