@@ -144,6 +144,10 @@ impl Routers for FakeRouters {
         Err(Error::internal("poolmgr never calls a function"))
     }
 
+    async fn deliver(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>> {
+        self.invoke(function, request).await
+    }
+
     async fn activity(&self, _: &Key) -> Result<Activity> {
         Err(Error::internal("poolmgr never asks for a function's activity"))
     }

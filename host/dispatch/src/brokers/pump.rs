@@ -10,7 +10,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use futures::{StreamExt, TryStreamExt};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use scission_model::{Error, MqTrigger, Result};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
@@ -83,7 +83,8 @@ impl Pump<'_> {
             .map(Ok)
             .try_for_each_concurrent(usize::from(self.trigger.spec.concurrency()), |delivery| {
                 self.process(session, delivery, &failures)
-            });
+            })
+            .boxed();
         tokio::try_join!(work, session.supply(self.stop))?;
         while let Ok(late) = deliveries.try_recv() {
             session.settle(&late.receipt, Verdict::GiveBack).await?;

@@ -79,7 +79,14 @@ mod tests {
         let functionref = FunctionReference::to(&key.name);
         let mut timer = Timer::new(
             key,
-            TimerSpec { cron: cron.into(), time_zone: empty(), functionref, method: empty(), subpath: empty() },
+            TimerSpec {
+                cron: cron.into(),
+                time_zone: empty(),
+                functionref,
+                method: empty(),
+                subpath: empty(),
+                invocation_mode: Default::default(),
+            },
         );
         let mut runs = Vec::new();
         for time in times {
