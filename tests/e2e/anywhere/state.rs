@@ -238,7 +238,7 @@ fn a_keyspace_is_shared_by_name_has_quotas_and_goes_with_its_last_function() {
         assert_eq!([heir.get("k").unwrap(), small.get("k").unwrap()], ["own", "shared"]);
         t.run("fn delete --name small");
         t.run("fn update --name heir --state-keyspace shared");
-        eventually("the keyspace is cleared", || heir.keys("").is_empty());
+        assert!(heir.keys("").is_empty());
     });
 }
 

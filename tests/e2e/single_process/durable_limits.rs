@@ -129,7 +129,7 @@ fn state_is_refused_past_the_quota(t: &Tenant, f: &Puppet, other: &Puppet) {
     f.put(&keys[0], "smaller");
     sibling.put("large", &value);
     t.run("fn delete --name sibling");
-    eventually("the deleted keyspace's bytes are free", || f.fetch("PUT", "/again", &[], &value).status == 204);
+    f.put("again", &value);
 }
 
 fn calls_and_messages_are_refused_past_the_quota(t: &Tenant, f: &Puppet, other: &Puppet) {
