@@ -18,7 +18,9 @@ pub fn start_logging(default_filter: &str, format: LogFormat, verbosity: u8) {
         // A target is matched by its prefix, so this covers all of our crates.
         _ => "info,scission=debug",
     };
-    let filter = EnvFilter::try_from_env("SCISSION_LOG").unwrap_or_else(|_| EnvFilter::new(by_verbosity));
+    // async-nats logs about its relay, and a trigger's status says what has become of the broker.
+    let usual = || EnvFilter::new(format!("{by_verbosity},async_nats=off"));
+    let filter = EnvFilter::try_from_env("SCISSION_LOG").unwrap_or_else(|_| usual());
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(io::stderr);
     match format {
         LogFormat::Text => log.with_ansi(io::stderr().is_terminal()).init(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::support::{
-    Backends, Gate, Tenant,
+    Backends, Gate, Tenant, assert_contains,
     broker::{Broker, ECHO, await_trigger, echoed},
     eventually, on_each_engine,
     puppet::dead_letters,
@@ -46,14 +46,15 @@ fn messages_reach_the_function_and_their_outcomes_the_broker(t: &Tenant, broker:
     broker.call(json!(["publishOdd", input, "odd"]));
     let long = "y".repeat(300_000);
     ["", &long].into_iter().for_each(|body| broker.publish(&input, body));
-    assert_eq!(broker.take(&errors)["headers"]["x-fission-error-reason"], "response too large");
     let (body, headers) = echoed(&broker.take(&responses));
     assert_eq!((&*body, &headers["kept"], &headers["binary"]), ("odd", &json!("7"), &json!(null)));
     assert_eq!([(); 2].map(|()| echoed(&broker.take(&responses)).0), ["", &long]);
+    let dead = t.json("fn dlq list")["items"].take();
+    assert_eq!(dead.as_array().unwrap().len(), 1);
+    assert_contains(dead[0]["reason"].as_str().unwrap(), &responses);
 
     t.run("mqt delete --name m");
     broker.await_backlog(&input, 0);
-    assert!(dead_letters(t, "").is_empty());
 }
 
 #[test]

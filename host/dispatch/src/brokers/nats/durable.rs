@@ -1,5 +1,6 @@
 //! Finds a trigger's stream, and finds or makes its durable consumer. A consumer that others made is never changed.
 //!
+//! No error here is `Invalid`, because a change on the broker can mend it, and so the trigger must keep trying.
 //! Configurations are handled as JSON, so that an update keeps the fields that the library does not know.
 
 use std::time::Duration;
@@ -53,7 +54,7 @@ impl Api {
             [] => Err(Error::unavailable(format_args!(
                 "no stream takes the subject {subject}; create one, as with: nats stream add --subjects '{subject}'"
             ))),
-            ref streams => Err(Error::invalid(format_args!(
+            ref streams => Err(Error::unavailable(format_args!(
                 "the subject {subject} spans the streams {}; choose one with --metadata stream=NAME",
                 streams.join(", ")
             ))),
@@ -69,7 +70,7 @@ impl Api {
         if copies_others || subjects.iter().any(|subject| subjects_overlap(subject, topic)) {
             return Ok(());
         }
-        Err(Error::invalid(format_args!(
+        Err(Error::unavailable(format_args!(
             "the stream {stream} takes {}, but not {topic}; correct --topic or the setting stream",
             subjects.join(", ")
         )))
@@ -99,7 +100,7 @@ impl Durable {
             config["filter_subject"] = topic.into();
             config["ack_wait"] = (settings.ack_wait().unwrap_or(DEFAULT_ACK_WAIT).as_nanos() as u64).into();
         } else if let Some(flaw) = flaw(&config, topic, settings.ack_wait()) {
-            return Err(Error::invalid(format_args!(
+            return Err(Error::unavailable(format_args!(
                 "the consumer {name} {flaw}; change it, or name another with --metadata consumer=NAME"
             )));
         }

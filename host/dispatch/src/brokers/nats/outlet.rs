@@ -23,7 +23,7 @@ impl Outlet for NatsOutlet {
         let confirmed = async { sent.await?.await };
         confirmed.await.map(drop).map_err(|error| {
             let kind = if is_too_large(&error) { ErrorKind::OverLimit } else { ErrorKind::Unavailable };
-            Error::new(kind, format_args!("cannot publish to {topic}: {error}"))
+            Error::new(kind, error)
         })
     }
 }

@@ -50,13 +50,13 @@ impl RabbitOutlet {
         let _permit = self.permits.acquire().await.map_err(Error::wrap_internal)?;
         let (channel, mut events) = self.take_channel().await?;
         let arguments = BasicPublishArguments::new("", queue).mandatory(true).finish();
-        step("send it", channel.basic_publish(properties(message), message.body.to_vec(), arguments)).await?;
+        step("publish", channel.basic_publish(properties(message), message.body.to_vec(), arguments)).await?;
         let mut is_routed = true;
         let outcome = loop {
-            match step("confirm it", async { events.next().await.ok_or("the channel has failed") }).await? {
+            match step("get a confirmation", async { events.next().await.ok_or("the channel has failed") }).await? {
                 Event::Returned => is_routed = false,
                 Event::Confirmed => break Ok(is_routed),
-                Event::Refused => break Err(Error::unavailable("the queue refused it, and may be full")),
+                Event::Refused => break Err(Error::unavailable("the queue refused a message, and may be full")),
                 Event::Closed { code: PRECONDITION_FAILED, reason } => return Err(Error::over_limit(reason)),
                 Event::Closed { reason, .. } => return Err(Error::unavailable(reason)),
             }
@@ -64,20 +64,16 @@ impl RabbitOutlet {
         self.idle.lock().push((channel, events));
         outcome
     }
-
-    async fn send_or_declare(&self, queue: &str, message: &Message) -> Result<()> {
-        if self.send(queue, message).await? {
-            return Ok(());
-        }
-        ensure_queue(&self.connection, queue).await?;
-        if self.send(queue, message).await? { Ok(()) } else { Err(Error::unavailable("no queue took it")) }
-    }
 }
 
 #[async_trait]
 impl Outlet for RabbitOutlet {
-    async fn publish(&self, topic: &str, message: &Message) -> Result<()> {
-        self.send_or_declare(topic, message).await.map_err(|error| error.about(format_args!("publishing to {topic}")))
+    async fn publish(&self, queue: &str, message: &Message) -> Result<()> {
+        if self.send(queue, message).await? {
+            return Ok(());
+        }
+        ensure_queue(&self.connection, queue).await?;
+        if self.send(queue, message).await? { Ok(()) } else { Err(Error::unavailable("no queue took a message")) }
     }
 }
 
