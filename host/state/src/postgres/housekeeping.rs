@@ -66,7 +66,7 @@ async fn delete_expired(database: &Database) -> Result<()> {
          SELECT namespace, false, least(
              (SELECT min(at) FROM invocations WHERE namespace = usage.namespace AND phase = 'outcome') + $1,
              (SELECT min(at) FROM invocations WHERE namespace = usage.namespace AND phase = 'dead') + $2,
-             (SELECT min(published) FROM history WHERE namespace = usage.namespace) + $3
+             (SELECT min(published) FROM history WHERE namespace = usage.namespace AND published > 0) + $3
          ) FROM queue_usage AS usage",
         milliseconds(database.limits.keep_outcomes),
         milliseconds(database.limits.keep_dead_letters),

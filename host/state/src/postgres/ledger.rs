@@ -69,17 +69,15 @@ impl<'a> Ledger<'a> {
 
     /// Deletes settled messages. Each row has their `id` and `bytes`.
     pub fn delete(&mut self, rows: &[Row]) -> Result<()> {
-        let mut ids = Vec::new();
         for row in rows {
-            ids.push(id_bytes(row.id()?));
+            let (namespace, id) = (self.namespace.to_string(), id_bytes(row.id()?));
+            self.statements.push(sql!("DELETE FROM invocations WHERE namespace = $1 AND id = $2", namespace, id));
             // Only an outcome has no size.
             match row.number("bytes")? {
                 0 => self.outcomes = self.outcomes.saturating_sub(1),
                 bytes => self.bytes = self.bytes.saturating_sub(bytes),
             }
         }
-        let namespace = self.namespace.to_string();
-        self.statements.push(sql!("DELETE FROM invocations WHERE namespace = $1 AND id = ANY($2)", namespace, ids));
         Ok(())
     }
 
@@ -105,8 +103,8 @@ impl<'a> Ledger<'a> {
         let excess = self.outcomes.saturating_sub(self.database.limits.outcomes).min(CHUNK_ROWS as u64);
         if excess > 0 {
             self.statements.push(sql!(
-                "DELETE FROM invocations WHERE namespace = $1 AND id = ANY(ARRAY(
-                     SELECT id FROM invocations WHERE namespace = $1 AND phase = 'outcome' ORDER BY at, id LIMIT $2
+                "DELETE FROM invocations WHERE ctid = ANY(ARRAY(
+                     SELECT ctid FROM invocations WHERE namespace = $1 AND phase = 'outcome' ORDER BY at, id LIMIT $2
                  ))",
                 self.namespace.to_string(),
                 excess as i64,

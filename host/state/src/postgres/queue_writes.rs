@@ -77,6 +77,7 @@ impl Job for QueueWrite {
     }
 }
 
+/// Each lookup is a subquery of its own. With `= ANY`, the planner may read all of the namespace's rows and filter them.
 fn reads(namespace: &Name, jobs: &[QueueWrite]) -> [Statement; 5] {
     let (mut ids, mut dedup_keys, mut topics) = (Vec::new(), Vec::new(), Vec::new());
     for job in jobs {
@@ -93,16 +94,21 @@ fn reads(namespace: &Name, jobs: &[QueueWrite]) -> [Statement; 5] {
             }
         }
     }
+    topics.sort();
+    topics.dedup();
     [
         Ledger::lock(namespace),
         sql!(
-            "SELECT status, bytes FROM invocations WHERE namespace = $1 AND id = ANY($2) FOR UPDATE",
+            "SELECT found.* FROM unnest($2::bytea[]) AS wanted, LATERAL (
+                 SELECT status, bytes FROM invocations WHERE namespace = $1 AND id = wanted FOR UPDATE
+             ) AS found",
             namespace.to_string(),
             ids,
         ),
         sql!(
-            "SELECT queue, dedup_key, id FROM invocations
-             WHERE namespace = $1 AND dedup_key = ANY($2) AND dedup_key IS NOT NULL ORDER BY dedup_key",
+            "SELECT found.* FROM unnest($2::bytea[]) AS wanted, LATERAL (
+                 SELECT queue, dedup_key, id FROM invocations WHERE namespace = $1 AND dedup_key = wanted ORDER BY queue
+             ) AS found",
             namespace.to_string(),
             dedup_keys,
         ),
@@ -112,7 +118,9 @@ fn reads(namespace: &Name, jobs: &[QueueWrite]) -> [Statement; 5] {
             topics.clone(),
         ),
         sql!(
-            "SELECT topic, id, bytes FROM history WHERE namespace = $1 AND topic = ANY($2) ORDER BY topic",
+            "SELECT found.* FROM unnest($2::text[]) AS wanted, LATERAL (
+                 SELECT topic, id, bytes FROM history WHERE namespace = $1 AND topic = wanted ORDER BY id
+             ) AS found",
             namespace.to_string(),
             topics,
         ),

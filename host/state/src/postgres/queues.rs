@@ -132,7 +132,8 @@ pub async fn expire(database: &Database, namespace: &Name, now: Timestamp) -> Re
             database.limits.keep_dead_letters,
         ),
         older(
-            "SELECT topic, id, bytes FROM history WHERE namespace = $1 AND published <= $2 ORDER BY published LIMIT $3",
+            "SELECT topic, id, bytes FROM history WHERE namespace = $1 AND published > 0 AND published <= $2
+             ORDER BY published LIMIT $3",
             database.limits.keep_history,
         ),
     ];

@@ -70,7 +70,8 @@ CREATE TABLE history (
     message bytea NOT NULL,
     PRIMARY KEY (namespace, topic, id)
 );
-CREATE INDEX history_by_time ON history (namespace, published);
+-- The condition keeps the planner from choosing this index to find one message.
+CREATE INDEX history_by_time ON history (namespace, published) WHERE published > 0;
 
 CREATE TABLE subscriptions (
     namespace text COLLATE "C",
