@@ -38,7 +38,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Serve some files at a URL, and rebuild them on every save
-    Dev(dev::Dev),
+    Dev(Box<dev::Dev>),
     /// Run the whole platform in this process
     Serve(scission_server::Serve),
     /// Create, update, test and inspect functions

@@ -72,7 +72,7 @@ const ZERO_MEANS_UNSET: [(&str, &str, &str); 5] = [
     ("*", "spec.resources.requests", "cpu memory"),
 ];
 
-/// The fields by which KEDA scales a trigger's pods, with the values that Fission's CLI writes unless it is given others.
+/// The fields by which KEDA scales a trigger's pods, with the defaults that Fission's CLI writes.
 const KEDA_DEFAULTS: [(&str, u32); 4] =
     [("pollingInterval", 30), ("cooldownPeriod", 300), ("minReplicaCount", 0), ("maxReplicaCount", 100)];
 

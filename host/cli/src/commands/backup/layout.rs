@@ -16,7 +16,7 @@ pub const STATE: &str = "state.jsonl";
 pub const VERSION_WITH_STATE: u64 = 2;
 pub const PLAIN_VERSION: u64 = 1;
 
-/// Returns whether any resource asks for keys, queues or topics. A release without them would restore it as if it did not.
+/// Returns whether any resource asks for keys, queues or topics. A release without them would drop that request.
 pub fn needs_state(dump: &Dump) -> bool {
     dump.objects.iter().any(|(path, object)| {
         path.split('/').next() == Some(MqTriggerSpec::PLURAL)

@@ -92,7 +92,7 @@ impl Test {
         }
         if self.is_async {
             require_opt_in(api, &self.name).await?;
-            // With a delay, even of zero, a router that has not yet seen the opt-in refuses the call and does not run it.
+            // Given a delay, even of zero, a router that has not seen the opt-in refuses the call and does not run it.
             let delay = self.delay.unwrap_or_default().to_string();
             request = request.header(INVOKE_MODE_HEADER, "async").header(INVOKE_DELAY_HEADER, delay);
         }
