@@ -58,6 +58,12 @@ impl Limits {
         Err(KeyError::new(KeyErrorCode::QuotaNamespaceBytes, message))
     }
 
+    /// Whether a message enters its topic's history, if the namespace's queues would then have this size. Nobody can
+    /// purge a history, so it must never leave the queues without room.
+    pub(crate) fn keeps_history(&self, bytes: u64) -> bool {
+        bytes <= self.queue_bytes / 2
+    }
+
     /// Checks the size that a namespace's queues would have. A follow-up has more room, so that full queues can drain.
     pub(crate) fn check_queues(&self, bytes: u64, is_follow_up: bool) -> Result<()> {
         if bytes <= self.queue_bytes.saturating_mul(if is_follow_up { 2 } else { 1 }) {

@@ -45,11 +45,15 @@ impl Batch<'_> {
     ) -> Io<Result<Vec<InvocationId>>> {
         let prefix = path(&[namespace, topic], &[]);
         let subscribers = paths(&self.subscribers, &prefix, &prefix, usize::MAX)?;
-        let growth = message.bytes * (subscribers.len() as u64 + 1);
+        let copies = message.bytes * subscribers.len() as u64;
+        let is_kept = self.limits.keeps_history(self.count(Counter::QueueBytes(namespace))? + copies + message.bytes);
+        let growth = if is_kept { copies + message.bytes } else { copies };
         if let Err(refusal) = self.check_queues(namespace, growth, is_follow_up)? {
             return Ok(Err(refusal));
         }
-        self.insert_history(namespace, topic, rules::new_id(), message)?;
+        if is_kept {
+            self.insert_history(namespace, topic, rules::new_id(), message)?;
+        }
         let mut ids = Vec::new();
         for subscriber in subscribers {
             let ([_, _, trigger], _) = split(&subscriber)?;

@@ -50,6 +50,10 @@ impl<'a> Ledger<'a> {
         self.database.limits.check_queues(self.bytes + added, is_follow_up)
     }
 
+    pub fn keeps_history(&self, added: u64) -> bool {
+        self.database.limits.keeps_history(self.bytes + added)
+    }
+
     pub fn insert(&mut self, status: &InvocationStatus, message: &Message) -> Result<()> {
         self.statements.push(rows::insert_invocation(self.namespace, status, Some(message))?);
         self.bytes += rules::message_bytes(message);

@@ -171,15 +171,18 @@ impl Group<'_> {
     fn publish(&mut self, topic: &Topic, message: &Message, is_follow_up: bool) -> Result<Vec<InvocationId>> {
         let TopicState { triggers, history } = self.topics.entry(topic.clone()).or_default();
         let bytes = rules::message_bytes(message);
-        self.ledger.check_room(bytes * (triggers.len() as u64 + 1), is_follow_up)?;
-        if history.len() >= TOPIC_HISTORY as usize
-            && let Some((id, bytes)) = history.pop_first()
-        {
-            self.ledger.delete_history(topic, id, bytes);
+        let copies = bytes * triggers.len() as u64;
+        self.ledger.check_room(copies, is_follow_up)?;
+        if self.ledger.keeps_history(copies + bytes) {
+            if history.len() >= TOPIC_HISTORY as usize
+                && let Some((id, bytes)) = history.pop_first()
+            {
+                self.ledger.delete_history(topic, id, bytes);
+            }
+            let id = rules::new_id();
+            history.insert(id, bytes);
+            self.ledger.insert_history(topic, id, message)?;
         }
-        let id = rules::new_id();
-        history.insert(id, bytes);
-        self.ledger.insert_history(topic, id, message)?;
         let copy = |trigger: &Name| {
             let status = rules::accepted(QueueName::Mqtrigger(trigger.clone()), None, None);
             self.ledger.insert(&status, message).map(|()| status.id)
