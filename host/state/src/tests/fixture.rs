@@ -231,7 +231,8 @@ pub fn lease_of(namespace: &Name, status: &InvocationStatus) -> Lease {
 }
 
 pub fn settlement(verdict: Verdict) -> Settlement {
-    Settlement { attempt: None, is_failure: verdict != Verdict::Succeeded, verdict, follow_up: None }
+    let attempt = Some(Attempt { status: None, detail: String::new() });
+    Settlement { attempt, is_failure: verdict != Verdict::Succeeded, verdict, follow_up: None }
 }
 
 pub fn dead() -> Verdict {

@@ -10,6 +10,7 @@ super::on_both_engines!(
     a_call_is_kept_whole_until_it_succeeds,
     messages_are_leased_once_they_are_due_and_in_that_order,
     a_lease_holds_until_another_attempt_begins,
+    a_message_that_was_leased_but_not_tried_counts_no_attempt,
     a_deduplication_key_holds_for_one_function_until_its_call_is_settled,
     dead_letters_are_listed_redriven_and_purged_by_selection,
     a_namespace_cannot_reach_anothers_messages,
@@ -102,6 +103,16 @@ async fn a_lease_holds_until_another_attempt_begins(kind: Kind) {
     store.renew(vec![second], HOUR).await.unwrap();
     assert_eq!((succeeded.state, &succeeded), (InvocationState::Succeeded, &store.status("a", id).await));
     assert_eq!(store.take(&calls("a/next"), HOUR).await.len(), 1);
+}
+
+async fn a_message_that_was_leased_but_not_tried_counts_no_attempt(kind: Kind) {
+    let store = kind.open().await;
+    let id = store.ended("a/f", "", Verdict::Retry(now())).await;
+    let tried = store.status("a", id).await;
+    let [lease] = store.take(&calls("a/f"), HOUR).await.try_into().unwrap();
+    store.settle(lease, Settlement { attempt: None, is_failure: false, ..settlement(dead()) }).await.unwrap();
+    let InvocationStatus { state, attempts, failures, last_attempt, .. } = store.status("a", id).await;
+    assert_eq!((state, attempts, failures, last_attempt), (InvocationState::Dead, 1, 1, tried.last_attempt));
 }
 
 async fn a_deduplication_key_holds_for_one_function_until_its_call_is_settled(kind: Kind) {

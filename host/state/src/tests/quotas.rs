@@ -66,10 +66,12 @@ async fn full_queues_refuse_messages_until_some_have_gone(kind: Kind) {
     let once = NewCall { dedup_key: Some("once".into()), ..call("g", "") };
     store.ended("a/f", "", dead()).await;
     let id = store.enqueue(&a, once.clone()).await.unwrap();
-    store.subscribe(&key("a/t"), Some(topic("news"))).await.unwrap();
-    // There is room for the history's copy, but not for the trigger's as well.
+    for trigger in ["a/t", "a/u"] {
+        store.subscribe(&key(trigger), Some(topic("news"))).await.unwrap();
+    }
+    // There is room for one trigger's copy, but not for both.
     assert_eq!(store.publish(&a, &topic("news"), message("")).await.unwrap_err().kind, ErrorKind::OverLimit);
-    assert!(store.peek("a", "news", 9).await.is_empty());
+    assert_eq!(store.waiting().await.unwrap().len(), 1);
     store.call("a/f", "").await;
     let store = store.restart();
     assert_full(&store).await;
@@ -95,7 +97,7 @@ async fn a_follow_up_has_twice_the_room_and_is_stored_with_its_outcome_or_not_at
     let lease = store.running("a/f", "").await;
     let before = store.records().await;
     let with = |follow_up| Settlement { follow_up: Some(follow_up), ..settlement(dead()) };
-    for too_large in [FollowUp::Call(name("next"), message("x")), FollowUp::Publish(topic("news"), message(""))] {
+    for too_large in [FollowUp::Call(name("next"), message("x")), FollowUp::Publish(topic("news"), message("x"))] {
         assert_eq!(store.settle(lease.clone(), with(too_large)).await.unwrap_err().kind, ErrorKind::OverLimit);
         assert_eq!(store.records().await, before);
     }
@@ -118,7 +120,7 @@ async fn only_the_newest_outcomes_are_kept(kind: Kind) {
 
 async fn what_has_been_kept_long_enough_goes_by_itself(kind: Kind) {
     let brief = Duration::from_millis(100);
-    let limits = Limits { keep_outcomes: brief, keep_dead_letters: brief, keep_history: brief, ..room_for(3) };
+    let limits = Limits { keep_outcomes: brief, keep_dead_letters: brief, keep_history: brief, ..room_for(6) };
     let store = kind.open_with(limits).await;
     let other = store.replica();
     other.listen().await;
@@ -134,7 +136,6 @@ async fn what_has_been_kept_long_enough_goes_by_itself(kind: Kind) {
     };
     eventually("they have gone", async || !other.records().await.iter().any(is_settled)).await;
     assert!(other.find("a", queued).await.is_some());
-    other.call("a/f", "").await;
-    other.call("a/f", "").await;
+    join_all((0..5).map(|_| other.call("a/f", ""))).await;
     assert_full(&other).await;
 }

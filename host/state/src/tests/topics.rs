@@ -4,7 +4,11 @@ use futures::future::join_all;
 
 use super::fixture::*;
 
-super::on_both_engines!(each_subscriber_gets_its_own_copy, a_topic_keeps_its_latest_messages);
+super::on_both_engines!(
+    each_subscriber_gets_its_own_copy,
+    a_topic_keeps_its_latest_messages,
+    histories_leave_half_of_the_quota_for_deliveries
+);
 
 async fn each_subscriber_gets_its_own_copy(kind: Kind) {
     let store = kind.open().await;
@@ -37,8 +41,8 @@ async fn each_subscriber_gets_its_own_copy(kind: Kind) {
 }
 
 async fn a_topic_keeps_its_latest_messages(kind: Kind) {
-    // The quota would be passed if the messages that are dropped still counted.
-    let queue_bytes = crate::rules::message_bytes(&message("000")) * u64::from(TOPIC_HISTORY + 5);
+    // The history would stop taking messages if those that it drops still counted.
+    let queue_bytes = crate::rules::message_bytes(&message("000")) * u64::from(TOPIC_HISTORY + 5) * 2;
     let store = kind.open_with(Limits { queue_bytes, ..Limits::DEFAULT }).await;
     store.publish(&name("a"), &topic("news.other"), awkward_message()).await.unwrap();
     join_all((0..150).map(|_| store.announce("a", "news", "old"))).await;
@@ -48,4 +52,18 @@ async fn a_topic_keeps_its_latest_messages(kind: Kind) {
     assert_eq!(store.peek("a", "news", 1000).await.len(), TOPIC_HISTORY as usize);
     assert_eq!(store.peek("a", "news", 3).await, ["one", "two", "end"].map(message));
     assert_eq!(store.peek("a", "news.other", 3).await, [awkward_message()]);
+}
+
+async fn histories_leave_half_of_the_quota_for_deliveries(kind: Kind) {
+    let queue_bytes = crate::rules::message_bytes(&message("0")) * 4;
+    let store = kind.open_with(Limits { queue_bytes, ..Limits::DEFAULT }).await;
+    for body in ["1", "2", "3"] {
+        store.announce("a", "news", body).await;
+    }
+    store.subscribe(&key("a/t"), Some(topic("news"))).await.unwrap();
+    for body in ["4", "5"] {
+        assert_eq!(store.announce("a", "news", body).await.len(), 1);
+    }
+    assert_eq!(store.peek("a", "news", 9).await, ["1", "2"].map(message));
+    assert_eq!(store.take(&deliveries("a/t"), HOUR).await.len(), 2);
 }
