@@ -109,7 +109,7 @@ impl Dispatcher {
 
 fn request(status: &InvocationStatus, message: &Message) -> Result<Request<Body>, axum::http::Error> {
     let builder = Request::builder().method(&*message.method).uri(&message.uri);
-    let builder = message.headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value));
+    let builder = message.headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value.as_bytes()));
     let mut request = builder.body(Body::from(message.body.clone()))?;
     let has_body = !message.body.is_empty() || [Method::POST, Method::PUT, Method::PATCH].contains(request.method());
     let (headers, id) = (request.headers_mut(), HeaderValue::try_from(status.id.to_string())?);

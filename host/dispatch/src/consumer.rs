@@ -74,6 +74,7 @@ impl Consumer for TriggerConsumer {
 /// Whether a function may see a header that a stranger to the platform wrote.
 fn is_passed_on(name: &str, value: &str) -> bool {
     let is_reserved = name.starts_with("x-fission-") && !name.starts_with(ERROR_HEADER_PREFIX);
-    let is_valid = HeaderName::from_lowercase(name.as_bytes()).is_ok() && HeaderValue::from_str(value).is_ok();
+    let is_valid =
+        HeaderName::from_lowercase(name.as_bytes()).is_ok() && HeaderValue::from_bytes(value.as_bytes()).is_ok();
     is_valid && is_replayed(name) && !is_reserved && name != "host"
 }
