@@ -67,14 +67,15 @@ const checks = {
     while ((await state.get("e")) !== null);
   },
 
+  /** It makes more writes at once than an instance has handles for. */
   async pages(state) {
-    const names = Array.from({ length: 120 }, (_, index) => `p/${1000 + index}`);
+    const names = Array.from({ length: 1100 }, (_, index) => `p/${1000 + index}`);
     await Promise.all(names.map((name) => state.put(name, "")));
-    const first = await state.list({ prefix: "p/", limit: 100, cursor: null });
+    const first = await state.list({ prefix: "p/", cursor: null });
     const last = await state.list({ prefix: "p/", limit: 100, cursor: first.cursor });
     assert.deepEqual([first.list_complete, last.list_complete, "cursor" in last], [false, true, false]);
     assert.deepEqual([...first.keys, ...last.keys].map(({ name }) => name), names);
-    assert.equal((await state.list({ prefix: "p/" })).keys.length, 120);
+    assert.equal((await state.list({ prefix: "p/", limit: 7 })).keys.length, 7);
     assert.deepEqual(await state.list({ prefix: "none" }), { keys: [], list_complete: true, cacheStatus: null });
     await refused(state.list({ cursor: "made up" }), "bad_request", /cursor/);
   },

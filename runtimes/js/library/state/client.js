@@ -5,6 +5,13 @@ const { concat, decode } = require("../internal/bytes.js");
 const Outgoing = require("../internal/outgoing.js");
 
 const SERVER = { protocol: "http:", hostname: "state.fission", port: "", host: "state.fission", origin: "http://state.fission" };
+/** Further calls wait, so that `Promise.all` over a page of keys does not pass the instance's limit on handles. */
+const CALLS_AT_ONCE = 256;
+
+/** Counts those that wait too. */
+let callsUnderWay = 0;
+/** @type {((value?: unknown) => void)[]} */
+const waiting = [];
 
 class StateError extends Error {
   /** @param {string} message @param {import("scission:state").ErrorCode} code @param {ErrorOptions} [options] */
@@ -56,9 +63,16 @@ function refusal({ status, body }) {
  * @param {Uint8Array} [body]
  */
 async function call(method, path, headers = [], body = undefined) {
-  const answer = await exchange(method, `/v1/state${path}`, headers, body).catch((cause) => {
+  if (++callsUnderWay > CALLS_AT_ONCE) await new Promise((resolve) => waiting.push(resolve));
+  let answer;
+  try {
+    answer = await exchange(method, `/v1/state${path}`, headers, body);
+  } catch (/** @type {any} */ cause) {
     throw new StateError(`the state API did not answer: ${cause?.message}`, "capability_unavailable", { cause });
-  });
+  } finally {
+    callsUnderWay--;
+    waiting.shift()?.();
+  }
   if (answer.status < 300) return answer;
   const error = refusal(answer);
   if (method === "GET" && error.code === "not_found") return answer;

@@ -9,8 +9,6 @@ const { StateError, call, headerOf } = require("../../state/client.js");
 
 /** One read in so many goes over HTTP, or a loop that waits for a key to change would keep all other work from running. */
 const READS_PER_WAIT = 256;
-/** How many keys of an array are read at once. Each read may hold several of the instance's handles. */
-const BULK_READS = 32;
 const PAGE_KEYS = 1000;
 
 /** @typedef {NonNullable<ReturnType<typeof getAtOnce>> | null} Entry */
@@ -51,13 +49,9 @@ const readLater = async (key, asText, type, present) => present(await readOverHt
  * @param {(entry: Entry, type: string) => any} present
  */
 async function readMany(names, type, present) {
-  const [keys, found] = [names.map(keyOf), new Map()];
-  for (let start = 0; start < keys.length; start += BULK_READS) {
-    const group = keys.slice(start, start + BULK_READS);
-    const values = await Promise.all(group.map(async (key) => read(key, type, (entry) => entry && present(entry, type))));
-    group.forEach((key, index) => found.set(key, values[index]));
-  }
-  return found;
+  const keys = names.map(keyOf);
+  const values = await Promise.all(keys.map(async (key) => read(key, type, (entry) => entry && present(entry, type))));
+  return new Map(keys.map((key, index) => [key, values[index]]));
 }
 
 /** @param {Entry} entry @param {string} type */
