@@ -785,6 +785,152 @@ spec:
                 description: >-
                   Once a response has begun, these limits apply to it instead of
                   `functionTimeout`. They also bound WebSockets.
+              state:
+                type: object
+                properties:
+                  keyspace:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    description: >-
+                      Functions of one namespace that name the same keyspace share it. The default is
+                      the function's name.
+                  defaultTTL:
+                    type: string
+                    minLength: 1
+                    pattern: ^(0|([0-9]{1,4}d)?([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*)$
+                    description: How long a key lasts if its write does not say. The default is for ever.
+                  maxValueBytes:
+                    type: integer
+                    description: The size limit of a value. The default is 256 KiB, and the highest is 8 MiB.
+                    minimum: 0
+                    maximum: 4294967295
+                  maxKeys:
+                    type: integer
+                    description: >-
+                      The function cannot add a key to a keyspace that has this many. The default is
+                      10,000.
+                    minimum: 0
+                    maximum: 4294967295
+                description: Gives the function a keyspace.
+              invocation:
+                type: object
+                properties:
+                  retry:
+                    type: object
+                    properties:
+                      maxAttempts:
+                        type: integer
+                        description: >-
+                          How many attempts may fail before the call becomes a dead letter. The default
+                          is 3.
+                        minimum: 0
+                        maximum: 4294967295
+                      backoffBase:
+                        type: string
+                        minLength: 1
+                        pattern: ^(0|([0-9]{1,4}d)?([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*)$
+                        description: >-
+                          The wait after the first failure, which doubles after each further one. The
+                          default is 1s.
+                      backoffCap:
+                        type: string
+                        minLength: 1
+                        pattern: ^(0|([0-9]{1,4}d)?([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*)$
+                        description: The longest wait. The default is 5m, or `backoffBase` if that is longer.
+                      jitter:
+                        type: boolean
+                        description: Whether each wait is a random part of its length. The default is true.
+                  maxAge:
+                    type: string
+                    minLength: 1
+                    pattern: ^(0|([0-9]{1,4}d)?([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*)$
+                    description: >-
+                      No attempt begins later than this after a call was first due. The default is
+                      6h, and the highest is 30 days.
+                  onSuccess:
+                    type: object
+                    properties:
+                      function:
+                        type: object
+                        properties:
+                          type:
+                            type: string
+                            enum:
+                            - name
+                            - function-weights
+                          name:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          functionweights:
+                            type: object
+                            additionalProperties:
+                              type: integer
+                              maximum: 65535
+                              minimum: 0
+                            description: >-
+                              Each function's weight. Its share of the requests is its weight divided by the
+                              sum of the weights.
+                      topic:
+                        type: object
+                        properties:
+                          messageQueueType:
+                            description: Only `statestore`, the default, is allowed.
+                            type: string
+                            enum:
+                            - nats-jetstream
+                            - rabbitmq
+                            - statestore
+                          topic:
+                            type: string
+                            description: The name of a built-in topic, within a namespace.
+                        required:
+                        - topic
+                    description: "Who is told of a call's outcome: a function in the same namespace, or else a built-in topic."
+                  onFailure:
+                    type: object
+                    properties:
+                      function:
+                        type: object
+                        properties:
+                          type:
+                            type: string
+                            enum:
+                            - name
+                            - function-weights
+                          name:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          functionweights:
+                            type: object
+                            additionalProperties:
+                              type: integer
+                              maximum: 65535
+                              minimum: 0
+                            description: >-
+                              Each function's weight. Its share of the requests is its weight divided by the
+                              sum of the weights.
+                      topic:
+                        type: object
+                        properties:
+                          messageQueueType:
+                            description: Only `statestore`, the default, is allowed.
+                            type: string
+                            enum:
+                            - nats-jetstream
+                            - rabbitmq
+                            - statestore
+                          topic:
+                            type: string
+                            description: The name of a built-in topic, within a namespace.
+                        required:
+                        - topic
+                    description: "Who is told of a call's outcome: a function in the same namespace, or else a built-in topic."
+                description: >-
+                  How asynchronous calls are retried. With this, even if it is empty, any caller
+                  may ask for one by a header.
               onceOnly:
                 type: boolean
                 description: Gives every request a fresh instance.
@@ -1043,6 +1189,14 @@ spec:
                     description: >-
                       Each function's weight. Its share of the requests is its weight divided by the
                       sum of the weights.
+              invocationMode:
+                type: string
+                enum:
+                - sync
+                - async
+                description: >-
+                  With `async`, the call is stored and answered with 202, and the function runs
+                  later.
             required:
             - functionref
             description: Maps URLs to a function.
@@ -1122,6 +1276,14 @@ spec:
                         description: >-
                           Each function's weight. Its share of the requests is its weight divided by the
                           sum of the weights.
+                  invocationMode:
+                    type: string
+                    enum:
+                    - sync
+                    - async
+                    description: >-
+                      With `async`, the call is stored and answered with 202, and the function runs
+                      later.
                 required:
                 - functionref
                 description: "The spec that routers serve: the latest one that conflicted with no other route."
@@ -1212,6 +1374,14 @@ spec:
               subpath:
                 type: string
                 description: The path, and perhaps a query, that the function sees.
+              invocationMode:
+                type: string
+                enum:
+                - sync
+                - async
+                description: >-
+                  With `async`, each tick is stored as an asynchronous call, which is retried if
+                  it fails.
             required:
             - cron
             - functionref
@@ -1295,6 +1465,156 @@ spec:
               lastSkipped:
                 type: string
                 description: The time of the latest tick that overlapped or was missed.
+            description: The part of a status that says whether the object works, and why not.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: messagequeuetriggers.scission.io
+spec:
+  group: scission.io
+  scope: Namespaced
+  names:
+    kind: MessageQueueTrigger
+    plural: messagequeuetriggers
+    shortNames:
+    - smqt
+    categories:
+    - scission
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Type
+      type: string
+      jsonPath: .spec.messageQueueType
+    - name: Topic
+      type: string
+      jsonPath: .spec.topic
+    - name: Function
+      type: string
+      jsonPath: .spec.functionref.name
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[0].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[0].reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        type: object
+        required:
+        - spec
+        properties:
+          metadata:
+            type: object
+            properties:
+              name:
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+          spec:
+            type: object
+            properties:
+              functionref:
+                type: object
+                properties:
+                  type:
+                    type: string
+                    enum:
+                    - name
+                    - function-weights
+                  name:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  functionweights:
+                    type: object
+                    additionalProperties:
+                      type: integer
+                      maximum: 65535
+                      minimum: 0
+                    description: >-
+                      Each function's weight. Its share of the requests is its weight divided by the
+                      sum of the weights.
+              messageQueueType:
+                type: string
+                enum:
+                - nats-jetstream
+                - rabbitmq
+                - statestore
+              topic:
+                type: string
+                description: A built-in topic, a NATS subject or a RabbitMQ queue.
+              respTopic:
+                type: string
+                description: Gets the body of each successful response.
+              errorTopic:
+                type: string
+                description: >-
+                  Gets each message whose attempts have all failed. Without it, such a message
+                  becomes a dead letter.
+              maxRetries:
+                type: integer
+                minimum: 0
+                description: How many times a message is tried again after its first attempt fails.
+                maximum: 4294967295
+              contentType:
+                type: string
+                description: >-
+                  The Content-Type that the function gets. The default is the message's own, or
+                  else application/json.
+              metadata:
+                type: object
+                additionalProperties:
+                  type: string
+                description: The broker's address and other settings, such as `concurrent`.
+              secret:
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                description: A secret with more such settings, for credentials.
+            required:
+            - functionref
+            - topic
+            description: Calls a function for each message of a topic.
+          status:
+            type: object
+            properties:
+              observedGeneration:
+                type: integer
+                minimum: 0
+                description: The generation of the spec that this status describes.
+              conditions:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      type: string
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    lastTransitionTime:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
             description: The part of a status that says whether the object works, and why not.
 ---
 apiVersion: apiextensions.k8s.io/v1

@@ -90,7 +90,7 @@ fn keys_are_set_printed_raw_listed_as_text_and_deleted() {
     let version = entry["version"].as_u64().unwrap();
     t.fail(&format!("fn state delete --name f --key k --if-version {}", version + 1), "read it again");
     t.run(&format!("fn state delete --name f --key k --if-version {version}"));
-    t.fail("fn state get --name f --key k", "no such key");
+    t.fail("fn state get --name f --key k", "has no key \"k\"");
 }
 
 #[test]

@@ -105,7 +105,7 @@ fn fissions_state_invocation_and_message_queue_triggers_apply() {
     let warnings = t.attempt(APPLY).succeeded().stderr;
     assert_contains(&warnings, "spec.state.backend is not supported");
     assert_contains(&warnings, "spec.state.sticky is ignored");
-    assert_eq!(warnings.matches("durable.yaml").count(), 2, "{warnings}");
+    assert_eq!(warnings.matches("warning: spec.").count(), 3, "{warnings}");
     let [worker, plain] = ["worker", "plain"].map(|name| t.json(&format!("fn get --name {name}"))["spec"].clone());
     assert_eq!(worker["state"], json!({ "defaultTTL": "24h" }));
     assert_eq!(worker["invocation"]["retry"], json!({ "maxAttempts": 2 }));

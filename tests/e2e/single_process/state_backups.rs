@@ -66,7 +66,7 @@ fn a_backup_carries_keys_calls_dead_letters_and_triggers_to_postgresql_and_back(
         let before = version();
         restored.run(&format!("fn state set --name f --key small --value 2 --if-version {before}"));
         assert!(version() > before);
-        restored.run("topic publish --topic in --data second");
+        restored.run("topic publish --topic in --data {}");
         eventually("the trigger has answered", || restored.run("topic peek --topic out").contains("done"));
     }
 }
