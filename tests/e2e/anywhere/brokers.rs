@@ -115,6 +115,8 @@ fn concurrent_bounds_the_calls_in_flight(t: &Tenant, broker: &Broker, flags: &st
     ));
     (0..5).for_each(|_| broker.publish(&input, "hold"));
     eventually("three calls are at the gate", || gate.held() == 3);
+    // The old connection lasts until its calls have ended, so no message comes twice.
+    t.run("mqt update --name m --maxretries 1 --no-wait");
     // NATS would deliver a message again after its ackWait, if no progress were reported.
     std::thread::sleep(Duration::from_millis(1500));
     assert_eq!(gate.held(), 3);
