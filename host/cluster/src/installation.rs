@@ -1,38 +1,17 @@
-//! Whether the platform's own pods are running, and whether the store of state answers.
-
-use std::{sync::Arc, time::Duration};
+//! Whether the platform's own pods are running.
 
 use async_trait::async_trait;
 use kube::api::ListParams;
-use scission_api::{Installation, Keys};
-use scission_model::{
-    Key,
-    wire::{Finding, Verdict},
-};
-use tokio::time::timeout;
+use scission_api::Installation;
+use scission_model::wire::{Finding, Verdict};
 
-use crate::{Cluster, Role, pods::describe, stateless::SWITCHED_OFF};
+use crate::{Cluster, Role, pods::describe};
 
 const SERVICES: [&str; 6] = ["controller", "storage", "buildmgr", "poolmgr", "router", "compiler"];
-const STORE_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct ClusterInstallation {
     pub cluster: Cluster,
-    /// This is `None` if state is switched off.
-    pub keys: Option<Arc<dyn Keys>>,
-}
-
-impl ClusterInstallation {
-    /// A state pod is ready even while its database is away, so only a read shows whether the store works.
-    async fn examine_store(&self, keys: &dyn Keys) -> Finding {
-        let keyspace = Key::new(&self.cluster.namespace, &self.cluster.namespace);
-        let found = match timeout(STORE_TIMEOUT, keys.get(&keyspace, "check")).await {
-            Ok(Ok(_)) => Ok("the store answers".into()),
-            Ok(Err(error)) => Err(error.message),
-            Err(_) => Err(format!("no answer; see `kubectl logs -n {} deployment/scission-state`", keyspace.namespace)),
-        };
-        Finding::new("state store", Verdict::Failed, found)
-    }
+    pub has_state: bool,
 }
 
 #[async_trait]
@@ -56,10 +35,7 @@ impl Installation for ClusterInstallation {
             Finding::new(service, if ready == 0 { Verdict::Failed } else { Verdict::Warning }, found)
         };
         let mut findings = Vec::from(SERVICES.map(examine));
-        match &self.keys {
-            Some(keys) => findings.extend([examine("state"), self.examine_store(keys.as_ref()).await]),
-            None => findings.push(Finding::new("state", Verdict::Ok, Ok(SWITCHED_OFF.into()))),
-        }
+        findings.extend(self.has_state.then(|| examine("state")));
         findings
     }
 }

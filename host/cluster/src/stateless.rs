@@ -3,7 +3,7 @@
 use scission_model::{Key, MqTriggerSpec, Result, Truth};
 use scission_store::{Queue, Reconcile, Table};
 
-pub(crate) const SWITCHED_OFF: &str = "state and queues are switched off; set the chart's state.type to turn them on";
+const SWITCHED_OFF: &str = "state and queues are switched off; set the chart's state.type to turn them on";
 
 struct IdleTriggers(Table<MqTriggerSpec>);
 

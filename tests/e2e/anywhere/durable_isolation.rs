@@ -73,18 +73,13 @@ fn a_function_stays_in_its_namespace(victim: &Tenant, own: &Puppet, theirs: &Pup
 
 /// Returns the Authorization header of a namespace's `editor` or `viewer`.
 fn bearer(t: &Tenant, role: &str) -> String {
-    let namespace = &t.namespace;
     if CLUSTER.is_none() {
         return format!(
             "Bearer {}",
             t.run(&format!("token create --name {role} --read-only={}", role == "viewer")).trim()
         );
     }
-    cluster::kubectl(&format!("create serviceaccount {role} -n {namespace}"));
-    cluster::kubectl(&format!(
-        "create rolebinding {role} -n {namespace} --clusterrole scission-{role} --serviceaccount {namespace}:{role}"
-    ));
-    format!("Bearer {}", cluster::token(namespace, role))
+    format!("Bearer {}", cluster::token(&t.namespace, &format!("scission-{role}")))
 }
 
 fn a_token_stays_in_its_namespace(victim: &Tenant, intruder: &Tenant, dead: &str) {

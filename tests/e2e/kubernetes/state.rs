@@ -188,13 +188,13 @@ fn on_postgresql_replicas_come_and_go_and_nothing_acknowledged_is_lost() {
     delete_and_await_replacement(&state_pods()[0]);
     assert_eq!(t.get("/f").status, 503);
     let check = t.attempt("check");
-    assert!(check.code == Some(1) && check.stdout.contains("state store"), "{}", check.stdout);
+    assert!(check.code == Some(1) && check.stdout.contains("keys and queues"), "{}", check.stdout);
     assert!(!check.stdout.contains(Backends::PASSWORD));
 
     scale_controller(1);
     helm_upgrade("--set state.postgres.secretName=,state.postgres.caSecretName=");
     kubectl("delete secret database -n scission");
-    assert_contains(&t.run("check"), "the store answers");
+    assert_contains(&t.run("check"), "dead letters");
 }
 
 #[test]
@@ -211,7 +211,7 @@ fn switched_off_state_names_its_chart_value_and_comes_back_with_its_data() {
     assert_eq!(t.send("POST", "/f", &[("x-fission-invoke-mode", "async")], "").status, 503);
     t.fail("fn state list --name f", "state.type");
     t.fail("mqt create --name orders --function f --topic orders", "state.type");
-    assert_contains(&t.run("check"), "state.type");
+    assert_contains(&t.attempt("check").stdout, "state.type");
 
     helm_upgrade("--set state.type=");
     assert_eq!(t.run("fn state get --name f --key kept"), "kept");

@@ -6,7 +6,7 @@ use std::{pin::Pin, sync::Arc, time::Duration};
 use anyhow::Result;
 use axum::Extension;
 use prometheus_client::registry::Registry;
-use scission_api::{Access, AdminToken, Keys, Listener, audited, retrying};
+use scission_api::{Access, AdminToken, Listener, audited, retrying};
 use scission_cluster::{
     BuilderPods, ByKind, Cluster, ClusterAccess, ClusterInstallation, ContainerLogs, Containers, Pods, PoolSettings,
     Pools, RemoteBackends, Role, RouterPods, WorkerPods, Workloads, report_events,
@@ -88,8 +88,7 @@ impl Pod {
     async fn controller(&self, cluster: &Cluster, running: &Running) -> Result<Service> {
         let (store, routers) = (self.open_store(cluster).await?, RouterPods::watch(cluster).await?);
         let claims = Claims { granted: self.settings.granted_namespaces() };
-        let state = self.remote_state(cluster);
-        let keys = (!self.no_state).then(|| state.clone() as Arc<dyn Keys>);
+        let (state, has_state) = (self.remote_state(cluster), !self.no_state);
         let controller = Controller {
             store: store.clone(),
             storage: self
@@ -103,17 +102,18 @@ impl Pod {
             routers: routers.clone(),
             logs: Arc::new(WorkerPods { cluster: cluster.clone(), pods: Pods::watch(cluster, Role::Worker).await }),
             keys: state.clone(),
-            queues: state,
-            installation: Arc::new(ClusterInstallation { cluster: cluster.clone(), keys: keys.clone() }),
+            queues: state.clone(),
+            installation: Arc::new(ClusterInstallation { cluster: cluster.clone(), has_state }),
             router_url: self.router_url.clone(),
             shutdown: running.shutdown(),
         };
         let cluster = cluster.clone();
         let lead = move || {
             report_events(&cluster, &store.routes);
-            match keys {
-                Some(keys) => scission_controller::start_clearing_keyspaces(store.clone(), keys),
-                None => scission_cluster::start_refusing_triggers(&store.mqtriggers),
+            if has_state {
+                scission_controller::start_clearing_keyspaces(store.clone(), state);
+            } else {
+                scission_cluster::start_refusing_triggers(&store.mqtriggers);
             }
             tokio::spawn(scission_cluster::keep_client_accounts(cluster));
             scission_controller::start_admitting_routes(store, claims, routers);
