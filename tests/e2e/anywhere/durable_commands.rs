@@ -111,7 +111,9 @@ fn triggers_and_dead_letters_are_reported_and_their_contents_stay_text() {
     let id = t.run("fn test --name f --async --subpath /a -b first\x1b[2J").trim().to_owned();
     // A format string cannot pad to a width like this.
     t.write("long", format!("\x1b[2J{}", "x".repeat(70_000)));
-    let delivery = t.json("topic publish --topic in --file long")["invocations"][0].as_str().unwrap().to_owned();
+    let published = t.attempt("topic publish --topic in --file long").succeeded();
+    assert_contains(&published.stderr, "the body is not JSON");
+    let delivery = published.stdout.split_whitespace().last().unwrap();
     eventually("both are dead", || t.run("fn dlq list").lines().count() == 3);
     for line in [
         format!("fn dlq show --id {id}"),

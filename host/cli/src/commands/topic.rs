@@ -16,6 +16,7 @@ use scission_model::{
         queues::{MAX_MESSAGE_BYTES, Published, TOPIC_HISTORY, TopicMessage},
     },
 };
+use serde::de::IgnoredAny;
 
 use super::common::text_or_file;
 use crate::{
@@ -24,6 +25,7 @@ use crate::{
     output::{self, Format, FormatFlag, Usage},
 };
 
+const JSON: &str = "application/json";
 /// How much of a body a table shows without `-o wide`.
 const SHOWN_BYTES: usize = 120;
 
@@ -40,7 +42,7 @@ pub enum Command {
         #[arg(long, value_name = "PATH")]
         file: Option<PathBuf>,
         /// The message's media type
-        #[arg(long, default_value = "application/json", value_parser = media_type, value_name = "TYPE")]
+        #[arg(long, default_value = JSON, value_parser = media_type, value_name = "TYPE")]
         content_type: HeaderValue,
         #[command(flatten)]
         format: FormatFlag,
@@ -85,8 +87,11 @@ impl Command {
     pub async fn run(self, api: &Api) -> Result<()> {
         match self {
             Self::Publish { topic, data, file, content_type, format } => {
-                let request = topic.request(api, Method::POST)?.header(CONTENT_TYPE, content_type);
+                let request = topic.request(api, Method::POST)?.header(CONTENT_TYPE, &content_type);
                 let body = text_or_file(data, file.as_deref(), MAX_MESSAGE_BYTES, "a message")?;
+                if content_type == JSON && serde_json::from_slice::<IgnoredAny>(&body).is_err() {
+                    output::note("warning: the body is not JSON, so a function may refuse it; set --content-type");
+                }
                 let published: Published = api.client.json(request.body(body)).await?;
                 if format.print(&published)? {
                     return Ok(());

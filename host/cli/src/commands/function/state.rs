@@ -101,11 +101,11 @@ impl Command {
                 let value = text_or_file(value, file.as_deref(), MAX_VALUE_BYTES as usize, "a value")?;
                 let request = target.request(api, Method::PUT).query(&[("ttl", ttl)]);
                 let written: Written = api.client.json(request.query(&[("ifVersion", if_version)]).body(value)).await?;
-                output::line(format_args!("key '{}' set, with version {}", target.key.escape_debug(), written.version))
+                output::line(format_args!("key '{}' set, with version {}", target.key, written.version))
             }
             Self::Delete { target, if_version } => {
                 api.client.send(target.request(api, Method::DELETE).query(&[("ifVersion", if_version)])).await?;
-                output::line(format_args!("key '{}' deleted", target.key.escape_debug()))
+                output::line(format_args!("key '{}' deleted", target.key))
             }
             Self::List { name, prefix, limit, format } => {
                 let path = format!("{}/state", api.path::<FunctionSpec>(&name));
