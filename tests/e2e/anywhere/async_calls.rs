@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Gate, Tenant, assert_contains, at_once, eventually, noise, on_each_engine,
+    GATED, Gate, Tenant, agent, assert_contains, at_once, eventually, noise, on_each_engine,
     puppet::{ASYNC, Job, Puppet, QUICK_RETRIES, accepted, dead_letters, decoded, status_url},
 };
 
@@ -56,6 +56,7 @@ fn a_route_replays_the_request_without_credentials_or_forgeries(t: &Tenant, plai
         ("x-fission-invocation-id", "forged"),
         ("x-fission-mqtrigger-topic", "forged"),
         ("x-fission-invoke-mode", "sync"),
+        ("x-scission-queued", "true"),
         (ATTEMPT, "9"),
         (DEPTH, "7"),
     ];
@@ -99,6 +100,7 @@ fn a_route_replays_the_request_without_credentials_or_forgeries(t: &Tenant, plai
     assert_eq!(t.send("PUT", "/later", &[], &largest).status, 413);
     let handshake = [("connection", "upgrade"), ("upgrade", "websocket"), ("sec-websocket-version", "13")];
     assert_eq!(t.send("GET", "/later", &handshake, ()).status, 400);
+    assert_eq!(agent().get(t.url("/later")).header("x-name", &b"Zo\xeb"[..]).call().unwrap().status(), 400);
 
     // A function that trusts these headers must not get them from a stranger's synchronous call either.
     t.send("POST", "/plain/forged", &sent, "").ok();
@@ -173,6 +175,7 @@ fn a_failing_call_is_retried_forwarded_and_kept_as_a_dead_letter() {
         dead_letters_are_listed_shown_redriven_and_purged(t, &f, &dead);
         a_call_expires_and_one_whose_function_has_gone_is_dead(t, &told);
         a_function_that_is_its_own_destination_is_stopped(t, &f);
+        a_timeout_is_a_failure_and_a_busy_function_is_not(t, &told);
     });
 }
 
@@ -273,4 +276,18 @@ fn a_function_that_is_its_own_destination_is_stopped(t: &Tenant, f: &Puppet) {
     assert_eq!(f.status(&dead_letters(t, "--name f")[0])["reason"], "too deep");
     let envelopes = f.jobs().into_iter().filter(|job| job.json()["version"] == "1.0");
     assert_eq!(envelopes.map(|job| job.header(DEPTH).unwrap().to_owned()).collect::<String>(), "12345678");
+}
+
+fn a_timeout_is_a_failure_and_a_busy_function_is_not(t: &Tenant, observer: &Puppet) {
+    let (gate, once) = (Gate::start(), "--async-retry-max-attempts 1");
+    let hung = Puppet::deploy(t, "hung", &format!("{once} --fntimeout 1")).queue(json!({ "crash": "hang" }));
+    t.deploy("busy", GATED, &format!("{once} --concurrency 1 {}", gate.flags()));
+    let mut id = String::new();
+    let queue_another = || {
+        id = accepted(&t.send("GET", "/busy", &[ASYNC], ()));
+        eventually("the call is turned away", || observer.status(&id)["lastAttempt"]["status"] == 429);
+    };
+    gate.hold(1, |_| t.get("/busy?hold=1").ok(), queue_another);
+    assert_eq!(observer.await_state(&id, "succeeded")["failures"], 0);
+    assert_eq!(observer.await_state(&hung, "dead")["lastAttempt"]["status"], 504);
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Tenant, assert_contains, eventually, noise, on_each_engine,
+    Gate, Tenant, assert_contains, eventually, noise, on_each_engine,
     puppet::{Job, Puppet, dead_letters, decoded, topic_url},
 };
 
@@ -29,12 +29,14 @@ fn publish_one(f: &Puppet, topic: &str, orders: &Value) -> String {
 #[test]
 fn triggers_get_a_topics_messages_in_order_and_pass_on_their_outcomes() {
     on_each_engine(|t| {
-        let (a, b) = (Puppet::deploy(t, "a", "--maxmemory 64"), Puppet::deploy(t, "b", ""));
+        let gate = Gate::start();
+        let (a, b) = (Puppet::deploy(t, "a", "--maxmemory 64"), Puppet::deploy(t, "b", &gate.flags()));
         each_trigger_gets_what_is_published_once_it_is_ready(t, &a, &b);
         a_function_publishes_bytes_and_its_own_headers(&a, &b);
         responses_and_failed_messages_go_to_their_topics(t, &a, &b);
         poisoned_messages_become_dead_letters_and_hold_up_no_others(t, &a, &b);
         a_loop_through_a_topic_is_stopped(&a, &b);
+        a_trigger_has_as_many_messages_at_once_as_it_asks_for(t, &a, &gate);
         a_trigger_says_that_its_function_has_gone_and_stops_when_it_is_deleted(t, &a);
     });
 }
@@ -138,6 +140,15 @@ fn a_loop_through_a_topic_is_stopped(a: &Puppet, b: &Puppet) {
     let last = a.await_job("the chain is refused", |job| job.0["errand"]["status"] == 508);
     assert_eq!(last.header("x-fission-invocation-depth"), Some("8"));
     assert_eq!(jobs_from(a, "work").iter().filter(|job| job.0["errand"]["status"] == 202).count(), 7);
+}
+
+fn a_trigger_has_as_many_messages_at_once_as_it_asks_for(t: &Tenant, a: &Puppet, gate: &Gate) {
+    t.run("mqt create --name wide --function b --topic wide --metadata concurrent=3");
+    let ids = [(); 4].map(|()| publish_one(a, "wide", &json!({ "hold": true })));
+    eventually("three messages are at the gate", || gate.held() >= 3);
+    assert_eq!(ids.each_ref().map(|id| a.status(id)["attempts"].clone()), [1, 1, 1, 0]);
+    gate.open();
+    a.await_state(&ids[3], "succeeded");
 }
 
 fn a_trigger_says_that_its_function_has_gone_and_stops_when_it_is_deleted(t: &Tenant, a: &Puppet) {

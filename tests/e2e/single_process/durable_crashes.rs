@@ -205,6 +205,6 @@ fn while_postgresql_is_stopped_all_else_works_and_afterwards_nothing_is_missing(
     assert_recovers(&Puppet::of(&t, "f"));
     eventually("the trigger is ready", || Puppet::of(&t, "f").publish("late", &[], "").len() == 1);
     let log = t.server().process.output();
-    assert_contains(&log, "PostgreSQL");
+    assert_contains(&log, "state database is unavailable");
     assert!(!log.contains(Backends::PASSWORD));
 }
