@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use scission_model::{FunctionSpec, Name, RouteSpec};
+use scission_model::{FunctionSpec, InvocationMode, Name, Route, RouteSpec};
 use scission_server::Addresses;
 
 use super::{
-    function::{Definition, Log, Settings, unfinished},
+    common::invocation_mode,
+    function::{Definition, Log, Settings, dlq, unfinished},
     local_server, route,
 };
 use crate::{
@@ -34,6 +35,9 @@ pub struct Dev {
     /// The environment [default: chosen by the files' extensions]
     #[arg(long, value_name = "NAME")]
     env: Option<Name>,
+    /// sync, or async to store each call to the URL, answer 202 and run the function later
+    #[arg(long, default_value = "sync", value_parser = invocation_mode, value_name = "MODE")]
+    invocation_mode: InvocationMode,
     #[command(flatten)]
     addresses: Addresses,
     #[command(flatten)]
@@ -49,17 +53,17 @@ impl Dev {
         let code = CodeFlags::of_files(self.paths, self.env);
         let definition = Definition { name: self.name, code, settings: self.settings, ..Definition::default() };
 
-        let data_dir = global.find_data_dir()?;
+        let (mode, data_dir) = (self.invocation_mode, global.find_data_dir()?);
         if let Some(api) = local_server::find(global, &data_dir).await {
             output::note(format_args!("Using the server that is running at {}", api.client.base()));
-            return develop(&api, definition).await;
+            return develop(&api, definition, mode).await;
         }
-        let work = async move |api: &Api| develop(api, definition).await;
+        let work = async move |api: &Api| develop(api, definition, mode).await;
         local_server::start_for(global, &data_dir, self.addresses, "warn,scission_router=error", work).await.map(drop)
     }
 }
 
-async fn develop(api: &Api, definition: Definition) -> Result<()> {
+async fn develop(api: &Api, definition: Definition, invocation_mode: InvocationMode) -> Result<()> {
     let mut project = Project::open(api, definition).await?;
     let name = project.name.clone();
     let existing = api.find::<FunctionSpec>(&name).await?;
@@ -68,10 +72,14 @@ async fn develop(api: &Api, definition: Definition) -> Result<()> {
 
     let mut files = project.watch();
     let first = project.deploy(api).await?;
-    let spec =
-        RouteSpec { prefix: format!("/{name}"), methods: METHODS.map(Into::into).into(), ..RouteSpec::to(&name) };
+    let spec = RouteSpec {
+        prefix: format!("/{name}"),
+        methods: METHODS.map(Into::into).into(),
+        invocation_mode,
+        ..RouteSpec::to(&name)
+    };
     let url = format!("{}{}", api.platform.router_url, spec.prefix);
-    wait::ready(api, &route::ensure(api, spec.clone()).await?).await?;
+    wait::ready(api, &ensure_route(api, &name, spec.clone()).await?).await?;
     let at_root = route_at_root(api, &name, spec).await;
     first.unwrap_or_else(|error| output::error(&error));
     output::line(&url)?;
@@ -92,6 +100,20 @@ async fn develop(api: &Api, definition: Definition) -> Result<()> {
     tokio::select! {
         result = Log::following(name.clone()).run(api) => result,
         never = update_on_save => never,
+        never = dlq::report_new(api) => never,
+    }
+}
+
+/// Creates the route, or takes over the one that an earlier run made, which may have had the other invocation mode.
+async fn ensure_route(api: &Api, function: &Name, spec: RouteSpec) -> Result<Route> {
+    let invocation_mode = spec.invocation_mode;
+    let is_earlier = |route: &&Route| RouteSpec { invocation_mode, ..route.spec.clone() } == spec;
+    match route::list(api, false, Some(function)).await?.iter().find(is_earlier) {
+        Some(earlier) if earlier.spec == spec => Ok(earlier.clone()),
+        Some(earlier) => {
+            api.modify(earlier.name(), |route: &mut Route| route.spec.invocation_mode = invocation_mode).await
+        }
+        None => route::ensure(api, spec).await,
     }
 }
 
@@ -99,7 +121,8 @@ async fn develop(api: &Api, definition: Definition) -> Result<()> {
 async fn route_at_root(api: &Api, name: &Name, below_prefix: RouteSpec) -> Option<String> {
     let (scheme, port) = api.platform.router_url.split_once("://127.0.0.1:")?;
     let host = format!("{name}.localhost");
-    let route = route::ensure(api, RouteSpec { host: host.clone(), prefix: "/".into(), ..below_prefix }).await.ok()?;
+    let route =
+        ensure_route(api, name, RouteSpec { host: host.clone(), prefix: "/".into(), ..below_prefix }).await.ok()?;
     wait::ready(api, &route).await.ok().map(|_| format!("{scheme}://{host}:{port}/"))
 }
 

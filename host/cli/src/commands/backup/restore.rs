@@ -78,6 +78,8 @@ impl Restore {
             if url.is_none() {
                 fs::rename(file, data_dir.state())?;
                 File::open(data_dir.path())?.sync_all()?;
+            } else {
+                data_dir.note_state_in_postgres()?;
             }
         }
         // The database is moved into place last, so that an interrupted restore can be run again.
