@@ -120,7 +120,9 @@ pub fn start_clearing_keyspaces(store: Store, keys: Arc<dyn Keys>) {
 /// Clears a deleted function's keyspace, unless it is to be retained or another function has it.
 pub(crate) async fn clear_if_unused(store: &Store, keys: &dyn Keys, deleted: &Function) -> Result<()> {
     let is_retained = deleted.metadata.annotations.get(RETAIN_STATE_ANNOTATION).is_some_and(|value| value == "true");
-    let Some(keyspace) = deleted.keyspace().filter(|_| !is_retained) else { return Ok(()) };
+    // One that never served may be a failed create being undone, and the keys may be an earlier function's.
+    let has_served = deleted.status.serving.is_some();
+    let Some(keyspace) = deleted.keyspace().filter(|_| has_served && !is_retained) else { return Ok(()) };
     // A function whose update has failed still serves with its earlier keyspace.
     let is_user = |function: &Function| {
         let serving = function.serving_key().and_then(|key| store.revisions.get(&key));

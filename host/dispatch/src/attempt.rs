@@ -73,13 +73,17 @@ impl Dispatcher {
             Ok(request) => request,
             Err(error) => return Answer::none(format_args!("the message is not a valid request: {error}"), false),
         };
-        let mut response = match timeout(self.patience(function), self.routers.deliver(function, request)).await {
-            Ok(Ok(response)) => response,
-            Ok(Err(error)) => {
+        let answer = timeout(self.patience(function), self.exchange(function, request, kept_bytes)).await;
+        answer.unwrap_or_else(|_| Answer::none("the response did not end in time", false))
+    }
+
+    async fn exchange(&self, function: &Key, request: Request<Body>, kept_bytes: usize) -> Answer {
+        let mut response = match self.routers.deliver(function, request).await {
+            Ok(response) => response,
+            Err(error) => {
                 self.warn("cannot reach a router", &error);
                 return Answer::none("no router could be reached", true);
             }
-            Err(_) => return Answer::none("no response came in time", false),
         };
         let (mut body, mut is_truncated) = (Vec::new(), false);
         while let Some(frame) = response.body_mut().frame().await {
@@ -98,11 +102,13 @@ impl Dispatcher {
         }
     }
 
-    /// Returns how long to wait for a response to begin.
+    /// Returns how long to wait for a response to end.
     fn patience(&self, function: &Key) -> Duration {
         let serving = self.store.functions.get(function).and_then(|function| function.serving_key());
         serving.and_then(|key| self.store.revisions.get(&key)).map_or(Duration::from_secs(3600), |revision| {
-            revision.spec.limits.timeout() + revision.spec.function_spec.scale().start_timeout() + GRACE
+            let spec = &revision.spec.function_spec;
+            let streaming = spec.streaming.and_then(|limits| limits.max_duration()).unwrap_or_default();
+            revision.spec.limits.timeout() + streaming + spec.scale().start_timeout() + GRACE
         })
     }
 }

@@ -45,7 +45,7 @@ impl Consumer for TriggerConsumer {
             status.attempts = status.attempts.saturating_add(1);
             let (settlement, output) = dispatcher.try_message(&self.trigger, &status, &message).await;
             drop(slot);
-            dispatcher.count(&settlement.verdict);
+            dispatcher.record(namespace, &status, &settlement.verdict);
             settle(&mut status, &settlement);
             match (settlement.verdict.clone(), output) {
                 (Verdict::Retry(due), _) => {
@@ -74,7 +74,8 @@ impl Consumer for TriggerConsumer {
 /// Whether a function may see a header that a stranger to the platform wrote.
 fn is_passed_on(name: &str, value: &str) -> bool {
     let is_reserved = name.starts_with("x-fission-") && !name.starts_with(ERROR_HEADER_PREFIX);
+    let is_about_caller = matches!(name, "host" | "forwarded") || name.starts_with("x-forwarded-");
     let is_valid =
         HeaderName::from_lowercase(name.as_bytes()).is_ok() && HeaderValue::from_bytes(value.as_bytes()).is_ok();
-    is_valid && is_replayed(name) && !is_reserved && name != "host"
+    is_valid && is_replayed(name) && !is_reserved && !is_about_caller
 }

@@ -8,7 +8,7 @@ use prometheus_client::{
     registry::Registry,
 };
 use scission_api::{Routers, Throttle};
-use scission_model::{Error, Key, Name, Result};
+use scission_model::{Error, Key, Name, Result, wire::queues::InvocationStatus};
 use scission_state::{Engine, Verdict};
 use scission_store::Store;
 use tokio::sync::watch;
@@ -62,12 +62,17 @@ impl Dispatcher {
         })
     }
 
-    pub(crate) fn count(&self, verdict: &Verdict) {
+    /// Counts an attempt, and logs one that made a dead letter.
+    pub(crate) fn record(&self, namespace: &Name, status: &InvocationStatus, verdict: &Verdict) {
         let [succeeded, retried, failed] = &self.attempts;
         match verdict {
             Verdict::Succeeded => succeeded.inc(),
             Verdict::Retry(_) => retried.inc(),
-            Verdict::Failed(_) | Verdict::Dead(_) => failed.inc(),
+            Verdict::Failed(_) => failed.inc(),
+            Verdict::Dead(reason) => {
+                tracing::warn!(%namespace, queue = %status.queue, id = %status.id, reason, "a message is now a dead letter");
+                failed.inc()
+            }
         };
     }
 

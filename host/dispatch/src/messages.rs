@@ -5,6 +5,7 @@ use scission_model::{
     wire::queues::{InvocationStatus, MAX_MESSAGE_BYTES, Message},
 };
 use scission_state::{FollowUp, Settlement, Verdict, now};
+use tokio::time::sleep;
 
 use crate::{
     attempt::{Answer, MAX_DETAIL_BYTES, wait_after_refusal},
@@ -19,30 +20,44 @@ pub type Output<'t> = Option<(&'t str, Message)>;
 
 impl Dispatcher {
     /// Delivers a message that the store holds. For a broker's trigger, that is a dead letter which was redriven.
+    /// While the function takes no calls, the message keeps its place, so that later ones cannot overtake it.
     pub(crate) async fn deliver_message(&self, key: &Key, status: &InvocationStatus, message: &Message) -> Settlement {
-        let later = || Verdict::Retry(now() + wait_after_refusal(2));
+        loop {
+            let settlement = self.offer_message(key, status, message).await;
+            if settlement.is_failure || !matches!(settlement.verdict, Verdict::Retry(_)) {
+                return settlement;
+            }
+            if self.stopping.run_until_cancelled(sleep(wait_after_refusal(2))).await.is_none() {
+                return Settlement { verdict: Verdict::Retry(status.since), ..settlement };
+            }
+        }
+    }
+
+    async fn offer_message(&self, key: &Key, status: &InvocationStatus, message: &Message) -> Settlement {
         let Some(trigger) = self.store.mqtriggers.get(key) else {
             return undelivered(match self.store.mqtriggers.try_fetch(key).await {
                 Ok(None) => Verdict::Dead("mqtrigger deleted".into()),
-                _ => later(),
+                _ => Verdict::Retry(now()),
             });
         };
+        let (spec, outlet) = (&trigger.spec, self.outlets.lock().get(key).cloned());
+        let has_outputs = !spec.resp_topic.is_empty() || !spec.error_topic.is_empty();
+        if has_outputs && !spec.is_built_in() && outlet.is_none() {
+            return undelivered(Verdict::Retry(now()));
+        }
         let (mut settlement, output) = self.try_message(&trigger, status, message).await;
         let Some((topic, output)) = output else { return settlement };
-        if trigger.spec.is_built_in() {
+        if spec.is_built_in() {
             match topic.parse() {
                 Ok(topic) => settlement.follow_up = Some(FollowUp::Publish(topic, output)),
                 Err(error) => settlement.verdict = Verdict::Dead(error.to_string()),
             }
             return settlement;
         }
-        let outlet = self.outlets.lock().get(key).cloned();
-        let is_safe = match outlet {
-            Some(outlet) => outlet.publish(topic, &output).await.is_ok(),
-            None => false,
-        };
-        if !is_safe {
-            settlement.verdict = Verdict::Dead("broker unavailable".into());
+        if let Some(outlet) = outlet
+            && let Err(error) = outlet.publish(topic, &output).await
+        {
+            settlement.verdict = Verdict::Dead(format!("cannot publish to {topic}: {error}"));
         }
         settlement
     }

@@ -168,6 +168,7 @@ impl Dispatcher {
             // The next lease can then share a commit with this settlement.
             pump.in_flight.fetch_sub(1, SeqCst);
             pump.changed.notify_one();
+            self.record(namespace, &status, &settlement.verdict);
             self.settle(&lease, settlement).await;
         };
         let renew = async {
@@ -191,7 +192,6 @@ impl Dispatcher {
     }
 
     async fn settle(&self, lease: &Lease, mut settlement: Settlement) {
-        self.count(&settlement.verdict);
         let what = "cannot store an outcome, so its message may be delivered twice";
         let settled = self.persist(what, || self.engine.settle(lease.clone(), settlement.clone())).await;
         if settled.is_err_and(|error| error.kind == ErrorKind::OverLimit) {

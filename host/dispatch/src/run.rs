@@ -14,6 +14,7 @@ impl Dispatcher {
         self.stopping.cancel();
         self.tasks.close();
         self.tasks.wait().await;
+        self.engine.checkpoint().await;
     }
 
     async fn follow_wakes(self: &Arc<Self>) {

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use futures::future::OptionFuture;
 use parking_lot::Mutex;
 use scission_api::retrying;
 use scission_model::{Declared, Error, ErrorKind, FunctionSpec, Key, MqTrigger, Result, SecretSpec, Spec, Truth};
@@ -93,15 +94,25 @@ impl Triggers {
             let stop = dispatcher.stopping.child_token();
             self.sessions.lock().insert(key.clone(), stop.clone());
             if let Some(trigger) = dispatcher.store.mqtriggers.get(&key) {
-                self.keep_serving(&trigger, &stop).await;
+                // It may have had a built-in topic. A broker's trigger does not wait for a store that is away.
+                let earlier = (!trigger.spec.is_built_in()).then(|| self.unsubscribe(&key, &stop));
+                tokio::join!(self.keep_serving(&trigger, &stop), OptionFuture::from(earlier));
                 continue;
             }
-            let unsubscribe =
-                dispatcher.persist("cannot end a subscription", || dispatcher.engine.subscribe(&key, None));
-            let _ = unsubscribe.await;
+            self.unsubscribe(&key, &stop).await;
             let mut sessions = self.sessions.lock();
             if !stop.is_cancelled() {
                 sessions.remove(&key);
+                return;
+            }
+        }
+    }
+
+    /// An attempt that has begun is never abandoned, since it could then take effect after a later subscription.
+    async fn unsubscribe(&self, key: &Key, stop: &CancellationToken) {
+        while let Err(error) = self.dispatcher.engine.subscribe(key, None).await {
+            self.dispatcher.warn("cannot end a subscription", &error);
+            if !error.is_transient() || stop.run_until_cancelled(sleep(LONGEST_RETRY)).await.is_none() {
                 return;
             }
         }
@@ -128,8 +139,9 @@ impl Triggers {
     async fn serve(&self, trigger: &Arc<MqTrigger>, stop: &CancellationToken) -> Result<(), Trouble> {
         let (Dispatcher { store, engine, .. }, key, spec) = (&*self.dispatcher, trigger.key(), &trigger.spec);
         trigger.validate().map_err(|error| Trouble("Invalid", error))?;
-        let topic = spec.topic.parse().ok().filter(|_| spec.is_built_in());
-        engine.subscribe(&key, topic).await.map_err(Trouble::from_store)?;
+        if spec.is_built_in() {
+            engine.subscribe(&key, spec.topic.parse().ok()).await.map_err(Trouble::from_store)?;
+        }
         let mut functions = spec.functionref.names().map(|name| key.sibling(name));
         if let Some(missing) = functions.find(|function| store.functions.get(function).is_none()) {
             return Err(Trouble("FunctionNotFound", FunctionSpec::not_found(&missing)));

@@ -76,13 +76,18 @@ impl Wishes {
         };
         let is_async = is_asked || !mode.is_sync();
         let delay = match self.delay {
+            // A function that has not opted in serves its routes as if these headers did not exist.
+            Some(_) if matches!(origin, Origin::Outside(_)) && !is_async && function.spec.invocation.is_none() => {
+                return Ok(None);
+            }
             Some(_) if matches!(origin, Origin::Outside(_)) => {
                 return Err(bad_request("only a function or the API may ask for X-Fission-Invoke-Delay; leave it out"));
             }
+            Some(_) if !is_async && function.spec.invocation.is_none() => {
+                return Err(bad_request("the function takes no asynchronous calls; allow them with --async"));
+            }
             Some(_) if !is_async => {
-                return Err(bad_request(
-                    "X-Fission-Invoke-Delay needs X-Fission-Invoke-Mode: async, and a function that has --async",
-                ));
+                return Err(bad_request("X-Fission-Invoke-Delay needs X-Fission-Invoke-Mode: async"));
             }
             Some(delay) => parse_delay(&delay)?,
             None => Duration::ZERO,

@@ -14,6 +14,8 @@ use scission_storage::ARCHIVES_ROOT;
 use scission_store::{Embedded, Reserve};
 use serde::{Deserialize, Serialize};
 
+/// An empty file, which says that the keys and queues are not in this directory.
+const POSTGRES_MARKER: &str = "state-in-postgres";
 const CONTACT_FILE: &str = "server.json";
 const CONTACT_VERSION: u64 = 1;
 const START_TIMEOUT: Duration = Duration::from_secs(2);
@@ -106,6 +108,29 @@ impl DataDir {
     /// The file of keys, queues and topics.
     pub fn state(&self) -> PathBuf {
         self.0.join("state.redb")
+    }
+
+    pub fn note_state_in_postgres(&self) -> Result<()> {
+        let (marker, file) = (self.0.join(POSTGRES_MARKER), self.state());
+        if marker.exists() {
+            return Ok(());
+        }
+        if file.exists() {
+            tracing::warn!("{} is no longer used; only `backup` and `restore` move its contents", file.display());
+        }
+        fs::File::create(&marker).map(drop).with_context(|| format!("cannot create {}", marker.display()))
+    }
+
+    /// Without this, a forgotten flag would look like the loss of every key and queued call.
+    pub(crate) fn refuse_state_elsewhere(&self) -> Result<()> {
+        let marker = self.0.join(POSTGRES_MARKER);
+        anyhow::ensure!(
+            !marker.exists(),
+            "this data directory keeps its keys and queues in PostgreSQL; give --state-database or \
+             SCISSION_STATE_DATABASE, or to go on without them, delete {}",
+            marker.display()
+        );
+        Ok(())
     }
 
     pub fn archives(&self) -> PathBuf {

@@ -11,7 +11,7 @@ use scission_store::Reserve;
 /// because functions that do not need it must go on serving.
 pub async fn open_state(database: Option<&str>, file: &Path, limits: Limits) -> Result<Arc<dyn Engine>> {
     let Some(url) = database else { return Ok(Arc::new(open_file(file, limits)?)) };
-    let postgres = Postgres::new(url, limits).context("cannot use the state database")?;
+    let postgres = Postgres::new(url, limits)?;
     match postgres.check().await {
         Err(error) if error.is_transient() => tracing::warn!("state and queues are unavailable for now: {error:#}"),
         checked => checked.context("cannot use the state database")?,

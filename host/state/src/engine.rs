@@ -98,6 +98,9 @@ pub trait Engine: Keys + Queues {
     /// Returns the triggers that subscribe to a topic.
     async fn subscribers(&self) -> Result<Vec<Key>>;
 
+    /// Makes the next start quick, unless something is written after this. No data depends on it.
+    async fn checkpoint(&self) {}
+
     /// Returns everything, as it was at one moment, beginning with `Record::Header`. Memory use is bounded.
     fn export(&self) -> BoxStream<'static, Result<Record>>;
 

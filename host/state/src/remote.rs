@@ -12,11 +12,15 @@ use axum::{
     http::{HeaderValue, Method},
     routing::post,
 };
+use jiff::Timestamp;
 use scission_api::{ApiResult, CALLER_HEADER, Caller, Client, Keys, Queues, Throttle, transport_error};
 use scission_model::{
     Error, ErrorKind, Key, MAX_VALUE_BYTES, Name, Result, Topic,
     wire::{
-        keys::{Change, Entry, KeyError, KeyInfo, KeyRange, KeyResult, MAX_KEY_BYTES, MAX_PAGE_KEYS, Write, Written},
+        keys::{
+            Change, Entry, KeyError, KeyInfo, KeyRange, KeyResult, MAX_KEY_BYTES, MAX_METADATA_BYTES, MAX_PAGE_KEYS,
+            Write, Written,
+        },
         queues::{Invocation, InvocationId, InvocationStatus, Message, NewCall, QueueName, Selection, TopicMessage},
     },
 };
@@ -170,7 +174,7 @@ pub fn routes(
         if is_within_limits(&write) {
             to.write(&keyspace, write).await
         } else {
-            Err(KeyError::bad_request("the key or its value is too large"))
+            Err(KeyError::bad_request("the key, its value, its metadata or its expiry is out of bounds"))
         }
     );
     serve!(
@@ -218,6 +222,13 @@ async fn receive<T: DeserializeOwned>(
 
 /// A tenant's pod has checked this already, but is not trusted to.
 fn is_within_limits(write: &Write) -> bool {
-    let value_bytes = if let Change::Put { value, .. } = &write.change { value.len() } else { 0 };
-    write.key.len() <= MAX_KEY_BYTES && value_bytes <= MAX_VALUE_BYTES as usize
+    let is_small = match &write.change {
+        Change::Put { value, metadata } => {
+            value.len() <= MAX_VALUE_BYTES as usize && metadata.as_ref().map_or(0, String::len) <= MAX_METADATA_BYTES
+        }
+        Change::Delete | Change::Increment(_) => true,
+    };
+    let is_storable =
+        |time: Timestamp| Timestamp::from_millisecond(time.as_millisecond()).is_ok_and(|stored| stored == time);
+    is_small && write.key.len() <= MAX_KEY_BYTES && write.expires.is_none_or(is_storable)
 }

@@ -113,7 +113,7 @@ fn the_header_works_only_for_a_function_that_has_opted_in(t: &Tenant, opted: &Pu
     assert_eq!(run_once(opted, &opted.queue(orders.clone())).json(), orders);
     assert_eq!(t.send("POST", "/opted", &[], orders.to_string()).ok(), "at once");
     assert_eq!(plain.send(&[], &orders).ok(), "at once");
-    assert_eq!([opted, plain].map(|f| f.send(&[(DELAY, "1h")], &orders).status), [400; 2]);
+    assert_eq!([opted, plain].map(|f| f.send(&[(DELAY, "1h")], &orders).status), [400, 200]);
     assert_eq!(opted.send(&[("x-fission-dedup-key", &"k".repeat(257))], &orders).status, 400);
 }
 

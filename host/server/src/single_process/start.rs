@@ -73,7 +73,14 @@ impl Serve {
         let lock = data_dir.lock()?;
         let database = Arc::new(data_dir.open_database()?);
         data_dir.remove_contact();
-        let state = open_state(self.state_database.as_deref(), &data_dir.state(), self.settings.state_limits()).await?;
+        let url = self.state_database.as_deref().filter(|url| !url.is_empty());
+        if url.is_none() {
+            data_dir.refuse_state_elsewhere()?;
+        }
+        let state = open_state(url, &data_dir.state(), self.settings.state_limits()).await?;
+        if url.is_some() {
+            data_dir.note_state_in_postgres()?;
+        }
         let tls = self
             .tls_cert
             .as_ref()

@@ -29,6 +29,8 @@ pub struct Batch<'t> {
     /// The most that all namespaces together may hold, given the room on the disk.
     pub ceiling: u64,
     pub has_changed: bool,
+    /// Whether the commit also saves which pages are free. That is slow, but spares the next start a walk of the file.
+    pub is_checkpoint: bool,
     /// When the earliest message that each queue has gained is due.
     pub wakes: HashMap<Queue, Timestamp>,
 }
@@ -52,6 +54,7 @@ impl<'t> Batch<'t> {
             limits,
             ceiling: u64::MAX,
             has_changed: false,
+            is_checkpoint: false,
             wakes: HashMap::new(),
         })
     }

@@ -41,7 +41,7 @@ use self::{
 };
 use crate::{
     dump::{DUMP_VERSION, Record},
-    engine::{Engine, FollowUp, Lease, Leased, Queue, Settlement, Wake},
+    engine::{Engine, FollowUp, Lease, Leased, Queue, Settlement, Verdict, Wake},
     rules::{self, Limits},
 };
 
@@ -75,6 +75,12 @@ impl Embedded {
         let file = self.file.clone();
         let read = move || file.begin_read().and_then(|reader| work(&reader)).map_err(|cause| file.failure(cause));
         tokio::task::spawn_blocking(read).await.map_err(Error::wrap_internal)?
+    }
+
+    /// Returns about how much a publication writes. If the file cannot be read, the write will say why.
+    fn published_bytes(&self, namespace: &Name, topic: &Topic, message: &Encoded) -> u64 {
+        let copies = self.file.begin_read().and_then(|reader| topics::count_subscribers(&reader, namespace, topic));
+        message.bytes * (copies.unwrap_or(0) + 1)
     }
 
     /// Does something to each selected dead letter, once.
@@ -158,7 +164,8 @@ impl Queues for Embedded {
 
     async fn publish(&self, namespace: &Name, topic: &Topic, message: Message) -> Result<Vec<InvocationId>> {
         let (own, topic, message) = (namespace.clone(), topic.clone(), Encoded::new(message, rules::now())?);
-        self.writer.submit(namespace, message.bytes, move |batch| batch.publish(&own, &topic, &message, false)).await?
+        let bytes = self.published_bytes(namespace, &topic, &message);
+        self.writer.submit(namespace, bytes, move |batch| batch.publish(&own, &topic, &message, false)).await?
     }
 
     async fn history(&self, namespace: &Name, topic: &Topic, limit: u32) -> Result<Vec<TopicMessage>> {
@@ -242,9 +249,18 @@ impl Engine for Embedded {
             }
             None => None,
         };
-        let (namespace, bytes) = (lease.namespace.clone(), follow_up.as_ref().map_or(0, |(_, message)| message.bytes));
+        let namespace = lease.namespace.clone();
+        let bytes = follow_up.as_ref().map_or(0, |(recipient, message)| match recipient {
+            Recipient::Function(_) => message.bytes,
+            Recipient::Topic(topic) => self.published_bytes(&namespace, topic, message),
+        });
         let settle = move |batch: &mut Batch<'_>| {
             let Some(mut status) = batch.held(&lease)? else { return Ok(Ok(())) };
+            // A follow-up may have the room of the message that it replaces, so that a full disk can drain.
+            let ceiling = batch.ceiling;
+            if follow_up.is_some() && matches!(settlement.verdict, Verdict::Succeeded | Verdict::Failed(_)) {
+                batch.ceiling = ceiling.saturating_add(batch.message_bytes(&lease.namespace, lease.id)?);
+            }
             let followed = match follow_up {
                 Some((Recipient::Function(name), message)) => {
                     let call = rules::accepted(QueueName::Function(name), None, None);
@@ -255,6 +271,7 @@ impl Engine for Embedded {
                 }
                 None => Ok(()),
             };
+            batch.ceiling = ceiling;
             if followed.is_ok() {
                 batch.change(&lease.namespace, &mut status, |status| rules::settle(status, &settlement))?;
             }
@@ -283,6 +300,14 @@ impl Engine for Embedded {
 
     async fn subscribers(&self) -> Result<Vec<Key>> {
         Ok(self.read(topics::subscriptions).await?.into_iter().map(|(trigger, _)| trigger).collect())
+    }
+
+    async fn checkpoint(&self) {
+        let mark = |batch: &mut Batch<'_>| {
+            (batch.has_changed, batch.is_checkpoint) = (true, true);
+            Ok(())
+        };
+        let _ = self.writer.submit(&Name::least(), 0, mark).await;
     }
 
     fn export(&self) -> BoxStream<'static, Result<Record>> {

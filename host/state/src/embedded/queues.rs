@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use redb::{ReadTransaction, ReadableTable};
 use scission_model::{
-    Name, Result,
+    Error, Name, Result,
     wire::queues::{Invocation, InvocationId, InvocationState, InvocationStatus, QueueName},
 };
 
@@ -70,8 +70,15 @@ impl Batch<'_> {
     /// Refuses to add so many bytes to a namespace's queues, if its quota or the disk has no room for them.
     pub fn check_queues(&self, namespace: &Name, growth: u64, is_follow_up: bool) -> Io<Result<()>> {
         let quota = self.limits.check_queues(self.count(Counter::QueueBytes(namespace))? + growth, is_follow_up);
-        // A follow-up takes the place of the message that led to it, so that a full disk can drain.
-        Ok(if is_follow_up { quota } else { quota.and(self.check_disk(growth)?) })
+        // To wait for room would hold up the rest of the follow-up's queue.
+        let disk =
+            self.check_disk(growth)?.map_err(|error| if is_follow_up { Error::over_limit(error) } else { error });
+        Ok(quota.and(disk))
+    }
+
+    /// Returns what a message counts against its quota.
+    pub fn message_bytes(&self, namespace: &Name, id: InvocationId) -> Io<u64> {
+        Ok(self.messages.get(&*id_path(namespace, id))?.map_or(0, |stored| stored.value().1))
     }
 
     /// Stores a new message, unless one that is not settled has its deduplication key.

@@ -9,7 +9,9 @@ use scission_model::{
 
 use super::{
     batch::Batch,
-    layout::{Counter, Encoded, Expiring, HISTORY, Io, SUBSCRIPTIONS, first_path, key_of, path, paths, split},
+    layout::{
+        Counter, Encoded, Expiring, HISTORY, Io, SUBSCRIBERS, SUBSCRIPTIONS, first_path, key_of, path, paths, split,
+    },
 };
 use crate::rules;
 
@@ -24,6 +26,11 @@ pub fn history(transaction: &ReadTransaction, namespace: &Name, topic: &Topic, l
     let mut messages = latest.map(|row| topic_message(Encoded::from_stored(row?.1.value()))).collect::<Io<Vec<_>>>()?;
     messages.reverse();
     Ok(messages)
+}
+
+pub fn count_subscribers(transaction: &ReadTransaction, namespace: &Name, topic: &Topic) -> Io<u64> {
+    let prefix = path(&[namespace, topic], &[]);
+    Ok(paths(&transaction.open_table(SUBSCRIBERS)?, &prefix, &prefix, usize::MAX)?.len() as u64)
 }
 
 pub fn subscriptions(transaction: &ReadTransaction) -> Io<Vec<(Key, Topic)>> {

@@ -140,7 +140,7 @@ impl Thread {
     }
 
     fn commit(&mut self, free: u64, jobs: &mut impl Iterator<Item = Job>, replies: &mut Vec<Reply>) -> Io<()> {
-        let transaction = self.file.begin_write()?;
+        let mut transaction = self.file.begin_write()?;
         let mut batch = Batch::open(&transaction, self.limits)?;
         if !self.has_ended_leases {
             batch.end_leases()?;
@@ -155,7 +155,9 @@ impl Thread {
             done?;
         }
         self.alarm = batch.next_expiry()?;
+        let is_checkpoint = batch.is_checkpoint;
         if let Some(wakes) = batch.finish()? {
+            transaction.set_quick_repair(is_checkpoint);
             transaction.commit()?;
             wakes.into_iter().for_each(|(queue, due)| drop(self.wakes.send(Wake::Due(queue, due))));
         }

@@ -64,7 +64,7 @@ impl Database {
             return error;
         }
         self.warn(&error);
-        Error::unavailable("the state database is unavailable; try again soon, or ask the operator to read the log")
+        Error::unavailable("the state database is unavailable; try again soon; the server's log has the cause")
     }
 
     pub fn warn(&self, error: &Error) {

@@ -66,7 +66,7 @@ async fn assert_unavailable(store: &Store) {
     );
     for error in [read.unwrap_err().into(), written.unwrap_err().into(), queued.unwrap_err(), leased.err().unwrap()] {
         assert_eq!(error.kind, ErrorKind::Unavailable);
-        let expected = "the state database is unavailable; try again soon, or ask the operator to read the log";
+        let expected = "the state database is unavailable; try again soon; the server's log has the cause";
         assert_eq!(format!("{error:#}"), expected);
     }
 }
