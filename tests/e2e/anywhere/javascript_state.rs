@@ -25,6 +25,10 @@ export default { fetch: async (_, env) =>
     assert_eq!(t.get("/f").ok(), "object null");
     t.run("fn update --name f -e STATE=Ohio");
     assert_eq!(t.get("/f").ok(), "string null");
+
+    t.deploy("g", "export default { fetch: async (_, env) => new Response(await env.STATE.get('k')) };", "");
+    assert_eq!(t.get("/g").status, 500);
+    assert_contains(&t.run("fn log --name g"), "add --state");
 }
 
 #[test]

@@ -146,6 +146,9 @@ async function serve(worker, id, head, hasBody) {
     const sending = send(id, await worker.fetch(request, env, contextOf(id)), request);
     if (sending) await sending;
   } catch (error) {
+    if (!env?.STATE && error instanceof TypeError && /'(?:get|getWithMetadata|put|delete|list|increment)' of undefined/.test(error.message)) {
+      native.print(2, "Note: env.STATE is undefined, because the function has no state; if it needs that, add --state\n");
+    }
     require("./contract.js").fail(id, error);
   }
 }
