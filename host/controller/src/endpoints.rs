@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use axum::{Json, Router, extract::State, http::Method, routing::get};
-use scission_api::{ApiError, ApiResult, BACKUP_PATH, Caller, Endpoints, Operation, Verb};
+use schemars::JsonSchema;
+use scission_api::{ApiError, ApiResult, BACKUP_PATH, Caller, Endpoints, Operation, Query, Verb};
 use scission_model::{
     ConfigMapSpec, EnvironmentSpec, Error, FunctionSpec, MqTriggerSpec, PackageSpec, RevisionSpec, RouteSpec,
     SecretSpec, TimerSpec, TokenSpec,
     wire::{Dump, Finding, List, PlatformInfo},
 };
+use serde::Deserialize;
 
 use crate::{
     actions, keys, queues, resources,
@@ -44,7 +46,9 @@ fn endpoints(is_one_process: bool) -> Endpoints<Arc<Controller>> {
     endpoints = resources::writable::<MqTriggerSpec>(endpoints);
     if is_one_process {
         endpoints = endpoints.with(
-            Operation::new(Method::GET, BACKUP_PATH, "Read every resource, including secrets").gives::<Dump>(),
+            Operation::new(Method::GET, BACKUP_PATH, "Read every resource, including secrets")
+                .query::<BackupRequest>()
+                .gives::<Dump>(),
             backup,
         );
         endpoints = resources::writable::<TokenSpec>(endpoints);
@@ -62,16 +66,30 @@ pub fn openapi() -> serde_json::Value {
     )
 }
 
-async fn backup(caller: Caller, State(controller): Shared) -> ApiResult<Json<Dump>> {
+#[derive(Deserialize, JsonSchema)]
+struct BackupRequest {
+    /// `separate` says that the caller also reads /v2/backup/state. It is required if any resource uses state,
+    /// asynchronous calls or message queues.
+    state: Option<String>,
+}
+
+async fn backup(
+    caller: Caller,
+    State(controller): Shared,
+    Query(request): Query<BackupRequest>,
+) -> ApiResult<Json<Dump>> {
     caller.may(Verb::Get, "backups", None).await?;
-    Ok(Json(
-        controller
-            .database
-            .as_ref()
-            .ok_or_else(|| Error::not_found("this server has no database to back up"))?
-            .dump()
-            .await?,
-    ))
+    let database =
+        controller.database.as_ref().ok_or_else(|| Error::not_found("this server has no database to back up"))?;
+    let dump = database.dump().await?;
+    // An older CLI would leave the state out, and report success.
+    if request.state.as_deref() != Some("separate") && dump.needs_state() {
+        return Err(ApiError(Error::invalid(
+            "this backup would lack the server's keys, queues and topics; upgrade the CLI, or in your own client, \
+             add ?state=separate and also read /v2/backup/state",
+        )));
+    }
+    Ok(Json(dump))
 }
 
 async fn checks(_: Caller, State(controller): Shared) -> Json<List<Finding>> {

@@ -119,6 +119,23 @@ fn fissions_state_invocation_and_message_queue_triggers_apply() {
 }
 
 #[test]
+fn sharers_of_a_keyspace_that_differ_in_retaining_it_get_a_warning() {
+    let t = Tenant::new();
+    t.write("f.js", HELLO).run("spec init");
+    let warnings_with = |name: &str, flags: &str| {
+        t.run(&format!("fn create --spec --name {name} --code f.js {flags}"));
+        t.attempt("spec validate").succeeded().stderr
+    };
+    let retaining = "--state-keyspace shared --annotation fission.io/state-retain=true";
+    for (name, flags) in [("a", retaining), ("b", retaining), ("apart", "--state")] {
+        assert!(!warnings_with(name, flags).contains("warning"));
+    }
+    let warnings = warnings_with("c", "--state-keyspace shared");
+    assert_contains(&warnings, "function-c.yaml");
+    assert_contains(&warnings, "warning: function \"a\" retains keyspace \"shared\"");
+}
+
+#[test]
 fn what_needs_keda_is_dropped_with_a_warning_and_kafka_is_refused() {
     let t = with_fissions_specs();
     let original = fs::read(t.path("durable.yaml")).unwrap();

@@ -104,17 +104,20 @@ fn dev_has_state_and_asynchronous_calls_with_no_set_up_and_keeps_them_between_ru
 
 #[test]
 fn dev_queues_calls_and_reports_dead_letters_until_a_run_without_the_flag() {
-    let t = Tenant::new();
-    t.write("job.js", "module.exports = () => ({ status: 400, body: 'refused' });");
-    let mut dev = Running::start(&mut t.command("dev job.js --invocation-mode async"), &t.path("first.log"));
-    let url = url_printed_by(&mut dev);
-    // A dead letter from before dev's first look at them is not reported, so the call is repeated.
-    eventually("a dead letter is reported", || {
-        assert_eq!(request("GET", &url, &[], ()).unwrap().status, 202);
-        dev.output().contains("Dead letter in function/job (http_4xx)")
-    });
+    let directory = Server::warm_directory();
+    fs::write(directory.path().join("job.js"), "module.exports = () => ({ status: 400, body: 'refused' });").unwrap();
+    let start = |mode: &str| {
+        let mut command = scission();
+        command.args("dev job.js --api-addr 127.0.0.1:0 --router-addr 127.0.0.1:0 --data-dir data".split(' '));
+        command.args((mode == "async").then_some("--invocation-mode=async"));
+        Running::start(command.current_dir(&directory), &directory.path().join(format!("{mode}.log")))
+    };
+    let mut dev = start("async");
+    assert_eq!(request("GET", &url_printed_by(&mut dev), &[], ()).unwrap().status, 202);
+    eventually("the dead letter is reported", || dev.output().contains("dead letter"));
+    assert_contains(&dev.output(), "http_4xx");
     dev.kill();
 
-    let mut dev = Running::start(&mut t.command("dev job.js"), &t.path("second.log"));
+    let mut dev = start("sync");
     assert_eq!(get(&url_printed_by(&mut dev)), "refused");
 }

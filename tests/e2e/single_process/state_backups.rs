@@ -5,7 +5,8 @@ use std::{fs, process::Command};
 use serde_json::Value;
 
 use crate::support::{
-    Database, Loopback, Outcome, Server, Tenant, answering, assert_contains, eventually, noise, request, respond, zips,
+    Backend, Backends, Database, Loopback, Outcome, Server, Tenant, answering, assert_contains, eventually, noise,
+    request, respond, zips,
 };
 
 /// Refuses a request whose path is `/refuse`.
@@ -86,8 +87,59 @@ fn state_that_is_newer_damaged_or_cut_short_is_not_restored() {
         assert!(!t.path("new/resources.redb").exists() && !t.path("new/state.redb").exists(), "{cause}");
     }
     t.write("good.zip", with_state(&format!("{HEADER}\n\"end\"\n"))).run("restore good.zip --data-dir new");
-    fs::remove_file(t.path("new/resources.redb")).unwrap();
-    t.fail("restore good.zip --data-dir new", "has data already");
+}
+
+#[test]
+fn a_restore_replaces_the_state_that_an_interrupted_one_left_but_never_a_servers() {
+    let t = Tenant::new();
+    t.run("backup plain.zip");
+    t.deploy("f", &answering("one"), "--state");
+    t.run("backup all.zip");
+    let restore = |backup: &str| format!("restore {backup} --data-dir new");
+    t.run(&restore("all.zip"));
+    t.fail(&restore("all.zip"), "has data already");
+    for (backup, has_state) in [("all.zip", true), ("plain.zip", false)] {
+        fs::remove_file(t.path("new/resources.redb")).unwrap();
+        fs::create_dir_all(t.path("new/.restore-killed")).unwrap();
+        t.run(&restore(backup));
+        assert_eq!(t.path("new/state.redb").exists(), has_state);
+    }
+
+    let mut server = Server::start("");
+    server.process.kill();
+    let used = server.data_dir();
+    fs::remove_file(used.join("resources.redb")).unwrap();
+    let before = fs::read(used.join("state.redb")).unwrap();
+    t.fail(&format!("restore all.zip --data-dir {}", used.display()), "has data already");
+    assert!(fs::read(used.join("state.redb")).unwrap() == before);
+}
+
+#[test]
+fn an_older_cli_is_refused_a_backup_only_once_a_resource_uses_state() {
+    let t = Tenant::new();
+    t.deploy("f", &answering("one"), "");
+    assert_eq!(t.api("GET", "/v2/backup", ()).status, 200);
+    t.run("fn update --name f --state");
+    assert_contains(t.api("GET", "/v2/backup", ()).json()["message"].as_str().unwrap(), "upgrade the CLI");
+    t.run("backup all.zip");
+}
+
+#[test]
+fn with_postgresql_stopped_the_rest_is_saved_as_a_partial_backup_that_restores() {
+    let postgres = Backends::start(&[Backend::Postgres]);
+    let t = Tenant::on(Server::start(&Database::main_of(&postgres).flag()));
+    t.deploy("f", &answering("one"), "--state");
+    drop(postgres);
+    assert_contains(&t.fail("backup all.zip", "the keys, queues and topics cannot be read"), "all.zip.partial");
+    assert!(!t.path("all.zip").exists());
+    assert_eq!(format_version(&t, "all.zip.partial"), 2);
+
+    let directory = Server::warm_directory();
+    let restore = format!("restore all.zip.partial --data-dir {}", directory.path().join("data").display());
+    assert_contains(&t.attempt(&restore).succeeded().stderr, "warning: the backup lacks the keys");
+    let mut restored = Tenant::on(Server::start_in_with(directory, ""));
+    restored.namespace.clone_from(&t.namespace);
+    eventually("the function serves", || restored.attempt("fn test --name f").stdout.contains("one"));
 }
 
 /// Returns a command that reaches the tenant's server through a proxy, which answers for state and triggers itself.
@@ -107,7 +159,7 @@ fn through_proxy(t: &Tenant, line: &str, status: u16, body: String) -> Command {
 }
 
 #[test]
-fn a_backup_without_state_keeps_format_1_even_from_an_older_server_and_none_is_made_of_part_of_it() {
+fn a_backup_without_state_keeps_format_1_even_from_an_older_server_and_one_cut_short_is_partial() {
     let t = Tenant::new();
     t.deploy("f", &answering("one"), "");
     t.run("backup plain.zip");
@@ -121,6 +173,7 @@ fn a_backup_without_state_keeps_format_1_even_from_an_older_server_and_none_is_m
     assert_eq!(format_version(&t, "older.zip"), 1);
     Outcome::of(&mut through_proxy(&t, "backup cut.zip", 200, format!("{HEADER}\n"))).failed_with("all of its state");
     assert!(!t.path("cut.zip").exists());
+    t.run("restore cut.zip.partial --data-dir cut");
 
     // A release without queues would restore this route as a synchronous one.
     t.run("route update --name f --invocation-mode async");

@@ -9,7 +9,7 @@ use scission_server::Addresses;
 
 use super::{
     common::invocation_mode,
-    function::{Definition, Log, Settings, dlq, unfinished},
+    function::{Definition, Log, Settings, unfinished},
     local_server, route,
 };
 use crate::{
@@ -100,7 +100,6 @@ async fn develop(api: &Api, definition: Definition, invocation_mode: InvocationM
     tokio::select! {
         result = Log::following(name.clone()).run(api) => result,
         never = update_on_save => never,
-        never = dlq::report_new(api) => never,
     }
 }
 

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use scission_model::{Catalog, EnvironmentSpec, FunctionReference, InvocationSpec, Key, ResolvedEnvironment, Spec};
+use scission_model::{
+    Catalog, EnvironmentSpec, FunctionReference, InvocationSpec, Key, RETAIN_STATE_ANNOTATION, ResolvedEnvironment,
+    Spec,
+};
 
 use super::{Entry, Report, Specs, fit};
 use crate::{
@@ -45,6 +48,7 @@ impl Specs {
         self.check_packages(&environments, &Omissions::of(catalog), report).await;
         self.check_functions(&environments, report);
         self.check_destinations(report);
+        self.check_retention(report);
         self.check_triggers(report);
         Ok(())
     }
@@ -134,6 +138,26 @@ impl Specs {
             for key in names.map(|name| function.key().sibling(name)).filter(|key| !self.has_function(key)) {
                 let message = format_args!("the destination {key} is not in the specs, so the server must have it");
                 report.warn(place.of("spec.invocation"), message);
+            }
+        }
+    }
+
+    /// Only the annotation of the last sharer to be deleted decides whether a keyspace is kept.
+    fn check_retention(&self, report: &mut Report) {
+        let (retaining, others): (Vec<_>, Vec<_>) = self.functions.iter().partition(|entry| {
+            entry.object.metadata.annotations.get(RETAIN_STATE_ANNOTATION).is_some_and(|value| value == "true")
+        });
+        for Entry { object: function, place, .. } in others {
+            let Some(keyspace) = function.keyspace() else { continue };
+            if let Some(sharer) = retaining.iter().find(|entry| entry.object.keyspace().as_ref() == Some(&keyspace)) {
+                let (keyspace, sharer) = (&keyspace.name, sharer.object.name());
+                report.warn(
+                    place.of("spec.state"),
+                    format_args!(
+                        "function \"{sharer}\" retains keyspace \"{keyspace}\", but its keys are deleted if this function \
+                         is deleted last; give this one the annotation {RETAIN_STATE_ANNOTATION}: \"true\" too"
+                    ),
+                );
             }
         }
     }

@@ -7,10 +7,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Spec,
     error::Result,
     policy::{limits::ArchiveLimits, registry::Registry},
     resource::{
         catalog::{Builder, Catalog},
+        mqtrigger::MqTriggerSpec,
         revision::Revision,
     },
     value::{
@@ -89,6 +91,16 @@ pub struct Dump {
     pub version: u64,
     /// The objects as they are stored, keyed by `PLURAL/NAMESPACE/NAME`.
     pub objects: BTreeMap<String, serde_json::Value>,
+}
+
+impl Dump {
+    /// Returns whether any resource asks for keys, queues or topics. A release without them would drop that request.
+    pub fn needs_state(&self) -> bool {
+        self.objects.iter().any(|(path, object)| {
+            path.split('/').next() == Some(MqTriggerSpec::PLURAL)
+                || ["state", "invocation", "invocationMode"].iter().any(|field| object["spec"].get(field).is_some())
+        })
+    }
 }
 
 /// The result of one check of an installation.

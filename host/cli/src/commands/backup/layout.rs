@@ -4,25 +4,17 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use scission_model::{
-    Digest, EnvironmentSpec, MqTriggerSpec, Name, Object, PackageSpec, RevisionSpec, Spec, wire::Dump,
-};
+use scission_model::{Digest, EnvironmentSpec, Name, Object, PackageSpec, RevisionSpec, Spec, wire::Dump};
 
 pub const RESOURCES: &str = "resources.json";
 pub const STATE: &str = "state.jsonl";
+/// An empty entry, which a partial backup has in place of `STATE` if the state could not be read.
+pub const STATE_LOST: &str = "state.lost";
 
 /// A backup that has `STATE` gives this as the version of `RESOURCES`, since that is all that a release without state
 /// checks. The resources in it are of `PLAIN_VERSION`, so their own next format must skip this number.
 pub const VERSION_WITH_STATE: u64 = 2;
 pub const PLAIN_VERSION: u64 = 1;
-
-/// Returns whether any resource asks for keys, queues or topics. A release without them would drop that request.
-pub fn needs_state(dump: &Dump) -> bool {
-    dump.objects.iter().any(|(path, object)| {
-        path.split('/').next() == Some(MqTriggerSpec::PLURAL)
-            || ["state", "invocation", "invocationMode"].iter().any(|field| object["spec"].get(field).is_some())
-    })
-}
 
 pub fn entry_name((namespace, digest): &(Name, Digest)) -> String {
     format!("archives/{namespace}/{digest}")

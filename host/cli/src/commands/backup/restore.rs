@@ -16,10 +16,13 @@ use scission_storage::{Archives, Location, Storage, stream_of};
 use scission_store::Embedded;
 
 use super::{
-    layout::{PLAIN_VERSION, RESOURCES, STATE, VERSION_WITH_STATE, archives_of, entry_name},
+    layout::{PLAIN_VERSION, RESOURCES, STATE, STATE_LOST, VERSION_WITH_STATE, archives_of, entry_name},
     state::{self, Records},
 };
 use crate::output;
+
+/// The start of the name of the directory in which a backup is unpacked.
+const WORK_PREFIX: &str = ".restore-";
 
 #[derive(Args)]
 pub struct Restore {
@@ -38,19 +41,24 @@ impl Restore {
         let zip = File::open(&self.file).with_context(|| format!("cannot read {}", self.file.display()))?;
         data_dir.create()?;
         let _lock = data_dir.lock()?;
+        let has_leftover = data_dir.state().exists();
         ensure!(
-            !data_dir.database().exists() && !data_dir.state().exists(),
+            !data_dir.database().exists() && (!has_leftover || has_only_leftovers(data_dir)?),
             "{} has data already; restore into a new --data-dir",
             data_dir.path().display()
         );
-        let work = tempfile::tempdir_in(data_dir.path())?;
+        let work = tempfile::TempDir::with_prefix_in(WORK_PREFIX, data_dir.path())?;
         unpack(BufReader::new(zip), &open_dir(work.path())?, ArchiveLimits::NONE)
             .with_context(|| self.file.display().to_string())?;
         let dump = fs::read(work.path().join(RESOURCES)).ok().and_then(|json| serde_json::from_slice(&json).ok());
         let mut dump: Dump =
             dump.with_context(|| format!("{} is not a backup that this release can read", self.file.display()))?;
         refuse_newer_format("the backup", dump.format_version, VERSION_WITH_STATE)?;
-        let has_state = dump.format_version == VERSION_WITH_STATE;
+        let is_state_lost = work.path().join(STATE_LOST).exists();
+        if is_state_lost {
+            output::to_stderr("warning: the backup lacks the keys, queues and topics, which could not be read");
+        }
+        let has_state = dump.format_version == VERSION_WITH_STATE && !is_state_lost;
         let records = has_state.then(|| state::read(&work.path().join(STATE))).transpose()?;
         dump.format_version = dump.format_version.min(PLAIN_VERSION);
         let database = work.path().join("database");
@@ -72,16 +80,20 @@ impl Restore {
         }
         // A database is checked even if the backup has nothing for it, since it may belong to another installation.
         let url = self.state_database.as_deref().filter(|url| !url.is_empty());
+        let state = work.path().join("state");
         if let Some(records) = records.or_else(|| url.map(|_| state::empty())) {
-            let file = work.path().join("state");
-            import(records, url, &file).await?;
-            if url.is_none() {
-                fs::rename(file, data_dir.state())?;
-                File::open(data_dir.path())?.sync_all()?;
-            } else {
-                data_dir.note_state_in_postgres()?;
-            }
+            import(records, url, &state).await?;
         }
+        // It goes even if this backup has nothing to put in its place, since it may come from another backup.
+        if has_leftover {
+            fs::remove_file(data_dir.state())?;
+        }
+        if url.is_some() {
+            data_dir.note_state_in_postgres()?;
+        } else if has_state {
+            fs::rename(state, data_dir.state())?;
+        }
+        File::open(data_dir.path())?.sync_all()?;
         // The database is moved into place last, so that an interrupted restore can be run again.
         fs::rename(database, data_dir.database())?;
         File::open(data_dir.path())?.sync_all()?;
@@ -94,6 +106,15 @@ impl Restore {
             }
         })
     }
+}
+
+/// Returns whether the directory holds only what an interrupted restore leaves. A server adds other files at its start.
+fn has_only_leftovers(data_dir: &DataDir) -> Result<bool> {
+    let expected = [data_dir.state(), data_dir.archives(), data_dir.path().join("lost+found")];
+    let entries = fs::read_dir(data_dir.path())?.collect::<Result<Vec<_>, _>>()?;
+    Ok(entries
+        .iter()
+        .all(|entry| expected.contains(&entry.path()) || entry.file_name().to_string_lossy().starts_with(WORK_PREFIX)))
 }
 
 /// Fills the PostgreSQL database at `url`, or else a new file.

@@ -15,8 +15,8 @@ use scission_model::{ArchiveLimits, Digest, Error, ErrorKind, Name, wire::Dump};
 use scission_storage::Archives;
 
 use super::{
-    layout::{RESOURCES, STATE, VERSION_WITH_STATE, archives_of, entry_name, needs_state},
-    state,
+    layout::{RESOURCES, STATE, STATE_LOST, VERSION_WITH_STATE, archives_of, entry_name},
+    state::{self, Download},
 };
 use crate::{api::Api, output};
 
@@ -40,20 +40,25 @@ impl Backup {
         let cannot_write = || format!("cannot write in {}", directory.display());
         let spool = tempfile::tempdir_in(&directory).with_context(cannot_write)?;
         // The state is read first, so that the backup has the function of every call that it holds.
-        let records = state::download(api, &spool.path().join(STATE)).await?;
+        let state = state::download(api, &spool.path().join(STATE)).await?;
         let (mut dump, lost) = fetch(api, spool.path()).await?;
-        let records = records.filter(|records| *records > 0 || needs_state(&dump));
-        if records.is_some() {
+        let (records, state_lost) = match state {
+            Download::Complete { records } => ((records > 0 || dump.needs_state()).then_some(records), None),
+            Download::Unsupported => (None, None),
+            Download::Lost(cause) => (None, Some(cause)),
+        };
+        if records.is_some() || dump.needs_state() {
             dump.format_version = dump.format_version.max(VERSION_WITH_STATE);
         }
         // The temporary file has mode 0600, and replaces an older backup only once it is complete.
         let file = tempfile::NamedTempFile::new_in(&directory).with_context(cannot_write)?;
-        let archives = write(&dump, records.is_some(), spool.path(), file.as_file())?;
-        let path = if lost.is_empty() { self.file } else { self.file.with_added_extension("partial") };
+        let archives = write(&dump, records.is_some(), state_lost.is_some(), spool.path(), file.as_file())?;
+        let is_whole = lost.is_empty() && state_lost.is_none();
+        let path = if is_whole { self.file } else { self.file.with_added_extension("partial") };
         file.persist(&path)
             .map_err(|failed| failed.error)
             .with_context(|| format!("cannot write {}", path.display()))?;
-        if lost.is_empty() {
+        if is_whole {
             let resources = dump.objects.len();
             let contents = match records {
                 Some(records) => format!("{resources} resources, {archives} archives and {records} records of state"),
@@ -61,18 +66,24 @@ impl Backup {
             };
             return output::line(format_args!("saved {contents} in {}", path.display()));
         }
-        lost.iter().for_each(|error| output::to_stderr(format_args!("warning: {error}")));
+        state_lost.iter().chain(&lost).for_each(|error| output::to_stderr(format_args!("warning: {error}")));
         output::to_stderr(format_args!("All the rest is in {}.", path.display()));
-        bail!("some archives cannot be read; upload or rebuild their packages, and back up again")
+        let problems = [
+            state_lost.map(|_| "the keys, queues and topics cannot be read; see the server's log"),
+            lost.first().map(|_| "some archives cannot be read; upload or rebuild their packages"),
+        ];
+        bail!("{}, and back up again", problems.into_iter().flatten().collect::<Vec<_>>().join("; "))
     }
 }
 
 /// Downloads the archives into the directory `spool`. Returns the resources, and an error message for each archive that
 /// could not be read.
 async fn fetch(api: &Api, spool: &Path) -> Result<(Dump, Vec<String>)> {
+    // An older server ignores the query.
+    let path = format!("{BACKUP_PATH}?state=separate");
     let (mut lost_before, mut attempts) = (Vec::new(), 1..ATTEMPTS);
     loop {
-        let (dump, mut lost) = (api.client.get(BACKUP_PATH).await?, Vec::new());
+        let (dump, mut lost) = (api.client.get(&path).await?, Vec::new());
         for archive in archives_of(&dump)? {
             match download(api, &archive, &spool.join(entry_name(&archive))).await {
                 Err(error) if error.kind != ErrorKind::Internal => lost.push(error.to_string()),
@@ -100,12 +111,15 @@ async fn download(api: &Api, (namespace, digest): &(Name, Digest), path: &Path) 
 }
 
 /// Writes the zip, and returns the number of archives. Each is deleted from `spool` once it is in the zip.
-fn write(dump: &Dump, has_state: bool, spool: &Path, file: &File) -> Result<usize> {
+fn write(dump: &Dump, has_state: bool, is_state_lost: bool, spool: &Path, file: &File) -> Result<usize> {
     let (mut packer, archives) = (Packer::new(BufWriter::new(file), ArchiveLimits::NONE), archives_of(dump)?);
     packer.add_file(RESOURCES, &*serde_json::to_vec(dump)?, false)?;
     if has_state {
         packer.add_large_file(STATE, File::open(spool.join(STATE))?)?;
         fs::remove_file(spool.join(STATE))?;
+    }
+    if is_state_lost {
+        packer.add_file(STATE_LOST, std::io::empty(), false)?;
     }
     for name in archives.iter().map(entry_name).filter(|name| spool.join(name).exists()) {
         packer.add_file(&name, File::open(spool.join(&name))?, false)?;

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use futures::{StreamExt, stream::BoxStream};
 use reqwest::Method;
 use scission_api::{BACKUP_PATH, transport_error};
 use scission_model::{Error, ErrorKind, refuse_newer_format};
@@ -19,25 +19,41 @@ use serde_json::Value;
 use crate::api::Api;
 
 const LAST_LINE: &str = "\"end\"";
-const INCOMPLETE: &str =
-    "the server did not send all of its state, so no backup was written; see its log, and try again";
+const INCOMPLETE: &str = "the server did not send all of its state";
 
 pub type Records = BoxStream<'static, Result<Record, Error>>;
 
-/// Writes the server's state to a file, and returns the number of records. An older server has none, and gives `None`.
-pub async fn download(api: &Api, path: &Path) -> Result<Option<u64>> {
+pub enum Download {
+    Complete {
+        records: u64,
+    },
+    /// The server is of a release that has no state.
+    Unsupported,
+    /// The server could not send it all, for this reason.
+    Lost(String),
+}
+
+/// Writes the server's state to a file. Only a failure of that file is an error.
+pub async fn download(api: &Api, path: &Path) -> Result<Download> {
     let response = match api.client.send(api.client.request(Method::GET, &format!("{BACKUP_PATH}/state"))).await {
-        Err(error) if error.kind == ErrorKind::NotFound => return Ok(None),
-        response => response?,
+        Ok(response) => response,
+        Err(error) if error.kind == ErrorKind::NotFound => return Ok(Download::Unsupported),
+        Err(error) => return Ok(Download::Lost(error.to_string())),
     };
     let (mut file, mut lines, mut chunks) = (File::create_new(path)?, 0, response.bytes_stream());
-    while let Some(chunk) = chunks.try_next().await.map_err(transport_error).context(INCOMPLETE)? {
+    while let Some(chunk) = chunks.next().await {
+        let chunk = match chunk {
+            Ok(chunk) => chunk,
+            Err(error) => return Ok(Download::Lost(format!("{INCOMPLETE}: {}", transport_error(error)))),
+        };
         lines += chunk.iter().filter(|byte| **byte == b'\n').count() as u64;
         file.write_all(&chunk).with_context(|| format!("cannot write {}", path.display()))?;
     }
-    ensure!(is_complete(&file)?, INCOMPLETE);
+    if !is_complete(&file)? {
+        return Ok(Download::Lost(INCOMPLETE.into()));
+    }
     // The header and the last line are not counted.
-    Ok(Some(lines.saturating_sub(2)))
+    Ok(Download::Complete { records: lines.saturating_sub(2) })
 }
 
 fn is_complete(file: &File) -> Result<bool> {

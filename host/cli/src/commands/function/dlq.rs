@@ -1,7 +1,5 @@
 //! `scission function dlq`: the calls and messages that were given up.
 
-use std::{collections::HashSet, time::Duration};
-
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use reqwest::Method;
@@ -21,9 +19,6 @@ use crate::{
 
 /// A summary counts no further, so that it takes one small request.
 const COUNTED: u32 = 100;
-/// `dev` reads one page of dead letters at this interval, since the API has no watch for them.
-const REPORT_INTERVAL: Duration = Duration::from_secs(1);
-const REPORTED: u32 = 1000;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -139,27 +134,6 @@ pub async fn summary(api: &Api, queue: Option<QueueName>) -> Result<Option<Strin
     let List { items, next } = list(api, queue, COUNTED).await?;
     let more = if next.is_some() { " or more" } else { "" };
     Ok((!items.is_empty()).then(|| format!("{}{more}; see `scission function dlq list{flag}`", items.len())))
-}
-
-/// Prints each of the namespace's dead letters that appears from now on. It never returns.
-pub async fn report_new(api: &Api) -> Result<()> {
-    let mut known: Option<HashSet<_>> = None;
-    loop {
-        if let Ok(List { items, .. }) = list(api, None, REPORTED).await {
-            // One that is redriven and fails again has a later time.
-            let is_new = |status: &&InvocationStatus| {
-                known.as_ref().is_some_and(|known| !known.contains(&(status.id, status.at)))
-            };
-            for InvocationStatus { id, queue, reason, .. } in items.iter().filter(is_new) {
-                let reason = reason.as_deref().unwrap_or_default();
-                output::note(format_args!(
-                    "Dead letter in {queue} ({reason}); see `scission function dlq show --id {id}`"
-                ));
-            }
-            known = Some(items.iter().map(|status| (status.id, status.at)).collect());
-        }
-        tokio::time::sleep(REPORT_INTERVAL).await;
-    }
 }
 
 async fn show(api: &Api, id: InvocationId, queue: Option<QueueName>, format: &FormatFlag) -> Result<()> {
