@@ -28,8 +28,8 @@ storage:
 # Functions' keys, asynchronous calls and topics. Changing the type does not move them.
 state:
   # embedded, postgres or none. If this is empty, the type is postgres if postgres.secretName is set, and otherwise
-  # embedded. But if `storage` shows that the cluster may not provision volumes, and `volume` names neither a class nor
-  # a claim, it is none.
+  # embedded. But it is none if `storage` does not use a provisioned volume, and `volume` below names neither a class
+  # nor a claim.
   type: ""
   # For the embedded type, which has one pod.
   volume:

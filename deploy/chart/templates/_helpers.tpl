@@ -11,8 +11,8 @@ app.kubernetes.io/component: {{ . }}
 {{- end }}
 
 {{/*
-Gives embedded, postgres or none. By default it asks for a volume only where one is likely to be provisioned, so that an
-upgrade never waits for a claim. Once the claim exists, a change to `storage` does not turn state off.
+Gives embedded, postgres or none. By default it asks for a volume only where one is likely to be provisioned, so that
+Helm never waits for its claim. Once the claim exists, a change to `storage` does not turn state off.
 */}}
 {{- define "scission.stateType" -}}
 {{- $state := .Values.state | default dict }}
@@ -25,11 +25,26 @@ upgrade never waits for a claim. Once the claim exists, a change to `storage` do
 {{- else if or ($state.volume).existingClaim ($state.volume).storageClassName }}embedded
 {{- else if lookup "v1" "PersistentVolumeClaim" .Release.Namespace "scission-state" }}embedded
 {{- else if or (ne .Values.storage.type "volume") .Values.storage.volume.existingClaim }}none
+{{- else if include "scission.storageIsProvisioned" . }}embedded
+{{- else }}none
+{{- end }}
+{{- end }}
+
+{{/* Gives some text unless the cluster shows that storage's claim depends on a volume that was made by hand. */}}
+{{- define "scission.storageIsProvisioned" -}}
+{{- $claim := lookup "v1" "PersistentVolumeClaim" .Release.Namespace "scission-archives" }}
+{{- if $claim }}
+  {{- /* Kubernetes annotates each claim that it gives to a provisioner. */}}
+  {{- dig "metadata" "annotations" "volume.kubernetes.io/storage-provisioner" "" $claim }}
+{{- else if lookup "v1" "Namespace" "" "kube-public" }}
+  {{- $wanted := .Values.storage.volume.storageClassName }}
+  {{- range (lookup "storage.k8s.io/v1" "StorageClass" "" "").items }}
+    {{- $isDefault := eq (dig "metadata" "annotations" "storageclass.kubernetes.io/is-default-class" "" .) "true" }}
+    {{- $isUsed := empty $wanted | ternary $isDefault (eq .metadata.name (toString $wanted)) }}
+    {{- if and $isUsed (ne .provisioner "kubernetes.io/no-provisioner") }}{{ .provisioner }}{{ end }}
+  {{- end }}
 {{- else }}
-  {{- /* Kubernetes annotates each claim that it gives to a provisioner. Any other was bound to a hand-made volume. */}}
-  {{- $archives := lookup "v1" "PersistentVolumeClaim" .Release.Namespace "scission-archives" }}
-  {{- $provisioner := dig "metadata" "annotations" "volume.kubernetes.io/storage-provisioner" "" $archives }}
-  {{- if and $archives (not $provisioner) }}none{{ else }}embedded{{ end }}
+  {{- /* Every cluster has that namespace, so the chart is being rendered without one. */}}assumed
 {{- end }}
 {{- end }}
 

@@ -33,7 +33,7 @@
 {{- $leaders = append $leaders "state" }}
 {{- $_ := set $rules "state" (list $readAll $events $pods
     (list "scission.io" (list "messagequeuetriggers/status") (list "patch"))
-    (list "" (list "secrets" "configmaps") $read))
+    (list "" (list "secrets") $read))
 }}
 {{- end }}
 {{- range $role, $ruleList := $rules }}

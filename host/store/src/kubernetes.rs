@@ -16,8 +16,8 @@ use crate::{Backend, Event, Kind, Part, core_data, follow, from_kube};
 
 pub struct CustomResources {
     pub client: Client,
-    /// Whether to watch the cluster's Secrets and ConfigMaps. If false, their mirrors stay empty.
-    pub reads_configuration: bool,
+    /// Which of the cluster's Secrets and ConfigMaps to watch. The mirror of a kind that is left out stays empty.
+    pub watched_configuration: Vec<Kind>,
 }
 
 fn to_value(object: DynamicObject) -> Value {
@@ -92,7 +92,7 @@ impl Backend for CustomResources {
     }
 
     async fn watch(&self, kind: Kind) -> Result<BoxStream<'static, Event>> {
-        if core_data::holds(kind) && self.reads_configuration {
+        if self.watched_configuration.contains(&kind) {
             return Ok(core_data::watch(&self.client, kind));
         }
         // Kubernetes issues the tokens on a cluster, so we have none to watch.

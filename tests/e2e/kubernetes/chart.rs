@@ -1,6 +1,12 @@
 use std::process::Command;
 
-use crate::support::{Outcome, repository};
+use serde_json::json;
+
+use crate::support::{
+    Outcome, Tenant,
+    cluster::{kubectl, try_kubectl},
+    eventually, repository,
+};
 
 fn render(settings: &str) -> Outcome {
     let arguments = ["template", "scission", "deploy/chart", "--set", settings];
@@ -32,4 +38,38 @@ fn state_asks_for_a_volume_by_default_only_where_storage_does() {
     }
     render("state.type=postgres").failed_with("state.postgres.secretName is required");
     render("state.type=redis").failed_with("state.type must be embedded, postgres or none");
+}
+
+#[test]
+#[ignore = "needs the cluster"]
+fn state_is_off_by_default_where_volumes_are_made_by_hand() {
+    let t = Tenant::new();
+    let has_state = |class: &str| {
+        let mut helm = Command::new("helm");
+        helm.args(["template", "scission", "deploy/chart", "--dry-run=server", "--take-ownership", "-n", &t.namespace]);
+        helm.arg(format!("--set=storage.volume.storageClassName={class}")).current_dir(repository());
+        !Outcome::of(&mut helm).succeeded().stdout.contains("--no-state")
+    };
+    let create = |object: serde_json::Value| {
+        try_kubectl(&format!("create -n {} -f -", t.namespace), &object.to_string()).succeeded();
+    };
+    let [missing, manual, dynamic] = ["missing", "manual", "dynamic"].map(|name| format!("{}-{name}", t.namespace));
+    for (name, provisioner) in [(&manual, "kubernetes.io/no-provisioner"), (&dynamic, "disks.example")] {
+        let metadata = json!({ "name": name });
+        create(
+            json!({ "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": metadata, "provisioner": provisioner }),
+        );
+    }
+    assert_eq!([&missing, &manual, &dynamic].map(|class| has_state(class)), [false, false, true]);
+
+    // In an upgrade, storage's claim decides.
+    for (class, expected) in [(&manual, false), (&dynamic, true)] {
+        let size = json!({ "requests": { "storage": "1Gi" } });
+        let spec = json!({ "storageClassName": class, "accessModes": ["ReadWriteOnce"], "resources": size });
+        let metadata = json!({ "name": "scission-archives" });
+        create(json!({ "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": spec }));
+        eventually("the claim decides", || has_state(if expected { &manual } else { &dynamic }) == expected);
+        kubectl(&format!("delete pvc scission-archives -n {}", t.namespace));
+    }
+    kubectl(&format!("delete storageclass {manual} {dynamic}"));
 }

@@ -13,11 +13,11 @@ use scission_cluster::{
 };
 use scission_controller::{Claims, Controller, Quotas};
 use scission_dispatch::Dispatcher;
-use scission_model::ContainerPolicy;
+use scission_model::{ConfigMapSpec, ContainerPolicy, SecretSpec};
 use scission_router::Router;
 use scission_state::RemoteState;
 use scission_storage::{Archives, Collector, Storage, StorageClient};
-use scission_store::{Backend, CustomResources, Store, Table};
+use scission_store::{Backend, CustomResources, Kind, Store, Table};
 use scission_worker::Scratch;
 use tokio_util::sync::CancellationToken;
 
@@ -257,8 +257,12 @@ impl Pod {
     }
 
     fn backend(&self, cluster: &Cluster) -> Arc<dyn Backend> {
-        let reads_configuration = matches!(self.role, PodRole::Poolmgr | PodRole::State);
-        Arc::new(CustomResources { client: cluster.kube.clone(), reads_configuration })
+        let watched_configuration = match self.role {
+            PodRole::Poolmgr => vec![Kind::of::<SecretSpec>(), Kind::of::<ConfigMapSpec>()],
+            PodRole::State => vec![Kind::of::<SecretSpec>()],
+            _ => Vec::new(),
+        };
+        Arc::new(CustomResources { client: cluster.kube.clone(), watched_configuration })
     }
 
     /// Waits for the compiler, because these pods need its public key to verify compiled code.
