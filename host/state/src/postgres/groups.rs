@@ -18,7 +18,7 @@ use super::{
 
 /// These keep a transaction, and so another replica's wait for its lock, to tens of milliseconds.
 const GROUP_JOBS: usize = 256;
-const GROUP_BYTES: usize = 4 << 20;
+pub const GROUP_BYTES: usize = 4 << 20;
 
 #[async_trait]
 pub trait Job: Sized + Send + Sync + 'static {
@@ -26,7 +26,7 @@ pub trait Job: Sized + Send + Sync + 'static {
 
     fn bytes(&self) -> usize;
 
-    /// Does the jobs in order, in one transaction, and returns the outcome of each.
+    /// Does at least the first of the jobs, in order and in one transaction, and returns the outcomes of those.
     async fn commit(database: &Database, namespace: &Name, jobs: &[Self]) -> Result<Vec<Self::Outcome>>;
 }
 
@@ -55,9 +55,15 @@ impl<J: Job> Groups<J> {
 
     async fn drain(self: Arc<Self>, namespace: Name) {
         while let Some(group) = self.next_group(&namespace) {
-            let (jobs, replies): (Vec<_>, Vec<_>) = group.into_iter().unzip();
+            let (jobs, mut replies): (Vec<_>, Vec<_>) = group.into_iter().unzip();
             match J::commit(&self.database, &namespace, &jobs).await {
-                Ok(outcomes) => replies.into_iter().zip(outcomes).for_each(|(reply, own)| drop(reply.send(Ok(own)))),
+                Ok(outcomes) => {
+                    let done = outcomes.len();
+                    replies.drain(..done).zip(outcomes).for_each(|(reply, own)| drop(reply.send(Ok(own))));
+                    if let Some(queue) = self.waiting.lock().get_mut(&namespace) {
+                        jobs.into_iter().skip(done).zip(replies).rev().for_each(|left| queue.push_front(left));
+                    }
+                }
                 Err(error) => replies.into_iter().for_each(|reply| drop(reply.send(Err(error.clone())))),
             }
         }

@@ -13,8 +13,8 @@ use tokio_postgres::Row;
 
 use super::{
     database::Database,
-    rows::{self, CHUNK_ROWS, Columns, id_bytes, milliseconds, only},
-    session::{Session, Statement, sql},
+    rows::{self, CHUNK_BYTES, CHUNK_ROWS, Columns, id_bytes, milliseconds, only},
+    session::{Session, Statement, TIMEOUT, sql},
     signals::{self, Signal},
 };
 use crate::rules;
@@ -24,6 +24,8 @@ pub struct Ledger<'a> {
     namespace: &'a Name,
     bytes: u64,
     outcomes: u64,
+    /// The size of the messages that this transaction queues or buries.
+    pub stored: u64,
     statements: Vec<Statement>,
     due: HashMap<QueueName, Timestamp>,
     /// When the first thing that this transaction stores will expire.
@@ -43,7 +45,16 @@ impl<'a> Ledger<'a> {
     /// `usage` is what `lock` returned.
     pub fn new(database: &'a Database, namespace: &'a Name, usage: &[Row]) -> Result<Self> {
         let (bytes, outcomes) = (only(usage)?.number("bytes")?, only(usage)?.number("outcomes")?);
-        Ok(Self { database, namespace, bytes, outcomes, statements: Vec::new(), due: HashMap::new(), expiry: None })
+        Ok(Self {
+            database,
+            namespace,
+            bytes,
+            outcomes,
+            stored: 0,
+            statements: Vec::new(),
+            due: HashMap::new(),
+            expiry: None,
+        })
     }
 
     pub fn check_room(&self, added: u64, is_follow_up: bool) -> Result<()> {
@@ -56,8 +67,14 @@ impl<'a> Ledger<'a> {
 
     pub fn insert(&mut self, status: &InvocationStatus, message: &Message) -> Result<()> {
         self.statements.push(rows::insert_invocation(self.namespace, status, Some(message))?);
-        self.bytes += rules::message_bytes(message);
-        self.schedule(status);
+        self.account(status, rules::message_bytes(message));
+        Ok(())
+    }
+
+    /// Stores another copy of a message, whose size is `bytes`, without sending it again.
+    pub fn copy(&mut self, status: &InvocationStatus, original: InvocationId, bytes: u64) -> Result<()> {
+        self.statements.push(rows::copy_invocation(self.namespace, status, original)?);
+        self.account(status, bytes);
         Ok(())
     }
 
@@ -123,7 +140,16 @@ impl<'a> Ledger<'a> {
         for (queue, due) in self.due {
             self.statements.push(Signal::Due(self.namespace.clone(), queue, due).send()?);
         }
+        // One message for very many triggers cannot be split, so it gets more time. Otherwise it might never be stored.
+        if self.stored > CHUNK_BYTES {
+            session.extend(TIMEOUT.mul_f64(self.stored as f64 / CHUNK_BYTES as f64));
+        }
         signals::commit_with_expiry(self.database, session, self.statements, self.expiry).await
+    }
+
+    fn account(&mut self, status: &InvocationStatus, bytes: u64) {
+        (self.bytes, self.stored) = (self.bytes + bytes, self.stored + bytes);
+        self.schedule(status);
     }
 
     /// Notes when the message next needs attention.

@@ -13,7 +13,7 @@ use scission_model::{
 
 use super::{
     database::Database,
-    groups::Job,
+    groups::{GROUP_BYTES, Job},
     ledger::Ledger,
     rows::{Columns, id_bytes},
     session::{Statement, sql},
@@ -71,7 +71,9 @@ impl Job for QueueWrite {
         for row in &histories {
             group.topics.entry(row.parsed("topic")?).or_default().history.insert(row.id()?, row.number("bytes")?);
         }
-        let outcomes = jobs.iter().map(|job| group.apply(job)).collect();
+        // Only now is it known how many copies each publication makes.
+        let has_room = |group: &Group<'_>| group.ledger.stored < GROUP_BYTES as u64;
+        let outcomes = jobs.iter().map_while(|job| has_room(&group).then(|| group.apply(job))).collect();
         group.ledger.commit(&mut session).await?;
         Ok(outcomes)
     }
@@ -183,11 +185,16 @@ impl Group<'_> {
             history.insert(id, bytes);
             self.ledger.insert_history(topic, id, message)?;
         }
-        let copy = |trigger: &Name| {
+        let mut ids = Vec::new();
+        for trigger in triggers {
             let status = rules::accepted(QueueName::Mqtrigger(trigger.clone()), None, None);
-            self.ledger.insert(&status, message).map(|()| status.id)
-        };
-        triggers.iter().map(copy).collect()
+            match ids.first() {
+                None => self.ledger.insert(&status, message)?,
+                Some(original) => self.ledger.copy(&status, *original, bytes)?,
+            }
+            ids.push(status.id);
+        }
+        Ok(ids)
     }
 
     fn renew(&mut self, lease: &Lease, term: Duration) -> Result<()> {

@@ -12,7 +12,7 @@ use tokio_postgres::Row;
 use super::{
     database::Database,
     ledger::Ledger,
-    rows::{self, CHUNK_ROWS, Columns, chunk, id_bytes, milliseconds},
+    rows::{self, CHUNK_ROWS, Columns, chunk, id_bytes, milliseconds, only},
     session::{Statement, sql},
 };
 use crate::{
@@ -66,7 +66,7 @@ pub async fn waiting(database: &Database) -> Result<Vec<(Queue, Timestamp)>> {
 pub async fn lease(database: &Database, queue: &Queue, count: u32, term: Duration) -> Result<Leased> {
     let mut session = database.session_for(&queue.namespace).await?;
     let select = sql!(
-        "SELECT status, message FROM invocations WHERE namespace = $1 AND queue = $2 AND phase = 'waiting' AND at <= $3
+        "SELECT status, bytes FROM invocations WHERE namespace = $1 AND queue = $2 AND phase = 'waiting' AND at <= $3
          ORDER BY at, id LIMIT $4 FOR UPDATE SKIP LOCKED",
         queue.namespace.to_string(),
         queue.name.to_string(),
@@ -74,19 +74,23 @@ pub async fn lease(database: &Database, queue: &Queue, count: u32, term: Duratio
         i64::from(count),
     );
     let [due] = session.begin([select]).await?;
-    let (mut messages, mut statements) = (Vec::new(), Vec::new());
-    for row in due {
+    let (mut statuses, mut statements) = (Vec::new(), Vec::new());
+    // Many large messages could not be read before the deadline. `next` tells the caller to come back for the rest.
+    for row in chunk(&due)? {
         let mut status = row.status()?;
         rules::begin_attempt(&mut status, term);
-        statements.push(rows::update_status(&queue.namespace, &status)?);
-        messages.push((status, row.message()?));
+        statements.push(rows::begin_attempt(&queue.namespace, &status)?);
+        statuses.push(status);
     }
     statements.push(sql!(
         "SELECT at FROM invocations WHERE namespace = $1 AND queue = $2 AND phase = 'waiting' ORDER BY at LIMIT 1",
         queue.namespace.to_string(),
         queue.name.to_string(),
     ));
-    let next = session.commit(statements).await?.first().map(|row| row.time("at")).transpose()?.flatten();
+    let mut results = session.commit(statements).await?;
+    let next = results.pop().unwrap_or_default().first().map(|row| row.time("at")).transpose()?.flatten();
+    let messages = statuses.into_iter().zip(results).map(|(status, rows)| Ok((status, only(&rows)?.message()?)));
+    let messages = messages.collect::<Result<_>>()?;
     Ok(Leased { messages, next })
 }
 

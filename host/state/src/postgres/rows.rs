@@ -145,6 +145,27 @@ pub fn insert_invocation(namespace: &Name, status: &InvocationStatus, message: O
     Ok(statement)
 }
 
+/// Like `insert_invocation`, but the server copies the message from one that it has.
+pub fn copy_invocation(namespace: &Name, status: &InvocationStatus, original: InvocationId) -> Result<Statement> {
+    let mut statement = with_status(
+        "INSERT INTO invocations (namespace, id, phase, at, dedup_key, status, queue, bytes, message)
+         SELECT namespace, $2, $3, $4, $5, $6, $7, bytes, message FROM invocations WHERE namespace = $1 AND id = $8",
+        namespace,
+        status,
+    )?;
+    statement.parameters.push(Box::new(status.queue.to_string()));
+    statement.parameters.push(Box::new(id_bytes(original)));
+    Ok(statement)
+}
+
+/// Updates the status, and selects the message.
+pub fn begin_attempt(namespace: &Name, status: &InvocationStatus) -> Result<Statement> {
+    let text =
+        "UPDATE invocations SET phase = $3, at = $4, dedup_key = $5, status = $6 WHERE namespace = $1 AND id = $2
+                RETURNING message";
+    with_status(text, namespace, status)
+}
+
 /// An outcome loses its message.
 pub fn update_status(namespace: &Name, status: &InvocationStatus) -> Result<Statement> {
     let text = if is_outcome(status) {

@@ -44,6 +44,6 @@ pub async fn prepare(session: &mut Session) -> Result<()> {
         session.script(include_str!("schema.sql")).await?;
         session.query(sql!("INSERT INTO format (version) VALUES ($1)", FORMAT_VERSION as i64)).await?;
     }
-    let format = session.commit(vec![sql!("SELECT version FROM format")]).await?;
+    let format = session.commit(vec![sql!("SELECT version FROM format")]).await?.concat();
     refuse_newer_format("the state database", only(&format)?.number("version")?, FORMAT_VERSION)
 }

@@ -67,12 +67,13 @@ impl Session {
         Ok(std::array::from_fn(|_| results.next().unwrap_or_default()))
     }
 
-    /// Ends a transaction with these statements, and returns the rows of the last.
-    pub async fn commit(&mut self, mut statements: Vec<Statement>) -> Result<Vec<Row>> {
+    /// Ends a transaction with these statements, and returns the rows of each.
+    pub async fn commit(&mut self, mut statements: Vec<Statement>) -> Result<Vec<Vec<Row>>> {
         statements.push(sql!("COMMIT"));
-        let results = self.send(statements).await?;
+        let mut results = self.send(statements).await?;
         self.must_close = false;
-        Ok(results.into_iter().nth_back(1).unwrap_or_default())
+        results.pop();
+        Ok(results)
     }
 
     /// Runs statements in order, in one round trip.

@@ -7,6 +7,7 @@ use super::fixture::*;
 super::on_both_engines!(
     each_subscriber_gets_its_own_copy,
     a_topic_keeps_its_latest_messages,
+    large_messages_reach_many_subscribers_in_order,
     histories_leave_half_of_the_quota_for_deliveries
 );
 
@@ -66,4 +67,28 @@ async fn histories_leave_half_of_the_quota_for_deliveries(kind: Kind) {
     }
     assert_eq!(store.peek("a", "news", 9).await, ["1", "2"].map(message));
     assert_eq!(store.take(&deliveries("a/t"), HOUR).await.len(), 2);
+}
+
+/// Together, the messages are more than one of PostgreSQL's transactions stores, and more than it leases.
+async fn large_messages_reach_many_subscribers_in_order(kind: Kind) {
+    let (store, triggers) = (kind.open().await, ["a/one", "a/two"]);
+    for trigger in triggers {
+        store.subscribe(&key(trigger), Some(topic("news"))).await.unwrap();
+    }
+    let bodies: Vec<_> = ('a'..='r').map(|letter| letter.to_string().repeat(MAX_MESSAGE_BYTES)).collect();
+    for burst in bodies.chunks(6) {
+        join_all(burst.iter().map(|body| store.announce("a", "news", body))).await;
+    }
+    for trigger in triggers {
+        let mut received = Vec::new();
+        loop {
+            let leased = store.lease(&deliveries(trigger), 99, HOUR).await.unwrap();
+            received.extend(leased.messages.into_iter().map(|(_, message)| message.body));
+            if leased.next > Some(now()) {
+                break;
+            }
+            assert!(leased.next.is_some());
+        }
+        assert!(received == bodies, "{trigger} got {} messages, or got them out of order", received.len());
+    }
 }
