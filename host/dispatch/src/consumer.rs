@@ -10,14 +10,14 @@ use scission_model::{
     Error, MqTrigger, Result,
     wire::queues::{Message, QueueName},
 };
-use scission_state::{Settlement, Verdict, accepted, settle};
+use scission_state::{Verdict, accepted, settle};
 use tokio::{sync::Notify, time::sleep};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     brokers::{Consumer, Outlet},
     dispatcher::Dispatcher,
-    messages::ERROR_HEADER_PREFIX,
+    messages::{ERROR_HEADER_PREFIX, publish},
 };
 
 pub struct TriggerConsumer {
@@ -43,29 +43,21 @@ impl Consumer for TriggerConsumer {
         loop {
             let slot = self.stop.run_until_cancelled(dispatcher.slots.take(namespace, 1)).await.ok_or_else(stopped)?;
             status.attempts = status.attempts.saturating_add(1);
-            let (settlement, output) = dispatcher.try_message(&self.trigger, &status, &message).await;
+            let (mut settlement, output) = dispatcher.try_message(&self.trigger, &status, &message).await;
             drop(slot);
+            // Giving the message back would call the function again for as long as the broker refuses its output.
+            if let Some((topic, output)) = output {
+                publish(outlet, topic, &output, &mut settlement).await;
+            }
             dispatcher.record(namespace, &status, &settlement.verdict);
             settle(&mut status, &settlement);
-            match (settlement.verdict.clone(), output) {
-                (Verdict::Retry(due), _) => {
+            match settlement.verdict {
+                Verdict::Retry(due) => {
                     let wait = due.duration_since(Timestamp::now()).try_into().unwrap_or_default();
                     self.stop.run_until_cancelled(sleep(wait)).await.ok_or_else(stopped)?;
                 }
-                (Verdict::Dead(_), _) => return dispatcher.engine.bury(namespace, status, message).await,
-                (_, None) => return Ok(()),
-                (_, Some((topic, output))) => {
-                    // Giving the message back would call the function again for as long as the broker refuses this.
-                    return match outlet.publish(topic, &output).await {
-                        Ok(()) => Ok(()),
-                        Err(error) if error.is_transient() => Err(error),
-                        Err(error) => {
-                            let verdict = Verdict::Dead(format!("cannot publish to {topic}: {error}"));
-                            settle(&mut status, &Settlement { verdict, is_failure: false, ..settlement });
-                            dispatcher.engine.bury(namespace, status, message).await
-                        }
-                    };
-                }
+                Verdict::Dead(_) => return dispatcher.engine.bury(namespace, status, message).await,
+                Verdict::Succeeded | Verdict::Failed(_) => return Ok(()),
             }
         }
     }

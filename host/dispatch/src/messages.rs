@@ -1,5 +1,8 @@
 //! What becomes of a trigger's message after each attempt, whether it came from a built-in topic or from a broker.
 
+use std::time::Duration;
+
+use scission_api::retrying;
 use scission_model::{
     Key, MAX_CALL_DEPTH, MqTrigger, MqTriggerSpec,
     wire::queues::{InvocationStatus, MAX_MESSAGE_BYTES, Message},
@@ -9,11 +12,13 @@ use tokio::time::sleep;
 
 use crate::{
     attempt::{Answer, MAX_DETAIL_BYTES, wait_after_refusal},
+    brokers::Outlet,
     calls::{Ending, is_too_old, next_attempt, undelivered},
     dispatcher::Dispatcher,
 };
 
 pub const ERROR_HEADER_PREFIX: &str = "x-fission-error-";
+const PUBLISH_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A message for the trigger's response topic or error topic, with that topic's name.
 pub type Output<'t> = Option<(&'t str, Message)>;
@@ -54,10 +59,8 @@ impl Dispatcher {
             }
             return settlement;
         }
-        if let Some(outlet) = outlet
-            && let Err(error) = outlet.publish(topic, &output).await
-        {
-            settlement.verdict = Verdict::Dead(format!("cannot publish to {topic}: {error}"));
+        if let Some(outlet) = outlet {
+            publish(&*outlet, topic, &output, &mut settlement).await;
         }
         settlement
     }
@@ -97,6 +100,13 @@ impl Dispatcher {
         };
         let is_failure = !answer.is_success() && !answer.is_refusal;
         (Settlement { attempt: Some(answer.summary()), is_failure, verdict, follow_up: None }, output)
+    }
+}
+
+/// Publishes to a broker. If it keeps refusing, the message that led to the output is to become a dead letter.
+pub async fn publish(outlet: &dyn Outlet, topic: &str, output: &Message, settlement: &mut Settlement) {
+    if let Err(error) = retrying(PUBLISH_TIMEOUT, || outlet.publish(topic, output)).await {
+        settlement.verdict = Verdict::Dead(format!("cannot publish to {topic}: {error}"));
     }
 }
 

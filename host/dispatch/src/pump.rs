@@ -168,8 +168,8 @@ impl Dispatcher {
             // The next lease can then share a commit with this settlement.
             pump.in_flight.fetch_sub(1, SeqCst);
             pump.changed.notify_one();
-            self.record(namespace, &status, &settlement.verdict);
-            self.settle(&lease, settlement).await;
+            let verdict = self.settle(&lease, settlement).await;
+            self.record(namespace, &status, &verdict);
         };
         let renew = async {
             loop {
@@ -191,12 +191,14 @@ impl Dispatcher {
         }
     }
 
-    async fn settle(&self, lease: &Lease, mut settlement: Settlement) {
+    /// Returns the verdict, which changes if its follow-up has no room.
+    async fn settle(&self, lease: &Lease, mut settlement: Settlement) -> Verdict {
         let what = "cannot store an outcome, so its message may be delivered twice";
         let settled = self.persist(what, || self.engine.settle(lease.clone(), settlement.clone())).await;
         if settled.is_err_and(|error| error.kind == ErrorKind::OverLimit) {
             (settlement.verdict, settlement.follow_up) = (Verdict::Dead("queues full".into()), None);
             let _ = self.persist(what, || self.engine.settle(lease.clone(), settlement.clone())).await;
         }
+        settlement.verdict
     }
 }

@@ -40,8 +40,8 @@ const SUBSCRIPTION_CAPACITY: usize = 4;
 
 pub(super) async fn consume(link: &Link, settings: &BrokerSettings, pump: &Pump<'_>) -> Result<()> {
     let (broker, greeting) = pump.unless_stopped(greet(link)).await?;
-    let (relay, (inbox, deliveries)) = (Relay::bind().await?, pump.inbox());
-    let open = NatsSession::open(relay.address, link, settings, pump, inbox.tally());
+    let (relay, (inbox, deliveries)) = (Relay::bind(&pump.client_name()).await?, pump.inbox());
+    let open = NatsSession::open(relay.address, relay.client_name.clone(), link, settings, pump, inbox.tally());
     let work = async { pump.run(&pump.unless_stopped(open).await?, deliveries).await };
     tokio::select! {
         error = relay.run(broker, |from, to| screen::run(greeting, from, to, &inbox)) => Err(error),
@@ -74,6 +74,7 @@ struct NatsSession {
 impl NatsSession {
     async fn open(
         relay: SocketAddr,
+        client_name: String,
         link: &Link,
         settings: &BrokerSettings,
         pump: &Pump<'_>,
@@ -87,7 +88,7 @@ impl NatsSession {
             BrokerLogin::Token(token) => ConnectOptions::with_token(token.clone()),
         };
         let options = options
-            .name(pump.client_name())
+            .name(client_name)
             .connection_timeout(STEP_TIMEOUT)
             .ping_interval(PING_INTERVAL)
             .subscription_capacity(SUBSCRIPTION_CAPACITY)

@@ -99,10 +99,18 @@ pub(super) async fn run(
             b"PONG" => pass_on(&mut library, b"PONG\r\n").await?,
             b"INFO" => pass_on(&mut library, &Greeting::parse(&line)?.for_library()).await?,
             b"+OK" => {}
+            // The publication gets no confirmation, and fails alone.
+            b"-ERR" if is_about_an_output(&line) => {}
             b"-ERR" => return Err(refusal(&line)),
             _ => return Err(not_nats()),
         }
     }
+}
+
+/// Whether the login may not publish to some subject other than JetStream's own.
+fn is_about_an_output(line: &[u8]) -> bool {
+    let line = String::from_utf8_lossy(line);
+    line.split_once("Permissions Violation for Publish to \"").is_some_and(|(_, subject)| !subject.starts_with("$JS."))
 }
 
 fn refusal(line: &[u8]) -> Error {
@@ -173,6 +181,13 @@ mod tests {
         let (message, _) = deliveries.try_recv().unwrap().content.into_message().unwrap();
         assert_eq!(message.headers, [("nats-subject".into(), "a.b".into()), ("x-kept".into(), "yes".into())]);
         assert_eq!(message.body, "hi");
+    }
+
+    #[tokio::test]
+    async fn a_forbidden_output_leaves_the_connection_open() {
+        let refusal = |subject| format!("-ERR 'Permissions Violation for Publish to \"{subject}\"'\r\nPONG\r\n");
+        assert!(screen(refusal("replies").as_bytes()).await.0.ends_with("PONG\r\n"));
+        assert!(screen(refusal("$JS.API.STREAM.NAMES").as_bytes()).await.1.contains("Permissions Violation"));
     }
 
     #[tokio::test]

@@ -32,15 +32,16 @@ use super::{
 
 pub(super) async fn consume(link: &Link, pump: &Pump<'_>) -> Result<()> {
     let broker = pump.unless_stopped(connect(link)).await?;
-    let (relay, (inbox, deliveries)) = (Relay::bind().await?, pump.inbox());
-    let open = RabbitSession::open(relay.address, link, pump);
+    let (relay, (inbox, deliveries)) = (Relay::bind(&pump.client_name()).await?, pump.inbox());
+    let sent = relay.sent.clone();
+    let open = RabbitSession::open(relay.address, relay.client_name.clone(), link, pump);
     let work = async {
         let session = pump.unless_stopped(open).await?;
         pump.run(&session, deliveries).await?;
         session.close().await
     };
     tokio::select! {
-        error = relay.run(broker, |from, to| screen::run(from, to, &inbox)) => Err(error),
+        error = relay.run(broker, |from, to| screen::run(from, to, &inbox, &sent)) => Err(error),
         outcome = work => outcome,
     }
 }
@@ -60,7 +61,7 @@ struct RabbitSession {
 
 impl RabbitSession {
     /// amqprs panics at a name of more than 255 bytes. The trigger's validation and its settings rule those out.
-    async fn open(relay: SocketAddr, link: &Link, pump: &Pump<'_>) -> Result<Self> {
+    async fn open(relay: SocketAddr, client_name: String, link: &Link, pump: &Pump<'_>) -> Result<Self> {
         let (username, password) = match &link.endpoint.login {
             BrokerLogin::Password { username, password } => (username.as_str(), password.as_str()),
             // AMQP always logs in, and every client defaults to this.
@@ -68,7 +69,7 @@ impl RabbitSession {
         };
         let (queue, name) = (&pump.trigger.spec.topic, pump.client_name());
         let mut arguments = OpenConnectionArguments::new(&relay.ip().to_string(), relay.port(), username, password);
-        arguments.virtual_host(&link.endpoint.virtual_host).connection_name(&name);
+        arguments.virtual_host(&link.endpoint.virtual_host).connection_name(&client_name);
         let connection = step("log in", Connection::open(&arguments)).await?;
         ensure_queue(&connection, queue).await?;
         for output in pump.outputs() {

@@ -9,7 +9,7 @@ use amqprs::{
 };
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use scission_model::{Error, Result, wire::queues::Message};
+use scission_model::{Error, ErrorKind, Result, wire::queues::Message};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -18,6 +18,7 @@ use crate::brokers::{headers::Headers, link::step, seam::Outlet};
 
 /// This many confirmations can share one write to the broker's disk.
 const MAX_CHANNELS: usize = 16;
+const ACCESS_REFUSED: u16 = 403;
 /// How the broker refuses a message above its `max_message_size`.
 const PRECONDITION_FAILED: u16 = 406;
 
@@ -58,6 +59,7 @@ impl RabbitOutlet {
                 Event::Confirmed => break Ok(is_routed),
                 Event::Refused => break Err(Error::unavailable("the queue refused a message, and may be full")),
                 Event::Closed { code: PRECONDITION_FAILED, reason } => return Err(Error::over_limit(reason)),
+                Event::Closed { code: ACCESS_REFUSED, reason } => return Err(Error::new(ErrorKind::Forbidden, reason)),
                 Event::Closed { reason, .. } => return Err(Error::unavailable(reason)),
             }
         };

@@ -1,7 +1,10 @@
 //! Reads the frames that an AMQP 0-9-1 server sends. Messages go to the inbox, and the library gets only small methods
 //! that hold no table.
 
-use std::convert::Infallible;
+use std::{
+    convert::Infallible,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use bytes::Buf;
 use scission_model::{Error, Result};
@@ -53,6 +56,10 @@ const MIN_FRAME_BYTES: u32 = 4096;
 const MAX_FRAME_BYTES: u32 = 128 * 1024;
 /// The broker sends a heartbeat twice in this many seconds.
 const HEARTBEAT_SECONDS: u16 = 10;
+/// The library queues methods without limit while it waits for another. They are all replies, so each byte that it sends
+/// earns the broker this many, up to the most that it may have in hand.
+const CREDIT_PER_BYTE: usize = 16;
+const MAX_CREDIT: usize = 64 * 1024;
 
 fn not_amqp() -> Error {
     Error::unavailable("its answer is not in AMQP 0-9-1; check the port, and whether it needs amqps://")
@@ -82,8 +89,10 @@ pub(super) async fn run(
     mut broker: Source<impl AsyncRead + Unpin>,
     mut library: impl AsyncWrite + Unpin,
     inbox: &Inbox<u64>,
+    sent: &AtomicUsize,
 ) -> Result<Infallible> {
     let mut screen = Screen { inbox, arriving: None, is_logging_in: false };
+    let mut credit = MAX_CREDIT;
     loop {
         let head = broker.start_of(HEAD_BYTES, HEAD_BYTES).await.map_err(|error| screen.explain(error))?;
         let mut head = &head[..];
@@ -102,6 +111,9 @@ pub(super) async fn run(
             HEARTBEAT => None,
             _ => screen.content(kind, channel, &payload).map(|()| None)?,
         };
+        credit = MAX_CREDIT.min(credit + sent.swap(0, Relaxed) * CREDIT_PER_BYTE);
+        let unasked = || Error::unavailable("it sent far more replies than it was asked for");
+        credit = credit.checked_sub(passed.as_ref().map_or(0, Vec::len)).ok_or_else(unasked)?;
         // The library expects heartbeats, which a busy broker does not send.
         pass_on(&mut library, &passed.unwrap_or_else(|| frame(HEARTBEAT, 0, &[]))).await?;
     }
@@ -197,7 +209,7 @@ mod tests {
     async fn screen(input: &[u8]) -> (Vec<u8>, Error, Deliveries<u64>) {
         let (inbox, deliveries) = Inbox::new(&Name::default_namespace(), 4);
         let mut passed = Vec::new();
-        let Err(error) = run(Source::new(input), &mut passed, &inbox).await;
+        let Err(error) = run(Source::new(input), &mut passed, &inbox, &AtomicUsize::new(0)).await;
         (passed, error, deliveries)
     }
 
@@ -230,6 +242,12 @@ mod tests {
         let (_, _, mut deliveries) = screen(&delivery(b"", &vec![0; MAX_BODY_BYTES + 1])).await;
         assert!(matches!(deliveries.try_recv().unwrap().content, Content::TooLarge));
         assert_eq!(screen(&[METHOD, 0, 0, 0xff, 0xff, 0xff, 0xff]).await.1, not_amqp());
+    }
+
+    #[tokio::test]
+    async fn a_flood_of_replies_ends_the_connection() {
+        let (passed, error, _) = screen(&frame(METHOD, 1, &[&[0, 60, 0, 11]]).repeat(MAX_CREDIT)).await;
+        assert!(passed.len() <= MAX_CREDIT && error.message.contains("more replies"), "{error}");
     }
 
     #[tokio::test]
