@@ -127,8 +127,10 @@ pub fn settle(status: &mut InvocationStatus, settlement: &Settlement) {
         Verdict::Dead(reason) => (InvocationState::Dead, now(), Some(reason.clone())),
     };
     status.failures = status.failures.saturating_add(settlement.is_failure.into());
-    // A message that expired in its queue, for one, was leased but never tried.
-    status.attempts = status.attempts.saturating_sub(settlement.attempt.is_none().into());
+    // A message that expired in its queue was leased but never tried. One that will be leased again keeps the number,
+    // which fences this lease.
+    status.attempts =
+        status.attempts.saturating_sub((settlement.attempt.is_none() && status.state.is_settled()).into());
     status.last_attempt = settlement.attempt.clone().or(status.last_attempt.take());
     status.dedup_key.take_if(|_| status.state.is_settled());
 }
