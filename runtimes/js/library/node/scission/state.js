@@ -8,7 +8,7 @@ const { bytesOf, escaped, expiryHeader, keyOf, metadataHeader, optionsOf, pathOf
 const { StateError, call, headerOf } = require("../../state/client.js");
 
 /** One read in so many goes over HTTP, or a loop that waits for a key to change would keep all other work from running. */
-const READS_PER_WAIT = 256;
+const READS_PER_WAIT = 4096;
 const PAGE_KEYS = 1000;
 
 /** @typedef {NonNullable<ReturnType<typeof getAtOnce>> | null} Entry */
@@ -86,6 +86,14 @@ const withMetadata = (entry, type) => ({ value: valueOf(entry, type), metadata: 
 const state = {
   /** @param {unknown} key @param {unknown} [options] */
   async get(key, options) {
+    // The commonest read is spelt out, since calls are slow in the interpreter.
+    if (options === undefined && typeof key === "string" && (reads + 1) % READS_PER_WAIT !== 0) {
+      const entry = getAtOnce(key, true);
+      if (entry !== undefined) {
+        reads++;
+        return entry && entry[0];
+      }
+    }
     const type = options === undefined ? "text" : typeOf(options);
     return Array.isArray(key) ? readMany(key, type, valueOf) : read(key, type, valueOf);
   },
