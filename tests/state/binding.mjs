@@ -51,7 +51,10 @@ const checks = {
     await state.put("m", "\ufeffé", { metadata, expiration });
     const { version } = await state.getWithMetadata("m");
     const entry = { value: "\ufeffé", metadata, version, expiration, cacheStatus: null };
-    for (let read = 0; read < 300; read++) assert.deepEqual(await state.getWithMetadata("m"), entry);
+    assert.deepEqual(await state.getWithMetadata("m"), entry);
+    // Among so many reads, one goes over HTTP.
+    const expected = JSON.stringify(await state.getWithMetadata("m"));
+    for (let read = 0; read < 4100; read++) assert.equal(JSON.stringify(await state.getWithMetadata("m")), expected);
     assert.deepEqual([...(await state.getWithMetadata(["m", "missing"]))], [["m", entry], ["missing", null]]);
     assert.deepEqual(await state.getWithMetadata("missing"), { value: null, metadata: null, version: 0, cacheStatus: null });
     assert.deepEqual((await state.list({ prefix: "m" })).keys, [{ name: "m", expiration, metadata }]);

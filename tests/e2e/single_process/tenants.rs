@@ -79,7 +79,8 @@ fn no_operation_reaches_another_namespace_or_tells_what_it_has() {
         methods.as_object().unwrap().keys().map(move |method| (path, method.to_uppercase()))
     }) {
         let [existing, absent] = [("f", archive.clone()), ("absent", "0".repeat(64))].map(|(name, id)| {
-            ask(&method, &format!("{}?namespace=@&id={id}", path.replace("{namespace}", "@").replace("{name}", name)))
+            let path = path.replace("{namespace}", "@").replace("{name}", name).replace("{topic}", name);
+            ask(&method, &format!("{}?namespace=@&id={id}&key={name}", path.replace("{id}", &"0".repeat(32))))
         });
         assert_eq!((existing.status, &existing.text), (403, &absent.text), "{method} {path}");
         tried += 1;
