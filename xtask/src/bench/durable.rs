@@ -80,6 +80,10 @@ pub fn run(bench: &Bench) -> Result<()> {
     for form in &FORMS {
         expect(&server.address, &format!("/{}-write", form.name), HELLO)?;
         expect(&server.address, &format!("/{}-read", form.name), HELLO)?;
+        // Each write in flight has an instance. Started all at once, the last would pass wrk's timeout.
+        for connections in (CONNECTIONS / 8..CONNECTIONS).step_by(CONNECTIONS as usize / 8) {
+            count_answers(&server.address, &format!("/{}-write", form.name), connections, 1)?;
+        }
         // The first round only warms the server up.
         let mut rounds = (0..=ROUNDS).map(|_| measure_round(&scission, &server, form)).collect::<Result<Vec<_>>>()?;
         rounds.remove(0);
