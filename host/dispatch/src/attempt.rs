@@ -47,6 +47,11 @@ impl Answer {
         self.status.is_some_and(|status| status.is_success())
     }
 
+    /// Whether it counts among the function's failures.
+    pub fn is_failure(&self) -> bool {
+        !self.is_success() && !self.is_refusal
+    }
+
     pub fn summary(&self) -> Attempt {
         let kept = if self.is_success() { 0 } else { self.body.len().min(MAX_DETAIL_BYTES) };
         let mut detail = String::from_utf8_lossy(&self.body[..kept]).trim().to_owned();
@@ -104,8 +109,7 @@ impl Dispatcher {
 
     /// Returns how long to wait for a response to end.
     fn patience(&self, function: &Key) -> Duration {
-        let serving = self.store.functions.get(function).and_then(|function| function.serving_key());
-        serving.and_then(|key| self.store.revisions.get(&key)).map_or(Duration::from_secs(3600), |revision| {
+        self.serving_revision(function).map_or(Duration::from_secs(3600), |revision| {
             let spec = &revision.spec.function_spec;
             let streaming = spec.streaming.and_then(|limits| limits.max_duration()).unwrap_or_default();
             revision.spec.limits.timeout() + streaming + spec.scale().start_timeout() + GRACE

@@ -102,7 +102,7 @@ impl Dispatcher {
         });
         Settlement {
             attempt: answer.as_ref().map(Answer::summary),
-            is_failure: answer.is_some_and(|answer| !answer.is_success() && !answer.is_refusal),
+            is_failure: answer.is_some_and(|answer| answer.is_failure()),
             verdict: match next.map_err(Ending::reason) {
                 Ok(due) => Verdict::Retry(due),
                 Err(None) => Verdict::Succeeded,

@@ -8,7 +8,7 @@ use prometheus_client::{
     registry::Registry,
 };
 use scission_api::{Routers, Throttle};
-use scission_model::{Error, Key, Name, Result, wire::queues::InvocationStatus};
+use scission_model::{Error, Key, Name, Result, Revision, wire::queues::InvocationStatus};
 use scission_state::{Engine, Verdict};
 use scission_store::Store;
 use tokio::sync::watch;
@@ -60,6 +60,10 @@ impl Dispatcher {
                 .map(|result| family.get_or_create(&[("result", result)]).clone()),
             warnings: Throttle::default(),
         })
+    }
+
+    pub(crate) fn serving_revision(&self, function: &Key) -> Option<Arc<Revision>> {
+        self.store.revisions.get(&self.store.functions.get(function)?.serving_key()?)
     }
 
     /// Counts an attempt, and logs one that made a dead letter.

@@ -98,7 +98,7 @@ impl Dispatcher {
                 Err(ending) => give_up(spec, message, ending.reason().unwrap_or_default(), Some(&answer)),
             },
         };
-        let is_failure = !answer.is_success() && !answer.is_refusal;
+        let is_failure = answer.is_failure();
         (Settlement { attempt: Some(answer.summary()), is_failure, verdict, follow_up: None }, output)
     }
 }

@@ -132,12 +132,9 @@ impl Dispatcher {
     fn concurrency_of(&self, queue: &Queue) -> usize {
         let most = match &queue.name {
             QueueName::Function(name) => {
-                let serving =
-                    self.store.functions.get(&Key::new(&queue.namespace, name)).and_then(|it| it.serving_key());
+                let revision = self.serving_revision(&Key::new(&queue.namespace, name));
                 // The other half is left for callers who wait for their answers.
-                let half =
-                    serving.and_then(|key| self.store.revisions.get(&key)).map(|it| it.spec.limits.concurrency / 2);
-                half.map(|half| MAX_CALLS_PER_FUNCTION.min(half as usize))
+                revision.map(|it| MAX_CALLS_PER_FUNCTION.min(it.spec.limits.concurrency as usize / 2))
             }
             QueueName::Mqtrigger(name) => {
                 self.store.mqtriggers.get(&Key::new(&queue.namespace, name)).map(|it| it.spec.concurrency().into())

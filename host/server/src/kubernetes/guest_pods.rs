@@ -66,11 +66,8 @@ pub fn sidecar(pod: &Pod, metrics: Registry) -> Result<(Arc<Sidecar>, Router, Ro
 
 pub fn build_fetcher_routes(pod: &Pod, metrics: Registry) -> Result<Router> {
     let builder = ContainerBuilder::new(fetcher(pod)?, pod.settings.build_limits(), pod.settings.max_builds.into())?;
-    Ok(scission_worker::builder_routes(Arc::new(builder)).merge(operational_routes(metrics)).layer(Extension::<
-        Arc<dyn Access>,
-    >(platform(
-        pod,
-    )?)))
+    let access: Arc<dyn Access> = platform(pod)?;
+    Ok(scission_worker::builder_routes(Arc::new(builder)).merge(operational_routes(metrics)).layer(Extension(access)))
 }
 
 /// Returns the routes of a worker or a builder, according to the pod's role.
