@@ -54,8 +54,10 @@ state:
 limits: {}
 # The namespaces that may claim hosts and catch-all paths, besides default.
 grantHosts: []
-# If this is a list, even an empty one, only the listed namespaces' WASI functions and triggers may reach private addresses.
+# If this is a list, even an empty one, only the listed namespaces' WASI functions, triggers and routes may reach private addresses.
 privateHosts: null
+# The ranges of the ingress controller and of any load balancer. Without them, a rate limit counts their callers as one.
+trustedProxies: []
 # How the pods write their own logs: text or json.
 logFormat: text
 

@@ -108,6 +108,11 @@ args:
   {{- if kindIs "slice" $.Values.privateHosts }}
   - {{ printf "--private-hosts=%s" (join "," $.Values.privateHosts) | quote }}
   {{- end }}
+  {{- if eq $role "router" }}
+  {{- range $.Values.trustedProxies }}
+  - {{ printf "--trusted-proxies=%s" . | quote }}
+  {{- end }}
+  {{- end }}
   {{- range $.Values.grantHosts }}
   - {{ printf "--grant-hosts=%s" . | quote }}
   {{- end }}

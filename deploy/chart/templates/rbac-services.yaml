@@ -18,7 +18,7 @@
     (list "scission.io" (list "packages/status") (list "patch"))
     (list "" (list "services") (list "create" "patch" "delete")))
   "poolmgr" (list $readAll $events $accounts $deployments $policies
-    (list "scission.io" (list "environments/status" "functions/status") (list "patch"))
+    (list "scission.io" (list "environments/status" "functions/status" "httptriggers/status") (list "patch"))
     (list "scission.io" (list "revisions") (list "create" "delete"))
     (list "" (list "pods") (list "list" "watch" "patch" "delete"))
     (list "" (list "secrets" "configmaps") $read)

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use aws_lc_rs::rand::{SecureRandom, SystemRandom};
 use axum::{
     extract::FromRequestParts,
-    http::{header, request::Parts},
+    http::{HeaderValue, header, request::Parts},
 };
 use scission_model::{Digest, Error, ErrorKind, Name, Result};
 
@@ -99,6 +99,12 @@ pub fn random_token() -> Result<String> {
     Ok(hex::encode(bytes))
 }
 
+/// Returns the token in an `Authorization` header, if its scheme is Bearer.
+pub fn bearer_token(credentials: &HeaderValue) -> Option<&[u8]> {
+    let (scheme, token) = credentials.as_bytes().split_at_checked("bearer ".len())?;
+    scheme.eq_ignore_ascii_case(b"bearer ").then(|| token.trim_ascii())
+}
+
 /// A client that has sent a valid token.
 pub struct Caller {
     access: Arc<dyn Access>,
@@ -128,11 +134,8 @@ impl<S: Send + Sync> FromRequestParts<S> for Caller {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
         let access = parts.extensions.get::<Arc<dyn Access>>().cloned();
         let access = access.ok_or_else(|| Error::internal("this service has no access control"))?;
-        let credentials = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let bearer = credentials
-            .and_then(|text| text.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, token)| token);
+        let bearer = parts.headers.get(header::AUTHORIZATION).and_then(bearer_token);
+        let bearer = bearer.and_then(|token| str::from_utf8(token).ok());
         let token = parts
             .headers
             .get(crate::TOKEN_HEADER)

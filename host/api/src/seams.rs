@@ -10,9 +10,9 @@ use axum::{
 };
 use futures::future::BoxFuture;
 use scission_model::{
-    Configuration, Declared, Failure, Fault, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision,
-    Volume,
-    wire::{Activity, BuildOutcome, BuildRequest, Finding},
+    Configuration, Declared, Failure, Fault, Function, Key, KeyHashes, LogLine, Name, ResolvedEnvironment, Result,
+    Revision, Volume,
+    wire::{Activity, BuildOutcome, BuildRequest, Finding, RouteCounts},
 };
 use tokio::sync::watch;
 
@@ -68,6 +68,16 @@ pub trait Routers: Send + Sync {
     async fn deliver(&self, function: &Key, request: Request<Body>) -> Result<Response<Body>>;
 
     async fn activity(&self, function: &Key) -> Result<Activity>;
+
+    /// Returns the counts of each router that answers, for a route that splits its requests by weight.
+    async fn route_counts(&self, route: &Key) -> Result<Vec<RouteCounts>>;
+}
+
+/// Where a router learns the keys that routes accept. It never sees the keys themselves.
+#[async_trait]
+pub trait RouteKeys: Send + Sync {
+    /// A secret that does not exist has no keys.
+    async fn hashes(&self, secret: &Key) -> Result<KeyHashes>;
 }
 
 /// Where a router sends one revision's requests.

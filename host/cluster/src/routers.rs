@@ -7,7 +7,11 @@ use axum::body::Body;
 use futures::future::{join_all, try_join_all};
 use http::{HeaderValue, Method, Request, Response};
 use scission_api::{QUEUED_HEADER, Relay, Routers, Watched};
-use scission_model::{Error, Key, Result, wire::Activity};
+use scission_model::{
+    Error, Key, Result,
+    wire::{Activity, RouteCounts},
+};
+use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
 use crate::{Cluster, Pods, Role, pods::Pod};
@@ -43,6 +47,15 @@ impl RouterPods {
         Ok(sent?)
     }
 
+    /// Returns the answers of the ready routers that give one in time.
+    async fn ask_each<T: DeserializeOwned>(&self, path: &str) -> Vec<T> {
+        let ask = |pod: Arc<Pod>| async move {
+            let router = self.cluster.at(&pod.authority, Role::Router, &self.cluster.namespace);
+            timeout(CALL_TIMEOUT, router.get::<T>(path)).await
+        };
+        join_all(self.pods.ready(&self.group).into_iter().map(ask)).await.into_iter().flatten().flatten().collect()
+    }
+
     /// Routers that are starting or stopping may be serving too, so they are asked, but need not answer.
     async fn confirm_one(&self, pod: &Pod, path: &str) -> Result<()> {
         let router = self.cluster.at(&pod.authority, Role::Router, &self.cluster.namespace);
@@ -69,18 +82,18 @@ impl Routers for RouterPods {
     }
 
     async fn activity(&self, function: &Key) -> Result<Activity> {
-        let ask = |pod: Arc<Pod>| async move {
-            let router = self.cluster.at(&pod.authority, Role::Router, &self.cluster.namespace);
-            timeout(CALL_TIMEOUT, router.get::<Activity>(&format!("/activity/{function}"))).await
-        };
         let mut all = Activity::default();
-        for one in join_all(self.pods.ready(&self.group).into_iter().map(ask)).await.into_iter().flatten().flatten() {
+        for one in self.ask_each::<Activity>(&format!("/activity/{function}")).await {
             (all.requests, all.failures) = (all.requests + one.requests, all.failures + one.failures);
             all.recent_micros.extend(one.recent_micros);
             all.recent_failures.extend(one.recent_failures);
         }
         all.recent_failures.sort_by_key(|failure| failure.time);
         Ok(all)
+    }
+
+    async fn route_counts(&self, route: &Key) -> Result<Vec<RouteCounts>> {
+        Ok(self.ask_each::<Vec<_>>(&format!("/route-counts/{route}")).await.concat())
     }
 
     async fn invoke(&self, function: &Key, mut request: Request<Body>) -> Result<Response<Body>> {

@@ -3,14 +3,20 @@
 
 use scission_model::{
     Archive, ConfigMapSpec, Environment, EnvironmentSpec, Error, Function, FunctionSpec, Key, MqTriggerSpec, Name,
-    Object, Package, PackageSpec, Result, Route, RouteSpec, SecretSpec, TimerSpec, TokenSpec,
+    Object, Package, PackageSpec, Result, Route, RouteSpec, SecretSpec, Spec, TimerSpec, TokenSpec,
 };
 use scission_storage::switched_off;
 use scission_store::{Store, Stored};
+use serde_json::Value;
 
 use crate::{keys::clear_if_unused, rebuilds::rebuild_damaged, state::Controller};
 
 pub(crate) trait Admit: Stored {
+    /// Refuses an update whose sender has read the object but lost a field that it must not, as an older CLI does.
+    fn check_intact(_sent: &Value, _stored: &Object<Self>) -> Result<()> {
+        Ok(())
+    }
+
     fn admit(
         _controller: &Controller,
         _new: &Object<Self>,
@@ -32,6 +38,11 @@ pub(crate) trait Admit: Stored {
     /// Returns the names of the functions that would break if the object were deleted.
     fn users(store: &Store, key: &Key) -> Vec<String> {
         store.functions.find(&Self::term(key)).iter().map(|function| function.name().to_string()).collect()
+    }
+
+    /// Returns the names of the routes that would refuse their callers if the object were deleted.
+    fn routes_using(_store: &Store, _key: &Key) -> Vec<String> {
+        Vec::new()
     }
 }
 
@@ -91,13 +102,33 @@ impl Admit for FunctionSpec {
 }
 
 impl Admit for RouteSpec {
+    /// A client that knows of these fields sends them back in the status, even when it takes them out of the spec.
+    fn check_intact(sent: &Value, stored: &Route) -> Result<()> {
+        let (Some(admitted), Some(echo)) = (&stored.status.admitted, sent["status"].get("admitted")) else {
+            return Ok(());
+        };
+        let is_current = sent["metadata"]["resourceVersion"] == stored.metadata.resource_version;
+        let is_kept = |field| echo.get(field).is_some() || sent["spec"].get(field).is_some();
+        if is_current && admitted.is_guarded() && !["auth", "rateLimit"].into_iter().any(is_kept) {
+            return Err(Error::invalid(
+                "this client does not know the route's auth or rateLimit, and would remove it; upgrade the client",
+            ));
+        }
+        Ok(())
+    }
+
     async fn admit(controller: &Controller, new: &Route, _: Option<&Route>) -> Result<()> {
         controller.claims.check(&controller.store.routes, new)
     }
 }
 
+impl Admit for SecretSpec {
+    fn routes_using(store: &Store, key: &Key) -> Vec<String> {
+        store.routes.find(&Self::term(key)).iter().map(|route| route.name().to_string()).collect()
+    }
+}
+
 impl Admit for TimerSpec {}
 impl Admit for MqTriggerSpec {}
-impl Admit for SecretSpec {}
 impl Admit for ConfigMapSpec {}
 impl Admit for TokenSpec {}

@@ -221,6 +221,7 @@ async fn replace<S: Admit>(
     }
     let table = S::table(&controller.store);
     let stored = table.fetch(&key).await?;
+    S::check_intact(&body.value()?, &stored)?;
     object.spec.restore_redacted(&stored.spec);
     object.validate()?;
     if !options.check_only {
@@ -241,11 +242,12 @@ async fn delete<S: Admit>(
     caller.may(Verb::Delete, S::PLURAL, Some(&key.namespace)).await?;
     let table = S::table(&controller.store);
     let mut object = table.fetch(&key).await?;
-    let users = S::users(&controller.store, &key);
-    if !users.is_empty() && !options.force {
+    let users =
+        [("functions", S::users(&controller.store, &key)), ("routes", S::routes_using(&controller.store, &key))];
+    if let Some((kinds, users)) = users.iter().find(|(_, users)| !users.is_empty() && !options.force) {
         let (noun, name, users) = (S::NOUN, &key.name, users.join(", "));
         let message =
-            format_args!("{noun} \"{name}\" is used by these functions: {users}; delete them first, or use --force");
+            format_args!("{noun} \"{name}\" is used by these {kinds}: {users}; delete them first, or use --force");
         return Err(Error::conflict(message).into());
     }
     // With no resource version, the delete succeeds even if the status has changed since the object was read.

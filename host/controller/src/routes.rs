@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use scission_api::{Routers, Watched};
-use scission_model::{FunctionSpec, Key, Result, Route, Spec, Truth};
+use scission_model::{FunctionSpec, Key, Result, Route, SecretSpec, Spec, Truth};
 use scission_store::{Queue, Reconcile, Store};
 use tokio::sync::Mutex;
 
@@ -47,12 +47,21 @@ impl Reconcile for Routes {
         let Some(route) = self.admit(key).await? else { return Ok(()) };
         let (mut status, mut functions) =
             (route.status.clone(), route.spec.functionref.names().map(|name| key.sibling(name)));
-        match functions.find(|function| self.store.functions.get(function).is_none()) {
-            None => status.readiness.set(route.metadata.generation, Truth::True, "Serving", ""),
-            Some(function) => {
-                let message = FunctionSpec::not_found(&function).message;
-                status.readiness.set(route.metadata.generation, Truth::False, "FunctionNotFound", message);
-            }
+        let generation = route.metadata.generation;
+        let missing_secret = match (route.keys_secret(), &route.status.keys) {
+            (None, _) => None,
+            (Some(secret), Some(keys)) if keys.secret == secret.name => (keys.version == 0).then_some(secret),
+            // Poolmgr has yet to look for the secret. Its answer causes another pass.
+            (Some(_), _) => return Ok(()),
+        };
+        if let Some(function) = functions.find(|function| self.store.functions.get(function).is_none()) {
+            let message = FunctionSpec::not_found(&function).message;
+            status.readiness.set(generation, Truth::False, "FunctionNotFound", message);
+        } else if let Some(secret) = missing_secret {
+            let message = format!("{}; the route accepts no key until it is created", SecretSpec::not_found(&secret));
+            status.readiness.set(generation, Truth::False, "SecretNotFound", message);
+        } else {
+            status.readiness.set(generation, Truth::True, "Serving", "");
         }
         if status != route.status {
             self.routers.confirm(Watched::Routes, route.metadata.version()).await?;

@@ -13,6 +13,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use policy::{
     broker::{QueueType, subjects_overlap},
     broker_settings::{BrokerEndpoint, BrokerLogin, BrokerSettings},
+    caller::caller_network,
     container::ContainerPolicy,
     egress::{AllowedHost, Grant},
     internal::{CALL_DEPTH_HEADER, InternalHost, MAX_CALL_DEPTH, STATE_URL},
@@ -22,22 +23,26 @@ pub use policy::{
     registry_links::links_to,
 };
 pub use resource::{
+    auth::{AuthSpec, KeyHashes, KeysState},
     bundle::{MANIFEST_FILE, Manifest, OCI_SCHEME},
     catalog::{Builder, Builtin, Catalog, Origin, Program, ResolvedEnvironment},
     configuration::{
         CONFIG_MAPS_PATH, CONFIGURATION_HEADER, ConfigMapSpec, Configuration, ConfigurationState, DataSpec, DataUse,
         Declared, SECRETS_PATH, SecretSpec,
     },
+    cors::CorsConfig,
     environment::{BuildCommand, Environment, EnvironmentSpec, EnvironmentStatus, Image, ImageSettings},
     function::{AWAITED_PACKAGE_ANNOTATION, Function, FunctionSpec, FunctionStatus, KEPT_REVISIONS, PackageUse},
     function_reference::FunctionReference,
     invocation::{Destination, InvocationMode, InvocationSpec, Retry, RetryPolicy, TopicReference},
+    jwt::JwtSpec,
     mqtrigger::{MqTrigger, MqTriggerSpec, MqTriggerStatus},
     object::{API_VERSION, Condition, Metadata, NoStatus, Object, Readiness, Reference, Spec, Truth},
     package::{BuildStatus, GENERATED_ANNOTATION, MAX_STATUS_LOG_BYTES, Package, PackageSpec, PackageStatus},
     pod_spec::{Container, PodSpec, Port, PullSecret},
+    rate_limit::{Rate, RateLimit, RateLimitBy},
     revision::{Revision, RevisionSpec, Specialization},
-    route::{Claim, Route, RouteSpec, RouteStatus},
+    route::{ANY_METHOD, Claim, Route, RouteSpec, RouteStatus},
     scale::{ExecutionStrategy, Executor, InvokeStrategy},
     state::{
         CONTAINER_STATE_TOKEN_PATH, MAX_VALUE_BYTES, RETAIN_STATE_ANNOTATION, STATE_TOKEN_PATH_VARIABLE,
@@ -46,6 +51,7 @@ pub use resource::{
     streaming::{Streaming, StreamingProtocol},
     timer::{Timer, TimerLease, TimerRun, TimerSpec, TimerStatus},
     token::{Token, TokenSpec},
+    tool::{InputSchema, ToolSpec},
     volume::{POD_VOLUMES_PATH, Volume},
 };
 pub use value::{

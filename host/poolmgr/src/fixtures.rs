@@ -13,7 +13,8 @@ use scission_api::{Routers, Watched, Workers};
 use scission_model::{
     Archive, BuildStatus, Catalog, ContainerPolicy, Content, Environment, EnvironmentSpec, Error, Failure, Function,
     FunctionSpec, Image, Key, Name, Package, PackageSpec, PackageStatus, Reference, ResolvedEnvironment, Result,
-    Revision, Spec, Truth, Variable, wire::Activity,
+    Revision, Spec, Truth, Variable,
+    wire::{Activity, RouteCounts},
 };
 use scission_store::{Backend, Embedded, Reconcile, Store, Table};
 use tempfile::TempDir;
@@ -150,6 +151,10 @@ impl Routers for FakeRouters {
 
     async fn activity(&self, _: &Key) -> Result<Activity> {
         Err(Error::internal("poolmgr never asks for a function's activity"))
+    }
+
+    async fn route_counts(&self, _: &Key) -> Result<Vec<RouteCounts>> {
+        Err(Error::internal("poolmgr never asks for a route's counts"))
     }
 }
 

@@ -6,6 +6,7 @@ mod environments;
 mod fixtures;
 mod functions;
 pub mod placement;
+mod route_keys;
 pub mod scaling;
 #[cfg(test)]
 mod tests;
@@ -33,13 +34,14 @@ impl Reconcilers {
     }
 }
 
-/// Starts reconciling environments and functions in the background.
+/// Starts reconciling environments, functions and the versions of routes' keys in the background.
 pub fn start(
     store: Store,
     workers: Arc<dyn Workers>,
     routers: Arc<dyn Routers>,
     defaults: FunctionLimits,
 ) -> Reconcilers {
+    route_keys::start(&store);
     let environments = Queue::new(environments::Environments { store: store.clone(), workers: workers.clone() });
     let functions = Queue::new(functions::Functions { store: store.clone(), workers, routers, defaults });
     let reconcilers = Reconcilers { environments: environments.clone(), functions: functions.clone() };

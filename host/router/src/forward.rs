@@ -9,33 +9,29 @@ use std::{
 };
 
 use axum::body::{Body, HttpBody};
-use http::{HeaderValue, Request, Response, request::Parts};
+use http::{HeaderValue, Method, Request, Response, header};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use scission_api::QUEUED_HEADER;
-use scission_model::{Fault, FaultKind, InvocationMode, Key, MIB, TRACE_HEADER};
+use scission_model::{Fault, FaultKind, Key, MIB, TRACE_HEADER};
 
 use crate::{
+    admit::{Admitted, Passage},
     headers,
-    queueing::{Errand, Wishes},
     refusal::Refusal,
-    request::{Origin, function_uri, prepare},
-    resolve::{Target, resolve},
+    request::Origin,
     router::Router,
     sync::Serving,
-    table::MatchedRoute,
 };
-
-enum Admitted {
-    Call(Key),
-    Errand(Errand),
-}
 
 impl Router {
     /// Returns the function's response, or the platform's error in its place, and records the outcome.
     pub(crate) async fn answer(&self, request: Request<Body>, origin: Origin<'_>) -> Response<Body> {
         let (began, (mut head, body)) = (Instant::now(), request.into_parts());
         let (id, trace) = (headers::request_id(&head.headers), head.headers.get(TRACE_HEADER).cloned());
-        let (answered, serving) = match self.admit(&mut head, &id, origin) {
+        let (is_head, mut passage) = (head.method == Method::HEAD, Passage::default());
+        let admitted = self.admit(&mut head, &id, origin, &mut passage).await;
+        let is_head_as_get = is_head && head.method == Method::GET;
+        let (answered, serving) = match admitted {
             Ok(Admitted::Call(key)) => {
                 let serving = self.routing.functions.load().get(&key).cloned();
                 let called = match &serving {
@@ -52,6 +48,7 @@ impl Router {
             Ok(Admitted::Errand(errand)) => {
                 (Box::pin(self.run_errand(errand, head, body)).await.map_err(Refusal::from), None)
             }
+            Ok(Admitted::Answered(response)) => (Ok(*response), None),
             Err(refusal) => (Err(refusal), None),
         };
         let (mut response, fault) = match answered {
@@ -69,6 +66,15 @@ impl Router {
                 _ => response.headers_mut().remove(QUEUED_HEADER),
             };
         }
+        if let Some(cors) = passage.cors {
+            cors.mark(response.headers_mut(), fault.is_some());
+        }
+        if let Some(counted) = passage.counted {
+            counted.finish(response.status());
+        }
+        if is_head_as_get {
+            drop_body(&mut response);
+        }
         let latency = began.elapsed();
         self.metrics.count_response(response.status(), latency);
         if let Some(serving) = serving {
@@ -83,40 +89,7 @@ impl Router {
         response
     }
 
-    /// Decides what to do with a request, and rewrites it as its function is to see it. This is the only place where a
-    /// route's policy is applied.
-    fn admit(&self, head: &mut Parts, id: &HeaderValue, origin: Origin<'_>) -> Result<Admitted, Refusal> {
-        let wishes = Wishes::of(&head.headers);
-        let (authority, uri) = prepare(head, id, origin)?;
-        let routes = self.routing.routes.load();
-        let target = resolve(&routes, &self.functions, origin, authority.host(), &head.method, uri.path())?;
-        let (key, mode) = match target {
-            Target::Route(MatchedRoute { entry, captures }) => {
-                entry.policy.apply(head, &uri, &captures)?;
-                (entry.choose_function().ok_or_else(|| Refusal::unrouted(Vec::new()))?, entry.mode)
-            }
-            Target::Function { key, path } => {
-                head.uri = function_uri(path, uri.query())?;
-                match origin {
-                    Origin::Timer { timer, .. } => (key, timer.spec.invocation_mode),
-                    _ => (key, InvocationMode::Sync),
-                }
-            }
-            Target::Topic(namespace, topic) => {
-                return Errand::publish(namespace, topic, &head.method).map(Admitted::Errand);
-            }
-            Target::Invocation(namespace, id) => {
-                return Errand::report(namespace, id, &head.method).map(Admitted::Errand);
-            }
-        };
-        if mode.is_sync() && wishes.is_empty() {
-            return Ok(Admitted::Call(key));
-        }
-        let function = self.functions.get(&key).ok_or_else(|| self.not_ready(&key))?;
-        Ok(wishes.errand(&function, mode, origin)?.map_or(Admitted::Call(key), Admitted::Errand))
-    }
-
-    fn not_ready(&self, key: &Key) -> Refusal {
+    pub(crate) fn not_ready(&self, key: &Key) -> Refusal {
         let function = self.functions.get(key);
         let cause = match function.as_ref().map(|function| function.status.readiness.conditions.first()) {
             None => "the function does not exist".into(),
@@ -146,6 +119,13 @@ impl Router {
             return Err(too_large());
         }
         response
+    }
+}
+
+/// Turns the answer to a GET into the answer to a HEAD.
+fn drop_body(response: &mut Response<Body>) {
+    if let Some(length @ 1..) = std::mem::take(response.body_mut()).size_hint().exact() {
+        response.headers_mut().insert(header::CONTENT_LENGTH, length.into());
     }
 }
 

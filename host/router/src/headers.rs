@@ -14,8 +14,10 @@ const TIMER_CRON: HeaderName = HeaderName::from_static("x-fission-timer-cron");
 const TIMER_TIME: HeaderName = HeaderName::from_static("x-fission-timer-time");
 const FULL_URL: HeaderName = HeaderName::from_static("x-fission-full-url");
 const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
-const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
+pub(crate) const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const FISSION_PREFIX: &str = "x-fission-";
+/// The headers that say who the caller is begin with this.
+const AUTH_PREFIX: &str = "x-fission-auth-";
 /// Naming these in `Connection` does not remove them. The first five concern the connection and the body's framing,
 /// which later steps handle. The others come from the listener or a proxy in front, and a caller must not strip them.
 const KEPT: [&str; 9] = [
@@ -83,7 +85,8 @@ pub(crate) fn describe_request(
     id: HeaderValue,
     peer: Option<&HeaderValue>,
 ) {
-    let forged: Vec<_> = headers.keys().filter(|name| name.as_str().starts_with(FISSION_PREFIX)).cloned().collect();
+    let forged: Vec<_> =
+        headers.keys().filter(|name| name.as_str().starts_with(FISSION_PREFIX) || mimics_auth(name)).cloned().collect();
     for name in named_in_connection(headers).into_iter().chain(forged) {
         headers.remove(name);
     }
@@ -105,18 +108,36 @@ pub(crate) fn describe_request(
 
 /// Adds what a topic's message lacks, since it was never a request.
 pub(crate) fn describe_message(headers: &mut HeaderMap, uri: &Uri, host: HeaderValue) {
+    for name in headers.keys().filter(|name| mimics_auth(name)).cloned().collect::<Vec<_>>() {
+        headers.remove(name);
+    }
     headers.entry(header::HOST).or_insert(host);
     if !headers.contains_key(FULL_URL) {
         headers.extend(uri.path().try_into().map(|url| (FULL_URL, url)));
     }
 }
 
+/// Whether a function may take the header `name` for `known`. CGI, WSGI and PHP turn `-`, `_` and `.` all into `_`.
+pub(crate) fn reads_as(name: &str, known: &str) -> bool {
+    let is_same = |(sent, known): (u8, u8)| sent == known || (known == b'-' && !sent.is_ascii_alphanumeric());
+    name.len() == known.len() && name.bytes().zip(known.bytes()).all(is_same)
+}
+
+fn mimics_auth(name: &HeaderName) -> bool {
+    name.as_str().get(..AUTH_PREFIX.len()).is_some_and(|start| reads_as(start, AUTH_PREFIX) && start != AUTH_PREFIX)
+}
+
+/// Splits a header's value at its commas.
+pub(crate) fn list_items(line: &HeaderValue) -> impl Iterator<Item = &[u8]> {
+    line.as_bytes().split(|byte| *byte == b',').map(<[u8]>::trim_ascii)
+}
+
 fn named_in_connection(headers: &HeaderMap) -> Vec<HeaderName> {
     headers
         .get_all(header::CONNECTION)
         .iter()
-        .flat_map(|line| line.as_bytes().split(|byte| *byte == b','))
-        .filter_map(|name| std::str::from_utf8(name.trim_ascii()).ok())
+        .flat_map(list_items)
+        .filter_map(|name| std::str::from_utf8(name).ok())
         .filter(|name| !KEPT.iter().any(|kept| kept.eq_ignore_ascii_case(name)) && headers.contains_key(*name))
         .filter_map(|name| name.parse().ok())
         .collect()

@@ -1,10 +1,11 @@
 //! Sends each request to its function. A request from outside reads one snapshot of an in-memory table, and takes
-//! no lock.
+//! no global lock.
 //!
-//! A request enters through one of the `triggers`. `resolve` finds its route or its function. `forward` applies the
-//! route's `policy`, and then calls the function, or has `queueing` store the call.
+//! A request enters through one of the `triggers`. `resolve` finds its route or its function. `admit` applies the
+//! route's `policy`. `forward` then calls the function, or has `queueing` store the call.
 
 mod activity;
+mod admit;
 mod forward;
 mod headers;
 mod metrics;
@@ -16,6 +17,7 @@ mod resolve;
 mod router;
 mod sync;
 mod table;
+mod tally;
 mod triggers;
 
-pub use router::Router;
+pub use router::{Router, RouterSettings};

@@ -2,30 +2,37 @@
 //! also logged with the cause.
 
 use axum::{Json, body::Body, response::IntoResponse};
-use http::{HeaderValue, Method, Response, StatusCode, header};
+use http::{HeaderName, HeaderValue, Method, Response, StatusCode, header};
 use scission_model::{Fault, FaultKind, Key};
 use serde_json::json;
 
 pub(crate) struct Refusal {
     pub fault: Fault,
     function: Option<Key>,
-    allowed: Vec<Method>,
+    header: Option<Box<(HeaderName, HeaderValue)>>,
 }
 
 impl From<Fault> for Refusal {
     fn from(fault: Fault) -> Self {
-        Self { fault, function: None, allowed: Vec::new() }
+        Self { fault, function: None, header: None }
     }
 }
 
 impl Refusal {
     /// Refuses a request that matched no route. `allowed` lists the methods with which it would have matched.
     pub fn unrouted(allowed: Vec<Method>) -> Self {
-        let fault = match allowed.is_empty() {
-            true => Fault::new(FaultKind::NoRoute, "no route matches this URL"),
-            false => Fault::new(FaultKind::MethodNotAllowed, "no route for this URL has this method"),
-        };
-        Self { fault, function: None, allowed }
+        let mut allowed: Vec<_> = allowed.iter().map(Method::as_str).collect();
+        if allowed.is_empty() {
+            return Fault::new(FaultKind::NoRoute, "no route matches this URL").into();
+        }
+        allowed.sort_unstable();
+        allowed.dedup();
+        Self::from(Fault::new(FaultKind::MethodNotAllowed, "no route for this URL has this method"))
+            .with_header(header::ALLOW, allowed.join(", "))
+    }
+
+    pub fn with_header(self, name: HeaderName, value: String) -> Self {
+        Self { header: value.try_into().ok().map(|value| Box::new((name, value))), ..self }
     }
 
     pub fn in_function(self, function: Key) -> Self {
@@ -46,8 +53,10 @@ impl Refusal {
             FaultKind::FunctionFailed => (StatusCode::INTERNAL_SERVER_ERROR, "function"),
             FaultKind::Timeout => (StatusCode::GATEWAY_TIMEOUT, "function"),
             FaultKind::Unsupported => (StatusCode::NOT_IMPLEMENTED, "worker"),
-            FaultKind::StoreUnavailable => (StatusCode::SERVICE_UNAVAILABLE, "router"),
-            FaultKind::QueueFull => (StatusCode::TOO_MANY_REQUESTS, "router"),
+            FaultKind::Unauthorized => (StatusCode::UNAUTHORIZED, "router"),
+            FaultKind::Forbidden => (StatusCode::FORBIDDEN, "router"),
+            FaultKind::StoreUnavailable | FaultKind::AuthUnavailable => (StatusCode::SERVICE_UNAVAILABLE, "router"),
+            FaultKind::QueueFull | FaultKind::RateLimited => (StatusCode::TOO_MANY_REQUESTS, "router"),
             FaultKind::TooDeep => (StatusCode::LOOP_DETECTED, "router"),
         };
         match &self.function {
@@ -69,15 +78,13 @@ impl Refusal {
             body["traceId"] = trace_id.into();
         }
         let mut response = (status, [("x-fission-component", component)], Json(body)).into_response();
-        if matches!(kind, FaultKind::Busy | FaultKind::QueueFull | FaultKind::StoreUnavailable) {
+        if matches!(
+            kind,
+            FaultKind::Busy | FaultKind::QueueFull | FaultKind::StoreUnavailable | FaultKind::AuthUnavailable
+        ) {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
         }
-        let mut allowed: Vec<_> = self.allowed.iter().map(Method::as_str).collect();
-        allowed.sort_unstable();
-        allowed.dedup();
-        if let (false, Ok(allowed)) = (allowed.is_empty(), allowed.join(", ").try_into()) {
-            response.headers_mut().insert(header::ALLOW, allowed);
-        }
+        response.headers_mut().extend(self.header.as_deref().cloned());
         response
     }
 }

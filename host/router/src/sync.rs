@@ -6,12 +6,13 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use http::{HeaderName, HeaderValue};
 use scission_api::{Backend, Backends};
-use scission_model::{FunctionSpec, Key, Route, RouteSpec};
+use scission_model::{FunctionSpec, Key, RouteSpec};
 use scission_store::Mirror;
 
 use crate::{
     activity::Recorder,
     headers,
+    policy::Policies,
     table::{Entry, RouteTable},
 };
 
@@ -25,8 +26,8 @@ pub(crate) struct Serving {
 
 /// Requests read these tables without a lock. Each table has only one writer, the listener on its mirror, so no
 /// update can be lost.
-#[derive(Default)]
 pub(crate) struct Routing {
+    pub policies: Policies,
     pub routes: ArcSwap<RouteTable>,
     pub functions: ArcSwap<imbl::HashMap<Key, Arc<Serving>>>,
 }
@@ -36,8 +37,9 @@ impl Routing {
         functions: &Mirror<FunctionSpec>,
         routes: &Mirror<RouteSpec>,
         backends: Arc<dyn Backends>,
+        policies: Policies,
     ) -> Arc<Self> {
-        let routing = Arc::new(Self::default());
+        let routing = Arc::new(Self { policies, routes: ArcSwap::default(), functions: ArcSwap::default() });
 
         let view = routing.clone();
         functions.listen(move |change| {
@@ -60,10 +62,16 @@ impl Routing {
 
         let view = routing.clone();
         routes.listen(move |change| {
-            let admitted = |route: Option<&Arc<Route>>| Entry::new(route?, route?.status.admitted.as_ref()?).ok();
+            let [old_keys, new_keys] = [change.old, change.new].map(|route| route?.status.keys.as_ref());
+            if let Some(keys) = new_keys.filter(|_| old_keys != new_keys) {
+                view.policies.keyrings.forget(&change.key.sibling(&keys.secret));
+            }
             let mut table = RouteTable::clone(&view.routes.load());
-            admitted(change.old).iter().for_each(|entry| table.remove(entry));
-            admitted(change.new).into_iter().for_each(|entry| table.insert(entry));
+            let earlier = table.remove(change.key);
+            let compiled = change.new.and_then(|route| {
+                Entry::new(route, route.status.admitted.as_ref()?, &view.policies, earlier.as_deref()).ok()
+            });
+            compiled.into_iter().for_each(|entry| table.insert(entry));
             view.routes.store(table.into());
         });
         routing

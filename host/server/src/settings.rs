@@ -1,10 +1,12 @@
 //! The limits that an operator sets.
 
-use std::time::Duration;
+use std::{net::IpAddr, time::Duration};
 
 use clap::{Args, FromArgMatches, value_parser};
+use ipnet::IpNet;
 use scission_api::ClientLimits;
 use scission_model::{ArchiveLimits, BuildLimits, FunctionLimits, MIB, Name, NamespaceLimits};
+use scission_router::RouterSettings;
 use scission_sandbox::{CompileLimits, system};
 use scission_state::Limits as StateLimits;
 use scission_worker::{Capacity, Confinement};
@@ -20,12 +22,20 @@ const MAX_DEFAULT_CONNECTIONS: u64 = 50_000;
 /// The upper bound of size flags. It is far above any real size, and cannot overflow when converted to bytes.
 const MAX_MIB: u64 = 1 << 30;
 
+fn parse_network(text: &str) -> Result<IpNet, &'static str> {
+    let network = text.trim().parse().or_else(|_| text.trim().parse::<IpAddr>().map(IpNet::from));
+    network.map_err(|_| "give an address or a range, such as 10.0.0.7 or 10.0.0.0/8")
+}
+
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Limits")]
 pub struct Settings {
     /// The namespaces that may claim hosts and catch-all paths, besides the default namespace
     #[arg(long, value_delimiter = ',', value_name = "NAMESPACE")]
     grant_hosts: Vec<Name>,
+    /// The proxies, by address or range, whose X-Forwarded-For says which caller a rate limit counts
+    #[arg(long, value_delimiter = ',', value_parser = parse_network, value_name = "CIDR")]
+    trusted_proxies: Vec<IpNet>,
     /// The largest request body
     #[arg(long, default_value_t = 32, value_parser = value_parser!(u64).range(1..=MAX_MIB), value_name = "MIB")]
     max_body_mib: u64,
@@ -96,6 +106,10 @@ pub struct Settings {
     /// open-file limit, and at most 50000]
     #[arg(long, value_parser = value_parser!(u32).range(1..), value_name = "COUNT")]
     max_connections: Option<u32>,
+    /// The most connections to the routes' port from one address, or one IPv6 /64; more are closed at once [default: no
+    /// limit]
+    #[arg(long, value_parser = value_parser!(u32).range(1..), value_name = "COUNT")]
+    max_connections_per_address: Option<u32>,
     /// The only namespaces whose functions may reach private addresses; '' means none [default: all]
     #[arg(long, value_delimiter = ',', value_parser = optional_name, value_name = "NAMESPACE")]
     private_hosts: Option<Vec<OptionalName>>,
@@ -136,10 +150,6 @@ impl Default for Settings {
 impl Settings {
     pub fn granted_namespaces(&self) -> Vec<Name> {
         self.grant_hosts.iter().cloned().chain([Name::default_namespace()]).collect()
-    }
-
-    pub fn max_body_bytes(&self) -> u64 {
-        self.max_body_mib * MIB
     }
 
     pub fn archive_limits(&self) -> ArchiveLimits {
@@ -193,6 +203,14 @@ impl Settings {
         }
     }
 
+    pub fn router_settings(&self) -> RouterSettings {
+        RouterSettings {
+            max_body_bytes: self.max_body_mib * MIB,
+            private_hosts: self.confinement().private_hosts,
+            trusted_proxies: self.trusted_proxies.clone(),
+        }
+    }
+
     pub fn confinement(&self) -> Confinement {
         Confinement {
             tmp_bytes: self.max_tmp_mib * MIB,
@@ -234,8 +252,16 @@ impl Settings {
         ClientLimits {
             timeout: Duration::from_secs(self.client_timeout.into()),
             max_connections: self.max_connections.map_or(allowed, u64::from) as usize,
+            max_connections_per_address: None,
+            allows_http2: false,
             is_internal: false,
         }
+    }
+
+    /// The limits on the clients of the routes' port.
+    pub fn caller_limits(&self, allows_http2: bool) -> ClientLimits {
+        let max_connections_per_address = self.max_connections_per_address.map(|count| count as usize);
+        ClientLimits { max_connections_per_address, allows_http2, ..self.client_limits() }
     }
 
     pub fn capacity(&self) -> Capacity {

@@ -1,7 +1,9 @@
 //! Looks up the secrets and config maps that a function has declared.
 
 use futures::future::try_join_all;
-use scission_model::{Configuration, ConfigurationState, Declared, Digest, Error, Function, Key, Name, Result, Spec};
+use scission_model::{
+    Configuration, ConfigurationState, Declared, Digest, Error, Function, Key, KeyHashes, Name, Result, Spec,
+};
 
 use crate::{Store, Table};
 
@@ -50,6 +52,11 @@ impl Store {
         let stamp = Digest::of_value(&all)?;
         let version = all.into_iter().chain([before.map_or(1, |before| before.version + 1)]).max().unwrap_or(1);
         Ok(before.filter(|before| before.stamp == stamp).or(Some(ConfigurationState { stamp, version })))
+    }
+
+    /// Returns the hashes of a secret's values, or none if there is no such secret.
+    pub async fn key_hashes(&self, secret: &Key) -> Result<KeyHashes> {
+        self.secrets.try_fetch(secret).await?.map_or(Ok(KeyHashes::default()), |secret| KeyHashes::of(&secret.spec))
     }
 
     /// Reads the values from the backend, because on Kubernetes the mirrors do not hold them.

@@ -8,16 +8,25 @@ use serde::{Deserialize, Serialize};
 use crate::{
     error::{Error, Result},
     resource::{
+        auth::{AuthSpec, KeysState},
+        configuration::SecretSpec,
+        cors::CorsConfig,
         function_reference::FunctionReference,
         invocation::InvocationMode,
         object::{Object, Readiness, Spec},
+        rate_limit::RateLimit,
     },
-    value::{name::Name, template::PathPattern},
+    value::{
+        method::check_method,
+        name::{Key, Name},
+        template::PathPattern,
+    },
 };
 
 pub type Route = Object<RouteSpec>;
 
-const METHODS: [&str; 9] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "CONNECT", "OPTIONS", "TRACE"];
+/// Stands for every method but CONNECT.
+pub const ANY_METHOD: &str = "ANY";
 const MAX_HOST_LENGTH: usize = 253;
 
 /// Maps URLs to a function.
@@ -33,7 +42,7 @@ pub struct RouteSpec {
     /// Shows the function the whole path, not only what follows the prefix.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub keep_prefix: bool,
-    /// The HTTP methods that the route serves. The default is GET.
+    /// The HTTP methods that the route serves, or ANY. The default is GET.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub methods: Vec<String>,
     /// A method to serve in addition to `methods`. Older Fission objects use this field.
@@ -45,6 +54,14 @@ pub struct RouteSpec {
     /// With `async`, the call is stored and answered with 202, and the function runs later.
     #[serde(default, skip_serializing_if = "InvocationMode::is_sync")]
     pub invocation_mode: InvocationMode,
+    /// Lets other sites' pages call the route from a browser.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cors_config: Option<CorsConfig>,
+    /// Admits only the callers that present a key or a token.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auth: Option<AuthSpec>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rate_limit: Option<RateLimit>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -55,6 +72,9 @@ pub struct RouteStatus {
     /// The spec that routers serve: the latest one that conflicted with no other route.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub admitted: Option<RouteSpec>,
+    /// The secret that holds the admitted spec's keys.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keys: Option<KeysState>,
 }
 
 impl AsRef<Readiness> for RouteStatus {
@@ -105,7 +125,20 @@ impl RouteSpec {
             host: String::new(),
             functionref: FunctionReference::to(function),
             invocation_mode: InvocationMode::Sync,
+            cors_config: None,
+            auth: None,
+            rate_limit: None,
         }
+    }
+
+    /// Returns the name of the secret that holds the route's keys.
+    pub fn keys(&self) -> Option<&Name> {
+        self.auth.as_ref()?.keys.as_ref()
+    }
+
+    /// Whether the route may refuse a caller.
+    pub fn is_guarded(&self) -> bool {
+        self.auth.is_some() || self.rate_limit.is_some()
     }
 
     /// Returns the URL or prefix, as it was written.
@@ -143,13 +176,6 @@ impl RouteSpec {
     }
 }
 
-pub(crate) fn check_method(method: &str) -> Result<()> {
-    if METHODS.contains(&method) {
-        return Ok(());
-    }
-    Err(Error::invalid(format_args!("{method:?} is not an HTTP method; use one of {}", METHODS.join(", "))))
-}
-
 impl Spec for RouteSpec {
     type Status = RouteStatus;
 
@@ -161,9 +187,16 @@ impl Spec for RouteSpec {
         if self.path().is_empty() {
             return Err(Error::invalid("a route needs relativeurl (--url) or prefix (--prefix)"));
         }
-        self.pattern()?;
+        if let (PathPattern::Template(template), true) = (self.pattern()?, self.is_guarded()) {
+            template.loosened()?;
+        }
         self.functionref.validate()?;
-        self.all_methods().iter().try_for_each(|method| check_method(method))?;
+        for method in self.all_methods().iter().filter(|method| *method != ANY_METHOD) {
+            check_method(method).map_err(|error| Error::invalid(format_args!("{error}, or {ANY_METHOD}")))?;
+        }
+        self.cors_config.iter().try_for_each(CorsConfig::validate)?;
+        self.auth.iter().try_for_each(AuthSpec::validate)?;
+        self.rate_limit.iter().try_for_each(|limit| limit.validate(self.auth.as_ref()))?;
         let host = self.host.to_ascii_lowercase();
         let is_host = host.len() <= MAX_HOST_LENGTH && host.split('.').all(|label| label.parse::<Name>().is_ok());
         if !host.is_empty() && !is_host {
@@ -181,6 +214,7 @@ impl Spec for RouteSpec {
             terms.extend(admitted.claim().map(|claim| claim.term()));
             terms.extend(admitted.urls_term());
         }
+        terms.extend(route.keys_secret().as_ref().map(SecretSpec::term));
         if route.status.admitted.as_ref() != Some(&route.spec) {
             terms.push(Route::WAITING_TERM.into());
         }
@@ -191,4 +225,9 @@ impl Spec for RouteSpec {
 impl Route {
     /// The index term of the routes whose current spec has not been admitted.
     pub const WAITING_TERM: &str = "waiting";
+
+    /// Returns the secret that holds the keys of the spec that routers serve.
+    pub fn keys_secret(&self) -> Option<Key> {
+        Some(self.key().sibling(self.status.admitted.as_ref()?.keys()?))
+    }
 }

@@ -10,9 +10,8 @@ use crate::{
         function_reference::FunctionReference,
         invocation::InvocationMode,
         object::{Object, Readiness, Spec},
-        route::check_method,
     },
-    value::{name::Name, schedule::Schedule},
+    value::{method::check_method, name::Name, schedule::Schedule},
 };
 
 pub type Timer = Object<TimerSpec>;

@@ -5,6 +5,7 @@ pub(crate) mod container_image;
 pub(crate) mod diagnostic;
 pub(crate) mod digest;
 pub(crate) mod format;
+pub(crate) mod method;
 pub(crate) mod name;
 pub(crate) mod period;
 pub(crate) mod ports;

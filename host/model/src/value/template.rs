@@ -101,6 +101,11 @@ impl Template {
         &self.variables
     }
 
+    /// Returns a template that ignores case, and in which `.` matches a newline too.
+    pub fn loosened(&self) -> Result<Self> {
+        Ok(Self { regex: compile(&format!("(?is){}", self.regex))?, ..self.clone() })
+    }
+
     /// Returns the variables' values, in order, if the decoded path matches.
     pub fn capture<'p>(&self, path: &'p str) -> Option<Vec<&'p str>> {
         let captures = self.regex.captures(path)?;

@@ -29,6 +29,13 @@ pub enum FaultKind {
     StoreUnavailable,
     /// The namespace's queues are full.
     QueueFull,
+    /// The route needs a key or a token, and the caller gave none that is valid.
+    Unauthorized,
+    /// The caller's token lacks a scope, or the route does not allow a preflight's origin or method.
+    Forbidden,
+    RateLimited,
+    /// The route's keys, or its issuer's, cannot be read now.
+    AuthUnavailable,
 }
 
 /// The reason why the platform answers a request with an error, in place of the function's response.

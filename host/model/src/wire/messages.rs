@@ -82,6 +82,24 @@ pub struct FailedRequest {
     pub cause: String,
 }
 
+/// What one router has counted on a route that splits its requests by weight. Requests that the route's policy
+/// refused are left out.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct RouteCounts {
+    /// A random number. Counts that have the same series only grow.
+    pub series: u64,
+    pub functions: BTreeMap<Name, Outcomes>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcomes {
+    pub requests: u64,
+    /// How many got a status from 400 to 499.
+    pub client_errors: u64,
+    /// How many got a status of 500 or above.
+    pub server_errors: u64,
+}
+
 /// A copy of every resource of a single-process server, taken at one moment.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -9,6 +9,6 @@ pub mod queues;
 
 pub use messages::{
     Activity, Assignment, BuildEvent, BuildOutcome, BuildRequest, Collected, Compiling, Dump,
-    FUNCTION_AUTHORIZATION_HEADER, FailedRequest, Finding, INVOKED_HEADER, IdleRevision, List, PlatformInfo, Traffic,
-    Uploaded, Usage, Verdict, WatchEvent,
+    FUNCTION_AUTHORIZATION_HEADER, FailedRequest, Finding, INVOKED_HEADER, IdleRevision, List, Outcomes, PlatformInfo,
+    RouteCounts, Traffic, Uploaded, Usage, Verdict, WatchEvent,
 };

@@ -13,7 +13,7 @@ pub(crate) struct Captures<'p> {
     pub values: Vec<String>,
 }
 
-pub(super) enum PathRewrite {
+pub(crate) enum PathRewrite {
     /// The function sees the whole path.
     KeepPrefix,
     /// The function sees the path after the route's prefix, and gets the prefix in a header. `usual` is that header for

@@ -16,7 +16,10 @@ use axum::{
 use scission_api::{
     Access, ApiError, ApiResult, CALLER_HEADER, Caller, Path, QUEUED_HEADER, Routers, Watched, receiving_relayed,
 };
-use scission_model::{Key, Name, Result, wire::Activity};
+use scission_model::{
+    Key, Name, Result,
+    wire::{Activity, RouteCounts},
+};
 
 use crate::{request::Origin, router::Router};
 
@@ -37,6 +40,7 @@ impl Router {
         let routes = axum::Router::new()
             .route("/confirmations/{watched}/{version}", get(confirm))
             .route("/activity/{namespace}/{name}", get(activity))
+            .route("/route-counts/{namespace}/{name}", get(route_counts))
             .with_state(self.clone());
         let router = self.clone();
         let receive_call = move |mut request: Request, next: Next| {
@@ -86,6 +90,17 @@ impl Routers for Router {
     async fn activity(&self, function: &Key) -> Result<Activity> {
         Ok(self.routing.functions.load().get(function).map(|serving| serving.recorder.read()).unwrap_or_default())
     }
+
+    async fn route_counts(&self, route: &Key) -> Result<Vec<RouteCounts>> {
+        Ok(self
+            .routing
+            .routes
+            .load()
+            .get(route)
+            .and_then(|entry| Some(entry.tally.as_ref()?.read()))
+            .into_iter()
+            .collect())
+    }
 }
 
 async fn confirm(
@@ -102,4 +117,12 @@ async fn activity(
     Path(function): Path<Key>,
 ) -> ApiResult<Json<Activity>> {
     Ok(Json(router.activity(&function).await?))
+}
+
+async fn route_counts(
+    _: Caller,
+    State(router): State<Arc<Router>>,
+    Path(route): Path<Key>,
+) -> ApiResult<Json<Vec<RouteCounts>>> {
+    Ok(Json(router.route_counts(&route).await?))
 }

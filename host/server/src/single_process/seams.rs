@@ -7,9 +7,10 @@ use axum::{
     body::Body,
     http::{Request, Response},
 };
-use scission_api::{Backend, Backends, Keys, Logs, Platform, Workers};
+use scission_api::{Backend, Backends, Keys, Logs, Platform, RouteKeys, Workers};
 use scission_model::{
-    Configuration, Declared, Failure, Function, Key, LogLine, Name, ResolvedEnvironment, Result, Revision, Volume,
+    Configuration, Declared, Failure, Function, Key, KeyHashes, LogLine, Name, ResolvedEnvironment, Result, Revision,
+    Volume,
 };
 use scission_router::Router;
 use scission_store::Store;
@@ -78,6 +79,15 @@ impl Workers for LocalWorker {
 impl Logs for LocalWorker {
     async fn logs(&self, function: &Function) -> Result<Vec<LogLine>> {
         Ok(self.host.logs(&function.metadata.uid))
+    }
+}
+
+pub struct LocalKeys(pub Store);
+
+#[async_trait]
+impl RouteKeys for LocalKeys {
+    async fn hashes(&self, secret: &Key) -> Result<KeyHashes> {
+        self.0.key_hashes(secret).await
     }
 }
 

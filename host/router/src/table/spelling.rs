@@ -1,0 +1,162 @@
+//! Keeps another spelling of a guarded URL from reaching its function through a more open route.
+//!
+//! The router matches strictly, but frameworks take `/ADMIN`, `//admin` or `/admin;x` for `/admin`. We cannot know which
+//! liberties a function takes, so every combination of them is tried. That costs nothing unless the function has a
+//! guarded route other than the one that matched.
+
+use std::{borrow::Cow, sync::Arc};
+
+use http::{Method, request::Parts};
+use percent_encoding::percent_decode_str;
+use scission_model::{Fault, FaultKind, PathPattern, Result, Template};
+
+use super::{Entry, canonical_host, decode_keeping_slashes};
+use crate::{headers::list_items, policy::Guard};
+
+/// A long path that can be read in every way would otherwise take milliseconds.
+const MAX_BYTES_OF_READINGS: usize = 256 * 1024;
+const METHOD_OVERRIDES: [&str; 3] = ["x-http-method-override", "x-http-method", "x-method-override"];
+
+/// What servers and URL parsers do to a path, in the order in which they do it.
+const LIBERTIES: [fn(&str) -> Cow<'_, str>; 6] = [
+    |path| percent_decode_str(path).decode_utf8_lossy(),
+    // The first round has left `%25`, and some decode twice.
+    |path| percent_decode_str(path).decode_utf8_lossy(),
+    |path| if path.contains('\\') { path.replace('\\', "/").into() } else { path.into() },
+    without_authority,
+    without_parameters,
+    without_empty_segments,
+];
+
+/// Resolved against a base, as by `new URL(path, base)`, `//a/b` has the host `a`.
+fn without_authority(path: &str) -> Cow<'_, str> {
+    let Some(rest) = path.strip_prefix("//").map(|rest| rest.trim_start_matches('/')) else { return path.into() };
+    rest.find('/').map_or("/", |start| &rest[start..]).into()
+}
+
+fn without_parameters(path: &str) -> Cow<'_, str> {
+    let is_blank = |c: char| c.is_whitespace() || c.is_control();
+    let ends = [';', '?', '#', '\0'];
+    if !path.contains(|c| ends.contains(&c) || is_blank(c)) {
+        return path.into();
+    }
+    let bare = path.split('/').map(|segment| segment.split(ends).next().unwrap_or_default().trim_matches(is_blank));
+    bare.collect::<Vec<_>>().join("/").into()
+}
+
+fn without_empty_segments(path: &str) -> Cow<'_, str> {
+    if !path.contains("//") && !path.contains("/.") {
+        return path.into();
+    }
+    path.split('/').filter(|segment| !matches!(*segment, "" | ".")).flat_map(|segment| ["/", segment]).collect()
+}
+
+fn fold_case(text: &str) -> String {
+    text.to_uppercase().to_lowercase()
+}
+
+/// Returns each way to read the path, in lower case.
+fn readings(path: &str) -> Result<Vec<String>, Fault> {
+    let mut all = vec![decode_keeping_slashes(path).into_owned()];
+    for liberty in LIBERTIES {
+        for index in 0..all.len() {
+            if let Some(reading) = Some(liberty(&all[index])).filter(|new| !all.iter().any(|old| old == new)) {
+                let reading = reading.into_owned();
+                all.push(reading);
+            }
+        }
+        if all.len() * path.len() > MAX_BYTES_OF_READINGS {
+            return Err(Fault::new(
+                FaultKind::BadRequest,
+                "the path is too long and ambiguous; move data to the query",
+            ));
+        }
+    }
+    if all.iter().any(|reading| reading.split('/').any(|segment| segment == "..")) {
+        return Err(Fault::new(FaultKind::BadRequest, "a path cannot hold a .. segment, however it is written"));
+    }
+    Ok(all.iter().map(|reading| fold_case(reading)).collect())
+}
+
+/// Matches the readings of a path, without regard to case or a final slash.
+pub(super) enum LoosePattern {
+    Exact(String),
+    Prefix(String),
+    Template(Template),
+}
+
+impl LoosePattern {
+    pub fn of(pattern: &PathPattern) -> Result<Self> {
+        let literal = || fold_case(format!("/{}", pattern.literal_segments().join("/")).trim_end_matches('/'));
+        Ok(match pattern {
+            PathPattern::Exact(_) => Self::Exact(literal()),
+            PathPattern::Prefix(_) => Self::Prefix(literal()),
+            PathPattern::Template(template) => Self::Template(template.loosened()?),
+        })
+    }
+
+    fn matches(&self, reading: &str) -> bool {
+        let bare = reading.trim_end_matches('/');
+        match self {
+            Self::Exact(path) => bare == path,
+            Self::Prefix(path) => bare.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
+            Self::Template(template) => {
+                [reading, bare, &format!("{bare}/")].iter().any(|path| template.capture(path).is_some())
+            }
+        }
+    }
+}
+
+/// Returns the guards of those `rivals` that the request may be meant for, though it matched another route.
+pub(super) fn guards_of_lookalikes(
+    rivals: &[Arc<Entry>],
+    matched: &Entry,
+    head: &Parts,
+    host: &str,
+    path: &str,
+) -> Result<Vec<Arc<Guard>>, Fault> {
+    if rivals.iter().all(|rival| rival.key == matched.key) {
+        return Ok(Vec::new());
+    }
+    let (readings, host, other_methods) = (readings(path)?, canonical_host(host), other_methods(head));
+    let is_meant = |rival: &&Arc<Entry>| {
+        let is_by_method = other_methods.iter().any(|method| takes(rival, method));
+        rival.key != matched.key
+            && (rival.host.is_empty() || rival.host == host)
+            && (is_by_method || (takes(rival, &head.method) && is_more_specific(rival, matched)))
+            && rival.loose_pattern.as_ref().is_some_and(|pattern| readings.iter().any(|path| pattern.matches(path)))
+    };
+    Ok(rivals.iter().filter(is_meant).filter_map(|rival| rival.policy.guard.clone()).collect())
+}
+
+/// Frameworks answer HEAD with their handler for GET.
+fn takes(entry: &Entry, method: &Method) -> bool {
+    entry.serves(method) || (method == Method::HEAD && entry.serves(&Method::GET))
+}
+
+/// Returns the methods, other than its own, that a function may take the request to have.
+fn other_methods(head: &Parts) -> Vec<Method> {
+    let is_override = |name: &str| METHOD_OVERRIDES.iter().any(|known| crate::headers::reads_as(name, known));
+    let overrides = head.headers.iter().filter(|(name, _)| is_override(name.as_str()));
+    let names = overrides.flat_map(|(_, value)| list_items(value)).chain([head.method.as_str().as_bytes()]);
+    let mut methods: Vec<_> = names.filter_map(|name| Method::from_bytes(&name.to_ascii_uppercase()).ok()).collect();
+    methods.retain(|method| *method != head.method);
+    methods.sort_unstable_by(|a, b| a.as_str().cmp(b.as_str()));
+    methods.dedup();
+    methods
+}
+
+/// Whether `rival` would win if both routes matched, or has the longer literal path. An open route that is neither is
+/// an exception that its owner has made.
+fn is_more_specific(rival: &Entry, matched: &Entry) -> bool {
+    let depth = |entry: &Entry| entry.pattern.literal_segments().len();
+    let order = |entry: &Entry| {
+        let (kind, serves_any_method, created, _) = entry.rank();
+        // Two exact URLs or prefixes of one depth differ in spelling, and the one that is spelt as sent wins.
+        let age = matches!(entry.pattern, PathPattern::Template(_)).then_some(created);
+        let is_prefix = matches!(entry.pattern, PathPattern::Prefix(_));
+        (entry.host.is_empty(), is_prefix, std::cmp::Reverse(depth(entry)), kind, serves_any_method, age)
+    };
+    let is_tie_of_templates = matches!(rival.pattern, PathPattern::Template(_)) && order(rival) == order(matched);
+    depth(rival) > depth(matched) || order(rival) < order(matched) || (is_tie_of_templates && rival.key < matched.key)
+}
