@@ -14,8 +14,13 @@ use tokio_util::sync::CancellationToken;
 /// How long a shutdown waits for requests in flight. It equals a function's default timeout.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(60);
 /// The limits between our own services. The timeout is longer than our clients keep an idle connection.
-const INTERNAL_LIMITS: ClientLimits =
-    ClientLimits { timeout: Duration::from_secs(120), max_connections: usize::MAX, is_internal: true };
+const INTERNAL_LIMITS: ClientLimits = ClientLimits {
+    timeout: Duration::from_secs(120),
+    max_connections: usize::MAX,
+    max_connections_per_address: None,
+    allows_http2: false,
+    is_internal: true,
+};
 /// A burst of new connections should wait, not be dropped and sent again a second later.
 const BACKLOG: u32 = 4096;
 

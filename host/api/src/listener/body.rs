@@ -6,9 +6,11 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use axum::body::{Body, Bytes, HttpBody};
+use axum::{
+    BoxError,
+    body::{Body, Bytes, HttpBody},
+};
 use http_body::{Frame, SizeHint};
-use hyper::body::Incoming;
 
 use super::{
     client::Client,
@@ -18,13 +20,16 @@ use super::{
 /// If no more than this is left of a body that nobody wants, hyper can usually skip it and keep the connection.
 const SKIPPABLE_BYTES: u64 = 8 * 1024;
 
-struct PacedBody {
-    inner: Incoming,
+struct PacedBody<B: HttpBody> {
+    inner: B,
     pace: Pace,
     has_ended: bool,
 }
 
-pub(super) fn paced(inner: Incoming, client: &Arc<Client>) -> Body {
+pub(super) fn paced<B>(inner: B, client: &Arc<Client>) -> Body
+where
+    B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + Unpin + 'static,
+{
     let is_empty = inner.is_end_stream();
     client.is_sending.store(!is_empty, Relaxed);
     if is_empty {
@@ -34,9 +39,9 @@ pub(super) fn paced(inner: Incoming, client: &Arc<Client>) -> Body {
     }
 }
 
-impl HttpBody for PacedBody {
+impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Unpin> HttpBody for PacedBody<B> {
     type Data = Bytes;
-    type Error = axum::BoxError;
+    type Error = BoxError;
 
     fn poll_frame(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
         let this = self.get_mut();
@@ -49,7 +54,7 @@ impl HttpBody for PacedBody {
                 this.has_ended = true;
                 this.pace.client.is_sending.store(false, Relaxed);
             }
-            return Poll::Ready(frame.map(|frame| Ok(frame?)));
+            return Poll::Ready(frame.map(|frame| frame.map_err(Into::into)));
         }
         ready!(this.pace.poll_spent(context));
         // The server will not linger for such a client.
@@ -73,7 +78,7 @@ impl HttpBody for PacedBody {
     }
 }
 
-impl Drop for PacedBody {
+impl<B: HttpBody> Drop for PacedBody<B> {
     fn drop(&mut self) {
         // Hyper will close the connection, so an early answer has to tell the client not to use it again.
         if !self.has_ended && self.inner.size_hint().exact().is_none_or(|left| left > SKIPPABLE_BYTES) {

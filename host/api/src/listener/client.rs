@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use tokio::time::sleep;
+use tokio::{sync::Semaphore, time::sleep};
 use tokio_util::sync::CancellationToken;
 
 /// How long a dismissed client has to send a request that may already be on its way.
@@ -19,15 +19,25 @@ pub struct ClientLimits {
     /// How long a client may keep the server waiting. Idle connections are closed after this time too.
     pub timeout: Duration,
     pub max_connections: usize,
+    pub max_connections_per_address: Option<usize>,
+    pub allows_http2: bool,
     /// Our own services pass on the pace of their clients, in bursts, so they only have to avoid falling silent.
     pub is_internal: bool,
+}
+
+/// What all of a port's connections share.
+pub(super) struct Port {
+    pub is_draining: AtomicBool,
+    /// HTTP/2 streams beyond each connection's first few take one of these, so that the limit on connections also bounds
+    /// the requests in flight, and their memory.
+    pub spare_streams: Arc<Semaphore>,
 }
 
 pub(super) struct Client {
     pub limits: ClientLimits,
     /// This is cancelled when the port is full, or the server is stopping.
     pub dismissed: CancellationToken,
-    is_draining: Arc<AtomicBool>,
+    pub port: Arc<Port>,
     /// Whether the head of any request has arrived.
     pub has_asked: AtomicBool,
     /// Whether the client may still be sending the latest request's body.
@@ -37,14 +47,19 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub fn new(limits: ClientLimits, dismissed: CancellationToken, is_draining: Arc<AtomicBool>) -> Arc<Self> {
+    pub fn new(limits: ClientLimits, dismissed: CancellationToken, port: Arc<Port>) -> Arc<Self> {
         let (has_asked, is_sending, is_closing) = Default::default();
-        Arc::new(Self { limits, dismissed, is_draining, has_asked, is_sending, is_closing })
+        Arc::new(Self { limits, dismissed, port, has_asked, is_sending, is_closing })
+    }
+
+    /// Each HTTP/2 stream has its own record of how its request is going.
+    pub fn for_stream(&self) -> Arc<Self> {
+        Self::new(self.limits, self.dismissed.clone(), self.port.clone())
     }
 
     /// Whether the server is stopping.
     pub fn is_draining(&self) -> bool {
-        self.is_draining.load(SeqCst)
+        self.port.is_draining.load(SeqCst)
     }
 
     /// Runs the work, but gives it up shortly after the client is dismissed.

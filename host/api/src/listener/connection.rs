@@ -1,10 +1,12 @@
 //! Serves one connection's requests, and closes it so that the client loses no answer.
+//!
+//! Every connection begins as HTTP/1, and moves to `http2` if it opens with that version's preface. So HTTP/1 pays nothing
+//! for the choice, and still serves a client that offered HTTP/2 in its TLS handshake by mistake.
 
 use std::{
     convert::Infallible,
     pin::Pin,
     sync::{Arc, atomic::Ordering::Relaxed},
-    time::Duration,
 };
 
 use axum::{
@@ -14,25 +16,23 @@ use axum::{
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWrite},
+    io::{AsyncRead, AsyncWrite},
     time::timeout,
 };
 
 use super::{
     body::paced,
     client::{Client, GRACE},
+    http2,
+    linger::discard_input,
 };
-
-/// The longest that the rest of a request is read and discarded, and the longest silence within that time.
-const LINGER_TIME: Duration = Duration::from_secs(30);
-const LINGER_SILENCE: Duration = Duration::from_secs(5);
 
 pub(super) async fn serve<F: Future<Output = Response<Body>> + Send + 'static>(
     stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-    handler: impl Fn(Request<Body>) -> F,
+    handler: impl Fn(Request<Body>) -> F + Sync,
     client: Arc<Client>,
 ) {
-    let shared = client.clone();
+    let (shared, handler) = (client.clone(), &handler);
     let service = service_fn(move |request: Request<Incoming>| {
         let client = shared.clone();
         client.has_asked.store(true, Relaxed);
@@ -65,16 +65,14 @@ pub(super) async fn serve<F: Future<Output = Response<Body>> + Send + 'static>(
         None => return,
     };
 
+    let is_http2 = ended.as_ref().is_err_and(hyper::Error::is_parse_version_h2) && !client.has_asked.load(Relaxed);
     let was_answered_early = ended.map_or_else(|error| error.is_parse(), |()| client.is_sending.load(Relaxed));
-    let stream = connection.into_parts().map(|parts| parts.io.into_inner());
-    if was_answered_early && let Some(stream) = stream {
-        client.until_dismissed(timeout(LINGER_TIME, discard_input(stream))).await;
+    let Some(http1::Parts { io, read_buf, .. }) = connection.into_parts() else { return };
+    if is_http2 && client.limits.allows_http2 {
+        // This is boxed, so that an HTTP/1 connection's task stays small.
+        Box::pin(http2::serve(io.into_inner(), read_buf, handler, &client)).await;
+    } else if was_answered_early {
+        drop(read_buf);
+        client.until_dismissed(discard_input(io.into_inner())).await;
     }
-}
-
-/// Closing with unread input resets the connection. A client that writes its whole request before it reads would then
-/// see a broken pipe, and never the answer.
-async fn discard_input(mut stream: impl AsyncRead + Unpin) {
-    let mut buffer = vec![0_u8; 16 * 1024];
-    while let Ok(Ok(1..)) = timeout(LINGER_SILENCE, stream.read(&mut buffer)).await {}
 }

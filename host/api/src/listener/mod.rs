@@ -1,11 +1,14 @@
-//! Serves HTTP/1 on a port, with or without TLS. No client can hold a connection by being silent or very slow.
+//! Serves HTTP/1 and HTTP/2 on a port, with or without TLS. No client can hold a connection by being silent or very slow.
 //!
 //! This file accepts connections and limits their number. `connection` serves one, through a `socket` and with a
 //! `body` that each hold the client to a `pace`.
 
 mod body;
+mod callers;
 mod client;
 mod connection;
+mod http2;
+mod linger;
 mod pace;
 mod socket;
 mod tls;
@@ -31,7 +34,11 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::ServiceExt;
 
-use self::{client::Client, socket::Socket};
+use self::{
+    callers::Callers,
+    client::{Client, Port},
+    socket::Socket,
+};
 pub use self::{client::ClientLimits, tls::Tls};
 use crate::throttle::Throttle;
 
@@ -63,8 +70,11 @@ impl Listener {
         F: Future<Output = Response<Body>> + Send + 'static,
     {
         let (connections, Self { tcp, tls, limits }) = (TaskTracker::new(), self);
-        let slots = Arc::new(Semaphore::new(limits.max_connections.min(Semaphore::MAX_PERMITS)));
-        let (is_draining, warnings) = (Arc::new(AtomicBool::new(false)), Throttle::default());
+        let acceptor = tls.map(|tls| tls.into_acceptor(limits.allows_http2));
+        let new_slots = || Arc::new(Semaphore::new(limits.max_connections.min(Semaphore::MAX_PERMITS)));
+        let (slots, warnings) = (new_slots(), Throttle::default());
+        let port = Arc::new(Port { is_draining: AtomicBool::new(false), spare_streams: new_slots() });
+        let callers = limits.max_connections_per_address.map(Callers::new);
         // Cancelling this token asks every open connection to close, once its request is answered.
         let mut dismissal = CancellationToken::new();
         if !limits.is_internal {
@@ -77,6 +87,11 @@ impl Listener {
                 sleep(ACCEPT_PAUSE).await;
                 continue;
             };
+            // This comes first, so that a caller who is refused cannot have others dismissed.
+            let caller_slot = match callers.as_ref().map(|callers| callers.admit(address.ip())) {
+                Some(None) => continue,
+                admitted => admitted.flatten(),
+            };
             if slots.available_permits() == 0 {
                 std::mem::take(&mut dismissal).cancel();
                 if warnings.allows() {
@@ -86,9 +101,9 @@ impl Listener {
             }
             let Some(Ok(slot)) = shutdown.run_until_cancelled(slots.clone().acquire_owned()).await else { break };
             // Each connection gets a child token, so that connections do not contend for one token's lock.
-            let client = Client::new(limits, dismissal.child_token(), is_draining.clone());
-            let (handler, socket) = (connect(address), Socket::new(stream, client.clone(), slot));
-            let Some(Tls(acceptor)) = tls.clone() else {
+            let client = Client::new(limits, dismissal.child_token(), port.clone());
+            let (handler, socket) = (connect(address), Socket::new(stream, client.clone(), (slot, caller_slot)));
+            let Some(acceptor) = acceptor.clone() else {
                 connections.spawn(connection::serve(socket, handler, client));
                 continue;
             };
@@ -104,7 +119,7 @@ impl Listener {
             });
         }
         drop(tcp);
-        is_draining.store(true, SeqCst);
+        port.is_draining.store(true, SeqCst);
         dismissal.cancel();
         connections.close();
         connections.wait().await;

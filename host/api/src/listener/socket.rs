@@ -13,7 +13,7 @@ use tokio::{
     sync::OwnedSemaphorePermit,
 };
 
-use super::{client::Client, pace::Pace};
+use super::{callers::CallerSlot, client::Client, pace::Pace};
 
 /// Linux buffers megabytes for a connection, and wakes the writer only when a third of them are gone, so a slow reader
 /// would look like a stalled one. Connections inherit this limit from their listener.
@@ -28,14 +28,14 @@ pub(super) fn limit_unsent_bytes(_: &TcpListener) {}
 pub(super) struct Socket {
     stream: TcpStream,
     pace: Pace,
-    /// The slot is held here so that a connection still counts after it has become a WebSocket.
-    _slot: OwnedSemaphorePermit,
+    /// The slots are held here so that a connection still counts after it has become a WebSocket.
+    _slots: (OwnedSemaphorePermit, Option<CallerSlot>),
 }
 
 impl Socket {
-    pub fn new(stream: TcpStream, client: Arc<Client>, slot: OwnedSemaphorePermit) -> Self {
+    pub fn new(stream: TcpStream, client: Arc<Client>, slots: (OwnedSemaphorePermit, Option<CallerSlot>)) -> Self {
         let _ = stream.set_nodelay(true);
-        Self { stream, pace: Pace::new(client), _slot: slot }
+        Self { stream, pace: Pace::new(client), _slots: slots }
     }
 
     fn paced(&mut self, context: &mut Context<'_>, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {

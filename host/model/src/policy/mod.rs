@@ -3,6 +3,7 @@
 pub(crate) mod broker;
 pub(crate) mod broker_settings;
 pub(crate) mod broker_url;
+pub(crate) mod caller;
 pub(crate) mod container;
 pub(crate) mod egress;
 pub(crate) mod internal;
