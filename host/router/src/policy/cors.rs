@@ -15,6 +15,7 @@ use http::{
 use scission_model::{CorsConfig, Error, Fault, FaultKind, Result, RouteSpec};
 
 use super::auth::API_KEY;
+use crate::headers::list_items;
 
 /// What a page needs in order to act on one of the router's own refusals.
 const EXPOSED_IN_REFUSALS: &str = "Retry-After, WWW-Authenticate, X-Fission-Request-Id";
@@ -131,8 +132,7 @@ fn present<const N: usize>(
 }
 
 fn vary_by_origin(response: &mut HeaderMap) {
-    let mut listed = response.get_all(VARY).into_iter().flat_map(crate::headers::list_items);
-    if !listed.any(|name| name.eq_ignore_ascii_case(b"origin")) {
+    if !response.get_all(VARY).into_iter().flat_map(list_items).any(|name| name.eq_ignore_ascii_case(b"origin")) {
         response.append(VARY, HeaderValue::from_static("Origin"));
     }
 }
