@@ -43,6 +43,11 @@ pub trait Access: Send + Sync {
     async fn identity(&self, _token: &str) -> Identity {
         Identity { name: "admin".into(), namespace: None }
     }
+
+    /// Returns the token's namespace, if it may act in no other. Unlike `Identity`, this covers a cluster's tokens.
+    async fn only_namespace(&self, token: &str) -> Option<Name> {
+        self.identity(token).await.namespace
+    }
 }
 
 pub struct Identity {
@@ -114,6 +119,10 @@ pub struct Caller {
 impl Caller {
     pub async fn identity(&self) -> Identity {
         self.access.identity(&self.token).await
+    }
+
+    pub async fn only_namespace(&self) -> Option<Name> {
+        self.access.only_namespace(&self.token).await
     }
 
     /// Returns once the token is no longer valid.

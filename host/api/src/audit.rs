@@ -15,8 +15,6 @@ use serde::Serialize;
 use crate::Caller;
 
 pub const BACKUP_PATH: &str = "/v2/backup";
-/// The index of VERB when `/v2/namespaces/NAMESPACE/functions/NAME/VERB` is split at its slashes.
-const VERB_SEGMENT: usize = 6;
 
 #[derive(Serialize)]
 pub struct AuditEntry {
@@ -30,6 +28,14 @@ pub struct AuditEntry {
 
 pub type AuditLog = Arc<dyn Fn(&AuditEntry) + Send + Sync>;
 
+/// Whether a path calls functions, directly or over MCP. A call changes no resource, whatever its method.
+fn is_call(path: &str) -> bool {
+    matches!(
+        Vec::from_iter(path.split('/').skip(1))[..],
+        ["v2", "namespaces", _, "functions", _, "invoke", ..] | ["v2", "namespaces", _, "mcp"] | ["mcp"]
+    )
+}
+
 /// Records every change and every backup. The layer that provides `Access` must wrap the returned router.
 pub fn audited(routes: Router, log: AuditLog) -> Router {
     let audit = move |request: Request, next: Next| {
@@ -37,8 +43,7 @@ pub fn audited(routes: Router, log: AuditLog) -> Router {
         async move {
             let (mut head, body) = request.into_parts();
             let path = head.uri.path();
-            let is_change = !head.method.is_safe() && path.split('/').nth(VERB_SEGMENT) != Some("invoke")
-                || path.starts_with(BACKUP_PATH);
+            let is_change = !head.method.is_safe() && !is_call(path) || path.starts_with(BACKUP_PATH);
             let caller = if is_change { Caller::from_request_parts(&mut head, &()).await.ok() } else { None };
             let (method, mut path, request) =
                 (head.method.to_string(), head.uri.to_string(), Request::from_parts(head, body));

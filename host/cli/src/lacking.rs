@@ -21,7 +21,7 @@ const LACKING: &[(&str, &str)] = &[
         "publish gc-versions alias --versioning --retain-versions",
         "each change is a revision, and three are kept; see `function versions`",
     ),
-    ("tools workflow --expose-as-mcp --tool-*", "there is no counterpart"),
+    ("workflow", "there is no counterpart"),
     ("--state-sticky-*", "leave it out; every instance sees every write to a keyspace"),
     (
         "--pollinginterval --cooldownperiod --minreplicacount --maxreplicacount",
@@ -32,7 +32,7 @@ const LACKING: &[(&str, &str)] = &[
     ("support --pre", "use `scission check`"),
     ("tenant", "a namespace needs no setting up; choose one with --namespace"),
     ("--server", "set SCISSION_SERVER and SCISSION_TOKEN"),
-    ("token/--username token/--password token/--authuri", "routes have no login; check callers in the function"),
+    ("token/--username token/--password token/--authuri", "routes have no login; guard one with --auth-keys or --jwt-issuer"),
     ("--env-from-*", "give --secret or --configmap, and read its files"),
     ("--dbtype", "leave it out; the log is read from the workers"),
     ("--trace-id --level", "use --request-id, or filter the output"),

@@ -117,6 +117,13 @@ impl Access for ClusterAccess {
         };
         scission_api::Identity { name, namespace: None }
     }
+
+    async fn only_namespace(&self, token: &str) -> Option<Name> {
+        match self.identify(token).await {
+            Ok(Identity::Account { namespace, .. }) if namespace != self.cluster.namespace => Some(namespace),
+            _ => None,
+        }
+    }
 }
 
 pub(crate) async fn create_account(cluster: &Cluster, namespace: &str, name: &str) -> Result<()> {

@@ -9,7 +9,7 @@ use scission_storage::switched_off;
 use scission_store::{Store, Stored};
 use serde_json::Value;
 
-use crate::{keys::clear_if_unused, rebuilds::rebuild_damaged, state::Controller};
+use crate::{keys::clear_if_unused, mcp::check_tool_name, rebuilds::rebuild_damaged, state::Controller};
 
 pub(crate) trait Admit: Stored {
     /// Refuses an update whose sender has read the object but lost a field that it must not, as an older CLI does.
@@ -92,8 +92,9 @@ impl Admit for FunctionSpec {
         let _ = clear_if_unused(&controller.store, &*controller.keys, old).await;
     }
 
-    async fn admit(controller: &Controller, new: &Function, _: Option<&Function>) -> Result<()> {
+    async fn admit(controller: &Controller, new: &Function, old: Option<&Function>) -> Result<()> {
         controller.store.environment_of(new)?;
+        check_tool_name(&controller.store, new, old)?;
         match new.package_key().and_then(|key| controller.store.packages.get(&key)) {
             Some(package) if !new.awaits_change_of(&package) => new.spec.check_package(&package),
             _ => Ok(()),

@@ -13,7 +13,7 @@ use scission_model::{
 use serde::Deserialize;
 
 use crate::{
-    actions, keys, queues, resources,
+    actions, keys, mcp, queues, resources,
     state::{Controller, Shared},
     state_backup,
 };
@@ -55,7 +55,7 @@ fn endpoints(is_one_process: bool) -> Endpoints<Arc<Controller>> {
         endpoints = resources::writable::<SecretSpec>(endpoints);
         endpoints = resources::writable::<ConfigMapSpec>(endpoints);
     }
-    queues::add_to(keys::add_to(actions::add_to(endpoints)))
+    queues::add_to(keys::add_to(mcp::add_to(actions::add_to(endpoints))))
 }
 
 /// Returns the OpenAPI document of the whole API, including the storage service's endpoints.

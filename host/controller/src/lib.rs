@@ -5,6 +5,7 @@ mod admission;
 mod claims;
 mod endpoints;
 mod keys;
+mod mcp;
 mod queues;
 mod quotas;
 mod rebuilds;

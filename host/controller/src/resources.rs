@@ -59,8 +59,8 @@ pub(crate) fn writable<S: Admit<Status: JsonSchema> + JsonSchema>(endpoints: Api
 }
 
 #[derive(Deserialize)]
-struct Scope {
-    namespace: Option<Name>,
+pub(crate) struct Scope {
+    pub namespace: Option<Name>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -15,7 +15,7 @@ pub use policy::{
     broker_settings::{BrokerEndpoint, BrokerLogin, BrokerSettings},
     caller::caller_network,
     container::ContainerPolicy,
-    egress::{AllowedHost, Grant},
+    egress::{AllowedHost, Grant, looks_private},
     internal::{CALL_DEPTH_HEADER, InternalHost, MAX_CALL_DEPTH, STATE_URL},
     limits::{ArchiveLimits, BuildLimits, FunctionLimits, NamespaceLimits, PREPARATION_ALLOWANCE},
     mask::Mask,
@@ -25,6 +25,7 @@ pub use policy::{
 pub use resource::{
     auth::{AuthSpec, KeyHashes, KeysState},
     bundle::{MANIFEST_FILE, Manifest, OCI_SCHEME},
+    canary::{Canary, CanaryPhase, CanaryShift, CanarySpec, CanaryStatus},
     catalog::{Builder, Builtin, Catalog, Origin, Program, ResolvedEnvironment},
     configuration::{
         CONFIG_MAPS_PATH, CONFIGURATION_HEADER, ConfigMapSpec, Configuration, ConfigurationState, DataSpec, DataUse,

@@ -93,3 +93,25 @@ fn a_package_with_two_full_literals_fits_with_its_status() {
         t.path("status.json").display()
     ));
 }
+
+#[test]
+#[ignore = "needs the cluster"]
+fn of_two_functions_with_one_tool_name_the_older_keeps_it() {
+    let t = Tenant::new();
+    apply(&t, "Package", "p", json!({ "environment": { "name": "nodejs" }, "source": literal(HELLO) })).succeeded();
+    let schema = json!({ "type": "object", "properties": { "any": {}, "city": { "default": null } } });
+    for name in ["f", "g"] {
+        let mut function = function_of("p");
+        function["tool"] = json!({ "toolName": "lookup", "description": name, "inputSchema": schema });
+        apply(&t, "Function", name, function).succeeded();
+    }
+    kubectl(&format!("wait -n {} --for=condition=Ready --timeout=120s sfn/f sfn/g", t.namespace));
+    let serves = |name: &str| {
+        let listed = t.api("POST", "/mcp", r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}"#).json();
+        listed["result"]["tools"] == json!([{ "name": "lookup", "description": name, "inputSchema": schema }])
+    };
+    eventually("the newer is told", || t.run("fn tools").contains("NameTaken (by f)"));
+    eventually("the older serves", || serves("f"));
+    t.run("fn delete --name f");
+    eventually("the newer serves", || serves("g"));
+}

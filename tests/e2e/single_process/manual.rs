@@ -25,6 +25,20 @@ fn the_pages_on_state_calls_and_topics_open_with_commands_that_work() {
 }
 
 #[test]
+fn the_page_on_route_policy_opens_with_commands_that_work() {
+    let t = Tenant::on(Server::start(""));
+    let page = Page::of("docs/route-policy.md", "# ", Some("\n## ")).replacing("http://127.0.0.1:8888", &t.router());
+    page.follow(&t.path(""), &[("SCISSION_DATA_DIR", &t.server().data_dir())]);
+}
+
+#[test]
+fn the_page_on_tools_opens_with_commands_that_work() {
+    let t = Tenant::on(Server::start(""));
+    let page = Page::of("docs/mcp.md", "# ", Some("\n## ")).replacing("http://127.0.0.1:8880", &t.api_url(""));
+    page.follow(&t.path(""), &[("SCISSION_DATA_DIR", &t.server().data_dir())]);
+}
+
+#[test]
 fn every_example_after_the_chat_works() {
     let (guestbook, backends) = (NpmProject::install("examples/guestbook"), Backends::start(&[Backend::Postgres]));
     let (_registry, registry) = guestbook.start_registry();

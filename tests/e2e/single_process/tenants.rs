@@ -72,8 +72,9 @@ fn no_operation_reaches_another_namespace_or_tells_what_it_has() {
     };
 
     let document = victim.api("GET", "/v2/openapi.json", ()).json();
-    let operations =
-        document["paths"].as_object().unwrap().iter().filter(|(path, _)| !path.starts_with("/v2/platform"));
+    // `/mcp` names no namespace, and serves the token's own.
+    let is_about_others = |path: &str| !path.starts_with("/v2/platform") && path != "/mcp";
+    let operations = document["paths"].as_object().unwrap().iter().filter(|(path, _)| is_about_others(path));
     let mut tried = 0;
     for (path, method) in operations.flat_map(|(path, methods)| {
         methods.as_object().unwrap().keys().map(move |method| (path, method.to_uppercase()))
@@ -166,6 +167,10 @@ fn changes_and_refused_ones_are_in_the_audit_log() {
         "fn delete --name f -n other",
     ] {
         Outcome::of(&mut remotely(&t, &ci, line));
+    }
+    for path in ["/mcp", "/v2/namespaces/@/mcp"] {
+        let list = r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}"#;
+        request("POST", &t.api_url(path), &[("authorization", &format!("Bearer {ci}"))], list).unwrap().ok();
     }
     let log = fs::read_to_string(t.server().data_dir().join("audit.log")).unwrap().replace(&t.namespace, "@");
     let entries: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();

@@ -280,12 +280,28 @@ impl Plans {
         }
     }
 
+    /// Returns the stored functions whose tool names the specs give to other functions.
+    fn yielding_tool_names(&self) -> impl Iterator<Item = &Object<FunctionSpec>> {
+        let changing = self.functions.needed().filter_map(|change| change.existing.as_ref());
+        changing.chain(&self.functions.stale).filter(|old| old.spec.tool.is_some()).filter(|old| {
+            let mut new = self.functions.needed().map(|change| &change.entry.object);
+            new.any(|new| {
+                new.namespace() == old.namespace() && new.name() != old.name() && new.tool_name() == old.tool_name()
+            })
+        })
+    }
+
     async fn rehearse(&self, api: &Api, report: &mut Report) -> Result<()> {
         let changing: Vec<Key> = self.environments.needed().map(|change| change.entry.object.key()).collect();
         let moving = self.routes.needed().filter_map(|change| change.existing.as_ref()).chain(&self.routes.stale);
         let moving: Vec<_> = moving.map(|route| format!("route \"{}\" already serves", route.name())).collect();
-        let is_about_function = |function: &Object<FunctionSpec>, error: &Error| {
-            error.kind != ErrorKind::Conflict && function.environment_key().is_none_or(|key| !changing.contains(&key))
+        let yielding: Vec<_> = self.yielding_tool_names().map(|old| format!("function \"{}\" ", old.name())).collect();
+        let is_about_function = |function: &Object<FunctionSpec>, error: &Error| match error.kind {
+            ErrorKind::Conflict => {
+                error.message.contains("already has the tool name")
+                    && !yielding.iter().any(|start| error.message.starts_with(start))
+            }
+            _ => function.environment_key().is_none_or(|key| !changing.contains(&key)),
         };
         self.environments.rehearse(api, |_, _| true, report).await?;
         self.packages.rehearse(api, |package, _| !changing.contains(&package.environment_key()), report).await?;
@@ -301,6 +317,10 @@ impl Plans {
         self.environments.upload(api).await?;
         self.packages.upload(api).await?;
         let environments = self.environments.write(api).await?;
+        for old in Vec::from_iter(self.yielding_tool_names()) {
+            let withdraw = |function: &mut Object<FunctionSpec>| function.spec.tool = None;
+            api.in_namespace(old.namespace().clone()).modify(old.name(), withdraw).await?;
+        }
         let functions = self.functions.write(api).await?;
         let mut packages = self.packages.write(api).await?;
         let failed = self.failed_packages();

@@ -49,6 +49,7 @@ impl Specs {
         self.check_functions(&environments, report);
         self.check_destinations(report);
         self.check_retention(report);
+        self.check_tool_names(report);
         self.check_triggers(report);
         Ok(())
     }
@@ -158,6 +159,17 @@ impl Specs {
                          is deleted last; give this one the annotation {RETAIN_STATE_ANNOTATION}: \"true\" too"
                     ),
                 );
+            }
+        }
+    }
+
+    fn check_tool_names(&self, report: &mut Report) {
+        let mut holders = HashMap::new();
+        for Entry { object: function, place, .. } in &self.functions {
+            let Some(tool) = function.tool_name() else { continue };
+            if let Some(other) = holders.insert((function.namespace(), tool.clone()), function.name()) {
+                let message = format_args!("function \"{other}\" also has the tool name {tool}; change one toolName");
+                report.fail(place.of("spec.tool.toolName"), message);
             }
         }
     }

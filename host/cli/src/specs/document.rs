@@ -9,7 +9,13 @@ use super::{Report, spelling::respell};
 use crate::yaml::{self, Lines};
 
 /// Each of these fields turns something on, with its defaults, even if it is an empty mapping.
-const SWITCHES: [&str; 3] = ["streaming", "state", "invocation"];
+const SWITCHES: [&str; 4] = ["streaming", "state", "invocation", "tool"];
+
+/// The fields by which a route refuses callers. Dropping one for being empty would leave the route open.
+const GUARDS: [&str; 2] = ["spec.auth", "spec.rateLimit"];
+
+/// A tool's JSON Schema, which is kept exactly as it is written.
+const SCHEMA: &str = "inputSchema";
 
 #[derive(Clone)]
 pub struct Place(Rc<(String, Lines)>);
@@ -31,8 +37,16 @@ impl Document {
         let documents = yaml::read(path).inspect_err(|error| report.fail(path.display(), error)).unwrap_or_default();
         let document = |(mut value, lines)| {
             respell(&mut value);
-            drop_empty(&mut value);
-            Self { value, place: Place(Rc::new((path.display().to_string(), lines))) }
+            let mut document = Self { value, place: Place(Rc::new((path.display().to_string(), lines))) };
+            let guards: Vec<_> = GUARDS.into_iter().filter(|guard| document.at(guard).is_some()).collect();
+            drop_empty(&mut document.value);
+            for guard in guards {
+                if document.at(guard).is_none() {
+                    let message = format_args!("{guard} is empty; fill it in, or remove it to do without it");
+                    report.fail(document.place.of(guard), message);
+                }
+            }
+            document
         };
         documents.into_iter().map(document).collect()
     }
@@ -68,9 +82,10 @@ fn rename_namespace(value: &mut Value, old: &Value, new: &Name) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| rename_namespace(item, old, new)),
         Value::Object(fields) => {
-            fields.iter_mut().for_each(|(name, value)| match name == "namespace" && value == old {
-                true => *value = json!(new),
-                false => rename_namespace(value, old, new),
+            fields.iter_mut().for_each(|(name, value)| match name.as_str() {
+                "namespace" if value == old => *value = json!(new),
+                SCHEMA => {}
+                _ => rename_namespace(value, old, new),
             })
         }
         _ => {}
@@ -82,7 +97,7 @@ pub(super) fn drop_empty(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_empty),
         Value::Object(fields) => {
-            let ordinary = fields.iter_mut().filter(|(name, _)| !matches!(name.as_str(), "labels" | "annotations"));
+            let ordinary = fields.iter_mut().filter(|(name, _)| !matches!(name.as_str(), "labels" | "annotations" | SCHEMA));
             ordinary.for_each(|(_, value)| drop_empty(value));
             let is_empty = |name: &str, value: &Value| {
                 value.is_null()

@@ -35,7 +35,7 @@ const SILENTLY_DROPPED: [(&str, &str, &str); 8] = [
     ("HTTPTrigger", "spec", "ingressconfig"),
 ];
 
-const UNSUPPORTED: [(&str, &str, &str); 11] = [
+const UNSUPPORTED: [(&str, &str, &str); 12] = [
     (
         "Environment",
         "spec",
@@ -43,12 +43,13 @@ const UNSUPPORTED: [(&str, &str, &str); 11] = [
     ),
     ("Environment", "spec.runtime", "podspec"),
     ("Environment", "spec.builder", "podspec"),
-    ("Function", "spec", "envFrom retainPods tool versioning provisionedConcurrency"),
+    ("Function", "spec", "envFrom retainPods versioning provisionedConcurrency"),
     ("Function", "spec.state", "backend"),
+    ("Function", "spec.tool", "alias"),
     ("Function", "spec.invocation.onSuccess.function", "alias version"),
     ("Function", "spec.invocation.onFailure.function", "alias version"),
     ("Function", "spec.InvokeStrategy.ExecutionStrategy", "TargetCPUPercent hpaMetrics hpaBehavior"),
-    ("HTTPTrigger", "spec", "createingress routeConfig corsConfig"),
+    ("HTTPTrigger", "spec", "createingress routeConfig"),
     ("MessageQueueTrigger", "spec", "podspec"),
     ("*", "spec.functionref", "alias version"),
 ];

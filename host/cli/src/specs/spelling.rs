@@ -13,18 +13,19 @@ const FIELDS: &str = "
     environment source deployment buildcmd type literal url checksum sum oci
     package packageref functionName secrets configmaps mountPath env envFrom value valueFrom functionTimeout idletimeout
     concurrency requestsPerPod onceOnly retainPods streaming tool state invocation versioning provisionedConcurrency
-    protocol idleTimeoutSeconds maxDurationSeconds
+    protocol idleTimeoutSeconds maxDurationSeconds description inputSchema toolName
     InvokeStrategy StrategyType ExecutionStrategy ExecutorType MinScale MaxScale TargetCPUPercent SpecializationTimeout
     hpaMetrics hpaBehavior containers imagePullSecrets args ports containerPort
     relativeurl prefix keepPrefix method methods host functionref functionweights alias createingress ingressconfig
     routeConfig corsConfig invocationMode cron subpath
+    allowOrigins allowMethods allowHeaders exposeHeaders allowCredentials
     keyspace defaultTTL maxValueBytes maxKeys backend sticky
     retry maxAttempts backoffBase backoffCap jitter maxAge onSuccess onFailure function
     messageQueueType mqtkind topic respTopic errorTopic maxRetries contentType secret
     pollingInterval cooldownPeriod minReplicaCount maxReplicaCount";
 
 /// Mappings whose keys are data, not fields.
-const OPAQUE: [&str; 5] = ["labels", "annotations", "functionweights", "limits", "requests"];
+const OPAQUE: [&str; 6] = ["inputSchema", "labels", "annotations", "functionweights", "limits", "requests"];
 
 /// Respells the fields of a document, if it was written for Fission.
 pub(super) fn respell(document: &mut Value) {

@@ -17,6 +17,7 @@ use crate::{
         scale::{ExecutionStrategy, InvokeStrategy},
         state::StateSpec,
         streaming::Streaming,
+        tool::ToolSpec,
         volume::Volume,
     },
     value::{
@@ -83,6 +84,9 @@ pub struct FunctionSpec {
     /// How asynchronous calls are retried. With this, even if it is empty, any caller may ask for one by a header.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub invocation: Option<InvocationSpec>,
+    /// Offers the function to MCP clients, as a tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<ToolSpec>,
     /// Gives every request a fresh instance.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub once_only: bool,
@@ -260,6 +264,15 @@ impl Function {
         self.spec.state.as_ref().map(|state| state.keyspace_of(&self.key()))
     }
 
+    pub fn tool_name(&self) -> Option<String> {
+        self.spec.tool.as_ref().map(|tool| tool.name(&self.key()))
+    }
+
+    /// If kubectl gives two functions the same tool name, the lower rank keeps it. That is the older function.
+    pub fn tool_rank(&self) -> (Option<Timestamp>, &Name) {
+        (self.metadata.creation_timestamp, self.name())
+    }
+
     pub fn serving_key(&self) -> Option<Key> {
         self.status.serving.as_ref().map(|name| self.key().sibling(name))
     }
@@ -293,6 +306,7 @@ impl Spec for FunctionSpec {
         Volume::validate_all(&self.volumes)?;
         self.state.iter().try_for_each(StateSpec::validate)?;
         self.invocation.iter().try_for_each(InvocationSpec::validate)?;
+        self.tool.iter().try_for_each(ToolSpec::validate)?;
         for (value, field) in [
             (self.function_timeout, "functionTimeout (--fntimeout)"),
             (self.concurrency, "concurrency (--concurrency)"),
@@ -314,6 +328,7 @@ impl Spec for FunctionSpec {
     fn index_terms(function: &Function) -> Vec<String> {
         let package = function.package_key().map(|key| PackageSpec::term(&key));
         let environment = function.environment_key().map(|key| EnvironmentSpec::term(&key));
-        package.into_iter().chain(environment).chain(function.spec.shared_terms(&function.key())).collect()
+        let tool = function.tool_name().map(|tool| ToolSpec::name_term(function.namespace(), &tool));
+        package.into_iter().chain(environment).chain(tool).chain(function.spec.shared_terms(&function.key())).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod auth;
 pub(crate) mod bundle;
+pub(crate) mod canary;
 pub(crate) mod catalog;
 pub(crate) mod configuration;
 pub(crate) mod cors;

@@ -86,6 +86,10 @@ fn of_function(Function { metadata, spec, status, .. }: &Function) -> Vec<(&'sta
         ("Keyspace", spec.state.iter().map(|state| describe_keyspace(state, &metadata.key())).collect()),
         ("Async calls", spec.invocation.iter().flat_map(describe_invocation).collect()),
         (
+            "MCP tool",
+            spec.tool.iter().flat_map(|tool| [tool.name(&metadata.key()), tool.description.clone()]).collect(),
+        ),
+        (
             "Image",
             spec.podspec.iter().flat_map(|pod| &pod.containers).map(|container| container.image.clone()).collect(),
         ),

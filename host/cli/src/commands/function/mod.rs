@@ -14,6 +14,7 @@ mod rollback;
 mod settings;
 mod state;
 mod streaming;
+mod tool;
 mod triggers;
 pub mod unfinished;
 mod write;
@@ -68,6 +69,8 @@ pub enum Command {
     /// Manage dead letters: the asynchronous calls and the messages that were given up
     #[command(subcommand)]
     Dlq(dlq::Command),
+    /// List the functions that are offered as MCP tools, and say where their endpoint is
+    Tools(tool::Tools),
     /// List functions
     List(Listing),
     /// Delete a function, and its keys unless another function shares them; `storage gc` then removes its package
@@ -106,6 +109,7 @@ impl Command {
             Self::State(command) => command.run(api).await,
             Self::Invocation(inquiry) => inquiry.run(api).await,
             Self::Dlq(command) => command.run(api).await,
+            Self::Tools(tools) => tools.run(api).await,
             Self::List(listing) => listing.print(&api.list::<FunctionSpec>(listing.all_namespaces).await?),
             Self::Delete { name, deleting } => delete(api, &name, &deleting).await,
         }

@@ -5,7 +5,8 @@ use clap::Args;
 use scission_model::{Function, Name, Variable};
 
 use super::{
-    asynchronous::AsyncFlags, image::ScaleFlags, keyspace::KeyspaceFlags, mounts::MountFlags, streaming::StreamingFlags,
+    asynchronous::AsyncFlags, image::ScaleFlags, keyspace::KeyspaceFlags, mounts::MountFlags,
+    streaming::StreamingFlags, tool::ToolFlags,
 };
 use crate::commands::common::{Marks, OrNothing, ResourceFlags, key_and_value, value_or_nothing};
 
@@ -65,6 +66,8 @@ pub struct Settings {
     #[command(flatten)]
     asynchronous: AsyncFlags,
     #[command(flatten)]
+    tool: ToolFlags,
+    #[command(flatten)]
     scale: ScaleFlags,
 }
 
@@ -73,6 +76,7 @@ impl Settings {
     pub fn check(&self) -> Result<()> {
         self.streaming.check()?;
         self.keyspace.check()?;
+        self.tool.check()?;
         self.asynchronous.check()
     }
 
@@ -109,6 +113,7 @@ impl Settings {
         self.streaming.apply(&mut spec.streaming);
         self.keyspace.apply(&mut spec.state);
         self.asynchronous.apply(&mut spec.invocation);
+        self.tool.apply(&mut spec.tool);
         self.scale.apply(spec);
         self.marks.apply(metadata);
     }
