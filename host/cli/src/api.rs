@@ -8,8 +8,8 @@ use reqwest::Method;
 use scission_api::{Client, json_lines};
 use scission_cluster::Kubeconfig;
 use scission_model::{
-    EnvironmentSpec, Error, ErrorKind, Key, MqTriggerSpec, Name, Object, Package, PackageSpec, ResolvedEnvironment,
-    Spec,
+    CanarySpec, EnvironmentSpec, Error, ErrorKind, Key, MqTriggerSpec, Name, Object, Package, PackageSpec,
+    ResolvedEnvironment, Spec,
     wire::{List, PlatformInfo, WatchEvent},
 };
 use scission_server::Contact;
@@ -136,7 +136,8 @@ impl Api {
         let mut items = Vec::new();
         for namespace in namespaces {
             let listed = self.in_namespace(namespace.clone()).list::<S>(false).await;
-            items.extend(if S::KIND == MqTriggerSpec::KIND { if_offered(listed)? } else { listed? });
+            let is_recent_kind = [MqTriggerSpec::KIND, CanarySpec::KIND].contains(&S::KIND);
+            items.extend(if is_recent_kind { if_offered(listed)? } else { listed? });
         }
         Ok(items)
     }
@@ -182,9 +183,22 @@ impl Api {
 
     /// Reads the object, changes it and writes it back. Starts again if someone else wrote it in between.
     pub async fn modify<S: Spec>(&self, name: &Name, change: impl Fn(&mut Object<S>)) -> Result<Object<S>> {
+        let infallible = |object: &mut Object<S>| {
+            change(object);
+            Ok(())
+        };
+        self.try_modify(name, infallible).await
+    }
+
+    /// As [`Self::modify`], but writes nothing if the change fails.
+    pub async fn try_modify<S: Spec>(
+        &self,
+        name: &Name,
+        change: impl Fn(&mut Object<S>) -> Result<()>,
+    ) -> Result<Object<S>> {
         loop {
             let mut object = self.get(name).await?;
-            change(&mut object);
+            change(&mut object)?;
             object.status = S::Status::default();
             match self.client.json(self.client.request(Method::PUT, &self.path::<S>(name)).json(&object)).await {
                 Err(error) if error.kind == ErrorKind::Stale => {}

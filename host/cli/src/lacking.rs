@@ -9,7 +9,6 @@ use scission_model::QueueType;
 /// written as `COMMAND/WORD` counts only after that command.
 const LACKING: &[(&str, &str)] = &[
     ("watch w", "have a controller call the function's route"),
-    ("canary canary-config", "split a route with --function and --weight, and change the weights yourself"),
     ("archive ar", "see the storage API in docs/api.md"),
     (
         "pods pod po impact --pod --all-pods --pod-namespace",

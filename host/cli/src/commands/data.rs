@@ -35,7 +35,7 @@ pub enum Command {
         /// The name of the secret or config map
         #[arg(long)]
         name: Name,
-        /// Delete it even though functions declare it
+        /// Delete it even though functions or routes use it
         #[arg(long, short)]
         force: bool,
         #[command(flatten)]

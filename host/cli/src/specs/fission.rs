@@ -8,9 +8,8 @@ use super::{Document, Report, document::drop_empty};
 pub(super) const API_VERSION: &str = "fission.io/v1";
 
 /// Kinds that have no counterpart, with what to do instead.
-pub(super) const LACKING_KINDS: [(&str, &str); 6] = [
+pub(super) const LACKING_KINDS: [(&str, &str); 5] = [
     ("KubernetesWatchTrigger", "have a controller call the function's route"),
-    ("CanaryConfig", "change a route's weights yourself"),
     ("FunctionAlias", "use a route's weights, or `function rollback`"),
     ("FunctionVersion", "Scission keeps revisions automatically"),
     ("Workflow", "have functions call each other"),

@@ -12,7 +12,7 @@ use crate::{
     api::Api,
     commands::{
         common::announce,
-        route::{self, PathFlags},
+        route::{self, RouteFlags},
     },
     output,
     specs::{Draft, Saving},
@@ -24,7 +24,7 @@ pub struct Create {
     #[command(flatten)]
     definition: Definition,
     #[command(flatten, next_help_heading = "A route to create with it")]
-    route: PathFlags,
+    route: RouteFlags,
     #[command(flatten)]
     pub saving: Saving,
 }
@@ -62,6 +62,7 @@ impl Create {
         let definition = &self.definition;
         let name = definition.name(code.as_ref())?;
         let route = self.route.spec_for(&name)?;
+        self.route.require_secret(api).await?;
         let (function, package) = definition.create(api, &name, code, route.as_ref()).await?;
         warn_of_missing_destinations(api, &function).await;
         let ready =

@@ -1,16 +1,19 @@
 //! `scission route`
 
-use std::collections::BTreeMap;
+mod flags;
+mod policy;
 
 use anyhow::{Context, Result};
-use clap::{Args, Subcommand};
-use scission_model::{FunctionReference, FunctionSpec, InvocationMode, Name, Route, RouteSpec, Spec};
+use clap::Subcommand;
+use flags::Change;
+pub use flags::RouteFlags;
+use scission_model::{Name, Route, RouteSpec};
 
-use super::common::{Deleting, Get, Listing, Shown, announce, invocation_mode, spelling, unique_name};
+use super::common::{Deleting, Get, Listing, Shown, announce, spelling, unique_name};
 use crate::{
     api::Api,
     global::Global,
-    output::{self, Usage},
+    output,
     specs::{Draft, Saving},
     wait,
 };
@@ -23,7 +26,7 @@ pub enum Command {
         #[arg(long)]
         name: Option<Name>,
         #[command(flatten)]
-        change: Change,
+        change: Box<Change>,
         #[command(flatten)]
         saving: Saving,
     },
@@ -33,7 +36,7 @@ pub enum Command {
         #[arg(long)]
         name: Name,
         #[command(flatten)]
-        change: Change,
+        change: Box<Change>,
     },
     /// Show one route
     Get(Get),
@@ -58,104 +61,6 @@ pub enum Command {
     },
 }
 
-#[derive(Args)]
-pub struct Change {
-    /// The function that answers; give several, each with a --weight, to split the requests
-    #[arg(long, value_name = "NAME")]
-    function: Vec<Name>,
-    /// A function's share of the requests, relative to the sum of the weights
-    #[arg(long)]
-    weight: Vec<u16>,
-    #[command(flatten)]
-    path: PathFlags,
-    /// Return without waiting for the routers
-    #[arg(long)]
-    no_wait: bool,
-}
-
-impl Change {
-    fn reference(&self) -> Result<Option<FunctionReference>> {
-        let weights: BTreeMap<_, _> = self.function.iter().cloned().zip(self.weight.iter().copied()).collect();
-        match (&self.function[..], self.weight.len()) {
-            ([], 0) => Ok(None),
-            ([only], 0) => Ok(Some(FunctionReference::to(only))),
-            (all, count) if all.len() == count && weights.len() == count => {
-                Ok(Some(FunctionReference::weighted(weights)))
-            }
-            _ => Err(Usage("name each --function once, and give each a --weight").into()),
-        }
-    }
-
-    fn new_spec(&self) -> Result<RouteSpec> {
-        let (functionref, first) =
-            self.reference()?.zip(self.function.first()).ok_or(Usage("name the function with --function"))?;
-        Ok(RouteSpec { functionref, ..self.path.spec_for(first)?.ok_or(Usage("a route needs --url or --prefix"))? })
-    }
-
-    async fn require_functions(&self, api: &Api) -> Result<()> {
-        for function in &self.function {
-            api.get::<FunctionSpec>(function).await?;
-        }
-        Ok(())
-    }
-}
-
-#[derive(Args)]
-pub struct PathFlags {
-    /// The path, which may hold {var} and {var:regexp}
-    #[arg(long, value_name = "PATH")]
-    url: Option<String>,
-    /// Serve this path and everything below it; overrides --url
-    #[arg(long, value_name = "PATH")]
-    prefix: Option<String>,
-    /// Show the function the whole path, not only what follows the prefix
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
-    keepprefix: Option<bool>,
-    /// A method to serve [default: GET]
-    #[arg(long, value_delimiter = ',')]
-    method: Vec<String>,
-    /// Serve only requests for this host
-    #[arg(long)]
-    host: Option<String>,
-    /// sync, or async to store each call, answer 202 and run the function later [default: sync]
-    #[arg(long, value_parser = invocation_mode, value_name = "MODE")]
-    invocation_mode: Option<InvocationMode>,
-}
-
-impl PathFlags {
-    /// Returns a route to the function, or `None` if neither `--url` nor `--prefix` was given.
-    pub fn spec_for(&self, function: &Name) -> Result<Option<RouteSpec>> {
-        if self.url.is_none() && self.prefix.is_none() {
-            let is_stray = !self.method.is_empty() || self.host.is_some() || self.invocation_mode.is_some();
-            return if is_stray { Err(Usage("a route needs --url or --prefix").into()) } else { Ok(None) };
-        }
-        let mut spec = RouteSpec::to(function);
-        self.apply(&mut spec);
-        spec.validate(&Name::default_namespace())?;
-        Ok(Some(spec))
-    }
-
-    fn apply(&self, spec: &mut RouteSpec) {
-        if self.url.is_some() || self.prefix.is_some() {
-            let rooted = |path: &String| {
-                if path.starts_with('/') || path.contains("://") { path.clone() } else { format!("/{path}") }
-            };
-            spec.relativeurl = self.url.as_ref().map(rooted).unwrap_or_default();
-            spec.prefix = self.prefix.as_ref().map(rooted).unwrap_or_default();
-        }
-        spec.keep_prefix = self.keepprefix.unwrap_or(spec.keep_prefix);
-        spec.invocation_mode = self.invocation_mode.unwrap_or(spec.invocation_mode);
-        if !self.method.is_empty() {
-            spec.methods.clone_from(&self.method);
-            spec.method.clear();
-        }
-        (spec.methods, spec.method) = (spec.all_methods(), String::new());
-        if let Some(host) = &self.host {
-            spec.host.clone_from(host);
-        }
-    }
-}
-
 impl Command {
     pub async fn run(self, global: &Global) -> Result<()> {
         if let Self::Create { name, change, saving } = &self
@@ -168,17 +73,13 @@ impl Command {
         match self {
             Self::Create { name, change, .. } => {
                 let spec = change.new_spec()?;
-                change.require_functions(api).await?;
+                change.require_references(api).await?;
                 conclude(api, &store(api, name, spec).await?, change.no_wait, "created").await
             }
             Self::Update { name, change } => {
-                let reference = change.reference()?;
-                change.require_functions(api).await?;
-                let apply = |route: &mut Route| {
-                    change.path.apply(&mut route.spec);
-                    reference.iter().for_each(|reference| route.spec.functionref = reference.clone());
-                };
-                conclude(api, &api.modify(&name, apply).await?, change.no_wait, "updated").await
+                change.require_references(api).await?;
+                let route = api.try_modify(&name, |route: &mut Route| change.apply(&mut route.spec)).await?;
+                conclude(api, &route, change.no_wait, "updated").await
             }
             Self::Get(get) => get.print(&api.get::<RouteSpec>(&get.name).await?).map(drop),
             Self::List { function, listing } => {
@@ -234,21 +135,47 @@ pub async fn conclude(api: &Api, route: &Route, no_wait: bool, outcome: &str) ->
     if let Some(variable) = route.spec.relativeurl.split('/').find_map(|segment| segment.strip_prefix(':')) {
         output::note(format_args!("warning: :{variable} matches only itself; a variable is written {{{variable}}}"));
     }
+    note_ways_around_auth(api, route).await;
     if !no_wait {
         wait::ready(api, route).await?;
     }
     announce::<RouteSpec>(route.name(), &format!("{outcome}: {}", describe(api, &route.spec)))
 }
 
+/// Policy belongs to a route, which surprises those who think that they have guarded its function.
+async fn note_ways_around_auth(api: &Api, route: &Route) {
+    // The route is stored, so a failure to list the others must not fail the command.
+    let others = list(api, false, None).await.unwrap_or_default();
+    for other in others.iter().filter(|other| other.name() != route.name()) {
+        let (guarded, open) = match (&route.spec.auth, &other.spec.auth) {
+            (Some(_), None) => (route, other),
+            (None, Some(_)) => (other, route),
+            _ => continue,
+        };
+        let is_shared = |function: &&Name| open.spec.functionref.names().any(|name| name == *function);
+        if let Some(function) = guarded.spec.functionref.names().find(is_shared) {
+            output::note(format_args!(
+                "note: route \"{}\" needs a key or token, but anyone can call function \"{function}\" by route \"{}\" ({})",
+                guarded.name(),
+                open.name(),
+                open.spec.path()
+            ));
+        }
+    }
+}
+
 pub fn describe(api: &Api, spec: &RouteSpec) -> String {
     let host = if spec.host.is_empty() { String::new() } else { format!(" (Host: {})", spec.host) };
     let mode = if spec.invocation_mode.is_sync() { "" } else { " (async)" };
-    format!("{} {}{}{host}{mode}", spec.all_methods().join(","), api.platform.router_url, spec.path())
+    let policy = policy::summary(spec);
+    let policy = if policy.is_empty() { policy } else { format!(" ({policy})") };
+    format!("{} {}{}{host}{mode}{policy}", spec.all_methods().join(","), api.platform.router_url, spec.path())
 }
 
 impl Shown for RouteSpec {
-    const NARROW: usize = 5;
-    const HEADINGS: &[&str] = &["Methods", "URL", "Function", "State", "Host", "Mode", "Problem"];
+    const NARROW: usize = 6;
+    const HEADINGS: &[&str] =
+        &["Methods", "URL", "Function", "State", "Host", "Policy", "Mode", "Admits", "Origins", "Problem"];
 
     fn fields(Route { metadata, spec, status, .. }: &Route) -> Vec<String> {
         vec![
@@ -257,7 +184,10 @@ impl Shown for RouteSpec {
             spec.functionref.to_string(),
             output::state(&status.readiness, metadata),
             spec.host.clone(),
+            policy::summary(spec),
             spelling(&spec.invocation_mode),
+            spec.auth.as_ref().map(policy::describe_auth).unwrap_or_default(),
+            spec.cors_config.as_ref().map(policy::describe_origins).unwrap_or_default(),
             status.readiness.message().into(),
         ]
     }
