@@ -63,6 +63,7 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
     phase("bundles and tools", || {
         let programs = [tools::MINIO, tools::MONGODB, tools::MYSQL, tools::ORAS, tools::POSTGRES, tools::REDIS];
         tests.env("PATH", tools::path_with_brokers(&programs)?);
+        tests.env("SCISSION_TEST_CHROMIUM", tools::chromium()?);
         tests.env("SCISSION_TEST_NODE", tools::install(tools::NODE.0, tools::NODE.1)?.join("bin"));
         tests.env("SCISSION_TEST_SERVERS", tools::npm_project("tests/servers")?);
         let pins = if needs_all_packages { python::FULL_PINS } else { python::QUICK_PINS };

@@ -65,6 +65,35 @@ pub fn oci_registry() -> Result<PathBuf> {
     debian_program("docker-registry", "usr/bin")
 }
 
+/// The browser. Unless it is installed, it is unpacked from Debian's package, with the libraries that this machine lacks.
+pub fn chromium() -> Result<PathBuf> {
+    const SCRIPT: &str = r#"#!/bin/sh
+usr=${0%/bin/chromium}
+libraries=$usr/lib/$(uname -m)-linux-gnu
+export LD_LIBRARY_PATH="$usr/lib/chromium:$libraries:$libraries/pulseaudio:${usr%/usr}${libraries#"$usr"}"
+exec "$usr/lib/chromium/chromium" "$@"
+"#;
+    let path = env::var_os("PATH").unwrap_or_default();
+    if let Some(installed) =
+        env::split_paths(&path).map(|directory| directory.join("chromium")).find(|file| file.is_file())
+    {
+        return Ok(installed);
+    }
+    let root = cache()?.join("tools/chromium");
+    if !root.exists() {
+        eprintln!("Installing chromium in {}", root.display());
+        let plan = || command("apt-get install --simulate --no-install-recommends chromium").read();
+        let plan = plan().or_else(|_| command("apt-get update -qq").run().and_then(|()| plan()));
+        let plan = plan.context("put chromium on the PATH")?;
+        let lacking = plan.lines().filter_map(|line| line.strip_prefix("Inst ")?.split(' ').next());
+        unpack_from_debian(&lacking.collect::<Vec<_>>(), &root).context("put chromium on the PATH")?;
+    }
+    // This replaces Debian's script, which looks in /usr.
+    let script = root.join("usr/bin/chromium");
+    fs::write(&script, SCRIPT)?;
+    Ok(script)
+}
+
 /// A program that does not come from conda-forge. Unless it is installed, it is unpacked from Debian's package.
 fn debian_program(name: &str, directory: &str) -> Result<PathBuf> {
     let root = cache()?.join("tools").join(name);

@@ -5,7 +5,7 @@ use std::{
 
 use serde_json::json;
 
-use crate::support::{HELLO, Tenant, answering, assert_contains, eventually, guest, request};
+use crate::support::{HEADERS, HELLO, Tenant, answering, assert_contains, eventually, guest, request};
 
 const ECHO: &str = "module.exports = ({ request: { url, headers } }) => ({ status: 200, body: { url, ...headers } })";
 
@@ -97,13 +97,40 @@ fn refusals_say_what_would_have_worked() {
     let t = Tenant::new();
     t.write("f.js", HELLO).run("fn create --code f.js --url /@/f --method get --method POST");
     let wrong = t.send("DELETE", "/f", &[], ());
-    assert_eq!((wrong.status, wrong.header("allow")), (405, "GET, POST"));
+    assert_eq!((wrong.status, wrong.header("allow")), (405, "GET, HEAD, POST"));
     let missing = t.get("/nothing");
     assert_eq!((missing.status, &missing.json()["reason"]), (404, &json!("NoRoute")));
     assert_eq!(missing.json()["requestId"], missing.header("x-fission-request-id"));
     for path in ["/healthz".into(), "/v2/platform".into(), format!("/fission-function/{}/f", t.namespace)] {
         assert_eq!(request("GET", &format!("{}{path}", t.router()), &[], ()).unwrap().status, 404, "{path}");
     }
+}
+
+#[test]
+fn any_takes_the_methods_that_no_route_names_and_head_goes_where_get_would() {
+    let t = Tenant::new();
+    t.write("f.js", HEADERS).run("fn create --name any --code f.js --url /@/a --method any");
+    t.run("fn create --name named --code f.js --url /@/get");
+    // An answer to HEAD has no body, so a header shows which route took the request.
+    t.run("route update --name any --cors-origin *");
+    let served = |request: &str| {
+        let answer = t.send_raw(&format!("{request} | Origin: https://app.example"));
+        assert_eq!(answer.status, 200, "{request}: {}", answer.text);
+        assert_eq!(answer.bytes.is_empty(), request.starts_with("HEAD"), "{request}");
+        let function = if answer.header("access-control-allow-origin") == "*" { "any" } else { "named" };
+        format!("{function} {}", answer.header("x-method"))
+    };
+    for method in ["GET", "HEAD", "POST", "DELETE", "OPTIONS", "PROPFIND"] {
+        assert_eq!(served(&format!("{method} /@/a")), format!("any {method}"));
+    }
+    assert_eq!(served("HEAD /@/get"), "named GET");
+    t.fail("route create --function named --url /@/a --method ANY", "route \"any\" already serves ANY");
+    t.fail("route create --function named --url /@/a --method ALL", "ANY");
+
+    t.run("route create --function named --url /@/a --method GET,POST");
+    assert_eq!(["POST /@/a", "HEAD /@/a", "PUT /@/a"].map(served), ["named POST", "named GET", "any PUT"]);
+    t.run("route update --name any --url /@/get --method HEAD");
+    assert_eq!(["HEAD /@/get", "GET /@/get"].map(served), ["any HEAD", "named GET"]);
 }
 
 #[test]

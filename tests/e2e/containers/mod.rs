@@ -5,6 +5,7 @@ mod builders;
 mod configuration;
 mod environments;
 mod images;
+mod route_policy;
 mod state;
 
 use crate::support::{

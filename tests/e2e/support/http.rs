@@ -50,6 +50,16 @@ pub fn send_head(method: &str, url: &str, headers: &str) -> TcpStream {
     stream
 }
 
+/// Reads a response's status and headers.
+pub(super) fn read_head(stream: &mut impl BufRead) -> (u16, http::HeaderMap) {
+    let head: Vec<_> = stream.lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+    let status = head.first().expect("the request got no response").split(' ').nth(1).unwrap().parse().unwrap();
+    let fields = head[1..].iter().map(|line| line.split_once(':').unwrap());
+    let parse =
+        |(name, value): (&str, &str)| (name.parse::<http::HeaderName>().unwrap(), value.trim().parse().unwrap());
+    (status, fields.map(parse).collect())
+}
+
 pub fn request(
     method: &str,
     url: &str,

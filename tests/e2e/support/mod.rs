@@ -8,6 +8,7 @@ mod engines;
 mod gate;
 pub mod go;
 mod http;
+pub mod http2;
 mod minio;
 pub mod modules;
 mod npm;
@@ -16,6 +17,7 @@ mod page;
 pub mod probe;
 pub mod puppet;
 pub mod python;
+mod raw;
 pub mod registry;
 mod server;
 mod small_disk;
@@ -45,6 +47,9 @@ pub use tenant::Tenant;
 pub use websocket::{Message, WebSocket};
 
 pub const HELLO: &str = "module.exports = async () => ({ status: 200, body: 'hello' });";
+/// A function that answers with the request's headers, and names its method in `X-Method`.
+pub const HEADERS: &str =
+    "module.exports = ({ request: { method, headers } }) => ({ status: 200, headers: { 'x-method': method }, body: headers });";
 /// A function that answers with the file or directory at `?path=`. If `?text=` is given, it first writes that there.
 pub const FILES: &str = "const fs = require('fs');
 module.exports = ({ request: { query: { path, text } } }) => {

@@ -5,9 +5,9 @@ use std::{
     net::TcpStream,
 };
 
-use ureq::http::{HeaderMap, HeaderName, Uri};
+use ureq::http::Uri;
 
-use super::{Answer, TIMEOUT};
+use super::{Answer, TIMEOUT, http::read_head};
 
 /// RFC 6455's example of a key, and the answer that it must get.
 const KEY: (&str, &str) = ("dGhlIHNhbXBsZSBub25jZQ==", "s3pPLMBiTxaQ9kYGzzhZRbK+xOo=");
@@ -183,11 +183,7 @@ impl WebSocket {
 
 /// Reads a response, and none of the frames that may follow it.
 fn read_response(stream: &mut BufReader<TcpStream>) -> Answer {
-    let head: Vec<_> = stream.lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-    let status = head.first().expect("the handshake got no response").split(' ').nth(1).unwrap().parse().unwrap();
-    let fields = head[1..].iter().map(|line| line.split_once(':').unwrap());
-    let headers: HeaderMap =
-        fields.map(|(name, value)| (name.parse::<HeaderName>().unwrap(), value.trim().parse().unwrap())).collect();
+    let (status, headers) = read_head(stream);
     let mut bytes = Vec::new();
     if let Some(length) = headers.get("content-length") {
         stream.take(length.to_str().unwrap().parse().unwrap()).read_to_end(&mut bytes).unwrap();
