@@ -5,7 +5,7 @@ use crate::support::{Answer, Tenant, assert_contains};
 /// Has opinions of its own on CORS, and fails on request.
 const SOURCE: &str = "module.exports = ({ request: { method, query } }) => {
     if (query.fail) throw new Error('failed');
-    const headers = { 'x-method': method, vary: 'Accept', 'access-control-allow-origin': 'https://own.example', 'access-control-max-age': '1' };
+    const headers = { 'x-method': method, vary: 'Accept', 'access-control-allow-origin': 'https://own.example', 'access-control-allow-credentials': 'true' };
     return { status: 200, headers, body: 'hello' };
 };";
 const APP: &str = "https://app.example";
@@ -49,7 +49,7 @@ fn the_router_answers_preflights_and_marks_answers_for_the_allowed_origins_alone
     assert_lists(&answer, "access-control-allow-headers", &["x-tenant"]);
     assert_lists(&answer, "vary", &["Origin"]);
     assert_eq!(allowed_origin(&get("http://localhost:5173")), (200, "http://localhost:5173"));
-    assert_eq!(get(APP).header("access-control-max-age"), "");
+    assert_eq!(get(APP).header("access-control-allow-credentials"), "");
     assert_eq!(t.send("OPTIONS", "/f", &[("origin", APP)], ()).header("x-method"), "OPTIONS");
     for origin in [OTHER, "null", "http://app.example", "https://app.example:444", "https://app.example.other.example"]
     {

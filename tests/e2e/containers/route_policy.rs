@@ -2,7 +2,7 @@ use super::tenant;
 
 #[test]
 #[ignore = "needs the cluster"]
-fn a_containers_route_has_a_policy_and_so_do_its_calls_through_one() {
+fn a_route_guards_a_container_even_from_its_own_calls() {
     let (t, origin) = (tenant(), "https://app.example");
     t.store("secret", "keys", "web=k1");
     t.run(&format!(
