@@ -23,6 +23,7 @@ data: {{ toJson $templates }}
 {{- end }}
 {{- $tenant := get (dict "poolmgr" "worker" "buildmgr" "builder") $role }}
 {{- $registries := and (eq $role "buildmgr") ($.Values.registries).secretName }}
+{{- $router := eq $role "router" | ternary $.Values.router dict }}
 {{- $hasVolume := and (eq $role "storage") (eq $.Values.storage.type "volume") }}
 ---
 apiVersion: apps/v1
@@ -73,6 +74,12 @@ spec:
                 secretKeyRef:
                   name: {{ required "state.postgres.secretName is required" $database.secretName | quote }}
                   key: {{ quote $database.urlKey }}
+            {{- else if $router.caSecretName }}
+            - { name: SSL_CERT_DIR, value: /etc/ssl/certs }
+            - { name: SSL_CERT_FILE, value: /etc/scission-issuers/ca.crt }
+            {{- end }}
+            {{- range $router.env }}
+            - {{ toJson . }}
             {{- end }}
           {{- if and (eq $role "storage") (eq $.Values.storage.type "s3") $.Values.storage.s3.secretName }}
           envFrom:
@@ -88,6 +95,8 @@ spec:
             - { name: state, mountPath: /state }
             {{- else if $database.caSecretName }}
             - { name: database-ca, mountPath: /etc/scission-database, readOnly: true }
+            {{- else if $router.caSecretName }}
+            - { name: issuers-ca, mountPath: /etc/scission-issuers, readOnly: true }
             {{- end }}
             {{- if $registries }}
             - { name: registries, mountPath: /etc/scission-registries, readOnly: true }
@@ -134,6 +143,9 @@ spec:
           secret:
             secretName: {{ quote $database.caSecretName }}
             items: [{ key: {{ quote $database.caKey }}, path: ca.crt }]
+        {{- else if $router.caSecretName }}
+        - name: issuers-ca
+          secret: { secretName: {{ quote $router.caSecretName }}, items: [{ key: ca.crt, path: ca.crt }] }
         {{- end }}
 {{- if ne $role "buildmgr" }}
 ---

@@ -42,6 +42,17 @@ fn state_asks_for_a_volume_by_default_only_where_storage_does() {
 
 #[test]
 #[ignore = "needs the cluster"]
+fn only_routers_get_the_proxy_and_authority_for_issuers() {
+    let settings = "router.caSecretName=corp-ca,router.env[0].name=HTTPS_PROXY,router.env[0].value=http://proxy";
+    let rendered = render(settings).succeeded().stdout;
+    for sign in ["corp-ca", "HTTPS_PROXY", "SSL_CERT_FILE", "mountPath: /etc/scission-issuers"] {
+        let holders: Vec<_> = rendered.split("\n---\n").filter(|object| object.contains(sign)).collect();
+        assert!(matches!(holders[..], [only] if only.contains("scission.io/role: router")), "{sign}: {holders:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the cluster"]
 fn state_is_off_by_default_where_volumes_are_made_by_hand() {
     let t = Tenant::new();
     let has_state = |class: &str| {

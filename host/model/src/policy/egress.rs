@@ -7,6 +7,9 @@ use std::{
 
 use crate::error::{Error, Result};
 
+const INSIDE_DOMAINS: [&str; 9] =
+    ["arpa", "corp", "home", "internal", "lan", "local", "localdomain", "localhost", "svc"];
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AllowedHost {
     pattern: HostPattern,
@@ -110,6 +113,16 @@ impl FromStr for AllowedHost {
             _ => return Err(bad()),
         };
         Ok(Self { pattern, port, is_public_only: false })
+    }
+}
+
+/// Whether a host is a private address, or has the form of a name that only a private network resolves.
+pub fn looks_private(host: &str) -> bool {
+    let host = canonical(host);
+    match (host.parse(), host.rsplit_once('.')) {
+        (Ok(address), _) => !is_public(address),
+        (_, Some((_, top))) => !top.starts_with(char::is_alphabetic) || INSIDE_DOMAINS.contains(&top),
+        (_, None) => true,
     }
 }
 

@@ -16,7 +16,7 @@ use wasmtime::component::Linker;
 use wasmtime_wasi::p2::bindings::sockets::{ip_name_lookup, tcp as wasi_tcp, tcp_create_socket};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView};
 
-pub use self::http::ConnectionPool;
+pub use self::http::{ConnectionPool, DownloadError, download};
 use self::{http::Egress, sockets::Sockets};
 use super::{Capability, Context, Has, Obstacle, View, ViewOf};
 

@@ -13,15 +13,13 @@ use hyper_util::{
     client::proxy::matcher::{Intercept, Matcher},
     rt::TokioIo,
 };
-use scission_model::Grant;
+use scission_model::{Grant, looks_private};
 use wasmtime_wasi_http::Error;
 
 use super::{
     connect::{Failure, Stream, dial, resolve, secure, unbracketed},
     tls::Trust,
 };
-
-const INSIDE_DOMAINS: [&str; 8] = ["arpa", "corp", "home", "internal", "lan", "local", "localdomain", "svc"];
 
 static MATCHER: LazyLock<Matcher> = LazyLock::new(|| matcher(|name| std::env::var(name).ok()));
 
@@ -124,10 +122,7 @@ pub(super) fn may_name(grant: Grant, host: &str, addresses: &[SocketAddr]) -> bo
     match grant {
         Grant::Nothing => false,
         Grant::AllAddresses => true,
-        Grant::PublicAddresses if addresses.is_empty() => {
-            let top = host.trim_end_matches('.').rsplit_once('.').map(|(_, top)| top.to_ascii_lowercase());
-            top.is_some_and(|top| top.starts_with(char::is_alphabetic) && !INSIDE_DOMAINS.contains(&top.as_str()))
-        }
+        Grant::PublicAddresses if addresses.is_empty() => !looks_private(host),
         Grant::PublicAddresses => addresses.iter().all(|address| grant.permits(address.ip())),
     }
 }

@@ -1,6 +1,7 @@
 //! Outgoing HTTP: to a function's neighbours, to the hosts that it is granted, or to a builder's registries.
 
 mod attempt;
+mod download;
 mod http1;
 mod http2;
 mod path;
@@ -19,7 +20,10 @@ use tokio::time::timeout;
 use wasmtime_wasi_http::{Error, ForbiddenHeaderFilter, RequestOptions, WasiBody, WasiHttpHooks};
 
 pub(super) use self::path::is_direct;
-pub use self::pool::ConnectionPool;
+pub use self::{
+    download::{DownloadError, download},
+    pool::ConnectionPool,
+};
 use super::{
     connect::{Failure, unbracketed},
     fields::{Completion, Exchange, is_forbidden_outgoing},

@@ -24,7 +24,44 @@ pub(super) enum Path {
     Forward(Proxy),
 }
 
+pub(super) enum NoPath {
+    NotGranted,
+    Unresolved(Failure),
+    Private,
+    /// The request needs the proxy, which might reach a private address.
+    NotKnownPublic,
+}
+
 impl Path {
+    /// Checks the grant, and chooses between a direct connection and the operator's proxy.
+    pub async fn find(allowed: &[AllowedHost], head: &Parts, host: &str, port: u16) -> Result<Self, NoPath> {
+        let grant = Grant::find(allowed, host, port);
+        if grant == Grant::Nothing {
+            return Err(NoPath::NotGranted);
+        }
+        let Some(proxy) = Proxy::for_url(&head.uri) else {
+            let mut found = resolve(host, port).await.map_err(NoPath::Unresolved)?;
+            found.retain(|address| grant.permits(address.ip()));
+            return if found.is_empty() { Err(NoPath::Private) } else { Ok(Self::Direct(found)) };
+        };
+        // A grant of every address needs no lookup, which matters where only the proxy can resolve outside names.
+        let found = match grant {
+            Grant::AllAddresses => Vec::new(),
+            _ => resolve(host, port).await.unwrap_or_default(),
+        };
+        let is_confined = Grant::is_confined(allowed);
+        if !proxy::may_name(grant, host, &found) || (is_confined && found.is_empty()) {
+            return Err(NoPath::NotKnownPublic);
+        }
+        // The proxy's own lookup could give another answer, which must not help a namespace past the operator's bar.
+        let pinned = found.iter().min_by_key(|address| address.is_ipv6()).filter(|_| is_confined);
+        Ok(match pinned {
+            Some(address) => Self::Tunnel(proxy, address.to_string()),
+            None if proxy::can_forward(head, host, port) => Self::Forward(proxy),
+            None => Self::Tunnel(proxy, format!("{host}:{port}")),
+        })
+    }
+
     /// Also returns the proxy, if it is to be given the request.
     pub async fn open(self) -> Result<(Stream, Option<Proxy>), Failure> {
         Ok(match self {
@@ -41,7 +78,7 @@ pub(in crate::capability::net) fn is_direct(url: &Uri) -> bool {
 }
 
 impl Egress {
-    /// Checks the grant, and chooses between a direct connection and the operator's proxy.
+    /// Finds the path for a guest's request, or says in its log why there is none.
     pub(super) async fn find_path(
         &self,
         allowed: &[AllowedHost],
@@ -49,38 +86,20 @@ impl Egress {
         host: &str,
         port: u16,
     ) -> Result<Path, Error> {
-        let grant = Grant::find(allowed, host, port);
-        let fix = Grant::advice(allowed, host, &port.to_string());
-        let refuse =
-            |why: &str, error: Error| self.refuse(format!("a request to {host} was refused{why}; {fix}"), error);
-        if grant == Grant::Nothing {
-            return Err(refuse("", Error::HttpRequestDenied));
-        }
-        let Some(proxy) = Proxy::for_url(&head.uri) else {
-            let mut found = resolve(host, port).await.map_err(|failure| self.report(host, failure))?;
-            found.retain(|address| grant.permits(address.ip()));
-            if found.is_empty() {
-                let why = ", as it has no public address, and wildcards match no others";
-                return Err(refuse(why, Error::DestinationIpProhibited));
-            }
-            return Ok(Path::Direct(found));
-        };
-        // A grant of every address needs no lookup, which matters where only the proxy can resolve outside names.
-        let found = match grant {
-            Grant::AllAddresses => Vec::new(),
-            _ => resolve(host, port).await.unwrap_or_default(),
-        };
-        let is_confined = Grant::is_confined(allowed);
-        if !proxy::may_name(grant, host, &found) || (is_confined && found.is_empty()) {
-            let why = ", as this server cannot tell that the proxy would reach only public addresses";
-            return Err(refuse(why, Error::DestinationIpProhibited));
-        }
-        // The proxy's own lookup could give another answer, which must not help a namespace past the operator's bar.
-        let pinned = found.iter().min_by_key(|address| address.is_ipv6()).filter(|_| is_confined);
-        Ok(match pinned {
-            Some(address) => Path::Tunnel(proxy, address.to_string()),
-            None if proxy::can_forward(head, host, port) => Path::Forward(proxy),
-            None => Path::Tunnel(proxy, format!("{host}:{port}")),
+        Path::find(allowed, head, host, port).await.map_err(|no_path| {
+            let (why, error) = match no_path {
+                NoPath::Unresolved(failure) => return self.report(host, failure),
+                NoPath::NotGranted => ("", Error::HttpRequestDenied),
+                NoPath::Private => {
+                    (", as it has no public address, and wildcards match no others", Error::DestinationIpProhibited)
+                }
+                NoPath::NotKnownPublic => (
+                    ", as this server cannot tell that the proxy would reach only public addresses",
+                    Error::DestinationIpProhibited,
+                ),
+            };
+            let fix = Grant::advice(allowed, host, &port.to_string());
+            self.refuse(format!("a request to {host} was refused{why}; {fix}"), error)
         })
     }
 }
