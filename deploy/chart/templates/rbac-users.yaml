@@ -7,7 +7,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [scission.io]
-    resources: [environments, packages, functions, httptriggers, timetriggers, messagequeuetriggers]
+    resources: [environments, packages, functions, httptriggers, timetriggers, messagequeuetriggers, canaryconfigs]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - { apiGroups: [scission.io], resources: [revisions], verbs: [get, list, watch] }
   # Only Scission's API serves these. The rules show, in `kubectl auth can-i`, what it lets the role's account do.
@@ -23,7 +23,7 @@ metadata:
   name: scission-viewer
 rules:
   - apiGroups: [scission.io]
-    resources: [environments, packages, functions, httptriggers, timetriggers, messagequeuetriggers, revisions]
+    resources: [environments, packages, functions, httptriggers, timetriggers, messagequeuetriggers, canaryconfigs, revisions]
     verbs: [get, list, watch]
   - { apiGroups: [scission.io], resources: [functions/state, invocations, deadletters, topics], verbs: [get, list] }
   - { apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [scission-viewer], verbs: [create] }

@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    backup, check, data, dev, environment, function, internal, mqtrigger, package, route, spec, storage, timer, token,
-    topic,
+    backup, canary, check, data, dev, environment, function, internal, mqtrigger, package, route, spec, storage, timer,
+    token, topic,
 };
 
 use crate::{api::Api, global::Global};
@@ -40,13 +40,16 @@ enum Command {
     /// Serve some files at a URL, and rebuild them on every save
     Dev(Box<dev::Dev>),
     /// Run the whole platform in this process
-    Serve(scission_server::Serve),
+    Serve(Box<scission_server::Serve>),
     /// Create, update, test and inspect functions
     #[command(subcommand, visible_alias = "fn")]
     Function(function::Command),
     /// Map URLs to functions
     #[command(subcommand, visible_aliases = ["httptrigger", "ht"])]
     Route(route::Command),
+    /// Move a route's requests to a new function in steps, and back if it fails
+    #[command(subcommand, visible_alias = "canary-config")]
+    Canary(canary::Command),
     /// Manage code that several functions share
     #[command(subcommand, visible_alias = "pkg")]
     Package(package::Command),
@@ -126,6 +129,7 @@ async fn dispatch(global: &Global, command: Command) -> Result<()> {
         Command::Dev(dev) => dev.run(global).await,
         Command::Function(command) => command.run(global).await,
         Command::Route(command) => command.run(global).await,
+        Command::Canary(command) => command.run(global).await,
         Command::Package(command) => command.run(global).await,
         Command::Environment(command) => command.run(global).await,
         Command::Timer(command) => command.run(global).await,

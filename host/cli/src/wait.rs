@@ -2,7 +2,9 @@
 
 use anyhow::{Result, bail};
 use futures::TryStreamExt;
-use scission_model::{BuildStatus, Function, Object, Package, Readiness, Severity, Spec, Truth, wire::Compiling};
+use scission_model::{
+    BuildStatus, Canary, Condition, Function, Object, Package, Readiness, Severity, Spec, Truth, wire::Compiling,
+};
 use scission_storage::Archives;
 
 use crate::{api::Api, output};
@@ -102,6 +104,7 @@ pub async fn function(api: &Api, function: &Function, package: Option<&Package>)
         output::while_working(format!("Loading {name}"), async |_| api.watch(function, has_settled).await).await?;
     let status = &function.status;
     let Some(ready) = status.readiness.settled(&function.metadata).filter(|ready| ready.status == Truth::False) else {
+        output::diagnostics(&status.diagnostics);
         return Ok(());
     };
     if !status.load_log.is_empty() {
@@ -121,6 +124,22 @@ pub async fn function(api: &Api, function: &Function, package: Option<&Package>)
         "function \"{name}\" did not {stage}{}\n{meanwhile}; fix it with `scission function update --name {name}`.",
         cause(&ready.message, diagnostics)
     )
+}
+
+/// Waits until a canary has split its route or has finished, and fails if it cannot start or has not succeeded.
+pub async fn canary(api: &Api, canary: &Canary) -> Result<Canary> {
+    let has_started = |Canary { metadata, status, .. }: &Canary| {
+        let is_past_waiting = |ready: &Condition| ready.status != Truth::Unknown || status.is_under_way();
+        status.shift.is_none() && status.readiness.current(metadata).is_some_and(is_past_waiting)
+    };
+    let watching = async |_: &_| api.watch(canary, has_started).await;
+    let canary = output::while_working(format!("Starting {}", canary.name()), watching).await?;
+    match canary.status.readiness.settled(&canary.metadata) {
+        Some(ready) if ready.status == Truth::False => {
+            bail!("canary config \"{}\" is not running: {}", canary.name(), ready.message)
+        }
+        _ => Ok(canary),
+    }
 }
 
 /// Waits until an environment, route or timer is Ready, and fails if it is rejected.

@@ -51,6 +51,7 @@ impl Quotas {
             count_sizes(&store.routes, &sizes);
             count_sizes(&store.timers, &sizes);
             count_sizes(&store.mqtriggers, &sizes);
+            count_sizes(&store.canaries, &sizes);
             count_sizes(&store.secrets, &sizes);
             count_sizes(&store.configmaps, &sizes);
         }

@@ -2,8 +2,8 @@
 
 use schemars::{JsonSchema, generate::SchemaSettings};
 use scission_model::{
-    API_VERSION, EnvironmentSpec, FunctionSpec, MqTriggerSpec, Name, PackageSpec, RevisionSpec, RouteSpec, Spec,
-    TimerSpec,
+    API_VERSION, CanarySpec, EnvironmentSpec, FunctionSpec, MqTriggerSpec, Name, PackageSpec, RevisionSpec, RouteSpec,
+    Spec, TimerSpec,
 };
 use serde_json::{Map, Value, json};
 
@@ -42,6 +42,16 @@ pub fn definitions() -> Vec<Value> {
                 ("Function", ".spec.functionref.name"),
                 READY,
                 REASON,
+            ],
+        ),
+        typed::<CanarySpec>(
+            "scanary",
+            &[
+                ("Route", ".spec.trigger"),
+                ("Old", ".spec.oldfunction"),
+                ("New", ".spec.newfunction"),
+                ("Weight", ".status.weight"),
+                ("Status", ".status.status"),
             ],
         ),
         // Only poolmgr writes these.

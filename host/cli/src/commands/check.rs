@@ -8,8 +8,8 @@ use futures::StreamExt;
 use reqwest::Method;
 use scission_api::Client;
 use scission_model::{
-    EnvironmentSpec, ErrorKind, FunctionSpec, MqTriggerSpec, Object, Origin, Readiness, RouteSpec, Spec, TimerSpec,
-    Truth,
+    CanarySpec, EnvironmentSpec, ErrorKind, FunctionSpec, MqTriggerSpec, Object, Origin, Readiness, RouteSpec, Spec,
+    TimerSpec, Truth,
     wire::{Finding, List, Verdict},
 };
 use scission_storage::Archives;
@@ -77,6 +77,10 @@ async fn examine(api: &Api) -> Result<Vec<Finding>> {
     findings.push(objects(api, &api.list::<RouteSpec>(false).await?));
     findings.push(objects(api, &api.list::<TimerSpec>(false).await?));
     findings.push(objects(api, &if_offered(api.list::<MqTriggerSpec>(false).await)?));
+    // A canary is not Ready until it has succeeded, but one that is running is no problem.
+    let mut canaries = if_offered(api.list::<CanarySpec>(false).await)?;
+    canaries.retain(|canary| !canary.status.is_under_way());
+    findings.extend((!canaries.is_empty()).then(|| objects(api, &canaries)));
     findings.extend(durable_data(api, &functions).await);
     Ok(findings)
 }

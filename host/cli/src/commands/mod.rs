@@ -1,6 +1,7 @@
 //! The commands, one module for each noun.
 
 pub mod backup;
+pub mod canary;
 pub mod check;
 mod common;
 pub mod data;

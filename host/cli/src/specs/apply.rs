@@ -7,13 +7,14 @@ use anyhow::Result;
 use clap::Args;
 use jiff::Timestamp;
 use scission_model::{
-    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Digest, EnvironmentSpec, Error, ErrorKind, FunctionSpec, Key,
-    MqTriggerSpec, Name, Object, PackageSpec, RouteSpec, Spec, TimerSpec,
+    AWAITED_PACKAGE_ANNOTATION, BuildStatus, Canary, CanarySpec, Digest, EnvironmentSpec, Error, ErrorKind,
+    FunctionSpec, Key, MqTriggerSpec, Name, Object, PackageSpec, RouteSpec, Spec, TimerSpec,
 };
 use scission_storage::Archives;
 
 use super::{
     Deployment, Entry, Report, Specs,
+    canaries::{governs, is_same_move},
     owned::{delete_all, summarize},
 };
 use crate::{api::Api, output, wait};
@@ -42,6 +43,8 @@ struct Change<S: Spec> {
     existing: Option<Object<S>>,
     /// Whether storage has lost one of the stored object's archives, which writing it again mends.
     is_damaged: bool,
+    /// Copies into the wanted spec, from the stored one, what the server is changing and the specs must leave alone.
+    keep: fn(&mut S, &S),
 }
 
 impl<S: Spec> Change<S> {
@@ -92,7 +95,7 @@ impl Planner<'_> {
                 metadata.resource_version.clone_from(&existing.metadata.resource_version);
             }
             self.deployment.mark(metadata);
-            changes.push(Change { entry, existing, is_damaged: false });
+            changes.push(Change { entry, existing, is_damaged: false, keep: |_, _| {} });
         }
         let mut stale: Vec<_> = stored
             .into_values()
@@ -172,7 +175,8 @@ impl<S: Spec> Plan<S> {
         for change in old.into_iter().chain(new) {
             let (api, wanted) = (change.api(api), &change.entry.object);
             let replace = |object: &mut Object<S>| {
-                object.spec = wanted.spec.clone();
+                let stored = std::mem::replace(&mut object.spec, wanted.spec.clone());
+                (change.keep)(&mut object.spec, &stored);
                 (object.metadata.labels, object.metadata.annotations) =
                     (wanted.metadata.labels.clone(), wanted.metadata.annotations.clone());
             };
@@ -193,6 +197,7 @@ struct Plans {
     routes: Plan<RouteSpec>,
     timers: Plan<TimerSpec>,
     mqtriggers: Plan<MqTriggerSpec>,
+    canaries: Plan<CanarySpec>,
 }
 
 impl Specs {
@@ -200,6 +205,8 @@ impl Specs {
         self.check(&api.platform.builtins, Some(api), report).await?;
         report.conclude(NOTHING_APPLIED)?;
         let planner = Planner { api, options, namespaces: self.namespaces(api), deployment: &self.deployment };
+        // These are read before the routes, so that a canary which finishes in between is still seen to be running.
+        let stored_canaries = api.list_in::<CanarySpec>(&planner.namespaces).await?;
         let mut plans = Plans {
             environments: planner.plan(self.environments, report).await?,
             packages: planner.plan(self.packages, report).await?,
@@ -207,20 +214,23 @@ impl Specs {
             routes: planner.plan(self.routes, report).await?,
             timers: planner.plan(self.timers, report).await?,
             mqtriggers: planner.plan(self.mqtriggers, report).await?,
+            canaries: planner.plan(self.canaries, report).await?,
         };
         plans.environments.find_damage(api, |environment| environment.stored_archives().collect()).await;
         plans.packages.find_damage(api, |package| package.stored_archives().collect()).await;
         plans.tie_functions_to_packages();
+        plans.leave_routes_to(stored_canaries);
         plans.rehearse(api, report).await?;
         report.conclude(NOTHING_APPLIED)?;
 
-        let Plans { environments, packages, functions, routes, timers, mqtriggers } = &plans;
+        let Plans { environments, packages, functions, routes, timers, mqtriggers, canaries } = &plans;
         let is_current = environments.is_empty()
             && packages.is_empty()
             && functions.is_empty()
             && routes.is_empty()
             && timers.is_empty()
-            && mqtriggers.is_empty();
+            && mqtriggers.is_empty()
+            && canaries.is_empty();
         if is_current && plans.failed_packages().is_empty() {
             output::line("Everything is up to date.")?;
         }
@@ -232,6 +242,7 @@ impl Specs {
                 routes.print_dry_run(),
                 timers.print_dry_run(),
                 mqtriggers.print_dry_run(),
+                canaries.print_dry_run(),
             ]
             .into_iter()
             .collect::<Result<()>>()?;
@@ -291,6 +302,29 @@ impl Plans {
         })
     }
 
+    /// Keeps the functions that canaries have given to routes, unless this apply deletes or redirects the canary.
+    fn leave_routes_to(&mut self, mut canaries: Vec<Canary>) {
+        canaries.retain(|canary| {
+            let wanted = self.canaries.changes.iter().find(|change| change.entry.object.key() == canary.key());
+            wanted.is_none_or(|change| is_same_move(&change.entry.object.spec, &canary.spec))
+                && self.canaries.stale.iter().all(|stale| stale.key() != canary.key())
+        });
+        for Change { entry: Entry { object: route, .. }, existing, keep, .. } in &mut self.routes.changes {
+            let Some(stored) = existing else { continue };
+            let Some(canary) = canaries.iter().find(|canary| governs(canary, stored, &route.spec.functionref)) else {
+                continue;
+            };
+            if route.spec.functionref != stored.spec.functionref {
+                let (route, functions, canary) = (route.name(), &stored.spec.functionref, canary.name());
+                output::note(format_args!(
+                    "Route '{route}' keeps calling {functions}, as canary config '{canary}' set it."
+                ));
+            }
+            *keep = |wanted, stored| wanted.functionref = stored.functionref.clone();
+            keep(&mut route.spec, &stored.spec);
+        }
+    }
+
     async fn rehearse(&self, api: &Api, report: &mut Report) -> Result<()> {
         let changing: Vec<Key> = self.environments.needed().map(|change| change.entry.object.key()).collect();
         let moving = self.routes.needed().filter_map(|change| change.existing.as_ref()).chain(&self.routes.stale);
@@ -310,7 +344,12 @@ impl Plans {
             .rehearse(api, |_, error| !moving.iter().any(|start| error.message.starts_with(start)), report)
             .await?;
         self.timers.rehearse(api, |_, _| true, report).await?;
-        self.mqtriggers.rehearse(api, |_, _| true, report).await
+        self.mqtriggers.rehearse(api, |_, _| true, report).await?;
+        let is_route_settled = |canary: &Canary, _: &Error| {
+            let changing = self.routes.needed().map(|change| change.entry.object.key());
+            !changing.chain(self.canaries.stale.iter().map(Canary::route_key)).any(|key| key == canary.route_key())
+        };
+        self.canaries.rehearse(api, is_route_settled, report).await
     }
 
     async fn execute(mut self, api: &Api, waits: bool) -> Result<()> {
@@ -328,9 +367,11 @@ impl Plans {
             *package = api.in_namespace(package.namespace().clone()).rebuild(package.name()).await?;
         }
         summarize("being built again", &failed)?;
+        delete_all(api, &self.canaries.stale).await?;
         delete_all(api, &self.routes.stale).await?;
         let (routes, timers) = (self.routes.write(api).await?, self.timers.write(api).await?);
         let mqtriggers = self.mqtriggers.write(api).await?;
+        let canaries = self.canaries.write(api).await?;
         delete_all(api, &self.mqtriggers.stale).await?;
         delete_all(api, &self.timers.stale).await?;
         delete_all(api, &self.functions.stale).await?;
@@ -363,6 +404,9 @@ impl Plans {
         }
         for trigger in &mqtriggers {
             outcomes.push(wait::ready(&within(trigger.namespace()), trigger).await);
+        }
+        for canary in &canaries {
+            outcomes.push(wait::canary(&within(canary.namespace()), canary).await.map(drop));
         }
         let failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).map(output::error).count();
         anyhow::ensure!(

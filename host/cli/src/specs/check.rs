@@ -51,6 +51,7 @@ impl Specs {
         self.check_retention(report);
         self.check_tool_names(report);
         self.check_triggers(report);
+        self.check_canaries(report);
         Ok(())
     }
 
@@ -174,7 +175,7 @@ impl Specs {
         }
     }
 
-    fn has_function(&self, key: &Key) -> bool {
+    pub(super) fn has_function(&self, key: &Key) -> bool {
         self.functions.iter().any(|function| function.object.key() == *key)
     }
 

@@ -148,13 +148,14 @@ add_entry(&mut self.packages, document, wanted, namespace, report);
             "HTTPTrigger" => add_entry(&mut self.routes, document, Vec::new(), namespace, report),
             "TimeTrigger" => add_entry(&mut self.timers, document, Vec::new(), namespace, report),
             "MessageQueueTrigger" => self.add_mqtrigger(document, namespace, reading, report),
+            "CanaryConfig" => add_entry(&mut self.canaries, document, Vec::new(), namespace, report),
             _ if is_foreign => report.warn(place, format_args!("{kind} is not a Scission resource, and is ignored; create it separately")),
             _ => match fission::LACKING_KINDS.iter().find(|(lacking, _)| *lacking == kind) {
                 Some(_) if reading.skip_unsupported => report.warn(place, format_args!("Scission has no {kind}, so it is skipped")),
                 Some((_, advice)) => report.fail(place, format_args!("Scission has no {kind}: {advice}; --skip-unsupported skips it")),
                 None => report.fail(
                     place,
-                    format_args!("the document's kind must be Environment, Package, Function, HTTPTrigger, TimeTrigger, MessageQueueTrigger, {ARCHIVE_KIND} or {DEPLOYMENT_KIND}, not {kind:?}"),
+                    format_args!("the document's kind must be Environment, Package, Function, HTTPTrigger, TimeTrigger, MessageQueueTrigger, CanaryConfig, {ARCHIVE_KIND} or {DEPLOYMENT_KIND}, not {kind:?}"),
                 ),
             },
         }

@@ -117,7 +117,7 @@ impl Draft {
     pub fn finish<S: Spec>(self, name: &Name) -> Result<()> {
         let texts = self.documents.iter().map(serde_saphyr::to_string).collect::<Result<Vec<_>, _>>()?;
         let Some(directory) = self.directory else { return output::bytes(texts.join("---\n").as_bytes()) };
-        let path = directory.specdir.join(format!("{}-{name}.yaml", S::NOUN));
+        let path = directory.specdir.join(format!("{}-{name}.yaml", S::NOUN.replace(' ', "-")));
         write_new(&path, &texts.join("---\n"))?;
         output::line(format_args!("{} '{name}' saved in {}", S::NOUN, path.display()))
     }

@@ -2,6 +2,7 @@
 
 mod apply;
 mod archive;
+mod canaries;
 mod check;
 mod decode;
 mod directory;

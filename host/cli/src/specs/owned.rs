@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use scission_model::{
-    EnvironmentSpec, ErrorKind, FunctionSpec, Metadata, MqTriggerSpec, Name, Object, PackageSpec, Readiness, RouteSpec,
-    Spec, TimerSpec,
+    CanarySpec, EnvironmentSpec, ErrorKind, FunctionSpec, Metadata, MqTriggerSpec, Name, Object, PackageSpec,
+    Readiness, RouteSpec, Spec, TimerSpec,
 };
 
 use super::{Deployment, Entry, Specs};
@@ -60,7 +60,7 @@ impl Specs {
             .into_iter()
             .filter(|_| api.namespace_given || self.object_count() == 0)
             .collect();
-        let triggers = [of(&self.routes), of(&self.timers), of(&self.mqtriggers)].concat();
+        let triggers = [of(&self.routes), of(&self.timers), of(&self.mqtriggers), of(&self.canaries)].concat();
         [own, of(&self.environments), of(&self.packages), of(&self.functions), triggers].concat().into_iter().collect()
     }
 
@@ -79,6 +79,7 @@ impl Specs {
             self.rows::<RouteSpec>(api).await?,
             self.rows::<TimerSpec>(api).await?,
             self.rows::<MqTriggerSpec>(api).await?,
+            self.rows::<CanarySpec>(api).await?,
         ];
         output::table(&rows.concat())
     }
@@ -97,6 +98,7 @@ impl Specs {
 
     /// Deletes every object that the specs own. Each kind is deleted before the kinds that it depends on.
     pub async fn destroy(&self, api: &Api) -> Result<()> {
+        delete_all(api, &self.owned::<CanarySpec>(api).await?).await?;
         delete_all(api, &self.owned::<MqTriggerSpec>(api).await?).await?;
         delete_all(api, &self.owned::<TimerSpec>(api).await?).await?;
         delete_all(api, &self.owned::<RouteSpec>(api).await?).await?;

@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use scission_model::{EnvironmentSpec, FunctionSpec, MqTriggerSpec, Object, PackageSpec, RouteSpec, Spec, TimerSpec};
+use scission_model::{
+    CanarySpec, EnvironmentSpec, FunctionSpec, MqTriggerSpec, Object, PackageSpec, RouteSpec, Spec, TimerSpec,
+};
 use serde::Deserialize;
 
 use super::{
@@ -47,6 +49,7 @@ pub struct Specs {
     pub(super) routes: Vec<Entry<RouteSpec>>,
     pub(super) timers: Vec<Entry<TimerSpec>>,
     pub(super) mqtriggers: Vec<Entry<MqTriggerSpec>>,
+    pub(super) canaries: Vec<Entry<CanarySpec>>,
 }
 
 impl Specs {
@@ -57,6 +60,6 @@ impl Specs {
 
     pub fn object_count(&self) -> usize {
         let triggers = self.routes.len() + self.timers.len() + self.mqtriggers.len();
-        self.environments.len() + self.packages.len() + self.functions.len() + triggers
+        self.environments.len() + self.packages.len() + self.functions.len() + triggers + self.canaries.len()
     }
 }

@@ -51,6 +51,16 @@ impl FunctionReference {
         self.weights().map(|(name, _)| name)
     }
 
+    /// Returns the percentage of the requests that a function gets. It is 0 only for none, and 100 only for all.
+    pub fn percentage(&self, function: &Name) -> u16 {
+        let own = self.weights().find(|(name, _)| *name == function).map_or(0, |(_, weight)| weight);
+        match self.weights().map(|(_, weight)| weight).sum::<u32>() {
+            _ if own == 0 => 0,
+            all if all == own => 100,
+            all => (own * 100 / all).max(1) as u16,
+        }
+    }
+
     /// Picks a function by weight. `draw(n)` must return a random number below `n`. It is not called when the reference
     /// names a single function.
     pub fn choose(&self, draw: impl FnOnce(u32) -> u32) -> Option<&Name> {

@@ -2,8 +2,8 @@
 #![no_main]
 
 use scission_model::{
-    EnvironmentSpec, FunctionSpec, Manifest, MqTriggerSpec, Name, PackageSpec, RouteSpec, SecretSpec, Spec, TimerSpec,
-    from_json_strictly,
+    CanarySpec, EnvironmentSpec, FunctionSpec, Manifest, MqTriggerSpec, Name, PackageSpec, RouteSpec, SecretSpec, Spec,
+    TimerSpec, from_json_strictly,
 };
 use serde_json::{Value, json};
 
@@ -23,5 +23,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     check::<RouteSpec>(&value);
     check::<TimerSpec>(&value);
     check::<MqTriggerSpec>(&value);
+    check::<CanarySpec>(&value);
     check::<SecretSpec>(&value);
 });
