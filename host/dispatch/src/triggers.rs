@@ -151,7 +151,7 @@ impl Triggers {
             stop.cancelled().await;
             return Ok(());
         }
-        let declared = Declared { secrets: spec.secret.iter().cloned().collect(), configmaps: Vec::new() };
+        let declared = Declared { secrets: spec.secret.iter().cloned().collect(), ..Declared::default() };
         let secrets = store.configuration(&key.namespace, &declared).await;
         let secret = secrets.map_err(|error| Trouble("SecretMissing", error))?.secrets.pop();
         self.consume(trigger, secret, stop).await.map_err(Trouble::from_broker)

@@ -2,8 +2,8 @@
 
 use scission_model::{
     Archive, BuildStatus, CONTAINER_STATE_TOKEN_PATH, ContainerImage, Error, Failure, Function, FunctionLimits,
-    INTERNAL_CALL_PORT, Package, PackageSpec, Program, ResolvedEnvironment, Resources, Revision, RevisionSpec,
-    STATE_TOKEN_PATH_VARIABLE, STATE_URL_VARIABLE, Spec, Specialization, Variable,
+    INTERNAL_CALL_PORT, PORT_VARIABLE, Package, PackageSpec, Program, ResolvedEnvironment, Resources, Revision,
+    RevisionSpec, STATE_TOKEN_PATH_VARIABLE, STATE_URL_VARIABLE, Spec, Specialization, Variable,
 };
 use scission_store::Store;
 
@@ -39,7 +39,7 @@ pub(crate) fn revision(
     };
     if let Some(podspec) = &function.spec.podspec {
         let mut container = podspec.resolve().map_err(failed("Invalid"))?;
-        container.variables.push(Variable { name: "PORT".into(), value: container.port.to_string() });
+        container.variables.push(Variable { name: PORT_VARIABLE.into(), value: container.port.to_string() });
         spec.runtime = Some(Program::Container(container.into()));
     }
     if let Some(environment) = environment {
@@ -69,7 +69,7 @@ fn customize(container: &mut ContainerImage, function: &Function) {
         ];
         Variable::set_all(&mut container.variables, state);
     }
-    Variable::set_all(&mut container.variables, function.spec.env.iter().cloned());
+    Variable::set_all(&mut container.variables, function.spec.literal_variables());
     container.resources = function.spec.resources.or(&container.resources);
 }
 

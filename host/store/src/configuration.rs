@@ -2,7 +2,8 @@
 
 use futures::future::try_join_all;
 use scission_model::{
-    Configuration, ConfigurationState, Declared, Digest, Error, Function, Key, KeyHashes, Name, Result, Spec,
+    Configuration, ConfigurationState, Declared, Digest, Error, Function, FunctionSpec, Key, KeyHashes, Name, Result,
+    SourcedVariables, Spec,
 };
 
 use crate::{Store, Table};
@@ -17,7 +18,7 @@ impl Store {
             .with(serving.map(|revision| revision.spec.function_spec.declared()).unwrap_or_default())
     }
 
-    /// Fails if a declared secret or config map is missing, and names the first such.
+    /// Fails if a secret or config map that is not optional is missing, and names the first such.
     pub fn require_configuration(&self, namespace: &Name, declared: &Declared) -> Result<()> {
         self.require(&self.secrets, namespace, &declared.secrets)?;
         self.require(&self.configmaps, namespace, &declared.configmaps)
@@ -47,8 +48,8 @@ impl Store {
         if declared.is_empty() {
             return Ok(before);
         }
-        let mut all = versions(&self.secrets, namespace, &declared.secrets);
-        all.extend(versions(&self.configmaps, namespace, &declared.configmaps));
+        let mut all = versions(&self.secrets, namespace, declared.all_secrets());
+        all.extend(versions(&self.configmaps, namespace, declared.all_configmaps()));
         let stamp = Digest::of_value(&all)?;
         let version = all.into_iter().chain([before.map_or(1, |before| before.version + 1)]).max().unwrap_or(1);
         Ok(before.filter(|before| before.stamp == stamp).or(Some(ConfigurationState { stamp, version })))
@@ -62,18 +63,42 @@ impl Store {
     /// Reads the values from the backend, because on Kubernetes the mirrors do not hold them.
     pub async fn configuration(&self, namespace: &Name, declared: &Declared) -> Result<Configuration> {
         let (secrets, configmaps) = tokio::try_join!(
-            contents(&self.secrets, namespace, &declared.secrets),
-            contents(&self.configmaps, namespace, &declared.configmaps),
+            contents(&self.secrets, namespace, &declared.secrets, &declared.optional_secrets),
+            contents(&self.configmaps, namespace, &declared.configmaps, &declared.optional_configmaps),
         )?;
         Ok(Configuration { secrets, configmaps })
+    }
+
+    /// Returns the variables that the function gets from its secrets and config maps, as they are now.
+    pub async fn sourced_variables(&self, namespace: &Name, spec: &FunctionSpec) -> Result<SourcedVariables> {
+        if !spec.has_sourced_variables() {
+            return Ok(SourcedVariables::default());
+        }
+        SourcedVariables::of(spec, &self.configuration(namespace, &spec.declared()).await?)
     }
 }
 
 /// Returns the resource version of each named object, or 0 if it is missing.
-fn versions<S: Spec>(table: &Table<S>, namespace: &Name, names: &[Name]) -> Vec<u64> {
-    names.iter().map(|name| table.get(&Key::new(namespace, name)).map_or(0, |found| found.metadata.version())).collect()
+fn versions<'a, S: Spec>(table: &Table<S>, namespace: &Name, names: impl Iterator<Item = &'a Name>) -> Vec<u64> {
+    names.map(|name| table.get(&Key::new(namespace, name)).map_or(0, |found| found.metadata.version())).collect()
 }
 
-async fn contents<S: Spec>(table: &Table<S>, namespace: &Name, names: &[Name]) -> Result<Vec<S>> {
-    try_join_all(names.iter().map(|name| async move { Ok(table.fetch(&Key::new(namespace, name)).await?.spec) })).await
+async fn contents<S: Spec + Default>(
+    table: &Table<S>,
+    namespace: &Name,
+    required: &[Name],
+    optional: &[Name],
+) -> Result<Vec<S>> {
+    let read = |name: &Name| {
+        let (key, is_required) = (Key::new(namespace, name), required.contains(name));
+        async move {
+            match table.try_fetch(&key).await? {
+                Some(found) => Ok(found.spec),
+                None if is_required => Err(S::not_found(&key)),
+                None => Ok(S::default()),
+            }
+        }
+    };
+    let reads: Vec<_> = required.iter().chain(optional).map(read).collect();
+    try_join_all(reads).await
 }

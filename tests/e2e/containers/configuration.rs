@@ -1,5 +1,9 @@
 use super::{RUNTIME, tenant};
-use crate::support::{FILES, HELLO, assert_contains, cluster::create_claim, eventually};
+use crate::support::{
+    FILES, HELLO, assert_contains,
+    cluster::{create_claim, kubectl},
+    eventually,
+};
 
 #[test]
 #[ignore = "needs the cluster"]
@@ -25,6 +29,46 @@ fn a_container_has_its_secrets_config_maps_and_volumes_and_restarts_when_one_cha
     eventually("it has restarted", || t.get("/f/password").ok() == "hunter3");
     eventually("both starts are logged", || {
         t.run("fn log --name f --recordcount 0").matches("starting with ***").count() == 2
+    });
+}
+
+#[test]
+#[ignore = "needs the cluster"]
+fn an_images_variables_come_from_a_secret_whose_change_replaces_its_pods() {
+    let t = tenant();
+    t.store("secret", "db", "GREETING=hunter2 --from-literal PORT=1");
+    t.store("configmap", "app", "other=1");
+    let flags = "--image localhost/test/app:1 --env-from-secret db --env-from-configmap app/version:VERSION";
+    t.fail(&format!("fn run-container --name f --prefix /@/f {flags}"), "config map \"app\" has no key \"version\"");
+    t.store("configmap", "app", "version=$(GREETING)");
+    eventually("it loads by itself", || t.get("/f").status == 200);
+    let answer = t.get("/f/hunter2").json();
+    assert_eq!([&answer["greeting"], &answer["version"]], ["hunter2", "$(GREETING)"]);
+    eventually("PORT gets a warning", || t.run("fn get --name f").contains("does not set PORT"));
+    eventually("its log is masked", || t.run("fn log --name f").contains("asked for /***"));
+
+    t.store("secret", "db", "GREETING=hunter3");
+    eventually("a new pod answers, and no request fails meanwhile", || t.get("/f").ok().contains("hunter3"));
+    let objects = kubectl(&format!("get deployments,pods,revisions,functions -n {} -o json", t.namespace));
+    assert!(objects.contains("secretKeyRef") && !objects.contains("hunter"), "{objects}");
+
+    let printed = t.fail("fn update --name f --env-from-secret db/GREETING:CRASH", "keeps exiting");
+    assert!(printed.contains("***") && !printed.contains("hunter"), "{printed}");
+}
+
+#[test]
+#[ignore = "needs the cluster"]
+fn a_secrets_variable_overrides_that_of_a_container_environment() {
+    let t = tenant();
+    t.run(&format!("env create --name text --image {RUNTIME} --version 1 --runtime-env GREETING=all"));
+    t.store("secret", "db", "GREETING=hunter2");
+    t.write("f.txt", "one").publish("f", "--env text --code f.txt --env-from-secret db");
+    assert_eq!(t.get("/f").header("x-greeting"), "hunter2");
+    t.store("secret", "db", "GREETING=hunter3");
+    eventually("a new pod answers, and no request fails meanwhile", || {
+        let answer = t.get("/f");
+        assert_eq!(answer.text, "one");
+        answer.header("x-greeting") == "hunter3"
     });
 }
 

@@ -16,7 +16,7 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Store keys and values, for functions to read as files
+    /// Store keys and values, for functions to read as files or variables
     Create(Change),
     /// Set or remove keys; functions see the change on their next request
     Update {

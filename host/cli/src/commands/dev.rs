@@ -167,7 +167,7 @@ impl Project {
     /// Creates or updates the function. The inner error means that the code did not build or load, which the next save
     /// may fix.
     async fn deploy(&mut self, api: &Api) -> Result<Result<()>> {
-        self.definition.settings.dotenv = self.dotenv.as_deref().map(read_dotenv);
+        self.definition.settings.variables.dotenv = self.dotenv.as_deref().map(read_dotenv);
         let (definition, name) = (&self.definition, &self.name);
         let code = definition.code.gather_without(&self.omissions).await?;
         let (function, package) = if api.find::<FunctionSpec>(name).await?.is_some() {

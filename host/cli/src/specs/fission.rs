@@ -42,7 +42,7 @@ const UNSUPPORTED: [(&str, &str, &str); 12] = [
     ),
     ("Environment", "spec.runtime", "podspec"),
     ("Environment", "spec.builder", "podspec"),
-    ("Function", "spec", "envFrom retainPods versioning provisionedConcurrency"),
+    ("Function", "spec", "retainPods versioning provisionedConcurrency"),
     ("Function", "spec.state", "backend"),
     ("Function", "spec.tool", "alias"),
     ("Function", "spec.invocation.onSuccess.function", "alias version"),
@@ -76,7 +76,12 @@ const ZERO_MEANS_UNSET: [(&str, &str, &str); 5] = [
 const KEDA_DEFAULTS: [(&str, u32); 4] =
     [("pollingInterval", 30), ("cooldownPeriod", 300), ("minReplicaCount", 0), ("maxReplicaCount", 100)];
 
-const VARIABLE_LISTS: [&str; 3] = ["spec.env", "spec.runtime.container.env", "spec.builder.container.env"];
+/// Each row has a list of variables, the forms of `valueFrom` that it supports, and what to do instead.
+const VARIABLE_LISTS: [(&str, &[&str], &str); 3] = [
+    ("spec.env", &["secretKeyRef", "configMapKeyRef"], "use value, secretKeyRef or configMapKeyRef"),
+    ("spec.runtime.container.env", &[], "put the variable in each function's env"),
+    ("spec.builder.container.env", &[], "a build can read no secret or config map, so give it a value"),
+];
 
 /// The V2 design's flat fields, and where each belongs.
 const FLAT_FIELDS: [(&str, &str, &str); 3] = [
@@ -112,7 +117,7 @@ pub(super) fn translate(document: &mut Document, kind: &str, is_fissions: bool, 
             warn_unless_default(document, &format!("{parent}.{field}"), value, report);
         }
     }
-    VARIABLE_LISTS.iter().for_each(|path| ignore_indirect_variables(document, path, report));
+    VARIABLE_LISTS.into_iter().for_each(|list| ignore_indirect_variables(document, list, report));
     for path in paths_for(kind, &ZERO_MEANS_UNSET).filter(|_| is_fissions) {
         if document.at(&path).is_some_and(|value| *value == 0 || *value == "0" || *value == "0s") {
             document.take(&path);
@@ -155,7 +160,7 @@ fn normalize_podspec(document: &mut Document, report: &mut Report) {
     if document.at("spec.environment.name").is_none() {
         ["spec.environment", "spec.package"].iter().for_each(|path| drop(document.take(path)));
     }
-    for field in ["env", "resources"] {
+    for field in ["env", "envFrom", "resources"] {
         if document.value["spec"][field].is_null()
             && let Some(value) = document.take(&format!("spec.podspec.containers.0.{field}"))
         {
@@ -204,17 +209,21 @@ fn ignore_keda(document: &mut Document, report: &mut Report) {
     }
 }
 
-fn ignore_indirect_variables(document: &mut Document, path: &str, report: &mut Report) {
+fn ignore_indirect_variables(
+    document: &mut Document,
+    (path, supported, advice): (&str, &[&str], &str),
+    report: &mut Report,
+) {
     let place = document.place.clone();
     let Some(Value::Array(variables)) = document.at(path) else { return };
-    for (index, variable) in variables.iter().enumerate().filter(|(_, variable)| variable.get("valueFrom").is_some()) {
-        let message = format_args!(
-            "valueFrom is not supported, so {} is not set; declare the secret or config map, and read its file",
-            variable["name"]
-        );
+    let is_ignored = |variable: &Value| {
+        variable.get("valueFrom").is_some_and(|source| supported.iter().all(|form| source.get(form).is_none()))
+    };
+    for (index, variable) in variables.iter().enumerate().filter(|(_, variable)| is_ignored(variable)) {
+        let message = format_args!("this valueFrom is not supported, so {} is not set; {advice}", variable["name"]);
         report.warn(place.of(&format!("{path}.{index}.valueFrom")), message);
     }
-    variables.retain(|variable| variable.get("valueFrom").is_none());
+    variables.retain(|variable| !is_ignored(variable));
 }
 
 fn nest(document: &mut Document, report: &mut Report) -> Option<()> {

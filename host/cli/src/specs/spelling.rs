@@ -13,6 +13,7 @@ const FIELDS: &str = "
     environment source deployment buildcmd type literal url checksum sum oci
     package packageref functionName secrets configmaps mountPath env envFrom value valueFrom functionTimeout idletimeout
     concurrency requestsPerPod onceOnly retainPods streaming tool state invocation versioning provisionedConcurrency
+    secretRef configMapRef secretKeyRef configMapKeyRef key optional
     protocol idleTimeoutSeconds maxDurationSeconds description inputSchema toolName
     InvokeStrategy StrategyType ExecutionStrategy ExecutorType MinScale MaxScale TargetCPUPercent SpecializationTimeout
     hpaMetrics hpaBehavior containers imagePullSecrets args ports containerPort

@@ -126,7 +126,8 @@ impl Containers {
             (facts.scaler.target(now, revision.spec.limits.idle_timeout()), is_paused)
         };
 
-        if target > replicas + taken && !is_paused {
+        let has_variables = self.references(revision, self.configuration_state(revision)?).await.is_ok();
+        if target > replicas + taken && !is_paused && has_variables {
             self.grow(revision, target - replicas - taken).await?;
             pods = self.pods.staying(&key);
         } else if target < replicas + taken {

@@ -21,14 +21,15 @@ pub use logs::ContainerLogs;
 use parking_lot::Mutex;
 use scission_api::{ApiResult, Caller, Path};
 use scission_model::{
-    Declared, Error, ErrorKind, ExecutionStrategy, Executor, Failure, Key, Mask, Name, ResolvedEnvironment, Result,
-    Revision,
+    ConfigurationState, Declared, Error, ErrorKind, ExecutionStrategy, Executor, Failure, FunctionVariable, Key, Mask,
+    Name, ResolvedEnvironment, Result, Revision,
     wire::{Assignment, Traffic},
 };
 use scission_poolmgr::scaling::Scaler;
 use scission_store::Store;
 use serde_json::{Value, json};
 use spares::Spares;
+use template::add_references;
 pub(crate) use template::fill_container;
 use tokio::time::{sleep, timeout};
 
@@ -77,7 +78,11 @@ struct Facts {
     /// The message of the last trouble that was passed on to the function's status.
     reported_trouble: Option<String>,
     failed_at: Option<Instant>,
+    /// The last result of `references`, and the state of the secrets and config maps that it came from.
+    references: Option<(Option<ConfigurationState>, Result<References>)>,
 }
+
+type References = Arc<[FunctionVariable]>;
 
 /// Returns the settings that say how a revision's pods start and scale.
 pub(crate) fn scale_of(revision: &Revision) -> &ExecutionStrategy {
@@ -124,6 +129,11 @@ impl Containers {
     pub(crate) async fn provide(&self, revision: &Arc<Revision>) -> Result<Result<(), Failure>> {
         if let Err(error) = self.store.containers.check(revision.namespace(), revision.require_container()?) {
             return Ok(Err(Failure::new(error)));
+        }
+        match self.references(revision, self.configuration_state(revision)?).await {
+            Err(error) if error.is_transient() => return Err(error),
+            Err(error) => return Ok(Err(Failure::new(error))),
+            Ok(_) => {}
         }
         let (key, scale) = (revision.key(), scale_of(revision));
         let state = self.state(&key);
@@ -193,7 +203,28 @@ impl Containers {
     }
 
     async fn mask(&self, namespace: &Name, declared: Declared) -> Result<Mask> {
-        self.store.configuration(namespace, &Declared { configmaps: Vec::new(), ..declared }).await?.mask()
+        let secrets = Declared { configmaps: Vec::new(), optional_configmaps: Vec::new(), ..declared };
+        self.store.configuration(namespace, &secrets).await?.mask()
+    }
+
+    fn configuration_state(&self, revision: &Revision) -> Result<Option<ConfigurationState>> {
+        self.store.configuration_state(revision.namespace(), &revision.spec.function_spec.declared(), None)
+    }
+
+    /// Returns a reference for each variable that comes from a secret or config map. The pod gets these in place of an
+    /// `envFrom`, which would let in reserved names, and would yield to the environment's variables.
+    async fn references(&self, revision: &Revision, configuration: Option<ConfigurationState>) -> Result<References> {
+        let state = self.state(&revision.key());
+        let known = state.facts.lock().references.clone();
+        if let Some((_, references)) = known.filter(|(source, _)| *source == configuration) {
+            return references;
+        }
+        let sourced = self.store.sourced_variables(revision.namespace(), &revision.spec.function_spec).await;
+        let references = sourced.map(|sourced| References::from(sourced.references));
+        if !references.as_ref().is_err_and(Error::is_transient) {
+            state.facts.lock().references = Some((configuration, references.clone()));
+        }
+        references
     }
 
     async fn grow(&self, revision: &Revision, mut count: u16) -> Result<()> {
@@ -219,9 +250,17 @@ impl Containers {
 
     async fn scale(&self, revision: &Revision, replicas: u16) -> Result<()> {
         let (container, spec) = (revision.require_container()?, &revision.spec.function_spec);
-        let configuration = self.store.configuration_state(revision.namespace(), &spec.declared(), None)?;
+        let configuration = self.configuration_state(revision)?;
+        let references = match self.references(revision, configuration).await {
+            Ok(references) => references,
+            Err(_) if replicas == 0 => References::default(),
+            Err(error) if replicas > self.deployments.replicas(&revision.key()) => return Err(error),
+            // The function's status says what is wrong. Until that is mended, running pods keep their old values.
+            Err(_) => return Ok(()),
+        };
         let fill = |template: &mut Value| {
             fill_container(template, container);
+            add_references(template, &references);
             mount_all(template, spec, revision.namespace());
             if let Some(state) = &spec.state {
                 mount_state_token(template, &state.keyspace_of(&revision.function_key()));

@@ -1,11 +1,18 @@
 //! Putting a user's container into the chart's pod template, whose second container is a placeholder for it.
 
-use scission_model::ContainerImage;
+use scission_model::{ContainerImage, FunctionVariable};
 use serde_json::{Value, json};
 
 /// Escapes `$` as `$$`, because Kubernetes would otherwise expand `$(NAME)`.
 fn literal(text: &str) -> String {
     text.replace('$', "$$")
+}
+
+/// Adds variables that name a key of a secret or config map. They replace any of the environment's with their names.
+pub(super) fn add_references(template: &mut Value, references: &[FunctionVariable]) {
+    let Some(Value::Array(variables)) = template.pointer_mut("/spec/containers/1/env") else { return };
+    variables.retain(|variable| !references.iter().any(|reference| variable["name"] == reference.name));
+    variables.extend(references.iter().map(|reference| json!(reference)));
 }
 
 pub(crate) fn fill_container(template: &mut Value, container: &ContainerImage) {

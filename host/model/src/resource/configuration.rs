@@ -28,9 +28,21 @@ pub const CONFIGURATION_HEADER: &str = "x-fission-configuration";
 /// This limit and the next are the same as Kubernetes'.
 const MAX_DATA_BYTES: usize = MIB as usize;
 const MAX_KEY_BYTES: usize = 253;
-const MAX_DECLARED: usize = 64;
+pub(crate) const MAX_DECLARED: usize = 64;
 
-/// Files for the functions that declare them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DataKind {
+    Secret,
+    ConfigMap,
+}
+
+impl fmt::Display for DataKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Secret { SecretSpec::NOUN } else { ConfigMapSpec::NOUN })
+    }
+}
+
+/// Files or variables for the functions that declare them.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Data")]
 pub struct DataSpec<const IS_SECRET: bool> {
@@ -52,6 +64,13 @@ fn is_file_name(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
 }
 
+pub(crate) fn check_key(key: &str) -> Result<()> {
+    if !is_file_name(key) {
+        return Err(Error::invalid(format_args!("{key:?} is not a key; use letters, digits, -, _ and .")));
+    }
+    Ok(())
+}
+
 impl<const IS_SECRET: bool> DataSpec<IS_SECRET> {
     pub fn set(&mut self, key: String, value: impl AsRef<[u8]>) {
         self.data.insert(key, Some(BASE64_STANDARD.encode(value)));
@@ -60,9 +79,7 @@ impl<const IS_SECRET: bool> DataSpec<IS_SECRET> {
     /// Returns each key with its decoded value. Errors never quote a value, because it may be secret.
     pub fn files(&self) -> Result<Vec<(&str, Vec<u8>)>> {
         let file = |(key, value): (&String, &Option<String>)| {
-            if !is_file_name(key) {
-                return Err(Error::invalid(format_args!("{key:?} is not a key; use letters, digits, -, _ and .")));
-            }
+            check_key(key)?;
             let bytes = value.as_ref().and_then(|value| BASE64_STANDARD.decode(value).ok());
             bytes.ok_or_else(|| Error::invalid(format_args!("data.{key} needs a value, in base64")))
         };
@@ -148,18 +165,50 @@ pub(crate) fn check_directories(field: &str, paths: &[String]) -> Result<()> {
 
 /// The names of some secrets and config maps in one namespace.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Declared {
     pub secrets: Vec<Name>,
     pub configmaps: Vec<Name>,
+    /// One of these that does not exist is read as empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub optional_secrets: Vec<Name>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub optional_configmaps: Vec<Name>,
 }
 
 impl Declared {
     pub fn is_empty(&self) -> bool {
-        self.secrets.is_empty() && self.configmaps.is_empty()
+        self.all_secrets().chain(self.all_configmaps()).next().is_none()
+    }
+
+    pub fn all_secrets(&self) -> impl Iterator<Item = &Name> {
+        self.secrets.iter().chain(&self.optional_secrets)
+    }
+
+    pub fn all_configmaps(&self) -> impl Iterator<Item = &Name> {
+        self.configmaps.iter().chain(&self.optional_configmaps)
+    }
+
+    /// Adds a name to the end of its list, unless it is already declared at least as strictly.
+    pub(crate) fn add(&mut self, kind: DataKind, name: &Name, is_optional: bool) {
+        let (required, optional) = match kind {
+            DataKind::Secret => (&mut self.secrets, &mut self.optional_secrets),
+            DataKind::ConfigMap => (&mut self.configmaps, &mut self.optional_configmaps),
+        };
+        if !required.contains(name) {
+            optional.retain(|other| other != name);
+            let list = if is_optional { optional } else { required };
+            list.push(name.clone());
+        }
     }
 
     pub fn with(mut self, other: Self) -> Self {
-        for (own, theirs) in [(&mut self.secrets, other.secrets), (&mut self.configmaps, other.configmaps)] {
+        for (own, theirs) in [
+            (&mut self.secrets, other.secrets),
+            (&mut self.configmaps, other.configmaps),
+            (&mut self.optional_secrets, other.optional_secrets),
+            (&mut self.optional_configmaps, other.optional_configmaps),
+        ] {
             own.extend(theirs);
             own.sort();
             own.dedup();
@@ -169,12 +218,13 @@ impl Declared {
 
     /// Returns the index terms of the objects that use these secrets and config maps.
     pub fn terms(&self, namespace: &Name) -> Vec<String> {
-        let secrets = self.secrets.iter().map(|name| SecretSpec::term(&Key::new(namespace, name)));
-        secrets.chain(self.configmaps.iter().map(|name| ConfigMapSpec::term(&Key::new(namespace, name)))).collect()
+        let secrets = self.all_secrets().map(|name| SecretSpec::term(&Key::new(namespace, name)));
+        secrets.chain(self.all_configmaps().map(|name| ConfigMapSpec::term(&Key::new(namespace, name)))).collect()
     }
 }
 
-/// The contents of the secrets and config maps in a `Declared`, in the same order.
+/// The contents of the secrets and config maps in a `Declared`, in the order of its `all_secrets` and
+/// `all_configmaps`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Configuration {
     pub secrets: Vec<SecretSpec>,

@@ -10,6 +10,7 @@ use crate::{
     resource::{
         configuration::{ConfigurationState, DataUse, Declared},
         environment::EnvironmentSpec,
+        function_variable::{FunctionVariable, VariableSource},
         invocation::InvocationSpec,
         object::{Object, Readiness, Reference, Spec},
         package::{Package, PackageSpec},
@@ -52,11 +53,14 @@ pub struct FunctionSpec {
     pub signature: Option<Name>,
     /// Environment variables.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub env: Vec<Variable>,
-    /// The secrets that the function can read, as files below /secrets. It can read no others.
+    pub env: Vec<FunctionVariable>,
+    /// Secrets and config maps whose keys become variables. `env` overrides them, and a later one overrides an earlier.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub env_from: Vec<VariableSource>,
+    /// The secrets that the function can read, as files below /secrets.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secrets: Vec<DataUse>,
-    /// The config maps that the function can read, as files below /configs. It can read no others.
+    /// The config maps that the function can read, as files below /configs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub configmaps: Vec<DataUse>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -173,9 +177,27 @@ impl FunctionSpec {
         self.package.as_ref().map_or("", |package| &package.function_name)
     }
 
+    pub fn literal_variables(&self) -> impl Iterator<Item = Variable> {
+        self.env.iter().filter_map(FunctionVariable::literal)
+    }
+
+    /// Whether any variable comes from a secret or config map.
+    pub fn has_sourced_variables(&self) -> bool {
+        !self.env_from.is_empty() || self.env.iter().any(|variable| variable.value_from.is_some())
+    }
+
+    /// Returns the secrets and config maps that the function reads. Those that it reads as files come first, in order.
     pub fn declared(&self) -> Declared {
         let names = |uses: &[DataUse]| uses.iter().map(|used| used.name.clone()).collect();
-        Declared { secrets: names(&self.secrets), configmaps: names(&self.configmaps) }
+        let mut declared =
+            Declared { secrets: names(&self.secrets), configmaps: names(&self.configmaps), ..Declared::default() };
+        for (kind, key) in self.env.iter().filter_map(FunctionVariable::selector) {
+            declared.add(kind, &key.name, key.optional);
+        }
+        for (kind, object) in self.env_from.iter().filter_map(VariableSource::selector) {
+            declared.add(kind, &object.name, object.optional);
+        }
+        declared
     }
 
     /// Returns the function's pool of WASI workers: its environment's pool, or a dedicated one if it has volumes.
@@ -322,7 +344,8 @@ impl Spec for FunctionSpec {
                 "onceOnly gives every request its own instance; set --requests-per-instance 1, or --onceonly=false",
             ));
         }
-        self.env.iter().try_for_each(Variable::validate)
+        FunctionVariable::validate_all(&self.env)?;
+        VariableSource::validate_all(&self.env_from)
     }
 
     fn index_terms(function: &Function) -> Vec<String> {

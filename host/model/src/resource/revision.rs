@@ -85,10 +85,10 @@ impl Revision {
         self.spec.function_spec.worker_pool(&self.function_key()).filter(|_| self.container().is_none())
     }
 
-    /// Returns the environment's variables merged with the function's, which take precedence.
+    /// Returns the environment's variables merged with the function's literals, which take precedence.
     pub fn variables(&self) -> Vec<Variable> {
         let mut variables = self.spec.environment_variables.clone();
-        Variable::set_all(&mut variables, self.spec.function_spec.env.iter().cloned());
+        Variable::set_all(&mut variables, self.spec.function_spec.literal_variables());
         variables
     }
 

@@ -6,6 +6,8 @@ pub const PLATFORM_PORT: u16 = 8880;
 pub const INTERNAL_CALL_PORT: u16 = 8879;
 /// The port on which a container environment listens. It is also the default for a function's own image.
 pub const RUNTIME_PORT: u16 = 8888;
+/// The variable that tells a function's own image its port.
+pub const PORT_VARIABLE: &str = "PORT";
 
 /// Returns the host and port of one of the platform's Kubernetes Services.
 pub fn service_authority(name: &str, platform_namespace: &str) -> String {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use scission_api::{Routers, Watched, Workers};
 use scission_model::{
-    ErrorKind, Failure, Function, FunctionLimits, FunctionSpec, FunctionStatus, KEPT_REVISIONS, Key, Result, Revision,
-    Spec, Truth,
+    Diagnostic, ErrorKind, Failure, Function, FunctionLimits, FunctionSpec, FunctionStatus, KEPT_REVISIONS, Key,
+    Result, Revision, SourcedVariables, Spec, Truth,
 };
 use scission_store::{Reconcile, Store};
 
@@ -46,8 +46,12 @@ impl Functions {
     async fn record_configuration(&self, function: &Function) -> Result<Function> {
         let (declared, mut status) = (self.store.declared_by(function), function.status.clone());
         status.configuration = self.store.configuration_state(function.namespace(), &declared, status.configuration)?;
-        let has_failed = status.readiness.settled(&function.metadata).is_some_and(|ready| ready.status == Truth::False);
-        if has_failed && status.configuration != function.status.configuration {
+        // A change may mend a failure, and may take away a key that a variable needs.
+        let is_in_doubt = status
+            .readiness
+            .settled(&function.metadata)
+            .is_some_and(|ready| ready.status == Truth::False || function.spec.has_sourced_variables());
+        if is_in_doubt && status.configuration != function.status.configuration {
             status.readiness.set(
                 function.metadata.generation,
                 Truth::Unknown,
@@ -72,22 +76,39 @@ impl Functions {
                 new_status(function, function.status.package_version, Truth::Unknown, reason, message)
             }
             Err(Obstacle::Failed(reason, failure)) => failed(function, package_version, reason, failure),
-            Ok(revision) => return self.roll_out(function, revision.into(), package_version).await,
+            Ok(revision) => match self.store.sourced_variables(function.namespace(), &function.spec).await {
+                Ok(SourcedVariables { warnings, .. }) => {
+                    return self.roll_out(function, revision.into(), package_version, warnings).await;
+                }
+                Err(error) if error.kind == ErrorKind::NotFound => {
+                    failed(function, package_version, "ConfigurationMissing", Failure::new(error))
+                }
+                Err(error) if error.kind == ErrorKind::Invalid => {
+                    failed(function, package_version, "ConfigurationInvalid", Failure::new(error))
+                }
+                Err(error) => return Err(error),
+            },
         };
         self.store.functions.set_status(function, status).await.map(drop)
     }
 
     /// Has a worker check the revision, and serves it if it passes and is still the one that the function should run.
-    async fn roll_out(&self, function: &Function, revision: Arc<Revision>, package_version: u64) -> Result<()> {
+    async fn roll_out(
+        &self,
+        function: &Function,
+        revision: Arc<Revision>,
+        package_version: u64,
+        warnings: Vec<Diagnostic>,
+    ) -> Result<()> {
         let (status, name) = (&function.status, revision.name());
         if status.serving.as_ref() == Some(name) {
             if self.is_missing(&revision.key()).await? {
                 // It is named for its content, so it needs no second check. Publishing writes the status too, which
                 // makes a router that has dropped the function look again.
                 let function = self.publish(function, &revision, package_version).await?;
-                return self.confirm(&function, package_version).await;
+                return self.confirm(&function, package_version, warnings).await;
             }
-            return self.confirm(function, package_version).await;
+            return self.confirm(function, package_version, warnings).await;
         }
         let was_settled = status.readiness.settled(&function.metadata).is_some();
         if was_settled && status.rejected.as_ref() == Some(name) && status.package_version == package_version {
@@ -111,7 +132,7 @@ impl Functions {
             other => other.map(|_| None),
         };
         match published {
-            Ok(Some(function)) => self.confirm(&function, package_version).await,
+            Ok(Some(function)) => self.confirm(&function, package_version, warnings).await,
             unpublished => {
                 // An earlier pass may have published this revision, without the mirror showing it yet.
                 let stored = self.store.functions.try_fetch(&function.key()).await?;
@@ -164,10 +185,13 @@ impl Functions {
     }
 
     /// Waits until every router has the served revision, and then records whether that revision is working.
-    async fn confirm(&self, function: &Function, package_version: u64) -> Result<()> {
+    async fn confirm(&self, function: &Function, package_version: u64, warnings: Vec<Diagnostic>) -> Result<()> {
         let status = match function.serving_key().and_then(|revision| self.workers.trouble(&revision)) {
             Some(trouble) => failed(function, package_version, "Failing", trouble),
-            None => new_status(function, package_version, Truth::True, "Serving", ""),
+            None => FunctionStatus {
+                diagnostics: warnings,
+                ..new_status(function, package_version, Truth::True, "Serving", "")
+            },
         };
         if status != function.status {
             self.routers.confirm(Watched::Functions, function.metadata.version()).await?;

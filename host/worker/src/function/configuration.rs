@@ -1,7 +1,8 @@
-//! A function's secrets and config maps, as files. Only what it declared is ever written, and an
-//! instance is used only while its files are the current ones.
+//! A function's secrets and config maps, as files and variables. Only what it declared as files is ever written,
+//! and an instance is used only while its files and variables are the current ones.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::Path,
     sync::{
@@ -13,6 +14,7 @@ use std::{
 use parking_lot::Mutex;
 use scission_model::{
     CONFIG_MAPS_PATH, Configuration, DataSpec, DataUse, Digest, Mask, Name, Result, Revision, SECRETS_PATH,
+    SourcedVariables,
 };
 use scission_sandbox::{Access, Mount};
 use scission_store::Reserve;
@@ -21,7 +23,9 @@ use super::{logs::FunctionLog, outgoing::PlatformLink, shared_task::SharedTask};
 use crate::cache::{Scratch, Workspace};
 
 pub(crate) struct Files {
-    directory: Workspace,
+    /// This is `None` for a function that takes only variables.
+    directory: Option<Workspace>,
+    pub variables: BTreeMap<String, String>,
     pub digest: Digest,
     /// The log masks these secrets for as long as this lasts.
     _mask: Arc<Mask>,
@@ -29,9 +33,11 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub fn mounts(&self) -> [Mount; 2] {
-        [SECRETS_PATH, CONFIG_MAPS_PATH]
-            .map(|guest| Mount::new(self.directory.path().join(&guest[1..]), guest, Access::Read))
+    pub fn mounts(&self) -> impl Iterator<Item = Mount> {
+        self.directory.iter().flat_map(|directory| {
+            [SECRETS_PATH, CONFIG_MAPS_PATH]
+                .map(|guest| Mount::new(directory.path().join(&guest[1..]), guest, Access::Read))
+        })
     }
 
     pub fn is_superseded(&self) -> bool {
@@ -76,7 +82,7 @@ impl Configured {
             fetched => fetched.and_then(|configuration| {
                 let digest = Digest::of_value(&configuration)?;
                 let unchanged = self.files().filter(|present| present.digest == digest);
-                unchanged.map_or_else(|| reader.reserve.lend(|| reader.write(&configuration, digest)), Ok)
+                unchanged.map_or_else(|| reader.provide(&configuration, digest), Ok)
             }),
         };
         let old = std::mem::replace(&mut *self.files.lock(), fresh.clone().ok());
@@ -95,16 +101,25 @@ impl Reader<'_> {
         self.platform.get()?.configuration(self.revision.namespace(), &declared).await
     }
 
-    fn write(self, configuration: &Configuration, digest: Digest) -> Result<Arc<Files>> {
+    fn provide(self, configuration: &Configuration, digest: Digest) -> Result<Arc<Files>> {
+        let spec = &self.revision.spec.function_spec;
+        let (variables, mask) = (SourcedVariables::of(spec, configuration)?.values, Arc::new(configuration.mask()?));
+        let has_files = !(spec.secrets.is_empty() && spec.configmaps.is_empty());
+        let directory = has_files.then(|| self.reserve.lend(|| self.write(configuration))).transpose()?;
+        self.log.add_mask(&mask);
+        Ok(Arc::new(Files { directory, variables, digest, _mask: mask, is_superseded: AtomicBool::new(false) }))
+    }
+
+    fn write(self, configuration: &Configuration) -> Result<Workspace> {
         let (spec, namespace) = (&self.revision.spec.function_spec, self.revision.namespace());
-        let (directory, mask) = (self.private.directory()?, Arc::new(configuration.mask()?));
+        let directory = self.private.directory()?;
         write(&directory.path().join(&SECRETS_PATH[1..]), namespace, &spec.secrets, &configuration.secrets)?;
         write(&directory.path().join(&CONFIG_MAPS_PATH[1..]), namespace, &spec.configmaps, &configuration.configmaps)?;
-        self.log.add_mask(&mask);
-        Ok(Arc::new(Files { directory, digest, _mask: mask, is_superseded: AtomicBool::new(false) }))
+        Ok(directory)
     }
 }
 
+/// `contents` begins with those of `uses`. The rest are only for variables, and are not written.
 fn write<const IS_SECRET: bool>(
     root: &Path,
     namespace: &Name,

@@ -13,8 +13,8 @@ use http::HeaderMap;
 use parking_lot::Mutex;
 use scission_model::{AllowedHost, CONFIGURATION_HEADER, Fault, LogStream, Result, Revision};
 use scission_sandbox::{
-    Access, ConnectionPool, CpuShare, DiskQuota, FilesGrant, Grants, GuestError, Limits, MemoryLimit, Mount, NetGrant,
-    Network, Setup, Source, StdioGrant, VolumeThreads,
+    Access, ConnectionPool, CpuAccount, CpuShare, DiskQuota, FilesGrant, Grants, GuestError, Limits, MemoryLimit,
+    Mount, NetGrant, Network, Setup, Source, StdioGrant, VolumeThreads,
 };
 use tokio::{sync::OnceCell, time::Instant};
 
@@ -56,6 +56,7 @@ pub struct HostedFunction {
     pub(super) snapshots: Snapshots,
     pub(super) log: Arc<FunctionLog>,
     pub(super) concurrency: ConcurrencyLimit,
+    pub(super) cpu: Arc<CpuAccount>,
     pub(super) busy_micros: AtomicU64,
     limits: Limits,
     connections: Arc<ConnectionPool>,
@@ -97,6 +98,7 @@ impl HostedFunction {
             finishing: Finishing::default(),
             snapshots: Snapshots::new(cache, directory, log.clone(), may_snapshot),
             concurrency: ConcurrencyLimit::new(limits.concurrency),
+            cpu: resources.programs.sandbox.governor().cpu.account_of(namespace),
             busy_micros: AtomicU64::new(0),
             limits: Limits {
                 memory: MemoryLimit { bytes: limits.memory_bytes, setting: "--maxmemory" },
@@ -174,7 +176,7 @@ impl HostedFunction {
         let setup = Setup {
             limits: self.limits.clone(),
             grants: Grants {
-                stdio: self.stdio_grant(!loaded.signatures.is_empty()),
+                stdio: self.stdio_grant(!loaded.signatures.is_empty(), files.as_deref()),
                 files: self.files_grant(&tmp, loaded.files.as_deref(), files.as_deref()).await?,
                 net: self.net_grant(log.clone())?,
                 state: state.map(|state| state as _),
@@ -213,9 +215,12 @@ impl HostedFunction {
         self.state.get_or_try_init(open).await.cloned().map(Some)
     }
 
-    fn stdio_grant(&self, has_signatures: bool) -> StdioGrant {
+    fn stdio_grant(&self, has_signatures: bool, configuration: Option<&Files>) -> StdioGrant {
         let spec = &self.revision.spec;
-        let own = self.revision.variables().into_iter().map(|variable| (variable.name, variable.value));
+        let (mut literals, sourced) =
+            (self.revision.variables(), configuration.map(|files| files.variables.clone()).unwrap_or_default());
+        literals.retain(|variable| !sourced.contains_key(&variable.name));
+        let own = literals.into_iter().map(|variable| (variable.name, variable.value)).chain(sourced);
         let timeout = (spec.runtime.is_none() || has_signatures)
             .then(|| (TIMEOUT_VARIABLE.into(), spec.limits.timeout_seconds.to_string()));
         let streaming =

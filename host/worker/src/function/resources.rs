@@ -52,7 +52,7 @@ impl Resources {
 
     /// A snapshot is kept as privately as the secrets that it may hold.
     pub fn snapshot_place(&self, revision: &Revision) -> (Arc<Cache>, PathBuf) {
-        let (cache, root) = match revision.spec.function_spec.secrets.is_empty() {
+        let (cache, root) = match revision.spec.function_spec.declared().all_secrets().next().is_none() {
             true => (&self.programs.cache, &*self.directory),
             false => (&self.private_cache, self.private.path()),
         };

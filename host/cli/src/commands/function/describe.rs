@@ -8,7 +8,7 @@ use scission_model::{
 };
 use serde_json::json;
 
-use super::{dlq, triggers::Triggers};
+use super::{dlq, triggers::Triggers, variables::describe_variables};
 use crate::{
     api::{Api, if_offered},
     commands::{common::Get, mqtrigger, route},
@@ -93,7 +93,7 @@ fn of_function(Function { metadata, spec, status, .. }: &Function) -> Vec<(&'sta
             "Image",
             spec.podspec.iter().flat_map(|pod| &pod.containers).map(|container| container.image.clone()).collect(),
         ),
-        ("Variables", vec![spec.env.iter().map(|variable| &*variable.name).collect::<Vec<_>>().join(", ")]),
+        ("Variables", describe_variables(spec)),
         ("Secrets", mounted(&spec.secrets, SECRETS_PATH)),
         ("Config maps", mounted(&spec.configmaps, CONFIG_MAPS_PATH)),
         (

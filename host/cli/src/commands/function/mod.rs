@@ -17,6 +17,7 @@ mod streaming;
 mod tool;
 mod triggers;
 pub mod unfinished;
+mod variables;
 mod write;
 
 use anyhow::Result;

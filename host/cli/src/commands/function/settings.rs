@@ -2,16 +2,13 @@
 
 use anyhow::Result;
 use clap::Args;
-use scission_model::{Function, Name, Variable};
+use scission_model::{Function, Name};
 
 use super::{
     asynchronous::AsyncFlags, image::ScaleFlags, keyspace::KeyspaceFlags, mounts::MountFlags,
-    streaming::StreamingFlags, tool::ToolFlags,
+    streaming::StreamingFlags, tool::ToolFlags, variables::VariableFlags,
 };
-use crate::commands::common::{Marks, OrNothing, ResourceFlags, key_and_value, value_or_nothing};
-
-/// Names the variables that came from a `.env`, so that one that leaves the file also leaves the function.
-const DOTENV_ANNOTATION: &str = "scission.io/dotenv";
+use crate::commands::common::{Marks, OrNothing, ResourceFlags, value_or_nothing};
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Settings")]
@@ -22,15 +19,6 @@ pub struct Settings {
     /// How to call the entry point, where its form leaves that open, such as lambda; '' removes it
     #[arg(long, value_parser = value_or_nothing::<Name>, value_name = "NAME")]
     signature: Option<OrNothing<Name>>,
-    /// An environment variable to set
-    #[arg(long, short, value_parser = key_and_value, value_name = "KEY=VALUE")]
-    env_var: Vec<(String, String)>,
-    /// The variables that `dev` has read from a `.env`. The flags override them.
-    #[arg(skip)]
-    pub dotenv: Option<Vec<Variable>>,
-    /// An environment variable to remove
-    #[arg(long, value_name = "KEY")]
-    unset_env_var: Vec<String>,
     /// The hosts that the function may connect to; this replaces the list, and '' empties it
     #[arg(long, value_delimiter = ',', value_name = "HOST[:PORT]")]
     allow_host: Vec<String>,
@@ -58,6 +46,8 @@ pub struct Settings {
     #[command(flatten)]
     pub marks: Marks,
     #[command(flatten)]
+    pub variables: VariableFlags,
+    #[command(flatten)]
     mounts: MountFlags,
     #[command(flatten)]
     streaming: StreamingFlags,
@@ -74,31 +64,22 @@ pub struct Settings {
 impl Settings {
     /// Refuses flags that contradict each other.
     pub fn check(&self) -> Result<()> {
+        self.variables.check()?;
         self.streaming.check()?;
         self.keyspace.check()?;
         self.tool.check()?;
         self.asynchronous.check()
     }
 
-    pub fn apply(&self, Function { metadata, spec, .. }: &mut Function) {
+    pub fn apply(&self, function: &mut Function) {
+        self.variables.apply(function);
+        let Function { metadata, spec, .. } = function;
         if let (Some(entry_point), Some(package)) = (&self.entrypoint, &mut spec.package) {
             package.function_name.clone_from(entry_point);
         }
         if let Some(signature) = &self.signature {
             spec.signature.clone_from(signature);
         }
-        if let Some(loaded) = &self.dotenv {
-            let names: Vec<_> = loaded.iter().map(|variable| variable.name.as_str()).collect();
-            let earlier = metadata.annotations.remove(DOTENV_ANNOTATION).unwrap_or_default();
-            let gone: Vec<_> = earlier.split(' ').filter(|name| !names.contains(name)).collect();
-            spec.env.retain(|variable| !gone.contains(&variable.name.as_str()));
-            Variable::set_all(&mut spec.env, loaded.iter().cloned());
-            if !names.is_empty() {
-                metadata.annotations.insert(DOTENV_ANNOTATION.into(), names.join(" "));
-            }
-        }
-        Variable::set_all(&mut spec.env, self.env_var.iter().cloned().map(|(name, value)| Variable { name, value }));
-        spec.env.retain(|variable| !self.unset_env_var.contains(&variable.name));
         if !self.allow_host.is_empty() {
             spec.allowed_hosts = self.allow_host.iter().filter(|host| !host.is_empty()).cloned().collect();
         }
