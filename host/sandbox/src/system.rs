@@ -48,6 +48,14 @@ pub fn free_disk_bytes(path: &std::path::Path) -> io::Result<u64> {
     Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
+/// Returns whether the path is on a file system that keeps its files in memory. Only Linux can say so.
+pub fn is_in_memory(path: &std::path::Path) -> bool {
+    const TMPFS_MAGIC: u32 = 0x0102_1994;
+    const RAMFS_MAGIC: u32 = 0x8584_58f6;
+    let kind = rustix::fs::statfs(path).map(|file_system| file_system.f_type as u32);
+    cfg!(target_os = "linux") && matches!(kind, Ok(TMPFS_MAGIC | RAMFS_MAGIC))
+}
+
 pub(crate) fn limit_own_memory(bytes: u64) -> io::Result<()> {
     let bytes = getrlimit(Resource::Data).maximum.map_or(bytes, |maximum| maximum.min(bytes));
     setrlimit(Resource::Data, Rlimit { current: Some(bytes), maximum: Some(bytes) })?;

@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result};
 use scission_model::refuse_newer_format;
 use scission_storage::ARCHIVES_ROOT;
-use scission_store::{Embedded, Reserve};
+use scission_store::{Embedded, Keyring, Reserve};
 use serde::{Deserialize, Serialize};
 
 /// An empty file, which says that the keys and queues are not in this directory.
@@ -43,6 +43,9 @@ impl Contact {
 }
 
 impl DataDir {
+    /// The start of the name of the directory in which a backup is unpacked.
+    pub const RESTORE_PREFIX: &str = ".restore-";
+
     /// Uses the given directory, or else the default one in the user's data directory.
     pub fn find(given: Option<&Path>) -> Result<Self> {
         let path = given.map(Path::to_path_buf).or_else(|| Some(dirs::data_dir()?.join("scission")));
@@ -82,7 +85,7 @@ impl DataDir {
 
     /// Opens the database, or creates it in a directory that has never had one. Starting afresh in any other would
     /// hide the loss, and garbage collection would then delete the archives too.
-    pub fn open_database(&self) -> Result<Embedded> {
+    pub fn open_database(&self, keys: Keyring) -> Result<Embedded> {
         let path = self.database();
         let refusal = |problem: &str| {
             anyhow::anyhow!(
@@ -98,7 +101,7 @@ impl DataDir {
             Err(error) if error.kind() == ErrorKind::NotFound && traces.iter().any(|trace| trace.exists()) => {
                 Err(refusal("is missing, though this data directory has been used"))
             }
-            _ => Embedded::open(&path).map_err(|error| match error.kind {
+            _ => Embedded::open_with(&path, keys).map_err(|error| match error.kind {
                 scission_model::ErrorKind::Corrupt => anyhow::Error::new(error).context(refusal("is damaged")),
                 _ => error.into(),
             }),
@@ -140,6 +143,22 @@ impl DataDir {
     /// Everything in this directory can be recreated.
     pub fn cache(&self) -> PathBuf {
         self.0.join("cache")
+    }
+
+    /// Holds the secrets that functions are reading, unless secrets are encrypted.
+    pub(crate) fn private_cache(&self) -> PathBuf {
+        self.cache().join("private")
+    }
+
+    /// Removes the copies of secrets that a server without a key, or an interrupted restore, may have left.
+    pub(crate) fn remove_unencrypted_leftovers(&self) -> Result<()> {
+        let entries = fs::read_dir(&self.0)?.collect::<Result<Vec<_>, _>>()?;
+        let restores =
+            entries.iter().filter(|entry| entry.file_name().to_string_lossy().starts_with(Self::RESTORE_PREFIX));
+        for path in restores.map(fs::DirEntry::path).chain([self.private_cache()]).filter(|path| path.is_dir()) {
+            fs::remove_dir_all(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+        Ok(())
     }
 
     /// Returns the secret in the named file, and generates one on first use.

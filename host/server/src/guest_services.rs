@@ -19,6 +19,14 @@ pub struct GuestServices {
     pub host: Arc<FunctionHost>,
 }
 
+/// Where the services keep their files.
+pub struct Directories<'a> {
+    pub cache: &'a Path,
+    /// Holds functions' secrets, and the snapshots that may contain them.
+    pub private: &'a Path,
+    pub scratch: Scratch,
+}
+
 /// Returns a code cache that compiles in a child of this process. With `portable`, the compiled code runs on any CPU
 /// of this architecture.
 pub fn local_code_cache(directory: PathBuf, key: SigningKey, portable: bool, settings: &Settings) -> Result<CodeCache> {
@@ -43,8 +51,7 @@ impl GuestServices {
     /// `builds_per_namespace` limits how many builds one namespace may run at once.
     pub fn new(
         settings: &Settings,
-        cache: &Path,
-        scratch: Scratch,
+        Directories { cache, private, scratch }: Directories<'_>,
         storage: Option<Arc<dyn Archives>>,
         code: CodeCache,
         builds_per_namespace: u16,
@@ -68,7 +75,7 @@ impl GuestServices {
             settings.build_memory_bytes(),
             FairQueue::new(settings.max_builds.into(), builds_per_namespace.into()),
         )?;
-        let private = Scratch::reset(cache.join("private/configuration"))?;
+        let private = Scratch::reset(private.join("configuration"))?;
         let host =
             FunctionHost::start(programs.clone(), cache.into(), private, capacity, settings.confinement(), metrics);
         Ok(Self { programs, builder: builder.into(), host })
@@ -96,8 +103,8 @@ pub async fn precompile(directory: &Path, secret: Option<String>) -> Result<()> 
     )?;
     code.write_key()?;
     let scratch = Scratch::reset(work.path().join("scratch"))?;
-    let guests =
-        GuestServices::new(&Settings::default(), work.path(), scratch, None, code, 1, &mut Registry::default())?;
+    let directories = Directories { cache: work.path(), private: &work.path().join("private"), scratch };
+    let guests = GuestServices::new(&Settings::default(), directories, None, code, 1, &mut Registry::default())?;
     for (environment, _) in guests.builtin_environments()? {
         guests.programs.prepare_environment(&Name::default_namespace(), &environment).await?;
     }

@@ -16,15 +16,16 @@ use std::sync::Arc;
 
 pub use backend::{Backend, Event, Kind, Part};
 pub use definitions::definitions;
-pub use embedded::Embedded;
+pub use embedded::{Embedded, KeyId, Keyring, LATEST_FORMAT, SecretsKey};
 pub use kube_client::{follow, from_kube};
 pub use kubernetes::CustomResources;
 pub use mirror::{Change, Mirror};
 pub use queue::{Queue, Reconcile};
 pub use reserve::Reserve;
 use scission_model::{
-    Catalog, ConfigMapSpec, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key, MqTriggerSpec,
-    Name, PackageSpec, ResolvedEnvironment, Result, RevisionSpec, RouteSpec, SecretSpec, Spec, TimerSpec, TokenSpec,
+    CanarySpec, Catalog, ConfigMapSpec, ContainerPolicy, Environment, EnvironmentSpec, Function, FunctionSpec, Key,
+    MqTriggerSpec, Name, PackageSpec, ResolvedEnvironment, Result, RevisionSpec, RouteSpec, SecretSpec, Spec,
+    TimerSpec, TokenSpec,
 };
 pub use table::Table;
 
@@ -40,6 +41,7 @@ pub struct Store {
     pub routes: Table<RouteSpec>,
     pub timers: Table<TimerSpec>,
     pub mqtriggers: Table<MqTriggerSpec>,
+    pub canaries: Table<CanarySpec>,
     pub secrets: Table<SecretSpec>,
     pub configmaps: Table<ConfigMapSpec>,
     pub tokens: Table<TokenSpec>,
@@ -51,7 +53,20 @@ pub struct Store {
 impl Store {
     /// Returns once every kind has been read.
     pub async fn open(backend: &Arc<dyn Backend>, catalog: Catalog, containers: ContainerPolicy) -> Result<Self> {
-        let (environments, packages, functions, revisions, routes, timers, mqtriggers, secrets, configmaps, tokens) = tokio::try_join!(
+        let (
+            environments,
+            packages,
+            functions,
+            revisions,
+            routes,
+            timers,
+            mqtriggers,
+            canaries,
+            secrets,
+            configmaps,
+            tokens,
+        ) = tokio::try_join!(
+            Table::open(backend),
             Table::open(backend),
             Table::open(backend),
             Table::open(backend),
@@ -73,6 +88,7 @@ impl Store {
             routes,
             timers,
             mqtriggers,
+            canaries,
             secrets,
             configmaps,
             tokens,
@@ -135,6 +151,7 @@ stored!(
     RouteSpec => routes,
     TimerSpec => timers,
     MqTriggerSpec => mqtriggers,
+    CanarySpec => canaries,
     SecretSpec => secrets,
     ConfigMapSpec => configmaps,
     TokenSpec => tokens

@@ -59,7 +59,7 @@ fn what_is_no_backup_or_a_newer_one_is_refused_and_a_lost_archive_is_named() {
     for (zip, cause) in [
         (b"text".to_vec(), "truncated or damaged"),
         (zips::plain(&[("a.js", b"")]), "is not a backup"),
-        (zips::plain(&[("resources.json", br#"{"formatVersion":3,"version":1,"objects":{}}"#)]), "upgrade Scission"),
+        (zips::plain(&[("resources.json", br#"{"formatVersion":4,"version":1,"objects":{}}"#)]), "upgrade Scission"),
     ] {
         t.write("bad.zip", zip).fail("restore bad.zip --data-dir new", cause);
         assert_eq!(fs::read_dir(t.path("new")).unwrap().count(), 0);

@@ -22,7 +22,7 @@ pub struct Server {
     pub public_api: String,
     pub router: String,
     pub token: String,
-    launch: Box<dyn Fn() -> Command + Send + Sync>,
+    launch: Launcher,
     directory: TempDir,
 }
 
@@ -61,6 +61,17 @@ fn copy_compiled(from: &Path, to: &Path) {
     }
 }
 
+type Launcher = Box<dyn Fn() -> Command + Send + Sync>;
+
+fn launcher(data: PathBuf, flags: String, variables: Vec<(&'static str, String)>) -> Launcher {
+    Box::new(move || {
+        let mut command = scission();
+        command.args(words("serve --api-addr 127.0.0.1:0 --router-addr 127.0.0.1:0 --data-dir")).arg(&data);
+        command.args(words(&flags)).envs(variables.clone());
+        command
+    })
+}
+
 impl Server {
     /// Starts a server in a directory that `warm_directory` made.
     pub fn start_in(directory: TempDir) -> Self {
@@ -87,13 +98,7 @@ impl Server {
     }
 
     fn launch(directory: TempDir, flags: &str, variables: Vec<(&'static str, String)>) -> Self {
-        let (data, flags) = (directory.path().join("data"), flags.to_owned());
-        let launch = Box::new(move || {
-            let mut command = scission();
-            command.args(words("serve --api-addr 127.0.0.1:0 --router-addr 127.0.0.1:0 --data-dir")).arg(&data);
-            command.args(words(&flags)).envs(variables.clone());
-            command
-        });
+        let launch = launcher(directory.path().join("data"), flags.into(), variables);
         let process = Running::start(&mut launch(), &directory.path().join("server.log"));
         let mut server = Self {
             process,
@@ -126,6 +131,11 @@ impl Server {
         meanwhile(&self.data_dir());
         self.process = Running::start(&mut self.serve_command(), &self.directory.path().join("server.log"));
         self.await_contact();
+    }
+
+    /// Replaces the flags and variables, from the next restart.
+    pub fn reconfigure(&mut self, flags: &str, variables: Vec<(&'static str, String)>) {
+        self.launch = launcher(self.data_dir(), flags.into(), variables);
     }
 
     pub fn serve_command(&self) -> Command {

@@ -21,7 +21,7 @@ use super::{
     flags::{Pod, PodRole},
 };
 use crate::{
-    guest_services::{GuestServices, local_code_cache},
+    guest_services::{Directories, GuestServices, local_code_cache},
     listeners::Running,
     probes::operational_routes,
 };
@@ -77,8 +77,7 @@ pub async fn routes(pod: &Pod, running: &mut Running, mut metrics: Registry) -> 
     let code = CodeCache::new(work_dir().join("code"), Arc::new(RemoteCompiler(service("compiler")?)), key, true)?;
     let guests = GuestServices::new(
         &pod.settings,
-        work_dir(),
-        scratch,
+        Directories { cache: work_dir(), private: &work_dir().join("private"), scratch },
         storage,
         code.with_precompiled(PRECOMPILED.into())?,
         pod.settings.max_builds,

@@ -8,7 +8,7 @@ use scission_api::Installation;
 use scission_model::wire::{Finding, Verdict};
 use scission_sandbox::system;
 use scission_state::Engine;
-use scission_store::Store;
+use scission_store::{KeyId, Store};
 
 const LOW_DISK_BYTES: u64 = 1 << 30;
 const LOW_OPEN_FILES: u64 = 4096;
@@ -17,6 +17,8 @@ pub struct LocalInstallation {
     pub data: PathBuf,
     pub store: Store,
     pub state: Arc<dyn Engine>,
+    /// The key that encrypts secrets, and the directory in memory that holds the decrypted ones.
+    pub encryption: Option<(KeyId, PathBuf)>,
     /// The flags that a server with tenants should have, and that this one was not given.
     pub missing_for_tenants: Vec<&'static str>,
 }
@@ -47,6 +49,14 @@ impl Installation for LocalInstallation {
             Finding::new("disk", Verdict::Warning, disk),
             Finding::new("open files", Verdict::Warning, files),
         ];
+        if let Some((key, memory)) = &self.encryption {
+            let place = memory.display();
+            let found = match tempfile::tempfile_in(memory) {
+                Ok(_) => Ok(format!("encrypted with key {key}; functions read them from memory, in {place}")),
+                Err(error) => Err(format!("cannot write functions' secrets to {place}: {error}; restart the server")),
+            };
+            findings.push(Finding::new("secrets", Verdict::Failed, found));
+        }
         if !self.store.tokens.page(None, None, 1).is_empty() {
             let bounded = match &self.missing_for_tenants[..] {
                 [] => Ok("tenants have quotas, and are kept off private addresses".into()),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use scission_storage::Location;
 
-use super::volumes::AllowedVolume;
+use super::{secrets_keys::SecretsKeys, volumes::AllowedVolume};
 use crate::{logging::LogFormat, registries::RegistrySettings, settings::Settings};
 
 pub(super) const ANY_PORT: &str = "127.0.0.1:0";
@@ -45,12 +45,17 @@ pub struct Serve {
     /// Keep keys, queues and topics in this PostgreSQL database, as postgres://USER@HOST/NAME [default: in the data directory]
     #[arg(long, env = "SCISSION_STATE_DATABASE", hide_env_values = true, value_name = "URL")]
     pub(super) state_database: Option<String>,
-    /// Serve the API and routes over TLS, with this certificate chain in PEM
+    #[command(flatten)]
+    pub(super) secrets_keys: SecretsKeys,
+    /// Serve the API and routes over TLS, with this certificate chain in PEM; it is read again when it changes
     #[arg(long, requires = "tls_key", value_name = "FILE")]
     pub(super) tls_cert: Option<PathBuf>,
     /// The certificate's private key, in PEM
     #[arg(long, requires = "tls_cert", value_name = "FILE")]
     pub(super) tls_key: Option<PathBuf>,
+    /// Serve routes over HTTP/1 only
+    #[arg(long)]
+    pub(super) no_http2: bool,
     /// A directory that a namespace's functions may mount
     #[arg(long, value_parser = AllowedVolume::parse, value_name = "[NAMESPACE/]NAME=DIR[:ro]")]
     pub(super) volume: Vec<AllowedVolume>,
@@ -75,8 +80,10 @@ impl Serve {
             no_storage: false,
             keep_superseded: false,
             state_database: None,
+            secrets_keys: SecretsKeys::default(),
             tls_cert: None,
             tls_key: None,
+            no_http2: false,
             volume: Vec::new(),
             log_format: LogFormat::Text,
             settings: Settings::default(),

@@ -2,7 +2,9 @@
 
 mod diagnosis;
 mod flags;
+mod memory_directory;
 mod seams;
+mod secrets_keys;
 mod start;
 mod volumes;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use prometheus_client::registry::Registry;
 use scission_api::{Access, AdminToken, Listener, Tls, audited};
 use scission_controller::{Claims, Controller, Quotas, Tokens};
@@ -11,19 +11,20 @@ use scission_model::ContainerPolicy;
 use scission_router::Router;
 use scission_sandbox::SigningKey;
 use scission_storage::{Archives, Collector, Location, Storage};
-use scission_store::{Backend, Store};
+use scission_store::{Backend, SecretsKey, Store};
 use scission_worker::Scratch;
 use tokio::net::TcpListener;
 
 use super::{
     diagnosis::LocalInstallation,
     flags::{ANY_PORT, DEFAULT_API, DEFAULT_ROUTER, Serve},
-    seams::{LocalPlatform, LocalWorker},
+    memory_directory::{self, MemoryDirectory},
+    seams::{LocalKeys, LocalPlatform, LocalWorker},
 };
 use crate::{
     audit,
     data_dir::{Contact, DataDir},
-    guest_services::{GuestServices, local_code_cache},
+    guest_services::{Directories, GuestServices, local_code_cache},
     listeners::{self, Running},
     logging::{LogFormat, start_logging},
     probes::operational_routes,
@@ -33,6 +34,7 @@ use crate::{
 /// A running server. It holds the lock on its data directory.
 pub struct Server {
     running: Running,
+    _memory: Option<MemoryDirectory>,
     _lock: std::fs::File,
 }
 
@@ -68,10 +70,25 @@ impl Serve {
 
     /// Returns once the server is listening and has written its contact file.
     pub async fn start(self, data_dir: &DataDir) -> Result<Server> {
+        let keys = self.secrets_keys.read(data_dir.path(), &self.volume)?;
+        let secrets_key = keys.current.as_ref().map(SecretsKey::id);
+        let places = memory_directory::usual_places();
+        memory_directory::remove_abandoned(&places);
+        let memory = secrets_key.map(|_| MemoryDirectory::create(&places)).transpose()?;
+        if let Some(memory) = &memory {
+            ensure!(
+                !self.volume.iter().any(|volume| volume.contains(memory.path())),
+                "a --volume contains {}, where functions' secrets are kept; choose another directory",
+                memory.path().display()
+            );
+        }
         data_dir.create()?;
         self.volume.iter().try_for_each(|volume| volume.check_apart_from(data_dir.path()))?;
         let lock = data_dir.lock()?;
-        let database = Arc::new(data_dir.open_database()?);
+        let database = Arc::new(data_dir.open_database(keys)?);
+        if secrets_key.is_some() {
+            data_dir.remove_unencrypted_leftovers()?;
+        }
         data_dir.remove_contact();
         let url = self.state_database.as_deref().filter(|url| !url.is_empty());
         if url.is_none() {
@@ -89,8 +106,10 @@ impl Serve {
             .transpose()?;
         let listener = |tcp| Listener { tcp, tls: tls.clone(), limits: self.settings.client_limits() };
         let api_listener = listener(self.listen(&self.addresses.api_addr, DEFAULT_API, "--api-addr").await?);
-        let router_listener =
-            listener(self.listen(&self.addresses.router_addr, DEFAULT_ROUTER, "--router-addr").await?);
+        let router_listener = Listener {
+            limits: self.settings.caller_limits(!self.no_http2),
+            ..listener(self.listen(&self.addresses.router_addr, DEFAULT_ROUTER, "--router-addr").await?)
+        };
         // The certificate does not name the loopback address, so the CLI on this machine gets a port without TLS.
         let cli_listener = match tls {
             Some(_) => Some(Listener { tls: None, ..listener(listeners::listen(ANY_PORT).await?) }),
@@ -107,10 +126,10 @@ impl Serve {
         let code = local_code_cache(data_dir.cache().join("code"), key, false, settings)?;
         // By default, one namespace cannot take every build slot: one is left for the others.
         let builds_per_namespace = settings.namespace_builds.unwrap_or(settings.max_builds - 1).max(1);
+        let private = memory.as_ref().map_or_else(|| data_dir.private_cache(), |memory| memory.path().into());
         let guests = GuestServices::new(
             settings,
-            &data_dir.cache(),
-            scratch,
+            Directories { cache: &data_dir.cache(), private: &private, scratch },
             archives.clone(),
             code,
             builds_per_namespace,
@@ -125,9 +144,12 @@ impl Serve {
             store.routes.clone(),
             worker.clone(),
             state.clone(),
-            settings.max_body_bytes(),
+            Arc::new(LocalKeys(store.clone())),
+            settings.router_settings(),
             &mut metrics,
         );
+        let holder = router.clone();
+        store.secrets.listen(move |change| holder.forget_keys(change.key));
 
         guests.host.connect(Arc::new(LocalPlatform {
             store: store.clone(),
@@ -139,6 +161,7 @@ impl Serve {
         scission_buildmgr::prepare(store.clone(), builders, &mut metrics)();
         scission_poolmgr::start(store.clone(), worker.clone(), router.clone(), settings.function_limits());
         scission_controller::start_admitting_routes(store.clone(), claims.clone(), router.clone());
+        scission_controller::start_running_canaries(store.clone(), router.clone());
         scission_controller::start_clearing_keyspaces(store.clone(), state.clone());
         let private_hosts = settings.confinement().private_hosts;
         let dispatcher = Dispatcher::new(store.clone(), state.clone(), router.clone(), private_hosts, &mut metrics);
@@ -164,6 +187,7 @@ impl Serve {
                 data: data_dir.path().into(),
                 store: store.clone(),
                 state: state.clone(),
+                encryption: secrets_key.map(|key| (key, private)),
                 missing_for_tenants: settings.missing_for_tenants(),
             }),
             router_url: contact.router.clone(),
@@ -185,7 +209,7 @@ impl Serve {
         }
         running.spawn(router.serve(router_listener, running.shutdown()));
         data_dir.write_contact(&contact)?;
-        Ok(Server { running, _lock: lock })
+        Ok(Server { running, _memory: memory, _lock: lock })
     }
 
     async fn listen(&self, given: &Option<String>, default: &str, flag: &str) -> Result<TcpListener> {

@@ -35,6 +35,11 @@ impl AllowedVolume {
         ensure!(!overlaps, "--volume {} overlaps the data directory; choose another directory", self.key);
         Ok(())
     }
+
+    /// `path` must be canonical.
+    pub fn contains(&self, path: &Path) -> bool {
+        path.starts_with(&self.directory)
+    }
 }
 
 pub fn directory_of(allowed: &[AllowedVolume], namespace: &Name, volume: &Volume) -> Result<PathBuf> {

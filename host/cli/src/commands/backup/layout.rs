@@ -11,10 +11,9 @@ pub const STATE: &str = "state.jsonl";
 /// An empty entry, which a partial backup has in place of `STATE` if the state could not be read.
 pub const STATE_LOST: &str = "state.lost";
 
-/// A backup that has `STATE` gives this as the version of `RESOURCES`, since that is all that a release without state
-/// checks. The resources in it are of `PLAIN_VERSION`, so their own next format must skip this number.
+/// A backup that has `STATE` gives at least this as the version of `RESOURCES`, since that is all that a release without
+/// state checks. The resources' own formats skip this number, and a backup of a later one may or may not have state.
 pub const VERSION_WITH_STATE: u64 = 2;
-pub const PLAIN_VERSION: u64 = 1;
 
 pub fn entry_name((namespace, digest): &(Name, Digest)) -> String {
     format!("archives/{namespace}/{digest}")

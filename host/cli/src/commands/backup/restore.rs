@@ -1,6 +1,7 @@
 //! `scission restore`
 
 use std::{
+    cmp::Ordering,
     fs::{self, File},
     io::BufReader,
     path::{Path, PathBuf},
@@ -13,16 +14,13 @@ use scission_model::{ArchiveLimits, ErrorKind, NamespaceLimits, refuse_newer_for
 use scission_server::{DataDir, open_state};
 use scission_state::Limits;
 use scission_storage::{Archives, Location, Storage, stream_of};
-use scission_store::Embedded;
+use scission_store::{Embedded, KeyId, LATEST_FORMAT};
 
 use super::{
-    layout::{PLAIN_VERSION, RESOURCES, STATE, STATE_LOST, VERSION_WITH_STATE, archives_of, entry_name},
+    layout::{RESOURCES, STATE, STATE_LOST, VERSION_WITH_STATE, archives_of, entry_name},
     state::{self, Records},
 };
 use crate::output;
-
-/// The start of the name of the directory in which a backup is unpacked.
-const WORK_PREFIX: &str = ".restore-";
 
 #[derive(Args)]
 pub struct Restore {
@@ -47,20 +45,24 @@ impl Restore {
             "{} has data already; restore into a new --data-dir",
             data_dir.path().display()
         );
-        let work = tempfile::TempDir::with_prefix_in(WORK_PREFIX, data_dir.path())?;
+        let work = tempfile::TempDir::with_prefix_in(DataDir::RESTORE_PREFIX, data_dir.path())?;
         unpack(BufReader::new(zip), &open_dir(work.path())?, ArchiveLimits::NONE)
             .with_context(|| self.file.display().to_string())?;
         let dump = fs::read(work.path().join(RESOURCES)).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        let mut dump: Dump =
+        let dump: Dump =
             dump.with_context(|| format!("{} is not a backup that this release can read", self.file.display()))?;
-        refuse_newer_format("the backup", dump.format_version, VERSION_WITH_STATE)?;
+        refuse_newer_format("the backup", dump.format_version, LATEST_FORMAT)?;
         let is_state_lost = work.path().join(STATE_LOST).exists();
         if is_state_lost {
             output::to_stderr("warning: the backup lacks the keys, queues and topics, which could not be read");
         }
-        let has_state = dump.format_version == VERSION_WITH_STATE && !is_state_lost;
+        let has_state = !is_state_lost
+            && match dump.format_version.cmp(&VERSION_WITH_STATE) {
+                Ordering::Less => false,
+                Ordering::Equal => true,
+                Ordering::Greater => dump.needs_state() || work.path().join(STATE).exists(),
+            };
         let records = has_state.then(|| state::read(&work.path().join(STATE))).transpose()?;
-        dump.format_version = dump.format_version.min(PLAIN_VERSION);
         let database = work.path().join("database");
         Embedded::restore(&database, &dump)?;
 
@@ -104,6 +106,9 @@ impl Restore {
             (true, Some(_)) => {
                 format!("restored {resources} resources into {directory}, and the state into PostgreSQL")
             }
+        })?;
+        KeyId::of_dump(&dump).map_or(Ok(()), |key| {
+            output::line(format_args!("The secrets are encrypted, so `serve` needs key {key} in --secrets-key-file."))
         })
     }
 }
@@ -112,9 +117,9 @@ impl Restore {
 fn has_only_leftovers(data_dir: &DataDir) -> Result<bool> {
     let expected = [data_dir.state(), data_dir.archives(), data_dir.path().join("lost+found")];
     let entries = fs::read_dir(data_dir.path())?.collect::<Result<Vec<_>, _>>()?;
-    Ok(entries
-        .iter()
-        .all(|entry| expected.contains(&entry.path()) || entry.file_name().to_string_lossy().starts_with(WORK_PREFIX)))
+    Ok(entries.iter().all(|entry| {
+        expected.contains(&entry.path()) || entry.file_name().to_string_lossy().starts_with(DataDir::RESTORE_PREFIX)
+    }))
 }
 
 /// Fills the PostgreSQL database at `url`, or else a new file.
