@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use crate::support::{HELLO, Server, Tenant, assert_contains, at_once, eventually, within};
+use crate::support::{HELLO, Server, Tenant, assert_contains, at_once, eventually, request, within};
 
 const LARGE: &str = "module.exports = async () => ({ status: 200, body: Buffer.alloc(1e7) });";
 const SLOW: &str = "export default { async fetch(request) {
@@ -112,4 +112,17 @@ fn a_client_that_writes_its_whole_body_before_reading_gets_an_early_answer() {
         assert_eq!((answer.status, answer.header("connection")), (status, "close"));
     }
     assert_contains(&t.api("POST", "/v2/namespaces/@/functions", &body[..]).text, "larger than 2 MiB");
+}
+
+#[test]
+fn an_address_at_its_limit_loses_new_connections_to_the_routes_until_it_closes_one() {
+    let t = Tenant::on(Server::start("--max-connections-per-address 2"));
+    t.deploy("f", HELLO, "");
+    let [first, _second] = [stall(&t, "/f"), stall(&t, "/f")];
+    assert_eq!(rest_of(connect(&t)), "");
+    assert_contains(&t.server().process.output(), "--max-connections-per-address");
+    let _to_the_api = [(); 2].map(|()| TcpStream::connect(t.server().api.replace("http://", "")).unwrap());
+    assert_eq!(t.names("fn"), ["f"]);
+    drop(first);
+    eventually("the address has room", || request("GET", &t.url("/f"), &[], ()).is_ok());
 }

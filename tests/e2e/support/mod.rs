@@ -2,6 +2,7 @@
 
 mod backends;
 pub mod broker;
+pub mod canary;
 pub mod cluster;
 mod command;
 mod engines;
@@ -9,6 +10,7 @@ mod gate;
 pub mod go;
 mod http;
 pub mod http2;
+pub mod issuer;
 mod minio;
 pub mod modules;
 mod npm;

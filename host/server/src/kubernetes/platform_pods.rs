@@ -9,7 +9,7 @@ use prometheus_client::registry::Registry;
 use scission_api::{Access, AdminToken, Listener, audited, retrying};
 use scission_cluster::{
     BuilderPods, ByKind, Cluster, ClusterAccess, ClusterInstallation, ContainerLogs, Containers, Pods, PoolSettings,
-    Pools, RemoteBackends, Role, RouterPods, WorkerPods, Workloads, report_events,
+    Pools, RemoteBackends, RemoteKeys, Role, RouterPods, WorkerPods, Workloads, report_events,
 };
 use scission_controller::{Claims, Controller, Quotas};
 use scission_dispatch::Dispatcher;
@@ -24,6 +24,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     build_quota::BuildQuota,
     chart::{pod_template, work_dir},
+    fair_backends::FairBackends,
     flags::{Pod, PodRole},
     guest_pods, state_store,
 };
@@ -110,12 +111,14 @@ impl Pod {
         let cluster = cluster.clone();
         let lead = move || {
             report_events(&cluster, &store.routes);
+            report_events(&cluster, &store.canaries);
             if has_state {
                 scission_controller::start_clearing_keyspaces(store.clone(), state);
             } else {
                 scission_cluster::start_refusing_triggers(&store.mqtriggers);
             }
             tokio::spawn(scission_cluster::keep_client_accounts(cluster));
+            scission_controller::start_running_canaries(store.clone(), routers.clone());
             scission_controller::start_admitting_routes(store, claims, routers);
         };
         Ok(Service { routes: controller.into_routes(), leader: Some(("controller", Box::new(lead))), wind_down: None })
@@ -185,6 +188,7 @@ impl Pod {
         let (routers, defaults) = (RouterPods::watch(cluster).await?, self.settings.function_limits());
         let routes = scission_cluster::wake_routes(pools.clone())
             .merge(scission_cluster::configuration_routes(cluster.clone(), store.clone()))
+            .merge(scission_cluster::key_hash_routes(store.clone()))
             .merge(containers.clone().wake_routes())
             .merge(ContainerLogs::routes(containers.clone()));
         let cluster = cluster.clone();
@@ -206,17 +210,18 @@ impl Pod {
             Table::open(&backend),
             Table::open(&backend)
         )?;
-        let backends = RemoteBackends::watch(cluster.clone(), revisions).await;
+        let backends = FairBackends::new(RemoteBackends::watch(cluster.clone(), revisions).await);
         let router = Router::new(
             functions,
             routes,
             backends,
             self.remote_state(cluster),
-            self.settings.max_body_bytes(),
+            Arc::new(RemoteKeys::new(cluster)),
+            self.settings.router_settings(),
             metrics,
         );
-        let listener =
-            Listener { tcp: listen_everywhere(ROUTES_PORT).await?, tls: None, limits: self.settings.client_limits() };
+        let limits = self.settings.caller_limits(true);
+        let listener = Listener { tcp: listen_everywhere(ROUTES_PORT).await?, tls: None, limits };
         running.spawn(router.clone().serve(listener, running.shutdown()));
         running.spawn(router.clone().fire_timers(timers, running.shutdown()));
         Ok(router)
