@@ -166,7 +166,8 @@ impl Api {
     pub async fn rehearse<S: Spec>(&self, object: &Object<S>, exists: bool) -> Result<(), Error> {
         let (method, path) =
             if exists { (Method::PUT, self.path::<S>(object.name())) } else { (Method::POST, self.collection::<S>()) };
-        self.client.send(self.client.request(method, &path).query(&[("checkOnly", true)]).json(object)).await.map(drop)
+        let request = self.client.request(method, &path).query(&[("checkOnly", true)]);
+        self.client.send(request.json(&without_status(object)?)).await.map(drop)
     }
 
     pub async fn create<S: Spec>(&self, object: &Object<S>) -> Result<Object<S>, Error> {
@@ -199,8 +200,8 @@ impl Api {
         loop {
             let mut object = self.get(name).await?;
             change(&mut object)?;
-            object.status = S::Status::default();
-            match self.client.json(self.client.request(Method::PUT, &self.path::<S>(name)).json(&object)).await {
+            let request = self.client.request(Method::PUT, &self.path::<S>(name)).json(&without_status(&object)?);
+            match self.client.json(request).await {
                 Err(error) if error.kind == ErrorKind::Stale => {}
                 written => return Ok(written?),
             }
@@ -255,4 +256,11 @@ impl Api {
     pub async fn environments(&self, all_namespaces: bool) -> Result<Vec<Object<EnvironmentSpec>>, Error> {
         Ok(self.platform.builtins.with_builtins(self.list(all_namespaces).await?, &self.namespace))
     }
+}
+
+/// The server takes an update with an empty status to come from an older CLI, which loses the fields that it lacks.
+fn without_status<S: Spec>(object: &Object<S>) -> Result<serde_json::Value, Error> {
+    let mut value = serde_json::to_value(object)?;
+    value.as_object_mut().map(|fields| fields.remove("status"));
+    Ok(value)
 }

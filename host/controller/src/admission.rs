@@ -2,8 +2,9 @@
 //! objects can also be created and changed without this API.
 
 use scission_model::{
-    Archive, ConfigMapSpec, Environment, EnvironmentSpec, Error, Function, FunctionSpec, Key, MqTriggerSpec, Name,
-    Object, Package, PackageSpec, Result, Route, RouteSpec, SecretSpec, Spec, TimerSpec, TokenSpec,
+    Archive, Canary, CanaryPhase, CanarySpec, ConfigMapSpec, Environment, EnvironmentSpec, Error, Function,
+    FunctionSpec, Key, MqTriggerSpec, Name, Object, Package, PackageSpec, Result, Route, RouteSpec, SecretSpec, Spec,
+    TimerSpec, TokenSpec,
 };
 use scission_storage::switched_off;
 use scission_store::{Store, Stored};
@@ -103,16 +104,15 @@ impl Admit for FunctionSpec {
 }
 
 impl Admit for RouteSpec {
-    /// A client that knows of these fields sends them back in the status, even when it takes them out of the spec.
+    /// An older CLI sends an empty status. Clients that know these fields send none, or the one that they read.
     fn check_intact(sent: &Value, stored: &Route) -> Result<()> {
-        let (Some(admitted), Some(echo)) = (&stored.status.admitted, sent["status"].get("admitted")) else {
-            return Ok(());
-        };
+        let is_guarded = |spec: &Value| ["auth", "rateLimit"].iter().any(|field| spec.get(field).is_some());
+        let is_unaware = sent.get("status").is_some_and(|status| !is_guarded(&status["admitted"]));
         let is_current = sent["metadata"]["resourceVersion"] == stored.metadata.resource_version;
-        let is_kept = |field| echo.get(field).is_some() || sent["spec"].get(field).is_some();
-        if is_current && admitted.is_guarded() && !["auth", "rateLimit"].into_iter().any(is_kept) {
+        let was_guarded = stored.status.admitted.as_ref().is_some_and(RouteSpec::is_guarded);
+        if was_guarded && is_current && is_unaware && !is_guarded(&sent["spec"]) {
             return Err(Error::invalid(
-                "this client does not know the route's auth or rateLimit, and would remove it; upgrade the client",
+                "this would remove the route's auth or rateLimit, as an older CLI does by mistake; upgrade the CLI, or send no status",
             ));
         }
         Ok(())
@@ -120,6 +120,28 @@ impl Admit for RouteSpec {
 
     async fn admit(controller: &Controller, new: &Route, _: Option<&Route>) -> Result<()> {
         controller.claims.check(&controller.store.routes, new)
+    }
+}
+
+impl Admit for CanarySpec {
+    async fn admit(controller: &Controller, new: &Canary, old: Option<&Canary>) -> Result<()> {
+        if old.is_some_and(|old| old.spec == new.spec) {
+            return Ok(());
+        }
+        let (store, route) = (&controller.store, new.route_key());
+        let on_route = store.canaries.find(&RouteSpec::term(&route));
+        if let Some(rival) = on_route.iter().find(|it| it.name() != new.name() && it.phase() == CanaryPhase::Pending) {
+            return Err(Error::conflict(format_args!(
+                "canary config \"{}\" is running on route \"{}\"; wait until it has finished, or delete it",
+                rival.name(),
+                route.name
+            )));
+        }
+        new.spec.check_route(&store.routes.fetch(&route).await?.spec)?;
+        for function in new.spec.functions() {
+            store.functions.fetch(&route.sibling(function)).await?;
+        }
+        Ok(())
     }
 }
 

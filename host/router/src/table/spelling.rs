@@ -11,7 +11,10 @@ use percent_encoding::percent_decode_str;
 use scission_model::{Fault, FaultKind, PathPattern, Result, Template};
 
 use super::{Entry, canonical_host, decode_keeping_slashes};
-use crate::{headers::list_items, policy::Guard};
+use crate::{
+    headers::{list_items, reads_as},
+    policy::Guard,
+};
 
 /// A long path that can be read in every way would otherwise take milliseconds.
 const MAX_BYTES_OF_READINGS: usize = 256 * 1024;
@@ -118,15 +121,24 @@ pub(super) fn guards_of_lookalikes(
     if rivals.iter().all(|rival| rival.key == matched.key) {
         return Ok(Vec::new());
     }
-    let (readings, host, other_methods) = (readings(path)?, canonical_host(host), other_methods(head));
+    let (readings, other_methods) = (readings(path)?, other_methods(head));
     let is_meant = |rival: &&Arc<Entry>| {
         let is_by_method = other_methods.iter().any(|method| takes(rival, method));
         rival.key != matched.key
-            && (rival.host.is_empty() || rival.host == host)
+            && (rival.host.is_empty() || may_be_for(&rival.host, head, host))
             && (is_by_method || (takes(rival, &head.method) && is_more_specific(rival, matched)))
             && rival.loose_pattern.as_ref().is_some_and(|pattern| readings.iter().any(|path| pattern.matches(path)))
     };
     Ok(rivals.iter().filter(is_meant).filter_map(|rival| rival.policy.guard.clone()).collect())
+}
+
+/// Whether a function may take the request to be for the host `wanted`. Many believe the forwarding headers.
+fn may_be_for(wanted: &str, head: &Parts, host: &str) -> bool {
+    let is_forwarding = |name: &str| name == "forwarded" || reads_as(name, "x-forwarded-host");
+    let lines = head.headers.iter().filter(|(name, _)| is_forwarding(name.as_str()));
+    let words = lines
+        .flat_map(|(_, line)| line.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !b"-.".contains(byte)));
+    words.filter_map(|word| str::from_utf8(word).ok()).chain([host]).any(|host| canonical_host(host) == wanted)
 }
 
 /// Frameworks answer HEAD with their handler for GET.
@@ -136,7 +148,7 @@ fn takes(entry: &Entry, method: &Method) -> bool {
 
 /// Returns the methods, other than its own, that a function may take the request to have.
 fn other_methods(head: &Parts) -> Vec<Method> {
-    let is_override = |name: &str| METHOD_OVERRIDES.iter().any(|known| crate::headers::reads_as(name, known));
+    let is_override = |name: &str| METHOD_OVERRIDES.iter().any(|known| reads_as(name, known));
     let overrides = head.headers.iter().filter(|(name, _)| is_override(name.as_str()));
     let names = overrides.flat_map(|(_, value)| list_items(value)).chain([head.method.as_str().as_bytes()]);
     let mut methods: Vec<_> = names.filter_map(|name| Method::from_bytes(&name.to_ascii_uppercase()).ok()).collect();
