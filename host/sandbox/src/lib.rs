@@ -24,7 +24,7 @@ pub use capability::{
     exchanges::{Arrival, Chunk, Content, Event, Inbox, ReadEnd, WriteState},
     fs::{Access, FilesGrant, Mount, VolumeThreads},
     logging::RequestLog,
-    net::{ConnectionPool, Neighbours, NetGrant, Network},
+    net::{ConnectionPool, DownloadError, Neighbours, NetGrant, Network, download},
     replies::Reply,
     state::StateStore,
     stdio::StdioGrant,
@@ -37,7 +37,10 @@ pub use error::{GuestError, Shortage};
 pub use exports::concurrent::Abilities;
 pub use fair::{FairPermit, FairQueue};
 pub use guest::Grants;
-pub use limits::{CpuShare, DiskQuota, Governor, Limits, MemoryBudget, MemoryLimit, Reclaim, size_of_tree};
+pub use limits::{
+    CpuAccount, CpuScheduler, CpuShare, DiskQuota, Governor, Limits, MemoryBudget, MemoryLimit, Reclaim, Stage,
+    size_of_tree,
+};
 pub use program::{BuilderProgram, Instance, Linkage, ReceivedRequest, ServerProgram};
 pub use sandbox::{Sandbox, Setup};
 pub use scission_rewrite::write_part;

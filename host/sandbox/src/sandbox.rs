@@ -153,8 +153,9 @@ impl Sandbox {
     }
 
     fn schedule(&self, store: &mut Store<Guest>, limits: &Limits) {
-        let (clock, share, namespace) = (self.clock.clone(), limits.cpu.clone(), limits.namespace.clone());
-        store.epoch_deadline_callback(move |_| clock.on_tick(share.as_deref(), namespace.clone()));
+        let account = limits.namespace.as_ref().map(|namespace| self.governor().cpu.account_of(namespace));
+        let (clock, share) = (self.clock.clone(), limits.cpu.clone());
+        store.epoch_deadline_callback(move |_| clock.on_tick(share.as_deref(), account.clone()));
         self.start_slice(store);
     }
 

@@ -10,11 +10,11 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use scission_model::{Name, Result};
+use scission_model::Result;
 use tokio::time::Instant;
 use wasmtime::{Engine, UpdateDeadline};
 
-use super::governor::Governor;
+use super::{cpu::CpuAccount, governor::Governor};
 use crate::error::{GuestError, Shortage};
 
 /// The longest that a busy guest delays its neighbours on a thread.
@@ -63,11 +63,11 @@ impl Clock {
         }
     }
 
-    /// A guest with no namespace needs no CPU permit: it is a builder on its own thread, or a spare warming up.
+    /// A guest with no account needs no CPU permit: it is a builder on its own thread, or a spare warming up.
     pub fn on_tick(
         self: &Arc<Self>,
         share: Option<&CpuShare>,
-        namespace: Option<Name>,
+        account: Option<Arc<CpuAccount>>,
     ) -> wasmtime::Result<UpdateDeadline> {
         if self.governor.is_overloaded() {
             return Err(GuestError::NoRoom(Shortage::Process).into());
@@ -77,8 +77,8 @@ impl Clock {
             if let Some(resume) = resume.filter(|resume| *resume > Instant::now()) {
                 tokio::time::sleep_until(resume).await;
             }
-            match namespace {
-                Some(namespace) => clock.governor.acquire_cpu(&namespace).await,
+            match account {
+                Some(account) => account.continue_guest().await,
                 None => tokio::task::yield_now().await,
             }
             clock.keep_ticking();

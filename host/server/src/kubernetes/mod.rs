@@ -3,6 +3,7 @@
 
 mod build_quota;
 mod chart;
+mod fair_backends;
 mod flags;
 mod guest_pods;
 mod platform_pods;

@@ -2,6 +2,7 @@
 //! its own only if it outlasts the start of its response, or its caller.
 
 use std::{
+    pin::pin,
     sync::{Arc, atomic::Ordering::Relaxed},
     task::Poll,
 };
@@ -11,13 +12,13 @@ use futures::{FutureExt, TryFutureExt, future::BoxFuture};
 use http::{Method, Request, Response, StatusCode, header::CONTENT_LENGTH};
 use scission_api::{Backend, is_websocket};
 use scission_model::{Fault, FaultKind};
-use scission_sandbox::{AbortFlag, ReceivedRequest};
+use scission_sandbox::{AbortFlag, ReceivedRequest, Stage};
 use tokio::{sync::oneshot, task::unconstrained, time::timeout_at};
 
 use super::{
     declared_length,
     hosted::HostedFunction,
-    invocation::{Invocation, request_id, timed_out},
+    invocation::{Invocation, call_depth, request_id, timed_out},
     shared::Handshake,
     time_limit::time_limit,
     work::{Admitted, Work},
@@ -25,13 +26,19 @@ use super::{
 
 impl Backend for HostedFunction {
     fn call(self: Arc<Self>, request: Request<Body>) -> BoxFuture<'static, Result<Response<Body>, Fault>> {
-        Box::pin(self.respond(request))
+        // A function that calls another is holding an instance, so its call does not wait behind new requests.
+        let stage = if call_depth(request.headers()) == 0 { Stage::New } else { Stage::Begun };
+        Box::pin(async move {
+            // This comes first, so that a request that waits for the CPU counts against no limit.
+            let admission = self.cpu.admit(stage).await;
+            admission.run(pin!(self.respond(request))).await
+        })
     }
 }
 
 impl HostedFunction {
     /// Every fault is also written to the function's log, under the request's id.
-    async fn respond(self: Arc<Self>, mut request: Request<Body>) -> Result<Response<Body>, Fault> {
+    async fn respond(self: &Arc<Self>, mut request: Request<Body>) -> Result<Response<Body>, Fault> {
         let id = request_id(request.headers());
         let is_handshake = is_websocket(request.headers());
         let handshake = is_handshake.then(|| Handshake::take_from(&mut request)).flatten();
@@ -129,8 +136,15 @@ impl HostedFunction {
             if sharing.requests > 1 || handshake.is_some() || self.pool.shared.has_served_websockets() {
                 return Box::pin(self.serve_shared((request, handshake), invocation, admitted, sharing)).await;
             }
+            // If the request has waited since it arrived, as for its body, a flood of others may have woken with it.
+            let admission = match self.cpu.try_admit() {
+                Some(admission) => admission,
+                None => Box::pin(timeout_at(invocation.deadline, self.cpu.admit(Stage::Begun)))
+                    .await
+                    .map_err(|_| timed_out(limit))?,
+            };
             let began = std::time::Instant::now();
-            let served = self.serve_serially(&mut request, &mut invocation, admitted, abort).await;
+            let served = admission.run(pin!(self.serve_serially(&mut request, &mut invocation, admitted, abort))).await;
             self.busy_micros.fetch_add(began.elapsed().as_micros() as u64, Relaxed);
             served
         };

@@ -39,6 +39,10 @@ pub fn request_id(headers: &HeaderMap) -> HeaderValue {
     headers.get(&REQUEST_ID).cloned().unwrap_or(NO_REQUEST_ID)
 }
 
+pub fn call_depth(headers: &HeaderMap) -> u8 {
+    headers.get(&CALL_DEPTH).and_then(|depth| depth.to_str().ok()?.parse().ok()).unwrap_or(0)
+}
+
 pub fn timed_out(limit: Duration) -> Fault {
     let cause = format_args!("the function passed its time limit of {} s; raise it with --fntimeout", limit.as_secs());
     Fault::new(FaultKind::Timeout, cause)
@@ -52,7 +56,7 @@ impl Invocation {
         Self {
             id: request_id(headers),
             deadline: Instant::now() + limit,
-            depth: headers.get(&CALL_DEPTH).and_then(|depth| depth.to_str().ok()?.parse().ok()).unwrap_or(0),
+            depth: call_depth(headers),
             span: headers.get(&TRACE).map(span),
         }
     }
