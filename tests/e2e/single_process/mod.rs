@@ -14,6 +14,7 @@ mod durable_formats;
 mod durable_limits;
 mod encryption;
 mod exchanges;
+mod floods;
 mod go;
 mod go_concurrent;
 mod go_main;

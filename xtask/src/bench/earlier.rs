@@ -18,9 +18,7 @@ use super::{
 const ROUNDS: usize = 5;
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let binary =
-        std::env::var_os("SCISSION_BENCH_EARLIER").context("set SCISSION_BENCH_EARLIER to an earlier build")?;
-    let earlier = Bench { binary: binary.into(), project: bench.project.clone() };
+    let earlier = bench.earlier().context("set SCISSION_BENCH_EARLIER to an earlier build")?;
     let builds = [Scission::new(bench)?, Scission::new(&earlier)?];
     for build in &builds {
         let server = build.serve_on_all_cores(&[])?;

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use super::process::Process;
 use crate::shell::{Run, command};
 
-const CONNECTIONS: u32 = 32;
+pub const CONNECTIONS: u32 = 32;
 
 /// Sends one request on a new connection and returns the response body. Fails unless the status is 2xx.
 pub fn request(address: &str, method: &str, path: &str, body: &str) -> Result<String> {
@@ -86,41 +86,44 @@ pub fn cpu_micros_per_request(server: &Process, path: &str) -> Result<f64> {
 
 /// Returns how many requests were answered in so many seconds.
 pub fn count_answers(address: &str, path: &str, connections: u32, seconds: u32) -> Result<f64> {
-    let report = wrk(address, path, "", connections, seconds)?;
+    let report = wrk(address, path, "", &[], connections, seconds)?;
     let requests = report.lines().find_map(|line| line.trim().split_once(" requests in")?.0.parse().ok());
     requests.context("wrk's report is incomplete")
 }
 
+/// Returns the requests per second of one run, with no warm-up. `flags` are for wrk.
+pub fn rate(address: &str, path: &str, flags: &[&str], connections: u32, seconds: u32) -> Result<f64> {
+    Ok(field(&wrk(address, path, "", flags, connections, seconds)?, "Requests/sec:")?.parse()?)
+}
+
+fn field<'a>(report: &'a str, label: &str) -> Result<&'a str> {
+    report.lines().find_map(|line| line.trim().strip_prefix(label)).map(str::trim).context("wrk's report is incomplete")
+}
+
 /// Returns wrk's report. `setup` is a Lua script for it.
-fn wrk(address: &str, path: &str, setup: &str, connections: u32, seconds: u32) -> Result<String> {
+fn wrk(address: &str, path: &str, setup: &str, flags: &[&str], connections: u32, seconds: u32) -> Result<String> {
     let script = tempfile::NamedTempFile::new()?;
     std::fs::write(&script, setup)?;
     let line = format!(
         "wrk --threads 1 --connections {connections} --latency --duration {seconds}s http://{address}{path} --script"
     );
-    let report = command(&line).arg(script.path()).read()?;
+    let report = command(&line).arg(script.path()).args(flags).read()?;
     ensure!(!report.contains("Non-2xx") && !report.contains("Socket errors"), "some requests failed:\n{report}");
     Ok(report)
 }
 
 /// Measures after a shorter run that warms up JIT compilers.
 fn load(address: &str, path: &str, setup: &str) -> Result<Load> {
-    let report = wrk(address, path, setup, CONNECTIONS, 3).and_then(|_| wrk(address, path, setup, CONNECTIONS, 10))?;
-    let field = |label| {
-        report
-            .lines()
-            .find_map(|line| line.trim().strip_prefix(label))
-            .map(str::trim)
-            .context("wrk's report is incomplete")
-    };
-    let p99 = field("99%")?;
+    let run = |seconds| wrk(address, path, setup, &[], CONNECTIONS, seconds);
+    let report = run(3).and_then(|_| run(10))?;
+    let p99 = field(&report, "99%")?;
     let digits = p99.trim_end_matches(char::is_alphabetic);
     let scale = match &p99[digits.len()..] {
         "us" => 0.001,
         "ms" => 1.0,
         _ => 1000.0,
     };
-    Ok(Load { per_second: field("Requests/sec:")?.parse()?, p99_ms: digits.parse::<f64>()? * scale })
+    Ok(Load { per_second: field(&report, "Requests/sec:")?.parse()?, p99_ms: digits.parse::<f64>()? * scale })
 }
 
 pub fn print_ratio(what: &str, ratio: f64, target: &str, is_met: bool) {

@@ -8,12 +8,14 @@ mod database;
 mod density;
 mod durable;
 mod earlier;
+mod flood;
 mod go;
 pub mod kubernetes;
 mod measure;
 mod npm;
 mod passwords;
 mod peers;
+mod policy;
 mod postgres;
 mod process;
 mod python;
@@ -39,9 +41,16 @@ pub struct Bench {
     project: PathBuf,
 }
 
+impl Bench {
+    /// Returns the same benchmark for the earlier build that `SCISSION_BENCH_EARLIER` names, if it names one.
+    fn earlier(&self) -> Option<Self> {
+        Some(Self { binary: std::env::var_os("SCISSION_BENCH_EARLIER")?.into(), project: self.project.clone() })
+    }
+}
+
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const PARTS: [Part; 10] = [
+const PARTS: [Part; 12] = [
     ("targets", targets::run),
     ("npm", npm::run),
     ("database", database::run),
@@ -51,6 +60,8 @@ const PARTS: [Part; 10] = [
     ("go", go::run),
     ("kubernetes", kubernetes::run),
     ("tenants", tenants::run),
+    ("flood", flood::run),
+    ("policy", policy::run),
     ("soak", soak::run),
 ];
 

@@ -15,6 +15,8 @@ use crate::{
 };
 
 pub const HELLO: &str = "Hello, world!";
+/// This handler works for up to a millisecond, so that the load generator has little to do.
+pub const BUSY: &str = "module.exports = () => { let sum = 0; for (let i = 0; i < 1e4; i++) sum += i; return { status: 200, body: `${sum}` }; };";
 
 /// Returns the source of a Fission-style JavaScript function that responds with `text`.
 pub fn function(text: &str) -> String {
@@ -84,7 +86,11 @@ impl Scission {
 
     /// Creates a JavaScript function from `source`, with a route at `/NAME`.
     pub fn deploy(&self, name: &str, source: &str) -> Result<()> {
+        self.deploy_in("default", name, source)
+    }
+
+    pub fn deploy_in(&self, namespace: &str, name: &str, source: &str) -> Result<()> {
         fs::write(self.directory.path().join(format!("{name}.js")), source)?;
-        self.run(&format!("function create --code {name}.js --url /{name}")).map(drop)
+        self.run(&format!("function create -n {namespace} --code {name}.js --url /{name}")).map(drop)
     }
 }

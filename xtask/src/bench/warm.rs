@@ -11,7 +11,7 @@ use super::{
     measure::{Load, expect, request, under_load, under_posts},
     peers,
     process::{OnLoadCore, Process, free_address, on_server_core},
-    scission::{HELLO, Scission, function},
+    scission::{BUSY, HELLO, Scission, function},
     targets::Row,
 };
 use crate::shell::{Run, command, target};
@@ -21,8 +21,6 @@ const RECEIPT: &str = r#"{"id":7,"lines":2}"#;
 const POST: &str = "module.exports = async ({ request: { body } }) => ({ status: 200, body: { id: body.id, lines: body.items.length } });";
 const WORKERD_POST: &str =
     "{ const body = await request.json(); return Response.json({ id: body.id, lines: body.items.length }) }";
-/// This handler works for about a millisecond, so that the load generator needs little of the two cores.
-const BUSY: &str = "module.exports = () => { let sum = 0; for (let i = 0; i < 1e4; i++) sum += i; return { status: 200, body: `${sum}` }; };";
 const COMPONENT_BODY: &str = "hello from a component";
 
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
