@@ -40,6 +40,10 @@ GET /admin\x
 GET /admin%5Cx
 GET /\admin
 GET /admin#x
+GET /admin%00
+GET /admin%20
+GET /%2561dmin
+GET //public.example/admin
 GET /admin/healthy
 GET http://public.example/admin
 GET http://public.example//ADMIN
@@ -55,6 +59,7 @@ GET /report/.
 GET /report%2F
 GET /report\
 GET /report#x
+GET /report%0A
 HEAD /report
 HEAD /Report/
 get /report
@@ -81,6 +86,8 @@ DELETE /Orders/1;x
 delete /orders/1
 POST /orders/1 | X-HTTP-Method-Override: DELETE
 GET /orders/1 | X-HTTP-Method-Override: delete
+POST /orders/1 | X-HTTP-Method: DELETE
+POST /orders/1 | X_Method_Override: DELETE
 GET /x | Host: internal.example
 GET /x | Host: INTERNAL.Example
 GET /x | Host: internal.example:80
@@ -88,6 +95,8 @@ GET /x | Host: internal.example:
 GET /x | Host: internal.example.
 GET /x | Host: internal.example.:8080
 GET /x | Host: user@internal.example
+GET /x | X-Forwarded-Host: public.example, Internal.example:80
+GET /x | Forwarded: host=internal.example
 GET /admin/health | Host: internal.example
 GET http://internal.example/x
 GET http://user:password@INTERNAL.example.:1/x";
@@ -101,6 +110,7 @@ GET /x%2F..%2Fadmin
 GET /x/..\admin
 GET /x%5C..%5Cadmin
 GET /x/..;/admin
+GET /x/%252e%252e/admin
 GET /admin/health/..;/x
 GET /admin/health/..%2Fx";
 
@@ -127,18 +137,10 @@ GET /x | Host: public.example, internal.example
 GET /x | Host: internal.example/x
 GET /x | Host: internal.example:80:80
 GET /x | Host: internal%2Eexample
-GET /x | Host: public.example | X-Forwarded-Host: internal.example
-GET /x | Host: public.example | Forwarded: host=internal.example
 GET /x | X-Fission-Full-Url: /admin
 GET /x | X-Fission-Prefix: /admin
-GET //public.example/admin
-GET /%2561dmin
-GET /admin%00
-GET /admin%20
-GET /report%0A
 GET /admin/HEALTH
 GET /admin//health
-DELETE /orders/%D9%A1
 OPTIONS /admin | Origin: https://app.example | Access-Control-Request-Method: GET
 OPTIONS /report | Origin: https://app.example | Access-Control-Request-Method: GET | X-HTTP-Method-Override: GET
 POST /report | X-HTTP-Method-Override: PUT | X-HTTP-Method-Override: GET";
@@ -194,7 +196,9 @@ fn no_spelling_of_a_path_method_or_host_gets_past_a_guarded_route() {
 #[test]
 fn other_spellings_share_a_routes_limit_but_leave_other_functions_alone() {
     let t = Tenant::on(Server::start(""));
-    t.write("f.js", HELLO).run("fn create --code f.js --prefix /@ --method ANY");
+    t.write("f.js", HELLO).run("fn create --code f.js --prefix /@ --method ANY,HEAD");
+    t.run("route create --function f --url /@/report --rate-limit 1/d");
+    assert_eq!(["GET /@/report", "HEAD /@/report"].map(|line| t.send_raw(line).status), [200, 429]);
     t.run("route create --function f --url /@/login --method POST --rate-limit 2/d");
     let statuses =
         || ["POST /@/login/", "POST /@/login", "post /@//LOGIN", "GET /@/x/..%2Fy"].map(|line| t.send_raw(line).status);
