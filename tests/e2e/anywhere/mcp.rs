@@ -165,10 +165,11 @@ fn a_call_that_fails_or_passes_a_limit_is_a_result_that_says_so() {
     assert!(!error("f", json!({ "status": 503, "body": "hunter2" })).contains("hunter2"));
     let excerpt = error("f", json!({ "status": 422, "body": "é", "repeat": 1 << 20 }));
     assert_contains(&excerpt, &format!("function returned 422: {}… (request ", "é".repeat(254)));
+    let gzipped = [31, 139, 8, 0, 0, 0, 0, 0, 0, 3, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0];
     for (arguments, complaint) in [
         (json!({ "status": 302, "headers": { "location": "/elsewhere" } }), "failed with status 302"),
         (json!({ "status": 200, "body": "x", "repeat": (1 << 20) + 1 }), "response exceeded 1048576 bytes"),
-        (json!({ "status": 200, "body": "x", "headers": { "content-encoding": "gzip" } }), "must not compress"),
+        (json!({ "status": 200, "bytes": gzipped, "headers": { "content-encoding": "gzip" } }), "must not compress"),
         (json!({ "body": "x".repeat(1 << 20) }), "the arguments exceed 1048576 bytes"),
     ] {
         assert_contains(&error("f", arguments), complaint);
