@@ -73,6 +73,10 @@ router:
   serviceType: ClusterIP
   # The URL at which users reach routes; the CLI prints it. Defaults to the Service's own.
   url: ""
+  # Variables in a container's form, such as HTTPS_PROXY and NO_PROXY for fetching the keys of tokens' issuers.
+  env: []
+  # A Secret whose key ca.crt holds the authorities to trust for issuers, besides the public ones.
+  caSecretName: ""
   resources:
     requests: { cpu: 100m, memory: 32Mi }
     limits: { memory: 512Mi }
