@@ -8,16 +8,10 @@ use scission_model::{
 };
 use scission_storage::switched_off;
 use scission_store::{Store, Stored};
-use serde_json::Value;
 
 use crate::{keys::clear_if_unused, mcp::check_tool_name, rebuilds::rebuild_damaged, state::Controller};
 
 pub(crate) trait Admit: Stored {
-    /// Refuses an update whose sender has read the object but lost a field that it must not, as an older CLI does.
-    fn check_intact(_sent: &Value, _stored: &Object<Self>) -> Result<()> {
-        Ok(())
-    }
-
     fn admit(
         _controller: &Controller,
         _new: &Object<Self>,
@@ -104,20 +98,6 @@ impl Admit for FunctionSpec {
 }
 
 impl Admit for RouteSpec {
-    /// An older CLI sends an empty status. Clients that know these fields send none, or the one that they read.
-    fn check_intact(sent: &Value, stored: &Route) -> Result<()> {
-        let is_guarded = |spec: &Value| ["auth", "rateLimit"].iter().any(|field| spec.get(field).is_some());
-        let is_unaware = sent.get("status").is_some_and(|status| !is_guarded(&status["admitted"]));
-        let is_current = sent["metadata"]["resourceVersion"] == stored.metadata.resource_version;
-        let was_guarded = stored.status.admitted.as_ref().is_some_and(RouteSpec::is_guarded);
-        if was_guarded && is_current && is_unaware && !is_guarded(&sent["spec"]) {
-            return Err(Error::invalid(
-                "this would remove the route's auth or rateLimit, as an older CLI does by mistake; upgrade the CLI, or send no status",
-            ));
-        }
-        Ok(())
-    }
-
     async fn admit(controller: &Controller, new: &Route, _: Option<&Route>) -> Result<()> {
         controller.claims.check(&controller.store.routes, new)
     }

@@ -2,10 +2,12 @@
 
 mod actions;
 mod admission;
+mod canaries;
 mod claims;
 mod endpoints;
 mod keys;
 mod mcp;
+mod older_clients;
 mod queues;
 mod quotas;
 mod rebuilds;
@@ -15,6 +17,7 @@ mod state;
 mod state_backup;
 mod tokens;
 
+pub use canaries::start_running_canaries;
 pub use claims::Claims;
 pub use endpoints::openapi;
 pub use keys::start_clearing_keyspaces;

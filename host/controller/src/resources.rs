@@ -21,6 +21,7 @@ use tokio::sync::mpsc;
 
 use crate::{
     admission::Admit,
+    older_clients::refuse_lost_fields,
     state::{Controller, Shared},
 };
 
@@ -221,7 +222,7 @@ async fn replace<S: Admit>(
     }
     let table = S::table(&controller.store);
     let stored = table.fetch(&key).await?;
-    S::check_intact(&body.value()?, &stored)?;
+    refuse_lost_fields(&body.value()?, &stored)?;
     object.spec.restore_redacted(&stored.spec);
     object.validate()?;
     if !options.check_only {

@@ -48,6 +48,23 @@ fn fault_33_everything_but_the_probes_needs_a_token() {
 }
 
 #[test]
+fn an_older_clis_update_cannot_remove_what_it_does_not_know() {
+    let t = Tenant::new();
+    t.deploy("f", HELLO, "");
+    t.run("route update --name f --rate-limit 5/m");
+    let path = "/v2/namespaces/@/httptriggers/f";
+    let mut route = t.api("GET", path, ()).json();
+    route["spec"].as_object_mut().unwrap().remove("rateLimit").unwrap();
+    let status = std::mem::replace(&mut route["status"], json!({ "observedGeneration": 0, "conditions": [] }));
+    let refused = t.api("PUT", path, route.to_string());
+    assert_eq!(refused.status, 400);
+    assert!(refused.json()["message"].as_str().unwrap().contains("remove the route's rateLimit"));
+
+    route["status"] = status;
+    assert_eq!(t.api("PUT", path, route.to_string()).json()["spec"].get("rateLimit"), None);
+}
+
+#[test]
 fn a_write_from_a_stale_read_is_refused() {
     let t = Tenant::new();
     t.deploy("f", HELLO, "");
