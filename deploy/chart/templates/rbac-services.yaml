@@ -1,5 +1,5 @@
 {{- $read := list "get" "list" "watch" }}
-{{- $kinds := list "environments" "packages" "functions" "httptriggers" "timetriggers" "messagequeuetriggers" }}
+{{- $kinds := list "environments" "packages" "functions" "httptriggers" "timetriggers" "messagequeuetriggers" "canaryconfigs" }}
 {{- $readAll := list "scission.io" (append $kinds "revisions") $read }}
 {{- $reviews := list "authentication.k8s.io" (list "tokenreviews") (list "create") }}
 {{- $events := list "events.k8s.io" (list "events") (list "create" "patch") }}
@@ -11,7 +11,7 @@
 {{- $rules := dict
   "controller" (list $readAll $reviews $events $pods $accounts
     (list "scission.io" $kinds (list "create" "patch" "delete"))
-    (list "scission.io" (list "httptriggers/status" "packages/status" "timetriggers/status" "messagequeuetriggers/status") (list "patch"))
+    (list "scission.io" (list "httptriggers/status" "packages/status" "timetriggers/status" "messagequeuetriggers/status" "canaryconfigs/status") (list "patch"))
     (list "" (list "namespaces") (list "list" "watch")))
   "storage" (list $readAll $reviews (list "scission.io" (list "packages") (list "delete")))
   "buildmgr" (list $readAll $events $pods $accounts $deployments $policies

@@ -6,8 +6,8 @@ use axum::{Json, Router, extract::State, http::Method, routing::get};
 use schemars::JsonSchema;
 use scission_api::{ApiError, ApiResult, BACKUP_PATH, Caller, Endpoints, Operation, Query, Verb};
 use scission_model::{
-    ConfigMapSpec, EnvironmentSpec, Error, FunctionSpec, MqTriggerSpec, PackageSpec, RevisionSpec, RouteSpec,
-    SecretSpec, TimerSpec, TokenSpec,
+    CanarySpec, ConfigMapSpec, EnvironmentSpec, Error, FunctionSpec, MqTriggerSpec, PackageSpec, RevisionSpec,
+    RouteSpec, SecretSpec, TimerSpec, TokenSpec,
     wire::{Dump, Finding, List, PlatformInfo},
 };
 use serde::Deserialize;
@@ -44,6 +44,7 @@ fn endpoints(is_one_process: bool) -> Endpoints<Arc<Controller>> {
     endpoints = resources::writable::<RouteSpec>(endpoints);
     endpoints = resources::writable::<TimerSpec>(endpoints);
     endpoints = resources::writable::<MqTriggerSpec>(endpoints);
+    endpoints = resources::writable::<CanarySpec>(endpoints);
     if is_one_process {
         endpoints = endpoints.with(
             Operation::new(Method::GET, BACKUP_PATH, "Read every resource, including secrets")

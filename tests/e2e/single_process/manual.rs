@@ -32,6 +32,13 @@ fn the_page_on_route_policy_opens_with_commands_that_work() {
 }
 
 #[test]
+fn the_page_on_canaries_opens_with_commands_that_work() {
+    let t = Tenant::on(Server::start(""));
+    let page = Page::of("docs/canaries.md", "# ", Some("\n## ")).replacing("http://127.0.0.1:8888", &t.router());
+    page.follow(&t.path(""), &[("SCISSION_DATA_DIR", &t.server().data_dir())]);
+}
+
+#[test]
 fn the_page_on_tools_opens_with_commands_that_work() {
     let t = Tenant::on(Server::start(""));
     let page = Page::of("docs/mcp.md", "# ", Some("\n## ")).replacing("http://127.0.0.1:8880", &t.api_url(""));

@@ -146,7 +146,8 @@ fn with_postgresql_stopped_the_rest_is_saved_as_a_partial_backup_that_restores()
 fn through_proxy(t: &Tenant, line: &str, status: u16, body: String) -> Command {
     let api = t.server().api.clone();
     let proxy = Loopback::start(move |asked, stream| {
-        if ["/backup/state", "/deadletters", "/messagequeuetriggers"].iter().any(|new| asked.path.contains(new)) {
+        let recent = ["/backup/state", "/deadletters", "/messagequeuetriggers", "/canaryconfigs"];
+        if recent.iter().any(|new| asked.path.contains(new)) {
             return respond(stream, status, "", body.as_bytes());
         }
         let headers = [("authorization", &*asked.authorization)];

@@ -61,6 +61,8 @@ fn no_operation_reaches_another_namespace_or_tells_what_it_has() {
         "env create --name f --image nodejs",
         "secret create --name f --from-literal a=b",
         "timer create --function f --cron @yearly",
+        "fn create --name g --pkg f",
+        "canary create --route f --oldfn f --newfn g",
         "token create --name f",
     ] {
         victim.run(line);

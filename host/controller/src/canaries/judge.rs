@@ -112,7 +112,7 @@ impl Sample {
         let CanarySpec { newfunction, oldfunction, failurethreshold, .. } = spec;
         let comparison = match failures.excess > 0.0 {
             false => String::new(),
-            true if weight == 100 => format!(", and {} got a 4xx", new.client_errors),
+            true if weight == 100 => format!(", and {} got a 4xx (only those beyond half count)", new.client_errors),
             true => format!(
                 ", and {} got a 4xx, against {} of {} for \"{oldfunction}\"",
                 new.client_errors, old.client_errors, old.requests

@@ -110,7 +110,7 @@ impl Situation {
         match verdict {
             Verdict::Pass if weight.saturating_add(spec.weightincrement) >= 100 => self.succeed(),
             Verdict::Pass => self.advance_to(weight + spec.weightincrement),
-            Verdict::NoRequests => wait("it to get one"),
+            Verdict::NoRequests => wait("some to judge it by"),
             Verdict::TooFewRequests => wait("enough to compare its 4xx answers"),
             Verdict::Fail => {
                 let message = format!("{}; all requests go to \"{oldfunction}\"", sample.describe(spec, weight));
