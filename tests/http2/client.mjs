@@ -82,10 +82,13 @@ const scenarios = {
     assert.equal(failed.reset, http2.constants.NGHTTP2_INTERNAL_ERROR);
 
     // The whole upload is taken, although the answer does not wait for it.
-    const upload = open(session, "/nothing", POST);
+    const upload = open(session, "/f/hello", POST);
     const answering = outcome(upload);
     await once(upload, "response");
-    await Promise.all([once(upload.end(Buffer.alloc(3e6)), "finish"), assertAnswer(answering, 404)]);
+    await new Promise((resolve) => upload.write(Buffer.alloc(3e6), resolve));
+    assert.ok(!upload.closed && !upload.aborted);
+    upload.end();
+    assert.equal((await assertAnswer(answering, 200, "hello")).headers["content-length"], undefined);
 
     const many = Object.fromEntries(times(101, (_, index) => [`x-${index}`, "1"]));
     await assertAnswer(ask(session, "/f/hello", many), 431);

@@ -10,6 +10,8 @@ use std::{
 
 use crate::support::{HELLO, Outcome, Server, Tenant, assert_contains, eventually};
 
+const FAILED: &str = "curl failed";
+
 /// Makes a directory that holds `cert` and `key`.
 fn make_pair(directory: PathBuf) -> PathBuf {
     fs::create_dir(&directory).unwrap();
@@ -26,7 +28,8 @@ fn serve(pair: &Path, flags: &str) -> Server {
 fn curl(pair: &Path, flag: &str, url: &str) -> String {
     let mut curl = Command::new("curl");
     curl.args(["--silent", "--noproxy", "*", "--output", "/dev/null", "--write-out", "%{http_version} %{http_code}"]);
-    Outcome::of(curl.arg("--cacert").arg(pair.join("cert")).args([flag, url])).stdout
+    let outcome = Outcome::of(curl.args(["--max-time", "60", "--cacert"]).arg(pair.join("cert")).args([flag, url]));
+    if outcome.code == Some(0) { outcome.stdout } else { FAILED.into() }
 }
 
 #[test]
@@ -35,7 +38,10 @@ fn routes_are_served_over_http2_unless_the_client_or_the_operator_declines() {
     let pair = make_pair(keys.path().join("pair"));
     let t = Tenant::on(serve(&pair, ""));
     t.deploy("f", HELLO, "");
+    t.deploy("unread", "export default { fetch: () => new Response('early') }", "");
     assert_eq!(["--http2", "--http1.1"].map(|flag| curl(&pair, flag, &t.url("/f"))), ["2 200", "1.1 200"]);
+    let upload = format!("-T{}", t.write("upload", vec![0; 1 << 20]).path("upload").display());
+    assert_eq!(curl(&pair, &upload, &t.url("/unread")), "2 200");
     assert_contains(&curl(&pair, "--http1.0", &t.url("/f")), " 200");
     assert_eq!(curl(&pair, "--http2", &format!("{}/healthz", t.server().public_api)), "1.1 200");
     assert_eq!(curl(&pair, "--http2", &serve(&pair, "--no-http2").router), "1.1 404");
@@ -48,7 +54,7 @@ fn a_new_certificate_is_taken_once_its_key_matches_and_open_connections_go_on() 
     let [live, staged] = ["live", "staged"].map(|name| keys.path().join(name));
     symlink(&first, &live).unwrap();
     let server = serve(&live, "");
-    let has = |pair: &Path| [&server.router, &server.public_api].map(|url| curl(pair, "--http2", url) != "0 000");
+    let has = |pair: &Path| [&server.router, &server.public_api].map(|url| curl(pair, "--http2", url) != FAILED);
     assert_eq!([has(&first), has(&second)], [[true; 2], [false; 2]]);
 
     // This client offers HTTP/2 and then speaks HTTP/1, as some WebSocket libraries do.

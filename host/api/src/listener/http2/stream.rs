@@ -110,6 +110,11 @@ async fn respond(
     let (mut head, body) = response.into_parts();
     let length = if body.is_end_stream() { Some(0) } else { body.size_hint().exact() };
     let length = head::translate_response(&mut head, length, is_head);
+    // Some versions of curl stop reading at a declared length, and so never get the window for the rest of their upload.
+    // After any other status they give the upload up.
+    if head.status.is_success() && client.is_sending.load(Relaxed) {
+        head.headers.remove(header::CONTENT_LENGTH);
+    }
     let stream = reply.send_response(Response::from_parts(head, ()), length == Some(0))?;
     if length == Some(0) {
         return Ok(());
