@@ -14,7 +14,7 @@ use wasmtime::{
 
 use crate::{
     capability::Obstacle,
-    engine::{Code, map_module},
+    engine::{Code, map_snapshot},
     error::GuestError,
     exports::snapshots,
     guest::Guest,
@@ -123,7 +123,7 @@ impl Image {
 
 impl Snapshot {
     pub(crate) fn open(sandbox: &Sandbox, code: &Code, path: &Path) -> Result<Self> {
-        let state = map_module(&sandbox.engine, path)?;
+        let state = map_snapshot(&sandbox.engine, path)?;
         let clock = state.name().and_then(|name| name.parse().ok()).unwrap_or(0);
         Ok(Self { pre: sandbox.link(code, Some(&state))?, clock })
     }

@@ -4,6 +4,7 @@ use std::{
     fs,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
+    process::Command,
     time::Duration,
 };
 
@@ -11,7 +12,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use redb::{ReadableDatabase, ReadableTable, TableDefinition};
 use serde_json::Value;
 
-use crate::support::{Running, Server, Tenant, assert_contains, eventually, noise, repository, zips};
+use crate::support::{Outcome, Running, Server, Tenant, assert_contains, eventually, noise, repository, zips};
 
 const PASSWORD: &str = "correct-horse-battery-staple";
 const OTHER_PASSWORD: &str = "a-second-password-of-some-length";
@@ -219,6 +220,41 @@ fn a_kill_while_the_secrets_are_being_encrypted_loses_none() {
     assert_eq!((t.names("secret").len(), t.get("/greet/ada").ok()), (7, "hello ada, v2 hunter2 fast live".into()));
     assert_nothing_revealed(&data);
     stop(&t);
+}
+
+#[test]
+fn the_directory_in_memory_is_required_and_may_forbid_execution() {
+    let t = with_reader();
+    t.deploy("once", &format!("console.log('loaded');{READER}"), "--secret db:db --onceonly");
+    stop(&t);
+    t.server_mut().reconfigure(&format!("--secrets-key-file {}", key_file(&t, 1)), Vec::new());
+    let data = t.server().data_dir();
+    let serve_with = |mount: &str| {
+        let (serve, mut command) = (t.server().serve_command(), Command::new("unshare"));
+        command.args([
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            &format!("mount {mount} /dev/shm && exec \"$@\""),
+            "sh",
+        ]);
+        command.arg(serve.get_program()).args(serve.get_args());
+        command.env_remove("XDG_RUNTIME_DIR").env("SCISSION_BUNDLES", "");
+        command
+    };
+    Outcome::of(&mut serve_with(&format!("--bind {}", data.display()))).failed_with("needs a directory in memory");
+    assert_eq!(stored_format(&data), 1);
+
+    let _server = Running::start(&mut serve_with("-t tmpfs -o noexec none"), &t.path("noexec.log"));
+    eventually("the server listens", || data.join("server.json").exists());
+    let loads_after_a_call = || {
+        assert_eq!(t.run("fn test --name once").trim(), PASSWORD);
+        t.run("fn log --name once").matches("loaded").count()
+    };
+    eventually("instances start from the snapshot", || {
+        [(); 3].map(|()| loads_after_a_call()).is_sorted_by(|a, b| a == b)
+    });
 }
 
 #[test]

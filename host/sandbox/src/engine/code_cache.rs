@@ -166,10 +166,21 @@ fn unloadable(error: wasmtime::Error) -> Error {
 }
 
 #[allow(unsafe_code, reason = "this is where compiled code is mapped")]
-pub(crate) fn map_module(engine: &Engine, path: &Path) -> Result<Module> {
+fn map_module(engine: &Engine, path: &Path) -> Result<Module> {
     // SAFETY: the file is signed, as above; or it is a snapshot, which this worker wrote itself, where
     // no guest can reach, and has checked for damage. Neither is written to after it has its name.
     unsafe { Module::deserialize_file(engine, path) }.map_err(unloadable)
+}
+
+/// A snapshot has a little code, so it cannot be mapped from a `noexec` file system, as /dev/shm often is. It is then
+/// copied into memory.
+#[allow(unsafe_code, reason = "this is where compiled code is mapped")]
+pub(crate) fn map_snapshot(engine: &Engine, path: &Path) -> Result<Module> {
+    map_module(engine, path).or_else(|_| {
+        let bytes = fs::read(path)?;
+        // SAFETY: these are the bytes of a snapshot that `map_module` would trust.
+        unsafe { Module::deserialize(engine, bytes) }.map_err(unloadable)
+    })
 }
 
 fn path_of(directory: &Path, identity: Digest, extension: &str) -> PathBuf {

@@ -12,7 +12,7 @@ mod signing;
 pub use child::{ChildCompiler, CompileLimits, CompileOrder};
 pub use code::Code;
 pub use code_cache::CodeCache;
-pub(crate) use code_cache::map_module;
+pub(crate) use code_cache::map_snapshot;
 pub use compile::compile_in_this_process;
 pub use compiler::{CompileOptions, Compiler, Source};
 pub use progress::Progress;

@@ -81,10 +81,4 @@ mod tests {
         assert_eq!([held.path(), &abandoned, &unrelated].map(Path::exists), [true, false, true]);
         assert_eq!(held.path().metadata().unwrap().permissions().mode() & 0o777, 0o700);
     }
-
-    #[test]
-    fn a_place_that_is_not_in_memory_is_refused() {
-        let places = [env!("CARGO_MANIFEST_DIR").into(), "/no/such/directory".into()];
-        assert!(MemoryDirectory::create(&places).err().unwrap().to_string().contains("writable tmpfs"));
-    }
 }
