@@ -83,7 +83,10 @@ fn what_is_missing_or_unusable_is_named_and_the_function_loads_once_that_is_mend
     await_status(&t, "secret \"db\" has no key \"url\", for the variable DATABASE_URL");
 
     let from_file = format!("other=1 --from-file url={}", t.path("url").display());
-    for (value, cause) in [(&b"quillwort\0"[..], "has a NUL character"), (b"quillwort\xff", "is not UTF-8")] {
+    let long = b"quillwort".repeat(8000);
+    for (value, cause) in
+        [(&long[..], "is over 32 KiB"), (b"quillwort\0", "has a NUL character"), (b"quillwort\xff", "is not UTF-8")]
+    {
         t.write("url", value).store("secret", "db", &from_file);
         await_status(&t, cause);
         assert!(!t.run("fn get --name f -o json").contains("quillwort"));

@@ -84,6 +84,11 @@ struct Facts {
 
 type References = Arc<[FunctionVariable]>;
 
+/// Returns whether an error from `references` is about what the secrets and config maps hold.
+fn is_misconfiguration(error: &Error) -> bool {
+    matches!(error.kind, ErrorKind::NotFound | ErrorKind::Invalid)
+}
+
 /// Returns the settings that say how a revision's pods start and scale.
 pub(crate) fn scale_of(revision: &Revision) -> &ExecutionStrategy {
     revision.spec.function_spec.scale()
@@ -131,8 +136,8 @@ impl Containers {
             return Ok(Err(Failure::new(error)));
         }
         match self.references(revision, self.configuration_state(revision)?).await {
-            Err(error) if error.is_transient() => return Err(error),
-            Err(error) => return Ok(Err(Failure::new(error))),
+            Err(error) if is_misconfiguration(&error) => return Ok(Err(Failure::new(error))),
+            Err(error) => return Err(error),
             Ok(_) => {}
         }
         let (key, scale) = (revision.key(), scale_of(revision));
@@ -221,7 +226,8 @@ impl Containers {
         }
         let sourced = self.store.sourced_variables(revision.namespace(), &revision.spec.function_spec).await;
         let references = sourced.map(|sourced| References::from(sourced.references));
-        if !references.as_ref().is_err_and(Error::is_transient) {
+        // A failure to read them, such as a refusal by Kubernetes, may pass without any change to them.
+        if references.as_ref().err().is_none_or(is_misconfiguration) {
             state.facts.lock().references = Some((configuration, references.clone()));
         }
         references

@@ -17,6 +17,8 @@ const RESERVED_PREFIXES: [&str; 2] = ["FISSION_", "SCISSION_"];
 const RESERVED_NAMES: [&str; 3] = ["LD_PRELOAD", "NODE_OPTIONS", "PYTHONPATH"];
 /// These would redirect the function's traffic. Clients read them in either case.
 const PROXY_NAMES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"];
+/// A prefix is copied for each key, so it must be short.
+const MAX_PREFIX_BYTES: usize = 253;
 const NAME_RULE: &str = "a variable's name has only letters, digits, -, _ and ., and does not begin with a digit";
 
 /// One of a function's environment variables.
@@ -190,6 +192,11 @@ impl VariableSource {
             if source.selector().is_none() {
                 return Err(Error::invalid("each entry of envFrom needs either secretRef or configMapRef"));
             }
+            if prefix.len() > MAX_PREFIX_BYTES {
+                return Err(Error::invalid(format_args!(
+                    "a prefix in envFrom may have at most {MAX_PREFIX_BYTES} bytes"
+                )));
+            }
             if !prefix.is_empty() && !is_usable(prefix) {
                 return Err(Error::invalid(format_args!("envFrom cannot have the prefix {prefix:?}: {NAME_RULE}")));
             }
@@ -243,6 +250,7 @@ mod tests {
         let db = json!({ "name": "db" });
         assert!(validate(json!({ "prefix": "DB_", "secretRef": db })));
         assert!(!validate(json!({ "prefix": "A=", "secretRef": db })));
+        assert!(!validate(json!({ "prefix": "A".repeat(MAX_PREFIX_BYTES + 1), "secretRef": db })));
         assert!(!validate(json!({ "prefix": "DB_" })));
         assert!(!validate(json!({ "secretRef": db, "configMapRef": db })));
     }

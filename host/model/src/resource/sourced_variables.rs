@@ -14,8 +14,16 @@ use crate::{
         diagnostic::{Diagnostic, Severity},
         name::Name,
         ports::PORT_VARIABLE,
+        quantity::MIB,
     },
 };
+
+/// Each variable is an entry in a container's Deployment, which must fit in one Kubernetes object.
+const MAX_VARIABLES: usize = 1000;
+/// Many variables may name one key, so the limit on a secret's size does not bound their values.
+const MAX_TOTAL_BYTES: usize = MIB as usize;
+/// WASI's preview 1 adapter crashes unless each value fits in its buffer of about 56 KiB, beside 16 bytes a variable.
+const MAX_VALUE_BYTES: usize = 32 * 1024;
 
 /// These override the variables of the function's environment. None has the name of one of the function's literals.
 #[derive(Default)]
@@ -41,6 +49,8 @@ impl SourcedVariables {
         for (name, config_map) in declared.all_configmaps().zip(&configuration.configmaps) {
             contents.insert((DataKind::ConfigMap, name), config_map.files()?.into_iter().collect());
         }
+
+        check_count(spec, &contents)?;
 
         let (mut sourced, mut chosen) = (Self::default(), BTreeMap::new());
         for source @ VariableSource { prefix, .. } in &spec.env_from {
@@ -71,6 +81,11 @@ impl SourcedVariables {
                 }
             }
         }
+        if chosen.values().map(|(_, _, bytes)| bytes.len()).sum::<usize>() > MAX_TOTAL_BYTES {
+            return Err(Error::invalid(
+                "the variables from secrets and config maps hold more than 1 MiB in all; read large values as files",
+            ));
+        }
         for (name, (kind, selector, bytes)) in chosen {
             sourced.add(name, kind, selector, bytes)?;
         }
@@ -79,6 +94,11 @@ impl SourcedVariables {
 
     fn add(&mut self, name: String, kind: DataKind, selector: KeySelector, bytes: &[u8]) -> Result<()> {
         let key = describe(kind, &selector);
+        if bytes.len() > MAX_VALUE_BYTES {
+            return Err(Error::invalid(format_args!(
+                "{key} cannot be the variable {name}, because its value is over 32 KiB; read it as a file"
+            )));
+        }
         let refusal = |why: &str| {
             Error::invalid(format_args!(
                 "{key} cannot be the variable {name}, because its value {why}; store it as UTF-8 text, or read it as a file"
@@ -103,6 +123,19 @@ impl SourcedVariables {
     fn warn(&mut self, message: String) {
         Diagnostic { severity: Severity::Warning, message, ..Diagnostic::default() }.add_to(&mut self.warnings);
     }
+}
+
+fn check_count(spec: &FunctionSpec, contents: &Contents) -> Result<()> {
+    let sources = spec.env_from.iter().filter_map(VariableSource::selector);
+    let keys: usize = sources.filter_map(|(kind, object)| contents.get(&(kind, &object.name))).map(BTreeMap::len).sum();
+    let count = keys + spec.env.iter().filter_map(FunctionVariable::selector).count();
+    if count > MAX_VARIABLES {
+        return Err(Error::invalid(format_args!(
+            "{count} variables would come from secrets and config maps, and the limit is {MAX_VARIABLES}; take fewer \
+             keys, by name"
+        )));
+    }
+    Ok(())
 }
 
 fn describe(kind: DataKind, KeySelector { name, key, .. }: &KeySelector) -> String {
@@ -184,6 +217,20 @@ mod tests {
         // A value that no variable takes may be anything.
         spec["env"] = json!([{ "name": "store" }]);
         assert!(resolve(spec, &binary).is_ok());
+    }
+
+    #[test]
+    fn the_number_and_size_of_the_variables_are_limited() {
+        let copies = |count: usize, bytes: usize| {
+            let env: Vec<_> = (0..count).map(|index| from_db(&format!("V{index}"), "a", false)).collect();
+            let spec = json!({ "env": env, "envFrom": whole_db()["envFrom"] });
+            resolve(spec, &[("db", "a", &vec![b'x'; bytes])]).map(drop).map_err(|error| error.message)
+        };
+        assert_eq!(copies(MAX_VARIABLES - 1, 1), Ok(()));
+        assert!(copies(MAX_VARIABLES, 1).unwrap_err().starts_with("1001 variables"));
+        assert!(copies(0, MAX_VALUE_BYTES + 1).unwrap_err().contains("is over 32 KiB"));
+        assert_eq!(copies(31, MAX_VALUE_BYTES), Ok(()));
+        assert!(copies(32, MAX_VALUE_BYTES).unwrap_err().contains("more than 1 MiB"));
     }
 
     #[test]
