@@ -15,7 +15,9 @@ use ledger::Ledger;
 use parking_lot::Mutex;
 use progress::{Situation, truth_of};
 use scission_api::{Routers, Watched};
-use scission_model::{Canary, CanaryPhase, CanaryShift, FunctionSpec, Key, Object, Result, RouteSpec, Spec, Truth};
+use scission_model::{
+    Canary, CanaryPhase, CanaryShift, FunctionSpec, Key, Object, PackageSpec, Result, RouteSpec, Spec, Truth,
+};
 use scission_store::{Queue, Reconcile, Store, Table};
 use tokio::{
     sync::mpsc,
@@ -57,6 +59,13 @@ pub fn start_running_canaries(store: Store, routers: Arc<dyn Routers>) {
         let (canaries, queue) = (store.canaries.clone(), queue.clone());
         move |term: String| canaries.find(&term).iter().for_each(|canary| queue.push(canary.key()))
     };
+    // A canary waits for its new function's package too, and that mirror may be the last to catch up.
+    let (functions, push_users) = (store.functions.clone(), push_all.clone());
+    store.packages.listen(move |change| {
+        for function in functions.find(&PackageSpec::term(change.key)) {
+            push_users(FunctionSpec::term(&function.key()));
+        }
+    });
     let (push_users, changed) = (push_all.clone(), queue.clone());
     store.functions.listen(move |change| push_users(FunctionSpec::term(change.key)));
     store.routes.listen(move |change| push_all(RouteSpec::term(change.key)));

@@ -53,7 +53,7 @@ impl Situation {
             return self.succeed();
         }
         match self.wait_for_functions(weight) {
-            Some(waiting) if !was_under_way => waiting,
+            Some(waiting) if !was_under_way || weight == 0 => waiting,
             _ => self.advance_to(if weight == 0 { spec.weightincrement } else { weight }),
         }
     }
@@ -84,7 +84,8 @@ impl Situation {
     pub fn interruption(&self) -> Option<CanaryStatus> {
         let spec @ CanarySpec { trigger, oldfunction, newfunction, .. } = &self.canary.spec;
         let Some(route) = &self.route else { return Some(self.abort_without_route()) };
-        if route.spec.functionref != spec.split(self.canary.status.weight) {
+        let is_valid = route.spec.functionref.validate().is_ok();
+        if is_valid && route.spec.functionref != spec.split(self.canary.status.weight) {
             let message = format!("route \"{trigger}\" was changed to call {}, and is left so", route.spec.functionref);
             return Some(self.abort("RouteChanged", message));
         }
@@ -92,6 +93,10 @@ impl Situation {
             (None, None) => return Some(self.abort("FunctionDeleted", "both functions were deleted".into())),
             (None, Some(_)) => (newfunction, "FunctionDeleted", format!("function \"{oldfunction}\" was deleted")),
             (Some(_), None) => (oldfunction, "FunctionDeleted", format!("function \"{newfunction}\" was deleted")),
+            // Kubectl merges a manifest's `name` with the canary's weights. That is refused, so the split would stay.
+            _ if !is_valid => {
+                (oldfunction, "RouteChanged", format!("route \"{trigger}\" was given a functionref that is not valid"))
+            }
             _ if route.spec.invocation_mode.is_sync() => return None,
             _ => (oldfunction, "RouteChanged", format!("route \"{trigger}\" was made asynchronous")),
         };
@@ -157,5 +162,43 @@ impl Situation {
         let mut readiness = self.canary.status.readiness.clone();
         readiness.set(self.canary.metadata.generation, truth, reason, message);
         CanaryStatus { readiness, ..CanaryStatus::default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use scission_model::{Key, Object};
+    use serde_json::{Value, from_value, json};
+
+    use super::*;
+
+    fn object<S: Spec>(name: &str, spec: S) -> Object<S> {
+        Object::new(format!("default/{name}").parse::<Key>().unwrap(), spec)
+    }
+
+    /// A canary from `v1` to `v2` that is under way. Neither function has loaded.
+    fn under_way(functionref: Value) -> Situation {
+        let [route, old, new] = ["r", "v1", "v2"].map(|name| name.parse().unwrap());
+        let mut canary = object("r", CanarySpec::new(route, old, new));
+        canary.status.weight = 20;
+        let route = from_value(json!({ "relativeurl": "/r", "functionref": functionref })).unwrap();
+        let [old, new] = ["v1", "v2"].map(|name| Some(Arc::new(object(name, FunctionSpec::default()))));
+        Situation { canary: canary.into(), route: Some(object("r", route).into()), old, new, new_package: None }
+    }
+
+    #[test]
+    fn a_name_that_is_merged_with_the_weights_sends_all_requests_back() {
+        let situation = under_way(json!({ "name": "v1", "functionweights": { "v1": 80, "v2": 20 } }));
+        let CanaryShift { to, then, .. } = situation.interruption().unwrap().shift.unwrap();
+        assert_eq!((to.to_string(), then), ("v1".into(), CanaryPhase::Aborted));
+    }
+
+    #[test]
+    fn a_running_canary_that_is_given_another_function_waits_until_that_is_ready() {
+        let status = under_way(json!({ "name": "v1" })).start(None);
+        assert_eq!(
+            (status.readiness.message(), status.is_under_way()),
+            ("waiting until function \"v2\" is ready", false)
+        );
     }
 }

@@ -79,7 +79,7 @@ impl FunctionReference {
         self.names().map(|name| FunctionSpec::term(&Key::new(namespace, name))).collect()
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    pub fn validate(&self) -> Result<()> {
         match (&self.kind, &self.name, self.functionweights.len()) {
             (ReferenceType::Name, Some(_), 0) => Ok(()),
             (ReferenceType::FunctionWeights, None, 1..=MAX_WEIGHTED)
