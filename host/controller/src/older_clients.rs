@@ -11,10 +11,12 @@ const NEWER_FIELDS: [&str; 8] =
 /// That CLI sends an empty status. Later ones send none, and other clients send none or the one that they read.
 pub(crate) fn refuse_lost_fields<S: Spec>(sent: &Value, stored: &Object<S>) -> Result<()> {
     let is_older = sent["status"]["conditions"].as_array().is_some_and(Vec::is_empty);
-    if !is_older || !newer_fields(&sent["spec"]).is_empty() {
+    if !is_older {
         return Ok(());
     }
-    let lost = newer_fields(&serde_json::to_value(&stored.spec)?).join(", ");
+    let (kept, mut lost) = (newer_fields(&sent["spec"]), newer_fields(&serde_json::to_value(&stored.spec)?));
+    lost.retain(|field| !kept.contains(field));
+    let lost = lost.join(", ");
     if lost.is_empty() {
         return Ok(());
     }

@@ -87,7 +87,7 @@ impl Router {
             Target::Route(MatchedRoute { entry, captures }) => {
                 passage.cors = entry.policy.cors.as_ref().map(|cors| cors.reply_to(&head.headers));
                 let function = entry.choose_function().ok_or_else(|| Refusal::unrouted(Vec::new()))?;
-                let guards = routes.guards(entry, &function, head, authority.host(), uri.path())?;
+                let guards = routes.guards(entry, head, authority.host(), uri.path())?;
                 entry.policy.path.apply(head, &uri, &captures)?;
                 if head.method == Method::HEAD && !entry.serves(&Method::HEAD) {
                     head.method = Method::GET;

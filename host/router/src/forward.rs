@@ -112,7 +112,10 @@ impl Router {
         let overflowed = match request.body().size_hint().exact() {
             Some(length) if length > self.max_body_bytes => return Err(too_large()),
             Some(_) => None,
-            None => Some(limit_body(request.body_mut(), self.max_body_bytes)),
+            None => {
+                remove_forged_trailers(request.body_mut());
+                Some(limit_body(request.body_mut(), self.max_body_bytes))
+            }
         };
         let response = serving.backend.clone().call(request).await;
         if overflowed.is_some_and(|overflowed| overflowed.load(SeqCst)) {
@@ -129,6 +132,14 @@ fn drop_body(response: &mut Response<Body>) {
     }
 }
 
+/// A container gets the trailers of a chunked body, and some servers add them to the request's headers.
+fn remove_forged_trailers(body: &mut Body) {
+    *body = Body::new(std::mem::take(body).map_frame(|mut frame| {
+        frame.trailers_mut().into_iter().for_each(headers::remove_forged);
+        frame
+    }));
+}
+
 /// Makes a body of unknown length fail once it passes `bytes`. Returns a flag that is set when that happens.
 fn limit_body(body: &mut Body, bytes: u64) -> Arc<AtomicBool> {
     let overflowed = Arc::new(AtomicBool::new(false));
@@ -138,4 +149,22 @@ fn limit_body(body: &mut Body, bytes: u64) -> Arc<AtomicBool> {
         error
     }));
     overflowed
+}
+
+#[cfg(test)]
+mod tests {
+    use http::{HeaderMap, HeaderName};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_trailer_cannot_say_who_the_caller_is() {
+        let names = ["x-fission-auth-key", "x_fission_auth_subject", "x-checksum"].map(HeaderName::from_static);
+        let trailers = HeaderMap::from_iter(names.map(|name| (name, HeaderValue::from_static("1"))));
+        let mut body = Body::new(Body::from("data").with_trailers(std::future::ready(Some(Ok(trailers)))));
+        remove_forged_trailers(&mut body);
+        let received = body.collect().await.unwrap();
+        assert_eq!(Vec::from_iter(received.trailers().unwrap().keys()), ["x-checksum"]);
+        assert_eq!(received.to_bytes(), "data");
+    }
 }

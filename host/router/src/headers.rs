@@ -85,11 +85,10 @@ pub(crate) fn describe_request(
     id: HeaderValue,
     peer: Option<&HeaderValue>,
 ) {
-    let forged: Vec<_> =
-        headers.keys().filter(|name| name.as_str().starts_with(FISSION_PREFIX) || mimics_auth(name)).cloned().collect();
-    for name in named_in_connection(headers).into_iter().chain(forged) {
+    for name in named_in_connection(headers) {
         headers.remove(name);
     }
+    remove_forged(headers);
     let _ = headers.try_reserve(ADDED_HEADERS);
     headers.insert(REQUEST_ID, id);
     headers.extend(uri.path_and_query().and_then(|url| Some((FULL_URL, url.as_str().try_into().ok()?))));
@@ -108,12 +107,21 @@ pub(crate) fn describe_request(
 
 /// Adds what a topic's message lacks, since it was never a request.
 pub(crate) fn describe_message(headers: &mut HeaderMap, uri: &Uri, host: HeaderValue) {
-    for name in headers.keys().filter(|name| mimics_auth(name)).cloned().collect::<Vec<_>>() {
-        headers.remove(name);
-    }
+    remove_where(headers, mimics_auth);
     headers.entry(header::HOST).or_insert(host);
     if !headers.contains_key(FULL_URL) {
         headers.extend(uri.path().try_into().map(|url| (FULL_URL, url)));
+    }
+}
+
+/// Removes the headers or trailers that only the router may set.
+pub(crate) fn remove_forged(fields: &mut HeaderMap) {
+    remove_where(fields, |name| name.as_str().starts_with(FISSION_PREFIX) || mimics_auth(name));
+}
+
+fn remove_where(fields: &mut HeaderMap, is_unwanted: impl Fn(&HeaderName) -> bool) {
+    for name in fields.keys().filter(|name| is_unwanted(name)).cloned().collect::<Vec<_>>() {
+        fields.remove(name);
     }
 }
 

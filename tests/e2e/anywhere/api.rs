@@ -51,7 +51,7 @@ fn fault_33_everything_but_the_probes_needs_a_token() {
 fn an_older_clis_update_cannot_remove_what_it_does_not_know() {
     let t = Tenant::new();
     t.deploy("f", HELLO, "");
-    t.run("route update --name f --rate-limit 5/m");
+    t.run("route update --name f --rate-limit 5/m --cors-origin https://app.example");
     let path = "/v2/namespaces/@/httptriggers/f";
     let mut route = t.api("GET", path, ()).json();
     route["spec"].as_object_mut().unwrap().remove("rateLimit").unwrap();

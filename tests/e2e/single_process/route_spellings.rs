@@ -206,4 +206,18 @@ fn other_spellings_share_a_routes_limit_but_leave_other_functions_alone() {
     t.run("fn create --name g --code f.js");
     t.run("route update --name f --function g");
     assert_eq!(statuses(), [200, 429, 200, 200]);
+    // A split counts as both of its functions, whichever one is drawn.
+    t.run("route update --name f --function f --weight 0 --function g --weight 1");
+    assert_eq!(statuses(), [429, 429, 429, 400]);
+}
+
+#[test]
+fn an_open_host_does_not_lead_to_a_guarded_one() {
+    let mut t = Tenant::on(Server::start(""));
+    t.namespace = "default".into();
+    t.write("f.js", HELLO).run("fn create --code f.js --prefix / --host public.example");
+    t.run("secret create --name keys --from-literal a=ka");
+    t.run("route create --function f --prefix / --host internal.example --auth-keys keys");
+    let status = |host| t.send_raw(&format!("GET /x | Host: public.example | X-Forwarded-Host: {host}")).status;
+    assert_eq!(["public.example", "internal.example"].map(status), [200, 401]);
 }

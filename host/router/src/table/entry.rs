@@ -60,9 +60,13 @@ impl Entry {
         self.functions.choose(|sum| fastrand::u32(..sum)).map(|name| self.key.sibling(name))
     }
 
+    pub(super) fn all_functions(&self) -> impl Iterator<Item = Key> {
+        self.functions.names().map(|name| self.key.sibling(name))
+    }
+
     /// Returns the functions that the route guards: all of its own, or none if it is open.
     pub(super) fn guarded_functions(&self) -> impl Iterator<Item = Key> {
-        self.functions.names().filter(|_| self.policy.guard.is_some()).map(|name| self.key.sibling(name))
+        self.all_functions().filter(|_| self.policy.guard.is_some())
     }
 
     /// Among the routes that share their literal segments and match a request, the least wins.

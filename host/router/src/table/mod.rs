@@ -140,21 +140,17 @@ impl RouteTable {
         find_among([own, Some(&self.shared)], owner, method, path)
     }
 
-    /// Returns the guards that a request must pass on its way to `function`: that of the route which it matched, and
-    /// those of the routes that it may be another spelling of.
-    pub fn guards(
-        &self,
-        matched: &Entry,
-        function: &Key,
-        head: &Parts,
-        host: &str,
-        path: &str,
-    ) -> Result<Vec<Arc<Guard>>, Fault> {
+    /// Returns the guards that a request must pass: that of the route which it matched, and those of the routes that it
+    /// may be another spelling of. A split route's functions are versions of one app, so a guard on any counts for all.
+    pub fn guards(&self, matched: &Entry, head: &Parts, host: &str, path: &str) -> Result<Vec<Arc<Guard>>, Fault> {
         if self.guarded.is_empty() {
             return Ok(Vec::new());
         }
-        let rivals = self.guarded.get(function).map_or(&[][..], Vec::as_slice);
-        let mut guards = spelling::guards_of_lookalikes(rivals, matched, head, host, path)?;
+        let guarded = matched.all_functions().filter_map(|function| self.guarded.get(&function)).flatten();
+        let mut rivals: Vec<_> = guarded.map(Arc::as_ref).filter(|rival| rival.key != matched.key).collect();
+        rivals.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+        rivals.dedup_by(|a, b| a.key == b.key);
+        let mut guards = spelling::guards_of_lookalikes(&rivals, matched, head, host, path)?;
         guards.extend(matched.policy.guard.clone());
         Ok(guards)
     }

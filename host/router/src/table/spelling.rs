@@ -31,8 +31,12 @@ const LIBERTIES: [fn(&str) -> Cow<'_, str>; 6] = [
     without_empty_segments,
 ];
 
-/// Resolved against a base, as by `new URL(path, base)`, `//a/b` has the host `a`.
+/// Resolved against a base, as by `new URL(path, base)`, `//a/b` has the host `a`. Appended to a host, the target `*`
+/// becomes part of it.
 fn without_authority(path: &str) -> Cow<'_, str> {
+    if path == "*" {
+        return "/".into();
+    }
     let Some(rest) = path.strip_prefix("//").map(|rest| rest.trim_start_matches('/')) else { return path.into() };
     rest.find('/').map_or("/", |start| &rest[start..]).into()
 }
@@ -58,7 +62,8 @@ fn fold_case(text: &str) -> String {
     text.to_uppercase().to_lowercase()
 }
 
-/// Returns each way to read the path, in lower case.
+/// Returns each way to read the path, both in its own case and in lower case. A template needs the first, because it
+/// does not take `ss` for `ß`.
 fn readings(path: &str) -> Result<Vec<String>, Fault> {
     let mut all = vec![decode_keeping_slashes(path).into_owned()];
     for liberty in LIBERTIES {
@@ -78,7 +83,9 @@ fn readings(path: &str) -> Result<Vec<String>, Fault> {
     if all.iter().any(|reading| reading.split('/').any(|segment| segment == "..")) {
         return Err(Fault::new(FaultKind::BadRequest, "a path cannot hold a .. segment, however it is written"));
     }
-    Ok(all.iter().map(|reading| fold_case(reading)).collect())
+    let folded: Vec<_> = all.iter().map(|reading| fold_case(reading)).filter(|new| !all.contains(new)).collect();
+    all.extend(folded);
+    Ok(all)
 }
 
 /// Matches the readings of a path, without regard to case or a final slash.
@@ -112,24 +119,24 @@ impl LoosePattern {
 
 /// Returns the guards of those `rivals` that the request may be meant for, though it matched another route.
 pub(super) fn guards_of_lookalikes(
-    rivals: &[Arc<Entry>],
+    rivals: &[&Entry],
     matched: &Entry,
     head: &Parts,
     host: &str,
     path: &str,
 ) -> Result<Vec<Arc<Guard>>, Fault> {
-    if rivals.iter().all(|rival| rival.key == matched.key) {
+    if rivals.is_empty() {
         return Ok(Vec::new());
     }
     let (readings, other_methods) = (readings(path)?, other_methods(head));
-    let is_meant = |rival: &&Arc<Entry>| {
+    let is_meant = |rival: &&Entry| {
         let is_by_method = other_methods.iter().any(|method| takes(rival, method));
-        rival.key != matched.key
-            && (rival.host.is_empty() || may_be_for(&rival.host, head, host))
-            && (is_by_method || (takes(rival, &head.method) && is_more_specific(rival, matched)))
+        let is_by_host = !rival.host.is_empty() && rival.host != matched.host;
+        (rival.host.is_empty() || may_be_for(&rival.host, head, host))
+            && (is_by_method || (takes(rival, &head.method) && (is_by_host || is_more_specific(rival, matched))))
             && rival.loose_pattern.as_ref().is_some_and(|pattern| readings.iter().any(|path| pattern.matches(path)))
     };
-    Ok(rivals.iter().filter(is_meant).filter_map(|rival| rival.policy.guard.clone()).collect())
+    Ok(rivals.iter().copied().filter(is_meant).filter_map(|rival| rival.policy.guard.clone()).collect())
 }
 
 /// Whether a function may take the request to be for the host `wanted`. Many believe the forwarding headers.

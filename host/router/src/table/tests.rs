@@ -158,14 +158,15 @@ fn is_open(table: &RouteTable, request: &str) -> bool {
     let overridden = rest.iter().fold(http::Request::builder(), |all, one| all.header("x_http_method_override", *one));
     let (head, ()) = overridden.method(*method).body(()).unwrap().into_parts();
     let entry = table.find(host, &head.method, path).ok().unwrap().entry;
-    table.guards(entry, &entry.choose_function().unwrap(), &head, host, path).is_ok_and(|guards| guards.is_empty())
+    table.guards(entry, &head, host, path).is_ok_and(|guards| guards.is_empty())
 }
 
 #[test]
 fn no_spelling_of_a_guarded_url_is_open() {
     let guarded = ["!a GET - /admin*", "!a DELETE - /Stats", "!a GET - /u/{id}/Secret", "!a GET h.test /own"];
     for catch_all in ["a ANY - /*", "a ANY - /{rest:(?s).*}", "a ANY h.test /*"] {
-        let table = table(&[&guarded[..], &[catch_all, "a HEAD - /*", "a GET - /admin/open*"]].concat());
+        let table =
+            table(&[&guarded[..], &["!a GET - /maß/{id}", catch_all, "a HEAD - /*", "a GET - /admin/open*"]].concat());
         for path in [
             "/admin",
             "/ADMIN/x",
@@ -191,6 +192,7 @@ fn no_spelling_of_a_guarded_url_is_open() {
             "/u/./SECRET",
             "/u/1/%C5%BFecret",
             "/OWN",
+            "/MA%C3%9F/1/",
         ] {
             for method in ["GET", "HEAD", "get"] {
                 assert!(!is_open(&table, &format!("{method} H.test. {path}")), "{method} {path} beside {catch_all}");
@@ -200,6 +202,11 @@ fn no_spelling_of_a_guarded_url_is_open() {
             assert!(!is_open(&table, request), "{request} beside {catch_all}");
         }
     }
+}
+
+#[test]
+fn an_asterisk_may_be_read_as_the_root() {
+    assert!(!is_open(&table(&["a ANY - /*", "!a GET - /"]), "GET - *"));
 }
 
 #[test]
