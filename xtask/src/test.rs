@@ -18,7 +18,7 @@ use crate::{
 
 /// Most tests wait more than they compute.
 const TEST_THREADS: &str = "--test-threads=4";
-const TARGETS: [&str; 2] = ["--lib", "--test=e2e"];
+const UNITS: [&str; 2] = ["--lib", "--bin=scission"];
 /// The tests that the quick suite runs on a cluster.
 const CLUSTER_SMOKE: &str = "tests/e2e/cluster-smoke.txt";
 /// The groups of tests that run on a cluster, in order: a prefix of their names, a phase's name, and how many run at
@@ -52,7 +52,12 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
     let filter = if let Suite::Matching(filter) = suite { Some(filter) } else { None };
     phase("unit tests", || {
         let path = tools::path_with(&[tools::POSTGRES])?;
-        cargo_on_host("test").args(["--lib", "--no-fail-fast", "--", TEST_THREADS]).args(filter).env("PATH", path).run()
+        cargo_on_host("test")
+            .args(UNITS)
+            .args(["--no-fail-fast", "--", TEST_THREADS])
+            .args(filter)
+            .env("PATH", path)
+            .run()
     })?;
     let needs_all_packages = suite != Suite::Quick && has_slow_python_tests(&built, filter)?;
     if needs_all_packages {
@@ -142,8 +147,10 @@ fn provisions() -> Result<[(&'static str, PathBuf); 3]> {
 }
 
 fn build_tests() -> Result<PathBuf> {
-    let messages =
-        cargo_on_host("test").args(TARGETS).args(["--no-run", "--message-format=json-render-diagnostics"]).read()?;
+    let messages = cargo_on_host("test")
+        .args(UNITS)
+        .args(["--test=e2e", "--no-run", "--message-format=json-render-diagnostics"])
+        .read()?;
     let mut messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let tests = messages.find(|message| message["target"]["name"] == "e2e" && message["executable"].is_string());
     Ok(tests.as_ref().and_then(|tests| tests["executable"].as_str()).context("cargo built no e2e tests")?.into())
