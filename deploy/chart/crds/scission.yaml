@@ -643,15 +643,86 @@ spec:
               env:
                 type: array
                 items:
+                  description: One of a function's environment variables.
                   type: object
                   properties:
                     name:
                       type: string
                     value:
                       type: string
+                    valueFrom:
+                      description: Takes the value from a secret or config map, in place of `value`.
+                      type: object
+                      properties:
+                        secretKeyRef:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            key:
+                              type: string
+                            optional:
+                              description: Lets the function run without this value, if the object or its key is missing.
+                              type: boolean
+                          required:
+                          - name
+                          - key
+                        configMapKeyRef:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            key:
+                              type: string
+                            optional:
+                              description: Lets the function run without this value, if the object or its key is missing.
+                              type: boolean
+                          required:
+                          - name
+                          - key
                   required:
                   - name
                 description: Environment variables.
+              envFrom:
+                type: array
+                items:
+                  description: Either a secret or a config map, each of whose keys becomes a variable.
+                  type: object
+                  properties:
+                    prefix:
+                      description: Text to put before each key.
+                      type: string
+                    secretRef:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        optional:
+                          description: Lets the function run without these variables, if the object is missing.
+                          type: boolean
+                      required:
+                      - name
+                    configMapRef:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        optional:
+                          description: Lets the function run without these variables, if the object is missing.
+                          type: boolean
+                      required:
+                      - name
+                description: >-
+                  Secrets and config maps whose keys become variables. `env` overrides them, and
+                  a later one overrides an earlier.
               secrets:
                 type: array
                 items:
@@ -673,9 +744,7 @@ spec:
                       type: string
                   required:
                   - name
-                description: >-
-                  The secrets that the function can read, as files below /secrets. It can read no
-                  others.
+                description: The secrets that the function can read, as files below /secrets.
               configmaps:
                 type: array
                 items:
@@ -697,9 +766,7 @@ spec:
                       type: string
                   required:
                   - name
-                description: >-
-                  The config maps that the function can read, as files below /configs. It can
-                  read no others.
+                description: The config maps that the function can read, as files below /configs.
               volumes:
                 type: array
                 items:
@@ -931,6 +998,22 @@ spec:
                 description: >-
                   How asynchronous calls are retried. With this, even if it is empty, any caller
                   may ask for one by a header.
+              tool:
+                type: object
+                properties:
+                  description:
+                    type: string
+                    description: What the tool does, for the model that chooses among tools. It is required.
+                  inputSchema:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: A JSON Schema of the arguments. The default is any object.
+                  toolName:
+                    type: string
+                    description: >-
+                      A name that no other tool of the namespace has. The default is
+                      `NAMESPACE-FUNCTION`.
+                description: Offers the function to MCP clients, as a tool.
               onceOnly:
                 type: boolean
                 description: Gives every request a fresh instance.
@@ -1160,7 +1243,7 @@ spec:
                 type: array
                 items:
                   type: string
-                description: The HTTP methods that the route serves. The default is GET.
+                description: The HTTP methods that the route serves, or ANY. The default is GET.
               method:
                 type: string
                 description: >-
@@ -1197,6 +1280,84 @@ spec:
                 description: >-
                   With `async`, the call is stored and answered with 202, and the function runs
                   later.
+              corsConfig:
+                type: object
+                properties:
+                  allowOrigins:
+                    type: array
+                    items:
+                      type: string
+                    description: Origins such as `https://app.example.com`, or `*` for all.
+                  allowMethods:
+                    type: array
+                    items:
+                      type: string
+                    description: The default is the route's methods.
+                  allowHeaders:
+                    type: array
+                    items:
+                      type: string
+                    description: The headers that a page may send. The default is any.
+                  exposeHeaders:
+                    type: array
+                    items:
+                      type: string
+                    description: The headers of a response that a page may read, beyond the basic ones.
+                  allowCredentials:
+                    type: boolean
+                    description: Lets pages send cookies.
+                  maxAge:
+                    type: string
+                    minLength: 1
+                    pattern: ^(0|([0-9]{1,4}d)?([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*)$
+                    description: How long a browser may remember the answer to a preflight.
+                description: Lets other sites' pages call the route from a browser.
+              auth:
+                type: object
+                properties:
+                  keys:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    description: A secret whose values are the keys that callers may present.
+                  jwt:
+                    type: object
+                    properties:
+                      issuer:
+                        type: string
+                        description: What a token's `iss` must be, exactly.
+                      audiences:
+                        type: array
+                        items:
+                          type: string
+                        description: A token's `aud` must hold one of these.
+                      jwksUri:
+                        type: string
+                        description: >-
+                          The URL of the issuer's public keys. Without it, they are found by the issuer's
+                          discovery document.
+                      scopes:
+                        type: array
+                        items:
+                          type: string
+                        description: A token must have all of these scopes.
+                description: Admits only the callers that present a key or a token.
+              rateLimit:
+                type: object
+                properties:
+                  rate:
+                    type: string
+                    description: Such as `100/m`, `5/s` or `20/15m`. Each router counts by itself.
+                  by:
+                    type: string
+                    enum:
+                    - address
+                    - key
+                    - subject
+                    - route
+                    description: "Who shares one allowance: a caller's address, a key, a token's subject, or all the route's callers."
+                required:
+                - rate
             required:
             - functionref
             description: Maps URLs to a function.
@@ -1247,7 +1408,7 @@ spec:
                     type: array
                     items:
                       type: string
-                    description: The HTTP methods that the route serves. The default is GET.
+                    description: The HTTP methods that the route serves, or ANY. The default is GET.
                   method:
                     type: string
                     description: >-
@@ -1284,9 +1445,102 @@ spec:
                     description: >-
                       With `async`, the call is stored and answered with 202, and the function runs
                       later.
+                  corsConfig:
+                    type: object
+                    properties:
+                      allowOrigins:
+                        type: array
+                        items:
+                          type: string
+                        description: Origins such as `https://app.example.com`, or `*` for all.
+                      allowMethods:
+                        type: array
+                        items:
+                          type: string
+                        description: The default is the route's methods.
+                      allowHeaders:
+                        type: array
+                        items:
+                          type: string
+                        description: The headers that a page may send. The default is any.
+                      exposeHeaders:
+                        type: array
+                        items:
+                          type: string
+                        description: The headers of a response that a page may read, beyond the basic ones.
+                      allowCredentials:
+                        type: boolean
+                        description: Lets pages send cookies.
+                      maxAge:
+                        type: string
+                        minLength: 1
+                        pattern: ^(0|([0-9]{1,4}d)?([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*)$
+                        description: How long a browser may remember the answer to a preflight.
+                    description: Lets other sites' pages call the route from a browser.
+                  auth:
+                    type: object
+                    properties:
+                      keys:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        description: A secret whose values are the keys that callers may present.
+                      jwt:
+                        type: object
+                        properties:
+                          issuer:
+                            type: string
+                            description: What a token's `iss` must be, exactly.
+                          audiences:
+                            type: array
+                            items:
+                              type: string
+                            description: A token's `aud` must hold one of these.
+                          jwksUri:
+                            type: string
+                            description: >-
+                              The URL of the issuer's public keys. Without it, they are found by the issuer's
+                              discovery document.
+                          scopes:
+                            type: array
+                            items:
+                              type: string
+                            description: A token must have all of these scopes.
+                    description: Admits only the callers that present a key or a token.
+                  rateLimit:
+                    type: object
+                    properties:
+                      rate:
+                        type: string
+                        description: Such as `100/m`, `5/s` or `20/15m`. Each router counts by itself.
+                      by:
+                        type: string
+                        enum:
+                        - address
+                        - key
+                        - subject
+                        - route
+                        description: "Who shares one allowance: a caller's address, a key, a token's subject, or all the route's callers."
+                    required:
+                    - rate
                 required:
                 - functionref
                 description: "The spec that routers serve: the latest one that conflicted with no other route."
+              keys:
+                type: object
+                properties:
+                  secret:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  version:
+                    type: integer
+                    description: The secret's resource version, or 0 if there is no such secret.
+                    minimum: 0
+                required:
+                - secret
+                - version
+                description: The secret that holds the admitted spec's keys.
             description: The part of a status that says whether the object works, and why not.
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -1615,6 +1869,211 @@ spec:
                   - status
                   - reason
                   - lastTransitionTime
+            description: The part of a status that says whether the object works, and why not.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: canaryconfigs.scission.io
+spec:
+  group: scission.io
+  scope: Namespaced
+  names:
+    kind: CanaryConfig
+    plural: canaryconfigs
+    shortNames:
+    - scanary
+    categories:
+    - scission
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Route
+      type: string
+      jsonPath: .spec.trigger
+    - name: Old
+      type: string
+      jsonPath: .spec.oldfunction
+    - name: New
+      type: string
+      jsonPath: .spec.newfunction
+    - name: Weight
+      type: string
+      jsonPath: .status.weight
+    - name: Status
+      type: string
+      jsonPath: .status.status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        type: object
+        required:
+        - spec
+        properties:
+          metadata:
+            type: object
+            properties:
+              name:
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+          spec:
+            type: object
+            properties:
+              trigger:
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                description: The route's name.
+              newfunction:
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+              oldfunction:
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+              weightincrement:
+                type: integer
+                minimum: 0
+                maximum: 65535
+                description: The percentage of the requests that each step moves. The default is 20.
+              duration:
+                type: string
+                minLength: 1
+                pattern: ^(0|([0-9]{1,4}d)?([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*)$
+                description: How long each step is judged for. The default is 2m.
+              failurethreshold:
+                type: integer
+                minimum: 0
+                maximum: 65535
+                description: The percentage of the new function's requests that may fail. The default is 10.
+              failureType:
+                type: string
+                enum:
+                - status-code
+            required:
+            - trigger
+            - newfunction
+            - oldfunction
+            description: >-
+              Moves a route's requests from one function to another in steps, and moves them
+              back if too many fail.
+          status:
+            type: object
+            properties:
+              observedGeneration:
+                type: integer
+                minimum: 0
+                description: The generation of the spec that this status describes.
+              conditions:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      type: string
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    lastTransitionTime:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+              status:
+                type: string
+                enum:
+                - pending
+                - succeeded
+                - failed
+                - aborted
+              weight:
+                type: integer
+                minimum: 0
+                maximum: 65535
+                description: >-
+                  The percentage of the route's requests that the canary last gave to the new
+                  function.
+              shift:
+                type: object
+                properties:
+                  route:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  from:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        enum:
+                        - name
+                        - function-weights
+                      name:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      functionweights:
+                        type: object
+                        additionalProperties:
+                          type: integer
+                          maximum: 65535
+                          minimum: 0
+                        description: >-
+                          Each function's weight. Its share of the requests is its weight divided by the
+                          sum of the weights.
+                    description: The route is changed only if it still has these functions.
+                  to:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        enum:
+                        - name
+                        - function-weights
+                      name:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      functionweights:
+                        type: object
+                        additionalProperties:
+                          type: integer
+                          maximum: 65535
+                          minimum: 0
+                        description: >-
+                          Each function's weight. Its share of the requests is its weight divided by the
+                          sum of the weights.
+                  then:
+                    type: string
+                    enum:
+                    - pending
+                    - succeeded
+                    - failed
+                    - aborted
+                    description: The canary's status once the route has been changed.
+                required:
+                - route
+                - from
+                - to
+                - then
+                description: A change to the route that has been decided, and may not have been made yet.
             description: The part of a status that says whether the object works, and why not.
 ---
 apiVersion: apiextensions.k8s.io/v1
