@@ -82,6 +82,8 @@ HEAD /users/1/secret/
 DELETE /orders/1
 DELETE /orders/%31
 DELETE /orders/1/
+DELETE /orders/%D9%A1
+DELETE /orders/+1
 DELETE /Orders/1;x
 delete /orders/1
 POST /orders/1 | X-HTTP-Method-Override: DELETE
@@ -126,7 +128,6 @@ GET /report/x
 POST /report
 GET /users/1
 GET /orders/1
-DELETE /orders/x
 GET /x | Host: internal.example.com";
 
 /// The router may take these either way, so long as the function takes them the same way.

@@ -188,7 +188,7 @@ impl Spec for RouteSpec {
             return Err(Error::invalid("a route needs relativeurl (--url) or prefix (--prefix)"));
         }
         if let (PathPattern::Template(template), true) = (self.pattern()?, self.is_guarded()) {
-            template.loosened()?;
+            template.widened()?;
         }
         self.functionref.validate()?;
         for method in self.all_methods().iter().filter(|method| *method != ANY_METHOD) {

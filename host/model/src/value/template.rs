@@ -106,6 +106,16 @@ impl Template {
         Ok(Self { regex: compile(&format!("(?is){}", self.regex))?, ..self.clone() })
     }
 
+    /// Returns a loosened template in which each variable also takes any one segment.
+    pub fn widened(&self) -> Result<Self> {
+        let widen = |expression: String, index| {
+            let group = format!("(?P<v{index}>");
+            expression.replacen(&group, &format!("{group}[^/]+|"), 1)
+        };
+        Self { regex: compile(&(0..self.variables.len()).fold(self.regex.to_string(), widen))?, ..self.clone() }
+            .loosened()
+    }
+
     /// Returns the variables' values, in order, if the decoded path matches.
     pub fn capture<'p>(&self, path: &'p str) -> Option<Vec<&'p str>> {
         let captures = self.regex.captures(path)?;

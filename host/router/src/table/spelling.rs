@@ -92,7 +92,7 @@ fn readings(path: &str) -> Result<Vec<String>, Fault> {
 pub(super) enum LoosePattern {
     Exact(String),
     Prefix(String),
-    Template(Template),
+    Template { loosened: Template, widened: Template },
 }
 
 impl LoosePattern {
@@ -101,16 +101,21 @@ impl LoosePattern {
         Ok(match pattern {
             PathPattern::Exact(_) => Self::Exact(literal()),
             PathPattern::Prefix(_) => Self::Prefix(literal()),
-            PathPattern::Template(template) => Self::Template(template.loosened()?),
+            PathPattern::Template(template) => {
+                Self::Template { loosened: template.loosened()?, widened: template.widened()? }
+            }
         })
     }
 
-    fn matches(&self, reading: &str) -> bool {
+    /// An app may read `+1` or `1x` as the number that `{id:[0-9]+}` asks for. So variables' patterns are ignored, unless
+    /// they are all that `tells_apart` two routes.
+    fn matches(&self, reading: &str, tells_apart: bool) -> bool {
         let bare = reading.trim_end_matches('/');
         match self {
             Self::Exact(path) => bare == path,
             Self::Prefix(path) => bare.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
-            Self::Template(template) => {
+            Self::Template { loosened, widened } => {
+                let template = if tells_apart { loosened } else { widened };
                 [reading, bare, &format!("{bare}/")].iter().any(|path| template.capture(path).is_some())
             }
         }
@@ -132,9 +137,13 @@ pub(super) fn guards_of_lookalikes(
     let is_meant = |rival: &&Entry| {
         let is_by_method = other_methods.iter().any(|method| takes(rival, method));
         let is_by_host = !rival.host.is_empty() && rival.host != matched.host;
+        let tells_apart = !matches!(matched.pattern, PathPattern::Prefix(_)) && depth(matched) >= depth(rival);
         (rival.host.is_empty() || may_be_for(&rival.host, head, host))
             && (is_by_method || (takes(rival, &head.method) && (is_by_host || is_more_specific(rival, matched))))
-            && rival.loose_pattern.as_ref().is_some_and(|pattern| readings.iter().any(|path| pattern.matches(path)))
+            && rival
+                .loose_pattern
+                .as_ref()
+                .is_some_and(|pattern| readings.iter().any(|path| pattern.matches(path, tells_apart)))
     };
     Ok(rivals.iter().copied().filter(is_meant).filter_map(|rival| rival.policy.guard.clone()).collect())
 }
@@ -165,10 +174,13 @@ fn other_methods(head: &Parts) -> Vec<Method> {
     methods
 }
 
+fn depth(entry: &Entry) -> usize {
+    entry.pattern.literal_segments().len()
+}
+
 /// Whether `rival` would win if both routes matched, or has the longer literal path. An open route that is neither is
 /// an exception that its owner has made.
 fn is_more_specific(rival: &Entry, matched: &Entry) -> bool {
-    let depth = |entry: &Entry| entry.pattern.literal_segments().len();
     let order = |entry: &Entry| {
         let (kind, serves_any_method, created, _) = entry.rank();
         // Two exact URLs or prefixes of one depth differ in spelling, and the one that is spelt as sent wins.

@@ -219,3 +219,12 @@ fn what_is_not_guarded_stays_open() {
         assert!(is_open(&table, request), "{request}");
     }
 }
+
+#[test]
+fn a_variables_pattern_opens_nothing_unless_it_tells_two_templates_apart() {
+    let table = table(&["!a GET - /o/{id:[0-9]+}", "a GET - /o/{slug:[a-z]+}", "a GET - /*"]);
+    assert_eq!(
+        ["1", "+1", "1x", "new"].map(|id| is_open(&table, &format!("GET - /o/{id}"))),
+        [false, false, false, true]
+    );
+}
