@@ -18,7 +18,7 @@ mod status;
 mod stream_timer;
 mod throttle;
 
-pub use access::{Access, Action, AdminToken, Caller, Identity, Verb, random_token};
+pub use access::{Access, Action, AdminToken, Caller, Identity, Verb, bearer_token, random_token};
 pub use audit::{AuditEntry, AuditLog, BACKUP_PATH, audited};
 pub use client::{Client, Transport, json_lines, retrying, transport_error};
 pub use durable::{Keys, Queues};
@@ -30,7 +30,7 @@ pub use keyspace::{Keyspace, PageRequest, WriteOptions};
 pub use listener::{ClientLimits, Listener, Tls};
 pub use proxy::{Proxy, RelayError, is_websocket, mark_as_websocket};
 pub use relay::{Relay, receiving_relayed};
-pub use seams::{Backend, Backends, Builders, Installation, Logs, Platform, Routers, Watched, Workers};
+pub use seams::{Backend, Backends, Builders, Installation, Logs, Platform, RouteKeys, Routers, Watched, Workers};
 pub use status::{ApiError, ApiResult, json_lines_response};
 pub use stream_timer::StreamTimer;
 pub use throttle::Throttle;
