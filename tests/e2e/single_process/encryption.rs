@@ -194,6 +194,24 @@ fn a_backup_is_encrypted_and_restores_without_the_key_even_if_that_is_lost() {
     stop(&restored);
 }
 
+/// No release may change this test's expectations, or remake the fixture. CONTRIBUTING.md says what is in it.
+#[test]
+fn the_data_directory_of_format_3_opens_whole() {
+    let directory = Server::warm_directory();
+    let fixture = fs::File::open(repository().join("tests/fixtures/data-directory-3.zip")).unwrap();
+    zip::ZipArchive::new(fixture).unwrap().extract(directory.path().join("data")).unwrap();
+    let key = directory.path().join("key");
+    fs::write(&key, "33".repeat(32)).unwrap();
+    let mut t = Tenant::on(Server::start_in_with(directory, &format!("--secrets-key-file {}", key.display())));
+    t.namespace = "shop".into();
+    let with_key = || t.send("GET", "/greet", &[("x-api-key", "the-fixtures-key")], ());
+    assert_eq!(with_key().ok(), "ada hunter2 hunter2");
+    assert_eq!([t.get("/greet").status, with_key().status, with_key().status], [401, 200, 429]);
+    assert_eq!((t.names("canary"), t.names("secret").len()), (vec!["next".into()], 2));
+    assert_contains(&t.run("fn tools"), "shop-greet");
+    stop(&t);
+}
+
 #[test]
 fn a_kill_while_the_secrets_are_being_encrypted_loses_none() {
     let directory = Server::warm_directory();
