@@ -61,6 +61,7 @@ fn a_key_admits_its_holder_by_name_until_its_secret_changes() {
         json!(["x-fission-auth-key", "x-api-key", "authorization"].map(|name| &seen[name]))
     };
     assert_eq!(seen(&[("authorization", "bearer key-0")]), json!(["alice", null, null]));
+    assert_eq!(seen(&[("x-api-key", "key-0"), ("authorization", "Bearer key-0")]), json!(["alice", null, null]));
     assert_eq!(seen(&[("x-api-key", "key-0"), ("authorization", "Bearer own")]), json!(["alice", null, "Bearer own"]));
     assert_eq!(seen(&[("x-api-key", "key-0"), ("connection", "x-fission-auth-key")]), json!(["alice", null, null]));
 

@@ -220,6 +220,9 @@ impl Specs {
         plans.packages.find_damage(api, |package| package.stored_archives().collect()).await;
         plans.tie_functions_to_packages();
         plans.leave_routes_to(stored_canaries);
+        // An open route may serve a guarded one's URLs while that one is absent.
+        plans.routes.changes.sort_by_key(|change| !change.entry.object.spec.is_guarded());
+        plans.routes.stale.sort_by_key(|route| route.spec.is_guarded());
         plans.rehearse(api, report).await?;
         report.conclude(NOTHING_APPLIED)?;
 

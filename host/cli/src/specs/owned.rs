@@ -101,7 +101,10 @@ impl Specs {
         delete_all(api, &self.owned::<CanarySpec>(api).await?).await?;
         delete_all(api, &self.owned::<MqTriggerSpec>(api).await?).await?;
         delete_all(api, &self.owned::<TimerSpec>(api).await?).await?;
-        delete_all(api, &self.owned::<RouteSpec>(api).await?).await?;
+        let mut routes = self.owned::<RouteSpec>(api).await?;
+        // An open route would serve the URLs of a guarded one that went before it.
+        routes.sort_by_key(|route| route.spec.is_guarded());
+        delete_all(api, &routes).await?;
         delete_all(api, &self.owned::<FunctionSpec>(api).await?).await?;
         delete_all(api, &self.owned::<PackageSpec>(api).await?).await?;
         delete_all(api, &self.owned::<EnvironmentSpec>(api).await?).await

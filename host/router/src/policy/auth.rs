@@ -72,7 +72,11 @@ impl Identity {
     pub fn describe(self, headers: &mut HeaderMap) {
         match self {
             Self::Key { name, carried_in } => {
-                headers.remove(carried_in);
+                let key = headers.remove(carried_in);
+                // Some clients send it both ways.
+                if headers.get(AUTHORIZATION).and_then(bearer_token) == key.as_ref().map(HeaderValue::as_bytes) {
+                    headers.remove(AUTHORIZATION);
+                }
                 headers.insert(KEY_NAME, name);
             }
             Self::Token(Claims { subject, json }) => {

@@ -87,7 +87,10 @@ impl Command {
             }
             Self::Delete { name: Some(name), deleting, .. } => deleting.delete::<RouteSpec>(api, &name, false).await,
             Self::Delete { name: None, function, deleting } => {
-                for route in list(api, false, function.as_ref()).await? {
+                let mut routes = list(api, false, function.as_ref()).await?;
+                // An open route would serve the URLs of a guarded one that went before it.
+                routes.sort_by_key(|route| route.spec.is_guarded());
+                for route in routes {
                     deleting.delete::<RouteSpec>(api, route.name(), false).await?;
                 }
                 Ok(())
