@@ -281,8 +281,11 @@ fn flags_offer_change_and_withdraw_a_tool_and_a_failed_update_keeps_the_old_one(
 
     let first = json!([{ "name": "lookup", "description": "Obeys", "inputSchema": { "type": "object" } }]);
     t.write("broken.js", "throw new Error('broken')");
-    t.fail("fn update --name f --code broken.js --tool-description New", "broken");
+    t.fail("fn update --name f --code broken.js --tool-description New --tool-name renamed", "broken");
     assert_eq!(listed(&t), first);
+    t.run("fn create --name heir --code tool.mjs --tool-description Heir --tool-name lookup");
+    assert_eq!((names(&listed(&t)), &listed(&t)[0]["description"]), (vec!["lookup"], &json!("Heir")));
+    t.run("fn delete --name heir");
     t.run("fn update --name f --code tool.mjs --tool-name ''");
     assert_eq!(
         (names(&listed(&t)), &listed(&t)[0]["description"]),

@@ -241,7 +241,7 @@ fn a_kill_while_the_secrets_are_being_encrypted_loses_none() {
 }
 
 #[test]
-fn the_directory_in_memory_is_required_and_may_forbid_execution() {
+fn the_directory_in_memory_is_required_and_may_be_small_or_forbid_execution() {
     let t = with_reader();
     t.deploy("once", &format!("console.log('loaded');{READER}"), "--secret db:db --onceonly");
     stop(&t);
@@ -263,6 +263,13 @@ fn the_directory_in_memory_is_required_and_may_forbid_execution() {
     };
     Outcome::of(&mut serve_with(&format!("--bind {}", data.display()))).failed_with("needs a directory in memory");
     assert_eq!(stored_format(&data), 1);
+
+    let mut small = Running::start(&mut serve_with("-t tmpfs -o size=16m none"), &t.path("small.log"));
+    eventually("the server listens", || data.join("server.json").exists());
+    assert_eq!(t.run("fn test --name once").trim(), PASSWORD);
+    eventually("a snapshot leaves the room to secrets", || small.output().contains("too little room for secrets"));
+    small.terminate();
+    assert!(small.child.wait().unwrap().success());
 
     let _server = Running::start(&mut serve_with("-t tmpfs -o noexec none"), &t.path("noexec.log"));
     eventually("the server listens", || data.join("server.json").exists());

@@ -27,13 +27,16 @@ impl Exchange<'_> {
     /// Returns `None` if the message needs no reply.
     pub async fn answer(&self, message: &RawValue) -> Option<Reply> {
         match RpcRequest::parse(message) {
-            Ok(Some(request)) => Some(Reply::new(&request.id, self.result(&request).await)),
+            Ok(Some(mut request)) => {
+                let outcome = self.result(&mut request).await;
+                Some(Reply::new(&request.id, outcome))
+            }
             Ok(None) => Version::in_header(self.headers).err().map(Reply::from),
             Err(refusal) => Some(*refusal),
         }
     }
 
-    async fn result(&self, request: &RpcRequest<'_>) -> Result<Value, RpcError> {
+    async fn result(&self, request: &mut RpcRequest<'_>) -> Result<Value, RpcError> {
         let version = Version::of(request, self.headers)?;
         let server = json!({ "name": "scission", "version": env!("CARGO_PKG_VERSION") });
         let capabilities = json!({ "tools": {} });
@@ -65,7 +68,7 @@ impl Exchange<'_> {
         Ok(result)
     }
 
-    async fn call(&self, request: &RpcRequest<'_>, version: Version) -> Result<Value, RpcError> {
+    async fn call(&self, request: &mut RpcRequest<'_>, version: Version) -> Result<Value, RpcError> {
         let allowed = self.caller.may(Verb::Create, "functions/invoke", Some(self.namespace)).await;
         allowed.map_err(|error| match error.kind {
             ErrorKind::Forbidden | ErrorKind::Unauthorized => {
@@ -86,6 +89,8 @@ impl Exchange<'_> {
             trace: trace_context(&request.params["_meta"], self.headers),
             version,
         };
+        // Parsed JSON can take over 20 times the room of its text, and many calls may be waiting or running.
+        request.params = Value::Null;
         Ok(call.run(&*self.controller.routers, self.slots).await)
     }
 }

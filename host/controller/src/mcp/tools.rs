@@ -24,19 +24,22 @@ pub(super) fn offered(store: &Store, namespace: &Name) -> BTreeMap<String, Tool>
     let mut functions = store.functions.list(Some(namespace));
     functions.retain(|function| function.spec.tool.is_some());
     functions.sort_by(|one, other| one.tool_rank().cmp(&other.tool_rank()));
-    let mut tools = BTreeMap::new();
+    let (mut tools, mut being_renamed) = (BTreeMap::new(), BTreeMap::new());
     for function in functions {
         let Some(revision) = function.serving_key().and_then(|key| store.revisions.get(&key)) else { continue };
         let Some(name) = revision.spec.function_spec.tool.as_ref().map(|tool| tool.name(&function.key())) else {
             continue;
         };
-        tools.entry(name).or_insert(Tool {
+        let holders = if function.tool_name().as_ref() == Some(&name) { &mut tools } else { &mut being_renamed };
+        holders.entry(name).or_insert(Tool {
             function: function.key(),
             timeout: revision.spec.limits.timeout(),
             revision,
         });
     }
-    tools
+    // A function that has given up its tool's name serves under it only until another takes it.
+    being_renamed.append(&mut tools);
+    being_renamed
 }
 
 /// Returns the result of `tools/list`.

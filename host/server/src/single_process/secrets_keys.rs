@@ -1,6 +1,9 @@
 //! The flags that encrypt secrets, and the key files that they name.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -62,6 +65,11 @@ fn read_key(path: &Path, data: &Path, volumes: &[AllowedVolume]) -> Result<Secre
             !volumes.iter().any(|volume| volume.contains(&path)),
             "the key is inside a --volume, where functions could read it; move it elsewhere"
         );
+        // A key that was made a moment ago must be on its disk before the secrets depend on it. Some file systems
+        // cannot sync, and opening a named pipe would take its writer away from the read below.
+        if path.is_file() {
+            path.ancestors().take(2).flat_map(File::open).for_each(|file| drop(file.sync_all()));
+        }
     }
     let bytes = read_up_to(path, MAX_FILE_BYTES).context("cannot read the file")?;
     // `decode` removes a byte-order mark, and follows one that says UTF-16.

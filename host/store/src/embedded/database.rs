@@ -4,6 +4,7 @@
 use std::{
     collections::BTreeMap,
     fs, io,
+    os::unix::fs::{MetadataExt, fchown},
     path::{Path, PathBuf},
 };
 
@@ -36,6 +37,8 @@ pub fn create(path: &Path, dump: &Dump, key: Option<KeyId>) -> Result<()> {
     let unfinished = unfinished(path);
     let file = fs::File::create(&unfinished)?;
     if let Ok(replaced) = fs::metadata(path) {
+        // If root changes the key, the server's own user must still be able to open the file. Only root may do this.
+        let _ = fchown(&file, Some(replaced.uid()), Some(replaced.gid()));
         file.set_permissions(replaced.permissions())?;
     }
     fill(&unfinished, dump, key).inspect_err(|_| drop(fs::remove_file(&unfinished)))?;

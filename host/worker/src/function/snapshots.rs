@@ -2,7 +2,7 @@
 //! maps, so it is not found after either changes. Without a snapshot, an instance loads the function itself.
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
@@ -10,8 +10,8 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use scission_model::{Digest, Result};
-use scission_sandbox::{Capture, GuestError, Instance, ServerProgram, Setup, Snapshot};
+use scission_model::{Digest, Error, MIB, Result};
+use scission_sandbox::{Capture, GuestError, Instance, ServerProgram, Setup, Snapshot, system};
 use tokio::sync::Semaphore;
 
 use super::{configuration::Files, logs::FunctionLog};
@@ -22,6 +22,8 @@ use crate::{
 
 /// Limits the snapshots being written at once, since each takes a few times its function's memory.
 static WRITERS: Semaphore = Semaphore::const_new(2);
+/// A file system in memory may be small. Snapshots leave this much of it for secrets, which functions cannot do without.
+const SPARE_BYTES: u64 = 16 * MIB;
 
 pub(crate) struct Snapshots {
     cache: Arc<Cache>,
@@ -46,6 +48,13 @@ type SnapshotName = (Digest, Option<Digest>);
 
 fn file_name((code, configuration): SnapshotName) -> String {
     format!("{code}-{}", configuration.map(String::from).unwrap_or_default())
+}
+
+fn check_room_is_left(directory: &Path) -> Result<()> {
+    match system::is_in_memory(directory) && system::free_disk_bytes(directory)? < SPARE_BYTES {
+        true => Err(Error::unavailable("the snapshot would leave too little room for secrets; enlarge the tmpfs")),
+        false => Ok(()),
+    }
 }
 
 impl Snapshots {
@@ -132,7 +141,9 @@ impl Snapshots {
         self.discard();
         let (cache, directory, writes) = (self.cache.clone(), self.directory.clone(), self.finished_writes.clone());
         tokio::spawn(async move {
-            let write = |into: PathBuf| blocking(move || image.write(&into.join(file_name(name))));
+            let write = |into: PathBuf| {
+                blocking(move || image.write(&into.join(file_name(name))).and_then(|()| check_room_is_left(&into)))
+            };
             if let Err(error) = cache.provide(&directory, Priority::Low, write).await {
                 tracing::warn!("cannot write {}: {error:#}", directory.display());
             }
