@@ -101,6 +101,19 @@ const scenarios = {
     await Promise.all(times(20, () => assertAnswer(ask(session, "/f/count", POST, Buffer.alloc(300_000)), 200, "300000")));
   },
 
+  /** Each byte of one upload arrives among 16 KiB of another, which is discarded. */
+  async interleavedUploads() {
+    const [session, count, filler] = [await connect(), 10_000, Buffer.alloc(16 * 1024)];
+    const [sparse, bulky] = [open(session, "/f/count", { ...POST, "content-length": count }), open(session, "/nothing", POST)];
+    const answering = outcome(sparse);
+    for (let sent = 0; sent < count; sent++) {
+      sparse.write("x");
+      await new Promise((resolve) => bulky.write(filler, resolve));
+    }
+    sparse.end();
+    await assertAnswer(answering, 200, `${count}`);
+  },
+
   /** The server's --client-timeout is 2 s, and `single` takes one request at a time. */
   async paces() {
     const session = await connect();

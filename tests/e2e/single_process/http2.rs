@@ -19,6 +19,16 @@ fn streams_that_stall_or_trickle_are_ended_and_slow_ones_are_served() {
 }
 
 #[test]
+fn an_upload_of_tiny_frames_does_not_keep_the_buffers_that_they_came_in() {
+    let t = serving("");
+    t.get("/f/hello").ok();
+    let before = t.server().peak_mib();
+    play(&t, "interleavedUploads", "");
+    let growth = t.server().peak_mib() - before;
+    assert!(growth < 32, "the server grew by {growth} MiB");
+}
+
+#[test]
 fn a_full_port_refuses_spare_streams_and_dismisses_clients_without_losing_a_request() {
     play(&serving("--max-connections 2 --client-timeout 600"), "fullPort", "");
 }

@@ -6,18 +6,25 @@ mod head;
 mod stream;
 mod upload;
 
-use std::{future::poll_fn, io::Cursor, pin::pin, sync::Arc};
+use std::{
+    convert::Infallible,
+    future::{pending, poll_fn},
+    io::Cursor,
+    pin::pin,
+    sync::Arc,
+};
 
 use axum::{
     body::{Body, Bytes},
     http::{Request, Response},
 };
 use h2::{
-    Reason,
+    Ping, PingPong, Reason,
     server::{Builder, Connection},
 };
 use tokio::{
     io::{self, AsyncRead, AsyncReadExt, AsyncWrite},
+    sync::Notify,
     task::JoinSet,
     time::{Instant, sleep},
 };
@@ -77,6 +84,8 @@ async fn serve_streams<F: Future<Output = Response<Body>> + Send + 'static>(
     let (mut streams, mut resets, mut ending) = (JoinSet::new(), 0, Ending::Other);
     let (mut dismissed, mut idle) = (pin!(client.dismissed.cancelled()), pin!(sleep(client.limits.timeout)));
     let mut asked_to_leave: Option<Instant> = None;
+    let early_answers = Notify::new();
+    let mut waking = pin!(wake_client(connection.ping_pong(), &early_answers));
     loop {
         let should_leave = tokio::select! {
             accepted = connection.accept() => {
@@ -94,8 +103,9 @@ async fn serve_streams<F: Future<Output = Response<Body>> + Send + 'static>(
             }
             Some(ended) = streams.join_next() => {
                 match ended {
-                    Ok(Ok(())) if asked_to_leave.is_some() => ending = Ending::AfterLastAnswer,
-                    Ok(Ok(())) => {}
+                    Ok(Ok(_)) if asked_to_leave.is_some() => ending = Ending::AfterLastAnswer,
+                    Ok(Ok(answered)) if answered.was_early => early_answers.notify_one(),
+                    Ok(Ok(_)) => {}
                     _ => resets += 1,
                 }
                 if streams.is_empty() {
@@ -104,6 +114,7 @@ async fn serve_streams<F: Future<Output = Response<Body>> + Send + 'static>(
                 }
                 resets >= MAX_RESETS
             }
+            never = &mut waking => match never {},
             () = &mut dismissed, if asked_to_leave.is_none() => true,
             () = &mut idle, if streams.is_empty() => {
                 // A stream that outlives its task has only a head left to write, and the socket limits that wait.
@@ -123,4 +134,13 @@ async fn serve_streams<F: Future<Output = Response<Body>> + Send + 'static>(
     connection.abrupt_shutdown(Reason::NO_ERROR);
     let _ = poll_fn(|context| connection.poll_closed(context)).await;
     ending
+}
+
+/// If an upload ends after its answer, some versions of curl notice only when another frame arrives.
+async fn wake_client(pings: Option<PingPong>, early_answers: &Notify) -> Infallible {
+    let Some(mut pings) = pings else { return pending().await };
+    loop {
+        early_answers.notified().await;
+        let _ = pings.ping(Ping::opaque()).await;
+    }
 }

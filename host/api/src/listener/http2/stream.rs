@@ -11,20 +11,12 @@ use axum::{
     body::{Body, Bytes, HttpBody},
     http::{Method, Request, Response, StatusCode, header},
 };
-use futures::FutureExt;
+use futures::{FutureExt, future::OptionFuture};
 use h2::{Reason, RecvStream, SendStream, server::SendResponse};
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore, oneshot},
-    time::timeout,
-};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{head, upload::Upload};
-use crate::listener::{
-    body::paced,
-    client::Client,
-    linger::{LINGER_SILENCE, LINGER_TIME},
-    pace::Pace,
-};
+use crate::listener::{body::paced, client::Client, pace::Pace};
 
 /// Hyper has this limit for HTTP/1.
 const MAX_HEADERS: usize = 100;
@@ -33,6 +25,11 @@ const PIECE_BYTES: usize = 16 * 1024;
 const QUEUED_PIECES: usize = 4;
 /// About the memory that a queued piece takes, however short it is.
 const MIN_PIECE_COST: usize = 256;
+
+pub(super) struct Answered {
+    /// Whether the response began before the request's body had been read.
+    pub was_early: bool,
+}
 
 /// The client reset the stream or fell behind, or the response's body failed.
 pub(super) struct Unfinished;
@@ -50,11 +47,12 @@ pub(super) fn serve<F: Future<Output = Response<Body>> + Send + 'static>(
     handler: &dyn Fn(Request<Body>) -> F,
     client: &Client,
     slot: Option<OwnedSemaphorePermit>,
-) -> impl Future<Output = Result<(), Unfinished>> + Send + use<F> {
+) -> impl Future<Output = Result<Answered, Unfinished>> + Send + use<F> {
     let ((mut head, stream), client) = (request.into_parts(), client.for_stream());
     let (is_head, has_body) = (head.method == Method::HEAD, !stream.is_end_stream());
-    let (upload, unread) = Upload::new(stream, head::translate_request(&mut head, has_body));
-    let body = paced(upload, &client);
+    let length = head::translate_request(&mut head, has_body);
+    let (upload, receiving) = has_body.then(|| Upload::new(stream, length, client.clone())).unzip();
+    let body = upload.map_or_else(Body::empty, |upload| paced(upload, &client));
     if has_body
         && head.headers.get(header::EXPECT).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"100-continue"))
     {
@@ -73,13 +71,14 @@ pub(super) fn serve<F: Future<Output = Response<Body>> + Send + 'static>(
             };
             respond(&mut reply, response, is_head, &client).await
         };
-        let ended = tokio::try_join!(responding, discard_upload(unread, &client).map(Ok));
+        // Receiving comes first, so that the handler finds a body that came with its head.
+        let ended = tokio::try_join!(biased; OptionFuture::from(receiving).map(Ok), responding);
         if ended.is_err() {
             // Some clients take CANCEL for an ordinary end.
             reply.send_reset(Reason::INTERNAL_ERROR);
         }
         drop(slot);
-        ended.map(drop)
+        ended.map(|(_, answered)| answered)
     }
 }
 
@@ -89,35 +88,24 @@ fn empty<B: Default>(status: StatusCode) -> Response<B> {
     response
 }
 
-/// Resetting an upload that nobody wants is allowed, but a client that writes its whole request before it reads would
-/// then report the reset, and not the answer.
-async fn discard_upload(unread: oneshot::Receiver<RecvStream>, client: &Client) {
-    let Some(mut stream) = unread.await.ok().filter(|_| client.is_sending.load(Relaxed)) else { return };
-    let discarding = async {
-        while let Ok(Some(Ok(data))) = timeout(LINGER_SILENCE, stream.data()).await {
-            let _ = stream.flow_control().release_capacity(data.len());
-        }
-    };
-    client.until_dismissed(timeout(LINGER_TIME, discarding)).await;
-}
-
 async fn respond(
     reply: &mut SendResponse<Bytes>,
     response: Response<Body>,
     is_head: bool,
     client: &Arc<Client>,
-) -> Result<(), Unfinished> {
+) -> Result<Answered, Unfinished> {
+    let was_early = client.is_sending.load(Relaxed);
     let (mut head, body) = response.into_parts();
     let length = if body.is_end_stream() { Some(0) } else { body.size_hint().exact() };
     let length = head::translate_response(&mut head, length, is_head);
     // Some versions of curl stop reading at a declared length, and so never get the window for the rest of their upload.
     // After any other status they give the upload up.
-    if head.status.is_success() && client.is_sending.load(Relaxed) {
+    if head.status.is_success() && was_early {
         head.headers.remove(header::CONTENT_LENGTH);
     }
     let stream = reply.send_response(Response::from_parts(head, ()), length == Some(0))?;
     if length == Some(0) {
-        return Ok(());
+        return Ok(Answered { was_early });
     }
     let room = Arc::new(Semaphore::new(QUEUED_PIECES * PIECE_BYTES));
     let mut download = Download { stream, room, pace: Pace::new(client.clone()) };
@@ -126,7 +114,7 @@ async fn respond(
     for _ in 0..QUEUED_PIECES {
         download.wait_for_room(PIECE_BYTES).await?.forget();
     }
-    Ok(())
+    Ok(Answered { was_early })
 }
 
 struct Download {
