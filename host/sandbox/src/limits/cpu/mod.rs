@@ -7,6 +7,7 @@
 //! - A request needs one only once its namespace has used up an allowance, which is renewed when its backlog has cleared.
 //!
 //! A permit lasts for one poll. Nothing holds one while it waits for I/O or for another function, so nothing can deadlock.
+//! A waiter is handed its permit, so it must be polled when it is woken, or dropped. One that is set aside keeps a core.
 
 mod queue;
 #[cfg(test)]
@@ -227,13 +228,21 @@ impl Drop for Admission<'_> {
     }
 }
 
+/// Releases the permit of this thread's guest when it is dropped, so that a panic releases it too.
+struct EndOfPoll;
+
+impl Drop for EndOfPoll {
+    fn drop(&mut self) {
+        CONTINUED.set(None);
+    }
+}
+
 /// Runs a function's code. Whenever the code pauses, for any reason, its CPU permit is released.
 pub(crate) async fn governed<T>(guest: impl Future<Output = T>) -> T {
     let mut guest = pin!(guest);
     poll_fn(|context| {
-        let polled = guest.as_mut().poll(context);
-        CONTINUED.set(None);
-        polled
+        let _end = EndOfPoll;
+        guest.as_mut().poll(context)
     })
     .await
 }

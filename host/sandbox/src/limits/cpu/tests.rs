@@ -88,3 +88,15 @@ async fn callers_that_leave_pass_on_their_place_and_their_permit() {
     let mut permits = flooded.scheduler.permits.lock();
     assert!(permits.free == 1 && permits.queue.pop().is_none());
 }
+
+#[tokio::test]
+async fn a_panic_after_a_tick_passes_on_the_permit() {
+    let [account, _other] = accounts();
+    let scheduler = account.scheduler.clone();
+    let guest = governed(async move {
+        account.continue_guest().await;
+        panic!("a host call has a bug");
+    });
+    assert!(tokio::spawn(guest).await.is_err());
+    assert_eq!(scheduler.permits.lock().free, 1);
+}
