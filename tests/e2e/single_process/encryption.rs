@@ -12,7 +12,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use redb::{ReadableDatabase, ReadableTable, TableDefinition};
 use serde_json::Value;
 
-use crate::support::{Outcome, Running, Server, Tenant, assert_contains, eventually, noise, repository, zips};
+use crate::support::{Outcome, Running, Server, Tenant, assert_contains, eventually, noise, repository, request, zips};
 
 const PASSWORD: &str = "correct-horse-battery-staple";
 const OTHER_PASSWORD: &str = "a-second-password-of-some-length";
@@ -204,9 +204,10 @@ fn the_data_directory_of_format_3_opens_whole() {
     fs::write(&key, "33".repeat(32)).unwrap();
     let mut t = Tenant::on(Server::start_in_with(directory, &format!("--secrets-key-file {}", key.display())));
     t.namespace = "shop".into();
-    let with_key = || t.send("GET", "/greet", &[("x-api-key", "the-fixtures-key")], ());
+    let greet = |headers: &[(&str, &str)]| request("GET", &format!("{}/greet", t.router()), headers, ()).unwrap();
+    let with_key = || greet(&[("x-api-key", "the-fixtures-key")]);
     assert_eq!(with_key().ok(), "ada hunter2 hunter2");
-    assert_eq!([t.get("/greet").status, with_key().status, with_key().status], [401, 200, 429]);
+    assert_eq!([greet(&[]).status, with_key().status, with_key().status], [401, 200, 429]);
     assert_eq!((t.names("canary"), t.names("secret").len()), (vec!["next".into()], 2));
     assert_contains(&t.run("fn tools"), "shop-greet");
     stop(&t);
