@@ -31,7 +31,10 @@ const LACKING: &[(&str, &str)] = &[
     ("support --pre", "use `scission check`"),
     ("tenant", "a namespace needs no setting up; choose one with --namespace"),
     ("--server", "set SCISSION_SERVER and SCISSION_TOKEN"),
-    ("token/--username token/--password token/--authuri", "routes have no login; guard one with --auth-keys or --jwt-issuer"),
+    (
+        "token/--username token/--password token/--authuri",
+        "routes have no login; guard one with --auth-keys or --jwt-issuer",
+    ),
     ("--dbtype", "leave it out; the log is read from the workers"),
     ("--trace-id --level", "use --request-id, or filter the output"),
     (

@@ -50,8 +50,7 @@ pub use websocket::{Message, WebSocket};
 
 pub const HELLO: &str = "module.exports = async () => ({ status: 200, body: 'hello' });";
 /// A function that answers with the request's headers, and names its method in `X-Method`.
-pub const HEADERS: &str =
-    "module.exports = ({ request: { method, headers } }) => ({ status: 200, headers: { 'x-method': method }, body: headers });";
+pub const HEADERS: &str = "module.exports = ({ request: { method, headers } }) => ({ status: 200, headers: { 'x-method': method }, body: headers });";
 /// A function that answers with the file or directory at `?path=`. If `?text=` is given, it first writes that there.
 pub const FILES: &str = "const fs = require('fs');
 module.exports = ({ request: { query: { path, text } } }) => {

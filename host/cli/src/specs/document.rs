@@ -81,13 +81,11 @@ impl Document {
 fn rename_namespace(value: &mut Value, old: &Value, new: &Name) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| rename_namespace(item, old, new)),
-        Value::Object(fields) => {
-            fields.iter_mut().for_each(|(name, value)| match name.as_str() {
-                "namespace" if value == old => *value = json!(new),
-                SCHEMA => {}
-                _ => rename_namespace(value, old, new),
-            })
-        }
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, value)| match name.as_str() {
+            "namespace" if value == old => *value = json!(new),
+            SCHEMA => {}
+            _ => rename_namespace(value, old, new),
+        }),
         _ => {}
     }
 }
@@ -97,7 +95,8 @@ pub(super) fn drop_empty(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_empty),
         Value::Object(fields) => {
-            let ordinary = fields.iter_mut().filter(|(name, _)| !matches!(name.as_str(), "labels" | "annotations" | SCHEMA));
+            let ordinary =
+                fields.iter_mut().filter(|(name, _)| !matches!(name.as_str(), "labels" | "annotations" | SCHEMA));
             ordinary.for_each(|(_, value)| drop_empty(value));
             let is_empty = |name: &str, value: &Value| {
                 value.is_null()
