@@ -170,6 +170,12 @@ mod tests {
     }
 
     #[test]
+    fn a_schemas_numbers_survive_being_read() {
+        let text = r#"{"maximum":0.9999999999999999,"type":"object"}"#;
+        assert_eq!(json!(with_schema(serde_json::from_str(text).unwrap()).input_schema).to_string(), text);
+    }
+
+    #[test]
     fn schemas_that_would_break_a_listing_are_refused() {
         let deep = (0..MAX_SCHEMA_DEPTH).fold(json!({}), |inner, _| json!({ "not": inner }));
         for (schema, complaint) in [
