@@ -69,7 +69,6 @@ pub fn in_one_process(suite: Suite<'_>) -> Result<()> {
         let programs = [tools::MINIO, tools::MONGODB, tools::MYSQL, tools::ORAS, tools::POSTGRES, tools::REDIS];
         tests.env("PATH", tools::path_with_brokers(&programs)?);
         tests.env("SCISSION_TEST_CHROMIUM", tools::chromium()?);
-        tests.env("SCISSION_TEST_NODE", tools::install(tools::NODE.0, tools::NODE.1)?.join("bin"));
         tests.env("SCISSION_TEST_SERVERS", tools::npm_project("tests/servers")?);
         let pins = if needs_all_packages { python::FULL_PINS } else { python::QUICK_PINS };
         tests.env("SCISSION_TEST_PYTHON_PACKAGES", python::environment_with_wheels(pins, &[])?);
@@ -96,6 +95,11 @@ pub fn on_kubernetes(suite: Suite<'_>) -> Result<()> {
     // Everything is built first, since no registry can be reached from the cluster's network.
     let (tests, variables) = phase("build for the cluster", || {
         command("bash tests/guests/build.sh").arg(target()?).read()?;
+        // The tests install these from this cache.
+        for project in ["tests/jwt", "tests/mcp"] {
+            let mut install = command("npm ci --ignore-scripts --no-audit --prefer-offline --loglevel=error --cache");
+            install.arg(target()?.join("tmp/npm-cache")).current_dir(tools::npm_project(project)?).run()?;
+        }
         anyhow::Ok((build_tests()?, provisions()?))
     })?;
     let servers = tools::npm_project("tests/servers")?;
@@ -136,12 +140,13 @@ fn choose_for_cluster(tests: &Path, suite: Suite<'_>) -> Result<Vec<String>> {
 }
 
 /// Where the tests find the bundles, native Go, and native Python with the wheels that it has installed.
-fn provisions() -> Result<[(&'static str, PathBuf); 3]> {
+fn provisions() -> Result<[(&'static str, PathBuf); 4]> {
     // The older Flask is for the test of a pin.
     let native = python::environment_with_wheels(python::TEST_REQUIREMENTS, &["flask==2.3.3"])?;
     Ok([
         ("SCISSION_TEST_BUNDLES", crate::bundle::make(None)?),
         ("SCISSION_TEST_GO", crate::go::programs()?),
+        ("SCISSION_TEST_NODE", tools::install(tools::NODE.0, tools::NODE.1)?.join("bin")),
         ("SCISSION_TEST_PYTHON", native),
     ])
 }
