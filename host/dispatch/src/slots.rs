@@ -1,12 +1,9 @@
 //! Bounds the deliveries in flight. Those who wait are served in turn, so one backlog cannot keep the others out.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Weak},
-};
+use std::sync::Arc;
 
-use parking_lot::Mutex;
 use scission_model::Name;
+use scission_store::WeakMap;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 const SLOTS_PER_NAMESPACE: usize = 256;
@@ -14,7 +11,7 @@ const SLOTS: usize = 8 * SLOTS_PER_NAMESPACE;
 
 pub struct Slots {
     all: Arc<Semaphore>,
-    namespaces: Mutex<HashMap<Name, Weak<Semaphore>>>,
+    namespaces: WeakMap<Name, Semaphore>,
 }
 
 /// Room for one delivery, until it is dropped.
@@ -25,14 +22,14 @@ pub struct Slot {
 
 impl Default for Slots {
     fn default() -> Self {
-        Self { all: Arc::new(Semaphore::new(SLOTS)), namespaces: Mutex::default() }
+        Self { all: Arc::new(Semaphore::new(SLOTS)), namespaces: WeakMap::default() }
     }
 }
 
 impl Slots {
     /// Waits for one slot, and then takes as many more as are free, up to `most` in all.
     pub async fn take(&self, namespace: &Name, most: usize) -> Vec<Slot> {
-        let own = self.of(namespace);
+        let own = self.namespaces.get_or_create(namespace.clone(), || Semaphore::new(SLOTS_PER_NAMESPACE));
         let first = async {
             Some(Slot {
                 _own: own.clone().acquire_owned().await.ok()?,
@@ -47,15 +44,5 @@ impl Slots {
             })
         };
         first.into_iter().chain(std::iter::from_fn(another)).take(most).collect()
-    }
-
-    fn of(&self, namespace: &Name) -> Arc<Semaphore> {
-        let mut namespaces = self.namespaces.lock();
-        namespaces.get(namespace).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let own = Arc::new(Semaphore::new(SLOTS_PER_NAMESPACE));
-            namespaces.retain(|_, other| other.strong_count() > 0);
-            namespaces.insert(namespace.clone(), Arc::downgrade(&own));
-            own
-        })
     }
 }

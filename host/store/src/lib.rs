@@ -11,6 +11,7 @@ mod mirror;
 mod queue;
 mod reserve;
 mod table;
+mod weak_map;
 
 use std::sync::Arc;
 
@@ -28,6 +29,7 @@ use scission_model::{
     TimerSpec, TokenSpec,
 };
 pub use table::Table;
+pub use weak_map::WeakMap;
 
 /// Every kind of resource, the built-in environments, and where containers may run.
 #[derive(Clone)]

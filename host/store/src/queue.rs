@@ -1,12 +1,7 @@
 //! The loop that reconcilers run on. One key is never reconciled twice at once, a change during
 //! a pass causes another, a pass that fails or panics is retried, and only so many passes run at once.
 
-use std::{
-    collections::HashMap,
-    panic::AssertUnwindSafe,
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures::FutureExt;
 use parking_lot::Mutex;
@@ -15,6 +10,8 @@ use tokio::{
     sync::{Notify, Semaphore},
     time::timeout,
 };
+
+use crate::WeakMap;
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
@@ -35,7 +32,7 @@ pub struct Queue<R> {
     /// The keys that are waiting or being reconciled. Notifying a key's entry asks for another pass.
     active: Mutex<HashMap<Key, Arc<Notify>>>,
     permits: Semaphore,
-    namespace_permits: Mutex<HashMap<Name, Weak<Semaphore>>>,
+    namespace_permits: WeakMap<Name, Semaphore>,
 }
 
 impl<R: Reconcile> Queue<R> {
@@ -44,7 +41,7 @@ impl<R: Reconcile> Queue<R> {
             reconciler,
             active: Mutex::default(),
             permits: Semaphore::new(MAX_PASSES),
-            namespace_permits: Mutex::default(),
+            namespace_permits: WeakMap::default(),
         })
     }
 
@@ -60,18 +57,9 @@ impl<R: Reconcile> Queue<R> {
         }
     }
 
-    fn permits_of(&self, namespace: &Name) -> Arc<Semaphore> {
-        let mut all = self.namespace_permits.lock();
-        all.get(namespace).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let permits = Arc::new(Semaphore::new(MAX_PASSES_PER_NAMESPACE));
-            all.retain(|_, other| other.strong_count() > 0);
-            all.insert(namespace.clone(), Arc::downgrade(&permits));
-            permits
-        })
-    }
-
     async fn pass(&self, key: &Key, again: &Notify) -> Result<()> {
-        let own = self.permits_of(&key.namespace);
+        let own =
+            self.namespace_permits.get_or_create(key.namespace.clone(), || Semaphore::new(MAX_PASSES_PER_NAMESPACE));
         let _permits = if R::LIMITS_ITSELF { None } else { Some((own.acquire().await, self.permits.acquire().await)) };
         // This pass will see the changes that came while it waited.
         let _ = again.notified().now_or_never();
@@ -150,7 +138,7 @@ mod tests {
             }
         }
         queue.push(key(99, 0));
-        while !queue.namespace_permits.lock().contains_key(&key(99, 0).namespace) {
+        while queue.namespace_permits.get(&key(99, 0).namespace).is_none() {
             tokio::task::yield_now().await;
         }
         assert!(passes.try_recv().is_err());

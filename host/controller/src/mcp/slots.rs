@@ -1,34 +1,21 @@
 //! Limits the calls in progress, since each holds its response in memory. A namespace cannot use another's slots.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Weak},
-};
+use std::sync::Arc;
 
-use parking_lot::Mutex;
 use scission_model::Name;
+use scission_store::WeakMap;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// Fission has this many for all namespaces together.
 pub(super) const CALLS_PER_NAMESPACE: usize = 64;
 
 #[derive(Clone, Default)]
-pub(super) struct CallSlots(Arc<Mutex<HashMap<Name, Weak<Semaphore>>>>);
+pub(super) struct CallSlots(Arc<WeakMap<Name, Semaphore>>);
 
 impl CallSlots {
     /// Waits for a slot. Dropping the result frees it.
     pub async fn take(&self, namespace: &Name) -> Option<OwnedSemaphorePermit> {
-        self.of(namespace).acquire_owned().await.ok()
-    }
-
-    fn of(&self, namespace: &Name) -> Arc<Semaphore> {
-        let mut in_use = self.0.lock();
-        in_use.get(namespace).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let slots = Arc::new(Semaphore::new(CALLS_PER_NAMESPACE));
-            in_use.retain(|_, other| other.strong_count() > 0);
-            in_use.insert(namespace.clone(), Arc::downgrade(&slots));
-            slots
-        })
+        self.0.get_or_create(namespace.clone(), || Semaphore::new(CALLS_PER_NAMESPACE)).acquire_owned().await.ok()
     }
 }
 
@@ -48,6 +35,6 @@ mod tests {
         assert!(take("busy").is_some());
         drop(held);
         drop(take("third"));
-        assert_eq!(slots.0.lock().len(), 1);
+        assert_eq!(slots.0.entry_count(), 1);
     }
 }

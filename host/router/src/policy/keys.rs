@@ -13,12 +13,11 @@ use arc_swap::ArcSwapOption;
 use http::HeaderValue;
 use scission_api::{RouteKeys, Throttle};
 use scission_model::{Digest, Error, Fault, FaultKind, Key};
+use scission_store::WeakMap;
 use tokio::{
     sync::Mutex,
     time::{Instant, timeout},
 };
-
-use super::registry::Registry;
 
 const READ_TIMEOUT: Duration = Duration::from_secs(5);
 /// After a read fails, requests are refused at once for this long, rather than each waiting for a read of its own.
@@ -26,12 +25,12 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
 
 pub(crate) struct Keyrings {
     source: Arc<dyn RouteKeys>,
-    by_secret: Registry<Key, Keyring>,
+    by_secret: WeakMap<Key, Keyring>,
 }
 
 impl Keyrings {
     pub fn new(source: Arc<dyn RouteKeys>) -> Self {
-        Self { source, by_secret: Registry::default() }
+        Self { source, by_secret: WeakMap::default() }
     }
 
     pub(super) fn of(&self, secret: Key) -> Arc<Keyring> {

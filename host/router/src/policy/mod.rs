@@ -11,7 +11,6 @@ mod jwt;
 mod keys;
 mod path;
 mod rate;
-mod registry;
 
 use std::sync::Arc;
 

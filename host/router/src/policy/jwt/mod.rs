@@ -17,20 +17,19 @@ use jiff::Timestamp;
 use key_set::KeySet;
 pub(crate) use rejection::Rejection;
 use scission_model::{JwtSpec, Name};
+use scission_store::WeakMap;
 use token::Token;
-
-use super::registry::Registry;
 
 /// The key sets that routes use. A namespace's routes share them, but two namespaces never do.
 pub(crate) struct Issuers {
     private_hosts: Option<Vec<Name>>,
-    sets: Registry<Source, KeySet>,
+    sets: WeakMap<Source, KeySet>,
 }
 
 impl Issuers {
     /// Without a list, every namespace may reach private addresses.
     pub fn new(private_hosts: Option<Vec<Name>>) -> Self {
-        Self { private_hosts, sets: Registry::default() }
+        Self { private_hosts, sets: WeakMap::default() }
     }
 
     /// Fetches nothing; the first token does.

@@ -12,14 +12,14 @@ use std::{
 use buckets::Buckets;
 use http::{HeaderValue, header::RETRY_AFTER};
 use scission_model::{Fault, FaultKind, Name, Rate, RateLimit, RateLimitBy, Route, caller_network};
+use scission_store::WeakMap;
 
-use super::registry::Registry;
 use crate::refusal::Refusal;
 
 /// Each namespace has buckets of its own, so a flood of callers to one cannot make another's be forgotten.
 #[derive(Default)]
 pub(super) struct Limiters {
-    by_namespace: Registry<Name, Buckets>,
+    by_namespace: WeakMap<Name, Buckets>,
     /// Its key is secret, so nobody can choose callers that collide.
     hasher: RandomState,
 }

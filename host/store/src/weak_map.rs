@@ -1,4 +1,4 @@
-//! Values that several routes share, for as long as any of them does.
+//! Values that are shared by key, for as long as anyone holds them.
 
 use std::{
     collections::HashMap,
@@ -8,18 +8,23 @@ use std::{
 
 use parking_lot::Mutex;
 
-/// Only the compiling of routes uses this, and never a request.
-pub(super) struct Registry<K, V>(Mutex<HashMap<K, Weak<V>>>);
+/// Every use takes one lock, so keep this off the path of a warm request.
+pub struct WeakMap<K, V>(Mutex<HashMap<K, Weak<V>>>);
 
-impl<K, V> Default for Registry<K, V> {
+impl<K, V> Default for WeakMap<K, V> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<K: Hash + Eq, V> Registry<K, V> {
+impl<K: Hash + Eq, V> WeakMap<K, V> {
     pub fn get(&self, key: &K) -> Option<Arc<V>> {
         self.0.lock().get(key)?.upgrade()
+    }
+
+    /// This includes the entries of dropped values, which stay until the next value is created.
+    pub fn entry_count(&self) -> usize {
+        self.0.lock().len()
     }
 
     pub fn get_or_create(&self, key: K, create: impl FnOnce() -> V) -> Arc<V> {
